@@ -1,0 +1,33 @@
+"""Exact association rules from basket files, on a file-streaming MapReduce engine."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from mrtool.errors import InputError, LimitError, MrtoolError, RunError, UsageError
+
+if TYPE_CHECKING:
+    from mrtool.api import Result, generate, init, mine
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "LimitError",
+    "MrtoolError",
+    "Result",
+    "RunError",
+    "UsageError",
+    "generate",
+    "init",
+    "mine",
+]
+
+
+def __getattr__(name: str) -> object:
+    # The API loads NumPy and PyArrow, which `mrtool --help` has no use for.
+    if name in __all__:
+        return getattr(import_module("mrtool.api"), name)
+    raise AttributeError(f"module 'mrtool' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,27 @@
+"""The errors that mrtool raises on purpose. Each message is one line: cause, then remedy."""
+
+
+class MrtoolError(Exception):
+    """The base of mrtool's errors."""
+
+    exit_status = 1
+
+
+class UsageError(MrtoolError, ValueError):
+    """An option has a value that cannot be used."""
+
+    exit_status = 2
+
+
+class InputError(MrtoolError, ValueError):
+    """An input is missing, damaged or ambiguous."""
+
+    exit_status = 2
+
+
+class RunError(MrtoolError):
+    """The run failed although its input and options were sound."""
+
+
+class LimitError(RunError):
+    """The run would pass a limit, such as the memory budget or the number of results."""

@@ -1,0 +1,11 @@
+"""Keeping users' text as text wherever it is shown."""
+
+import re
+
+# Controls, which a terminal obeys; line separators; and marks that reverse what follows.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def visible(text: str) -> str:
+    """The text with each character that would act, rather than show, as a JSON escape."""
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
