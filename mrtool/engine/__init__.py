@@ -1,0 +1,34 @@
+"""A MapReduce engine that streams Arrow batches through files, inside a memory budget.
+
+Subclass `Job` to say what to compute, and give it to a `Runner`, which decides where.
+"""
+
+from mrtool.engine.events import Event, EventLog, Listener
+from mrtool.engine.groups import Groups
+from mrtool.engine.job import Job, Split, Task
+from mrtool.engine.parts import Part
+from mrtool.engine.runners import JobResult, Runner
+from mrtool.engine.runners.local import LocalRunner
+from mrtool.engine.settings import Settings
+from mrtool.engine.side import SideData
+from mrtool.engine.splits import BatchSplit, LineSplit, RangeSplit, text_splits
+
+__all__ = [
+    "BatchSplit",
+    "Event",
+    "EventLog",
+    "Groups",
+    "Job",
+    "JobResult",
+    "LineSplit",
+    "Listener",
+    "LocalRunner",
+    "Part",
+    "RangeSplit",
+    "Runner",
+    "Settings",
+    "SideData",
+    "Split",
+    "Task",
+    "text_splits",
+]

@@ -1,0 +1,113 @@
+"""How a run may use the machine."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+
+from mrtool.errors import UsageError
+
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+SMALLEST_TASK_BYTES = 256 * KIB
+_UNITS = "BKMGT"
+
+
+def parse_size(value: int | str, option: str) -> int:
+    """Bytes from a number or from text such as `256M`. Units are powers of 1,024."""
+    match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:([KMGT])I?)?B?\s*", str(value).upper())
+    size = int(Fraction(match[1]) * 1024 ** _UNITS.index(match[2] or "B")) if match else 0
+    if size < 1:
+        raise UsageError(f"{option} {value} is not a size; write it like 512K, 256M or 4G")
+    return size
+
+
+def format_size(size_bytes: int) -> str:
+    """A size that `parse_size` reads as at least `size_bytes`."""
+    power = max((p for p in range(len(_UNITS)) if size_bytes >= 10 * 1024**p), default=0)
+    return f"{-(-size_bytes // 1024**power)}{_UNITS[power]}"
+
+
+def require_at_least(value: int | None, lowest: int, option: str) -> None:
+    """Refuse an option that is given, and is not a whole number of `lowest` or more."""
+    if value is not None and (not hasattr(value, "__index__") or value < lowest):
+        raise UsageError(f"{option} must be a whole number of {lowest} or more, not {value!r}")
+
+
+def available_cores() -> int:
+    """The cores that this process may use, under its affinity and its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quotas = [-(-quota[0] // quota[1]) for quota in _cgroup_limits("cpu.max")]
+    return min([cores or 1, *quotas])
+
+
+def available_memory_bytes() -> int:
+    """The memory of the machine, or of the container if that is less."""
+    machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    limits = _cgroup_limits("memory.max") + _cgroup_limits("memory/memory.limit_in_bytes")
+    return min([machine, *(limit[0] for limit in limits)])
+
+
+def _cgroup_limits(name: str) -> list[list[int]]:
+    """The numbers in a limit file, for this process's control group and each one above it."""
+    listing = Path("/proc/self/cgroup")
+    unified = re.search(r"^0::/(.*)$", listing.read_text() if listing.exists() else "", re.M)
+    group = Path(unified[1] if unified else "")
+    files = [Path("/sys/fs/cgroup", folder, name) for folder in (group, *group.parents)]
+    texts = [file.read_text().split() for file in files if os.access(file, os.R_OK)]
+    return [[int(word) for word in words] for words in texts if words and words[0].isdigit()]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The engine's knobs. None of them changes which records a job gives."""
+
+    workers: int = field(default_factory=available_cores)
+    memory_bytes: int = field(default_factory=lambda: available_memory_bytes() // 2)
+    scratch: str | None = None
+    split_bytes: int = 8 * MIB
+    reducers: int | None = None
+    sort_factor: int = 32
+
+    def __post_init__(self) -> None:
+        require_at_least(self.workers, 1, "--workers")
+        require_at_least(self.split_bytes, 1, "--split-size")
+        require_at_least(self.reducers, 1, "--reducers")
+        require_at_least(self.sort_factor, 2, "--sort-factor")
+        if self.memory_bytes < 2 * SMALLEST_TASK_BYTES:
+            raise UsageError(
+                f"--memory {format_size(self.memory_bytes)} is too small to work in; "
+                f"give at least {format_size(2 * SMALLEST_TASK_BYTES)}"
+            )
+
+    @classmethod
+    def from_options(
+        cls,
+        *,
+        workers: int | None = None,
+        memory: int | str | None = None,
+        scratch: str | os.PathLike[str] | None = None,
+        split_size: int | str | None = None,
+        reducers: int | None = None,
+        sort_factor: int | None = None,
+    ) -> "Settings":
+        """Settings from the command line's names and spellings. None means the default."""
+        usual = cls()
+        return cls(
+            usual.workers if workers is None else workers,
+            usual.memory_bytes if memory is None else parse_size(memory, "--memory"),
+            None if scratch is None else os.fspath(scratch),
+            usual.split_bytes if split_size is None else parse_size(split_size, "--split-size"),
+            reducers,
+            usual.sort_factor if sort_factor is None else sort_factor,
+        )
+
+    @property
+    def slots(self) -> int:
+        """Tasks that run at once: fewer than `workers` if the budget cannot feed that many."""
+        return min(self.workers, max(2, self.memory_bytes // (16 * MIB)))
+
+    @property
+    def task_bytes(self) -> int:
+        """One task's share of the budget."""
+        return self.memory_bytes // self.slots

@@ -1,0 +1,98 @@
+"""The map side of the shuffle: buffer, partition, sort, combine and spill."""
+
+import numpy as np
+import pyarrow as pa
+
+from mrtool.engine.arrays import from_numpy
+from mrtool.engine.events import Spilled
+from mrtool.engine.groups import Groups
+from mrtool.engine.job import Job, Task
+from mrtool.engine.keys import check_keys, sorted_order
+from mrtool.engine.parts import Part, PartWriter, pieces
+from mrtool.engine.settings import MIB
+from mrtool.errors import UsageError
+
+_SORT_BYTES_PER_RECORD = 24  # a partition number and two sort indices
+_LARGEST_BUFFER_BYTES = 64 * MIB  # a larger sort is no faster than merging smaller ones
+
+
+def run_batch_bytes(task_bytes: int, sort_factor: int) -> int:
+    """The batch size of sorted runs: a merge holds about four copies of one from each."""
+    return max(1, min(MIB, task_bytes // (8 * sort_factor)))
+
+
+def combine(job: Job, task: Task, records: pa.RecordBatch) -> pa.RecordBatch:
+    """Put sorted records through the job's combiner, if it has one."""
+    if type(job).combine is Job.combine:
+        return records
+    combined = job.combine(Groups.of(records, job.key))
+    if not combined.schema.equals(records.schema):
+        combined = combined.select(records.schema.names).cast(records.schema)
+    task.counters["COMBINE_INPUT_RECORDS"] += records.num_rows
+    task.counters["COMBINE_OUTPUT_RECORDS"] += combined.num_rows
+    return combined
+
+
+class SpillBuffer:
+    """Holds map output until its counted size reaches a quarter of the task's memory.
+
+    Sorting takes two more copies, and the rest is the map function's. Each spill is one file
+    with a sorted run for each reducer.
+    """
+
+    def __init__(self, job: Job, task: Task, reducers: int, sort_factor: int) -> None:
+        self._job, self._task = job, task
+        self._limit_bytes = min(task.memory_bytes // 4, _LARGEST_BUFFER_BYTES)
+        self._batch_bytes = run_batch_bytes(task.memory_bytes, sort_factor)
+        self._held: list[pa.RecordBatch] = []
+        self._held_bytes = 0
+        self._spills = 0
+        self._runs: list[list[Part]] = [[] for _ in range(reducers)]
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        check_keys(batch, self._job.key, self._job.order)
+        for piece in pieces(batch, self._limit_bytes // 4):
+            size_bytes = piece.nbytes + _SORT_BYTES_PER_RECORD * piece.num_rows
+            if self._held and self._held_bytes + size_bytes > self._limit_bytes:
+                self._spill()
+            self._held.append(piece)
+            self._held_bytes += size_bytes
+
+    def finish(self) -> list[list[Part]]:
+        """Spill what is left, and return each reducer's runs in the order of writing."""
+        if self._held:
+            self._spill()
+        return self._runs
+
+    def _spill(self) -> None:
+        job, task = self._job, self._task
+        records = pa.concat_batches(self._held)
+        self._held, self._held_bytes = [], 0
+        records = records.take(from_numpy(sorted_order(records, job.key + job.order)))
+        records = combine(job, task, records)
+        writer = PartWriter(task.files, task.path(f"spill-{self._spills}"), records.schema)
+        self._spills += 1
+        for runs, share in zip(self._runs, self._partitions(records), strict=True):
+            for piece in pieces(share, self._batch_bytes):
+                writer.write(piece)
+            if share.num_rows:
+                runs.append(writer.mark())
+        spill = writer.publish()
+        task.counters["SPILLED_RECORDS"] += spill.records
+        task.counters["MAP_OUTPUT_MATERIALIZED_BYTES"] += spill.size_bytes
+        task.emit(Spilled, records=spill.records, size_bytes=spill.size_bytes)
+
+    def _partitions(self, records: pa.RecordBatch) -> list[pa.RecordBatch]:
+        reducers = len(self._runs)
+        if reducers == 1 or not records.num_rows:
+            return [records] * reducers
+        targets = np.asarray(self._job.partition(records, reducers))
+        if len(targets) != records.num_rows or targets.min() < 0 or targets.max() >= reducers:
+            raise UsageError(f"partition must give each record a number from 0 to {reducers - 1}")
+        # NumPy's stable sort is a radix sort for narrow types.
+        order = np.argsort(targets.astype(np.min_scalar_type(reducers)), kind="stable")
+        records = records.take(from_numpy(order))
+        sizes = np.bincount(targets, minlength=reducers)
+        return [
+            records.slice(end - size, size) for size, end in zip(sizes, sizes.cumsum(), strict=True)
+        ]

@@ -1,0 +1,162 @@
+"""Running one task. This is the same code in the driver and in a worker."""
+
+import errno
+import os
+import pickle
+import time
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from mrtool.engine.events import Phase, TaskEvent
+from mrtool.engine.files import FileSystem
+from mrtool.engine.groups import Groups, whole_groups
+from mrtool.engine.job import MAIN_OUTPUT, Job, Split, Task
+from mrtool.engine.keys import key_at
+from mrtool.engine.merge import merge_runs
+from mrtool.engine.parts import Part
+from mrtool.engine.settings import MIB, format_size
+from mrtool.engine.spill import SpillBuffer, combine
+from mrtool.errors import LimitError, MrtoolError, RunError
+
+_LARGEST_PIECE_BYTES = 16 * MIB
+
+
+@dataclass(frozen=True)
+class JobSpec:
+    """All that a worker needs to know of a job."""
+
+    pickled_job: bytes
+    files: FileSystem
+    folder: str
+    reducers: int
+    task_bytes: int
+    sort_factor: int
+
+
+@dataclass(frozen=True)
+class TaskSpec:
+    """A map task's split, or a reduce task's sorted runs."""
+
+    index: int
+    split: Split | None = None
+    runs: tuple[Part, ...] = ()
+
+    @property
+    def phase(self) -> Phase:
+        return "reduce" if self.split is None else "map"
+
+    @property
+    def size_bytes(self) -> int:
+        if self.split is None:
+            return sum(run.size_bytes for run in self.runs)
+        return self.split.size_bytes
+
+    def __str__(self) -> str:
+        return f"partition {self.index}" if self.split is None else str(self.split)
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    """What a finished task left: its outputs by name, and its runs for each reducer."""
+
+    seconds: float
+    counters: dict[str, int]
+    outputs: dict[str, Part]
+    runs: list[list[Part]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class TaskFailure:
+    """Why an attempt failed. With an `error`, another attempt would fail the same way."""
+
+    cause: str
+    trace: str = ""
+    error: MrtoolError | None = None
+
+
+def disk_error(error: OSError, folder: str) -> RunError | None:
+    """The error to report if a write to scratch found no room."""
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return None
+    return RunError(
+        f"cannot write scratch files in {folder}: {os.strerror(error.errno)}; "
+        "free some space, or give --scratch on a larger disk"
+    )
+
+
+class TaskRunner:
+    """Runs the tasks of one job, one after another, on its own copy of the job."""
+
+    def __init__(self, spec: JobSpec, worker: int, send: Callable[[TaskEvent], None]) -> None:
+        self._spec, self._worker, self._send = spec, worker, send
+        self._job: Job | None = None
+        self._loaded: dict[Part, list[pa.RecordBatch]] = {}
+
+    def attempt(self, work: TaskSpec) -> TaskResult | TaskFailure:
+        """Run a task, and turn any exception into a value that can cross to the driver."""
+        try:
+            return self._run(work)
+        except MrtoolError as error:
+            return TaskFailure(str(error), traceback.format_exc(), error)
+        except Exception as error:
+            scratch = os.path.dirname(os.path.dirname(self._spec.folder))
+            final = disk_error(error, scratch) if isinstance(error, OSError) else None
+            return TaskFailure(f"{type(error).__name__}: {error}", traceback.format_exc(), final)
+
+    def _run(self, work: TaskSpec) -> TaskResult:
+        started, spec = time.perf_counter(), self._spec
+        job = self._job = self._job or pickle.loads(spec.pickled_job)
+        identity = TaskEvent(job.name, work.phase, work.index, self._worker)
+        task = Task(identity, spec.files, spec.folder, spec.task_bytes, self._send, self._loaded)
+        if work.split is None:
+            produced = job.reduce(self._groups(job, task, work.runs), task)
+        else:
+            produced = job.map(_counted(work.split.read(task), task, "MAP_INPUT"), task)
+        produced = _counted(produced, task, f"{work.phase.upper()}_OUTPUT")
+        runs = []
+        if work.split is not None and spec.reducers:
+            buffer = SpillBuffer(job, task, spec.reducers, spec.sort_factor)
+            for batch in produced:
+                buffer.add(batch)
+            runs = buffer.finish()
+        else:
+            for batch in produced:
+                task.write(MAIN_OUTPUT, batch)
+        outputs = task.publish()
+        return TaskResult(time.perf_counter() - started, task.totals(), outputs, runs)
+
+    def _groups(self, job: Job, task: Task, runs: tuple[Part, ...]) -> Iterator[Groups]:
+        task.counters["REDUCE_SHUFFLE_BYTES"] += sum(run.size_bytes for run in runs)
+        room_bytes = task.memory_bytes // 4
+
+        def shrink(group: pa.RecordBatch) -> pa.RecordBatch:
+            group = combine(job, task, group)
+            if group.nbytes > room_bytes // 2 and group.num_rows > 1:
+                raise LimitError(
+                    f"the key {key_at(group, job.key, 0)} of job {job.name} has over "
+                    f"{format_size(room_bytes // 2)} of records, too much for one task; "
+                    "raise the memory, or give the job a combiner or streams_groups"
+                )
+            return group
+
+        merged = merge_runs(job, task, runs, self._spec.sort_factor)
+        limit_bytes = min(room_bytes, _LARGEST_PIECE_BYTES) if job.streams_groups else room_bytes
+        for groups in whole_groups(
+            merged, job.key, limit_bytes, None if job.streams_groups else shrink
+        ):
+            task.counters["REDUCE_INPUT_GROUPS"] += len(groups) - groups.continues
+            task.counters["REDUCE_INPUT_RECORDS"] += groups.records.num_rows
+            yield groups
+
+
+def _counted(batches: Iterable[pa.RecordBatch], task: Task, name: str) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        if not isinstance(batch, pa.RecordBatch):
+            raise TypeError(f"{task.phase} must yield pyarrow.RecordBatch, not {type(batch)}")
+        task.counters[f"{name}_RECORDS"] += batch.num_rows
+        task.counters[f"{name}_BYTES"] += batch.nbytes
+        if batch.num_rows:
+            yield batch
