@@ -1,0 +1,6 @@
+"""`python -m mrtool`."""
+
+from mrtool.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,7 @@
+"""The commands as Python functions. Options keep their command-line names."""
+
+from mrtool.api.datasets import generate, init
+from mrtool.api.mining import mine
+from mrtool.api.result import Result
+
+__all__ = ["Result", "generate", "init", "mine"]

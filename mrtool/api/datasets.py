@@ -1,0 +1,67 @@
+"""Making datasets: from raw input, or from nothing."""
+
+import os
+from contextlib import closing
+from functools import partial
+from typing import Unpack
+
+from mrtool.api.running import RunOptions, running
+from mrtool.data.generator import Recipe, generate_baskets
+from mrtool.data.options import ReadOptions
+from mrtool.data.prepare import Data, PathLike, input_paths, prepare
+from mrtool.data.profile import Profile
+from mrtool.data.store import check_target, save_dataset
+from mrtool.errors import UsageError
+from mrtool.output.destination import STDOUT, Destination, format_suffix
+from mrtool.output.text import encode_baskets, unpacked
+
+
+def init(
+    data: Data,
+    output: PathLike,
+    *,
+    layout: str | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
+    ignore_case: bool = False,
+    **options: Unpack[RunOptions],
+) -> Profile:
+    """Read `data` once into the dataset folder `output`, which `mine` takes in its place."""
+    reading = ReadOptions.from_options(layout, delimiter, encoding, ignore_case)
+    path = os.fspath(output)
+    if path in (STDOUT, ""):
+        raise UsageError("a dataset is a folder; give -o a path for it")
+    with running(input_paths(data) or [], path, **options) as runner:
+        check_target(path)
+        dataset = prepare(data, reading, runner)
+        save_dataset(dataset, path, runner.files)
+        return Profile.of(dataset)
+
+
+def generate(
+    output: PathLike,
+    *,
+    baskets: int = 100_000,
+    basket_length: float = 10,
+    items: int = 1000,
+    patterns: int = 2000,
+    pattern_length: float = 4,
+    seed: int = 0,
+    **options: Unpack[RunOptions],
+) -> None:
+    """Write synthetic baskets by Agrawal and Srikant's method. The lengths are means.
+
+    Items are separated by spaces, or by commas or tabs if the name ends in .csv or .tsv.
+    """
+    recipe = Recipe(baskets, basket_length, items, patterns, pattern_length, seed)
+    path = os.fspath(output)
+    suffix = format_suffix(path)
+    if suffix in (".parquet", ".json", ".jsonl", ".xlsx", ".arff"):
+        raise UsageError(f"generate writes basket text, not {suffix}; end -o in .dat, .csv or .tsv")
+    encode = partial(encode_baskets, {".csv": ",", ".tsv": "\t"}.get(suffix, " "))
+    with (
+        Destination(path) as destination,
+        running([], path, **options) as runner,
+        closing(generate_baskets(recipe, runner, encode)) as batches,
+    ):
+        destination.write(unpacked(batches))

@@ -1,0 +1,57 @@
+"""What every command does before its own work: check its paths, and start a runner."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+from mrtool.data.prepare import PathLike
+from mrtool.engine import EventLog, Listener, LocalRunner, Runner, Settings
+from mrtool.errors import UsageError
+from mrtool.mining.query import choose
+
+
+class RunOptions(TypedDict, total=False):
+    """How to run. None means the default. Sizes are bytes, or text such as "256M"."""
+
+    workers: int | None
+    memory: int | str | None
+    scratch: PathLike | None
+    split_size: int | str | None
+    reducers: int | None
+    sort_factor: int | None
+    runner: str
+    events: PathLike | None
+    listeners: Sequence[Listener]
+
+
+@contextmanager
+def running(
+    inputs: Sequence[str], output: str | None, /, **options: Unpack[RunOptions]
+) -> Iterator[Runner]:
+    """A runner for a command that reads and writes these paths."""
+    choose(options.pop("runner", "local"), ("local",), "--runner")
+    listeners, events = list(options.pop("listeners", ())), options.pop("events", None)
+    settings = Settings.from_options(**options)  # type: ignore[misc]
+    _protect(inputs, output, "-o")
+    with ExitStack() as stack:
+        if events is not None:
+            _protect([*inputs, output or "-"], os.fspath(events), "--events")
+            listeners.append(stack.enter_context(EventLog(events)))
+        yield stack.enter_context(LocalRunner(settings, listeners, inline_small_jobs=True))
+
+
+def _protect(paths: Sequence[str], written: str | None, option: str) -> None:
+    """Refuse to write over an input, or into a folder that the next run would read it from."""
+    if written is None or written in ("-", os.devnull):
+        return
+    target = Path(os.path.realpath(written))
+    for path in set(paths) - {"-"}:
+        if target == Path(os.path.realpath(path)):
+            raise UsageError(f"{option} {written} would overwrite {path}; choose another path")
+        if target.is_relative_to(os.path.realpath(path)):
+            raise UsageError(
+                f"{option} {written} is inside {path}, and would be read as input; "
+                "choose a path outside it"
+            )

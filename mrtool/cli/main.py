@@ -1,0 +1,100 @@
+"""The program: its commands, and the one place where errors become exit statuses."""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import Annotated, NoReturn
+
+import typer
+
+from mrtool import __version__
+from mrtool.cli.generate import generate
+from mrtool.cli.init import init
+from mrtool.cli.mine import mine
+from mrtool.errors import MrtoolError
+from mrtool.escaping import visible
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="rich",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (mine, init, generate):
+    app.command()(command)
+
+
+class _Stopped(BaseException):
+    """Unwinds the run on a signal, so that workers end and scratch is removed."""
+
+    def __init__(self, number: int) -> None:
+        self.exit_status = 128 + number
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"mrtool {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Exact association rules from basket files, on a MapReduce engine.
+
+    Start with: mrtool mine baskets.csv --support 1%
+    """
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command line, and return its exit status."""
+    try:
+        # Typer's own main function would turn a closed pipe into a failure.
+        group = typer.main.get_command(app)
+        with group.make_context("mrtool", arguments or ["--help"]) as context:
+            group.invoke(context)
+        sys.stdout.flush()
+    except typer.Exit as ending:
+        return ending.exit_code
+    except BrokenPipeError:
+        return 0
+    except _Stopped as stop:
+        return stop.exit_status
+    except typer.TyperException as error:
+        name = f" {arguments[0]}" if arguments[0] in ("mine", "init", "generate") else ""
+        return _fail(f"{error.format_message()} See mrtool{name} --help.", 2)
+    except MrtoolError as error:
+        return _fail(str(error), error.exit_status)
+    except MemoryError:
+        return _fail("the machine ran out of memory; lower --memory or raise --support", 1)
+    except OSError as error:
+        return _fail(str(error), 1)
+    return 0
+
+
+def main() -> NoReturn:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _stop)
+    status = run(sys.argv[1:])
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    # All is closed by now, and tearing the libraries down would add a tenth to a small run.
+    os._exit(status)
+
+
+def _stop(number: int, frame: object) -> None:
+    signal.signal(number, signal.SIG_IGN)  # a second one must not cut the cleaning short
+    raise _Stopped(number)
+
+
+def _fail(message: str, status: int) -> int:
+    with suppress(OSError):
+        print(f"mrtool: {visible(message)}", file=sys.stderr)
+    return status

@@ -1,0 +1,82 @@
+"""`mrtool mine`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from mrtool.cli import options
+from mrtool.cli.startup import started
+
+
+def mine(
+    inputs: options.Inputs,
+    support: Annotated[
+        str | None,
+        Option("--support", metavar="SHARE", help="Least share of baskets, such as 0.01 or 1%."),
+    ] = None,
+    min_count: Annotated[
+        int | None, Option(metavar="N", help="Least number of baskets, in place of --support.")
+    ] = None,
+    confidence: Annotated[str, Option(metavar="SHARE", help="Least confidence of a rule.")] = "50%",
+    target: Annotated[str, Option(metavar="rules|itemsets", help="What to find.")] = "rules",
+    algorithm: Annotated[str, Option(metavar="hybrid", help="How to find it.")] = "hybrid",
+    max_length: Annotated[
+        int | None, Option(metavar="N", help="Most items in an itemset, or in a whole rule.")
+    ] = None,
+    max_consequent: Annotated[
+        int | None, Option(metavar="N", help="Most items on the right of a rule.")
+    ] = None,
+    top: Annotated[int | None, Option(metavar="N", help="Give only the N best.")] = None,
+    sort: Annotated[
+        str | None,
+        Option(metavar="MEASURE", help="Best first, by lift, confidence, support or count."),
+    ] = None,
+    max_results: Annotated[
+        int, Option(metavar="N", help="Stop with an error if there are more.")
+    ] = 500_000_000,
+    output: Annotated[
+        str,
+        Option(
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="The suffix picks the format. Default: stdout.",
+            show_default=False,
+        ),
+    ] = "-",
+    format: Annotated[
+        str | None,
+        Option(
+            "--format",
+            metavar="NAME",
+            help="table, csv, tsv, jsonl, json, parquet or fimi. "
+            "Default: table on a terminal, tsv in a pipe.",
+        ),
+    ] = None,
+    layout: options.Layout = None,
+    delimiter: options.Delimiter = None,
+    encoding: options.Encoding = None,
+    ignore_case: options.IgnoreCase = False,
+    workers: options.Workers = None,
+    memory: options.Memory = None,
+    scratch: options.Scratch = None,
+    split_size: options.SplitSize = None,
+    reducers: options.Reducers = None,
+    sort_factor: options.SortFactor = None,
+    runner: options.RunnerName = "local",
+    events: options.Events = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Find association rules or frequent itemsets.
+
+    A terminal gets the best screenful. A file or a pipe gets every result.
+
+    \b
+    Examples:
+      mrtool mine baskets.csv --support 1% --confidence 60%
+      mrtool mine baskets.csv --support 1% --top 20 --sort confidence
+      mrtool mine retail.dat.gz --min-count 50 --target itemsets -o sets.parquet
+    """
+    arguments = dict(locals())
+    with started(arguments) as api:
+        api.mine(arguments.pop("inputs"), **arguments)

@@ -1,0 +1,67 @@
+"""Options that several commands share."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+def _option(name: str, metavar: str | None, help: str, panel: str) -> Any:
+    return Option(name, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+
+
+def _reading(name: str, metavar: str | None, help: str) -> Any:
+    return _option(name, metavar, help, "Reading the input")
+
+
+def _running(name: str, metavar: str | None, help: str) -> Any:
+    return _option(name, metavar, help, "Running")
+
+
+Inputs = Annotated[
+    list[str],
+    Argument(
+        metavar="INPUT...",
+        help="Basket files, plain or compressed; folders of them; datasets; or - for stdin.",
+        show_default=False,
+    ),
+]
+
+Layout = Annotated[
+    str | None, _reading("--layout", "baskets", "Say that every row is a basket, if asked to.")
+]
+Delimiter = Annotated[
+    str | None,
+    _reading("--delimiter", "CHAR", "A character, or tab or space. Default: from the file."),
+]
+Encoding = Annotated[
+    str | None,
+    _reading("--encoding", "NAME", "Default: UTF-8, UTF-16 or Windows-1252, from the file."),
+]
+IgnoreCase = Annotated[
+    bool, _reading("--ignore-case", None, "Merge names that differ only in letter case.")
+]
+
+Workers = Annotated[
+    int | None, _running("--workers", "N", "Default: the cores that this process may use.")
+]
+Memory = Annotated[
+    str | None,
+    _running("--memory", "SIZE", "Budget for all processes, such as 256M. Default: half of all."),
+]
+Scratch = Annotated[
+    str | None, _running("--scratch", "DIR", "Where temporary files go. Default: $TMPDIR.")
+]
+SplitSize = Annotated[
+    str | None, _running("--split-size", "SIZE", "Text for each map task. Default: 8M.")
+]
+Reducers = Annotated[
+    int | None, _running("--reducers", "N", "Reduce tasks. Default: one a split, up to 16.")
+]
+SortFactor = Annotated[
+    int | None, _running("--sort-factor", "N", "Sorted runs to merge at once. Default: 32.")
+]
+RunnerName = Annotated[str, _running("--runner", "local", "Where the jobs run.")]
+Events = Annotated[str | None, _running("--events", "FILE", "Log events as JSON Lines.")]
+Quiet = Annotated[
+    bool, Option("--quiet", "-q", help="Say nothing but errors.", rich_help_panel="Running")
+]

@@ -1,0 +1,81 @@
+"""A progress bar for the job that is running."""
+
+import time
+from typing import TYPE_CHECKING
+
+from mrtool.engine.events import Event, JobFinished, JobStarted, TaskFinished, TaskProgressed
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_DELAY_SECONDS = 0.4  # a shorter run shows nothing, and never loads Rich's progress display
+_REDRAW_SECONDS = 0.1
+_ACTIVITIES = {
+    "unpack": "Unpacking",
+    "parse": "Reading",
+    "deduplicate": "Merging items",
+    "rank": "Indexing",
+    "itemsets": "Finding itemsets",
+    "rules": "Finding rules",
+    "generate": "Generating",
+}
+
+
+class ProgressBar:
+    """A listener. It draws only when an event comes, so it needs no thread."""
+
+    def __init__(self) -> None:
+        self._draw_at = time.monotonic() + _DELAY_SECONDS
+        self._display: Progress | None = None
+        self._job = JobStarted("", "", 0, 0)
+        self._tasks: dict[tuple[str, int], tuple[float, int]] = {}
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, JobStarted):
+            self._job, self._tasks = event, {}
+        elif isinstance(event, JobFinished):
+            self.clear()
+        elif isinstance(event, TaskProgressed | TaskFinished):
+            fraction = event.fraction if isinstance(event, TaskProgressed) else 1.0
+            found = event.counters.get(self._job.name.upper(), 0)
+            self._tasks[event.phase, event.task] = (fraction, found)
+            if time.monotonic() >= self._draw_at:
+                self._draw_at = time.monotonic() + _REDRAW_SECONDS
+                self._draw()
+
+    def clear(self) -> None:
+        if self._display:
+            self._display.stop()
+            self._display = None
+
+    def _draw(self) -> None:
+        if self._display is None:
+            self._display = _display()
+            self._display.add_task(_ACTIVITIES.get(self._job.name, self._job.name), found="")
+            self._display.start()
+        done, found = map(sum, zip(*self._tasks.values(), strict=True))
+        self._display.update(
+            self._display.task_ids[0],
+            total=self._job.maps + self._job.reduces,
+            completed=done,
+            found=f"{found:,} so far" if found else "",
+            refresh=True,
+        )
+
+
+def _display() -> "Progress":
+    from rich import progress
+    from rich.console import Console
+
+    return progress.Progress(
+        "{task.description}",
+        progress.BarColumn(bar_width=24),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        "{task.fields[found]}",
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )

@@ -1,0 +1,126 @@
+"""Working out from the start of a file what separates its items, and whether it is baskets."""
+
+import csv
+import re
+from collections import Counter
+
+from mrtool.data.options import DELIMITER_NAMES
+from mrtool.errors import InputError
+
+SPACE = " "
+_PUNCTUATION = "\t,;|"
+_QUOTED = re.compile(r'(?<![^\t,;| \n])"(?:[^"]|"")*"(?![^\t,;| \n])')
+_TITLE_ROWS = 10
+_OTHER_FORMATS = {
+    "ARFF": r"(?i)^@relation\s",
+    "SPMF text with item names": r"^@(?:ITEM=|CONVERTED_FROM)",
+    "JSON": r'\A\s*(?:\{\s*"|\[\s*["\[{]|\[\d+\s*,)',
+    "XML or HTML": r"(?i)\A\s*<(?:\?xml|!doctype|html)",
+}
+
+
+def refuse_other_formats(name: str, sample: str) -> None:
+    """Stop at text that would parse as baskets, but means something else."""
+    for kind, pattern in _OTHER_FORMATS.items():
+        if re.search(pattern, sample, re.MULTILINE):
+            raise InputError(
+                f"{name} looks like {kind}, which this version cannot read; "
+                "save it with one basket a line, or add --layout baskets if it has that form"
+            )
+
+
+def find_delimiter(name: str, sample: str) -> str | None:
+    """What separates items in a sample, or None if no punctuation does.
+
+    A wrong delimiter glues names together or leaves lines whole, so the right one is that whose
+    distinct names take the least room.
+    """
+    lines = _lines(sample)
+    presence = {mark: sum(mark in line for line in lines) for mark in _PUNCTUATION}
+    room = {mark: _room(lines, mark) for mark in _PUNCTUATION if presence[mark]}
+    if not room:
+        return None
+    best, *others = sorted(room, key=room.__getitem__)
+    if others and room[others[0]] < 1.25 * room[best]:
+        close = [mark for mark in room if room[mark] < 1.25 * room[best]]
+        best, rival, *_ = sorted(close, key=presence.__getitem__, reverse=True)
+        if presence[best] < 2 * presence[rival]:
+            first, second = DELIMITER_NAMES[best], DELIMITER_NAMES[rival]
+            raise InputError(
+                f"{name}: items could be separated by {first}s or by {second}s; "
+                f"add --delimiter {first} or --delimiter {second}"
+            )
+    # Names are made of words, which repeat too. So spaces win only by a wide margin, unless the
+    # punctuation is rare and the file's name does not promise it.
+    is_expected = 2 * presence[best] >= len(lines) or _promises_cells(name)
+    return SPACE if _cost(lines, SPACE) < (0.4 if is_expected else 1) * _cost(lines, best) else best
+
+
+def plain_delimiter(name: str, sample: str) -> str:
+    """The delimiter of a file that shows no punctuation: spaces, unless each line is one name."""
+    return "," if _promises_cells(name) and not repeats_words(sample) else SPACE
+
+
+def repeats_words(sample: str) -> bool:
+    """Whether it is words that come again, rather than whole lines."""
+    lines = _lines(sample)
+    return _cost(lines, SPACE) < _cost(lines, "\n")
+
+
+def refuse_tables(name: str, sample: str, delimiter: str) -> None:
+    """Stop at rows of one width, whose columns may mean something. Padded baskets pass."""
+    if delimiter == SPACE:
+        return
+    try:
+        cells = csv.reader(sample.splitlines(), delimiter=delimiter, skipinitialspace=True)
+        rows = [row for row in ([cell.strip() for cell in row] for row in cells) if any(row)]
+    except csv.Error:
+        return  # the parser will name the line
+    if len(rows) < 2:
+        return
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    filled = {max(n for n, cell in enumerate(row, 1) if cell) for row in rows}
+    if width > 1 and _has_header(rows, width):
+        shape = f"a header and {width} columns"
+    elif len(filled) == 1 and min(filled) > 1:
+        shape = f"{min(filled)} cells in every row"
+    else:
+        return
+    raise InputError(
+        f"{name} has {shape}, so it may be a table or order lines, which this version cannot "
+        "read; if every row is a basket, add --layout baskets"
+    )
+
+
+def _has_header(rows: list[list[str]], width: int) -> bool:
+    """Whether an early, full row has names that never come again, above rows as wide as it."""
+    for position, header in enumerate(rows[:_TITLE_ROWS]):
+        if len(header) == width and all(header[1:]):
+            body = rows[position + 1 :]
+            is_regular = sum(len(row) == width for row in body) >= 0.9 * len(body)
+            names = set(filter(None, header))
+            return len(body) > bool(position) and is_regular and all(map(names.isdisjoint, body))
+    return False
+
+
+def _promises_cells(name: str) -> bool:
+    return bool(re.search(r"(?i)\.[ct]sv(\.\w+)?$", name))
+
+
+def _lines(sample: str) -> list[str]:
+    """The lines, with each quoted cell reduced to a word."""
+    unquoted = _QUOTED.sub(lambda match: re.sub(r"[\t,;| \n]", "_", match[0]), sample)
+    return [line for line in map(str.strip, unquoted.split("\n")) if line]
+
+
+def _cells(lines: list[str], delimiter: str) -> list[str]:
+    return delimiter.join(lines).split(None if delimiter == SPACE else delimiter)
+
+
+def _room(lines: list[str], delimiter: str) -> int:
+    return sum(len(cell) + 1 for cell in set(_cells(lines, delimiter)))
+
+
+def _cost(lines: list[str], delimiter: str) -> int:
+    """About the bytes needed to write the lines as a dictionary and a code for each cell."""
+    return _room(lines, delimiter) + len(_cells(lines, delimiter))

@@ -1,0 +1,68 @@
+"""Baskets that are Python objects: any iterable of iterables of items."""
+
+import numbers
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import chain, count, islice
+from typing import Any
+
+import numpy as np
+
+from mrtool.data.dataset import Dataset, LinePart
+from mrtool.data.merging import DatasetBuilder
+from mrtool.data.names import Names
+from mrtool.data.spelling import clean
+from mrtool.engine import Runner
+from mrtool.engine.arrays import batch_of, from_lists, offsets_of
+from mrtool.engine.parts import write_part
+from mrtool.errors import InputError
+
+_PART_BASKETS = 1 << 15
+_EXAMPLE = "[['tea', 'jam'], ['tea']]"
+
+
+def read_objects(baskets: Iterable[Iterable[Any]], runner: Runner) -> Dataset:
+    """Stream baskets into line space. An item is text or a whole number; None and NaN are none."""
+    if hasattr(baskets, "columns") or isinstance(baskets, Mapping):
+        raise InputError(
+            f"a {type(baskets).__name__} cannot be read by this version; "
+            f"pass a path, or baskets such as {_EXAMPLE}"
+        )
+    if not isinstance(baskets, Iterable):
+        raise InputError(f"cannot read {baskets!r}; pass a path, or baskets such as {_EXAMPLE}")
+    ids: dict[Any, int] = defaultdict(count().__next__)
+    parts, stream, done = [], iter(baskets), 0
+    while rows := list(islice(stream, _PART_BASKETS)):
+        if not {list, tuple, set, frozenset}.issuperset(map(type, rows)):
+            rows = [_listed(row, number) for number, row in enumerate(rows, done + 1)]
+        offsets = offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))  # type: ignore[arg-type]
+        try:
+            items = np.fromiter(map(ids.__getitem__, chain.from_iterable(rows)), np.int32)
+        except TypeError as error:
+            raise InputError(f"an item must be text or a whole number ({error})") from error
+        lines = batch_of(items=from_lists(offsets.astype(np.int32), items))
+        parts.append(LinePart(write_part(runner.files, runner.new_path("lines.arrow"), lines)))
+        done += len(rows)
+    builder = DatasetBuilder(runner)
+    names = Names.of(map(_name, ids))
+    builder.add_uncounted(parts, names)
+    return builder.build()
+
+
+def _listed(basket: Any, number: int) -> list[Any]:
+    if isinstance(basket, str | bytes | Mapping) or not isinstance(basket, Iterable):
+        raise InputError(
+            f"basket {number} is a {type(basket).__name__}, not a list of items; "
+            f"pass baskets such as {_EXAMPLE}"
+        )
+    return list(basket)
+
+
+def _name(item: Any) -> bytes:
+    if isinstance(item, str):
+        return clean(item).encode(errors="replace")
+    if item is None or (isinstance(item, numbers.Real) and item != item):
+        return b""
+    if isinstance(item, numbers.Real) and not isinstance(item, bool) and item % 1 == 0:
+        return b"%d" % int(item)  # type: ignore[call-overload]
+    raise InputError(f"the item {item!r} is not text or a whole number; convert it with str")

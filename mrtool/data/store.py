@@ -1,0 +1,136 @@
+"""Datasets on disk. docs/formats.md describes the folder."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from mrtool.data.dataset import Dataset, LinePart, checksum, damaged, verify
+from mrtool.data.names import Names
+from mrtool.engine import Part
+from mrtool.engine.arrays import batch_of, to_numpy
+from mrtool.engine.files import FileSystem
+from mrtool.engine.parts import write_part
+from mrtool.errors import InputError, RunError, UsageError
+
+MANIFEST = "mrtool-dataset.json"
+VERSION = 1
+_OWN_FILE = re.compile(rf"{re.escape(MANIFEST)}|items\.arrow|part-\d+(\.ids)?\.arrow")
+
+
+def is_dataset(path: str) -> bool:
+    return os.path.isfile(os.path.join(path, MANIFEST))
+
+
+def open_dataset(path: str, files: FileSystem) -> Dataset:
+    """Read a dataset's manifest and items. Each part is verified when a task reads it."""
+    folder = Path(path).absolute()
+
+    def part(entry: dict[str, Any]) -> Part:
+        file = str(folder / Path(entry["file"]).name)
+        return Part(file, range(entry["batches"]), int(entry["records"]), int(entry["bytes"]))
+
+    try:
+        manifest = orjson.loads((folder / MANIFEST).read_bytes())
+        if manifest["version"] > VERSION:
+            raise InputError(
+                f"{path} is a dataset of version {manifest['version']}, and this mrtool reads "
+                f"up to version {VERSION}; upgrade mrtool"
+            )
+        parts = []
+        for entry in manifest["parts"]:
+            lines, ids = entry["lines"], entry["ids"]
+            checksums = tuple(file["crc32"] for file in (lines, ids) if file)
+            parts.append(LinePart(part(lines), part(ids) if ids else None, checksums))
+        lengths = Counter({int(length): int(count) for length, count in manifest["lengths"]})
+        items = part(manifest["items"])
+        verify(files, items.path, manifest["items"]["crc32"])
+        (table,) = items.batches(files)
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise damaged(path, f"{MANIFEST} cannot be read") from error
+    dataset = Dataset(parts, Names.from_arrow(table["name"]), to_numpy(table["count"]), lengths)
+    entries = sum(length * count for length, count in lengths.items())
+    if (dataset.baskets, entries) != (sum(p.lines.records for p in parts), dataset.counts.sum()):
+        raise damaged(path, f"the totals in {MANIFEST} disagree")
+    return dataset
+
+
+def check_target(path: str) -> None:
+    """Refuse a place where saving would fail, or would destroy anything but a dataset."""
+    if os.path.exists(path):
+        is_folder = os.path.isdir(path)
+        entries = os.listdir(path) if is_folder else []
+        is_ours = is_dataset(path) and all(map(_OWN_FILE.fullmatch, entries))
+        if not is_folder or (entries and not is_ours):
+            raise UsageError(f"{path} exists and is not only a dataset; choose another path for -o")
+    try:
+        os.rmdir(_staging_folder(path))
+    except OSError as error:
+        raise UsageError(_complaint(path, error)) from error
+
+
+def save_dataset(dataset: Dataset, path: str, files: FileSystem) -> None:
+    """Write a dataset whole or not at all, in place of any that is there."""
+    target = os.path.realpath(path)
+    try:
+        staging = Path(_staging_folder(target))
+        try:
+            (staging / "new").mkdir()
+            _write(dataset, staging / "new", files)
+            if os.path.exists(target):
+                shutil.copymode(target, staging / "new")
+                os.rename(target, staging / "old")
+            os.rename(staging / "new", target)
+        finally:
+            if (staging / "old").exists() and not os.path.exists(target):
+                os.rename(staging / "old", target)
+            shutil.rmtree(staging, ignore_errors=True)
+    except OSError as error:
+        raise RunError(_complaint(path, error)) from error
+
+
+def _write(dataset: Dataset, folder: Path, files: FileSystem) -> None:
+    def describe(part: Part, name: str) -> dict[str, Any]:
+        return {
+            "file": name,
+            "batches": len(part.batch_range),
+            "records": part.records,
+            "bytes": (folder / name).stat().st_size,
+            "crc32": checksum(files, str(folder / name)),
+        }
+
+    def copy(part: Part, name: str) -> dict[str, Any]:
+        shutil.copyfile(part.path, folder / name)
+        return describe(part, name)
+
+    parts = []
+    for number, part in enumerate(dataset.parts):
+        part.verify(files)
+        lines = copy(part.lines, f"part-{number:05}.arrow")
+        ids = copy(part.ids, f"part-{number:05}.ids.arrow") if part.ids else None
+        parts.append({"lines": lines, "ids": ids})
+    table = batch_of(name=dataset.names.to_arrow(), count=dataset.counts)
+    manifest = {
+        "version": VERSION,
+        "layout": "baskets",
+        "items": describe(write_part(files, str(folder / "items.arrow"), table), "items.arrow"),
+        "parts": parts,
+        "lengths": sorted(dataset.lengths.items()),
+    }
+    (folder / MANIFEST).write_bytes(orjson.dumps(manifest, option=orjson.OPT_INDENT_2) + b"\n")
+
+
+def _staging_folder(path: str) -> str:
+    return tempfile.mkdtemp(".partial", ".mrtool-", os.path.dirname(os.path.realpath(path)))
+
+
+def _complaint(path: str, error: OSError) -> str:
+    cause = os.strerror(error.errno) if error.errno else str(error)
+    return f"cannot write {path}: {cause}; choose another path for -o"

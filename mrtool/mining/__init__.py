@@ -1,0 +1,1 @@
+"""From line space to frequent itemsets and association rules."""

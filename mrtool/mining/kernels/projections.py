@@ -1,0 +1,172 @@
+"""Opening a projection: count its items, drop the rare ones, and choose how to hold the rest."""
+
+from mrtool.mining.kernels.bitsets import POWERS, build_bitsets, padded_words, plan_bitsets
+from mrtool.mining.kernels.rows import (
+    IndexedRows,
+    index_rows,
+    merge_rows,
+    merge_slots,
+    project_item,
+)
+from mrtool.mining.kernels.state import (
+    CANDIDATES,
+    DATA_AT,
+    DATA_SIZE,
+    EFFORT,
+    END,
+    EXTRA_AT,
+    KIND,
+    ROWS,
+    Search,
+    add_extension,
+    aligned,
+    begin_candidates,
+)
+from mrtool.native import BLOCK, Ints, Longs, as_longs, helper, sort
+
+_FEWEST_ROWS_TO_MERGE = 1024
+_LARGEST_ROWS = 2**31 - 1
+
+
+@helper
+def _count_items(rows: Ints, tallies: Ints, min_count: int, frequent: Ints) -> tuple[int, bool]:
+    """Tally items, listing those that become frequent. Also say if any row has a weight."""
+    found, weight, lowest = 0, 0, -1
+    for at in range(len(rows)):
+        item = rows[at]
+        # Rows are short, so a branch on their ends would often be guessed wrong.
+        weight = -item if item < 0 else weight
+        lowest = min(lowest, item)
+        slot = max(item + 1, 0)
+        missing = min_count - tallies[slot]
+        tallies[slot] += weight
+        if (missing > 0) & (missing <= weight) & (item >= 0):
+            frequent[found] = item
+            found += 1
+    return found, lowest < -1
+
+
+@helper
+def _filter_rows(rows: Ints, search: Search, kept: Ints) -> tuple[int, int]:
+    """Copy the rows that have two candidates, and clear the tallies. Give size and row count."""
+    tallies, renumbering = search.tallies, search.renumbering
+    size = start = row_count = 0
+    for at in range(len(rows)):
+        item = rows[at]
+        is_weight = item < 0
+        slot = max(item + 1, 0)
+        tallies[slot] = 0
+        number = renumbering[slot]
+        is_useful = size - start > 2
+        row_count += is_weight & is_useful
+        size = start if is_weight & (not is_useful) else size
+        start = size if is_weight else start
+        kept[size] = item if is_weight else number
+        size += is_weight | (number >= 0)
+    if size - start > 2:
+        return size, row_count + 1
+    return start, row_count
+
+
+@helper
+def _prefers_bitsets(candidates: int, row_count: int, size: int) -> bool:
+    """Compare the nanoseconds that the next level would take either way."""
+    pairs = 0.5 * candidates * candidates
+    with_bitsets = pairs * (2.0 + row_count / 640)
+    with_rows = size * (6.0 + 1.25 * size / max(row_count, 1))
+    return with_bitsets < with_rows
+
+
+@helper
+def open_projection(
+    search: Search,
+    rows: Ints,
+    labels: Ints,
+    count: int,
+    min_count: int,
+    frame: Longs,
+    top: int,
+    goes_deeper: bool,
+) -> bool:
+    """Fill a frame from the projection of `count` baskets. False if the arena is too small."""
+    arena, tallies = search.arena, search.tallies
+    most = min(len(labels), len(rows))
+    frame[KIND] = ROWS
+    frequent_at = begin_candidates(frame, top, most)
+    data_at = aligned(frequent_at + most)
+    if data_at + len(rows) + BLOCK > len(arena):
+        return False
+    found, is_weighted = _count_items(rows, tallies, min_count, arena[frequent_at:])
+    frequent = arena[frequent_at : frequent_at + found]
+    sort(frequent)
+    for position in range(found):
+        item = frequent[position]
+        is_perfect = tallies[item + 1] == count
+        search.renumbering[item + 1] = -1 if is_perfect else frame[CANDIDATES]
+        add_extension(search, frame, labels[item], tallies[item + 1], is_perfect)
+    size, row_count = _filter_rows(rows, search, arena[data_at:])
+    for position in range(found):
+        search.renumbering[frequent[position] + 1] = -1
+    search.cursor[EFFORT] += len(rows)
+    if frame[CANDIDATES] < 2 or not goes_deeper:
+        return True
+    frame[DATA_AT], frame[DATA_SIZE] = data_at, size
+    return _hold_rows(search, frame, row_count, is_weighted)
+
+
+@helper
+def _hold_rows(search: Search, frame: Longs, row_count: int, is_weighted: bool) -> bool:
+    """Merge a frame's equal rows if that may pay, then index them or turn them into bitsets."""
+    arena, candidates, size = search.arena, frame[CANDIDATES], frame[DATA_SIZE]
+    rows = arena[frame[DATA_AT] :]
+    top = aligned(frame[DATA_AT] + size + BLOCK)
+    if size > _LARGEST_ROWS:
+        return False
+    is_dense = 5 * size > candidates * row_count
+    if row_count >= _FEWEST_ROWS_TO_MERGE and is_dense:
+        slots = merge_slots(row_count)
+        if top + 2 * slots <= len(arena):
+            size = merge_rows(rows, size, as_longs(arena[top : top + 2 * slots]))
+            is_weighted |= size < frame[DATA_SIZE]
+            top = aligned(frame[DATA_AT] + size + BLOCK)
+            row_count = 0
+            for at in range(size):
+                row_count += rows[at] < 0
+    if _prefers_bitsets(candidates, row_count, size):
+        frame[END] = top + 2 * POWERS
+        if frame[END] > len(arena):
+            return False
+        next_bits = as_longs(arena[top : frame[END]])
+        words = padded_words((row_count + 63) >> 6)
+        if is_weighted:
+            words = plan_bitsets(rows, size, next_bits)
+        return build_bitsets(search, frame, rows[:size], words, next_bits, is_weighted)
+    frame[DATA_SIZE], frame[EXTRA_AT] = size, top
+    frame[END] = aligned(top + 3 * candidates + 1 + size)
+    if frame[END] > len(arena):
+        return False
+    index, projection_sizes = _index_of(search, frame)
+    index_rows(index, size, projection_sizes)
+    return True
+
+
+@helper
+def _index_of(search: Search, frame: Longs) -> tuple[IndexedRows, Longs]:
+    arena = search.arena
+    starts_at = frame[EXTRA_AT] + 2 * frame[CANDIDATES]
+    occurrences_at = starts_at + frame[CANDIDATES] + 1
+    index = IndexedRows(
+        arena[frame[DATA_AT] : frame[EXTRA_AT]],
+        arena[starts_at:occurrences_at],
+        arena[occurrences_at : frame[END]],
+    )
+    return index, as_longs(arena[frame[EXTRA_AT] : starts_at])
+
+
+@helper
+def project_candidate(search: Search, frame: Longs, candidate: int) -> int:
+    """Write a candidate's projection at the frame's END. Return its end, or -1 if it won't fit."""
+    index, projection_sizes = _index_of(search, frame)
+    if frame[END] + projection_sizes[candidate] + BLOCK > len(search.arena):
+        return -1
+    return project_item(index, candidate, search.arena, frame[END])

@@ -1,0 +1,1 @@
+"""Writers: results as text, Parquet or a table to read."""

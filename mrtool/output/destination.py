@@ -1,0 +1,90 @@
+"""Where output goes: a file that appears whole or not at all, or a stream."""
+
+import errno
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO, Self
+
+import pyarrow as pa
+
+from mrtool.errors import MrtoolError, RunError, UsageError
+
+STDOUT = "-"
+_CODECS = {".gz": ("gzip", 4), ".bz2": ("bz2", 9), ".zst": ("zstd", 3)}
+_OPEN_FILE_PREFIXES = ("/dev/std", "/dev/fd/", "/proc/")
+
+
+def format_suffix(path: str) -> str:
+    """The suffix in lower case, before any that asks for compression."""
+    stem, suffix = os.path.splitext(path.lower())
+    return os.path.splitext(stem)[1] if suffix in _CODECS else suffix
+
+
+class Destination:
+    """Opened before the work, so that a bad path is refused at once. Use it in a `with` block."""
+
+    def __init__(self, path: str) -> None:
+        self._name = "standard output" if path == STDOUT else path
+        self._owns_file = path != STDOUT
+        self._target = os.path.realpath(path)
+        self._partial: str | None = None
+        codec = _CODECS.get(os.path.splitext(path.lower())[1])
+        self._codec = pa.Codec(*codec) if codec else None
+        with self._reporting(UsageError):
+            self._file: BinaryIO = self._open(path) if self._owns_file else sys.stdout.buffer
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        try:
+            if error is None:
+                with self._reporting(RunError):
+                    self._file.close() if self._owns_file else self._file.flush()
+                    if self._partial:
+                        os.replace(self._partial, self._target)
+        finally:
+            with suppress(OSError):
+                if self._owns_file:
+                    self._file.close()
+            with suppress(OSError):
+                if self._partial:
+                    os.remove(self._partial)
+
+    def write(self, chunks: Iterable[bytes | memoryview]) -> None:
+        for chunk in chunks:
+            with self._reporting(RunError):
+                # Each of these formats allows one compressed stream to follow another.
+                self._file.write(self._codec.compress(chunk) if self._codec else chunk)
+
+    def _open(self, path: str) -> BinaryIO:
+        exists = os.path.exists(path)
+        if os.path.isdir(path) or path.endswith(os.sep) or not path:
+            raise OSError(errno.EISDIR, "it names a folder")
+        if os.path.abspath(path).startswith(_OPEN_FILE_PREFIXES) or (
+            exists and not os.path.isfile(path)
+        ):
+            return open(path, "ab")
+        if exists and not os.access(path, os.W_OK):
+            raise OSError(errno.EACCES, "it is read-only")
+        if not os.path.isdir(folder := os.path.dirname(self._target)):
+            raise OSError(errno.ENOENT, "its folder does not exist")
+        self._partial = os.path.join(folder, f".mrtool-{os.urandom(6).hex()}.partial")
+        file = open(self._partial, "xb")  # noqa: SIM115
+        if exists:
+            os.chmod(self._partial, stat.S_IMODE(os.stat(path).st_mode))
+        return file
+
+    @contextmanager
+    def _reporting(self, kind: type[MrtoolError]) -> Iterator[None]:
+        try:
+            yield
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise kind(
+                f"cannot write {self._name}: {error.strerror}; choose another path for -o"
+            ) from error

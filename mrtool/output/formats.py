@@ -1,0 +1,63 @@
+"""Choosing a format, and its writer."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+import pyarrow as pa
+
+from mrtool.engine.settings import MIB
+from mrtool.errors import UsageError
+from mrtool.mining.miner import Legend
+from mrtool.mining.query import choose
+from mrtool.output.destination import STDOUT, format_suffix
+from mrtool.output.parquet import ParquetWriter
+from mrtool.output.table import PlainTableWriter
+from mrtool.output.text import TextWriter
+
+FORMATS = ("table", "csv", "tsv", "jsonl", "json", "parquet", "fimi")
+_SUFFIXES = {f".{name}": name for name in FORMATS} | {
+    ".txt": "table",
+    ".dat": "fimi",
+    ".ndjson": "jsonl",
+    ".pq": "parquet",
+    "": "tsv",
+}
+_ROW_GROUP_BYTES = 16 * MIB
+
+
+class Writer(Protocol):
+    def encode(self, results: pa.RecordBatch) -> pa.RecordBatch:
+        """The share of the work that each worker does for its own results."""
+
+    def chunks(self, encoded: Iterable[pa.RecordBatch]) -> Iterator[bytes | memoryview]:
+        """The bytes of the whole file, from the encoded batches in order."""
+
+
+def is_terminal(output: str) -> bool:
+    return output == STDOUT and sys.stdout.isatty()
+
+
+def choose_format(output: str, wanted: str | None) -> str:
+    """The format that was asked for, or that the output's suffix or kind implies."""
+    if wanted is not None:
+        wanted = choose(wanted, FORMATS, "--format")
+        if wanted == "parquet" and is_terminal(output):
+            raise UsageError("Parquet is not text; write it to a file with -o, or to a pipe")
+        return wanted
+    if is_terminal(output):
+        return "table"
+    if (suffix := format_suffix(output)) not in _SUFFIXES:
+        raise UsageError(
+            f"the suffix of {output} names no format that this version writes; "
+            f"change it, or add --format with one of {', '.join(FORMATS)}"
+        )
+    return _SUFFIXES[suffix]
+
+
+def make_writer(format_name: str, legend: Legend, memory_bytes: int) -> Writer:
+    if format_name == "parquet":
+        return ParquetWriter(legend, min(_ROW_GROUP_BYTES, memory_bytes // 32))
+    if format_name == "table":
+        return PlainTableWriter(legend)
+    return TextWriter(format_name, legend)

@@ -1,0 +1,124 @@
+"""Results for a person to read: a screenful for a terminal, or all of them as plain lines."""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import numpy as np
+import orjson
+import pyarrow as pa
+
+from mrtool.engine.arrays import pack, to_lists
+from mrtool.escaping import visible
+from mrtool.mining.measures import MEASURES, SIDES, measure
+from mrtool.mining.miner import Legend
+from mrtool.output.text import unpacked
+
+_HEADINGS = {"antecedent": "if", "consequent": "then", "items": "items"}
+_LINES_AROUND_TABLE = 6  # the command, the notes on input and total, the heading and the prompt
+
+
+def shown_name(name: str) -> str:
+    """A name as it stands in a list."""
+    return visible(orjson.dumps(name).decode() if "," in name or "=>" in name else name)
+
+
+def percent(share: float, baskets: int) -> str:
+    """A share, with enough decimals that one basket is not 0%."""
+    return format(share, _percent_format(baskets))
+
+
+def _percent_format(baskets: int) -> str:
+    return f".{max(1, math.ceil(math.log10(baskets)) - 2)}%"
+
+
+class _Cells:
+    """The text of each column of a batch."""
+
+    def __init__(self, legend: Legend) -> None:
+        self._legend = legend
+        self._names: dict[int, str] = {}
+        self.sides = SIDES[legend.target]
+        self.numbers = ("count", *MEASURES[legend.target])
+        support = _percent_format(legend.baskets)
+        self.formats = {"count": ",.0f", "support": support, "confidence": ".1%", "lift": ",.2f"}
+
+    def of_side(self, results: pa.RecordBatch, side: str) -> list[str]:
+        offsets, items = to_lists(results[side])
+        labels = items[offsets[0] : offsets[-1]].tolist()
+        for label in set(labels).difference(self._names):
+            self._names[label] = shown_name(self._legend.names[label])
+        names = list(map(self._names.__getitem__, labels))
+        return [", ".join(names[a:b]) for a, b in pairwise((offsets - offsets[0]).tolist())]
+
+    def of_number(self, results: pa.RecordBatch, name: str, width: int = 0) -> list[str]:
+        values = measure(name, results, self._legend.baskets)
+        distinct, positions = np.unique(values, return_inverse=True)
+        texts = [format(value, self.formats[name]).rjust(width) for value in distinct.tolist()]
+        return list(map(texts.__getitem__, positions.tolist()))
+
+
+class PlainTableWriter:
+    """Numbers come first, as their widths are known before any result is."""
+
+    def __init__(self, legend: Legend) -> None:
+        self._cells = cells = _Cells(legend)
+        largest = {"count": legend.baskets, "lift": legend.baskets}
+        self._widths = {
+            name: max(len(name), len(format(largest.get(name, 1), cells.formats[name])))
+            for name in cells.numbers
+        }
+
+    def encode(self, results: pa.RecordBatch) -> pa.RecordBatch:
+        cells = self._cells
+        numbers = [cells.of_number(results, *column) for column in self._widths.items()]
+        sides = zip(*(cells.of_side(results, side) for side in cells.sides), strict=True)
+        lines = map("  ".join, zip(*numbers, map(" => ".join, sides), strict=True))
+        return pack(text=np.frombuffer(("\n".join(lines) + "\n").encode(), np.uint8))
+
+    def chunks(self, encoded: Iterable[pa.RecordBatch]) -> Iterator[bytes | memoryview]:
+        texts = unpacked(encoded)
+        first = next(texts, b"")
+        headings = [name.rjust(width) for name, width in self._widths.items()]
+        headings.append(" => ".join(_HEADINGS[side] for side in self._cells.sides))
+        yield "  ".join(headings).encode() + b"\n"
+        yield first
+        yield from texts
+
+
+def screen_rows() -> int:
+    """The most results that one screen can show."""
+    from rich.console import Console
+
+    return max(5, Console().height - _LINES_AROUND_TABLE)
+
+
+def show(legend: Legend, batches: Iterable[pa.RecordBatch], most_lines: int | None) -> int:
+    """Print results on the terminal, as many as fit in `most_lines`, and return how many."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    cells, console = _Cells(legend), Console(highlight=False)
+    rows: list[tuple[str, ...]] = []
+    for results in batches:
+        columns = [cells.of_side(results, side) for side in cells.sides]
+        columns += [cells.of_number(results, name) for name in cells.numbers]
+        rows += zip(*columns, strict=True)
+    while rows:
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for side in cells.sides:
+            table.add_column(_HEADINGS[side], overflow="fold")
+        for name in cells.numbers:
+            table.add_column(name, justify="right", no_wrap=True)
+        for position, row in enumerate(rows):
+            table.add_row(*map(Text, row), style="cyan" if position % 2 else "")
+        with console.capture() as capture:
+            console.print(table)
+        excess = capture.get().count("\n") - 2 - (most_lines or math.inf)
+        if excess <= 0 or len(rows) == 1:
+            console.file.write(capture.get())
+            break
+        del rows[-max(1, len(rows) * int(excess) // capture.get().count("\n")) :]
+    return len(rows)
