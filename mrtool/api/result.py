@@ -82,4 +82,4 @@ class Result:
     def _batches(self) -> Iterable[pa.RecordBatch]:
         if self._kept is None:
             raise UsageError("these results went to the output; to keep them here, give no output")
-        return pa.ipc.open_stream(self._kept) if self._kept.size else []  # type: ignore[no-any-return]
+        return pa.ipc.open_stream(self._kept) if self._kept.size else []

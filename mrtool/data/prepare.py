@@ -43,7 +43,7 @@ class CaseVariantsFound(Event):
 
 def input_paths(data: Data) -> list[str] | None:
     """The paths that `data` names, or None if it is the baskets themselves."""
-    listed = data if isinstance(data, list | tuple) and data else [data]
+    listed: Any = data if isinstance(data, list | tuple) and data else [data]
     if all(isinstance(one, str | os.PathLike) for one in listed):
         return [os.fspath(one) for one in listed]
     return None

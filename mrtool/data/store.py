@@ -20,7 +20,7 @@ from mrtool.errors import InputError, RunError, UsageError
 
 MANIFEST = "mrtool-dataset.json"
 VERSION = 1
-_OWN_FILE = re.compile(rf"{re.escape(MANIFEST)}|items\.arrow|part-\d+(\.ids)?\.arrow")
+_OWN_FILE = re.compile(rf"{re.escape(MANIFEST)}|items\.arrows|part-\d+(\.ids)?\.arrows")
 
 
 def is_dataset(path: str) -> bool:
@@ -33,7 +33,7 @@ def open_dataset(path: str, files: FileSystem) -> Dataset:
 
     def part(entry: dict[str, Any]) -> Part:
         file = str(folder / Path(entry["file"]).name)
-        return Part(file, range(entry["batches"]), int(entry["records"]), int(entry["bytes"]))
+        return Part(file, (0, int(entry["bytes"])), int(entry["records"]))
 
     try:
         manifest = orjson.loads((folder / MANIFEST).read_bytes())
@@ -100,9 +100,8 @@ def _write(dataset: Dataset, folder: Path, files: FileSystem) -> None:
     def describe(part: Part, name: str) -> dict[str, Any]:
         return {
             "file": name,
-            "batches": len(part.batch_range),
             "records": part.records,
-            "bytes": (folder / name).stat().st_size,
+            "bytes": part.size_bytes,
             "crc32": checksum(files, str(folder / name)),
         }
 
@@ -113,14 +112,14 @@ def _write(dataset: Dataset, folder: Path, files: FileSystem) -> None:
     parts = []
     for number, part in enumerate(dataset.parts):
         part.verify(files)
-        lines = copy(part.lines, f"part-{number:05}.arrow")
-        ids = copy(part.ids, f"part-{number:05}.ids.arrow") if part.ids else None
+        lines = copy(part.lines, f"part-{number:05}.arrows")
+        ids = copy(part.ids, f"part-{number:05}.ids.arrows") if part.ids else None
         parts.append({"lines": lines, "ids": ids})
     table = batch_of(name=dataset.names.to_arrow(), count=dataset.counts)
     manifest = {
         "version": VERSION,
         "layout": "baskets",
-        "items": describe(write_part(files, str(folder / "items.arrow"), table), "items.arrow"),
+        "items": describe(write_part(files, str(folder / "items.arrows"), table), "items.arrows"),
         "parts": parts,
         "lengths": sorted(dataset.lengths.items()),
     }

@@ -1,8 +1,11 @@
-"""Parts: the Arrow IPC files that hold tasks' output and spills."""
+"""Parts: the Arrow IPC streams that hold tasks' output and spills.
+
+Arrow's other IPC format has an index, but reading it starts threads, and so rules out forking.
+"""
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -18,24 +21,47 @@ class Part:
     """A run of batches in a file. It is a split, so one job's output is the next one's input."""
 
     path: str
-    batch_range: range
+    bounds: tuple[int, ...]
+    """Byte offsets between batches, from its start to its end. It can be cut at any of them."""
     records: int
-    size_bytes: int
+
+    @property
+    def size_bytes(self) -> int:
+        return self.bounds[-1] - self.bounds[0]
 
     def batches(self, files: FileSystem) -> Iterator[pa.RecordBatch]:
         """The batches in order, one in memory at a time."""
-        with files.open(self.path) as source:
-            yield from map(pa.ipc.open_file(source).get_batch, self.batch_range)
+        with files.open(self.path) as file:
+            yield from self._stream(file)
 
     def load(self, files: FileSystem) -> list[pa.RecordBatch]:
         """All batches at once."""
-        with files.load(self.path) as source:
-            return list(map(pa.ipc.open_file(source).get_batch, self.batch_range))
+        with files.load(self.path) as file:
+            return list(self._stream(file))
 
     def read(self, task: "Task") -> Iterator[pa.RecordBatch]:
-        for done, batch in enumerate(self.batches(task.files), 1):
-            yield batch
-            task.progress(done / len(self.batch_range))
+        with task.files.open(self.path) as file:
+            for batch in self._stream(file):
+                yield batch
+                task.progress((file.tell() - self.bounds[0]) / self.size_bytes)
+
+    def cut(self, size_bytes: int) -> Iterator["Part"]:
+        """Smaller splits of about a size, whose numbers of records are estimates."""
+        first = 0
+        for last, bound in enumerate(self.bounds[1:], 1):
+            if bound - self.bounds[first] >= size_bytes or bound == self.bounds[-1]:
+                records = self.records * (bound - self.bounds[first]) // self.size_bytes
+                yield Part(self.path, self.bounds[first : last + 1], records)
+                first = last
+
+    def _stream(self, file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
+        reader = pa.ipc.open_stream(file)  # it reads the schema, and never reads ahead
+        if self.bounds[0]:
+            if any(pa.types.is_dictionary(field.type) for field in reader.schema):
+                reader.read_next_batch()  # the dictionaries come before the first batch
+            file.seek(self.bounds[0])
+        while file.tell() < self.bounds[-1]:
+            yield reader.read_next_batch()
 
     def __str__(self) -> str:
         return os.path.basename(self.path)
@@ -45,38 +71,31 @@ class PartWriter:
     """Writes batches of one schema to a file, which takes its name only when it is whole."""
 
     def __init__(self, files: FileSystem, path: str, schema: pa.Schema) -> None:
-        self._files = files
+        self._files, self._path = files, path
         self._partial = f"{path}.{os.urandom(4).hex()}.partial"
         self._sink = files.create(self._partial)
-        self._writer = pa.ipc.new_file(self._sink, schema)
-        self._written = self._marked = Part(path, range(0), 0, 0)
+        self._writer = pa.ipc.new_stream(self._sink, schema)
+        self._bounds = [0]
+        self._records = self._marked_records = self._marked_bound = 0
 
     def write(self, batch: pa.RecordBatch) -> None:
         self._writer.write_batch(batch)
-        self._written = replace(
-            self._written,
-            batch_range=range(len(self._written.batch_range) + 1),
-            records=self._written.records + batch.num_rows,
-            size_bytes=self._sink.tell(),
-        )
+        self._bounds.append(self._sink.tell())
+        self._records += batch.num_rows
 
     def mark(self) -> Part:
         """What has been written since the last mark."""
-        before, now = self._marked, self._written
-        self._marked = now
-        return Part(
-            now.path,
-            range(len(before.batch_range), len(now.batch_range)),
-            now.records - before.records,
-            now.size_bytes - before.size_bytes,
-        )
+        bounds = (self._bounds[self._marked_bound], self._bounds[-1])
+        part = Part(self._path, bounds, self._records - self._marked_records)
+        self._marked_bound, self._marked_records = len(self._bounds) - 1, self._records
+        return part
 
     def publish(self) -> Part:
         """Finish the file, and return all of it."""
         self._writer.close()
         self._sink.close()
-        self._files.rename(self._partial, self._written.path)
-        return self._written
+        self._files.rename(self._partial, self._path)
+        return Part(self._path, tuple(self._bounds), self._records)
 
 
 def write_part(files: FileSystem, path: str, batch: pa.RecordBatch) -> Part:

@@ -103,7 +103,7 @@ class BatchSplit:
 
     @property
     def size_bytes(self) -> int:
-        return self.batch.nbytes
+        return int(self.batch.nbytes)
 
     def read(self, task: Task) -> Iterator[pa.RecordBatch]:
         yield self.batch

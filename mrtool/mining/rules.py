@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -28,7 +28,7 @@ from mrtool.mining.report import Producer
 
 _TABLE_BYTES_PER_ITEMSET = 32
 _MOST_ITEMSETS = 2**30 - 1
-_BATCHES_PER_SPLIT = 4
+_SPLIT_BYTES = 1 << 19
 
 
 def rule_limits(query: Query, baskets: int) -> RuleLimits:
@@ -68,15 +68,8 @@ def plan_rules(
             for batch in itemsets.batches()
         ):
             break
-    splits = [split for part in itemsets.parts() for split in _cut(part)]
+    splits = [split for part in itemsets.parts() for split in part.cut(_SPLIT_BYTES)]
     return _ExtractRules(runner.share(**table._asdict()), limits), splits
-
-
-def _cut(part: Part) -> Iterator[Part]:
-    for start in part.batch_range[::_BATCHES_PER_SPLIT]:
-        batches = part.batch_range[start : start + _BATCHES_PER_SPLIT]
-        size_bytes = part.size_bytes * len(batches) // len(part.batch_range)
-        yield replace(part, batch_range=batches, size_bytes=size_bytes)
 
 
 @dataclass

@@ -29,7 +29,7 @@ def search_limits(query: Query, min_count: int, items: int) -> Limits:
         middle = (low + high) // 2
         subsets = sum(math.comb(middle, length) for length in range(1, max_length + 1))
         low, high = (low, middle) if subsets > most else (middle + 1, high)
-    return Limits(min(min_count, 2**31), max_length, low)
+    return Limits(min_count, max_length, low)
 
 
 class Searcher:
@@ -41,7 +41,7 @@ class Searcher:
             cursor=np.zeros(state.CURSOR_FIELDS, np.int64),
             frames=np.zeros((LONGEST + 2) * state.FRAME_FIELDS, np.int64),
             arena=_aligned_array(0),
-            tallies=np.zeros(items + 1, np.int32),
+            tallies=np.zeros(items + 1 + BLOCK, np.int32),
             renumbering=np.full(items + 1, -1, np.int32),
             perfect=np.empty(items, np.int32),
             path=np.zeros((LONGEST + 2) * state.PATH_STRIDE, np.int32),

@@ -85,4 +85,6 @@ if __name__ == "__main__":
     # Short rows make branches unpredictable, so the kernels' branch-free selects must stay so.
     if llvm.get_process_triple().startswith("x86"):
         llvm.set_option("mrtool", "-x86-cmov-converter=false")
+    # Most bitsets are a few vectors long, and would miss a loop unrolled to several.
+    llvm.set_option("mrtool", "-force-vector-interleave=1")
     cache.store(Path(sys.argv[2]), compile_package(sys.argv[1]))

@@ -40,7 +40,7 @@ def helper(function: F) -> F:
 
 def kernel(function: Callable[P, int]) -> Callable[P, int]:
     """Replace a function by its compiled code. Arguments are passed by position."""
-    kinds = parameter_kinds(function)
+    layout = _layout(function)
 
     @functools.cache
     def entry() -> Callable[..., int]:
@@ -49,7 +49,7 @@ def kernel(function: Callable[P, int]) -> Callable[P, int]:
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> int:
         words: list[int] = []
-        _flatten(kinds, args, words)
+        _flatten(layout, args, words)
         reply = (ctypes.c_int64 * 2)()
         if entry()(reply, ctypes.byref(reply, 8), struct.pack(f"{len(words)}q", *words)):
             raise IndexError(f"kernel {function.__name__} went out of bounds")
@@ -69,16 +69,24 @@ def parameter_kinds(owner: Any) -> list[Any]:
     return [kind for name, kind in owner.__annotations__.items() if name != "return"]
 
 
-def _flatten(kinds: list[Any], values: Iterable[Any], words: list[int]) -> None:
+def _layout(owner: Any) -> list[Any]:
+    """For each parameter, a scalar type, a dtype, or the layout of a NamedTuple."""
+    return [
+        kind if kind in (int, bool, float) else ARRAY_DTYPES.get(kind) or _layout(kind)
+        for kind in parameter_kinds(owner)
+    ]
+
+
+def _flatten(layout: list[Any], values: Iterable[Any], words: list[int]) -> None:
     """Lay arguments out as 64-bit words; an array is its address and its length."""
-    for kind, value in zip(kinds, values, strict=True):
+    for kind, value in zip(layout, values, strict=True):
         if kind is int or kind is bool:
             words.append(int(value))
         elif kind is float:
             words += struct.unpack("q", struct.pack("d", value))
-        elif isinstance(value, tuple):
-            _flatten(parameter_kinds(kind), value, words)
-        elif value.dtype == ARRAY_DTYPES[kind] and value.flags.c_contiguous:
+        elif type(kind) is list:
+            _flatten(kind, value, words)
+        elif value.dtype == kind and value.flags.c_contiguous:
             words += (value.ctypes.data, value.size)
         else:
-            raise TypeError(f"expected a contiguous {ARRAY_DTYPES[kind]} array, not {value!r}")
+            raise TypeError(f"expected a contiguous {kind} array, not {value!r}")

@@ -56,9 +56,11 @@ class Destination:
 
     def write(self, chunks: Iterable[bytes | memoryview]) -> None:
         for chunk in chunks:
+            # Each of these formats allows one compressed stream to follow another.
+            rest = memoryview(self._codec.compress(chunk) if self._codec else chunk)
             with self._reporting(RunError):
-                # Each of these formats allows one compressed stream to follow another.
-                self._file.write(self._codec.compress(chunk) if self._codec else chunk)
+                while rest:  # an unbuffered standard output may take only some
+                    rest = rest[self._file.write(rest) :]
 
     def _open(self, path: str) -> BinaryIO:
         exists = os.path.exists(path)

@@ -58,7 +58,7 @@ def intern(table: Table, text: Bytes, start: int, length: int) -> int:
         if slots[slot] == key and (length < 8 or _spells(table, name, text, start, length)):
             return name
         slot = (slot + 2) & (len(slots) - 2)
-    name = table.size[0]
+    name = int(table.size[0])
     end = table.offsets[name]
     if name + 1 == len(table.offsets) or end + length + BLOCK > len(table.data):
         return FULL

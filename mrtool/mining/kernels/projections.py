@@ -22,47 +22,85 @@ from mrtool.mining.kernels.state import (
     aligned,
     begin_candidates,
 )
-from mrtool.native import BLOCK, Ints, Longs, as_longs, helper, sort
+from mrtool.native import BLOCK, Ints, Longs, as_longs, below_mask, helper, sort, trailing_zeros
 
 _FEWEST_ROWS_TO_MERGE = 1024
+_LONG_ROW = 8  # where rows average this, too few are short to be worth dropping
 _LARGEST_ROWS = 2**31 - 1
 
 
+# Rows are short, so a branch on their ends would often be guessed wrong. The passes over them
+# have none: a weight is handled like an item, in slot 0 of the tables.
+
+
 @helper
-def _count_items(rows: Ints, tallies: Ints, min_count: int, frequent: Ints) -> tuple[int, bool]:
-    """Tally items, listing those that become frequent. Also say if any row has a weight."""
-    found, weight, lowest = 0, 0, -1
+def _tally(rows: Ints, tallies: Ints) -> tuple[int, bool]:
+    """Add up each item's weight. Give the number of rows, and whether any stands for several."""
+    row_count, lowest = 0, -1
+    for at in range(len(rows)):
+        row_count += rows[at] < 0
+        lowest = min(lowest, rows[at])
+    if lowest == -1:
+        for at in range(len(rows)):
+            tallies[rows[at] + 1] += 1
+    else:
+        weight = 0
+        for at in range(len(rows)):
+            weight = -rows[at] if rows[at] < 0 else weight
+            tallies[max(rows[at] + 1, 0)] += weight
+    tallies[0] = 0
+    return row_count, lowest < -1
+
+
+@helper
+def _list_frequent(search: Search, rows: Ints, items: int, min_count: int, frequent: Ints) -> int:
+    """List the frequent items in order, and clear the other tallies. Return how many."""
+    tallies, found = search.tallies, 0
+    if items <= BLOCK * len(rows):
+        for first in range(0, items, BLOCK):
+            common = ~below_mask(tallies, first + 1, min_count) & (1 << BLOCK) - 1
+            while common:
+                frequent[found] = first + trailing_zeros(common)
+                found += 1
+                common &= common - 1
+        for slot in range(items + 1):
+            tallies[slot] *= tallies[slot] >= min_count
+        return found
+    for at in range(len(rows)):
+        slot = max(rows[at] + 1, 0)
+        if tallies[slot] < min_count:
+            tallies[slot] = 0
+        elif search.renumbering[slot] < 0:
+            search.renumbering[slot] = 0
+            frequent[found] = slot - 1
+            found += 1
+    sort(frequent[:found])
+    return found
+
+
+@helper
+def _keep_candidates(rows: Ints, renumbering: Ints, kept: Ints) -> int:
+    """Copy the rows with only their candidates, renumbered. Return the size."""
+    size = 0
     for at in range(len(rows)):
         item = rows[at]
-        # Rows are short, so a branch on their ends would often be guessed wrong.
-        weight = -item if item < 0 else weight
-        lowest = min(lowest, item)
-        slot = max(item + 1, 0)
-        missing = min_count - tallies[slot]
-        tallies[slot] += weight
-        if (missing > 0) & (missing <= weight) & (item >= 0):
-            frequent[found] = item
-            found += 1
-    return found, lowest < -1
+        number = renumbering[max(item + 1, 0)]
+        kept[size] = min(item, number)  # renumbering never raises an item
+        size += (item < 0) | (number >= 0)
+    return size
 
 
 @helper
-def _filter_rows(rows: Ints, search: Search, kept: Ints) -> tuple[int, int]:
-    """Copy the rows that have two candidates, and clear the tallies. Give size and row count."""
-    tallies, renumbering = search.tallies, search.renumbering
+def _drop_short_rows(rows: Ints) -> tuple[int, int]:
+    """Keep, in place, the rows that have two items. Give their size and number."""
     size = start = row_count = 0
     for at in range(len(rows)):
-        item = rows[at]
-        is_weight = item < 0
-        slot = max(item + 1, 0)
-        tallies[slot] = 0
-        number = renumbering[slot]
-        is_useful = size - start > 2
+        is_weight, is_useful = rows[at] < 0, size - start > 2
         row_count += is_weight & is_useful
         size = start if is_weight & (not is_useful) else size
         start = size if is_weight else start
-        kept[size] = item if is_weight else number
-        size += is_weight | (number >= 0)
+        rows[size] = rows[at]
+        size += 1
     if size - start > 2:
         return size, row_count + 1
     return start, row_count
@@ -96,20 +134,24 @@ def open_projection(
     data_at = aligned(frequent_at + most)
     if data_at + len(rows) + BLOCK > len(arena):
         return False
-    found, is_weighted = _count_items(rows, tallies, min_count, arena[frequent_at:])
-    frequent = arena[frequent_at : frequent_at + found]
-    sort(frequent)
+    row_count, is_weighted = _tally(rows, tallies)
+    frequent = arena[frequent_at:data_at]
+    found = _list_frequent(search, rows, len(labels), min_count, frequent)
     for position in range(found):
         item = frequent[position]
         is_perfect = tallies[item + 1] == count
         search.renumbering[item + 1] = -1 if is_perfect else frame[CANDIDATES]
         add_extension(search, frame, labels[item], tallies[item + 1], is_perfect)
-    size, row_count = _filter_rows(rows, search, arena[data_at:])
+    goes_deeper &= frame[CANDIDATES] >= 2
+    size = _keep_candidates(rows, search.renumbering, arena[data_at:]) if goes_deeper else 0
     for position in range(found):
         search.renumbering[frequent[position] + 1] = -1
+        tallies[frequent[position] + 1] = 0
     search.cursor[EFFORT] += len(rows)
-    if frame[CANDIDATES] < 2 or not goes_deeper:
+    if not goes_deeper:
         return True
+    if size < _LONG_ROW * row_count:
+        size, row_count = _drop_short_rows(arena[data_at : data_at + size])
     frame[DATA_AT], frame[DATA_SIZE] = data_at, size
     return _hold_rows(search, frame, row_count, is_weighted)
 

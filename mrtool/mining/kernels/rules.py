@@ -133,7 +133,7 @@ def extract_rules(
     """Write rules from the cursor on, until `out` is full. Return how many.
 
     A consequent is a mask of positions, and masks are tried in rising order. Moving an item to
-    the right never raises confidence, so after a failure those that only add lower bits are skipped.
+    the right never raises confidence, so after a failure it skips those that only add lower bits.
     """
     found = out.antecedents.offsets[0] = out.consequents.offsets[0] = 0
     room = len(out.antecedents.items)

@@ -1,0 +1,58 @@
+"""The benchmark's inputs and questions."""
+
+import gzip
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import mrtool
+
+ROOT = Path(__file__).parent.parent
+WORK = ROOT / "build" / "bench"
+PUBLIC_DATA = Path(os.environ.get("MRTOOL_SHARED", ROOT.parent / "shared")) / "data"
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    question: str
+    min_count: int
+    recipe: dict[str, int] = field(default_factory=dict)
+    public_file: str = ""
+    confidence: str = ""
+
+    def input_file(self) -> Path | None:
+        """The plain text to mine, or None if it is public data that is not at hand."""
+        WORK.mkdir(parents=True, exist_ok=True)
+        path = WORK / f"{self.name}.dat"
+        if self.recipe:
+            mrtool.generate(path, **self.recipe)
+            return path
+        source = PUBLIC_DATA / self.public_file
+        if not source.exists():
+            return None
+        if source.suffix != ".gz":
+            return source
+        path.write_bytes(gzip.decompress(source.read_bytes()))
+        return path
+
+
+WORKLOADS = [
+    Workload(
+        "200K_f50",
+        "itemsets at 0.2%",
+        400,
+        {"baskets": 200_000, "basket_length": 50, "items": 1000, "pattern_length": 6},
+    ),
+    Workload(
+        "5M_f10",
+        "itemsets at 0.01%",
+        500,
+        {"baskets": 5_000_000, "basket_length": 10, "items": 20_000, "patterns": 5000},
+    ),
+    Workload(
+        "groceries", "rules at 0.1%, 50%", 10, public_file="baskets/groceries.csv", confidence="0.5"
+    ),
+    Workload("retail", "itemsets at a count of 5", 5, public_file="fimi/retail.dat.gz"),
+    Workload("chess", "itemsets at 40%", 1279, public_file="fimi/chess.dat.gz"),
+]
