@@ -41,8 +41,9 @@ def _note(event: Event) -> str | None:
         case CaseVariantsFound():
             listed = "; ".join(" / ".join(names) for names in event.examples)
             more = event.groups - len(event.examples)
+            spaces = " or in no-break spaces" if {"\xa0", "\u202f"} & set(listed) else ""
             return (
-                f"Kept apart names that differ only in case: {listed}"
+                f"Kept apart names that differ only in case{spaces}: {listed}"
                 f"{f'; and {more:,} more' if more else ''}. --ignore-case merges them."
             )
         case MiningFinished():

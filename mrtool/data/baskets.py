@@ -1,7 +1,6 @@
 """The job that parses basket text into line space, one part for each split."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -14,7 +13,7 @@ from mrtool.data.kernels import parsing
 from mrtool.data.kernels.parsing import FAULT, POSITION, ROWS, Baskets, parse_baskets
 from mrtool.data.merging import DatasetBuilder
 from mrtool.data.names import Names, NameTable, resized
-from mrtool.data.sources import SEPARATOR_LINE, TextSource
+from mrtool.data.sources import TextSource
 from mrtool.engine import Job, LineSplit, Part, Runner, Task
 from mrtool.engine.arrays import batch_of, from_lists, pack, to_numpy, unpack
 from mrtool.engine.files import FileSystem
@@ -160,11 +159,12 @@ def _join(parts: list[dict[str, Part]], runner: Runner) -> Dataset:
 
 
 def _preamble(source: TextSource, files: FileSystem) -> int:
-    """The size of a byte order mark and a `sep=` line."""
+    """The size of a byte order mark and of the lines to skip."""
     with files.open(source.path) as file:
-        head = file.read(16)
-    match = re.match(b"(%b)?(%b)?" % (codecs.BOM_UTF8, SEPARATOR_LINE.encode()), head)
-    return match.end() if match else 0
+        head = file.read(MIB if source.skipped_lines else len(codecs.BOM_UTF8))
+    text = head.removeprefix(codecs.BOM_UTF8)
+    skipped = text.splitlines(keepends=True)[: source.skipped_lines]
+    return len(head) - len(text) + sum(map(len, skipped))
 
 
 def _rejoin(

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from itertools import dropwhile
 
 from mrtool.data.options import DELIMITER_NAMES
 from mrtool.errors import InputError
@@ -15,6 +16,7 @@ _OTHER_FORMATS = {
     "ARFF": r"(?i)^@relation\s",
     "SPMF text with item names": r"^@(?:ITEM=|CONVERTED_FROM)",
     "JSON": r'\A\s*(?:\{\s*"|\[\s*["\[{]|\[\d+\s*,)',
+    "Markdown": r"\A```",
     "XML or HTML": r"(?i)\A\s*<(?:\?xml|!doctype|html)",
 }
 
@@ -40,6 +42,8 @@ def find_delimiter(name: str, sample: str) -> str | None:
     room = {mark: _room(lines, mark) for mark in _PUNCTUATION if presence[mark]}
     if not room:
         return None
+    if re.fullmatch(r"[\d\s]*", sample) and any(SPACE in line for line in lines):
+        return SPACE  # numbers set apart by both tabs and spaces
     best, *others = sorted(room, key=room.__getitem__)
     if others and room[others[0]] < 1.25 * room[best]:
         close = [mark for mark in room if room[mark] < 1.25 * room[best]]
@@ -65,6 +69,22 @@ def repeats_words(sample: str) -> bool:
     """Whether it is words that come again, rather than whole lines."""
     lines = _lines(sample)
     return _cost(lines, SPACE) < _cost(lines, "\n")
+
+
+def title_lines(sample: str, delimiter: str) -> int:
+    """How many lines at the top are a title: set off by the only gap, and unlike all the rest."""
+    lines = sample.rstrip().split("\n")
+    if all(line.strip(delimiter + SPACE) for line in lines[:_TITLE_ROWS]):
+        return 0
+    cells = [{cell.strip(' "') for cell in _cells([line], delimiter)} - {""} for line in lines]
+    first = next((line for line, names in enumerate(cells) if names), 0)
+    gap = next((line for line in range(first, len(cells)) if not cells[line]), _TITLE_ROWS)
+    body = list(dropwhile(lambda names: not names, cells[gap:]))
+    if gap >= _TITLE_ROWS or len(body) <= gap - first or not all(body):
+        return 0
+    known = set().union(*body)
+    names_recur = len(known) < sum(map(len, body))
+    return gap if names_recur and all(map(known.isdisjoint, cells[:gap])) else 0
 
 
 def refuse_tables(name: str, sample: str, delimiter: str) -> None:

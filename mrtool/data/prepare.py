@@ -35,7 +35,7 @@ class InputRead(Event):
 
 @dataclass(frozen=True)
 class CaseVariantsFound(Event):
-    """Some names differ only in letter case, and were kept apart."""
+    """Some names differ only in letter case or in no-break spaces, and were kept apart."""
 
     examples: list[list[str]]
     groups: int
@@ -99,4 +99,5 @@ def _read_paths(
         if raw.baskets:
             separator = DELIMITER_NAMES.get(source.delimiter, repr(source.delimiter))
             forms += [f"{separator}-separated", encoding, original.compression]
+            forms += [f"from line {source.skipped_lines + 1}"] * bool(source.skipped_lines)
     return builder.build(), list(dict.fromkeys(filter(None, forms)))

@@ -22,7 +22,7 @@ from mrtool.engine.settings import KIB, MIB
 from mrtool.errors import InputError
 
 STDIN = "-"
-SEPARATOR_LINE = r'"?sep=([ -~\t])"?[\r\n]'  # Excel's way to declare the delimiter
+_SEPARATOR_LINE = r'"?sep=([ -~\t])"?\n'  # Excel's way to declare the delimiter
 _CHUNK_BYTES = 64 * KIB
 _COMPRESSIONS = {
     "gzip": rb"\x1f\x8b",
@@ -49,6 +49,8 @@ class TextSource:
     encoding: str | None = None
     """Known by now only if it was given, or if it is UTF-16."""
     delimiter: str = dialect.SPACE
+    skipped_lines: int = 0
+    """At the top: a title, or a line that declares the delimiter."""
 
     def chunks(self, file: pa.NativeFile) -> Iterator[bytes]:
         """The decompressed bytes of this source's open file."""
@@ -88,7 +90,7 @@ def examine(names: Sequence[str], options: ReadOptions, runner: Runner) -> list[
     shared = None
     for name in names:
         source, sample = _sample(_locate(name, runner), options, runner.files)
-        declared = re.match(SEPARATOR_LINE, sample)
+        declared = re.match(_SEPARATOR_LINE, sample)
         sample = sample[declared.end() :] if declared else sample
         if not options.layout:
             dialect.refuse_other_formats(source.name, sample)
@@ -101,7 +103,8 @@ def examine(names: Sequence[str], options: ReadOptions, runner: Runner) -> list[
             unmarked.append(len(sources))
         shared = shared or delimiter
         delimiter = delimiter or dialect.plain_delimiter(source.name, sample)
-        sources.append(replace(source, delimiter=delimiter))
+        skipped = bool(declared) + (0 if options.layout else dialect.title_lines(sample, delimiter))
+        sources.append(replace(source, delimiter=delimiter, skipped_lines=skipped))
     # A part that holds only baskets of one item shows no delimiter, but its neighbours do.
     for position in unmarked if shared else ():
         sources[position] = replace(sources[position], delimiter=shared or dialect.SPACE)

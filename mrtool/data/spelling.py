@@ -52,7 +52,10 @@ def decode(raw: Names, source: TextSource, files: FileSystem) -> tuple[Names, st
 
 
 def case_classes(names: Names) -> Ints | None:
-    """A number for each name, shared by names that differ only in case. None if no two do."""
+    """A number for each name, shared by those that differ only in case or in no-break spaces.
+
+    None if no two do.
+    """
     if names.is_ascii() and not ((names.data >= ord("A")) & (names.data <= ord("Z"))).any():
         return None
     table = NameTable()
@@ -78,4 +81,5 @@ def case_variants(names: Names, classes: Ints, most: int) -> tuple[list[list[str
 def _folded(names: Names) -> Names:
     if names.is_ascii():
         return Names(names.offsets, np.frombuffer(names.data.tobytes().lower(), np.uint8))
-    return Names.of(clean(name.decode().casefold()).encode() for name in names)
+    spaced = (name.decode().replace("\xa0", " ").replace("\u202f", " ") for name in names)
+    return Names.of(clean(name.casefold()).encode() for name in spaced)

@@ -51,7 +51,7 @@ def plan_search(
         return lambda batches, task: iter(()), []
     limits = search_limits(query, query.count_needed(dataset.baskets), len(items))
     parts = dataset.parts if limits.max_length > 1 else []
-    ranked = runner.run(_Rank(runner.share(ranks=items.ranks), len(items)), parts)
+    ranked = runner.run(_Rank(runner.share(ranks=items.ranks), len(items), query, limits), parts)
     sizes = np.zeros(len(items), np.int64)
     for record in ranked.batches("sizes"):
         sizes += unpack(record)["sizes"]
@@ -85,6 +85,8 @@ class _Rank(Job):
 
     side: SideData
     items: int
+    query: Query
+    limits: Limits
     name = "rank"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
@@ -106,6 +108,10 @@ class _Rank(Job):
         slots = np.empty(merge_slots(int(np.count_nonzero(rows[:size] < 0))), np.int64)
         size = merge_rows(rows, size, slots)
         rows[size : size + BLOCK] = -1
+        heads = np.flatnonzero(rows[: size + 1] < 0)
+        is_frequent = rows[heads[:-1]] <= -self.limits.min_count
+        if (np.diff(heads)[is_frequent] > self.limits.too_long).any():
+            raise self.query.too_many("itemsets")  # known now, before any is written
         starts, sizes = np.empty(self.items + 1, np.int32), np.empty(self.items, np.int64)
         index = IndexedRows(rows[: size + BLOCK], starts, np.empty(size, np.int32))
         count = index_rows(index, size, sizes)

@@ -1,10 +1,13 @@
 """Where output goes: a file that appears whole or not at all, or a stream."""
 
+import bz2
 import errno
+import gzip
+import lzma
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, Self
 
@@ -13,14 +16,19 @@ import pyarrow as pa
 from mrtool.errors import MrtoolError, RunError, UsageError
 
 STDOUT = "-"
-_CODECS = {".gz": ("gzip", 4), ".bz2": ("bz2", 9), ".zst": ("zstd", 3)}
+_COMPRESSORS: dict[str, Callable[[bytes | memoryview], bytes]] = {
+    ".gz": lambda data: gzip.compress(data, 4, mtime=0),
+    ".bz2": bz2.compress,
+    ".xz": lambda data: lzma.compress(data, preset=1),
+    ".zst": lambda data: pa.compress(data, "zstd", asbytes=True),
+}
 _OPEN_FILE_PREFIXES = ("/dev/std", "/dev/fd/", "/proc/")
 
 
 def format_suffix(path: str) -> str:
     """The suffix in lower case, before any that asks for compression."""
     stem, suffix = os.path.splitext(path.lower())
-    return os.path.splitext(stem)[1] if suffix in _CODECS else suffix
+    return os.path.splitext(stem)[1] if suffix in _COMPRESSORS else suffix
 
 
 class Destination:
@@ -31,8 +39,7 @@ class Destination:
         self._owns_file = path != STDOUT
         self._target = os.path.realpath(path)
         self._partial: str | None = None
-        codec = _CODECS.get(os.path.splitext(path.lower())[1])
-        self._codec = pa.Codec(*codec) if codec else None
+        self._compress = _COMPRESSORS.get(os.path.splitext(path.lower())[1])
         with self._reporting(UsageError):
             self._file: BinaryIO = self._open(path) if self._owns_file else sys.stdout.buffer
 
@@ -57,7 +64,7 @@ class Destination:
     def write(self, chunks: Iterable[bytes | memoryview]) -> None:
         for chunk in chunks:
             # Each of these formats allows one compressed stream to follow another.
-            rest = memoryview(self._codec.compress(chunk) if self._codec else chunk)
+            rest = memoryview(self._compress(chunk) if self._compress else chunk)
             with self._reporting(RunError):
                 while rest:  # an unbuffered standard output may take only some
                     rest = rest[self._file.write(rest) :]

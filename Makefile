@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: install demo test lint bench clean
+
+install: $(VENV)/.installed
+
+demo: install
+	$(BIN)/mrtool mine fixtures/groceries.csv --support 1% --confidence 60% --max-length 3 --max-consequent 1 --top 15 --format table
+
+test: install
+	$(BIN)/python -m pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.peers
+	$(BIN)/python -m compileall -q mrtool
+	$(BIN)/python -m benchmarks $(ARGS)
+
+clean:
+	rm -rf $(VENV) build dist .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable ".[dev]"
+	$(BIN)/python -m compileall -q mrtool
+	touch $@
+
+$(VENV)/.peers: $(VENV)/.installed
+	$(INSTALL) --editable ".[bench]"
+	touch $@

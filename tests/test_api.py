@@ -1,0 +1,55 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import mrtool
+from tests import oracle
+from tests.oracle import found
+
+
+def test_a_result_is_an_arrow_table(tmp_path):
+    result = mrtool.mine([["tea", "jam"], ["tea"]], min_count=1, confidence=1, scratch=tmp_path)
+    assert not list(tmp_path.iterdir())
+    assert pa.table(result).equals(result.to_arrow())
+    assert result.to_arrow().to_pylist() == [
+        {
+            "antecedent": ["jam"],
+            "consequent": ["tea"],
+            "count": 1,
+            "support": 0.5,
+            "confidence": 1.0,
+            "lift": 1.0,
+        }
+    ]
+
+
+def test_an_empty_result_keeps_its_columns():
+    table = mrtool.mine([["a"], ["b"]], support=1, target="itemsets").to_arrow()
+    assert (table.num_rows, table.column_names) == (0, ["items", "count", "support"])
+
+
+def test_baskets_may_be_any_iterables_of_text_and_whole_numbers():
+    baskets = iter([(7, "7", " tea "), np.array([7, 8]), {None, float("nan"), ""}, []])
+    result = mrtool.mine(baskets, min_count=1, target="itemsets")
+    assert (result.baskets, found(result)) == (4, oracle.itemsets([["7", "tea"], ["7", "8"]], 1))
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ([], "is empty"),
+        ([["a"], "bc"], "basket 2 is a str"),
+        ([[["a"]]], "text or a whole number"),
+        ([[True, False]], "text or a whole number"),
+        (pa.table({"a": [1]}), "cannot be read"),
+        (7, "cannot read 7"),
+    ],
+)
+def test_data_that_is_not_baskets_is_refused(data, message):
+    with pytest.raises(mrtool.InputError, match=message):
+        mrtool.mine(data, min_count=1)
+
+
+def test_a_misspelt_option_is_refused():
+    with pytest.raises(TypeError, match="min_support"):
+        mrtool.mine([["a"]], min_count=1, min_support=0.1)
