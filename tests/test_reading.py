@@ -31,6 +31,7 @@ SAVED_FORMS = {
     "blank rows": "\n" + TEXT.replace("\n", "\n \n,,\n"),
     "title": "Baskets for May,,\r\nShop 4,,\r\n,,\r\n" + TEXT,
     "a gap that is no title": TEXT.replace("\n", "\n\n", 1),
+    "comments": "# Exported: 1 May\n# Shop 4\n" + TEXT,
     "semicolons": TEXT.replace(",", ";"),
     "tabs": TEXT.replace(",", "\t"),
     "pipes": TEXT.replace(",", "|"),

@@ -5,22 +5,22 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 
-def _option(name: str, metavar: str | None, help: str, panel: str) -> Any:
+def _option(name: str, metavar: str, help: str, panel: str) -> Any:
     return Option(name, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
 
 
-def _reading(name: str, metavar: str | None, help: str) -> Any:
+def _reading(name: str, metavar: str, help: str) -> Any:
     return _option(name, metavar, help, "Reading the input")
 
 
-def _running(name: str, metavar: str | None, help: str) -> Any:
+def _running(name: str, metavar: str, help: str) -> Any:
     return _option(name, metavar, help, "Running")
 
 
 Inputs = Annotated[
     list[str],
     Argument(
-        metavar="INPUT...",
+        metavar="INPUT",
         help="Basket files, plain or compressed; folders of them; datasets; or - for stdin.",
         show_default=False,
     ),
@@ -38,7 +38,7 @@ Encoding = Annotated[
     _reading("--encoding", "NAME", "Default: UTF-8, UTF-16 or Windows-1252, from the file."),
 ]
 IgnoreCase = Annotated[
-    bool, _reading("--ignore-case", None, "Merge names that differ only in letter case.")
+    bool, _reading("--ignore-case", " ", "Merge names that differ only in letter case.")
 ]
 
 Workers = Annotated[
@@ -63,5 +63,6 @@ SortFactor = Annotated[
 RunnerName = Annotated[str, _running("--runner", "local", "Where the jobs run.")]
 Events = Annotated[str | None, _running("--events", "FILE", "Log events as JSON Lines.")]
 Quiet = Annotated[
-    bool, Option("--quiet", "-q", help="Say nothing but errors.", rich_help_panel="Running")
+    bool,
+    Option("--quiet", "-q", metavar=" ", help="Say nothing but errors.", rich_help_panel="Running"),
 ]

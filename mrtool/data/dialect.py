@@ -72,7 +72,12 @@ def repeats_words(sample: str) -> bool:
 
 
 def title_lines(sample: str, delimiter: str) -> int:
-    """How many lines at the top are a title: set off by the only gap, and unlike all the rest."""
+    """How many lines at the top are a title.
+
+    They are comments that start with "# ", or are set off by the only gap and unlike all the rest.
+    """
+    if comments := re.match(r"(?:# .*\n)+(?=\s*\S)", sample):
+        return comments[0].count("\n")
     lines = sample.rstrip().split("\n")
     if all(line.strip(delimiter + SPACE) for line in lines[:_TITLE_ROWS]):
         return 0
