@@ -14,7 +14,7 @@ from mrtool.engine import BatchSplit, Job, LocalRunner, Settings, SideData, text
 from mrtool.engine.events import JobFinished, JobStarted, Merged, Spilled
 from mrtool.engine.settings import format_size, parse_size
 
-TINY = {"memory_bytes": 512 << 10, "sort_factor": 3}
+TINY = {"memory_bytes": 1 << 20, "sort_factor": 3}
 
 
 class WordCount(Job):

@@ -3,6 +3,7 @@
 import os
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Unpack
 
 from mrtool.api.result import Result, keep
@@ -32,6 +33,7 @@ def mine(
     max_results: int = DEFAULT_MAX_RESULTS,
     top: int | None = None,
     sort: str | None = None,
+    trace: bool = False,
     output: PathLike | None = None,
     format: str | None = None,
     layout: str | None = None,
@@ -61,6 +63,7 @@ def mine(
         max_results=max_results,
         top=top,
         sort=sort,
+        trace=trace,
     )
     reading = ReadOptions.from_options(layout, delimiter, encoding, ignore_case)
     path = None if output is None else os.fspath(output)
@@ -72,6 +75,8 @@ def mine(
     with running(input_paths(data) or [], path, **options) as runner:
 
         def start(query: Query) -> Miner:
+            for option, value in (vars(query) | {"format": format}).items():
+                runner.pin(f"--{option.replace('_', '-')}", partial(str, value))
             return Miner(prepare(data, reading, runner), query, runner)
 
         kept = None

@@ -21,6 +21,7 @@ class RunOptions(TypedDict, total=False):
     split_size: int | str | None
     reducers: int | None
     sort_factor: int | None
+    checkpoint: PathLike | None
     runner: str
     events: PathLike | None
     listeners: Sequence[Listener]
@@ -35,6 +36,7 @@ def running(
     listeners, events = list(options.pop("listeners", ())), options.pop("events", None)
     settings = Settings.from_options(**options)  # type: ignore[misc]
     _protect(inputs, output, "-o")
+    _protect(inputs, settings.checkpoint, "--checkpoint")
     with ExitStack() as stack:
         if events is not None:
             _protect([*inputs, output or "-"], os.fspath(events), "--events")

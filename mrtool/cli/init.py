@@ -27,6 +27,7 @@ def init(
     split_size: options.SplitSize = None,
     reducers: options.Reducers = None,
     sort_factor: options.SortFactor = None,
+    checkpoint: options.Checkpoint = None,
     runner: options.RunnerName = "local",
     events: options.Events = None,
     quiet: options.Quiet = False,

@@ -19,7 +19,12 @@ def mine(
     ] = None,
     confidence: Annotated[str, Option(metavar="SHARE", help="Least confidence of a rule.")] = "50%",
     target: Annotated[str, Option(metavar="rules|itemsets", help="What to find.")] = "rules",
-    algorithm: Annotated[str, Option(metavar="hybrid", help="How to find it.")] = "hybrid",
+    algorithm: Annotated[
+        str, Option(metavar="NAME", help="hybrid, mrapriori or apriori. All find the same.")
+    ] = "hybrid",
+    trace: Annotated[
+        bool, Option("--trace", metavar=" ", help="Show mrapriori's spaces at each level.")
+    ] = False,
     max_length: Annotated[
         int | None, Option(metavar="N", help="Most items in an itemset, or in a whole rule.")
     ] = None,
@@ -63,6 +68,7 @@ def mine(
     split_size: options.SplitSize = None,
     reducers: options.Reducers = None,
     sort_factor: options.SortFactor = None,
+    checkpoint: options.Checkpoint = None,
     runner: options.RunnerName = "local",
     events: options.Events = None,
     quiet: options.Quiet = False,

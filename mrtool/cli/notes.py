@@ -5,9 +5,11 @@ from typing import Self
 
 from mrtool.cli.progress import ProgressBar
 from mrtool.data.prepare import CaseVariantsFound, InputRead
-from mrtool.engine.events import CompileStarted, Event
+from mrtool.engine.events import CompileStarted, Event, JobRestored
 from mrtool.escaping import visible
+from mrtool.mining.levels import LevelFinished
 from mrtool.mining.miner import MiningFinished
+from mrtool.mining.trace import SpaceTraced
 
 
 class Notes:
@@ -30,6 +32,14 @@ class Notes:
             print(visible(note), file=sys.stderr, flush=True)
 
 
+def print_trace(event: Event) -> None:
+    """A listener for the tables of --trace."""
+    if isinstance(event, SpaceTraced):
+        width = max((len(key) for key, _ in event.rows), default=0)
+        rows = (f"  {key:{width}}  {visible(value)}" for key, value in event.rows)
+        print(event.title, *rows, sep="\n", file=sys.stderr, flush=True)
+
+
 def _note(event: Event) -> str | None:
     match event:
         case CompileStarted():
@@ -45,6 +55,14 @@ def _note(event: Event) -> str | None:
             return (
                 f"Kept apart names that differ only in case{spaces}: {listed}"
                 f"{f'; and {more:,} more' if more else ''}. --ignore-case merges them."
+            )
+        case JobRestored():
+            return f"Took {_many(event.tasks, 'tasks')} of the job {event.name} from the checkpoint"
+        case LevelFinished():
+            return (
+                f"Level {event.level}: {_many(event.lines, 'lines')}, "
+                f"{_many(event.candidates, 'candidates')}, {event.items:,} frequent, "
+                f"{event.seconds:.2f} s"
             )
         case MiningFinished():
             return _outcome(event)

@@ -60,6 +60,10 @@ Reducers = Annotated[
 SortFactor = Annotated[
     int | None, _running("--sort-factor", "N", "Sorted runs to merge at once. Default: 32.")
 ]
+Checkpoint = Annotated[
+    str | None,
+    _running("--checkpoint", "DIR", "Keep finished tasks here, so that a killed run can carry on."),
+]
 RunnerName = Annotated[str, _running("--runner", "local", "Where the jobs run.")]
 Events = Annotated[str | None, _running("--events", "FILE", "Log events as JSON Lines.")]
 Quiet = Annotated[

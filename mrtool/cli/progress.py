@@ -15,6 +15,14 @@ _ACTIVITIES = {
     "parse": "Reading",
     "deduplicate": "Merging items",
     "rank": "Indexing",
+    "project": "Finding itemsets",
+    "initialize": "Numbering lines",
+    "to_items": "To item space",
+    "to_lines": "To line space",
+    "count": "Counting level",
+    "antecedents": "Finding rules",
+    "consequents": "Measuring rules",
+    "order_rules": "Ordering rules",
     "itemsets": "Finding itemsets",
     "rules": "Finding rules",
     "generate": "Generating",
@@ -51,7 +59,7 @@ class ProgressBar:
     def _draw(self) -> None:
         if self._display is None:
             self._display = _display()
-            self._display.add_task(_ACTIVITIES.get(self._job.name, self._job.name), found="")
+            self._display.add_task(_activity(self._job.name), found="")
             self._display.start()
         done, found = map(sum, zip(*self._tasks.values(), strict=True))
         self._display.update(
@@ -61,6 +69,11 @@ class ProgressBar:
             found=f"{found:,} so far" if found else "",
             refresh=True,
         )
+
+
+def _activity(job: str) -> str:
+    name = job.rstrip("0123456789").removesuffix("_")
+    return _ACTIVITIES.get(name, name) + job.removeprefix(name).replace("_", " ")
 
 
 def _display() -> "Progress":

@@ -18,10 +18,11 @@ def started(arguments: dict[str, Any]) -> Iterator[ModuleType]:
     os.environ.update(_ONE_THREAD)
     gc.disable()  # collecting while importing finds nothing, and takes a fifth of the time
     from mrtool import api
-    from mrtool.cli.notes import Notes
+    from mrtool.cli.notes import Notes, print_trace
 
     gc.freeze()
     gc.enable()
+    arguments["listeners"] = [print_trace]
     if arguments.pop("quiet"):
         yield api
         return
@@ -32,5 +33,5 @@ def started(arguments: dict[str, Any]) -> Iterator[ModuleType]:
         and arguments.get("format", "text") not in (None, "table")
     )
     with Notes(shows_progress=sys.stderr.isatty() and not streams_to_terminal) as notes:
-        arguments["listeners"] = [notes]
+        arguments["listeners"].append(notes)
         yield api

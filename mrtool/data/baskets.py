@@ -14,6 +14,7 @@ from mrtool.data.kernels.parsing import FAULT, POSITION, ROWS, Baskets, parse_ba
 from mrtool.data.merging import DatasetBuilder
 from mrtool.data.names import Names, NameTable, resized
 from mrtool.data.sources import TextSource
+from mrtool.data.vocabulary import check_vocabulary
 from mrtool.engine import Job, LineSplit, Part, Runner, Task
 from mrtool.engine.arrays import batch_of, from_lists, pack, to_numpy, unpack
 from mrtool.engine.files import FileSystem
@@ -135,6 +136,7 @@ def parse(sources: list[TextSource], runner: Runner) -> Iterator[Dataset]:
     for split in splits:
         if "part" in outputs[split]:
             written[split.source].append(outputs[split])
+    check_vocabulary([part["names"] for parts in written for part in parts], runner)
     return (_join(parts, runner) for parts in written)
 
 

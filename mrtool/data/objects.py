@@ -1,5 +1,6 @@
 """Baskets that are Python objects: any iterable of iterables of items."""
 
+import hashlib
 import numbers
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -14,6 +15,7 @@ from mrtool.data.names import Names
 from mrtool.data.spelling import clean
 from mrtool.engine import Runner
 from mrtool.engine.arrays import batch_of, from_lists, offsets_of
+from mrtool.engine.files import digest
 from mrtool.engine.parts import write_part
 from mrtool.errors import InputError
 
@@ -45,6 +47,8 @@ def read_objects(baskets: Iterable[Iterable[Any]], runner: Runner) -> Dataset:
         done += len(rows)
     builder = DatasetBuilder(runner)
     names = Names.of(map(_name, ids))
+    runner.pin("the input's items", lambda: hashlib.sha256(names.lines()).hexdigest())
+    runner.pin("the input", lambda: [digest(part.lines.path, runner.files) for part in parts])
     builder.add_uncounted(parts, names)
     return builder.build()
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeAlias
 
 from mrtool.data import spelling
@@ -12,9 +13,10 @@ from mrtool.data.merging import DatasetBuilder
 from mrtool.data.objects import read_objects
 from mrtool.data.options import DELIMITER_NAMES, ReadOptions
 from mrtool.data.sources import STDIN, examine, find_inputs
-from mrtool.data.store import is_dataset, open_dataset
+from mrtool.data.store import MANIFEST, is_dataset, open_dataset
 from mrtool.data.unpacking import unpack
 from mrtool.engine import Event, Runner
+from mrtool.engine.files import digest
 from mrtool.errors import InputError, LimitError
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -52,6 +54,8 @@ def input_paths(data: Data) -> list[str] | None:
 def prepare(data: Data, options: ReadOptions, runner: Runner) -> Dataset:
     """Read paths or baskets. The dataset's parts last as long as the runner's scratch."""
     paths = input_paths(data)
+    for option, value in vars(options).items():
+        runner.pin(f"--{option.replace('_', '-')}", partial(repr, value))
     if paths is None:
         source, forms = "the data", ["Python objects"]
         dataset = read_objects(data, runner)  # type: ignore[arg-type]
@@ -80,10 +84,15 @@ def _read_paths(
     paths: list[str], options: ReadOptions, runner: Runner
 ) -> tuple[Dataset, list[str]]:
     found = find_inputs(paths)
+    runner.pin("the list of input files", lambda: found)
     stored = {path: open_dataset(path, runner.files) for path in found if is_dataset(path)}
+    for path in stored:  # its manifest has the checksum of every other file
+        runner.pin(f"the input {path}", partial(digest, os.path.join(path, MANIFEST), runner.files))
     if len(found) == 1 and stored:
         return stored[found[0]], ["prepared"]
     packed = examine([path for path in found if path not in stored], options, runner)
+    for source in packed:
+        runner.pin(f"the input {source.name}", partial(digest, source.path, runner.files))
     sources = unpack(packed, runner)
     texts = zip(packed, sources, parse(sources, runner), strict=True)
     builder = DatasetBuilder(runner)

@@ -13,22 +13,17 @@ from mrtool.errors import InputError
 
 def unpack(sources: list[TextSource], runner: Runner) -> list[TextSource]:
     """The sources with a path that can be split. Files are unpacked side by side."""
-    copies = {
-        position: (source, runner.new_path("text"))
-        for position, source in enumerate(sources)
-        if source.compression or _needs_transcoding(source)
-    }
-    if copies:
-        splits = []
-        for position, (source, _) in copies.items():
-            with runner.files.open(source.path) as file:
-                splits.append(RangeSplit(position, position + 1, file.size()))
-        runner.run(_Unpack(copies), splits)
+    packed = [one for one in sources if one.compression or _needs_transcoding(one)]
+    if not packed:
+        return sources
+    splits = []
+    for position, source in enumerate(packed):
+        with runner.files.open(source.path) as file:
+            splits.append(RangeSplit(position, position + 1, file.size()))
+    copies = dict(zip(packed, runner.run(_Unpack(packed), splits).parts("text"), strict=True))
     return [
-        replace(source, path=copies[position][1], compression=None)
-        if position in copies
-        else source
-        for position, source in enumerate(sources)
+        replace(source, path=copies[source].path, compression=None) if source in copies else source
+        for source in sources
     ]
 
 
@@ -38,16 +33,17 @@ def _needs_transcoding(source: TextSource) -> bool:
 
 @dataclass
 class _Unpack(Job):
-    copies: dict[int, tuple[TextSource, str]]
+    sources: list[TextSource]
     name = "unpack"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> list[pa.RecordBatch]:
-        source, path = self.copies[RangeSplit.bounds(batches).start]
+        source, path = self.sources[RangeSplit.bounds(batches).start], task.new_path("text")
         with task.files.open(source.path) as file, task.files.create(path) as copy:
             chunks = source.chunks(file)
             for chunk in _transcoded(source, chunks) if _needs_transcoding(source) else chunks:
                 copy.write(chunk)
                 task.progress(file.tell() / file.size())
+            task.adopt("text", path, copy.tell())
         return []
 
 

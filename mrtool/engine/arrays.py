@@ -58,6 +58,22 @@ def to_bytes(column: Array) -> tuple[Longs, Bytes]:
     return rows * kind.byte_width, _view(column, 1, np.uint8)
 
 
+def from_matrix(matrix: NDArray[Any]) -> Array:
+    """A column of fixed-size binaries, each the bytes of one row."""
+    kind = pa.binary(matrix.shape[1] * matrix.itemsize)
+    return _from_buffers(
+        kind, len(matrix), [np.ascontiguousarray(matrix).reshape(-1).view(np.uint8)]
+    )
+
+
+def to_matrix(column: Array, dtype: Any) -> NDArray[Any]:
+    """The matrix that `from_matrix` was given."""
+    width = column.type.byte_width
+    data = _view(column, 1, np.uint8)[column.offset * width :][: len(column) * width]
+    values: NDArray[Any] = data.view(dtype)
+    return values.reshape(len(column), width // values.itemsize)
+
+
 def offsets_of(sizes: "NDArray[Any] | Sequence[int]") -> Longs:
     """Running totals from 0, one more than there are sizes."""
     offsets = np.zeros(len(sizes) + 1, np.int64)

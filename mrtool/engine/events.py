@@ -49,6 +49,14 @@ class JobFinished(Event):
 
 
 @dataclass(frozen=True)
+class JobRestored(Event):
+    """Some of a job's tasks were finished in a checkpoint. If all were, the job does not start."""
+
+    name: str
+    tasks: int
+
+
+@dataclass(frozen=True)
 class TaskEvent(Event):
     """Something about one task. Worker 0 is the driver itself."""
 

@@ -3,6 +3,7 @@
 A task never opens a path by itself, so a runner can give it storage that other machines share.
 """
 
+import hashlib
 import os
 from typing import Protocol
 
@@ -45,3 +46,12 @@ class LocalFiles:
 
     def delete(self, path: str) -> None:
         os.remove(path)
+
+
+def digest(path: str, files: FileSystem) -> str:
+    """A file's SHA-256."""
+    state = hashlib.sha256()
+    with files.open(path) as file:
+        while chunk := file.read(1 << 18):
+            state.update(chunk)
+    return state.hexdigest()

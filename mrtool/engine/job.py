@@ -1,5 +1,6 @@
 """What a job is, and what a running task offers it. Nothing here knows where tasks run."""
 
+import itertools
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -80,22 +81,28 @@ class Task:
     def __init__(
         self,
         identity: TaskEvent,
+        split: Split | None,
         files: FileSystem,
         folder: str,
         memory_bytes: int,
+        sort_factor: int,
         send: Callable[[TaskEvent], None],
         loaded: dict[Part, list[pa.RecordBatch]],
     ) -> None:
         self.index = identity.task
         self.phase: Phase = identity.phase
+        self.split = split
         self.files = files
         self.memory_bytes = memory_bytes
+        self.sort_factor = sort_factor
         self.counters: Counter[str] = Counter()
         self._identity = identity
         self._folder = folder
         self._send = send
         self._loaded = loaded
         self._writers: dict[str, PartWriter] = {}
+        self._raw_outputs: dict[str, Part] = {}
+        self._paths = itertools.count()
         self._fraction = 0.0
         self._reported_at = time.monotonic()
 
@@ -109,7 +116,7 @@ class Task:
     def write(self, output: str, batch: pa.RecordBatch) -> None:
         """Add a batch to a named output, which is published along with the main one."""
         if output not in self._writers:
-            self._writers[output] = PartWriter(self.files, self.path(output), batch.schema)
+            self._writers[output] = PartWriter(self.files, self.new_path(output), batch.schema)
         self._writers[output].write(batch)
 
     def load(self, part: Part) -> list[pa.RecordBatch]:
@@ -118,9 +125,13 @@ class Task:
             self._loaded[part] = part.load(self.files)
         return self._loaded[part]
 
-    def path(self, name: str) -> str:
-        """A path in scratch that belongs to this task."""
-        return f"{self._folder}/{self.phase}-{self.index:05}.{name}.arrow"
+    def adopt(self, output: str, path: str, size_bytes: int) -> None:
+        """Make a file that the task wrote at a `new_path`, in its own format, a named output."""
+        self._raw_outputs[output] = Part(path, (0, size_bytes), 0)
+
+    def new_path(self, name: str) -> str:
+        """A path in scratch. Another attempt at the task gets the same ones, in the same order."""
+        return f"{self._folder}/{self.phase}-{self.index:05}.{next(self._paths)}-{name}"
 
     def emit(self, kind: type[TaskEvent], **details: Any) -> None:
         """Send an event about this task to the driver."""
@@ -132,4 +143,5 @@ class Task:
 
     def publish(self) -> dict[str, Part]:
         """Finish the outputs. The runner calls this."""
-        return {output: writer.publish() for output, writer in self._writers.items()}
+        published = {name: writer.publish() for name, writer in self._writers.items()}
+        return published | self._raw_outputs

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from mrtool.engine.arrays import offsets_of, to_bytes, to_numpy
+from mrtool.engine.arrays import Array, offsets_of, to_bytes, to_numpy
 from mrtool.engine.kernels.records import hash_values, mark_changes
 from mrtool.errors import UsageError
 from mrtool.native import Longs
@@ -51,10 +52,29 @@ def stable_hashes(batch: pa.RecordBatch, columns: Sequence[str]) -> Longs:
 
 def sorted_order(batch: pa.RecordBatch, columns: Sequence[str]) -> Longs:
     """The positions of the records in key order. Equal keys keep their order."""
+    arrays = [batch.column(name) for name in columns]
+    if all(pa.types.is_integer(a.type) or pa.types.is_fixed_size_binary(a.type) for a in arrays):
+        # NumPy's stable sort finds runs that are sorted already, as those of a merge are.
+        return np.lexsort([_sortable(array) for array in reversed(arrays)])
+
     import pyarrow.compute as pc
 
     order = pc.sort_indices(batch, sort_keys=[(name, "ascending") for name in columns])
     return to_numpy(order).view(np.int64)
+
+
+def _sortable(column: Array) -> NDArray[Any]:
+    if pa.types.is_integer(column.type):
+        return to_numpy(column)
+    (offsets, data), width = to_bytes(column), column.type.byte_width
+    values = data[offsets[0] : offsets[-1]]
+    if width > 8:
+        return values.view(f"S{width}")
+    if width.bit_count() > 1:
+        padded = np.zeros((len(column), 8), np.uint8)
+        padded[:, :width] = values.reshape(-1, width)
+        values, width = padded.reshape(-1), 8
+    return values.view(f">u{width}").astype(f"u{width}")
 
 
 def group_starts(batch: pa.RecordBatch, columns: Sequence[str]) -> Longs:

@@ -18,12 +18,10 @@ from mrtool.engine.parts import Part, PartWriter, pieces
 from mrtool.engine.spill import combine, run_batch_bytes
 
 
-def merge_runs(
-    job: Job, task: Task, runs: Sequence[Part], sort_factor: int
-) -> Iterator[pa.RecordBatch]:
-    """Stream the records of all runs in order, with at most `sort_factor` open at once."""
+def merge_runs(job: Job, task: Task, runs: Sequence[Part]) -> Iterator[pa.RecordBatch]:
+    """Stream the records of all runs in order, with at most the sort factor open at once."""
     columns = job.key + job.order
-    batch_bytes = run_batch_bytes(task.memory_bytes, sort_factor)
+    batch_bytes, sort_factor = run_batch_bytes(task), task.sort_factor
     runs = list(runs)
     own: set[Part] = set()
     position = 0
@@ -33,7 +31,7 @@ def merge_runs(
             position = 0
         some = runs[position:][: min(sort_factor, len(runs) - sort_factor + 1)]
         task.counters["INTERMEDIATE_MERGES"] += 1
-        path = task.path(f"merge-{task.counters['INTERMEDIATE_MERGES']}")
+        path = task.new_path("merge")
         writer = None
         for batch in _merge([run.batches(task.files) for run in some], columns, batch_bytes):
             writer = writer or PartWriter(task.files, path, batch.schema)

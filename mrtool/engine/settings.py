@@ -9,7 +9,8 @@ from pathlib import Path
 from mrtool.errors import UsageError
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
-SMALLEST_TASK_BYTES = 256 * KIB
+SMALLEST_MEMORY_BYTES = MIB
+MOST_DEFAULT_REDUCERS = 16  # never the number of workers, which must not change the output
 _UNITS = "BKMGT"
 
 
@@ -24,8 +25,12 @@ def parse_size(value: int | str, option: str) -> int:
 
 def format_size(size_bytes: int) -> str:
     """A size that `parse_size` reads as at least `size_bytes`."""
-    power = max((p for p in range(len(_UNITS)) if size_bytes >= 10 * 1024**p), default=0)
+    power = max((p for p in range(len(_UNITS)) if _is_round(size_bytes, 1024**p)), default=0)
     return f"{-(-size_bytes // 1024**power)}{_UNITS[power]}"
+
+
+def _is_round(size_bytes: int, unit_bytes: int) -> bool:
+    return size_bytes >= 10 * unit_bytes or (size_bytes > 0 and size_bytes % unit_bytes == 0)
 
 
 def require_at_least(value: int | None, lowest: int, option: str) -> None:
@@ -68,16 +73,17 @@ class Settings:
     split_bytes: int = 8 * MIB
     reducers: int | None = None
     sort_factor: int = 32
+    checkpoint: str | None = None
 
     def __post_init__(self) -> None:
         require_at_least(self.workers, 1, "--workers")
         require_at_least(self.split_bytes, 1, "--split-size")
         require_at_least(self.reducers, 1, "--reducers")
         require_at_least(self.sort_factor, 2, "--sort-factor")
-        if self.memory_bytes < 2 * SMALLEST_TASK_BYTES:
+        if self.memory_bytes < SMALLEST_MEMORY_BYTES:
             raise UsageError(
                 f"--memory {format_size(self.memory_bytes)} is too small to work in; "
-                f"give at least {format_size(2 * SMALLEST_TASK_BYTES)}"
+                f"give at least {format_size(SMALLEST_MEMORY_BYTES)}"
             )
 
     @classmethod
@@ -90,16 +96,20 @@ class Settings:
         split_size: int | str | None = None,
         reducers: int | None = None,
         sort_factor: int | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
     ) -> "Settings":
         """Settings from the command line's names and spellings. None means the default."""
         usual = cls()
+        memory_bytes = usual.memory_bytes if memory is None else parse_size(memory, "--memory")
+        split_bytes = min(usual.split_bytes, max(MIB // 4, memory_bytes // 32))
         return cls(
             usual.workers if workers is None else workers,
-            usual.memory_bytes if memory is None else parse_size(memory, "--memory"),
+            memory_bytes,
             None if scratch is None else os.fspath(scratch),
-            usual.split_bytes if split_size is None else parse_size(split_size, "--split-size"),
+            split_bytes if split_size is None else parse_size(split_size, "--split-size"),
             reducers,
             usual.sort_factor if sort_factor is None else sort_factor,
+            None if checkpoint is None else os.fspath(checkpoint),
         )
 
     @property
@@ -109,5 +119,5 @@ class Settings:
 
     @property
     def task_bytes(self) -> int:
-        """One task's share of the budget."""
-        return self.memory_bytes // self.slots
+        """One task's share of the budget. A quarter is the driver's, and the allocators'."""
+        return self.memory_bytes * 3 // 4 // self.slots

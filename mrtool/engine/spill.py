@@ -16,9 +16,9 @@ _SORT_BYTES_PER_RECORD = 24  # a partition number and two sort indices
 _LARGEST_BUFFER_BYTES = 64 * MIB  # a larger sort is no faster than merging smaller ones
 
 
-def run_batch_bytes(task_bytes: int, sort_factor: int) -> int:
+def run_batch_bytes(task: Task) -> int:
     """The batch size of sorted runs: a merge holds about four copies of one from each."""
-    return max(1, min(MIB, task_bytes // (8 * sort_factor)))
+    return max(1, min(MIB, task.memory_bytes // (8 * task.sort_factor)))
 
 
 def combine(job: Job, task: Task, records: pa.RecordBatch) -> pa.RecordBatch:
@@ -34,19 +34,18 @@ def combine(job: Job, task: Task, records: pa.RecordBatch) -> pa.RecordBatch:
 
 
 class SpillBuffer:
-    """Holds map output until its counted size reaches a quarter of the task's memory.
+    """Holds map output until its counted size reaches a fifth of the task's memory.
 
     Sorting takes two more copies, and the rest is the map function's. Each spill is one file
     with a sorted run for each reducer.
     """
 
-    def __init__(self, job: Job, task: Task, reducers: int, sort_factor: int) -> None:
+    def __init__(self, job: Job, task: Task, reducers: int) -> None:
         self._job, self._task = job, task
-        self._limit_bytes = min(task.memory_bytes // 4, _LARGEST_BUFFER_BYTES)
-        self._batch_bytes = run_batch_bytes(task.memory_bytes, sort_factor)
+        self._limit_bytes = min(task.memory_bytes // 5, _LARGEST_BUFFER_BYTES)
+        self._batch_bytes = run_batch_bytes(task)
         self._held: list[pa.RecordBatch] = []
         self._held_bytes = 0
-        self._spills = 0
         self._runs: list[list[Part]] = [[] for _ in range(reducers)]
 
     def add(self, batch: pa.RecordBatch) -> None:
@@ -70,8 +69,7 @@ class SpillBuffer:
         self._held, self._held_bytes = [], 0
         records = records.take(from_numpy(sorted_order(records, job.key + job.order)))
         records = combine(job, task, records)
-        writer = PartWriter(task.files, task.path(f"spill-{self._spills}"), records.schema)
-        self._spills += 1
+        writer = PartWriter(task.files, task.new_path("spill"), records.schema)
         for runs, share in zip(self._runs, self._partitions(records), strict=True):
             for piece in pieces(share, self._batch_bytes):
                 writer.write(piece)

@@ -12,16 +12,12 @@ import pyarrow as pa
 
 from mrtool.engine.events import Phase, TaskEvent
 from mrtool.engine.files import FileSystem
-from mrtool.engine.groups import Groups, whole_groups
+from mrtool.engine.grouping import merged_groups
+from mrtool.engine.groups import Groups
 from mrtool.engine.job import MAIN_OUTPUT, Job, Split, Task
-from mrtool.engine.keys import key_at
-from mrtool.engine.merge import merge_runs
 from mrtool.engine.parts import Part
-from mrtool.engine.settings import MIB, format_size
-from mrtool.engine.spill import SpillBuffer, combine
-from mrtool.errors import LimitError, MrtoolError, RunError
-
-_LARGEST_PIECE_BYTES = 16 * MIB
+from mrtool.engine.spill import SpillBuffer
+from mrtool.errors import MrtoolError, RunError
 
 
 @dataclass(frozen=True)
@@ -106,11 +102,25 @@ class TaskRunner:
             final = disk_error(error, scratch) if isinstance(error, OSError) else None
             return TaskFailure(f"{type(error).__name__}: {error}", traceback.format_exc(), final)
 
+    def release(self) -> None:
+        """Free whatever the job kept from one task to the next."""
+        self._job = None
+        self._loaded.clear()
+
     def _run(self, work: TaskSpec) -> TaskResult:
         started, spec = time.perf_counter(), self._spec
         job = self._job = self._job or pickle.loads(spec.pickled_job)
         identity = TaskEvent(job.name, work.phase, work.index, self._worker)
-        task = Task(identity, spec.files, spec.folder, spec.task_bytes, self._send, self._loaded)
+        task = Task(
+            identity,
+            work.split,
+            spec.files,
+            spec.folder,
+            spec.task_bytes,
+            spec.sort_factor,
+            self._send,
+            self._loaded,
+        )
         if work.split is None:
             produced = job.reduce(self._groups(job, task, work.runs), task)
         else:
@@ -118,7 +128,7 @@ class TaskRunner:
         produced = _counted(produced, task, f"{work.phase.upper()}_OUTPUT")
         runs = []
         if work.split is not None and spec.reducers:
-            buffer = SpillBuffer(job, task, spec.reducers, spec.sort_factor)
+            buffer = SpillBuffer(job, task, spec.reducers)
             for batch in produced:
                 buffer.add(batch)
             runs = buffer.finish()
@@ -130,23 +140,7 @@ class TaskRunner:
 
     def _groups(self, job: Job, task: Task, runs: tuple[Part, ...]) -> Iterator[Groups]:
         task.counters["REDUCE_SHUFFLE_BYTES"] += sum(run.size_bytes for run in runs)
-        room_bytes = task.memory_bytes // 4
-
-        def shrink(group: pa.RecordBatch) -> pa.RecordBatch:
-            group = combine(job, task, group)
-            if group.nbytes > room_bytes // 2 and group.num_rows > 1:
-                raise LimitError(
-                    f"the key {key_at(group, job.key, 0)} of job {job.name} has over "
-                    f"{format_size(room_bytes // 2)} of records, too much for one task; "
-                    "raise the memory, or give the job a combiner or streams_groups"
-                )
-            return group
-
-        merged = merge_runs(job, task, runs, self._spec.sort_factor)
-        limit_bytes = min(room_bytes, _LARGEST_PIECE_BYTES) if job.streams_groups else room_bytes
-        for groups in whole_groups(
-            merged, job.key, limit_bytes, None if job.streams_groups else shrink
-        ):
+        for groups in merged_groups(job, task, runs):
             task.counters["REDUCE_INPUT_GROUPS"] += len(groups) - groups.continues
             task.counters["REDUCE_INPUT_RECORDS"] += groups.records.num_rows
             yield groups

@@ -10,9 +10,14 @@ _ITEMS_PER_RESULT = 8
 _BYTES_PER_RESULT = 4096  # of the task's memory: for the batch, its text and their copies
 
 
+def batch_capacity(task_bytes: int) -> int:
+    """The most results in one batch."""
+    return max(16, min(1 << 14, task_bytes // _BYTES_PER_RESULT))
+
+
 def empty_itemsets(task_bytes: int) -> Itemsets:
     """Room for one batch."""
-    capacity = max(16, min(1 << 14, task_bytes // _BYTES_PER_RESULT))
+    capacity = batch_capacity(task_bytes)
     return Itemsets(
         np.empty(capacity + 1, np.int32),
         np.empty(_ITEMS_PER_RESULT * capacity + PATH_STRIDE, np.int32),

@@ -1,21 +1,24 @@
 """A run from line space to results: rank the items, search, and extract rules."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from dataclasses import dataclass
-from functools import partial
 
 import pyarrow as pa
 
 from mrtool.data.dataset import Dataset
 from mrtool.data.names import Names
-from mrtool.engine import Event, Runner, Split
-from mrtool.mining.hybrid import plan_search
+from mrtool.engine import Event, Runner
+from mrtool.mining.apriori import plan_apriori
+from mrtool.mining.hybrid import plan_hybrid
 from mrtool.mining.measures import BEST_BY
+from mrtool.mining.mrapriori import plan_mrapriori
 from mrtool.mining.ordering import Ordering
 from mrtool.mining.query import Query
 from mrtool.mining.ranks import FrequentItems
-from mrtool.mining.report import Encoder, Report, SortedReport
-from mrtool.mining.rules import check_table_size, plan_rules, rule_limits
+from mrtool.mining.report import Encoder, Report, SortedReport, stored_plan
+from mrtool.mining.rules import plan_rules
+
+_PLANNERS = {"hybrid": plan_hybrid, "mrapriori": plan_mrapriori, "apriori": plan_apriori}
 
 
 @dataclass(frozen=True)
@@ -53,19 +56,18 @@ class Miner:
     def results(self, encode: Encoder) -> Generator[pa.RecordBatch]:
         """Stream the results, after the workers have put them through `encode`."""
         query, runner, baskets = self._query, self._runner, self._dataset.baskets
-        splits: Sequence[Split]
-        produce, splits = plan_search(self._dataset, self._items, query, runner)
+        plan = stored_plan([])
+        if len(self._items) or query.trace:
+            plan = _PLANNERS[query.algorithm](self._dataset, self._items, query, runner)
         if query.target == "rules":
-            fits = partial(check_table_size, memory_bytes=runner.settings.memory_bytes)
-            itemsets = runner.run(Report("itemsets", produce, query, also_check=fits), splits)
-            limits = rule_limits(query, baskets)
-            produce, splits = plan_rules(itemsets, len(self._items), limits, runner)
-        job = Report(query.target, produce, query, encode)
+            itemsets = runner.run(Report("itemsets", plan.produce, query), plan.splits).parts()
+            plan = plan_rules(itemsets, len(self._items), query, baskets, runner)
+        job = Report(query.target, plan.produce, query, encode)
         if query.top or query.sort:
             by = query.sort or BEST_BY[query.target]
             ordering = Ordering(query.target, by, baskets, len(self._items))
-            job = SortedReport(query.target, produce, query, encode, ordering=ordering)
-        yield from runner.stream(job, splits)
+            job = SortedReport(query.target, plan.produce, query, encode, ordering=ordering)
+        yield from runner.stream(job, plan.splits)
         confidence = float(query.confidence) if query.target == "rules" else None
         reported = min(job.total, query.top or job.total)
         self.summary = MiningFinished(

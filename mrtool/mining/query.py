@@ -12,7 +12,7 @@ from mrtool.errors import LimitError, UsageError
 from mrtool.mining.measures import MEASURES
 
 Share: TypeAlias = str | float | Fraction | Decimal
-ALGORITHMS = ("hybrid",)
+ALGORITHMS = ("hybrid", "mrapriori", "apriori")
 DEFAULT_MAX_RESULTS = 500_000_000
 _SHARE = re.compile(r"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?|\d+/0*[1-9]\d*)\s*(%?)", re.I)
 
@@ -58,6 +58,8 @@ class Query:
     max_results: int
     top: int | None
     sort: str | None
+    algorithm: str
+    trace: bool
 
     def __post_init__(self) -> None:
         if self.support is None and self.min_count is None:
@@ -71,6 +73,8 @@ class Query:
         require_at_least(self.max_consequent, 1, "--max-consequent")
         require_at_least(self.max_results, 1, "--max-results")
         require_at_least(self.top, 1, "--top")
+        if self.trace and self.algorithm != "mrapriori":
+            raise UsageError("--trace shows the spaces of MRApriori; add --algorithm mrapriori")
 
     @classmethod
     def from_options(
@@ -86,9 +90,9 @@ class Query:
         max_results: int,
         top: int | None,
         sort: str | None,
+        trace: bool,
     ) -> "Query":
         target = choose(target, tuple(MEASURES), "--target")
-        choose(algorithm, ALGORITHMS, "--algorithm")
         return cls(
             target,
             None if support is None else parse_share(support, "--support"),
@@ -99,6 +103,8 @@ class Query:
             max_results,
             top,
             None if sort is None else choose(sort, ("count", *MEASURES[target]), "--sort"),
+            choose(algorithm, ALGORITHMS, "--algorithm"),
+            trace,
         )
 
     def count_needed(self, baskets: int) -> int:
@@ -111,11 +117,18 @@ class Query:
         floor = DEFAULT_MAX_RESULTS if self.target == "rules" else 0
         return max(self.max_results, floor)
 
+    def check_total(self, kind: str, total: int) -> None:
+        """Stop a run that has found too many itemsets or rules."""
+        if total > self._limit(kind):
+            raise self.too_many(kind)
+
+    def _limit(self, kind: str) -> int:
+        return self.max_results if kind == "rules" else self.max_itemsets
+
     def too_many(self, kind: str) -> LimitError:
         """The error for passing the limit on itemsets or on rules."""
-        limit = self.max_results if kind == "rules" else self.max_itemsets
         remedy = "--support or --confidence" if kind == "rules" else "--support"
         return LimitError(
-            f"there are more than {limit:,} {kind}; "
+            f"there are more than {self._limit(kind):,} {kind}; "
             f"raise {remedy}, set --max-length, or raise --max-results"
         )

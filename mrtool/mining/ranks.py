@@ -6,7 +6,7 @@ import numpy as np
 
 from mrtool.data.dataset import Dataset
 from mrtool.data.names import Names
-from mrtool.native import Ints
+from mrtool.native import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,11 @@ class FrequentItems:
         ranks[ids[labels]] = np.arange(len(ids))
         counts = dataset.counts[ids[labels]].astype(np.int32)
         return cls(dataset.names.take(ids), ranks, labels, counts)
+
+    def projection_sizes(self, baskets: int) -> Floats:
+        """By rank, how many entries each projection would have if items were independent."""
+        counts = self.counts.astype(np.float64)
+        return counts * (1 + (np.cumsum(counts) - counts) / baskets)
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -1,18 +1,39 @@
 """The last job of a run: find the results, put them in order if asked, and encode them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import pyarrow as pa
 
-from mrtool.engine import Groups, Job, Task
+from mrtool.engine import Groups, Job, Part, Split, Task
+from mrtool.mining.buffers import batch_capacity
 from mrtool.mining.ordering import KEY, Ordering
 from mrtool.mining.query import Query
 
 Producer: TypeAlias = Callable[[Iterator[pa.RecordBatch], Task], Iterator[pa.RecordBatch]]
 Encoder: TypeAlias = Callable[[pa.RecordBatch], pa.RecordBatch]
+_SPLIT_BYTES, _MOST_SPLITS = 1 << 19, 1024
 _HELD_RESULT_BYTES = 2048  # of a task's memory, for each of the best that it keeps
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A map function and its splits, which give results in their final order."""
+
+    produce: Producer
+    splits: Sequence[Split]
+
+
+def stored_plan(parts: list[Part]) -> Plan:
+    """The plan that reads results which earlier jobs wrote."""
+    size_bytes = max(_SPLIT_BYTES, sum(part.size_bytes for part in parts) // _MOST_SPLITS)
+    return Plan(_in_small_batches, [split for part in parts for split in part.cut(size_bytes)])
+
+
+def _in_small_batches(batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
+    step = batch_capacity(task.memory_bytes)
+    return (batch.slice(at, step) for batch in batches for at in range(0, batch.num_rows, step))
 
 
 def unchanged(results: pa.RecordBatch) -> pa.RecordBatch:
@@ -27,7 +48,6 @@ class Report(Job):
     produce: Producer
     query: Query
     encode: Encoder = unchanged
-    also_check: Callable[[int], None] | None = None
     total: int = 0
 
     @property
@@ -39,12 +59,7 @@ class Report(Job):
 
     def check(self, counters: Mapping[str, int]) -> None:
         self.total = counters.get(self.kind.upper(), 0)
-        if self.total > (
-            self.query.max_results if self.kind == "rules" else self.query.max_itemsets
-        ):
-            raise self.query.too_many(self.kind)
-        if self.also_check:
-            self.also_check(self.total)
+        self.query.check_total(self.kind, self.total)
 
     def _found(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         for results in self.produce(batches, task):

@@ -1,4 +1,4 @@
-"""Rule extraction: the counts of all itemsets go to every task as side data."""
+"""Rule extraction. If they fit, the counts of all itemsets go to every task as side data."""
 
 import itertools
 from collections.abc import Iterator
@@ -8,10 +8,8 @@ from fractions import Fraction
 import numpy as np
 import pyarrow as pa
 
-from mrtool.engine import JobResult, Part, Runner, SideData, Task
+from mrtool.engine import Part, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of
-from mrtool.engine.settings import format_size
-from mrtool.errors import LimitError
 from mrtool.mining.buffers import empty_itemsets, item_lists, itemsets_of
 from mrtool.mining.kernels.rules import (
     ITEMSET,
@@ -24,14 +22,14 @@ from mrtool.mining.kernels.rules import (
 )
 from mrtool.mining.kernels.state import LONGEST
 from mrtool.mining.query import Query
-from mrtool.mining.report import Producer
+from mrtool.mining.report import Plan, stored_plan
+from mrtool.mining.rule_jobs import plan_rule_jobs
 
 _TABLE_BYTES_PER_ITEMSET = 32
 _MOST_ITEMSETS = 2**30 - 1
-_SPLIT_BYTES = 1 << 19
 
 
-def rule_limits(query: Query, baskets: int) -> RuleLimits:
+def _rule_limits(query: Query, baskets: int) -> RuleLimits:
     """The confidence as integers whose products fit in 64 bits.
 
     No confidence has a denominator above `baskets`, so none lies between the threshold and the
@@ -43,21 +41,15 @@ def rule_limits(query: Query, baskets: int) -> RuleLimits:
     return RuleLimits(nearest.numerator, nearest.denominator, margin, max_consequent)
 
 
-def check_table_size(itemsets: int, memory_bytes: int) -> None:
-    """Refuse to make rules from more itemsets than the table of their counts has room for."""
-    most = min(_MOST_ITEMSETS, memory_bytes * 3 // 4 // _TABLE_BYTES_PER_ITEMSET)
-    if itemsets > most:
-        raise LimitError(
-            f"--memory {format_size(memory_bytes)} has room for the rules of {most:,} itemsets, "
-            "and there are more; raise --support or --memory, or set --max-length"
-        )
-
-
 def plan_rules(
-    itemsets: JobResult, items: int, limits: RuleLimits, runner: Runner
-) -> tuple[Producer, list[Part]]:
-    """Tabulate the itemsets, and return the map function and splits that find their rules."""
-    total = sum(part.records for part in itemsets.parts())
+    itemsets: list[Part], items: int, query: Query, baskets: int, runner: Runner
+) -> Plan:
+    """Choose between the table and the shuffle. They give the same rules in the same order."""
+    limits, total = _rule_limits(query, baskets), sum(part.records for part in itemsets)
+    room = min(_MOST_ITEMSETS, runner.settings.memory_bytes // 2 // _TABLE_BYTES_PER_ITEMSET)
+    if query.algorithm == "mrapriori" or total > room:
+        in_rounds = query.algorithm != "mrapriori"
+        return plan_rule_jobs(itemsets, items, query, limits, runner, in_rounds=in_rounds)
     slots = np.empty(total * _TABLE_BYTES_PER_ITEMSET // 8 + 2, np.int64)
     table = CountTable(np.empty(items, np.int64), slots)
     for seed in itertools.count():  # a second is needed once in 2^65 / total^2 runs
@@ -65,11 +57,12 @@ def plan_rules(
         draw_keys(seed, table.item_keys)
         if not any(
             fill_table(table, itemsets_of(batch), np.empty(batch.num_rows, np.int64))
-            for batch in itemsets.batches()
+            for part in itemsets
+            for batch in part.batches(runner.files)
         ):
             break
-    splits = [split for part in itemsets.parts() for split in part.cut(_SPLIT_BYTES)]
-    return _ExtractRules(runner.share(**table._asdict()), limits), splits
+    extract = _ExtractRules(runner.share(**table._asdict()), limits)
+    return Plan(extract, stored_plan(itemsets).splits)
 
 
 @dataclass

@@ -1,15 +1,15 @@
 """The in-memory miner: drives the search kernel, and grows its arena within a budget."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from mrtool.engine import Task
 from mrtool.engine.arrays import batch_of
-from mrtool.engine.settings import format_size
-from mrtool.errors import LimitError
 from mrtool.mining.buffers import empty_itemsets, item_lists
 from mrtool.mining.kernels import state
 from mrtool.mining.kernels.search import FINISHED, NO_ROOM, TOO_MANY, advance
@@ -32,6 +32,24 @@ def search_limits(query: Query, min_count: int, items: int) -> Limits:
     return Limits(min_count, max_length, low)
 
 
+@dataclass(frozen=True)
+class Prefix:
+    """An itemset to search under, with its perfect extensions and its candidates, all as labels."""
+
+    candidates: Ints
+    counts: Ints
+    """Of the itemset with each candidate."""
+    items: tuple[int, ...] = ()
+    perfect: tuple[int, ...] = ()
+
+
+class Stuck(NamedTuple):
+    """The root under which the arena ran out, and how many of its itemsets came before that."""
+
+    root: int
+    given: int
+
+
 class Searcher:
     """Searches under one run of roots after another, reusing its arrays."""
 
@@ -48,12 +66,16 @@ class Searcher:
             chosen=np.zeros(LONGEST + 2, np.int64),
         )
 
-    def itemsets(self, roots: Roots, task: Task, arena_bytes: int) -> Iterator[pa.RecordBatch]:
-        """The frequent itemsets whose rarest item is one of the roots."""
-        cursor, root = self._search.cursor, self._search.frames
-        cursor[:] = 0
-        root[state.KIND], root[state.PERFECT], root[state.END] = state.GIVEN, 0, BLOCK
-        root[state.NEXT], root[state.CANDIDATES] = roots.first, roots.first + len(roots.begins)
+    def free_arena(self) -> None:
+        self._search = self._search._replace(arena=_aligned_array(0))
+
+    def itemsets(
+        self, prefix: Prefix, roots: Roots, task: Task, arena_bytes: int, count: int = 0
+    ) -> Generator[pa.RecordBatch, None, Stuck | None]:
+        """The itemsets under some of a prefix's candidates. Given its `count`, its own first."""
+        if len(prefix.items) + len(prefix.perfect) >= self._limits.too_long:
+            raise self._query.too_many("itemsets")
+        cursor, base = self._search.cursor, self._start(prefix, roots, count)
         while True:
             out = empty_itemsets(task.memory_bytes)
             status = advance(self._search, roots, self._limits, out)
@@ -62,23 +84,39 @@ class Searcher:
             if found := int(cursor[state.FOUND]):
                 yield batch_of(items=item_lists(out, found), count=out.counts[:found])
             if status == FINISHED:
-                return
-            if status == NO_ROOM:
-                self._grow(arena_bytes // 4, int((roots.ends - roots.begins).max()))
-            task.progress(max(0, int(root[state.NEXT]) - 1 - roots.first) / len(roots.begins))
+                return None
+            root = int(base[state.NEXT]) - int(cursor[state.DEPTH] > cursor[state.BASE])
+            if status == NO_ROOM and not self._grow(arena_bytes // 4, roots):
+                return Stuck(root, int(cursor[state.FOUND_UNDER_ROOT]))
+            is_top = not prefix.items and task.phase == "map"
+            task.progress((root - roots.first) / len(roots.begins) if is_top else None)
 
-    def _grow(self, largest: int, projection_size: int) -> None:
+    def _start(self, prefix: Prefix, roots: Roots, count: int) -> np.ndarray:
+        search, depth = self._search, len(prefix.items)
+        search.cursor[:] = 0
+        search.cursor[[state.BASE, state.DEPTH]] = depth
+        search.cursor[[state.LENGTH, state.COUNT]] = depth if count else 0, count
+        search.path[depth * state.PATH_STRIDE :][:depth] = sorted(prefix.items)
+        search.perfect[: len(prefix.perfect)] = prefix.perfect
+        search.chosen[depth] = -1
+        base = search.frames[depth * state.FRAME_FIELDS :]
+        base[[state.KIND, state.PERFECT, state.END]] = state.GIVEN, len(prefix.perfect), BLOCK
+        base[[state.NEXT, state.CANDIDATES]] = roots.first, roots.first + len(roots.begins)
+        return base
+
+    def _grow(self, largest: int, roots: Roots) -> bool:
         old = self._search.arena
         if len(old) >= largest:
-            raise LimitError(
-                f"one item's baskets need more than a worker's {format_size(4 * largest)}; "
-                "raise --memory or --support, or lower --workers"
-            )
-        arena = _aligned_array(min(largest, max(_FIRST_ARENA, 2 * len(old), 3 * projection_size)))
+            return False
+        projection_size = int((roots.ends - roots.begins).max())
+        size = max(_FIRST_ARENA, 2 * len(old), 3 * projection_size)
+        # The last step is a long one, since both arenas are held while it copies.
+        arena = _aligned_array(size if 4 * size < largest else largest)
         frame = self._search.frames[self._search.cursor[state.DEPTH] * state.FRAME_FIELDS :]
         used = min(len(old), frame[state.END])
         arena[:used] = old[:used]
         self._search = self._search._replace(arena=arena)
+        return True
 
 
 def _aligned_array(size: int) -> Ints:

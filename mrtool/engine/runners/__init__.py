@@ -1,6 +1,6 @@
 """Runners decide where a job's tasks run. Algorithms see only the `Runner` protocol."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -36,7 +36,7 @@ COUNTERS = (
 
 @dataclass(frozen=True)
 class JobResult:
-    """A finished job. Its files last until the runner closes, or until `delete`."""
+    """A finished job. Its files last until the runner closes, or until it discards them."""
 
     files: FileSystem
     counters: dict[str, int]
@@ -57,12 +57,6 @@ class JobResult:
         batches = list(self.batches(output))
         return pa.Table.from_batches(batches, None if batches else pa.schema([]))
 
-    def delete(self) -> None:
-        """Free the disk now."""
-        for written in self.outputs:
-            for part in written.values():
-                self.files.delete(part.path)
-
 
 class Runner(Protocol):
     """Runs jobs, and owns their scratch files and the stream of events."""
@@ -78,6 +72,12 @@ class Runner(Protocol):
 
     def share(self, **arrays: NDArray[Any]) -> SideData:
         """Put arrays where every task can load them."""
+
+    def discard(self, parts: Iterable[Part]) -> None:
+        """Free the disk that some outputs take, unless a checkpoint needs them."""
+
+    def pin(self, what: str, value: Callable[[], object]) -> None:
+        """Name something that the results depend on. A checkpoint is refused if it changes."""
 
     def new_path(self, name: str) -> str:
         """An unused path in scratch."""

@@ -3,33 +3,41 @@
 import itertools
 import multiprocessing
 import os
-import shutil
-import tempfile
 import time
 import weakref
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 import cloudpickle
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from mrtool import __version__
 from mrtool.engine.arrays import pack
-from mrtool.engine.events import CompileStarted, Event, JobFinished, JobStarted, Listener
+from mrtool.engine.checkpoint import Checkpoint, is_intact
+from mrtool.engine.events import (
+    CompileStarted,
+    Event,
+    JobFinished,
+    JobRestored,
+    JobStarted,
+    Listener,
+)
 from mrtool.engine.files import FileSystem, LocalFiles
 from mrtool.engine.job import MAIN_OUTPUT, Job, Split
-from mrtool.engine.parts import write_part
+from mrtool.engine.parts import Part, write_part
 from mrtool.engine.runners import COUNTERS, JobResult
 from mrtool.engine.runners.pool import Pool, can_fork
 from mrtool.engine.runners.schedule import Schedule
-from mrtool.engine.settings import Settings
+from mrtool.engine.scratch import Scratch
+from mrtool.engine.settings import MOST_DEFAULT_REDUCERS, Settings, format_size
 from mrtool.engine.side import SideData
 from mrtool.engine.tasks import JobSpec, TaskResult, TaskSpec, disk_error
-from mrtool.errors import UsageError
+from mrtool.errors import InputError, LimitError, UsageError
 from mrtool.native import compile_missing
 
-_DEFAULT_REDUCERS = 16  # never the number of workers, which must not change the output
+_Results = dict[int, TaskResult]
 
 
 class LocalRunner:
@@ -55,23 +63,23 @@ class LocalRunner:
         self._numbers = itertools.count()
         self._is_busy = False
         compile_missing(lambda: self.emit(CompileStarted()))
-        parent = os.path.abspath(self.settings.scratch or tempfile.gettempdir())
-        try:
-            os.makedirs(parent, exist_ok=True)
-            self._scratch = tempfile.mkdtemp(prefix="mrtool-", dir=parent)
-        except OSError as error:
-            raise UsageError(
-                f"cannot use {parent} for scratch files: {error.strerror}; "
-                "give --scratch a folder that you can write to"
-            ) from error
-        self._pool = Pool(self._scratch)
-        self.close = weakref.finalize(self, _clean_up, os.getpid(), self._pool, self._scratch)
+        keeps = self.settings.checkpoint
+        self._checkpoint = None if keeps is None else Checkpoint(keeps)
+        store = self._checkpoint or Scratch(self.settings.scratch)
+        self._scratch = store.folder
+        self._pool = Pool(None if self._checkpoint else self._scratch)
+        self._keep = [True]
+        self._close = weakref.finalize(self, _clean_up, os.getpid(), self._pool, store, self._keep)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        self.close()
+        # These errors would come again, so a checkpoint of nothing but this run is of no use.
+        is_hopeless = isinstance(error, InputError | UsageError | LimitError)
+        is_new = self._checkpoint is not None and self._checkpoint.is_new
+        self._keep[0] = error is not None and not (is_hopeless and is_new)
+        self._close()
         parent = os.path.dirname(self._scratch)
         if isinstance(error, OSError) and (clearer := disk_error(error, parent)):
             raise clearer from error
@@ -88,10 +96,18 @@ class LocalRunner:
                     for batch in part.batches(self.files):
                         yield batch
                         schedule.advance()
-                    self.files.delete(part.path)
+                    self.discard([part])
 
     def share(self, **arrays: NDArray[Any]) -> SideData:
         return SideData(write_part(self.files, self.new_path("side.arrow"), pack(**arrays)))
+
+    def discard(self, parts: Iterable[Part]) -> None:
+        for path in set() if self._checkpoint else {part.path for part in parts}:
+            self.files.delete(path)
+
+    def pin(self, what: str, value: Callable[[], object]) -> None:
+        if self._checkpoint:
+            self._checkpoint.pin(what, str(value()))
 
     def new_path(self, name: str) -> str:
         return os.path.join(self._scratch, f"{next(self._numbers)}-{name}")
@@ -110,7 +126,8 @@ class LocalRunner:
         if isinstance(job.key, str) or isinstance(job.order, str):
             raise UsageError(f"key and order of job {job.name} must be tuples, such as ('word',)")
         started, settings = time.perf_counter(), self.settings
-        reducers = job.reducers or settings.reducers or max(1, min(len(splits), _DEFAULT_REDUCERS))
+        usual_reducers = max(1, min(len(splits), MOST_DEFAULT_REDUCERS))
+        reducers = job.reducers or settings.reducers or usual_reducers
         spec = JobSpec(
             cloudpickle.dumps(job),
             self.files,
@@ -119,27 +136,72 @@ class LocalRunner:
             settings.task_bytes,
             settings.sort_factor,
         )
-        os.mkdir(spec.folder)
+        self._pin_plan(job, spec, splits)
+        os.makedirs(spec.folder, exist_ok=True)
         # A daemonic process, such as a member of the caller's own pool, may have no children.
         is_alone = settings.slots == 1 or multiprocessing.current_process().daemon
         inline_seconds = (0.03 if can_fork() else 0.2) if self._inline_small_jobs else 0
         slots = 0 if is_alone else settings.slots
-        schedule = Schedule(job, spec, self._pool, slots, inline_seconds, self.emit)
+        schedule = Schedule(
+            job, spec, self._pool, slots, inline_seconds, self.emit, self._checkpoint
+        )
         schedule.counters.update(dict.fromkeys(COUNTERS, 0))
-        self.emit(JobStarted(job.name, self.name, len(splits), spec.reducers))
+        maps, reduces = self._restore(spec, len(splits))
+        if maps or reduces:
+            self.emit(JobRestored(job.name, len(maps) + len(reduces)))
+        really_runs = not maps or len(maps) + len(reduces) < len(splits) + spec.reducers
+        if really_runs:
+            self.emit(JobStarted(job.name, self.name, len(splits), spec.reducers))
         self._is_busy = True
         try:
-            yield schedule, self._results(schedule, splits, spec.reducers)
+            yield schedule, self._results(schedule, splits, spec.reducers, maps, reduces)
         finally:
             self._is_busy = False
-            schedule.abandon()
-        seconds = time.perf_counter() - started
-        self.emit(JobFinished(job.name, self.name, seconds, dict(schedule.counters)))
+            schedule.close()
+        if really_runs:
+            seconds = time.perf_counter() - started
+            self.emit(JobFinished(job.name, self.name, seconds, dict(schedule.counters)))
+
+    def _pin_plan(self, job: Job, spec: JobSpec, splits: Sequence[Split]) -> None:
+        """The settings shape the tasks, so a checkpoint holds only under the same ones."""
+        settings = self.settings
+        self.pin("the version of mrtool", lambda: __version__)
+        self.pin("--memory", lambda: format_size(settings.memory_bytes))
+        self.pin("--workers", lambda: settings.slots)
+        self.pin("--split-size", lambda: format_size(settings.split_bytes))
+        self.pin("--reducers", lambda: settings.reducers or "the default")
+        self.pin(
+            f"the input of {os.path.basename(spec.folder)}",
+            lambda: (job.name, spec.reducers, [split.size_bytes for split in splits]),
+        )
+
+    def _restore(self, spec: JobSpec, splits: int) -> tuple[_Results, _Results]:
+        """The results of the map and reduce tasks that need not run again."""
+        checkpoint = self._checkpoint
+        if checkpoint is None:
+            return {}, {}
+        maps, reduces = (
+            {
+                n: result
+                for n in range(count)
+                if (result := checkpoint.restore(spec.folder, phase, n))
+            }
+            for phase, count in (("map", splits), ("reduce", spec.reducers))
+        )
+        reduces = {index: result for index, result in reduces.items() if is_intact(result)}
+        if not spec.reducers or len(reduces) < spec.reducers:  # else the spills were deleted
+            maps = {index: result for index, result in maps.items() if is_intact(result)}
+        return maps, reduces
 
     def _results(
-        self, schedule: Schedule, splits: Sequence[Split], reducers: int
+        self,
+        schedule: Schedule,
+        splits: Sequence[Split],
+        reducers: int,
+        restored_maps: _Results,
+        restored_reduces: _Results,
     ) -> Iterator[TaskResult]:
-        schedule.start_phase([TaskSpec(index, split) for index, split in enumerate(splits)])
+        schedule.start_phase([TaskSpec(*numbered) for numbered in enumerate(splits)], restored_maps)
         if not reducers:
             yield from map(schedule.result, range(len(splits)))
             return
@@ -148,15 +210,16 @@ class LocalRunner:
             TaskSpec(index, runs=tuple(run for mapped in maps for run in mapped.runs[index]))
             for index in range(reducers)
         ]
-        schedule.start_phase(tasks)
+        schedule.start_phase(tasks, restored_reduces)
         yield from map(schedule.result, range(reducers))
         for path in {run.path for task in tasks for run in task.runs}:
-            self.files.delete(path)
+            with suppress(FileNotFoundError):
+                self.files.delete(path)
 
 
-def _clean_up(owner: int, pool: Pool, scratch: str) -> None:
+def _clean_up(owner: int, pool: Pool, store: Checkpoint | Scratch, keep: list[bool]) -> None:
     if os.getpid() == owner:  # a forked child inherits the finalizer
         try:
             pool.stop()
         finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+            store.close(keep=keep[0])

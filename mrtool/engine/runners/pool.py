@@ -36,9 +36,12 @@ def can_fork() -> bool:
 
 
 class Pool:
-    """Workers by number. Each starts when it is first given a task."""
+    """Workers by number. Each starts when it is first given a task.
 
-    def __init__(self, scratch: str) -> None:
+    If the driver is killed, they remove the `scratch` folder and exit.
+    """
+
+    def __init__(self, scratch: str | None) -> None:
         self._scratch = scratch
         self._workers: dict[int, _Worker] = {}
 
@@ -60,6 +63,14 @@ class Pool:
         numbers = {self._workers[number].connection: number for number in busy}
         ready = wait(list(numbers), timeout_seconds)
         return [(numbers[one], self._read(numbers[one])) for one in numbers if one in ready]
+
+    def release(self) -> None:
+        """Have the workers, all idle, free what they kept for the last job."""
+        for worker in self._workers.values():
+            if worker.job is not None:
+                worker.job = None
+                with suppress(ConnectionError):
+                    worker.connection.send((None, None))
 
     def stop(self, numbers: list[int] | None = None) -> None:
         """Kill some workers, or all. They hold nothing but scratch files."""
@@ -118,7 +129,7 @@ def _stop_signals_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _serve(connection: Connection, number: int, scratch: str) -> None:
+def _serve(connection: Connection, number: int, scratch: str | None) -> None:
     """A worker's life: run tasks until the driver kills it or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
@@ -131,16 +142,20 @@ def _serve(connection: Connection, number: int, scratch: str) -> None:
             job, task = connection.recv()
             if job is not None:
                 runner = TaskRunner(job, number, connection.send)
-            connection.send(runner.attempt(task))
+            if task is None:
+                runner.release()
+            else:
+                connection.send(runner.attempt(task))
     watcher.join()
 
 
-def _exit_with_driver(scratch: str) -> None:
+def _exit_with_driver(scratch: str | None) -> None:
     driver = multiprocessing.parent_process()
     assert driver is not None
     driver.join()
-    # Moving the folder first keeps tasks that are still running from adding to it.
-    with suppress(OSError):
-        os.rename(scratch, f"{scratch}.orphan")
-    shutil.rmtree(f"{scratch}.orphan", ignore_errors=True)
+    if scratch:
+        # Moving the folder first keeps tasks that are still running from adding to it.
+        with suppress(OSError):
+            os.rename(scratch, f"{scratch}.orphan")
+        shutil.rmtree(f"{scratch}.orphan", ignore_errors=True)
     os._exit(1)

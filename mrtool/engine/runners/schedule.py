@@ -4,6 +4,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Sequence
 
+from mrtool.engine.checkpoint import Checkpoint
 from mrtool.engine.events import (
     Listener,
     TaskEvent,
@@ -31,12 +32,19 @@ class Schedule:
     """
 
     def __init__(
-        self, job: Job, spec: JobSpec, pool: Pool, slots: int, inline_seconds: float, emit: Listener
+        self,
+        job: Job,
+        spec: JobSpec,
+        pool: Pool,
+        slots: int,
+        inline_seconds: float,
+        emit: Listener,
+        checkpoint: Checkpoint | None,
     ) -> None:
         self.counters: Counter[str] = Counter()
         self._job, self._spec, self._pool, self._slots = job, spec, pool, slots
         self._inline_seconds = inline_seconds
-        self._emit = emit
+        self._emit, self._checkpoint = emit, checkpoint
         self._inline = TaskRunner(spec, _DRIVER, lambda event: self._handle(_DRIVER, event))
         self._waiting: deque[TaskSpec] = deque()
         self._running: dict[int, TaskSpec] = {}
@@ -44,8 +52,13 @@ class Schedule:
         self._attempts: Counter[tuple[str, int]] = Counter()
         self._finished: dict[int, TaskResult] = {}
 
-    def start_phase(self, tasks: Sequence[TaskSpec]) -> None:
-        self._waiting.extend(tasks)
+    def start_phase(self, tasks: Sequence[TaskSpec], restored: dict[int, TaskResult]) -> None:
+        """Queue the tasks that have no result yet."""
+        self._waiting.extend(task for task in tasks if task.index not in restored)
+        self._finished.update(restored)
+        for result in restored.values():
+            self.counters.update(result.counters)
+        self._check()
 
     def result(self, index: int) -> TaskResult:
         """Keep the job going until a task of this phase has finished."""
@@ -67,9 +80,11 @@ class Schedule:
                 self._handle(worker, message)
             self._dispatch()
 
-    def abandon(self) -> None:
-        """Stop whatever is still running."""
+    def close(self) -> None:
+        """Stop whatever is still running, and free the job's memory for the next."""
         self._pool.stop(list(self._running))
+        self._pool.release()
+        self._inline.release()
 
     def _runs_inline(self) -> bool:
         if not self._waiting or self._running:
@@ -102,6 +117,8 @@ class Schedule:
         if isinstance(message, TaskFailure):
             self._retry(worker, task, message)
             return
+        if self._checkpoint:
+            self._checkpoint.save(self._spec.folder, task.phase, task.index, message)
         self._finished[task.index] = message
         self.counters.update(message.counters)
         identity = (self._job.name, task.phase, task.index, worker)

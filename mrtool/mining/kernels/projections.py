@@ -2,6 +2,7 @@
 
 from mrtool.mining.kernels.bitsets import POWERS, build_bitsets, padded_words, plan_bitsets
 from mrtool.mining.kernels.rows import (
+    ANY_WEIGHT,
     IndexedRows,
     index_rows,
     merge_rows,
@@ -22,7 +23,17 @@ from mrtool.mining.kernels.state import (
     aligned,
     begin_candidates,
 )
-from mrtool.native import BLOCK, Ints, Longs, as_longs, below_mask, helper, sort, trailing_zeros
+from mrtool.native import (
+    BLOCK,
+    Ints,
+    Longs,
+    as_longs,
+    below_mask,
+    helper,
+    kernel,
+    sort,
+    trailing_zeros,
+)
 
 _FEWEST_ROWS_TO_MERGE = 1024
 _LONG_ROW = 8  # where rows average this, too few are short to be worth dropping
@@ -106,6 +117,19 @@ def _drop_short_rows(rows: Ints) -> tuple[int, int]:
     return start, row_count
 
 
+@kernel
+def tally_rows(rows: Ints, tallies: Ints) -> int:
+    """Add each item's weight to `tallies[item + 1]`."""
+    return _tally(rows, tallies)[0]
+
+
+@kernel
+def renumber_rows(rows: Ints, renumbering: Ints) -> int:
+    """Keep, in place, the rows that still have two items after renumbering. Return their size."""
+    size = _keep_candidates(rows, renumbering, rows)
+    return _drop_short_rows(rows[:size])[0]
+
+
 @helper
 def _prefers_bitsets(candidates: int, row_count: int, size: int) -> bool:
     """Compare the nanoseconds that the next level would take either way."""
@@ -168,7 +192,7 @@ def _hold_rows(search: Search, frame: Longs, row_count: int, is_weighted: bool) 
     if row_count >= _FEWEST_ROWS_TO_MERGE and is_dense:
         slots = merge_slots(row_count)
         if top + 2 * slots <= len(arena):
-            size = merge_rows(rows, size, as_longs(arena[top : top + 2 * slots]))
+            size = merge_rows(rows, size, as_longs(arena[top : top + 2 * slots]), ANY_WEIGHT)
             is_weighted |= size < frame[DATA_SIZE]
             top = aligned(frame[DATA_AT] + size + BLOCK)
             row_count = 0

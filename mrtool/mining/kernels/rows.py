@@ -27,6 +27,7 @@ from mrtool.native import (
     trailing_zeros,
 )
 
+ANY_WEIGHT = 2**31 - 1
 _LONGEST_COUNTED_SORT = 256
 _PREFETCH_ROWS = 16
 _LOW_HALF = 0xFFFFFFFF
@@ -87,8 +88,8 @@ def merge_slots(row_count: int) -> int:
 
 
 @kernel
-def merge_rows(rows: Ints, size: int, slots: Longs) -> int:
-    """Fold equal rows into the first of them, in place. Return the new size."""
+def merge_rows(rows: Ints, size: int, slots: Longs, heaviest: int) -> int:
+    """Fold equal rows into the first of them, in place, up to a weight. Return the new size."""
     for slot in range(len(slots)):
         slots[slot] = 0
     rows[size] = -1
@@ -108,7 +109,11 @@ def merge_rows(rows: Ints, size: int, slots: Longs) -> int:
         while slots[slot] != 0:
             first = (slots[slot] & _LOW_HALF) - 1
             if slots[slot] & ~_LOW_HALF == tag and _same_items(rows, first, kept, end - kept):
-                rows[first] += weight
+                if rows[first] + weight >= -heaviest:
+                    rows[first] += weight
+                else:
+                    slots[slot] = tag | kept + 1
+                    kept = end
                 break
             slot = (slot + 1) & (len(slots) - 1)
         else:

@@ -97,7 +97,7 @@ def fill_table(table: CountTable, itemsets: Itemsets, keys: Longs) -> int:
 
 
 @helper
-def _is_confident(limits: RuleLimits, count: int, antecedent_count: int) -> bool:
+def is_confident(limits: RuleLimits, count: int, antecedent_count: int) -> bool:
     return count * limits.denominator >= limits.numerator * antecedent_count + limits.margin
 
 
@@ -111,12 +111,12 @@ def _lone_consequents(
     positions = 0
     for at in range(len(items)):
         antecedent_count = _count_of(table, key ^ table.item_keys[items[at]])
-        positions |= int(_is_confident(limits, count, antecedent_count)) << at
+        positions |= int(is_confident(limits, count, antecedent_count)) << at
     return positions
 
 
 @helper
-def _write_sides(out: Rules, rule: int, items: Ints, consequent: int) -> None:
+def write_sides(out: Rules, rule: int, items: Ints, consequent: int) -> None:
     left, right = out.antecedents.offsets[rule], out.consequents.offsets[rule]
     for at in range(len(items)):
         out.antecedents.items[left] = out.consequents.items[right] = items[at]
@@ -152,12 +152,12 @@ def extract_rules(
                 rest &= rest - 1
             antecedent_count = _count_of(table, key ^ right_key)
             step = consequent & -consequent
-            if _is_confident(limits, count, antecedent_count):
+            if is_confident(limits, count, antecedent_count):
                 filled = max(out.antecedents.offsets[found], out.consequents.offsets[found])
                 if found == len(out.counts) or filled + len(items) > room:
                     cursor[ITEMSET], cursor[CONSEQUENT] = itemset, consequent
                     return found
-                _write_sides(out, found, items, consequent)
+                write_sides(out, found, items, consequent)
                 out.counts[found], out.antecedents.counts[found] = count, antecedent_count
                 out.consequents.counts[found] = _count_of(table, right_key)
                 found += 1

@@ -9,6 +9,7 @@ from mrtool.mining.kernels.bitsets import extend_bitsets
 from mrtool.mining.kernels.projections import open_projection, project_candidate
 from mrtool.mining.kernels.rows import count_below
 from mrtool.mining.kernels.state import (
+    BASE,
     BITSETS,
     CANDIDATES,
     COUNT,
@@ -17,6 +18,7 @@ from mrtool.mining.kernels.state import (
     EFFORT,
     END,
     FOUND,
+    FOUND_UNDER_ROOT,
     GIVEN,
     KIND,
     LABELS_AT,
@@ -74,6 +76,7 @@ def _write_itemsets(search: Search, max_length: int, out: Itemsets) -> bool:
                 break
         chosen[length] += 1
         _extend_path(search.path, length, search.perfect[chosen[length]])
+    cursor[FOUND_UNDER_ROOT] += found - cursor[FOUND]
     cursor[LENGTH], cursor[FOUND] = length, found
     return bool(length == 0)
 
@@ -110,13 +113,14 @@ def advance(search: Search, roots: Roots, limits: Limits, out: Itemsets) -> int:
     while _write_itemsets(search, limits.max_length, out) and cursor[EFFORT] < _EFFORT_PER_CALL:
         frame = frame_at(search, cursor[DEPTH])
         while frame[NEXT] == frame[CANDIDATES]:
-            if cursor[DEPTH] == 0:
+            if cursor[DEPTH] == cursor[BASE]:
                 return FINISHED
             cursor[DEPTH] -= 1
             frame = frame_at(search, cursor[DEPTH])
         candidate, length = frame[NEXT], cursor[DEPTH] + 1
         if frame[KIND] == GIVEN:
             label, count = roots.labels[candidate], roots.counts[candidate]
+            cursor[FOUND_UNDER_ROOT] = 0
         else:
             label = search.arena[frame[LABELS_AT] + candidate]
             count = search.arena[frame[COUNTS_AT] + candidate]

@@ -31,7 +31,16 @@ GIVEN, ROWS, BITSETS = range(3)
 ) = range(11)
 
 # The fields of `Search.cursor`.
-DEPTH, LENGTH, COUNT, FOUND, EFFORT, CURSOR_FIELDS = range(6)
+(
+    BASE,  # the depth of the frame whose candidates are the roots
+    DEPTH,
+    LENGTH,
+    COUNT,
+    FOUND,  # itemsets written in this call
+    FOUND_UNDER_ROOT,  # and in all calls, under the current root
+    EFFORT,
+    CURSOR_FIELDS,
+) = range(8)
 
 
 class Roots(NamedTuple):

@@ -1,0 +1,127 @@
+"""Counting candidates in a chunk of rows.
+
+Pairs have a counter each, in a triangle. Longer candidates are a trie, rarest item first. The
+rows of one first item go down its branch together, as bitsets, so a node costs one AND for 64 rows.
+"""
+
+from typing import NamedTuple
+
+from mrtool.mining.kernels.rows import IndexedRows
+from mrtool.native import Bytes, Ints, Longs, helper, kernel, popcount, prefetch
+
+POWERS = 31
+MOST_WORDS = 64
+_PREFETCH_ROWS = 8
+
+
+class Trie(NamedTuple):
+    """Nodes in depth-first order. Those at depth `length - 1` are the candidates."""
+
+    length: int
+    items: Ints
+    depths: Bytes
+    branches: Longs  # the nodes at depth 0, and then the number of nodes
+    first_leaves: Longs  # how many candidates come before each branch
+
+
+class Room(NamedTuple):
+    slots: Ints  # by item, the number of its bitset; all 0 between uses
+    bitsets: Longs  # at least one word for each item, and one more
+    path: Longs  # MOST_WORDS for each depth
+    weights: Longs  # MOST_WORDS for each power of two
+
+
+@kernel
+def count_pairs(chunk: IndexedRows, first: int, stop: int, counts: Ints) -> int:
+    """Count the pairs whose rarer item is from `first` to `stop`."""
+    rows, occurrences, base = chunk.rows, chunk.occurrences, 0
+    for item in range(first, stop):
+        for occurrence in range(chunk.starts[item], chunk.starts[item + 1]):
+            prefetch(rows, occurrences[min(occurrence + _PREFETCH_ROWS, len(occurrences) - 1)])
+            at = occurrences[occurrence] + 1
+            weight = -rows[at - 1]
+            while rows[at] != item:
+                counts[base + rows[at]] += weight
+                at += 1
+        base += item
+    return 0
+
+
+@helper
+def _set_bits(chunk: IndexedRows, item: int, begins: Ints, words: int, room: Room) -> int:
+    """Turn some of an item's rows into bitsets. Return how many powers their weights take."""
+    rows, weights = chunk.rows, 0
+    for row in range(len(begins)):
+        prefetch(rows, begins[min(row + _PREFETCH_ROWS, len(begins) - 1)])
+        at, word, bit = begins[row] + 1, row >> 6, 1 << (row & 63)
+        weights |= -rows[at - 1]
+        while rows[at] != item:
+            room.bitsets[room.slots[rows[at]] * words + word] |= bit
+            at += 1
+    powers = 1
+    while weights >> powers:
+        powers += 1
+    if weights > 1:
+        for word in range(powers * words):
+            room.weights[word] = 0
+        for row in range(len(begins)):
+            for power in range(powers):
+                is_set = -rows[begins[row]] >> power & 1
+                room.weights[power * words + (row >> 6)] |= is_set << (row & 63)
+    return powers
+
+
+@helper
+def _count_both(first: Longs, second: Longs, weights: Longs, powers: int) -> int:
+    words, count = len(first), 0
+    if powers == 1:
+        for word in range(words):
+            count += popcount(first[word] & second[word])
+        return count
+    for power in range(powers):
+        for word in range(words):
+            count += popcount(first[word] & second[word] & weights[power * words + word]) << power
+    return count
+
+
+@helper
+def _descend(trie: Trie, branch: int, words: int, powers: int, room: Room, counts: Ints) -> None:
+    for word in range(words):
+        room.path[word] = -1
+    leaf = trie.first_leaves[branch]
+    for node in range(trie.branches[branch] + 1, trie.branches[branch + 1]):
+        depth, at = trie.depths[node], room.slots[trie.items[node]] * words
+        above, own = room.path[(depth - 1) * words : depth * words], room.bitsets[at : at + words]
+        if depth == trie.length - 1:
+            counts[leaf] += _count_both(above, own, room.weights, powers)
+            leaf += 1
+        else:
+            here = room.path[depth * words :]
+            for word in range(words):
+                here[word] = above[word] & own[word]
+
+
+@kernel
+def count_candidates(chunk: IndexedRows, trie: Trie, room: Room, counts: Ints) -> int:
+    """Add each candidate's count in a chunk."""
+    for branch in range(len(trie.branches) - 1):
+        item = trie.items[trie.branches[branch]]
+        below = trie.items[trie.branches[branch] + 1 : trie.branches[branch + 1]]
+        begins = chunk.occurrences[chunk.starts[item] : chunk.starts[item + 1]]
+        if len(begins) == 0:
+            continue
+        slots = 1  # bitset 0 takes the items that no candidate has
+        for node in range(len(below)):
+            is_new = room.slots[below[node]] == 0
+            room.slots[below[node]] += slots * is_new
+            slots += is_new
+        step = 64 * min(MOST_WORDS, len(room.bitsets) // slots)
+        for start in range(0, len(begins), step):
+            some = begins[start : min(start + step, len(begins))]
+            words = (len(some) + 63) >> 6
+            for word in range(slots * words):
+                room.bitsets[word] = 0
+            _descend(trie, branch, words, _set_bits(chunk, item, some, words, room), room, counts)
+        for node in range(len(below)):
+            room.slots[below[node]] = 0
+    return 0
