@@ -10,12 +10,14 @@ from typing import Any
 
 # Each keeps a library from starting threads that we never use, so that workers can be forked.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "JE_ARROW_MALLOC_CONF": "background_thread:false"}
+# Arrow's own allocator keeps several times the budget of a small run for itself.
+_ONE_ALLOCATOR = {"ARROW_DEFAULT_MEMORY_POOL": "system"}
 
 
 @contextmanager
 def started(arguments: dict[str, Any]) -> Iterator[ModuleType]:
     """The API, with `quiet` among a command's arguments replaced by the listeners that it means."""
-    os.environ.update(_ONE_THREAD)
+    os.environ.update(_ONE_THREAD | _ONE_ALLOCATOR)
     gc.disable()  # collecting while importing finds nothing, and takes a fifth of the time
     from mrtool import api
     from mrtool.cli.notes import Notes, print_trace

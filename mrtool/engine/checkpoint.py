@@ -5,11 +5,11 @@ order. It is given the journal's results in place of running those tasks. Whatev
 depends on is pinned, and a changed pin is refused.
 """
 
-import dataclasses
 import fcntl
 import os
 import shutil
 import time
+from array import array
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from typing import Any
 import orjson
 
 from mrtool.engine.parts import Part
+from mrtool.engine.spill import Spill
 from mrtool.engine.tasks import TaskResult
 from mrtool.errors import UsageError
 
@@ -61,22 +62,31 @@ class Checkpoint:
             return [os.path.basename(part.path), part.bounds, part.records]
 
         outputs = {name: relative(part) for name, part in result.outputs.items()}
-        runs = [list(map(relative, some)) for some in result.runs]
-        entry = dataclasses.asdict(result) | {"outputs": outputs, "runs": runs}
+        spills = [
+            [os.path.basename(spill.path), list(spill.bounds), list(spill.records)]
+            for spill in result.spills
+        ]
+        entry = vars(result) | {"outputs": outputs, "spills": spills}
         _write(Path(job_folder, f"{phase}-{index:05}.json"), entry)
 
     def restore(self, job_folder: str, phase: str, index: int) -> TaskResult | None:
         """What a task left, if it finished. Its files may be gone: see `is_intact`."""
 
-        def part(name: str, bounds: list[int], records: int) -> Part:
-            return Part(os.path.join(job_folder, os.path.basename(name)), tuple(bounds), records)
+        def path(name: str) -> str:
+            return os.path.join(job_folder, os.path.basename(name))
 
         entry = _read(Path(job_folder, f"{phase}-{index:05}.json"))
         try:
-            outputs = {name: part(*fields) for name, fields in entry["outputs"].items()}
-            runs = [[part(*fields) for fields in some] for some in entry["runs"]]
-            return TaskResult(entry["seconds"], entry["counters"], outputs, runs)
-        except (TypeError, KeyError):
+            outputs = {
+                output: Part(path(name), tuple(bounds), records)
+                for output, (name, bounds, records) in entry["outputs"].items()
+            }
+            spills = [
+                Spill(path(name), array("q", bounds), array("q", records))
+                for name, bounds, records in entry["spills"]
+            ]
+            return TaskResult(entry["seconds"], entry["counters"], outputs, spills)
+        except (TypeError, KeyError, ValueError):
             return None
 
     def close(self, *, keep: bool) -> None:
@@ -103,7 +113,7 @@ class Checkpoint:
 
 def is_intact(result: TaskResult) -> bool:
     """Whether all of a task's files are there, at their full length."""
-    parts = [*result.outputs.values(), *(run for some in result.runs for run in some)]
+    parts: list[Part | Spill] = [*result.outputs.values(), *result.spills]
     return all(
         os.path.isfile(part.path) and os.path.getsize(part.path) >= part.bounds[-1]
         for part in parts

@@ -10,7 +10,7 @@ from mrtool.engine.keys import key_at
 from mrtool.engine.merge import merge_runs
 from mrtool.engine.parts import Part, PartWriter
 from mrtool.engine.settings import MIB, format_size
-from mrtool.engine.spill import SpillBuffer, combine
+from mrtool.engine.spill import SpillBuffer, combine, runs_for
 from mrtool.errors import LimitError
 
 _LARGEST_PIECE_BYTES = 16 * MIB
@@ -41,10 +41,10 @@ def sort_within_task(job: Job, task: Task, batches: Iterable[pa.RecordBatch]) ->
     buffer = SpillBuffer(job, task, reducers=1)
     for batch in batches:
         buffer.add(batch)
-    (runs,) = buffer.finish()
-    yield from merged_groups(job, task, runs)
-    for run in runs:
-        task.files.delete(run.path)
+    spills = buffer.finish()
+    yield from merged_groups(job, task, runs_for(0, spills))
+    for spill in spills:
+        task.files.delete(spill.path)
 
 
 def rereadable(groups: Iterable[Groups], task: Task) -> Iterator[Groups | Part]:

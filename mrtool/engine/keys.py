@@ -3,14 +3,14 @@
 `pyarrow.compute` is imported where it is used: it is slow to load, and map-only jobs never sort.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mrtool.engine.arrays import Array, offsets_of, to_bytes, to_numpy
+from mrtool.engine.arrays import Array, from_numpy, offsets_of, to_bytes, to_numpy
 from mrtool.engine.kernels.records import hash_values, mark_changes
 from mrtool.errors import UsageError
 from mrtool.native import Longs
@@ -63,6 +63,12 @@ def sorted_order(batch: pa.RecordBatch, columns: Sequence[str]) -> Longs:
     return to_numpy(order).view(np.int64)
 
 
+def in_order(batch: pa.RecordBatch, columns: Sequence[str]) -> pa.RecordBatch:
+    """The records in key order."""
+    order = sorted_order(batch, columns)
+    return batch.take(from_numpy(order)) if (order[1:] < order[:-1]).any() else batch
+
+
 def _sortable(column: Array) -> NDArray[Any]:
     if pa.types.is_integer(column.type):
         return to_numpy(column)
@@ -89,6 +95,23 @@ def group_starts(batch: pa.RecordBatch, columns: Sequence[str]) -> Longs:
     return np.flatnonzero(changes)
 
 
+def key_reader(batch: pa.RecordBatch, columns: Sequence[str]) -> Callable[[int], tuple[Any, ...]]:
+    """Gives a record's key, as a tuple that compares the way that `sorted_order` sorts."""
+    readers = [_value_reader(batch.column(name)) for name in columns]
+    if len(readers) == 1:
+        return lambda position: (readers[0](position),)
+    return lambda position: tuple([read(position) for read in readers])
+
+
+def _value_reader(column: Array) -> Callable[[int], Any]:
+    """Arrow's own scalars take ten times as long."""
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return to_numpy(column).item
+    offsets, data = to_bytes(column)
+    bounds, view = offsets.data, data.data
+    return lambda position: view[bounds[position] : bounds[position + 1]].tobytes()
+
+
 def key_at(batch: pa.RecordBatch, columns: Sequence[str], position: int) -> tuple[Any, ...]:
-    """One record's key, as a tuple that compares the way that `sorted_order` sorts."""
+    """One record's key."""
     return tuple(batch.column(name)[position].as_py() for name in columns)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mrtool.engine.job import Task
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Part:
     """A run of batches in a file. It is a split, so one job's output is the next one's input."""
 
@@ -76,19 +76,17 @@ class PartWriter:
         self._sink = files.create(self._partial)
         self._writer = pa.ipc.new_stream(self._sink, schema)
         self._bounds = [0]
-        self._records = self._marked_records = self._marked_bound = 0
+        self._records = 0
 
     def write(self, batch: pa.RecordBatch) -> None:
         self._writer.write_batch(batch)
         self._bounds.append(self._sink.tell())
         self._records += batch.num_rows
 
-    def mark(self) -> Part:
-        """What has been written since the last mark."""
-        bounds = (self._bounds[self._marked_bound], self._bounds[-1])
-        part = Part(self._path, bounds, self._records - self._marked_records)
-        self._marked_bound, self._marked_records = len(self._bounds) - 1, self._records
-        return part
+    @property
+    def position(self) -> int:
+        """Where the next batch will start."""
+        return self._bounds[-1]
 
     def publish(self) -> Part:
         """Finish the file, and return all of it."""

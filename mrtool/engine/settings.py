@@ -119,5 +119,5 @@ class Settings:
 
     @property
     def task_bytes(self) -> int:
-        """One task's share of the budget. A quarter is the driver's, and the allocators'."""
-        return self.memory_bytes * 3 // 4 // self.slots
+        """One task's share of the budget. The rest is the driver's, and the allocators'."""
+        return self.memory_bytes * 5 // 8 // self.slots

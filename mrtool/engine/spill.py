@@ -1,5 +1,9 @@
 """The map side of the shuffle: buffer, partition, sort, combine and spill."""
 
+from array import array
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 import numpy as np
 import pyarrow as pa
 
@@ -7,13 +11,29 @@ from mrtool.engine.arrays import from_numpy
 from mrtool.engine.events import Spilled
 from mrtool.engine.groups import Groups
 from mrtool.engine.job import Job, Task
-from mrtool.engine.keys import check_keys, sorted_order
+from mrtool.engine.keys import check_keys, in_order
 from mrtool.engine.parts import Part, PartWriter, pieces
 from mrtool.engine.settings import MIB
 from mrtool.errors import UsageError
 
 _SORT_BYTES_PER_RECORD = 24  # a partition number and two sort indices
 _LARGEST_BUFFER_BYTES = 64 * MIB  # a larger sort is no faster than merging smaller ones
+
+
+@dataclass(frozen=True, slots=True)
+class Spill:
+    """A file with a sorted run for each reducer. The driver holds many, so it is kept small."""
+
+    path: str
+    bounds: "array[int]"
+    records: "array[int]"
+
+    def run(self, reducer: int) -> Part:
+        return Part(self.path, tuple(self.bounds[reducer : reducer + 2]), self.records[reducer])
+
+
+def runs_for(reducer: int, spills: Iterable[Spill]) -> list[Part]:
+    return [spill.run(reducer) for spill in spills if spill.records[reducer]]
 
 
 def run_batch_bytes(task: Task) -> int:
@@ -36,17 +56,16 @@ def combine(job: Job, task: Task, records: pa.RecordBatch) -> pa.RecordBatch:
 class SpillBuffer:
     """Holds map output until its counted size reaches a fifth of the task's memory.
 
-    Sorting takes two more copies, and the rest is the map function's. Each spill is one file
-    with a sorted run for each reducer.
+    Sorting takes two more copies, and the rest is the map function's.
     """
 
     def __init__(self, job: Job, task: Task, reducers: int) -> None:
-        self._job, self._task = job, task
+        self._job, self._task, self._reducers = job, task, reducers
         self._limit_bytes = min(task.memory_bytes // 5, _LARGEST_BUFFER_BYTES)
         self._batch_bytes = run_batch_bytes(task)
         self._held: list[pa.RecordBatch] = []
         self._held_bytes = 0
-        self._runs: list[list[Part]] = [[] for _ in range(reducers)]
+        self._spills: list[Spill] = []
 
     def add(self, batch: pa.RecordBatch) -> None:
         check_keys(batch, self._job.key, self._job.order)
@@ -57,39 +76,42 @@ class SpillBuffer:
             self._held.append(piece)
             self._held_bytes += size_bytes
 
-    def finish(self) -> list[list[Part]]:
-        """Spill what is left, and return each reducer's runs in the order of writing."""
+    def finish(self) -> list[Spill]:
+        """Spill what is left, and return all spills in the order of writing."""
         if self._held:
             self._spill()
-        return self._runs
+        return self._spills
 
     def _spill(self) -> None:
         job, task = self._job, self._task
         records = pa.concat_batches(self._held)
         self._held, self._held_bytes = [], 0
-        records = records.take(from_numpy(sorted_order(records, job.key + job.order)))
+        records = in_order(records, job.key + job.order)
         records = combine(job, task, records)
         writer = PartWriter(task.files, task.new_path("spill"), records.schema)
-        for runs, share in zip(self._runs, self._partitions(records), strict=True):
+        bounds, sizes = array("q", [0]), array("q")
+        for share in self._partitions(records):
             for piece in pieces(share, self._batch_bytes):
                 writer.write(piece)
-            if share.num_rows:
-                runs.append(writer.mark())
+            bounds.append(writer.position)
+            sizes.append(share.num_rows)
         spill = writer.publish()
+        self._spills.append(Spill(spill.path, bounds, sizes))
         task.counters["SPILLED_RECORDS"] += spill.records
         task.counters["MAP_OUTPUT_MATERIALIZED_BYTES"] += spill.size_bytes
         task.emit(Spilled, records=spill.records, size_bytes=spill.size_bytes)
 
     def _partitions(self, records: pa.RecordBatch) -> list[pa.RecordBatch]:
-        reducers = len(self._runs)
+        reducers = self._reducers
         if reducers == 1 or not records.num_rows:
             return [records] * reducers
         targets = np.asarray(self._job.partition(records, reducers))
         if len(targets) != records.num_rows or targets.min() < 0 or targets.max() >= reducers:
             raise UsageError(f"partition must give each record a number from 0 to {reducers - 1}")
-        # NumPy's stable sort is a radix sort for narrow types.
-        order = np.argsort(targets.astype(np.min_scalar_type(reducers)), kind="stable")
-        records = records.take(from_numpy(order))
+        if (targets[1:] < targets[:-1]).any():
+            # NumPy's stable sort is a radix sort for narrow types.
+            order = np.argsort(targets.astype(np.min_scalar_type(reducers)), kind="stable")
+            records = records.take(from_numpy(order))
         sizes = np.bincount(targets, minlength=reducers)
         return [
             records.slice(end - size, size) for size, end in zip(sizes, sizes.cumsum(), strict=True)

@@ -16,7 +16,7 @@ from mrtool.engine.grouping import merged_groups
 from mrtool.engine.groups import Groups
 from mrtool.engine.job import MAIN_OUTPUT, Job, Split, Task
 from mrtool.engine.parts import Part
-from mrtool.engine.spill import SpillBuffer
+from mrtool.engine.spill import Spill, SpillBuffer, runs_for
 from mrtool.errors import MrtoolError, RunError
 
 
@@ -34,11 +34,11 @@ class JobSpec:
 
 @dataclass(frozen=True)
 class TaskSpec:
-    """A map task's split, or a reduce task's sorted runs."""
+    """A map task's split, or the spills that hold a reduce task's runs."""
 
     index: int
     split: Split | None = None
-    runs: tuple[Part, ...] = ()
+    spills: tuple[Spill, ...] = ()
 
     @property
     def phase(self) -> Phase:
@@ -47,7 +47,7 @@ class TaskSpec:
     @property
     def size_bytes(self) -> int:
         if self.split is None:
-            return sum(run.size_bytes for run in self.runs)
+            return sum(run.size_bytes for run in runs_for(self.index, self.spills))
         return self.split.size_bytes
 
     def __str__(self) -> str:
@@ -56,12 +56,12 @@ class TaskSpec:
 
 @dataclass(frozen=True)
 class TaskResult:
-    """What a finished task left: its outputs by name, and its runs for each reducer."""
+    """What a finished task left: its outputs by name, and its spills."""
 
     seconds: float
     counters: dict[str, int]
     outputs: dict[str, Part]
-    runs: list[list[Part]] = field(default_factory=list)
+    spills: list[Spill] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,11 @@ def disk_error(error: OSError, folder: str) -> RunError | None:
         f"cannot write scratch files in {folder}: {os.strerror(error.errno)}; "
         "free some space, or give --scratch on a larger disk"
     )
+
+
+def return_freed_memory() -> None:
+    """Have the C allocator, which NumPy uses too, give the system what it is holding unused."""
+    pa.system_memory_pool().release_unused()
 
 
 class TaskRunner:
@@ -106,6 +111,7 @@ class TaskRunner:
         """Free whatever the job kept from one task to the next."""
         self._job = None
         self._loaded.clear()
+        return_freed_memory()
 
     def _run(self, work: TaskSpec) -> TaskResult:
         started, spec = time.perf_counter(), self._spec
@@ -122,23 +128,23 @@ class TaskRunner:
             self._loaded,
         )
         if work.split is None:
-            produced = job.reduce(self._groups(job, task, work.runs), task)
+            produced = job.reduce(self._groups(job, task, runs_for(work.index, work.spills)), task)
         else:
             produced = job.map(_counted(work.split.read(task), task, "MAP_INPUT"), task)
         produced = _counted(produced, task, f"{work.phase.upper()}_OUTPUT")
-        runs = []
+        spills = []
         if work.split is not None and spec.reducers:
             buffer = SpillBuffer(job, task, spec.reducers)
             for batch in produced:
                 buffer.add(batch)
-            runs = buffer.finish()
+            spills = buffer.finish()
         else:
             for batch in produced:
                 task.write(MAIN_OUTPUT, batch)
         outputs = task.publish()
-        return TaskResult(time.perf_counter() - started, task.totals(), outputs, runs)
+        return TaskResult(time.perf_counter() - started, task.totals(), outputs, spills)
 
-    def _groups(self, job: Job, task: Task, runs: tuple[Part, ...]) -> Iterator[Groups]:
+    def _groups(self, job: Job, task: Task, runs: list[Part]) -> Iterator[Groups]:
         task.counters["REDUCE_SHUFFLE_BYTES"] += sum(run.size_bytes for run in runs)
         for groups in merged_groups(job, task, runs):
             task.counters["REDUCE_INPUT_GROUPS"] += len(groups) - groups.continues

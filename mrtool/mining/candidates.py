@@ -59,7 +59,9 @@ class Listed:
                 path=np.empty(trie.length * counting.MOST_WORDS, np.int64),
                 weights=np.empty(counting.POWERS * counting.MOST_WORDS, np.int64),
             )
-            count_candidates(chunk, trie, room, counts)
+            cursor = np.zeros(2, np.int64)
+            while count_candidates(chunk, trie, room, cursor, counts):
+                task.progress()
         return counts
 
     def take(self, positions: Longs, task: Task) -> Ints | Longs:

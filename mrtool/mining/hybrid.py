@@ -125,7 +125,9 @@ class _Project(ShuffleProjections):
     def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
         ranking, wanted = self._ranking, range(*self._cuts[task.index : task.index + 2])
         with self.store(groups, task) as projections:
-            descent = Descent(ranking.query, ranking.limits, ranking.items, task.memory_bytes)
+            # The allocator keeps some of what the merge has freed.
+            memory_bytes = task.memory_bytes * 3 // 4
+            descent = Descent(ranking.query, ranking.limits, ranking.items, memory_bytes)
             for found in descent.itemsets(_top(ranking, task), projections, wanted, task):
                 task.counters["ITEMSETS"] += found.num_rows
                 task.progress()

@@ -14,6 +14,7 @@ import pyarrow as pa
 from mrtool.engine import Groups, Job, Task
 from mrtool.engine.arrays import batch_of, from_bytes, offsets_of, to_bytes, to_numpy
 from mrtool.engine.settings import MIB
+from mrtool.engine.tasks import return_freed_memory
 from mrtool.mining.chunks import Chunk, piece_bytes
 from mrtool.mining.kernels.rows import IndexedRows, project
 from mrtool.mining.ranges import runs_within
@@ -100,6 +101,7 @@ class StoredProjections:
         self._step = max(piece_bytes(task.memory_bytes) // 4, len(sizes) + 2)  # over any one row
 
     def __enter__(self) -> "StoredProjections":
+        return_freed_memory()
         self._file = self._files.open(self._path)
         return self
 

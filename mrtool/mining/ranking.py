@@ -18,6 +18,8 @@ from mrtool.mining.ranks import FrequentItems
 from mrtool.mining.search import search_limits
 from mrtool.native import BLOCK, Ints
 
+_CACHED_BYTES = 1 << 18
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -48,11 +50,11 @@ class Ranking:
     def _rows(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[Ints]:
         ranks = self.side.load(task)["ranks"]
         for whole in batches:
-            for batch in pieces(whole, piece_bytes(task.memory_bytes)):
+            for batch in pieces(whole, min(_CACHED_BYTES, piece_bytes(task.memory_bytes))):
                 offsets, items = to_lists(batch["items"])
                 most = int(offsets[-1] - offsets[0]) + batch.num_rows + BLOCK
-                rows = np.empty(most, np.int32)
-                yield rows[: rank_rows(offsets, items, ranks, np.empty(most, np.int32), rows)]
+                rows, room = np.empty(most, np.int32), np.empty(2 * most, np.int32)
+                yield rows[: rank_rows(offsets, items, ranks, room, rows)]
 
 
 @dataclass

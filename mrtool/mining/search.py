@@ -1,9 +1,9 @@
 """The in-memory miner: drives the search kernel, and grows its arena within a budget."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +12,14 @@ from mrtool.engine import Task
 from mrtool.engine.arrays import batch_of
 from mrtool.mining.buffers import empty_itemsets, item_lists
 from mrtool.mining.kernels import state
+from mrtool.mining.kernels.bitsets import append_bits, padded_words
 from mrtool.mining.kernels.search import FINISHED, NO_ROOM, TOO_MANY, advance
-from mrtool.mining.kernels.state import LONGEST, Limits, Roots, Search
+from mrtool.mining.kernels.state import LONGEST, Limits, Roots, Search, aligned
 from mrtool.mining.query import Query
-from mrtool.native import BLOCK, Ints
+from mrtool.native import BLOCK, Ints, Longs
 
 _FIRST_ARENA = 1 << 18
+_NO_ROOTS = Roots(0, *np.empty((2, 0), np.int64), *np.empty((3, 0), np.int32))
 
 
 def search_limits(query: Query, min_count: int, items: int) -> Limits:
@@ -41,6 +43,11 @@ class Prefix:
     """Of the itemset with each candidate."""
     items: tuple[int, ...] = ()
     perfect: tuple[int, ...] = ()
+    count: int = 0
+
+    @property
+    def bitset_words(self) -> int:
+        return padded_words((self.count + 63) // 64)
 
 
 class Stuck(NamedTuple):
@@ -48,6 +55,9 @@ class Stuck(NamedTuple):
 
     root: int
     given: int
+
+
+Found: TypeAlias = Generator[pa.RecordBatch, None, Stuck | None]
 
 
 class Searcher:
@@ -69,13 +79,53 @@ class Searcher:
     def free_arena(self) -> None:
         self._search = self._search._replace(arena=_aligned_array(0))
 
-    def itemsets(
-        self, prefix: Prefix, roots: Roots, task: Task, arena_bytes: int, count: int = 0
-    ) -> Generator[pa.RecordBatch, None, Stuck | None]:
-        """The itemsets under some of a prefix's candidates. Given its `count`, its own first."""
-        if len(prefix.items) + len(prefix.perfect) >= self._limits.too_long:
+    def itself(self, prefix: Prefix, task: Task) -> Found:
+        """The prefix, with each subset of its perfect extensions."""
+        depth = len(prefix.items)
+        if depth + len(prefix.perfect) >= self._limits.too_long:
             raise self._query.too_many("itemsets")
-        cursor, base = self._search.cursor, self._start(prefix, roots, count)
+        base = self._start(prefix, range(0))
+        self._search.cursor[[state.LENGTH, state.COUNT]] = depth, prefix.count
+        self._search.chosen[depth] = -1
+        return self._run(base, _NO_ROOTS, task, 0)
+
+    def under_roots(self, prefix: Prefix, roots: Roots, task: Task, arena_bytes: int) -> Found:
+        """The itemsets under some of a prefix's candidates, whose projections are given."""
+        base = self._start(prefix, range(roots.first, roots.first + len(roots.begins)))
+        return self._run(base, roots, task, arena_bytes)
+
+    def under_all(
+        self, prefix: Prefix, pieces: Iterable[Ints], task: Task, arena_bytes: int
+    ) -> Found:
+        """The itemsets under a prefix whose own rows are too large, but whose bitsets are not."""
+        size, words = len(prefix.counts), prefix.bitset_words
+        data_at = aligned(BLOCK + 2 * size)
+        end = data_at + 2 * words * size
+        arena = _aligned_array(max(end, arena_bytes // 4))
+        arena[BLOCK:][: 2 * size] = np.append(prefix.candidates, prefix.counts)
+        arena[data_at:end] = bit = 0
+        for rows in pieces:
+            bit = append_bits(rows, bit, words, arena[data_at:end].view(np.int64))
+        self._search = self._search._replace(arena=arena)
+        base = self._start(prefix, range(size))
+        base[[state.KIND, state.LABELS_AT, state.COUNTS_AT]] = state.BITSETS, BLOCK, BLOCK + size
+        base[[state.DATA_AT, state.DATA_SIZE, state.EXTRA_AT, state.END]] = data_at, words, 0, end
+        return self._run(base, _NO_ROOTS, task, arena_bytes)
+
+    def _start(self, prefix: Prefix, roots: range) -> Longs:
+        """Put the search at a prefix, and return its frame."""
+        search, depth = self._search, len(prefix.items)
+        search.cursor[:] = 0
+        search.cursor[[state.BASE, state.DEPTH]] = depth
+        search.path[depth * state.PATH_STRIDE :][:depth] = sorted(prefix.items)
+        search.perfect[: len(prefix.perfect)] = prefix.perfect
+        base = search.frames[depth * state.FRAME_FIELDS :]
+        base[[state.KIND, state.PERFECT, state.END]] = state.GIVEN, len(prefix.perfect), BLOCK
+        base[[state.NEXT, state.CANDIDATES]] = roots.start, roots.stop
+        return base
+
+    def _run(self, base: Longs, roots: Roots, task: Task, arena_bytes: int) -> Found:
+        cursor = self._search.cursor
         while True:
             out = empty_itemsets(task.memory_bytes)
             status = advance(self._search, roots, self._limits, out)
@@ -88,27 +138,13 @@ class Searcher:
             root = int(base[state.NEXT]) - int(cursor[state.DEPTH] > cursor[state.BASE])
             if status == NO_ROOM and not self._grow(arena_bytes // 4, roots):
                 return Stuck(root, int(cursor[state.FOUND_UNDER_ROOT]))
-            is_top = not prefix.items and task.phase == "map"
-            task.progress((root - roots.first) / len(roots.begins) if is_top else None)
-
-    def _start(self, prefix: Prefix, roots: Roots, count: int) -> np.ndarray:
-        search, depth = self._search, len(prefix.items)
-        search.cursor[:] = 0
-        search.cursor[[state.BASE, state.DEPTH]] = depth
-        search.cursor[[state.LENGTH, state.COUNT]] = depth if count else 0, count
-        search.path[depth * state.PATH_STRIDE :][:depth] = sorted(prefix.items)
-        search.perfect[: len(prefix.perfect)] = prefix.perfect
-        search.chosen[depth] = -1
-        base = search.frames[depth * state.FRAME_FIELDS :]
-        base[[state.KIND, state.PERFECT, state.END]] = state.GIVEN, len(prefix.perfect), BLOCK
-        base[[state.NEXT, state.CANDIDATES]] = roots.first, roots.first + len(roots.begins)
-        return base
+            task.progress(None if cursor[state.BASE] else (root - roots.first) / len(roots.begins))
 
     def _grow(self, largest: int, roots: Roots) -> bool:
         old = self._search.arena
         if len(old) >= largest:
             return False
-        projection_size = int((roots.ends - roots.begins).max())
+        projection_size = int((roots.ends - roots.begins).max(initial=0))
         size = max(_FIRST_ARENA, 2 * len(old), 3 * projection_size)
         # The last step is a long one, since both arenas are held while it copies.
         arena = _aligned_array(size if 4 * size < largest else largest)

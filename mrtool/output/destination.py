@@ -31,6 +31,19 @@ def format_suffix(path: str) -> str:
     return os.path.splitext(stem)[1] if suffix in _COMPRESSORS else suffix
 
 
+def _unnamed_file(folder: str) -> BinaryIO | None:
+    """A file that is gone even if the process is killed outright, where the system has those."""
+    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
+        with suppress(OSError):
+            return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+    return None
+
+
+def _name_file(file: BinaryIO, path: str) -> None:
+    # Only with a folder's descriptor does Python follow the link. An absolute path ignores it.
+    os.link(f"/proc/self/fd/{file.fileno()}", path, src_dir_fd=file.fileno())
+
+
 class Destination:
     """Opened before the work, so that a bad path is refused at once. Use it in a `with` block."""
 
@@ -39,6 +52,7 @@ class Destination:
         self._owns_file = path != STDOUT
         self._target = os.path.realpath(path)
         self._partial: str | None = None
+        self._is_unnamed = False
         self._compress = _COMPRESSORS.get(os.path.splitext(path.lower())[1])
         with self._reporting(UsageError):
             self._file: BinaryIO = self._open(path) if self._owns_file else sys.stdout.buffer
@@ -50,7 +64,11 @@ class Destination:
         try:
             if error is None:
                 with self._reporting(RunError):
-                    self._file.close() if self._owns_file else self._file.flush()
+                    self._file.flush()
+                    if self._partial and self._is_unnamed:
+                        _name_file(self._file, self._partial)
+                    if self._owns_file:
+                        self._file.close()
                     if self._partial:
                         os.replace(self._partial, self._target)
         finally:
@@ -82,9 +100,11 @@ class Destination:
         if not os.path.isdir(folder := os.path.dirname(self._target)):
             raise OSError(errno.ENOENT, "its folder does not exist")
         self._partial = os.path.join(folder, f".mrtool-{os.urandom(6).hex()}.partial")
-        file = open(self._partial, "xb")  # noqa: SIM115
+        unnamed = _unnamed_file(folder)
+        self._is_unnamed = unnamed is not None
+        file = unnamed or open(self._partial, "xb")  # noqa: SIM115
         if exists:
-            os.chmod(self._partial, stat.S_IMODE(os.stat(path).st_mode))
+            os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
         return file
 
     @contextmanager

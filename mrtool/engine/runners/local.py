@@ -205,16 +205,14 @@ class LocalRunner:
         if not reducers:
             yield from map(schedule.result, range(len(splits)))
             return
-        maps = [schedule.result(index) for index in range(len(splits))]
-        tasks = [
-            TaskSpec(index, runs=tuple(run for mapped in maps for run in mapped.runs[index]))
-            for index in range(reducers)
-        ]
-        schedule.start_phase(tasks, restored_reduces)
+        spills = tuple(one for index in range(len(splits)) for one in schedule.result(index).spills)
+        schedule.start_phase(
+            [TaskSpec(n, spills=spills) for n in range(reducers)], restored_reduces
+        )
         yield from map(schedule.result, range(reducers))
-        for path in {run.path for task in tasks for run in task.runs}:
+        for spill in spills:
             with suppress(FileNotFoundError):
-                self.files.delete(path)
+                self.files.delete(spill.path)
 
 
 def _clean_up(owner: int, pool: Pool, store: Checkpoint | Scratch, keep: list[bool]) -> None:

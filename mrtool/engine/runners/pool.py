@@ -15,6 +15,7 @@ from multiprocessing.process import BaseProcess
 from typing import TypeAlias
 
 import cloudpickle
+import pyarrow as pa
 
 from mrtool.engine.events import TaskEvent
 from mrtool.engine.tasks import JobSpec, TaskFailure, TaskResult, TaskRunner, TaskSpec
@@ -135,6 +136,7 @@ def _serve(connection: Connection, number: int, scratch: str | None) -> None:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+    pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own holds on to what is freed
     watcher = threading.Thread(target=_exit_with_driver, args=(scratch,), daemon=True)
     watcher.start()
     with suppress(EOFError, ConnectionError):

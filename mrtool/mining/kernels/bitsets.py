@@ -18,7 +18,7 @@ from mrtool.mining.kernels.state import (
     add_extension,
     begin_candidates,
 )
-from mrtool.native import Ints, Longs, as_longs, helper, popcount, trailing_zeros
+from mrtool.native import Ints, Longs, as_longs, helper, kernel, popcount, trailing_zeros
 
 POWERS = 32
 _VECTOR_WORDS = 8
@@ -90,6 +90,21 @@ def _set_weighted_bits(rows: Ints, bits: Longs, shifts: Longs, next_bits: Longs)
                 bits[rows[end] * words + word] |= bit
                 end += 1
         start = end
+
+
+@kernel
+def append_bits(rows: Ints, first_bit: int, words: int, bits: Longs) -> int:
+    """Give each row as many bits as its weight, from `first_bit` on. Return the next bit."""
+    start = stop = first_bit
+    for at in range(len(rows)):
+        if rows[at] < 0:
+            start, stop = stop, stop - rows[at]
+        elif stop == start + 1:
+            bits[rows[at] * words + (start >> 6)] |= 1 << (start & 63)
+        else:
+            for bit in range(start, stop):
+                bits[rows[at] * words + (bit >> 6)] |= 1 << (bit & 63)
+    return stop
 
 
 @helper

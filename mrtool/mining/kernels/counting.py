@@ -9,9 +9,12 @@ from typing import NamedTuple
 from mrtool.mining.kernels.rows import IndexedRows
 from mrtool.native import Bytes, Ints, Longs, helper, kernel, popcount, prefetch
 
+# The fields of the cursor.
+BRANCH, ROW = range(2)
 POWERS = 31
 MOST_WORDS = 64
 _PREFETCH_ROWS = 8
+_EFFORT_PER_CALL = 200_000_000  # about a tenth of a second, so that Ctrl-C is seen
 
 
 class Trie(NamedTuple):
@@ -45,6 +48,17 @@ def count_pairs(chunk: IndexedRows, first: int, stop: int, counts: Ints) -> int:
                 at += 1
         base += item
     return 0
+
+
+@helper
+def _number_items(items: Ints, slots: Ints) -> int:
+    """Give each item a bitset, and return how many there are. Bitset 0 takes all other items."""
+    used = 1
+    for at in range(len(items)):
+        is_new = slots[items[at]] == 0
+        slots[items[at]] += used * is_new
+        used += is_new
+    return used
 
 
 @helper
@@ -102,26 +116,33 @@ def _descend(trie: Trie, branch: int, words: int, powers: int, room: Room, count
 
 
 @kernel
-def count_candidates(chunk: IndexedRows, trie: Trie, room: Room, counts: Ints) -> int:
-    """Add each candidate's count in a chunk."""
-    for branch in range(len(trie.branches) - 1):
+def count_candidates(
+    chunk: IndexedRows, trie: Trie, room: Room, cursor: Longs, counts: Ints
+) -> int:
+    """Add each candidate's count in a chunk, from the cursor on. Return 1 if there is more."""
+    effort = 0
+    while cursor[BRANCH] < len(trie.branches) - 1:
+        if effort > _EFFORT_PER_CALL:
+            return 1
+        branch = cursor[BRANCH]
         item = trie.items[trie.branches[branch]]
         below = trie.items[trie.branches[branch] + 1 : trie.branches[branch + 1]]
-        begins = chunk.occurrences[chunk.starts[item] : chunk.starts[item + 1]]
+        begins = chunk.occurrences[chunk.starts[item] + cursor[ROW] : chunk.starts[item + 1]]
+        if len(begins):
+            slots = _number_items(below, room.slots)
+            step = 64 * min(MOST_WORDS, len(room.bitsets) // slots)
+            while len(begins) and effort <= _EFFORT_PER_CALL:
+                some = begins[: min(step, len(begins))]
+                words = (len(some) + 63) >> 6
+                for word in range(slots * words):
+                    room.bitsets[word] = 0
+                powers = _set_bits(chunk, item, some, words, room)
+                _descend(trie, branch, words, powers, room, counts)
+                begins = begins[len(some) :]
+                cursor[ROW] += len(some)
+                effort += len(below) * (words * powers + 8)
+            for node in range(len(below)):
+                room.slots[below[node]] = 0
         if len(begins) == 0:
-            continue
-        slots = 1  # bitset 0 takes the items that no candidate has
-        for node in range(len(below)):
-            is_new = room.slots[below[node]] == 0
-            room.slots[below[node]] += slots * is_new
-            slots += is_new
-        step = 64 * min(MOST_WORDS, len(room.bitsets) // slots)
-        for start in range(0, len(begins), step):
-            some = begins[start : min(start + step, len(begins))]
-            words = (len(some) + 63) >> 6
-            for word in range(slots * words):
-                room.bitsets[word] = 0
-            _descend(trie, branch, words, _set_bits(chunk, item, some, words, room), room, counts)
-        for node in range(len(below)):
-            room.slots[below[node]] = 0
+            cursor[BRANCH], cursor[ROW] = branch + 1, 0
     return 0

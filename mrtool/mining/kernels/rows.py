@@ -53,28 +53,41 @@ def count_below(values: Ints, size: int, bound: int) -> int:
 
 
 @kernel
-def rank_rows(offsets: Ints, items: Ints, ranks: Ints, unsorted: Ints, rows: Ints) -> int:
-    """Write baskets as rows of their frequent items, if they have two. Return the size."""
+def rank_rows(offsets: Ints, items: Ints, ranks: Ints, room: Ints, rows: Ints) -> int:
+    """Write baskets as rows of their frequent items, if they have two. Return the size.
+
+    Each step has a loop to itself, because some processors hold every load back until they know
+    the addresses of all earlier stores. `room` is twice as long as `rows`.
+    """
+    unsorted, places = room[: len(rows)], room[len(rows) :]
+    first = offsets[0]
+    for at in range(offsets[len(offsets) - 1] - first):
+        places[at] = ranks[items[first + at]]
     size = 0
     for basket in range(len(offsets) - 1):
-        length = 0
-        for at in range(offsets[basket], offsets[basket + 1]):
-            rank = ranks[items[at]]
-            unsorted[length] = rank
-            length += rank >= 0
-        if length < 2:
-            continue
-        rows[size] = -1
-        row = rows[size + 1 : size + 1 + length]
-        size += 1 + length
+        end = size + 1
+        for at in range(offsets[basket] - first, offsets[basket + 1] - first):
+            unsorted[end] = rank = places[at]
+            end += rank >= 0
+        unsorted[size] = size + 1 - end
+        size = end if end - size > 2 else size
+    start = 0
+    while start < size:
+        length = -unsorted[start]
+        unsorted[start], places[start] = -1, start
+        start += 1
+        row = unsorted[start:]
         if length <= _LONGEST_COUNTED_SORT:
             # An item's place is the number below it: quadratic, but a block at a time.
             for at in range(length):
-                row[count_below(unsorted, length, unsorted[at])] = unsorted[at]
+                places[start + at] = start + count_below(row, length, row[at])
         else:
-            for at in range(length):
-                row[at] = unsorted[at]
-            sort(row)
+            sort(row[:length])
+            for at in range(start, start + length):
+                places[at] = at
+        start += length
+    for at in range(size):
+        rows[places[at]] = unsorted[at]
     return size
 
 

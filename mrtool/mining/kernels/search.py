@@ -120,10 +120,10 @@ def advance(search: Search, roots: Roots, limits: Limits, out: Itemsets) -> int:
         candidate, length = frame[NEXT], cursor[DEPTH] + 1
         if frame[KIND] == GIVEN:
             label, count = roots.labels[candidate], roots.counts[candidate]
-            cursor[FOUND_UNDER_ROOT] = 0
         else:
             label = search.arena[frame[LABELS_AT] + candidate]
             count = search.arena[frame[COUNTS_AT] + candidate]
+        cursor[FOUND_UNDER_ROOT] *= cursor[DEPTH] > cursor[BASE]
         child = frame_at(search, length)
         child[CANDIDATES], child[NEXT], child[PERFECT] = 0, 0, frame[PERFECT]
         can_grow = candidate > 0 and length < limits.max_length
