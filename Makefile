@@ -11,7 +11,7 @@ demo: install
 	$(BIN)/mrtool mine fixtures/groceries.csv --support 1% --confidence 60% --max-length 3 --max-consequent 1 --top 15 --format table
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
 lint: install
 	$(BIN)/ruff check .

@@ -25,6 +25,16 @@ def pyfim(algorithm, path, min_count):
     return time.perf_counter() - started, spectrum
 
 
+def efficient_apriori(path, min_count):
+    from efficient_apriori import itemsets_from_transactions
+
+    baskets = list(map(tuple, read_baskets(path)))
+    started = time.perf_counter()
+    levels, _ = itemsets_from_transactions(baskets, (min_count - 0.5) / len(baskets), max_length=99)
+    seconds = time.perf_counter() - started
+    return seconds, Counter((size, n) for size, level in levels.items() for n in level.values())
+
+
 def one_hot(baskets):
     """A sparse frame, since a dense one of the larger workload would take 100 GB."""
     import numpy as np
@@ -73,6 +83,8 @@ def main(peer, path, min_count, *rule_options):
         return
     if library == "pyfim":
         seconds, spectrum = pyfim(algorithm, path, int(min_count))
+    elif library == "efficient_apriori":
+        seconds, spectrum = efficient_apriori(path, int(min_count))
     else:
         module = "mlxtend.frequent_patterns" if library == "mlxtend" else library
         mine = getattr(__import__(module, fromlist=[algorithm]), algorithm)

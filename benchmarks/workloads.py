@@ -19,11 +19,15 @@ class Workload:
     min_count: int
     recipe: dict[str, int] = field(default_factory=dict)
     public_file: str = ""
+    copies: int = 1
     confidence: str = ""
+    algorithms: tuple[str, ...] = ("hybrid",)
+    rivals: tuple[str, ...] = ("pyfim.eclat", "pyfim.fpgrowth")
+    """The ratio is to the fastest of these."""
+    also_shown: tuple[str, ...] = ()
 
     def input_file(self) -> Path | None:
         """The plain text to mine, or None if it is public data that is not at hand."""
-        WORK.mkdir(parents=True, exist_ok=True)
         path = WORK / f"{self.name}.dat"
         if self.recipe:
             mrtool.generate(path, **self.recipe)
@@ -33,26 +37,43 @@ class Workload:
             return None
         if source.suffix != ".gz":
             return source
-        path.write_bytes(gzip.decompress(source.read_bytes()))
+        path.write_bytes(gzip.decompress(source.read_bytes()) * self.copies)
         return path
 
 
+LONG_BASKETS = {"baskets": 200_000, "basket_length": 50, "items": 1000, "pattern_length": 6}
+SHORT_BASKETS = {"baskets": 5_000_000, "basket_length": 10, "items": 20_000, "patterns": 5000}
+_OTHERS = ("rusket.eclat", "rusket.fpgrowth", "mlxtend.fpgrowth")
+_LEVELS = {"algorithms": ("mrapriori", "apriori"), "rivals": ("efficient_apriori.apriori",)}
+
 WORKLOADS = [
+    Workload("200K_f50", "itemsets at 0.2%", 400, LONG_BASKETS, also_shown=_OTHERS),
+    Workload("5M_f10", "itemsets at 0.01%", 500, SHORT_BASKETS, also_shown=_OTHERS),
     Workload(
-        "200K_f50",
-        "itemsets at 0.2%",
-        400,
-        {"baskets": 200_000, "basket_length": 50, "items": 1000, "pattern_length": 6},
-    ),
-    Workload(
-        "5M_f10",
-        "itemsets at 0.01%",
-        500,
-        {"baskets": 5_000_000, "basket_length": 10, "items": 20_000, "patterns": 5000},
-    ),
-    Workload(
-        "groceries", "rules at 0.1%, 50%", 10, public_file="baskets/groceries.csv", confidence="0.5"
+        "groceries",
+        "rules at 0.1%, 50%",
+        10,
+        public_file="baskets/groceries.csv",
+        confidence="0.5",
+        rivals=("mlxtend.fpgrowth", "mlxtend.apriori"),
     ),
     Workload("retail", "itemsets at a count of 5", 5, public_file="fimi/retail.dat.gz"),
     Workload("chess", "itemsets at 40%", 1279, public_file="fimi/chess.dat.gz"),
+    Workload("retail_levels", "itemsets at 0.2%", 177, public_file="fimi/retail.dat.gz", **_LEVELS),
+    Workload(
+        "mushroom_x100",
+        "itemsets at 30%",
+        243_720,
+        public_file="fimi/mushroom.dat.gz",
+        copies=100,
+        **_LEVELS,
+    ),
+    Workload(
+        "200K_f50_levels",
+        "itemsets at 0.5%",
+        1000,
+        LONG_BASKETS,
+        algorithms=("apriori",),
+        rivals=("pyfim.apriori",),
+    ),
 ]

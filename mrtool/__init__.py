@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from mrtool.errors import InputError, LimitError, MrtoolError, RunError, UsageError
 
 if TYPE_CHECKING:
-    from mrtool.api import Result, generate, init, mine
+    from mrtool.api import Result, generate, init, intersect, mine
 
 __version__ = "0.1.0"
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "UsageError",
     "generate",
     "init",
+    "intersect",
     "mine",
 ]
 

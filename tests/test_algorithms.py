@@ -72,7 +72,7 @@ def test_a_tiny_budget_spills_merges_and_changes_nothing(tmp_path, seed, algorit
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize(("seed", "max_consequent"), [(1, None), (4, 2), (5, 1)])
+@pytest.mark.parametrize(("seed", "max_consequent"), [(1, None), (2, 2), (5, 1)])
 def test_rules_when_the_itemsets_do_not_fit(seed, max_consequent, algorithm):
     baskets = random_baskets(seed, 1500, 300, longest=6)
     options = {"min_count": 1, "confidence": Fraction(3, 4), "max_consequent": max_consequent}

@@ -3,5 +3,6 @@
 from mrtool.api.datasets import generate, init
 from mrtool.api.mining import mine
 from mrtool.api.result import Result
+from mrtool.mining.intersection import intersect
 
-__all__ = ["Result", "generate", "init", "mine"]
+__all__ = ["Result", "generate", "init", "intersect", "mine"]

@@ -1,0 +1,98 @@
+"""The worked examples of the thesis's chapter 4."""
+
+import random
+import re
+from itertools import combinations
+
+import pytest
+
+import mrtool
+
+BASKETS = "I1 I2 I3\nI2 I4\nI2 I5\nI1 I2 I4\nI1 I5\nI2 I5\nI1 I5\nI1 I2 I5 I3\nI1 I2 I5\n"
+
+
+@pytest.fixture
+def trace(cli):
+    options = ["--support", "3/9", "--algorithm", "mrapriori", "--trace", "--quiet"]
+    tables = {}
+    for line in cli("mine", "-", *options, stdin=BASKETS.encode()).stderr.splitlines():
+        if line.startswith(" "):
+            tables[list(tables)[-1]].update([line.split(maxsplit=1)])
+        else:
+            tables[line] = {}
+    return tables
+
+
+def ids_by_line(space):
+    return {int(line): set(re.findall(r"\(.*?\)\d+", ids)) for line, ids in space.items()}
+
+
+def test_table_4_4_names_each_item_by_its_column_and_first_line(trace):
+    assert trace["Items"] == {"(1)1": "I1", "(2)1": "I2", "(3)1": "I3", "(4)2": "I4", "(5)3": "I5"}
+    ids = {name: text for text, name in trace["Items"].items()}
+    lines = [{ids[name] for name in line.split()} for line in BASKETS.splitlines()]
+    assert ids_by_line(trace["Line space 0"]) == dict(enumerate(lines, 1))
+
+
+def test_table_4_5_is_item_space(trace):
+    assert trace["Item space 1"] == {
+        "(1)1": "1, 4, 5, 7, 8, 9",  # the thesis leaves line 7 out by mistake
+        "(2)1": "1, 2, 3, 4, 6, 8, 9",
+        "(3)1": "1, 8  (dropped)",
+        "(4)2": "2, 4  (dropped)",
+        "(5)3": "3, 5, 6, 7, 8, 9",
+    }
+
+
+def test_table_4_6_has_lost_two_items_and_a_line(trace):
+    one, two, five = "(1)1", "(2)1", "(5)3"
+    assert ids_by_line(trace["Line space 1"]) == (
+        dict.fromkeys([1, 4], {one, two})  # noqa: RUF024
+        | dict.fromkeys([3, 6], {two, five})  # noqa: RUF024
+        | dict.fromkeys([5, 7], {one, five})  # noqa: RUF024
+        | dict.fromkeys([8, 9], {one, two, five})  # noqa: RUF024
+    )
+    assert trace["Item space 2"]["(1,2)1"] == "1, 4, 8, 9"
+    assert trace["Item space 3"] == {"(1,2,5)8": "8, 9  (dropped)"}
+
+
+def test_only_mrapriori_has_a_trace():
+    with pytest.raises(mrtool.UsageError, match="add --algorithm mrapriori"):
+        mrtool.mine([["a"]], min_count=1, trace=True)
+
+
+def intersections(sets):
+    rows = mrtool.intersect(sets).to_pylist()
+    return [((row["first"], row["second"]), row["members"]) for row in rows]
+
+
+def test_table_4_7_intersects_all_sets_at_once():
+    sets = {"I1": {1, 2, 4, 5}, "I2": {1, 2, 5, 7}, "I3": {2, 3, 4}, "I4": {4, 5, 6, 7}}
+    assert dict(intersections(sets)) == {
+        ("I1", "I2"): [1, 2, 5],
+        ("I1", "I3"): [2, 4],
+        ("I1", "I4"): [4, 5],
+        ("I2", "I3"): [2],
+        ("I2", "I4"): [5, 7],
+        ("I3", "I4"): [4],
+    }
+
+
+@pytest.mark.parametrize(
+    ("sets", "size", "spread"),
+    [(0, 0, 1), (3, 0, 1), (1, 5, 9), (6, 30, 40), (150, 20, 900), (3, 600_000, 10**6)],
+)
+@pytest.mark.parametrize("kind", [int, str])
+def test_batch_intersection_matches_pairwise(sets, size, spread, kind):
+    generator = random.Random(sets)
+    named = {-n: list(map(kind, generator.choices(range(-5, spread), k=size))) for n in range(sets)}
+    pairwise = [
+        (pair, set(named[pair[0]]) & set(named[pair[1]])) for pair in combinations(named, 2)
+    ]
+    assert intersections(named) == [(pair, sorted(both)) for pair, both in pairwise if both]
+
+
+@pytest.mark.parametrize("members", [[1, "a"], [None], [(1, 2)]])
+def test_members_must_be_of_one_plain_kind(members):
+    with pytest.raises(mrtool.InputError, match="all numbers or all text"):
+        mrtool.intersect({"a": members})
