@@ -12,6 +12,7 @@ import pytest
 from mrtool import LimitError, UsageError
 from mrtool.engine import BatchSplit, Job, LocalRunner, Settings, SideData, text_splits
 from mrtool.engine.events import JobFinished, JobStarted, Merged, Spilled
+from mrtool.engine.keys import sorted_order
 from mrtool.engine.settings import format_size, parse_size
 
 TINY = {"memory_bytes": 1 << 20, "sort_factor": 3}
@@ -110,6 +111,27 @@ def test_groups_are_whole_sorted_and_in_input_order(seed):
     assert [((row["name"], row["number"]), row["values"]) for row in rows] == sorted(
         expected.items()
     )
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("kind", ["binary", "int8", "int64", "uint64", "float64"])
+def test_the_sort_is_stable_and_by_value(seed, kind):
+    generator = random.Random(seed)
+    draw = {
+        "binary": lambda: b"prefix!" * (seed % 3) + bytes(generator.choices(b"\0a\xff", k=size())),
+        "int8": lambda: generator.randint(-128, 127),
+        "int64": lambda: generator.randint(-(2**63), 2**63 - 1) >> 4 * size(),
+        "uint64": lambda: generator.getrandbits(64) >> 4 * size(),
+        "float64": lambda: generator.choice([0.0, -0.0, -np.inf, generator.gauss()]),
+    }[kind]
+
+    def size():
+        return generator.randint(0, 16)
+
+    values = [draw() for _ in range(generator.choice([1, 30, 4000]))]
+    batch = pa.record_batch({"key": pa.array([values[0], *values], kind)}).slice(1)
+    expected = sorted(range(len(values)), key=values.__getitem__)
+    assert sorted_order(batch, ["key"]).tolist() == expected
 
 
 def test_a_custom_partition_and_a_secondary_sort():

@@ -1,19 +1,16 @@
-"""Hashing, sorting and comparing records by their key columns.
-
-`pyarrow.compute` is imported where it is used: it is slow to load, and map-only jobs never sort.
-"""
+"""Hashing, sorting and comparing records by their key columns."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from mrtool.engine.arrays import Array, from_numpy, offsets_of, to_bytes, to_numpy
+from mrtool.engine.arrays import Array, from_matrix, from_numpy, offsets_of, to_bytes, to_numpy
 from mrtool.engine.kernels.records import hash_values, mark_changes
+from mrtool.engine.kernels.sorting import Sorting, sort_values
 from mrtool.errors import UsageError
-from mrtool.native import Longs
+from mrtool.native import Ints, Longs
 
 _KEY_TYPES = (
     pa.types.is_integer,
@@ -50,17 +47,22 @@ def stable_hashes(batch: pa.RecordBatch, columns: Sequence[str]) -> Longs:
     return hashes
 
 
-def sorted_order(batch: pa.RecordBatch, columns: Sequence[str]) -> Longs:
+def sorted_order(batch: pa.RecordBatch, columns: Sequence[str]) -> Ints:
     """The positions of the records in key order. Equal keys keep their order."""
-    arrays = [batch.column(name) for name in columns]
-    if all(pa.types.is_integer(a.type) or pa.types.is_fixed_size_binary(a.type) for a in arrays):
-        # NumPy's stable sort finds runs that are sorted already, as those of a merge are.
-        return np.lexsort([_sortable(array) for array in reversed(arrays)])
-
-    import pyarrow.compute as pc
-
-    order = pc.sort_indices(batch, sort_keys=[(name, "ascending") for name in columns])
-    return to_numpy(order).view(np.int64)
+    size = batch.num_rows
+    order = np.arange(size, dtype=np.int32)
+    state = Sorting(
+        order,
+        words=np.empty(size, np.int64),
+        spare_order=np.empty(size, np.int32),
+        spare_words=np.empty(size, np.int64),
+        pending=np.empty(3 * (size // 2), np.int32),
+        ends=np.empty(256, np.int32),
+    )
+    for name in reversed(columns):
+        offsets, data = to_bytes(_comparable(batch.column(name)))
+        sort_values(data, offsets, state)
+    return order
 
 
 def in_order(batch: pa.RecordBatch, columns: Sequence[str]) -> pa.RecordBatch:
@@ -69,18 +71,17 @@ def in_order(batch: pa.RecordBatch, columns: Sequence[str]) -> pa.RecordBatch:
     return batch.take(from_numpy(order)) if (order[1:] < order[:-1]).any() else batch
 
 
-def _sortable(column: Array) -> NDArray[Any]:
-    if pa.types.is_integer(column.type):
-        return to_numpy(column)
-    (offsets, data), width = to_bytes(column), column.type.byte_width
-    values = data[offsets[0] : offsets[-1]]
-    if width > 8:
-        return values.view(f"S{width}")
-    if width.bit_count() > 1:
-        padded = np.zeros((len(column), 8), np.uint8)
-        padded[:, :width] = values.reshape(-1, width)
-        values, width = padded.reshape(-1), 8
-    return values.view(f">u{width}").astype(f"u{width}")
+def _comparable(column: Array) -> Array:
+    """Numbers as bytes that are in the same order."""
+    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        return column
+    values = to_numpy(column)
+    unsigned, bits = f"u{values.itemsize}", 8 * values.itemsize
+    flips = np.array(0 if values.dtype.kind == "u" else 1 << bits - 1, unsigned)
+    if values.dtype.kind == "f":
+        values = values + values.dtype.type(0)  # -0.0 equals 0.0
+        flips = flips | (values.view(f"i{values.itemsize}") >> bits - 1).view(unsigned)
+    return from_matrix((values.view(unsigned) ^ flips).astype(f">{unsigned}")[:, None])
 
 
 def group_starts(batch: pa.RecordBatch, columns: Sequence[str]) -> Longs:

@@ -16,7 +16,7 @@ from mrtool.engine.parts import Part, PartWriter, pieces
 from mrtool.engine.settings import MIB
 from mrtool.errors import UsageError
 
-_SORT_BYTES_PER_RECORD = 24  # a partition number and two sort indices
+_SORT_BYTES_PER_RECORD = 40  # two indices, two words, an offset and a copy of a numeric key
 _LARGEST_BUFFER_BYTES = 64 * MIB  # a larger sort is no faster than merging smaller ones
 
 

@@ -60,9 +60,9 @@ class LineSplit:
             yield self._lines(b"".join(held))
 
     def _lines(self, text: bytes) -> pa.RecordBatch:
-        data = np.empty(len(text), np.uint8)
-        offsets = np.empty(text.count(b"\n") + text.count(b"\r") + 2, np.int64)
-        count = split_lines(np.frombuffer(text, np.uint8), data, offsets)
+        codes, data = np.frombuffer(text, np.uint8), np.empty(len(text), np.uint8)
+        offsets = np.empty(np.count_nonzero(codes <= ord("\r")) + 2, np.int64)
+        count = split_lines(codes, data, offsets)
         lines = from_bytes(offsets[: count + 1], data, text=True)
         try:
             lines.validate(full=True)
