@@ -7,8 +7,9 @@ from itertools import combinations
 import pytest
 
 import mrtool
+from tests.conftest import ROOT
 
-BASKETS = "I1 I2 I3\nI2 I4\nI2 I5\nI1 I2 I4\nI1 I5\nI2 I5\nI1 I5\nI1 I2 I5 I3\nI1 I2 I5\n"
+BASKETS = (ROOT / "fixtures" / "thesis.txt").read_text()
 
 
 @pytest.fixture

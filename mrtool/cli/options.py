@@ -52,7 +52,7 @@ Scratch = Annotated[
     str | None, _running("--scratch", "DIR", "Where temporary files go. Default: $TMPDIR.")
 ]
 SplitSize = Annotated[
-    str | None, _running("--split-size", "SIZE", "Text for each map task. Default: 8M.")
+    str | None, _running("--split-size", "SIZE", "Text for each map task. Default: up to 8M.")
 ]
 Reducers = Annotated[
     int | None, _running("--reducers", "N", "Reduce tasks. Default: one a split, up to 16.")
