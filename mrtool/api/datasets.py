@@ -5,9 +5,8 @@ from contextlib import closing
 from functools import partial
 from typing import Unpack
 
-from mrtool.api.running import RunOptions, running
+from mrtool.api.running import Options, RunOptions, running, split_options
 from mrtool.data.generator import Recipe, generate_baskets
-from mrtool.data.options import ReadOptions
 from mrtool.data.prepare import Data, PathLike, input_paths, prepare
 from mrtool.data.profile import Profile
 from mrtool.data.store import check_target, save_dataset
@@ -19,19 +18,14 @@ from mrtool.output.text import encode_baskets, unpacked
 def init(
     data: Data,
     output: PathLike,
-    *,
-    layout: str | None = None,
-    delimiter: str | None = None,
-    encoding: str | None = None,
-    ignore_case: bool = False,
-    **options: Unpack[RunOptions],
+    **options: Unpack[Options],
 ) -> Profile:
     """Read `data` once into the dataset folder `output`, which `mine` takes in its place."""
-    reading = ReadOptions.from_options(layout, delimiter, encoding, ignore_case)
+    reading, run_options = split_options(options)
     path = os.fspath(output)
     if path in (STDOUT, ""):
         raise UsageError("a dataset is a folder; give -o a path for it")
-    with running(input_paths(data) or [], path, **options) as runner:
+    with running(input_paths(data) or [], path, **run_options) as runner:
         check_target(path)
         dataset = prepare(data, reading, runner)
         save_dataset(dataset, path, runner.files)

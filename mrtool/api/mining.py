@@ -7,8 +7,7 @@ from functools import partial
 from typing import Unpack
 
 from mrtool.api.result import Result, keep
-from mrtool.api.running import RunOptions, running
-from mrtool.data.options import ReadOptions
+from mrtool.api.running import Options, running, split_options
 from mrtool.data.prepare import Data, PathLike, input_paths, prepare
 from mrtool.errors import UsageError
 from mrtool.mining.measures import BEST_BY
@@ -36,11 +35,7 @@ def mine(
     trace: bool = False,
     output: PathLike | None = None,
     format: str | None = None,
-    layout: str | None = None,
-    delimiter: str | None = None,
-    encoding: str | None = None,
-    ignore_case: bool = False,
-    **options: Unpack[RunOptions],
+    **options: Unpack[Options],
 ) -> Result:
     """Find association rules, or with `target="itemsets"` frequent itemsets.
 
@@ -65,14 +60,14 @@ def mine(
         sort=sort,
         trace=trace,
     )
-    reading = ReadOptions.from_options(layout, delimiter, encoding, ignore_case)
+    reading, run_options = split_options(options)
     path = None if output is None else os.fspath(output)
     if path is None and format is not None:
         raise UsageError("format says how to write the output; give an output too")
     format = None if path is None else choose_format(path, format)
     if format == "table":
         query = replace(query, sort=query.sort or BEST_BY[query.target])
-    with running(input_paths(data) or [], path, **options) as runner:
+    with running(input_paths(data) or [], path, **run_options) as runner:
 
         def start(query: Query) -> Miner:
             for option, value in (vars(query) | {"format": format}).items():

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
+from mrtool.data.options import Reading, ReadOptions
 from mrtool.data.prepare import PathLike
 from mrtool.engine import EventLog, Listener, LocalRunner, Runner, Settings
 from mrtool.errors import UsageError
@@ -25,6 +26,18 @@ class RunOptions(TypedDict, total=False):
     runner: str
     events: PathLike | None
     listeners: Sequence[Listener]
+
+
+class Options(Reading, RunOptions, total=False):
+    """How to read the input, and how to run."""
+
+
+def split_options(options: Options) -> tuple[ReadOptions, RunOptions]:
+    reading: Any = {
+        name: value for name, value in options.items() if name in Reading.__annotations__
+    }
+    others: Any = {name: value for name, value in options.items() if name not in reading}
+    return ReadOptions.from_options(**reading), others
 
 
 @contextmanager

@@ -1,14 +1,16 @@
 """`mrtool init`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from mrtool.cli import options
+from mrtool.cli.groups import arguments_of, with_options
 from mrtool.cli.startup import started
 from mrtool.errors import UsageError
 
 
+@with_options(options.READING, options.RUNNING)
 def init(
     inputs: options.Inputs,
     output: Annotated[
@@ -17,20 +19,7 @@ def init(
     format: Annotated[
         str, Option("--format", metavar="table|json", help="How to print the profile.")
     ] = "table",
-    layout: options.Layout = None,
-    delimiter: options.Delimiter = None,
-    encoding: options.Encoding = None,
-    ignore_case: options.IgnoreCase = False,
-    workers: options.Workers = None,
-    memory: options.Memory = None,
-    scratch: options.Scratch = None,
-    split_size: options.SplitSize = None,
-    reducers: options.Reducers = None,
-    sort_factor: options.SortFactor = None,
-    checkpoint: options.Checkpoint = None,
-    runner: options.RunnerName = "local",
-    events: options.Events = None,
-    quiet: options.Quiet = False,
+    **shared: Any,
 ) -> None:
     """Read input once into a dataset, and print its profile.
 
@@ -41,7 +30,7 @@ def init(
       mrtool init exports/ -o shop.mrt
       mrtool mine shop.mrt --support 0.5%
     """
-    arguments = dict(locals())
+    arguments = arguments_of(locals())
     if arguments.pop("format").lower() not in ("table", "json"):
         raise UsageError(f"--format {format} is not available for init; choose from table, json")
     with started(arguments) as api:

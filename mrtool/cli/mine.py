@@ -1,13 +1,15 @@
 """`mrtool mine`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from mrtool.cli import options
+from mrtool.cli.groups import arguments_of, with_options
 from mrtool.cli.startup import started
 
 
+@with_options(options.READING, options.RUNNING)
 def mine(
     inputs: options.Inputs,
     support: Annotated[
@@ -58,20 +60,7 @@ def mine(
             "Default: table on a terminal, tsv in a pipe.",
         ),
     ] = None,
-    layout: options.Layout = None,
-    delimiter: options.Delimiter = None,
-    encoding: options.Encoding = None,
-    ignore_case: options.IgnoreCase = False,
-    workers: options.Workers = None,
-    memory: options.Memory = None,
-    scratch: options.Scratch = None,
-    split_size: options.SplitSize = None,
-    reducers: options.Reducers = None,
-    sort_factor: options.SortFactor = None,
-    checkpoint: options.Checkpoint = None,
-    runner: options.RunnerName = "local",
-    events: options.Events = None,
-    quiet: options.Quiet = False,
+    **shared: Any,
 ) -> None:
     """Find association rules or frequent itemsets.
 
@@ -83,6 +72,6 @@ def mine(
       mrtool mine baskets.csv --support 1% --top 20 --sort confidence
       mrtool mine retail.dat.gz --min-count 50 --target itemsets -o sets.parquet
     """
-    arguments = dict(locals())
+    arguments = arguments_of(locals())
     with started(arguments) as api:
         api.mine(arguments.pop("inputs"), **arguments)

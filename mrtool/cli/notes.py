@@ -3,8 +3,9 @@
 import sys
 from typing import Self
 
+from mrtool.cli.input_notes import input_note
 from mrtool.cli.progress import ProgressBar
-from mrtool.data.prepare import CaseVariantsFound, InputRead
+from mrtool.cli.wording import many
 from mrtool.engine.events import CompileStarted, Event, JobRestored
 from mrtool.escaping import visible
 from mrtool.mining.levels import LevelFinished
@@ -28,7 +29,7 @@ class Notes:
     def __call__(self, event: Event) -> None:
         if self._bar:
             self._bar(event)
-        if note := _note(event):
+        if note := _note(event) or input_note(event):
             print(visible(note), file=sys.stderr, flush=True)
 
 
@@ -44,24 +45,12 @@ def _note(event: Event) -> str | None:
     match event:
         case CompileStarted():
             return "Compiling kernels for this machine. This happens once, and takes some seconds."
-        case InputRead():
-            how = ", ".join([event.layout, *event.forms])
-            sizes = f"{_many(event.baskets, 'baskets')}, {_many(event.items, 'items')}"
-            return f"Read {event.source} ({how}): {sizes}"
-        case CaseVariantsFound():
-            listed = "; ".join(" / ".join(names) for names in event.examples)
-            more = event.groups - len(event.examples)
-            spaces = " or in no-break spaces" if {"\xa0", "\u202f"} & set(listed) else ""
-            return (
-                f"Kept apart names that differ only in case{spaces}: {listed}"
-                f"{f'; and {more:,} more' if more else ''}. --ignore-case merges them."
-            )
         case JobRestored():
-            return f"Took {_many(event.tasks, 'tasks')} of the job {event.name} from the checkpoint"
+            return f"Took {many(event.tasks, 'tasks')} of the job {event.name} from the checkpoint"
         case LevelFinished():
             return (
-                f"Level {event.level}: {_many(event.lines, 'lines')}, "
-                f"{_many(event.candidates, 'candidates')}, {event.items:,} frequent, "
+                f"Level {event.level}: {many(event.lines, 'lines')}, "
+                f"{many(event.candidates, 'candidates')}, {event.items:,} frequent, "
                 f"{event.seconds:.2f} s"
             )
         case MiningFinished():
@@ -76,9 +65,5 @@ def _outcome(run: MiningFinished) -> str:
     if not run.found:
         lower = "--support" if run.confidence is None else "--support or --confidence"
         return f"Found no {run.target} ({thresholds}); try a lower {lower}"
-    found = f"Found {_many(run.found, run.target)} ({thresholds})"
+    found = f"Found {many(run.found, run.target)} ({thresholds})"
     return found if run.reported == run.found else f"{found}; these are the best {run.reported:,}"
-
-
-def _many(count: int, plural: str) -> str:
-    return f"{count:,} {plural[:-1] if count == 1 else plural}"

@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from mrtool.cli.groups import Group
+
 
 def _option(name: str, metavar: str, help: str, panel: str) -> Any:
     return Option(name, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
@@ -70,3 +72,22 @@ Quiet = Annotated[
     bool,
     Option("--quiet", "-q", metavar=" ", help="Say nothing but errors.", rich_help_panel="Running"),
 ]
+
+READING: Group = {
+    "layout": (Layout, None),
+    "delimiter": (Delimiter, None),
+    "encoding": (Encoding, None),
+    "ignore_case": (IgnoreCase, False),
+}
+RUNNING: Group = {
+    "workers": (Workers, None),
+    "memory": (Memory, None),
+    "scratch": (Scratch, None),
+    "split_size": (SplitSize, None),
+    "reducers": (Reducers, None),
+    "sort_factor": (SortFactor, None),
+    "checkpoint": (Checkpoint, None),
+    "runner": (RunnerName, "local"),
+    "events": (Events, None),
+    "quiet": (Quiet, False),
+}

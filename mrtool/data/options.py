@@ -2,11 +2,21 @@
 
 import codecs
 from dataclasses import dataclass
+from typing import TypedDict
 
 from mrtool.errors import UsageError
 
 DELIMITER_NAMES = {"\t": "tab", " ": "space", ",": "comma", ";": "semicolon", "|": "pipe"}
 _SPELLINGS = {name: character for character, name in DELIMITER_NAMES.items()} | {"\\t": "\t"}
+
+
+class Reading(TypedDict, total=False):
+    """The keywords of `ReadOptions.from_options`, for the functions that pass them on."""
+
+    layout: str | None
+    delimiter: str | None
+    encoding: str | None
+    ignore_case: bool
 
 
 @dataclass(frozen=True)
@@ -20,7 +30,12 @@ class ReadOptions:
 
     @classmethod
     def from_options(
-        cls, layout: str | None, delimiter: str | None, encoding: str | None, ignore_case: bool
+        cls,
+        *,
+        layout: str | None = None,
+        delimiter: str | None = None,
+        encoding: str | None = None,
+        ignore_case: bool = False,
     ) -> "ReadOptions":
         """Check the options, and bring each to one spelling."""
         if layout is not None and layout.lower() != "baskets":

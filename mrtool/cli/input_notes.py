@@ -1,0 +1,22 @@
+"""What a command says on stderr about its input."""
+
+from mrtool.cli.wording import many
+from mrtool.data.prepare import CaseVariantsFound, InputRead
+from mrtool.engine.events import Event
+
+
+def input_note(event: Event) -> str | None:
+    match event:
+        case InputRead():
+            how = ", ".join([event.layout, *event.forms])
+            sizes = f"{many(event.baskets, 'baskets')}, {many(event.items, 'items')}"
+            return f"Read {event.source} ({how}): {sizes}"
+        case CaseVariantsFound():
+            listed = "; ".join(" / ".join(names) for names in event.examples)
+            more = event.groups - len(event.examples)
+            spaces = " or in no-break spaces" if {"\xa0", "\u202f"} & set(listed) else ""
+            return (
+                f"Kept apart names that differ only in case{spaces}: {listed}"
+                f"{f'; and {more:,} more' if more else ''}. --ignore-case merges them."
+            )
+    return None
