@@ -20,6 +20,16 @@ def itemsets(baskets, min_count, max_length=None):
     return {items: count for items, count in counts.items() if count >= min_count}
 
 
+def condensed(target, frequent, baskets):
+    """The closed, maximal or generator itemsets among some that hold all of their subsets."""
+    counts, refuted = frequent | {frozenset(): len(baskets)}, set()
+    for items, count in frequent.items():
+        for subset in (items - {item} for item in items):
+            if target == "maximal" or counts[subset] == count:
+                refuted.add(items if target == "generators" else subset)
+    return {items: count for items, count in frequent.items() if items not in refuted}
+
+
 def rules(baskets, min_count, confidence, max_length=None, max_consequent=None):
     """The count, confidence and lift of each rule, by its sides."""
     counts = itemsets(baskets, min_count, max_length)

@@ -1,8 +1,8 @@
 """The commands as Python functions. Options keep their command-line names."""
 
 from mrtool.api.datasets import generate, init
-from mrtool.api.mining import mine
+from mrtool.api.mining import estimate, mine
 from mrtool.api.result import Result
 from mrtool.mining.intersection import intersect
 
-__all__ = ["Result", "generate", "init", "intersect", "mine"]
+__all__ = ["Result", "estimate", "generate", "init", "intersect", "mine"]

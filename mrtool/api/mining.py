@@ -1,94 +1,128 @@
 """Mining, from input to output."""
 
 import os
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import Unpack
+from typing import Any, Unpack
 
 from mrtool.api.result import Result, keep
 from mrtool.api.running import Options, running, split_options
 from mrtool.data.prepare import Data, PathLike, input_paths, prepare
+from mrtool.engine import Runner
 from mrtool.errors import UsageError
+from mrtool.mining.estimate import Rung, climb
+from mrtool.mining.ground import Ground
 from mrtool.mining.measures import BEST_BY
 from mrtool.mining.miner import Miner
-from mrtool.mining.query import DEFAULT_MAX_RESULTS, Query, Share
+from mrtool.mining.query import Asking, Query
 from mrtool.mining.report import unchanged
+from mrtool.mining.trials import advise, choose_support
 from mrtool.output import table
 from mrtool.output.destination import Destination
 from mrtool.output.formats import choose_format, is_terminal, make_writer
+from mrtool.output.ladder import check_ladder_format, ladder_text
+
+
+class MiningOptions(Asking, Options, total=False):
+    """What to find, how to read the input, and how to run."""
 
 
 def mine(
     data: Data,
     *,
-    support: Share | None = None,
-    min_count: int | None = None,
-    confidence: Share = "50%",
-    target: str = "rules",
-    algorithm: str = "hybrid",
-    max_length: int | None = None,
-    max_consequent: int | None = None,
-    max_results: int = DEFAULT_MAX_RESULTS,
-    top: int | None = None,
-    sort: str | None = None,
-    trace: bool = False,
     output: PathLike | None = None,
     format: str | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[MiningOptions],
 ) -> Result:
-    """Find association rules, or with `target="itemsets"` frequent itemsets.
+    """Find association rules, or with `target` some kind of frequent itemsets.
 
-    `data` is a path, a list of paths, or an iterable of baskets. `support` and `confidence` are
-    inclusive, and may be written as 0.01, "1%" or a Fraction. With `output` the results stream
-    to that path ("-" is standard output), and the Result holds only their number.
+    `data` is a path, a list of paths, a data frame, or an iterable of baskets. The options are
+    those of `mrtool mine`. `support` and `confidence` are inclusive, and may be written as 0.01,
+    "1%" or a Fraction. With no support, one is chosen. With `output` the results stream to that
+    path ("-" is standard output), and the Result holds only their number.
 
     >>> rules = mine([["tea", "jam"], ["tea"]], min_count=1, confidence="100%")
     >>> [(rule["antecedent"], rule["consequent"]) for rule in rules]
     [(['jam'], ['tea'])]
     """
-    query = Query.from_options(
-        target=target,
-        algorithm=algorithm,
-        support=support,
-        min_count=min_count,
-        confidence=confidence,
-        max_length=max_length,
-        max_consequent=max_consequent,
-        max_results=max_results,
-        top=top,
-        sort=sort,
-        trace=trace,
-    )
-    reading, run_options = split_options(options)
-    path = None if output is None else os.fspath(output)
-    if path is None and format is not None:
-        raise UsageError("format says how to write the output; give an output too")
-    format = None if path is None else choose_format(path, format)
+    query, (path, format) = _query(options), choose_output(output, format)
     if format == "table":
-        query = replace(query, sort=query.sort or BEST_BY[query.target])
-    with running(input_paths(data) or [], path, **run_options) as runner:
-
-        def start(query: Query) -> Miner:
-            for option, value in (vars(query) | {"format": format}).items():
-                runner.pin(f"--{option.replace('_', '-')}", partial(str, value))
-            return Miner(prepare(data, reading, runner), query, runner)
-
-        kept = None
-        if path is None or format is None:
-            miner = start(query)
-            with closing(miner.results(unchanged)) as results:
-                kept = keep(results, runner.settings.scratch)
-        elif format == "table" and is_terminal(path):
-            lines = None if query.top else table.screen_rows()
-            miner = start(replace(query, top=query.top or lines))
+        query = replace(query, sort=query.sort or BEST_BY[query.kind])
+    is_shown = path is not None and format == "table" and is_terminal(path)
+    with _started(data, query, None if is_shown else path, format, options) as started:
+        runner, ground, destination = started
+        if query.support is None and query.min_count is None:
+            query = choose_support(ground, query, runner)
+        lines = table.screen_rows() if is_shown and not query.top else None
+        miner, kept = Miner(ground, replace(query, top=query.top or lines), runner), None
+        if is_shown:
             shown = table.show(miner.legend, miner.results(unchanged), lines)
             miner.summary = replace(miner.summary, reported=shown)
+        elif destination and format:
+            writer = make_writer(format, miner.legend, runner.settings.memory_bytes)
+            with closing(miner.results(writer.encode)) as encoded:
+                destination.write(writer.chunks(encoded))
         else:
-            with Destination(path) as destination:
-                miner = start(query)
-                writer = make_writer(format, miner.legend, runner.settings.memory_bytes)
-                with closing(miner.results(writer.encode)) as encoded:
-                    destination.write(writer.chunks(encoded))
+            with closing(miner.results(unchanged)) as results:
+                kept = keep(results, runner.settings.scratch)
+        if destination:
+            destination.finish()
         runner.emit(miner.summary)
+        if not miner.summary.found and (options.get("listeners") or options.get("events")):
+            advise(ground, query, runner)
     return Result(miner.summary, miner.legend, kept)
+
+
+def estimate(
+    data: Data,
+    *,
+    output: PathLike | None = None,
+    format: str | None = None,
+    **options: Unpack[MiningOptions],
+) -> list[Rung]:
+    """About how many itemsets and results `mine` would give at each of a ladder of supports."""
+    query, (path, format) = _query(options), choose_output(output, format)
+    if format:
+        check_ladder_format(format)
+    with _started(data, query, path, format, options) as (runner, ground, destination):
+        rungs = climb(ground, query, runner)
+        if destination and format:
+            destination.write([ladder_text(rungs, query.target, format)])
+    return rungs
+
+
+def choose_output(output: PathLike | None, format: str | None) -> tuple[str | None, str | None]:
+    if output is None:
+        if format is not None:
+            raise UsageError("format says how to write the output; give an output too")
+        return None, None
+    return os.fspath(output), choose_format(os.fspath(output), format)
+
+
+def _query(options: MiningOptions) -> Query:
+    asking: Any = {name: one for name, one in options.items() if name in Asking.__annotations__}
+    return Query.from_options(**asking)
+
+
+@contextmanager
+def _started(
+    data: Data, query: Query, path: str | None, format: str | None, options: MiningOptions
+) -> Iterator[tuple[Runner, Ground, Destination | None]]:
+    """The output is opened before the input is read, so that a bad path is refused at once."""
+    others: Any = {name: one for name, one in options.items() if name not in Asking.__annotations__}
+    reading, run_options = split_options(others)
+    inputs = [*(input_paths(data) or []), *filter(None, [query.taxonomy])]
+    with (
+        running(inputs, path, **run_options) as runner,
+        nullcontext() if path is None else Destination(path) as destination,
+    ):
+        for option, value in (vars(query) | {"format": format}).items():
+            runner.pin(f"--{option.replace('_', '-')}", partial(str, value))
+        dataset = prepare(data, reading, runner)
+        yield (
+            runner,
+            Ground.of(dataset, query, runner, ignore_case=reading.ignore_case),
+            destination,
+        )

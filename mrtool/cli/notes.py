@@ -1,16 +1,25 @@
 """What a command says on stderr, read from the stream of events."""
 
+import math
 import sys
 from typing import Self
+
+import numpy as np
 
 from mrtool.cli.input_notes import input_note
 from mrtool.cli.progress import ProgressBar
 from mrtool.cli.wording import many
 from mrtool.engine.events import CompileStarted, Event, JobRestored
 from mrtool.escaping import visible
+from mrtool.mining.estimate import SampleDrawn
+from mrtool.mining.ground import BasketsHeldOut
 from mrtool.mining.levels import LevelFinished
-from mrtool.mining.miner import MiningFinished
+from mrtool.mining.miner import MiningFinished, SignificanceSet
+from mrtool.mining.narrowing import THINGS
+from mrtool.mining.patterns import NothingMatched
+from mrtool.mining.taxonomy import TaxonomyRead
 from mrtool.mining.trace import SpaceTraced
+from mrtool.mining.trials import SupportChosen, ThresholdsAdvised
 
 
 class Notes:
@@ -53,17 +62,61 @@ def _note(event: Event) -> str | None:
                 f"{many(event.candidates, 'candidates')}, {event.items:,} frequent, "
                 f"{event.seconds:.2f} s"
             )
+        case TaxonomyRead():
+            return (
+                f"Read {event.source} (taxonomy): {event.placed:,} of {many(event.items, 'items')} "
+                f"have a parent, under {many(event.groups, 'groups')}"
+            )
+        case NothingMatched():
+            return f"{event.option} {event.pattern} matches no item, so it leaves nothing out"
+        case BasketsHeldOut():
+            return (
+                f"Mining {many(event.mined, 'baskets')}, with {event.held_out:,} held out at random"
+            )
+        case SampleDrawn() if event.size < event.baskets:
+            return f"Estimating from {event.size:,} of the {event.baskets:,} baskets"
+        case SupportChosen():
+            return _choice(event)
+        case SignificanceSet():
+            return (
+                f"Significant at {100 * event.level:g}% over {many(event.tests, 'tests')} "
+                f"means p <= {event.level / max(1, event.tests):.2g}"
+            )
         case MiningFinished():
             return _outcome(event)
+        case ThresholdsAdvised():
+            return _advice(event)
     return None
+
+
+def _threshold(count: int, baskets: int) -> str:
+    percent = np.format_float_positional(100 * count / baskets, 3, fractional=False, trim="-")
+    return f"--min-count {count} (support {percent}%)"
+
+
+def _choice(choice: SupportChosen) -> str:
+    wanted = f"{choice.wanted:,} {THINGS.get(choice.target, choice.target)}"
+    reasons = {
+        None: f"the highest that gives {wanted}",
+        "floor": f"the lowest that is tried; even it gives under {wanted}",
+        "work": "as lower ones have too many itemsets to look through",
+    }
+    return f"Chose {_threshold(choice.min_count, choice.baskets)}, {reasons[choice.stopped_by]}"
+
+
+def _advice(advice: ThresholdsAdvised) -> str:
+    ways = [_threshold(advice.min_count, advice.baskets)] if advice.min_count else []
+    if advice.confidence is not None:
+        ways.append(f"--confidence {math.floor(1000 * advice.confidence - 1e-9) / 10:g}%")
+    if ways:
+        return f"There would be some with {', or with '.join(ways)}"
+    return "Lowering one threshold did not give any; lower both, or loosen the other options"
 
 
 def _outcome(run: MiningFinished) -> str:
     thresholds = f"count >= {run.min_count:,}"
     if run.confidence is not None:
         thresholds += f", confidence >= {100 * run.confidence:g}%"
-    if not run.found:
-        lower = "--support" if run.confidence is None else "--support or --confidence"
-        return f"Found no {run.target} ({thresholds}); try a lower {lower}"
-    found = f"Found {many(run.found, run.target)} ({thresholds})"
+    things = THINGS.get(run.target, run.target)
+    found = f"Found {many(run.found, things) if run.found else f'no {things}'} ({thresholds})"
     return found if run.reported == run.found else f"{found}; these are the best {run.reported:,}"

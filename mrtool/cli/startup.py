@@ -24,7 +24,7 @@ def started(arguments: dict[str, Any]) -> Iterator[ModuleType]:
 
     gc.freeze()
     gc.enable()
-    arguments["listeners"] = [print_trace]
+    arguments["listeners"] = [print_trace] if arguments.get("trace") else []
     if arguments.pop("quiet"):
         yield api
         return

@@ -4,7 +4,7 @@ Arrow's other IPC format has an index, but reading it starts threads, and so rul
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -112,3 +112,20 @@ def pieces(batch: pa.RecordBatch, limit_bytes: int) -> Iterator[pa.RecordBatch]:
             yield from pieces(batch.slice(start, step), limit_bytes)
     elif batch.num_rows:
         yield batch
+
+
+def gathered(
+    batches: Iterable[pa.RecordBatch], limit_bytes: int, limit_records: int = 2**31
+) -> Iterator[pa.RecordBatch]:
+    """Join batches into ones that come close to the limits."""
+    held: list[pa.RecordBatch] = []
+    size_bytes = records = 0
+    for whole in batches:
+        for batch in pieces(whole, min(limit_bytes // 4, limit_records)):
+            size_bytes, records = size_bytes + batch.nbytes, records + batch.num_rows
+            if held and (size_bytes > limit_bytes or records > limit_records):
+                yield pa.concat_batches(held)
+                held, size_bytes, records = [], batch.nbytes, batch.num_rows
+            held.append(batch)
+    if held:
+        yield pa.concat_batches(held)

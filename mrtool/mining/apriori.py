@@ -17,15 +17,14 @@ import pyarrow as pa
 
 from mrtool.data.dataset import Dataset
 from mrtool.engine import Groups, Part, Runner, Task
-from mrtool.engine.arrays import batch_of, from_numpy, to_numpy, unpack
+from mrtool.engine.arrays import batch_of, from_numpy, to_numpy
 from mrtool.engine.parts import write_part
 from mrtool.mining.buffers import batch_capacity
 from mrtool.mining.candidates import Candidates, Listed, joined_slices, pair_slices
-from mrtool.mining.kernels.rows import IndexedRows
+from mrtool.mining.goal import Goal
 from mrtool.mining.levels import ItemsetKeys, LevelFinished, LevelJob, Levels
-from mrtool.mining.query import Query
 from mrtool.mining.ranges import even_cuts
-from mrtool.mining.ranking import Ranking, RankJob
+from mrtool.mining.ranking import Ranking, RankJob, indexed_rows
 from mrtool.mining.ranks import FrequentItems
 from mrtool.mining.report import Plan
 
@@ -34,16 +33,16 @@ _RECORD_BYTES = 16
 _FEWEST_IN_SLICE = 1 << 18
 
 
-def plan_apriori(dataset: Dataset, items: FrequentItems, query: Query, runner: Runner) -> Plan:
+def plan_apriori(dataset: Dataset, items: FrequentItems, goal: Goal, runner: Runner) -> Plan:
     """Find every level."""
     started = time.perf_counter()
-    levels = Levels(items, ItemsetKeys(len(items)), dataset.baskets, query, runner)
+    levels = Levels(items, ItemsetKeys(len(items)), dataset.baskets, goal, runner)
     singles = levels.keys.encode(np.arange(len(items))[:, None])
     level = batch_of(itemset=singles, count=items.counts.astype(np.int64))
     levels.add([write_part(runner.files, runner.new_path("level.arrow"), level)])
     rows = []
     if levels.can_grow():
-        rows = runner.run(RankJob(Ranking.of(dataset, items, query, runner)), dataset.parts).parts()
+        rows = runner.run(RankJob(Ranking.of(items, goal, runner)), dataset.parts).parts()
     candidates = len(dataset.names)
     while candidates:
         seconds, started = time.perf_counter() - started, time.perf_counter()
@@ -103,7 +102,7 @@ class _Count(LevelJob):
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         assert isinstance(task.split, _Split)
         candidates, step = task.split.candidates, 4 * batch_capacity(task.memory_bytes)
-        counts = candidates.count((IndexedRows(**unpack(batch)) for batch in batches), task)
+        counts = candidates.count(map(indexed_rows, batches), task)
         least = self.level.min_count if self.sees_all_rows else 1
         for start in range(0, len(counts), step):
             positions = start + np.flatnonzero(counts[start : start + step] >= least)

@@ -15,12 +15,12 @@ def batch_capacity(task_bytes: int) -> int:
     return max(16, min(1 << 14, task_bytes // _BYTES_PER_RESULT))
 
 
-def empty_itemsets(task_bytes: int) -> Itemsets:
-    """Room for one batch."""
+def empty_itemsets(task_bytes: int, longest: int = 0) -> Itemsets:
+    """Room for one batch, and for sorting one itemset of a length that the path cannot hold."""
     capacity = batch_capacity(task_bytes)
     return Itemsets(
         np.empty(capacity + 1, np.int32),
-        np.empty(_ITEMS_PER_RESULT * capacity + PATH_STRIDE, np.int32),
+        np.empty(_ITEMS_PER_RESULT * capacity + PATH_STRIDE + 3 * longest, np.int32),
         np.empty(capacity, np.int64),
     )
 

@@ -10,7 +10,7 @@ from mrtool.engine import Runner, SideData, Task
 from mrtool.engine.arrays import offsets_of, unpack
 from mrtool.mining.kernels import counting
 from mrtool.mining.kernels.candidates import FAMILY, join_itemsets
-from mrtool.mining.kernels.counting import Room, Trie, count_candidates, count_pairs
+from mrtool.mining.kernels.counting import Room, Trie, count_candidates, count_pairs, plant
 from mrtool.mining.kernels.rows import IndexedRows
 from mrtool.mining.levels import Levels
 from mrtool.mining.ranges import runs_within
@@ -51,18 +51,9 @@ class Listed:
         return self.size
 
     def count(self, chunks: Iterable[IndexedRows], task: Task) -> Ints:
-        trie, counts, room = _trie_of(self._matrix(task)), np.zeros(self.size, np.int32), None
-        for chunk in chunks:
-            room = room or Room(
-                slots=np.zeros(len(chunk.starts), np.int32),
-                bitsets=np.empty(max(len(chunk.starts), _words(task)), np.int64),
-                path=np.empty(trie.length * counting.MOST_WORDS, np.int64),
-                weights=np.empty(counting.POWERS * counting.MOST_WORDS, np.int64),
-            )
-            cursor = np.zeros(2, np.int64)
-            while count_candidates(chunk, trie, room, cursor, counts):
-                task.progress()
-        return counts
+        matrix = self._matrix(task)
+        offsets = np.arange(0, matrix.size + 1, matrix.shape[1], dtype=np.int32)
+        return count_in(chunks, trie_of(offsets, matrix.reshape(-1)), task)
 
     def take(self, positions: Longs, task: Task) -> Ints | Longs:
         return self._matrix(task)[positions]
@@ -104,15 +95,27 @@ def _joined(levels: Levels, out: Ints) -> Iterator[Ints]:
         yield out[:filled]
 
 
-def _words(task: Task) -> int:
-    return min(_BITSET_WORDS, task.memory_bytes // 64)
+def trie_of(offsets: Ints, items: Ints) -> Trie:
+    """The trie of some itemsets, each with falling ranks."""
+    size = offsets[-1] - offsets[0]
+    own, depths, ends = np.empty((3, size), np.int32)
+    nodes = plant(offsets, items, Trie(own, depths, ends, np.empty(0, np.int64)))
+    branches = np.append(np.flatnonzero(depths[:nodes] == 0), nodes)
+    return Trie(own[:nodes], depths[:nodes], ends[:nodes], branches)
 
 
-def _trie_of(matrix: Ints) -> Trie:
-    """A row adds a node for each item from the first in which it differs from the row above."""
-    is_node = np.ones(matrix.shape, np.bool_)
-    np.logical_or.accumulate(matrix[1:] != matrix[:-1], axis=1, out=is_node[1:])
-    length = matrix.shape[1]
-    depths = np.broadcast_to(np.arange(length, dtype=np.uint8), matrix.shape)[is_node]
-    branches = np.append(np.flatnonzero(depths == 0), len(depths))
-    return Trie(length, matrix[is_node], depths, branches, np.flatnonzero(is_node[:, 0]))
+def count_in(chunks: Iterable[IndexedRows], trie: Trie, task: Task) -> Ints:
+    """The count of each itemset that has two items or more."""
+    counts, room = np.zeros(trie.itemsets[-1] + 1, np.int32), None
+    for chunk in chunks:
+        words = max(len(chunk.starts), min(_BITSET_WORDS, task.memory_bytes // 64))
+        room = room or Room(
+            slots=np.zeros(len(chunk.starts), np.int32),
+            bitsets=np.empty(words, np.int64),
+            path=np.empty((int(trie.depths.max()) + 1) * counting.MOST_WORDS, np.int64),
+            weights=np.empty(counting.POWERS * counting.MOST_WORDS, np.int64),
+        )
+        cursor = np.zeros(2, np.int64)
+        while count_candidates(chunk, trie, room, cursor, counts):
+            task.progress()
+    return counts

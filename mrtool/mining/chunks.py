@@ -23,7 +23,9 @@ def piece_bytes(task_bytes: int) -> int:
     return _chunk_bytes(task_bytes) // 8
 
 
-def chunked(pieces: Iterable[Ints], items: int, task_bytes: int, heaviest: int) -> Iterator[Chunk]:
+def chunked(
+    pieces: Iterable[Ints], items: int, task_bytes: int, heaviest: int, *, whole: bool
+) -> Iterator[Chunk]:
     """Gather pieces of rows. Where merging frees half of a chunk, it goes on filling."""
     rows, size = np.empty(_chunk_bytes(task_bytes) // 4, np.int32), 0
     for piece in pieces:
@@ -32,12 +34,12 @@ def chunked(pieces: Iterable[Ints], items: int, task_bytes: int, heaviest: int) 
             size = _merge(rows, size, heaviest) if size else 0
             if size > room // 2:
                 if size:
-                    yield _index(rows, size, items)
+                    yield _index(rows, size, items, whole)
                 rows, size = np.empty(max(len(rows), len(piece) + BLOCK), np.int32), 0
         rows[size : size + len(piece)] = piece
         size += len(piece)
     if size:
-        yield _index(rows, _merge(rows, size, heaviest), items)
+        yield _index(rows, _merge(rows, size, heaviest), items, whole)
 
 
 def _chunk_bytes(task_bytes: int) -> int:
@@ -49,9 +51,9 @@ def _merge(rows: Ints, size: int, heaviest: int) -> int:
     return merge_rows(rows, size, slots, heaviest)
 
 
-def _index(rows: Ints, size: int, items: int) -> Chunk:
+def _index(rows: Ints, size: int, items: int, whole: bool) -> Chunk:
     rows[size : size + BLOCK] = -1
     starts, sizes = np.empty(items + 1, np.int32), np.empty(items, np.int64)
     indexed = IndexedRows(rows[: size + BLOCK], starts, np.empty(size, np.int32))
-    count = index_rows(indexed, size, sizes)
+    count = index_rows(indexed, size, whole, sizes)
     return Chunk(indexed._replace(occurrences=indexed.occurrences[:count]), sizes)

@@ -22,14 +22,12 @@ from mrtool.engine import Groups, Part, RangeSplit, Runner, SideData, Task
 from mrtool.engine.arrays import to_numpy, unpack
 from mrtool.engine.settings import GIB
 from mrtool.mining.descent import Descent
-from mrtool.mining.kernels.rows import IndexedRows
+from mrtool.mining.goal import Goal
 from mrtool.mining.projections import IndexedProjections, ShuffleProjections
-from mrtool.mining.query import Query
 from mrtool.mining.ranges import even_cuts, reducers_for, run_of
-from mrtool.mining.ranking import Ranking, RankJob
+from mrtool.mining.ranking import Ranking, RankJob, indexed_rows
 from mrtool.mining.ranks import FrequentItems
 from mrtool.mining.report import Plan, stored_plan
-from mrtool.mining.search import Prefix
 from mrtool.native import Longs
 
 _MOST_TASKS = 128
@@ -38,23 +36,25 @@ _LONG_BASKET = 12
 _SCRATCH_PER_ROW_BYTE = 4
 
 
-def plan_hybrid(dataset: Dataset, items: FrequentItems, query: Query, runner: Runner) -> Plan:
+def plan_hybrid(dataset: Dataset, items: FrequentItems, goal: Goal, runner: Runner) -> Plan:
     """Do the work that comes before the itemsets can stream."""
-    ranking = Ranking.of(dataset, items, query, runner)
+    ranking = Ranking.of(items, goal, runner)
     entries = int(items.counts.sum())
     row_bytes = 8 * entries + 4 * len(items) * len(dataset.parts)
-    if ranking.limits.max_length > 1 and row_bytes > runner.settings.memory_bytes // 2:
+    needs_rows = ranking.limits.max_length > 1 or ranking.whole
+    if needs_rows and row_bytes > runner.settings.memory_bytes // 2:
         return _shuffle(dataset, items, ranking, row_bytes, runner)
-    ranked = runner.run(RankJob(ranking), dataset.parts if ranking.limits.max_length > 1 else [])
+    ranked = runner.run(RankJob(ranking), dataset.parts if needs_rows else [])
     sizes = np.zeros(len(items), np.int64)
     for record in ranked.batches("sizes"):
         sizes += unpack(record)["sizes"]
+    first, sizes_of_roots = items.roots.start, sizes[items.roots.start : items.roots.stop]
     # In dense data even a small projection can take long.
     is_dense = entries >= _LONG_BASKET * dataset.baskets
     tasks = _MOST_TASKS if is_dense else min(_MOST_TASKS, 1 + sizes.sum() // _SPARSE_TASK_ENTRIES)
     splits = [
         RangeSplit(start, stop, 4 * int(sizes[start:stop].sum()))
-        for start, stop in pairwise(even_cuts(sizes, tasks).tolist())
+        for start, stop in pairwise((first + even_cuts(sizes_of_roots, tasks)).tolist())
     ]
     shared_bytes = sum(part.size_bytes for part in ranked.parts())
     share = max(0.25, 1 - shared_bytes / runner.settings.memory_bytes)
@@ -65,20 +65,18 @@ def _shuffle(
     dataset: Dataset, items: FrequentItems, ranking: Ranking, row_bytes: int, runner: Runner
 ) -> Plan:
     """Projections grow with the square of a basket's length, so long ones go in several waves."""
-    sizes = 4 * items.projection_sizes(dataset.baskets)
+    first = items.roots.start
+    sizes = (
+        4 * items.projection_sizes(dataset.baskets, whole=ranking.whole)[first : items.roots.stop]
+    )
     waves = 1 + int(sizes.sum() // max(GIB, _SCRATCH_PER_ROW_BYTE * row_bytes))
     parts: list[Part] = []
     for start, stop in pairwise(even_cuts(sizes, waves)):
         reducers = reducers_for(sizes[start:stop].sum(), runner.settings)
-        cuts = start + even_cuts(sizes[start:stop], reducers)
+        cuts = first + start + even_cuts(sizes[start:stop], reducers)
         job = _Project(ranking, cuts, earlier=sum(part.records for part in parts))
         parts += runner.run(job, dataset.parts).parts()
     return stored_plan(parts)
-
-
-def _top(ranking: Ranking, task: Task) -> Prefix:
-    side = ranking.side.load(task)
-    return Prefix(side["labels"], side["counts"])
 
 
 @dataclass
@@ -95,14 +93,14 @@ class _Search:
     def __call__(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         ranking = self.ranking
         if self._kept is None:
-            chunks = [IndexedRows(**unpack(one)) for part in self.parts for one in task.load(part)]
+            chunks = [indexed_rows(one) for part in self.parts for one in task.load(part)]
             memory_bytes = int(self.share * task.memory_bytes)
             self._kept = (
-                Descent(ranking.query, ranking.limits, ranking.items, memory_bytes),
-                IndexedProjections(chunks, self.sizes.load(task)["sizes"]),
+                Descent(ranking, task, memory_bytes),
+                IndexedProjections(chunks, self.sizes.load(task)["sizes"], ranking.whole),
             )
         descent, projections = self._kept
-        return descent.itemsets(_top(ranking, task), projections, RangeSplit.bounds(batches), task)
+        return descent.itemsets(descent.top, projections, RangeSplit.bounds(batches), task)
 
 
 class _Project(ShuffleProjections):
@@ -111,7 +109,7 @@ class _Project(ShuffleProjections):
     name = "project"
 
     def __init__(self, ranking: Ranking, cuts: Longs, earlier: int) -> None:
-        super().__init__(ranking.items)
+        super().__init__(ranking.items, whole=ranking.whole)
         self._ranking, self._cuts, self._earlier = ranking, cuts, earlier
         self.reducers = len(cuts) - 1
 
@@ -127,11 +125,12 @@ class _Project(ShuffleProjections):
         with self.store(groups, task) as projections:
             # The allocator keeps some of what the merge has freed.
             memory_bytes = task.memory_bytes * 3 // 4
-            descent = Descent(ranking.query, ranking.limits, ranking.items, memory_bytes)
-            for found in descent.itemsets(_top(ranking, task), projections, wanted, task):
+            descent = Descent(ranking, task, memory_bytes)
+            for found in descent.itemsets(descent.top, projections, wanted, task):
                 task.counters["ITEMSETS"] += found.num_rows
                 task.progress()
                 yield found
 
     def check(self, counters: Mapping[str, int]) -> None:
-        self._ranking.query.check_total("itemsets", self._earlier + counters.get("ITEMSETS", 0))
+        if goal := self._ranking.goal:
+            goal.ceiling.check(self._earlier + counters.get("ITEMSETS", 0))

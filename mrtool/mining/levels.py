@@ -17,8 +17,8 @@ from mrtool.engine import Event, Groups, Job, Part, Runner, SideData, Task
 from mrtool.engine.arrays import Array, batch_of, from_lists, from_matrix, to_matrix, to_numpy
 from mrtool.engine.groups import whole_groups
 from mrtool.engine.settings import GIB
+from mrtool.mining.goal import Ceiling, Goal
 from mrtool.mining.kernels.candidates import remember
-from mrtool.mining.query import Query
 from mrtool.mining.ranges import even_cuts, reducers_for, run_of
 from mrtool.mining.ranks import FrequentItems
 from mrtool.mining.report import Plan, stored_plan
@@ -81,7 +81,7 @@ class NextLevel:
     keys: ItemsetKeys
     cuts: Longs
     min_count: int
-    query: Query
+    ceiling: Ceiling
     earlier: int
 
 
@@ -99,17 +99,17 @@ class LevelJob(Job):
         return run_of(self.level.cuts, self.level.keys.first_items(batch))
 
     def check(self, counters: Mapping[str, int]) -> None:
-        self.level.query.check_total("itemsets", self.level.earlier + counters.get("ITEMSETS", 0))
+        self.level.ceiling.check(self.level.earlier + counters.get("ITEMSETS", 0))
 
 
 class Levels:
     """The levels found so far, as parts with the columns `itemset` and `count`."""
 
     def __init__(
-        self, items: FrequentItems, keys: ItemsetKeys, baskets: int, query: Query, runner: Runner
+        self, items: FrequentItems, keys: ItemsetKeys, baskets: int, goal: Goal, runner: Runner
     ) -> None:
-        self.keys, self.min_count = keys, query.count_needed(baskets)
-        self._items, self._baskets, self._query, self._runner = items, baskets, query, runner
+        self.keys, self.min_count = keys, goal.min_count
+        self._items, self._baskets, self._goal, self._runner = items, baskets, goal, runner
         self._levels: list[list[Part]] = []
 
     def __len__(self) -> int:
@@ -124,7 +124,7 @@ class Levels:
 
     def can_grow(self) -> bool:
         """A candidate of k + 1 items has k + 1 subsets in level k."""
-        return len(self) != self._query.max_length and self.last_size > len(self)
+        return len(self) + 1 in self._goal.lengths and self.last_size > len(self)
 
     def last(self) -> Iterator[pa.RecordBatch]:
         return (batch for part in self._levels[-1] for batch in part.batches(self._runner.files))
@@ -140,7 +140,9 @@ class Levels:
     def next(self, shuffled_bytes: float) -> NextLevel:
         cuts = even_cuts(self._weights(), reducers_for(shuffled_bytes, self._runner.settings))
         earlier = sum(part.records for parts in self._levels for part in parts)
-        return NextLevel(len(self) + 1, self.keys, cuts, self.min_count, self._query, earlier)
+        return NextLevel(
+            len(self) + 1, self.keys, cuts, self.min_count, self._goal.ceiling, earlier
+        )
 
     def plan(self) -> Plan:
         """All levels, in the shape of results."""
@@ -151,7 +153,7 @@ class Levels:
     def _weights(self) -> Floats:
         """A guess at the next level's work under each first item."""
         if not self._levels:
-            return np.append(self._items.counts, 0.0)
+            return self._items.counts.astype(np.float64)
         if len(self) == 1:
             return self._items.projection_sizes(self._baskets)
         weights = np.zeros(len(self._items))

@@ -1,33 +1,50 @@
-"""A run from line space to results: rank the items, search, and extract rules."""
+"""A run at one threshold: search, condense or extract rules, and report."""
 
+import math
+from collections import Counter
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pyarrow as pa
 
-from mrtool.data.dataset import Dataset
 from mrtool.data.names import Names
-from mrtool.engine import Event, Runner
+from mrtool.engine import Event, Part, Runner
+from mrtool.engine.arrays import to_lists
+from mrtool.engine.settings import format_size
+from mrtool.errors import LimitError
 from mrtool.mining.apriori import plan_apriori
+from mrtool.mining.condensing import condense
+from mrtool.mining.goal import Ceiling
+from mrtool.mining.ground import Ground
 from mrtool.mining.hybrid import plan_hybrid
-from mrtool.mining.measures import BEST_BY
+from mrtool.mining.joins import Joins
+from mrtool.mining.measures import BEST_BY, Totals
 from mrtool.mining.mrapriori import plan_mrapriori
+from mrtool.mining.narrowing import Narrowing
 from mrtool.mining.ordering import Ordering
-from mrtool.mining.query import Query
+from mrtool.mining.parsing import Condition
+from mrtool.mining.query import DEFAULT_MAX_RESULTS, Query
 from mrtool.mining.ranks import FrequentItems
-from mrtool.mining.report import Encoder, Report, SortedReport, stored_plan
-from mrtool.mining.rules import plan_rules
+from mrtool.mining.recount import SplitCounts, counts_without_roots, with_holdout
+from mrtool.mining.report import Encoder, Plan, Report, SortedReport, stored_plan
+from mrtool.mining.rule_jobs import plan_rule_jobs
+from mrtool.mining.rules import ExtractRules, rule_limits
+from mrtool.mining.selection import Selection, Unrelated, has_filters
+from mrtool.mining.table import budget_for_table, share_table
 
 _PLANNERS = {"hybrid": plan_hybrid, "mrapriori": plan_mrapriori, "apriori": plan_apriori}
+_RULES_PER_ITEMSET = 20  # that may be tried, for each itemset that may be found
 
 
 @dataclass(frozen=True)
 class Legend:
-    """What it takes to read a batch of results."""
+    """What it takes to read a batch of results. `measures` are the columns after `count`."""
 
-    target: str
+    kind: str
     names: Names
-    baskets: int
+    totals: Totals
+    measures: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -42,34 +59,143 @@ class MiningFinished(Event):
     confidence: float | None
 
 
+@dataclass(frozen=True)
+class SignificanceSet(Event):
+    """A rule is significant if its p is at most `level` over `tests`."""
+
+    level: float
+    tests: int
+
+
 class Miner:
-    """`legend` is ready at once, and `summary` when the results have been streamed."""
+    """`legend` is ready at once, and `summary` when the results have been streamed.
+
+    `max_itemsets` is for a trial run, and bounds what the results may be chosen from.
+    """
 
     summary: MiningFinished
+    itemsets: int | None = None
+    """How many the rules were made from."""
 
-    def __init__(self, dataset: Dataset, query: Query, runner: Runner) -> None:
-        self._dataset, self._query, self._runner = dataset, query, runner
-        self._min_count = query.count_needed(dataset.baskets)
-        self._items = FrequentItems.of(dataset, self._min_count)
-        self.legend = Legend(query.target, self._items.names, dataset.baskets)
+    def __init__(
+        self, ground: Ground, query: Query, runner: Runner, max_itemsets: int | None = None
+    ) -> None:
+        self._ground, self._query, self._runner = ground, query, runner
+        self._narrowing = narrowing = Narrowing(ground, query, max_itemsets)
+        self._goal = narrowing.goal()
+        self._items = items = FrequentItems.of(
+            ground.dataset, self._goal.min_count, narrowing.roles(), ground.ancestors
+        )
+        self._marks = ground.marks.by_item[items.ids]
+        side = runner.share(marks=self._marks, may_follow=narrowing.may_follow()[items.ids])
+        self._selection = Selection(query, ground.totals, side, ground.marks.bits)
+        self._is_trial = max_itemsets is not None
+        self.legend = Legend(query.kind, items.names, ground.totals, query.shown_measures)
 
     def results(self, encode: Encoder) -> Generator[pa.RecordBatch]:
         """Stream the results, after the workers have put them through `encode`."""
-        query, runner, baskets = self._query, self._runner, self._dataset.baskets
-        plan = stored_plan([])
-        if len(self._items) or query.trace:
-            plan = _PLANNERS[query.algorithm](self._dataset, self._items, query, runner)
-        if query.target == "rules":
-            itemsets = runner.run(Report("itemsets", plan.produce, query), plan.splits).parts()
-            plan = plan_rules(itemsets, len(self._items), query, baskets, runner)
-        job = Report(query.target, plan.produce, query, encode)
+        query, totals = self._query, self._ground.totals
+        plan = self._rules() if query.kind == "rules" else self._itemsets()
+        produce = SplitCounts(plan.produce) if self._ground.held_out else plan.produce
+        job = Report(query.kind, produce, self._narrowing.ceiling(), encode)
+        if has_filters(query) or self._narrowing.overshoots:
+            job = replace(job, select=self._selection, tried=self._tried())
         if query.top or query.sort:
-            by = query.sort or BEST_BY[query.target]
-            ordering = Ordering(query.target, by, baskets, len(self._items))
-            job = SortedReport(query.target, plan.produce, query, encode, ordering=ordering)
-        yield from runner.stream(job, plan.splits)
-        confidence = float(query.confidence) if query.target == "rules" else None
+            by = query.sort or BEST_BY[query.kind]
+            ordering = Ordering(query.kind, by, totals, len(self._items))
+            job = SortedReport(**vars(job), ordering=ordering, top=query.top)
+        yield from self._runner.stream(job, plan.splits)
+        confidence = float(query.confidence) if query.kind == "rules" else None
         reported = min(job.total, query.top or job.total)
         self.summary = MiningFinished(
-            query.target, job.total, reported, baskets, self._min_count, confidence
+            query.target, job.total, reported, totals.baskets, self._goal.min_count, confidence
         )
+
+    def _search(self) -> Plan:
+        items, goal, runner = self._items, self._goal, self._runner
+        if not items.roots and not goal.trace:
+            return stored_plan([])
+        plan = _PLANNERS[self._query.algorithm](self._ground.dataset, items, goal, runner)
+        if not items.ancestors:
+            return plan
+        return Plan(Unrelated(plan.produce, runner.share(**vars(items.ancestors))), plan.splits)
+
+    def _stored(self, plan: Plan) -> list[Part]:
+        job = Report("itemsets", plan.produce, self._goal.ceiling)
+        return self._runner.run(job, plan.splits).parts()
+
+    def _with_subsets(self) -> tuple[list[Part], list[Part]]:
+        """The itemsets, and those of their subsets that a narrowed search passed over."""
+        found, subsets = self._stored(self._search()), []
+        if self._items.roots.start:
+            subsets = counts_without_roots(found, self._ground.dataset, self._items, self._runner)
+        return found, subsets
+
+    def _itemsets(self) -> Plan:
+        items, ground, runner = self._items, self._ground, self._runner
+        if self._query.target == "itemsets" or self._goal.is_condensed:
+            plan = self._search()
+        else:
+            found, subsets = self._with_subsets()
+            baskets = ground.dataset.baskets
+            plan = condense(self._query.target, found, subsets, len(items), baskets, runner)
+        if not ground.held_out:
+            return plan
+        return stored_plan(with_holdout([self._stored(plan)], ground.held_out, items, runner)[0])
+
+    def _rules(self) -> Plan:
+        query, ground, items, runner = self._query, self._ground, self._items, self._runner
+        found, subsets = self._with_subsets()
+        self.itemsets = sum(part.records for part in found)
+        significance = self._significance(found)
+        if ground.held_out:
+            found, subsets = with_holdout([found, subsets], ground.held_out, items, runner)
+        is_thesis, table = query.algorithm == "mrapriori", None
+        if query.non_redundant or not is_thesis:
+            table = share_table(found + subsets, len(items), runner)
+        if query.non_redundant and not table:
+            raise LimitError(
+                "--non-redundant needs the counts of all itemsets in memory; give at least "
+                f"--memory {format_size(budget_for_table(found + subsets))}, or raise --support"
+            )
+        self._selection = replace(self._selection, significance=significance, table=table)
+        limits = rule_limits(query, ground.dataset.baskets)
+        if table and not is_thesis:
+            return Plan(
+                ExtractRules(table, limits, self._selection.side), stored_plan(found).splits
+            )
+        ceiling = self._tried() if has_filters(query) else self._narrowing.ceiling()
+        joins = Joins(found, subsets, len(items), runner)
+        return plan_rule_jobs(joins, limits, ceiling, runner, in_rounds=not is_thesis)
+
+    def _tried(self) -> Ceiling:
+        """On what the selection is to look at."""
+        if self._query.kind != "rules":
+            return self._goal.ceiling
+        itemsets = self._goal.ceiling.most if self._is_trial else DEFAULT_MAX_RESULTS
+        most = max(_RULES_PER_ITEMSET * itemsets, 0 if self._is_trial else self._query.max_results)
+        return Ceiling("rules", most, is_final=False)
+
+    def _significance(self, itemsets: list[Part]) -> tuple[Condition, ...]:
+        """Bonferroni's correction, for every rule that the itemsets make, confident or not."""
+        query, sizes = self._query, Counter[int]()
+        if query.significant is None:
+            return ()
+        for batch in (batch for part in itemsets for batch in part.batches(self._runner.files)):
+            lengths = np.diff(to_lists(batch["items"])[0])
+            sizes.update(
+                dict(
+                    enumerate(
+                        np.bincount(lengths[self._selection.allows(batch, self._marks)]).tolist()
+                    )
+                )
+            )
+        tests = sum(
+            count * math.comb(size, right)
+            for size, count in sizes.items()
+            for right in range(query.min_consequent, min(query.max_consequent, size) + 1)
+            if query.min_antecedent <= size - right <= query.max_antecedent
+        )
+        if not self._is_trial:
+            self._runner.emit(SignificanceSet(float(query.significant), tests))
+        return (Condition("fisher_p", "<=", float(query.significant / max(1, tests))),)

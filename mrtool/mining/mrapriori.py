@@ -24,8 +24,9 @@ from mrtool.data.dataset import Dataset
 from mrtool.engine import Groups, Job, Part, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of, from_numpy, offsets_of, to_lists, to_numpy
 from mrtool.engine.grouping import rereadable
-from mrtool.engine.parts import pieces
+from mrtool.engine.parts import gathered, pieces
 from mrtool.engine.settings import KIB, MIB
+from mrtool.mining.goal import Goal
 from mrtool.mining.kernels.lines import (
     BLOCK_LINES,
     BLOCK_WORDS,
@@ -43,24 +44,26 @@ from mrtool.mining.lines import (
     records_of,
     without_empty,
 )
-from mrtool.mining.query import Query
 from mrtool.mining.ranges import reducers_for
+from mrtool.mining.ranking import Ranking, RankJob
 from mrtool.mining.ranks import FrequentItems
 from mrtool.mining.report import Plan
+from mrtool.mining.selection import Mask
 from mrtool.mining.trace import Tracer
 from mrtool.native import Longs
 
 _GROWTH = 4  # of the records, from a line space to the next item space; only a guess is needed
 
 
-def plan_mrapriori(dataset: Dataset, items: FrequentItems, query: Query, runner: Runner) -> Plan:
+def plan_mrapriori(dataset: Dataset, items: FrequentItems, goal: Goal, runner: Runner) -> Plan:
     """Find every level."""
+    _refuse_the_hopeless(dataset, items, goal, runner)
     started = time.perf_counter()
     numbers = items.ranks.copy()  # the items that level 1 will drop come after the others
     numbers[numbers < 0] = np.arange(len(items), len(numbers))
     keys = ItemsetKeys(len(numbers))
-    levels = Levels(items, keys, dataset.baskets, query, runner)
-    tracer = Tracer(dataset, numbers, keys, levels.min_count, runner) if query.trace else None
+    levels = Levels(items, keys, dataset.baskets, goal, runner)
+    tracer = Tracer(dataset, numbers, keys, levels.min_count, runner) if goal.trace else None
     first_lines = offsets_of([part.lines.records for part in dataset.parts])
     initialize = _Initialize(runner.share(numbers=numbers, first_lines=first_lines), keys)
     line_space, lines = runner.run(initialize, dataset.parts).parts(), dataset.baskets
@@ -68,7 +71,7 @@ def plan_mrapriori(dataset: Dataset, items: FrequentItems, query: Query, runner:
         line_seconds = time.perf_counter() - started
         size_bytes = sum(part.size_bytes for part in line_space)
         known = runner.share(known=levels.filter()) if len(levels) else None
-        to_items = _ToItemSpace(levels.next(_GROWTH * size_bytes), known, query.trace)
+        to_items = _ToItemSpace(levels.next(_GROWTH * size_bytes), known, goal.trace)
         item_space = runner.run(to_items, _splits(line_space, runner))
         levels.add(item_space.parts("level"))
         if tracer:
@@ -91,6 +94,16 @@ def plan_mrapriori(dataset: Dataset, items: FrequentItems, query: Query, runner:
     return levels.plan()
 
 
+def _refuse_the_hopeless(
+    dataset: Dataset, items: FrequentItems, goal: Goal, runner: Runner
+) -> None:
+    """Levels would take minutes to show what one long basket, often enough, shows at once."""
+    ranking = Ranking.of(items, goal, runner)
+    long_baskets = sum(n for size, n in dataset.lengths.items() if size >= ranking.limits.too_long)
+    if long_baskets >= goal.min_count and ranking.limits.too_long <= len(items):
+        runner.discard(runner.run(RankJob(ranking), dataset.parts).parts())
+
+
 def _splits(parts: list[Part], runner: Runner) -> list[Part]:
     size_bytes = max(256 * KIB, sum(part.size_bytes for part in parts) // 16)
     size_bytes = min(size_bytes, 8 * runner.settings.split_bytes)
@@ -111,8 +124,9 @@ class _Initialize(Job):
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         side = self.side.load(task)
+        baskets = (batch.select(["items"]) for batch in batches)
         first_line = side["first_lines"][task.index]
-        for block in _blocks(batches, min(16 * MIB, task.memory_bytes // 24)):
+        for block in gathered(baskets, min(16 * MIB, task.memory_bytes // 24), BLOCK_LINES):
             offsets, ids = to_lists(block["items"])
             numbers = side["numbers"][ids[offsets[0] : offsets[-1]]]
             items, sets = pack_block(offsets - offsets[0], numbers, self.keys.items)
@@ -120,20 +134,6 @@ class _Initialize(Job):
             records = records_of(sets, blocks, itemset=self.keys.encode(items[:, None]))
             yield from pieces(records, _batch_bytes(task))
             first_line += block.num_rows
-
-
-def _blocks(batches: Iterable[pa.RecordBatch], block_bytes: int) -> Iterator[pa.RecordBatch]:
-    held: list[pa.RecordBatch] = []
-    size_bytes = lines = 0
-    for whole in batches:
-        for batch in pieces(whole, min(block_bytes // 4, BLOCK_LINES)):
-            size_bytes, lines = size_bytes + batch.nbytes, lines + batch.num_rows
-            if held and (size_bytes > block_bytes or lines > BLOCK_LINES):
-                yield pa.concat_batches(held)
-                held, size_bytes, lines = [], batch.nbytes, batch.num_rows
-            held.append(batch)
-    if held:
-        yield pa.concat_batches(held)
 
 
 @dataclass
@@ -184,8 +184,9 @@ class _ToItemSpace(LevelJob):
             kept = np.flatnonzero(np.repeat(is_frequent, np.diff(some.starts)))
             yield some.records.take(from_numpy(kept))
 
-    def _judge(self, itemsets: pa.RecordBatch, counts: Longs, task: Task) -> np.ndarray:
-        is_frequent = counts >= self.level.min_count
+    def _judge(self, itemsets: pa.RecordBatch, counts: Longs, task: Task) -> Mask:
+        is_wanted = self.level.keys.first_items(itemsets) < self.level.cuts[-1]
+        is_frequent: Mask = (counts >= self.level.min_count) & is_wanted
         if is_frequent.any():
             frequent = itemsets["itemset"].take(from_numpy(np.flatnonzero(is_frequent)))
             task.write("level", batch_of(itemset=frequent, count=counts[is_frequent]))

@@ -37,18 +37,19 @@ class Projections(Protocol):
 class IndexedProjections:
     chunks: list[IndexedRows]
     sizes: Longs
+    whole: bool
 
     def gather(self, wanted: range, out: Ints) -> Longs:
         begins = offsets_of(self.sizes[wanted.start : wanted.stop] + BLOCK)[:-1]
         cursors = begins.copy()
         for chunk in self.chunks:
-            project(chunk, wanted.start, cursors, out)
+            project(chunk, wanted.start, self.whole, cursors, out)
         return begins
 
     def pieces(self, item: int) -> Iterator[Ints]:
         for chunk in self.chunks:
             out, cursor = np.empty(len(chunk.rows), np.int32), np.zeros(1, np.int64)
-            project(chunk, item, cursor, out)
+            project(chunk, item, self.whole, cursor, out)
             yield out[: cursor[0]]
 
 
@@ -58,8 +59,8 @@ class ShuffleProjections(Job):
     key = ("item",)
     streams_groups = True
 
-    def __init__(self, items: int) -> None:
-        self.items = items
+    def __init__(self, items: int, *, whole: bool) -> None:
+        self.items, self.whole = items, whole
         self.entry = np.dtype(np.int16 if items < 2**15 else np.int32)
         self.heaviest = 2 ** (8 * self.entry.itemsize - 1) - 1
 
@@ -71,7 +72,7 @@ class ShuffleProjections(Job):
             for run in runs_within(sizes, wanted, most):
                 offsets = offsets_of(sizes[run.start : run.stop])
                 out = np.empty(offsets[-1] + BLOCK, np.int32)
-                project(indexed, run.start, offsets[:-1].copy(), out)
+                project(indexed, run.start, self.whole, offsets[:-1].copy(), out)
                 present = np.flatnonzero(np.diff(offsets))
                 rows = from_bytes(
                     np.append(offsets[present], offsets[-1]) * self.entry.itemsize,

@@ -18,8 +18,8 @@ def even_cuts(weights: NDArray[Any], runs: int) -> Longs:
     """Bounds from 0 to `len(weights)`, of at most `runs` runs with about equal weights."""
     totals = np.cumsum(weights, dtype=np.float64)
     middles = totals - weights / 2
-    cuts = np.searchsorted(middles, np.arange(1, runs) * (totals[-1] / runs))
-    return np.array(sorted({0, *cuts.tolist(), len(weights)}))
+    cuts = np.searchsorted(middles, np.arange(1, runs) * (weights.sum() / runs))
+    return np.array([0, *sorted({*cuts.tolist()} - {0, len(weights)}), len(weights)])
 
 
 def runs_within(sizes: Longs, wanted: range, most: int) -> Iterator[range]:

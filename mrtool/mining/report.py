@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from mrtool.engine import Groups, Job, Part, Split, Task
 from mrtool.mining.buffers import batch_capacity
+from mrtool.mining.goal import Ceiling
 from mrtool.mining.ordering import KEY, Ordering
-from mrtool.mining.query import Query
 
 Producer: TypeAlias = Callable[[Iterator[pa.RecordBatch], Task], Iterator[pa.RecordBatch]]
 Encoder: TypeAlias = Callable[[pa.RecordBatch], pa.RecordBatch]
@@ -28,10 +28,10 @@ class Plan:
 def stored_plan(parts: list[Part]) -> Plan:
     """The plan that reads results which earlier jobs wrote."""
     size_bytes = max(_SPLIT_BYTES, sum(part.size_bytes for part in parts) // _MOST_SPLITS)
-    return Plan(_in_small_batches, [split for part in parts for split in part.cut(size_bytes)])
+    return Plan(in_small_batches, [split for part in parts for split in part.cut(size_bytes)])
 
 
-def _in_small_batches(batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
+def in_small_batches(batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
     step = batch_capacity(task.memory_bytes)
     return (batch.slice(at, step) for batch in batches for at in range(0, batch.num_rows, step))
 
@@ -46,8 +46,11 @@ class Report(Job):
 
     kind: str
     produce: Producer
-    query: Query
+    ceiling: Ceiling
     encode: Encoder = unchanged
+    select: Callable[[pa.RecordBatch, Task], pa.RecordBatch] | None = None
+    tried: Ceiling | None = None
+    """On what `select` is given."""
     total: int = 0
 
     @property
@@ -59,13 +62,19 @@ class Report(Job):
 
     def check(self, counters: Mapping[str, int]) -> None:
         self.total = counters.get(self.kind.upper(), 0)
-        self.query.check_total(self.kind, self.total)
+        self.ceiling.check(self.total)
+        if self.tried:
+            self.tried.check(counters.get("TRIED", 0))
 
     def _found(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         for results in self.produce(batches, task):
+            if self.select:
+                task.counters["TRIED"] += results.num_rows
+                results = self.select(results, task)
             task.counters[self.kind.upper()] += results.num_rows
             task.progress()
-            yield results
+            if results.num_rows:
+                yield results
 
 
 @dataclass(kw_only=True)
@@ -73,17 +82,18 @@ class SortedReport(Report):
     """Shuffles the results to one reducer, which gives them best first."""
 
     ordering: Ordering
+    top: int | None
     key = (KEY,)
     reducers = 1
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterable[pa.RecordBatch]:
-        top = self.query.top
+        top = self.top
         if top and top * _HELD_RESULT_BYTES <= task.memory_bytes:
             return self.ordering.contenders(self._found(batches, task), top)
         return map(self.ordering.keyed, self._found(batches, task))
 
     def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
-        wanted = self.query.top or self.query.max_results
+        wanted = self.top or self.ceiling.most
         for some in groups:
             results = some.records.drop_columns([KEY]).slice(0, min(wanted, len(some)))
             yield self.encode(results)

@@ -1,10 +1,12 @@
 """Results as the Arrow columns that users see: names in place of labels, and the measures."""
 
+import numpy as np
 import pyarrow as pa
 
 from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, to_lists
-from mrtool.mining.measures import MEASURES, SIDES, measure
+from mrtool.mining.measures import SIDES, is_count, measure
 from mrtool.mining.miner import Legend
+from mrtool.native import Floats
 
 
 class Columns:
@@ -12,27 +14,44 @@ class Columns:
 
     def __init__(self, legend: Legend, *, as_dictionary: bool = False) -> None:
         self._legend, self._as_dictionary = legend, as_dictionary
+        self._numbers = ("count", *legend.measures)
         self._names = legend.names.to_arrow().cast(pa.string())
         name = pa.dictionary(pa.int32(), pa.string()) if as_dictionary else pa.string()
         self.schema = pa.schema(
-            [(side, pa.list_(name)) for side in SIDES[legend.target]]
-            + [("count", pa.int64())]
-            + [(name, pa.float64()) for name in MEASURES[legend.target]]
+            [(side, pa.list_(name)) for side in SIDES[legend.kind]]
+            + [(one, pa.int64() if is_count(one) else pa.float64()) for one in self._numbers]
         )
 
     def __call__(self, results: pa.RecordBatch) -> pa.RecordBatch:
-        target, baskets = self._legend.target, self._legend.baskets
         return batch_of(
-            **{side: self._named(results[side]) for side in SIDES[target]},
-            count=results["count"],
-            **{name: measure(name, results, baskets) for name in MEASURES[target]},
+            **{
+                side: named_lists(results[side], self._names, as_dictionary=self._as_dictionary)
+                for side in SIDES[self._legend.kind]
+            },
+            **{name: self._measured(name, results) for name in self._numbers},
         )
 
-    def _named(self, lists: Array) -> Array:
-        offsets, items = to_lists(lists)
-        labels = from_numpy(items[offsets[0] : offsets[-1]])
-        if self._as_dictionary:
-            names = pa.DictionaryArray.from_arrays(labels, self._names, safe=False)
-        else:
-            names = self._names.take(labels)
-        return from_lists(offsets - offsets[0], names)
+    def _measured(self, name: str, results: pa.RecordBatch) -> Array:
+        if is_count(name):
+            return results[name]
+        return with_nulls(measure(name, results, self._legend.totals))
+
+
+def named_lists(lists: Array, names: Array, *, as_dictionary: bool = False) -> Array:
+    """Lists of labels as lists of their names."""
+    offsets, items = to_lists(lists)
+    labels = from_numpy(items[offsets[0] : offsets[-1]])
+    if as_dictionary:
+        values = pa.DictionaryArray.from_arrays(labels, names, safe=False)
+    else:
+        values = names.take(labels)
+    return from_lists(offsets - offsets[0], values)
+
+
+def with_nulls(values: Floats) -> Array:
+    """An undefined value is null, and not NaN."""
+    if not (is_undefined := np.isnan(values)).any():
+        return from_numpy(values)
+    validity = np.packbits(~is_undefined, bitorder="little")
+    buffers = [pa.py_buffer(validity), pa.py_buffer(values)]
+    return pa.Array.from_buffers(pa.float64(), len(values), buffers)

@@ -63,14 +63,7 @@ class Destination:
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         try:
             if error is None:
-                with self._reporting(RunError):
-                    self._file.flush()
-                    if self._partial and self._is_unnamed:
-                        _name_file(self._file, self._partial)
-                    if self._owns_file:
-                        self._file.close()
-                    if self._partial:
-                        os.replace(self._partial, self._target)
+                self.finish()
         finally:
             with suppress(OSError):
                 if self._owns_file:
@@ -78,6 +71,19 @@ class Destination:
             with suppress(OSError):
                 if self._partial:
                     os.remove(self._partial)
+
+    def finish(self) -> None:
+        """Give the file its name. The end of the block does it too."""
+        if self._file.closed:
+            return
+        with self._reporting(RunError):
+            self._file.flush()
+            if self._partial and self._is_unnamed:
+                _name_file(self._file, self._partial)
+            if self._owns_file:
+                self._file.close()
+            if self._partial:
+                os.replace(self._partial, self._target)
 
     def write(self, chunks: Iterable[bytes | memoryview]) -> None:
         for chunk in chunks:

@@ -9,7 +9,8 @@ import pyarrow as pa
 from mrtool.engine.settings import MIB
 from mrtool.errors import UsageError
 from mrtool.mining.miner import Legend
-from mrtool.mining.query import choose
+from mrtool.mining.parsing import choose
+from mrtool.output.columns import Columns
 from mrtool.output.destination import STDOUT, format_suffix
 from mrtool.output.parquet import ParquetWriter
 from mrtool.output.table import PlainTableWriter
@@ -57,7 +58,9 @@ def choose_format(output: str, wanted: str | None) -> str:
 
 def make_writer(format_name: str, legend: Legend, memory_bytes: int) -> Writer:
     if format_name == "parquet":
-        return ParquetWriter(legend, min(_ROW_GROUP_BYTES, memory_bytes // 32))
+        return ParquetWriter(
+            Columns(legend, as_dictionary=True), min(_ROW_GROUP_BYTES, memory_bytes // 32)
+        )
     if format_name == "table":
         return PlainTableWriter(legend)
     return TextWriter(format_name, legend)

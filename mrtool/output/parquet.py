@@ -2,11 +2,17 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from typing import Protocol
 
 import pyarrow as pa
 
-from mrtool.mining.miner import Legend
-from mrtool.output.columns import Columns
+
+class Converter(Protocol):
+    """Turns results into the columns that users see."""
+
+    schema: pa.Schema
+
+    def __call__(self, results: pa.RecordBatch, /) -> pa.RecordBatch: ...
 
 
 class _Tap(io.RawIOBase):
@@ -28,8 +34,8 @@ class _Tap(io.RawIOBase):
 
 
 class ParquetWriter:
-    def __init__(self, legend: Legend, row_group_bytes: int) -> None:
-        self._legend, self._row_group_bytes = legend, row_group_bytes
+    def __init__(self, columns: Converter, row_group_bytes: int) -> None:
+        self._columns, self._row_group_bytes = columns, row_group_bytes
 
     @staticmethod
     def encode(results: pa.RecordBatch) -> pa.RecordBatch:
@@ -38,7 +44,7 @@ class ParquetWriter:
     def chunks(self, encoded: Iterable[pa.RecordBatch]) -> Iterator[bytes | memoryview]:
         import pyarrow.parquet as pq
 
-        columns, tap = Columns(self._legend, as_dictionary=True), _Tap()
+        columns, tap = self._columns, _Tap()
         held: list[pa.RecordBatch] = []
         held_bytes = 0
         # Without the Arrow schema in the file, readers see plain lists of strings.

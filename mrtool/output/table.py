@@ -10,12 +10,16 @@ import pyarrow as pa
 
 from mrtool.engine.arrays import pack, to_lists
 from mrtool.escaping import visible
-from mrtool.mining.measures import MEASURES, SIDES, measure
+from mrtool.mining.measures import HOLDOUT, SIDES, measure
 from mrtool.mining.miner import Legend
 from mrtool.output.text import unpacked
 
 _HEADINGS = {"antecedent": "if", "consequent": "then", "items": "items"}
-_LINES_AROUND_TABLE = 6  # the command, the notes on input and total, the heading and the prompt
+_FORMATS = {"count": ",.0f", "confidence": ".1%", "leverage": ".5f", "fisher_p": ".1e"}
+_FORMATS |= dict.fromkeys(["lift", "conviction", "chi_square", "odds_ratio"], ",.2f")
+_LINES_AROUND_TABLE = (
+    7  # the command, the notes on input, support and total, the heading and the prompt
+)
 
 
 def shown_name(name: str) -> str:
@@ -23,13 +27,12 @@ def shown_name(name: str) -> str:
     return visible(orjson.dumps(name).decode() if "," in name or "=>" in name else name)
 
 
-def percent(share: float, baskets: int) -> str:
-    """A share, with enough decimals that one basket is not 0%."""
-    return format(share, _percent_format(baskets))
-
-
-def _percent_format(baskets: int) -> str:
-    return f".{max(1, math.ceil(math.log10(baskets)) - 2)}%"
+def shown_number(name: str, value: float, baskets: int = 10_000) -> str:
+    """A measure, rounded. A support has enough decimals that one basket is not 0%."""
+    formats = _FORMATS | {"support": f".{max(1, math.ceil(math.log10(baskets)) - 2)}%"}
+    return (
+        "-" if math.isnan(value) else format(value, formats.get(name.removeprefix(HOLDOUT), ".3f"))
+    )
 
 
 class _Cells:
@@ -38,10 +41,8 @@ class _Cells:
     def __init__(self, legend: Legend) -> None:
         self._legend = legend
         self._names: dict[int, str] = {}
-        self.sides = SIDES[legend.target]
-        self.numbers = ("count", *MEASURES[legend.target])
-        support = _percent_format(legend.baskets)
-        self.formats = {"count": ",.0f", "support": support, "confidence": ".1%", "lift": ",.2f"}
+        self.sides = SIDES[legend.kind]
+        self.numbers = ("count", *legend.measures)
 
     def of_side(self, results: pa.RecordBatch, side: str) -> list[str]:
         offsets, items = to_lists(results[side])
@@ -52,10 +53,13 @@ class _Cells:
         return [", ".join(names[a:b]) for a, b in pairwise((offsets - offsets[0]).tolist())]
 
     def of_number(self, results: pa.RecordBatch, name: str, width: int = 0) -> list[str]:
-        values = measure(name, results, self._legend.baskets)
+        values = measure(name, results, self._legend.totals)
         distinct, positions = np.unique(values, return_inverse=True)
-        texts = [format(value, self.formats[name]).rjust(width) for value in distinct.tolist()]
+        texts = [self.text(name, value).rjust(width) for value in distinct.tolist()]
         return list(map(texts.__getitem__, positions.tolist()))
+
+    def text(self, name: str, value: float) -> str:
+        return shown_number(name, value, self._legend.totals.baskets)
 
 
 class PlainTableWriter:
@@ -63,9 +67,13 @@ class PlainTableWriter:
 
     def __init__(self, legend: Legend) -> None:
         self._cells = cells = _Cells(legend)
-        largest = {"count": legend.baskets, "lift": legend.baskets}
+        baskets = legend.totals.baskets
+        widest = {"support": 1.0, "confidence": 1.0, "fisher_p": 1e-100, "leverage": -0.1}
+        widest |= dict.fromkeys(
+            ["count", "lift", "conviction", "chi_square", "odds_ratio"], baskets
+        )
         self._widths = {
-            name: max(len(name), len(format(largest.get(name, 1), cells.formats[name])))
+            name: max(len(name), len(cells.text(name, widest.get(name.removeprefix(HOLDOUT), -1))))
             for name in cells.numbers
         }
 
@@ -111,7 +119,7 @@ def show(legend: Legend, batches: Iterable[pa.RecordBatch], most_lines: int | No
         for side in cells.sides:
             table.add_column(_HEADINGS[side], overflow="fold")
         for name in cells.numbers:
-            table.add_column(name, justify="right", no_wrap=True)
+            table.add_column(name.replace(HOLDOUT, "holdout\n"), justify="right", no_wrap=True)
         for position, row in enumerate(rows):
             table.add_row(*map(Text, row), style="cyan" if position % 2 else "")
         with console.capture() as capture:

@@ -1,6 +1,7 @@
 """The text formats: CSV, TSV, JSON Lines, JSON and FIMI. Workers render their own results."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 from mrtool.data.names import Names
 from mrtool.engine.arrays import pack, to_lists, to_numpy, unpack
 from mrtool.escaping import visible
-from mrtool.mining.measures import MEASURES, SIDES, measure
+from mrtool.mining.measures import SIDES, USUAL_MEASURES, is_count, measure
 from mrtool.mining.miner import Legend
 from mrtool.native import BLOCK, Bytes
 from mrtool.output.kernels.text import Lists, Pieces, Template, render_baskets, render_results
@@ -29,47 +30,50 @@ class _Style:
     separator: str
     measures: tuple[str, ...]
     header: str = ""
+    infinity: bytes = b"inf"
+    undefined: bytes = b""
 
 
-def _json_name(name: str) -> str:
+def json_name(name: str) -> str:
     return visible(orjson.dumps(name).decode())
 
 
-def _csv_name(name: str) -> str:
-    return _json_name(name).replace('"', '""')
+def csv_name(name: str) -> str:
+    return json_name(name).replace('"', '""')
 
 
 def _fimi_name(name: str) -> str:
-    return _json_name(name) if _NEEDS_QUOTES.search(name) or not name.isprintable() else name
+    return json_name(name) if _NEEDS_QUOTES.search(name) or not name.isprintable() else name
 
 
-def _style(format_name: str, target: str) -> _Style:
-    sides, measures = SIDES[target], MEASURES[target]
+def _style(format_name: str, legend: Legend) -> _Style:
+    sides, measures = SIDES[legend.kind], legend.measures
     numbers = ("count", *measures)
     if format_name == "fimi":
-        if target == "rules":
-            return _Style("@ ==> @ (@, @)\n", _fimi_name, " ", ("confidence",))
-        return _Style("@ (@)\n", _fimi_name, " ", ())
+        asked = measures[len(USUAL_MEASURES[legend.kind]) :]
+        shown = ("confidence", *asked) if legend.kind == "rules" else asked
+        line = f"{' ==> '.join('@' * len(sides))} (@{', @' * len(shown)})\n"
+        return _Style(line, _fimi_name, " ", shown)
     if format_name in ("csv", "tsv"):
         mark, cell, spell = (
-            (",", '"[@]"', _csv_name) if format_name == "csv" else ("\t", "[@]", _json_name)
+            (",", '"[@]"', csv_name) if format_name == "csv" else ("\t", "[@]", json_name)
         )
         line = mark.join([cell] * len(sides) + ["@"] * len(numbers))
         return _Style(f"{line}\n", spell, ",", measures, mark.join(sides + numbers) + "\n")
     fields = ",".join([f'"{side}":[@]' for side in sides] + [f'"{name}":@' for name in numbers])
     line = f"{{{fields}}}\n" if format_name == "jsonl" else f",\n{{{fields}}}"
-    return _Style(line, _json_name, ",", measures)
+    return _Style(line, json_name, ",", measures, infinity=b'"inf"', undefined=b"null")
 
 
 class TextWriter:
     """`encode` runs in the workers, and `chunks` puts what they made between header and footer."""
 
     def __init__(self, format_name: str, legend: Legend) -> None:
-        style = _style(format_name, legend.target)
+        style = self._style = _style(format_name, legend)
         self._is_array = format_name == "json"
         self._header = style.header.encode()
-        self._sides, self._measures = SIDES[legend.target], style.measures
-        self._baskets = legend.baskets
+        self._sides, self._measures = SIDES[legend.kind], style.measures
+        self._totals = legend.totals
         self._line_bytes = len(style.line) + _NUMBER_BYTES
         literals = Names.of(style.line.encode().split(b"@")).padded()
         names = Names.of(
@@ -83,6 +87,7 @@ class TextWriter:
             len(style.separator),
             len(self._sides),
             len(self._measures),
+            sum(is_count(name) << position for position, name in enumerate(self._measures)),
         )
 
     def encode(self, results: pa.RecordBatch) -> pa.RecordBatch:
@@ -98,21 +103,34 @@ class TextWriter:
         return pack(text=out[:size])
 
     def chunks(self, encoded: Iterable[pa.RecordBatch]) -> Iterator[bytes | memoryview]:
-        texts = unpacked(encoded)
-        first = next(texts, b"")  # so that a run that fails early writes nothing
-        yield b"[" if self._is_array else self._header
-        yield first[1:] if self._is_array else first
-        yield from texts
-        if self._is_array:
-            yield b"\n]\n"
+        return framed(encoded, self._header, is_array=self._is_array)
 
     def _measures_text(self, results: pa.RecordBatch) -> Bytes:
         """The shortest text that reads back as the same float, for every measure of every row."""
         if not self._measures:
             return np.empty(0, np.uint8)
-        values = np.column_stack([measure(name, results, self._baskets) for name in self._measures])
+        values = np.column_stack([measure(name, results, self._totals) for name in self._measures])
+        is_plain = np.isfinite(values).all()
+        # orjson writes both infinity and NaN as null, so the largest float stands in for one.
+        values = values if is_plain else np.minimum(values, sys.float_info.max)
         text = orjson.dumps(values.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
+        if not is_plain:
+            text = text.replace(orjson.dumps(sys.float_info.max), self._style.infinity)
+            text = text.replace(b"null", self._style.undefined)
         return np.frombuffer(b"".join([memoryview(text)[1:-1], b",", bytes(BLOCK)]), np.uint8)
+
+
+def framed(
+    encoded: Iterable[pa.RecordBatch], header: bytes, *, is_array: bool
+) -> Iterator[bytes | memoryview]:
+    """Lines under a header, or as a JSON array, in which case each starts with a comma."""
+    texts = unpacked(encoded)
+    first = next(texts, b"")  # so that a run that fails early writes nothing
+    yield b"[" if is_array else header
+    yield first[1:] if is_array else first
+    yield from texts
+    if is_array:
+        yield b"\n]\n"
 
 
 def unpacked(encoded: Iterable[pa.RecordBatch]) -> Iterator[memoryview]:

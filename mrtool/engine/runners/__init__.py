@@ -1,6 +1,7 @@
 """Runners decide where a job's tasks run. Algorithms see only the `Runner` protocol."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -75,6 +76,12 @@ class Runner(Protocol):
 
     def discard(self, parts: Iterable[Part]) -> None:
         """Free the disk that some outputs take, unless a checkpoint needs them."""
+
+    def temporary(self) -> AbstractContextManager[None]:
+        """A block whose files in scratch are discarded at its end."""
+
+    def aside(self, subject: str) -> AbstractContextManager[None]:
+        """A block of work on a second input. Its pins name the subject, and it emits nothing."""
 
     def pin(self, what: str, value: Callable[[], object]) -> None:
         """Name something that the results depend on. A checkpoint is refused if it changes."""

@@ -1,8 +1,8 @@
 """The runner for this machine."""
 
-import itertools
 import multiprocessing
 import os
+import shutil
 import time
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -60,7 +60,8 @@ class LocalRunner:
         self.files: FileSystem = LocalFiles()
         self._listeners = list(listeners)
         self._inline_small_jobs = inline_small_jobs
-        self._numbers = itertools.count()
+        self._paths: list[str] = []
+        self._subject = ""
         self._is_busy = False
         compile_missing(lambda: self.emit(CompileStarted()))
         keeps = self.settings.checkpoint
@@ -107,10 +108,27 @@ class LocalRunner:
 
     def pin(self, what: str, value: Callable[[], object]) -> None:
         if self._checkpoint:
-            self._checkpoint.pin(what, str(value()))
+            self._checkpoint.pin(what + self._subject, str(value()))
 
     def new_path(self, name: str) -> str:
-        return os.path.join(self._scratch, f"{next(self._numbers)}-{name}")
+        self._paths.append(os.path.join(self._scratch, f"{len(self._paths)}-{name}"))
+        return self._paths[-1]
+
+    @contextmanager
+    def temporary(self) -> Iterator[None]:
+        first = len(self._paths)
+        yield
+        for path in [] if self._checkpoint else filter(os.path.exists, self._paths[first:]):
+            shutil.rmtree(path) if os.path.isdir(path) else os.remove(path)
+
+    @contextmanager
+    def aside(self, subject: str) -> Iterator[None]:
+        before = self._listeners, self._subject
+        self._listeners, self._subject = [], f", for {subject},"
+        try:
+            yield
+        finally:
+            self._listeners, self._subject = before
 
     def emit(self, event: Event) -> None:
         for listener in self._listeners:

@@ -5,23 +5,34 @@ is the sum of popcounts, each shifted by its word's power of two.
 """
 
 from mrtool.mining.kernels.state import (
+    BARREN,
     BITSETS,
     CANDIDATES,
-    DATA_AT,
+    CLOSED,
+    COUNTS_AT,
+    CRAMPED,
     DATA_SIZE,
     EFFORT,
     END,
     EXTRA_AT,
+    ITEMS,
     KIND,
     LABELS_AT,
+    MAXIMAL,
+    NEXT,
+    OPENED,
+    PLACES_AT,
+    Limits,
     Search,
-    add_extension,
+    add_candidate,
+    add_perfect,
     begin_candidates,
 )
 from mrtool.native import Ints, Longs, as_longs, helper, kernel, popcount, trailing_zeros
 
 POWERS = 32
 _VECTOR_WORDS = 8
+_FEWEST_TO_SIFT = 6  # candidates, under which it pays to drop the barred items that are rare
 
 
 @helper
@@ -30,10 +41,20 @@ def plan_bitsets(rows: Ints, size: int, next_bits: Longs) -> int:
     for power in range(POWERS):
         next_bits[power] = 0
     for at in range(size):
-        weight = -min(rows[at], 0)
-        while weight:
-            next_bits[trailing_zeros(weight)] += 1
-            weight &= weight - 1
+        count_powers(-min(rows[at], 0), next_bits)
+    return place_powers(next_bits)
+
+
+@helper
+def count_powers(weight: int, next_bits: Longs) -> None:
+    while weight:
+        next_bits[trailing_zeros(weight)] += 1
+        weight &= weight - 1
+
+
+@helper
+def place_powers(next_bits: Longs) -> int:
+    """Turn the number of bits that each power needs into its first bit."""
     words = 0
     for power in range(POWERS):
         next_bits[power], words = 64 * words, words + ((next_bits[power] + 63) >> 6)
@@ -52,10 +73,12 @@ def build_bitsets(
     """Turn a frame's rows into bitsets after its END. False if the arena is too small."""
     shifts_at = frame[END]
     data_at = shifts_at + 2 * words * is_weighted
-    end = data_at + 2 * words * frame[CANDIDATES]
+    end = data_at + 2 * words * frame[ITEMS]
     if end > len(search.arena):
         return False
-    frame[KIND], frame[DATA_AT], frame[DATA_SIZE], frame[END] = BITSETS, data_at, words, end
+    frame[KIND], frame[DATA_SIZE], frame[END] = BITSETS, words, end
+    for item in range(frame[ITEMS]):
+        search.arena[frame[PLACES_AT] + item] = data_at + 2 * words * item
     frame[EXTRA_AT] = shifts_at * is_weighted
     bits = as_longs(search.arena[data_at:end])
     for word in range(len(bits)):
@@ -120,38 +143,126 @@ def _count_both(first: Longs, second: Longs, shifts: Longs) -> int:
 
 
 @helper
+def bitset_at(arena: Ints, at: int, words: int) -> Longs:
+    return as_longs(arena[at : at + 2 * words])
+
+
+@helper
+def shifts_of(arena: Ints, frame: Longs) -> Longs:
+    """Each word's power of two, or nothing if every basket has weight 1."""
+    return bitset_at(arena, frame[EXTRA_AT], frame[DATA_SIZE] * (frame[EXTRA_AT] > 0))
+
+
+@helper
+def _is_within(own: Longs, other: Longs) -> bool:
+    for start in range(0, len(own), _VECTOR_WORDS):
+        outside = 0
+        for word in range(_VECTOR_WORDS):
+            outside |= own[start + word] & ~other[start + word]
+        if outside:
+            return False
+    return True
+
+
+@helper
+def _first_frequent(arena: Ints, frame: Longs, own: Longs, places: Ints, min_count: int) -> int:
+    """The first of some bitsets that shares enough with `own`, or how many there are."""
+    for item in range(len(places)):
+        other = bitset_at(arena, places[item], len(own))
+        if _count_both(own, other, shifts_of(arena, frame)) >= min_count:
+            return item
+    return len(places)
+
+
+@helper
+def _pass_barred(
+    arena: Ints, frame: Longs, candidate: int, count: int, min_count: int, kept: Ints
+) -> int:
+    """List the places of the items after a candidate. Return how many, or -1 if one is perfect."""
+    places, words = arena[frame[PLACES_AT] :], frame[DATA_SIZE]
+    own, size = bitset_at(arena, places[candidate], words), 0
+    for item in range(candidate + 1, frame[ITEMS]):
+        other = bitset_at(arena, places[item], words)
+        kept[size] = places[item]
+        if candidate >= _FEWEST_TO_SIFT:
+            common = _count_both(own, other, shifts_of(arena, frame))
+            if common == count:
+                return -1
+            size += common >= min_count
+        elif _is_within(own, other):
+            return -1
+        else:
+            size += 1
+    return size
+
+
+@helper
 def extend_bitsets(
     search: Search,
     frame: Longs,
     candidate: int,
     count: int,
-    min_count: int,
+    limits: Limits,
     child: Longs,
     goes_deeper: bool,
-) -> bool:
-    """Intersect a candidate with each before it. False if the arena is too small."""
-    arena, words = search.arena, frame[DATA_SIZE]
-    top = begin_candidates(child, frame[END], candidate)
+) -> int:
+    """Intersect a candidate with each before it."""
+    arena, words, mode = search.arena, frame[DATA_SIZE], limits.mode
+    top = begin_candidates(child, frame[END], frame[ITEMS] if mode >= CLOSED else candidate)
     if top > len(arena):
-        return False
-    child[KIND], child[DATA_AT], child[DATA_SIZE] = BITSETS, top, words
-    child[EXTRA_AT] = shifts_at = frame[EXTRA_AT]
-    shifts = as_longs(arena[shifts_at : shifts_at + 2 * words * (shifts_at > 0)])
-    bits = as_longs(arena[frame[DATA_AT] :])
-    own = bits[candidate * words : (candidate + 1) * words]
+        return CRAMPED
+    child[KIND], child[DATA_SIZE], child[EXTRA_AT] = BITSETS, words, frame[EXTRA_AT]
+    search.cursor[EFFORT] += 8 + (candidate * words >> 3)
+    barred = arena[child[PLACES_AT] + candidate : top]
+    size = 0
+    if mode >= CLOSED:
+        size = _pass_barred(arena, frame, candidate, count, limits.min_count, barred)
+        if size < 0:
+            return BARREN
+    places, shifts = arena[frame[PLACES_AT] :], shifts_of(arena, frame)
+    own = bitset_at(arena, places[candidate], words)
     for earlier in range(candidate):
-        other = bits[earlier * words : (earlier + 1) * words]
+        other = bitset_at(arena, places[earlier], words)
         common = _count_both(own, other, shifts)
+        if common == count:
+            add_perfect(search, child, arena[frame[LABELS_AT] + earlier])
+        elif common >= limits.min_count:
+            add_candidate(arena, child, mode, arena[frame[LABELS_AT] + earlier], common, top)
+            if goes_deeper:
+                if top + 2 * words > len(arena):
+                    return CRAMPED
+                both = bitset_at(arena, top, words)
+                for word in range(words):
+                    both[word] = own[word] & other[word]
+                top += 2 * words
+    if child[CANDIDATES] == 0 and mode == MAXIMAL:
+        size -= _first_frequent(arena, frame, own, barred[:size], limits.min_count)
+    elif 0 < child[CANDIDATES] < candidate:
+        moved = arena[child[PLACES_AT] + child[CANDIDATES] :]
+        for item in range(size):
+            moved[item] = barred[item]
+    child[END], child[ITEMS] = top, child[CANDIDATES] + size
+    return OPENED
+
+
+@helper
+def look_ahead(arena: Ints, frame: Longs, min_count: int) -> int:
+    """Pass over the first candidates that are frequent all together, as only that can be maximal.
+
+    Return its count if it is, and otherwise 0. It needs room for a bitset after the frame's END.
+    """
+    places, words = arena[frame[PLACES_AT] : frame[PLACES_AT] + frame[ITEMS]], frame[DATA_SIZE]
+    together, spare = bitset_at(arena, places[0], words), bitset_at(arena, frame[END], words)
+    count: int = arena[frame[COUNTS_AT]]
+    taken = 1
+    while taken < frame[CANDIDATES]:
+        other = bitset_at(arena, places[taken], words)
+        common = _count_both(together, other, shifts_of(arena, frame))
         if common < min_count:
-            continue
-        add_extension(search, child, arena[frame[LABELS_AT] + earlier], common, common == count)
-        if goes_deeper and common < count:
-            if top + 2 * words > len(arena):
-                return False
-            both = as_longs(arena[top:])
-            for word in range(words):
-                both[word] = own[word] & other[word]
-            top += 2 * words
-    child[END] = top
-    search.cursor[EFFORT] += candidate * words >> 4
-    return True
+            break
+        for word in range(words):
+            spare[word] = together[word] & other[word]
+        together, count, taken = spare, common, taken + 1
+    frame[NEXT] = taken
+    others = places[taken + (taken < frame[CANDIDATES]) :]
+    return count * (_first_frequent(arena, frame, together, others, min_count) == len(others))

@@ -1,13 +1,13 @@
 """Counting candidates in a chunk of rows.
 
-Pairs have a counter each, in a triangle. Longer candidates are a trie, rarest item first. The
+Pairs have a counter each, in a triangle. Other itemsets are a trie, rarest item first. The
 rows of one first item go down its branch together, as bitsets, so a node costs one AND for 64 rows.
 """
 
 from typing import NamedTuple
 
 from mrtool.mining.kernels.rows import IndexedRows
-from mrtool.native import Bytes, Ints, Longs, helper, kernel, popcount, prefetch
+from mrtool.native import Ints, Longs, helper, kernel, popcount, prefetch, sort
 
 # The fields of the cursor.
 BRANCH, ROW = range(2)
@@ -18,13 +18,12 @@ _EFFORT_PER_CALL = 200_000_000  # about a tenth of a second, so that Ctrl-C is s
 
 
 class Trie(NamedTuple):
-    """Nodes in depth-first order. Those at depth `length - 1` are the candidates."""
+    """Nodes in depth-first order."""
 
-    length: int
     items: Ints
-    depths: Bytes
+    depths: Ints
+    itemsets: Ints  # the one that ends at a node, or -1
     branches: Longs  # the nodes at depth 0, and then the number of nodes
-    first_leaves: Longs  # how many candidates come before each branch
 
 
 class Room(NamedTuple):
@@ -32,6 +31,29 @@ class Room(NamedTuple):
     bitsets: Longs  # at least one word for each item, and one more
     path: Longs  # MOST_WORDS for each depth
     weights: Longs  # MOST_WORDS for each power of two
+
+
+@kernel
+def sort_lists(offsets: Ints, items: Ints) -> int:
+    for one in range(len(offsets) - 1):
+        sort(items[offsets[one] : offsets[one + 1]])
+    return 0
+
+
+@kernel
+def plant(offsets: Ints, items: Ints, trie: Trie) -> int:
+    """Give each of some sorted itemsets a node for every item from the first that is new."""
+    nodes = 0
+    for one in range(len(offsets) - 1):
+        own = items[offsets[one] : offsets[one + 1]]
+        before, shared = items[offsets[max(one - 1, 0)] : offsets[one]], 0
+        while shared < min(len(own) - 1, len(before)) and own[shared] == before[shared]:
+            shared += 1
+        for depth in range(shared, len(own)):
+            trie.items[nodes], trie.depths[nodes], trie.itemsets[nodes] = own[depth], depth, -1
+            nodes += 1
+        trie.itemsets[nodes - 1] = one
+    return nodes
 
 
 @kernel
@@ -102,14 +124,13 @@ def _count_both(first: Longs, second: Longs, weights: Longs, powers: int) -> int
 def _descend(trie: Trie, branch: int, words: int, powers: int, room: Room, counts: Ints) -> None:
     for word in range(words):
         room.path[word] = -1
-    leaf = trie.first_leaves[branch]
-    for node in range(trie.branches[branch] + 1, trie.branches[branch + 1]):
+    stop = trie.branches[branch + 1]
+    for node in range(trie.branches[branch] + 1, stop):
         depth, at = trie.depths[node], room.slots[trie.items[node]] * words
         above, own = room.path[(depth - 1) * words : depth * words], room.bitsets[at : at + words]
-        if depth == trie.length - 1:
-            counts[leaf] += _count_both(above, own, room.weights, powers)
-            leaf += 1
-        else:
+        if trie.itemsets[node] >= 0:
+            counts[trie.itemsets[node]] += _count_both(above, own, room.weights, powers)
+        if node + 1 < stop and trie.depths[node + 1] > depth:
             here = room.path[depth * words :]
             for word in range(words):
                 here[word] = above[word] & own[word]
@@ -128,6 +149,7 @@ def count_candidates(
         item = trie.items[trie.branches[branch]]
         below = trie.items[trie.branches[branch] + 1 : trie.branches[branch + 1]]
         begins = chunk.occurrences[chunk.starts[item] + cursor[ROW] : chunk.starts[item + 1]]
+        begins = begins[: len(begins) * (len(below) > 0)]
         if len(begins):
             slots = _number_items(below, room.slots)
             step = 64 * min(MOST_WORDS, len(room.bitsets) // slots)

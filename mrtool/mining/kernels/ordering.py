@@ -12,7 +12,7 @@ def _put(data: Bytes, at: int, value: int, size: int) -> int:
 
 @kernel
 def put_descending(values: Longs, size: int, cursors: Longs, data: Bytes) -> int:
-    """Append `size` bytes to each key, so that larger values, none negative, sort first."""
+    """Append `size` bytes to each key, so that larger values, taken as unsigned, sort first."""
     for record in range(len(values)):
         cursors[record] = _put(data, cursors[record], ~values[record], size)
     return 0

@@ -10,16 +10,24 @@ from mrtool.mining.kernels.rows import (
     project_item,
 )
 from mrtool.mining.kernels.state import (
+    BARREN,
     CANDIDATES,
+    CLOSED,
+    CRAMPED,
     DATA_AT,
     DATA_SIZE,
     EFFORT,
     END,
     EXTRA_AT,
+    ITEMS,
     KIND,
+    OPENED,
+    PLACES_AT,
     ROWS,
+    Limits,
     Search,
-    add_extension,
+    add_candidate,
+    add_perfect,
     aligned,
     begin_candidates,
 )
@@ -37,7 +45,6 @@ from mrtool.native import (
 
 _FEWEST_ROWS_TO_MERGE = 1024
 _LONG_ROW = 8  # where rows average this, too few are short to be worth dropping
-_LARGEST_ROWS = 2**31 - 1
 
 
 # Rows are short, so a branch on their ends would often be guessed wrong. The passes over them
@@ -96,7 +103,7 @@ def _keep_candidates(rows: Ints, renumbering: Ints, kept: Ints) -> int:
     for at in range(len(rows)):
         item = rows[at]
         number = renumbering[max(item + 1, 0)]
-        kept[size] = min(item, number)  # renumbering never raises an item
+        kept[size] = item if item < 0 else number
         size += (item < 0) | (number >= 0)
     return size
 
@@ -124,19 +131,43 @@ def tally_rows(rows: Ints, tallies: Ints) -> int:
 
 
 @kernel
-def renumber_rows(rows: Ints, renumbering: Ints) -> int:
-    """Keep, in place, the rows that still have two items after renumbering. Return their size."""
+def renumber_rows(rows: Ints, renumbering: Ints, keeps_short: bool) -> int:
+    """Renumber rows in place, and drop those that are left with one item. Return the size."""
     size = _keep_candidates(rows, renumbering, rows)
-    return _drop_short_rows(rows[:size])[0]
+    return size if keeps_short else _drop_short_rows(rows[:size])[0]
 
 
 @helper
-def _prefers_bitsets(candidates: int, row_count: int, size: int) -> bool:
+def _prefers_bitsets(candidates: int, items: int, row_count: int, size: int) -> bool:
     """Compare the nanoseconds that the next level would take either way."""
-    pairs = 0.5 * candidates * candidates
+    pairs = candidates * (items - 0.5 * candidates)
     with_bitsets = pairs * (2.0 + row_count / 640)
     with_rows = size * (6.0 + 1.25 * size / max(row_count, 1))
     return with_bitsets < with_rows
+
+
+@helper
+def _sort_out(
+    search: Search, frequent: Ints, labels: Ints, own: int, count: int, mode: int, frame: Longs
+) -> bool:
+    """Make each frequent item a candidate, perfect or barred. False if the frame is barren."""
+    arena, tallies, barred = search.arena, search.tallies, 0
+    for position in range(len(frequent)):
+        item = frequent[position]
+        search.renumbering[item + 1] = -1
+        if item > own and tallies[item + 1] == count:
+            return False
+        if item > own:
+            search.renumbering[item + 1] = frame[CANDIDATES] + barred
+            barred += 1
+        elif item < own and tallies[item + 1] == count:
+            add_perfect(search, frame, labels[item])
+        elif item < own:
+            add_candidate(arena, frame, mode, labels[item], tallies[item + 1], item)
+    for candidate in range(frame[CANDIDATES]):
+        search.renumbering[arena[frame[PLACES_AT] + candidate] + 1] = candidate
+    frame[ITEMS] = frame[CANDIDATES] + barred
+    return True
 
 
 @helper
@@ -144,51 +175,47 @@ def open_projection(
     search: Search,
     rows: Ints,
     labels: Ints,
+    own: int,
     count: int,
-    min_count: int,
+    limits: Limits,
     frame: Longs,
     top: int,
     goes_deeper: bool,
-) -> bool:
-    """Fill a frame from the projection of `count` baskets. False if the arena is too small."""
+) -> int:
+    """Fill a frame from the projection on the item `own`, which `count` baskets hold."""
     arena, tallies = search.arena, search.tallies
     most = min(len(labels), len(rows))
     frame[KIND] = ROWS
     frequent_at = begin_candidates(frame, top, most)
     data_at = aligned(frequent_at + most)
     if data_at + len(rows) + BLOCK > len(arena):
-        return False
+        return CRAMPED
     row_count, is_weighted = _tally(rows, tallies)
     frequent = arena[frequent_at:data_at]
-    found = _list_frequent(search, rows, len(labels), min_count, frequent)
-    for position in range(found):
-        item = frequent[position]
-        is_perfect = tallies[item + 1] == count
-        search.renumbering[item + 1] = -1 if is_perfect else frame[CANDIDATES]
-        add_extension(search, frame, labels[item], tallies[item + 1], is_perfect)
-    goes_deeper &= frame[CANDIDATES] >= 2
+    frequent = frequent[: _list_frequent(search, rows, len(labels), limits.min_count, frequent)]
+    is_fertile = _sort_out(search, frequent, labels, own, count, limits.mode, frame)
+    goes_deeper &= is_fertile and frame[CANDIDATES] > 0 and frame[ITEMS] > 1
     size = _keep_candidates(rows, search.renumbering, arena[data_at:]) if goes_deeper else 0
-    for position in range(found):
+    for position in range(len(frequent)):
         search.renumbering[frequent[position] + 1] = -1
         tallies[frequent[position] + 1] = 0
     search.cursor[EFFORT] += len(rows)
     if not goes_deeper:
-        return True
-    if size < _LONG_ROW * row_count:
+        return OPENED if is_fertile else BARREN
+    # In a condensed search, a row of one item shows that no barred item goes with it always.
+    if size < _LONG_ROW * row_count and limits.mode < CLOSED:
         size, row_count = _drop_short_rows(arena[data_at : data_at + size])
     frame[DATA_AT], frame[DATA_SIZE] = data_at, size
-    return _hold_rows(search, frame, row_count, is_weighted)
+    return OPENED if _hold_rows(search, frame, row_count, is_weighted, limits.mode) else CRAMPED
 
 
 @helper
-def _hold_rows(search: Search, frame: Longs, row_count: int, is_weighted: bool) -> bool:
+def _hold_rows(search: Search, frame: Longs, row_count: int, is_weighted: bool, mode: int) -> bool:
     """Merge a frame's equal rows if that may pay, then index them or turn them into bitsets."""
-    arena, candidates, size = search.arena, frame[CANDIDATES], frame[DATA_SIZE]
+    arena, items, size = search.arena, frame[ITEMS], frame[DATA_SIZE]
     rows = arena[frame[DATA_AT] :]
     top = aligned(frame[DATA_AT] + size + BLOCK)
-    if size > _LARGEST_ROWS:
-        return False
-    is_dense = 5 * size > candidates * row_count
+    is_dense = 5 * size > items * row_count
     if row_count >= _FEWEST_ROWS_TO_MERGE and is_dense:
         slots = merge_slots(row_count)
         if top + 2 * slots <= len(arena):
@@ -198,7 +225,7 @@ def _hold_rows(search: Search, frame: Longs, row_count: int, is_weighted: bool) 
             row_count = 0
             for at in range(size):
                 row_count += rows[at] < 0
-    if _prefers_bitsets(candidates, row_count, size):
+    if _prefers_bitsets(frame[CANDIDATES], items, row_count, size):
         frame[END] = top + 2 * POWERS
         if frame[END] > len(arena):
             return False
@@ -208,19 +235,19 @@ def _hold_rows(search: Search, frame: Longs, row_count: int, is_weighted: bool) 
             words = plan_bitsets(rows, size, next_bits)
         return build_bitsets(search, frame, rows[:size], words, next_bits, is_weighted)
     frame[DATA_SIZE], frame[EXTRA_AT] = size, top
-    frame[END] = aligned(top + 3 * candidates + 1 + size)
+    frame[END] = aligned(top + 3 * items + 1 + size)
     if frame[END] > len(arena):
         return False
     index, projection_sizes = _index_of(search, frame)
-    index_rows(index, size, projection_sizes)
+    index_rows(index, size, int(mode >= CLOSED), projection_sizes)
     return True
 
 
 @helper
 def _index_of(search: Search, frame: Longs) -> tuple[IndexedRows, Longs]:
     arena = search.arena
-    starts_at = frame[EXTRA_AT] + 2 * frame[CANDIDATES]
-    occurrences_at = starts_at + frame[CANDIDATES] + 1
+    starts_at = frame[EXTRA_AT] + 2 * frame[ITEMS]
+    occurrences_at = starts_at + frame[ITEMS] + 1
     index = IndexedRows(
         arena[frame[DATA_AT] : frame[EXTRA_AT]],
         arena[starts_at:occurrences_at],
@@ -230,9 +257,9 @@ def _index_of(search: Search, frame: Longs) -> tuple[IndexedRows, Longs]:
 
 
 @helper
-def project_candidate(search: Search, frame: Longs, candidate: int) -> int:
+def project_candidate(search: Search, frame: Longs, candidate: int, mode: int) -> int:
     """Write a candidate's projection at the frame's END. Return its end, or -1 if it won't fit."""
     index, projection_sizes = _index_of(search, frame)
     if frame[END] + projection_sizes[candidate] + BLOCK > len(search.arena):
         return -1
-    return project_item(index, candidate, search.arena, frame[END])
+    return project_item(index, candidate, int(mode >= CLOSED), search.arena, frame[END])

@@ -6,7 +6,8 @@ commonest come first. Three equal baskets {0, 4} and one {0, 2, 4} are
     -3 0 4 -1 0 2 4
 
 The projection on an item is the rows that hold it, cut short just before it. On 4 that is
-`-3 0 -1 0 2`. Arrays of rows carry BLOCK elements of slack.
+`-3 0 -1 0 2`. A condensed search takes the rows whole, and does not need them sorted.
+Arrays of rows carry BLOCK elements of slack.
 """
 
 from typing import NamedTuple
@@ -35,7 +36,7 @@ _LOW_HALF = 0xFFFFFFFF
 
 class IndexedRows(NamedTuple):
     """Line space with its item space: `occurrences[starts[i]:starts[i + 1]]` are where the rows
-    that hold item i begin, leaving out those in which i comes first."""
+    that hold item i begin, leaving out those in which i comes first unless rows go whole."""
 
     rows: Ints
     starts: Ints
@@ -52,12 +53,27 @@ def count_below(values: Ints, size: int, bound: int) -> int:
     return count + popcount(below_mask(values, at, bound) & ((1 << size - at) - 1))
 
 
-@kernel
-def rank_rows(offsets: Ints, items: Ints, ranks: Ints, room: Ints, rows: Ints) -> int:
-    """Write baskets as rows of their frequent items, if they have two. Return the size.
+@helper
+def find_places(values: Ints, size: int, first: int, places: Ints) -> None:
+    """Where each of some distinct values belongs, from `first` on. Many are sorted in place."""
+    if size <= _LONGEST_COUNTED_SORT:
+        # A value's place is the number below it: quadratic, but a block at a time.
+        for at in range(size):
+            places[at] = first + count_below(values, size, values[at])
+    else:
+        sort(values[:size])
+        for at in range(size):
+            places[at] = first + at
 
-    Each step has a loop to itself, because some processors hold every load back until they know
-    the addresses of all earlier stores. `room` is twice as long as `rows`.
+
+@kernel
+def rank_rows(
+    offsets: Ints, items: Ints, ranks: Ints, first_root: int, room: Ints, rows: Ints
+) -> int:
+    """Write baskets as rows of their frequent items, if they have two, and one is a root.
+
+    Return the size. Each step has a loop to itself, because some processors hold every load back
+    until they know the addresses of all earlier stores. `room` is twice as long as `rows`.
     """
     unsorted, places = room[: len(rows)], room[len(rows) :]
     first = offsets[0]
@@ -65,27 +81,19 @@ def rank_rows(offsets: Ints, items: Ints, ranks: Ints, room: Ints, rows: Ints) -
         places[at] = ranks[items[first + at]]
     size = 0
     for basket in range(len(offsets) - 1):
-        end = size + 1
+        end, highest = size + 1, 0
         for at in range(offsets[basket] - first, offsets[basket + 1] - first):
             unsorted[end] = rank = places[at]
             end += rank >= 0
+            highest = max(highest, rank)
         unsorted[size] = size + 1 - end
-        size = end if end - size > 2 else size
+        size = end if (end - size > 2) & (highest >= first_root) else size
     start = 0
     while start < size:
         length = -unsorted[start]
         unsorted[start], places[start] = -1, start
-        start += 1
-        row = unsorted[start:]
-        if length <= _LONGEST_COUNTED_SORT:
-            # An item's place is the number below it: quadratic, but a block at a time.
-            for at in range(length):
-                places[start + at] = start + count_below(row, length, row[at])
-        else:
-            sort(row[:length])
-            for at in range(start, start + length):
-                places[at] = at
-        start += length
+        find_places(unsorted[start + 1 :], length, start + 1, places[start + 1 :])
+        start += 1 + length
     for at in range(size):
         rows[places[at]] = unsorted[at]
     return size
@@ -144,18 +152,21 @@ def _same_items(rows: Ints, earlier: int, later: int, size: int) -> bool:
 
 
 @kernel
-def index_rows(index: IndexedRows, size: int, projection_sizes: Longs) -> int:
+def index_rows(index: IndexedRows, size: int, whole: int, projection_sizes: Longs) -> int:
     """Fill in the item space, and each projection's size. Return the number of occurrences."""
     rows, starts = index.rows, index.starts
     for item in range(len(projection_sizes)):
         starts[item + 1] = projection_sizes[item] = 0
-    start = 0
+    rows[size] = -1
+    start = end = 0
     for at in range(size):
         if rows[at] < 0:
-            start = at
-        elif at > start + 1:
+            start, end = at, at + 1
+            while whole and rows[end] >= 0:
+                end += 1
+        elif at + whole > start + 1:
             starts[rows[at] + 1] += 1
-            projection_sizes[rows[at]] += at - start
+            projection_sizes[rows[at]] += max(at, end) - start
     # Until the last loop has run, starts[i + 1] is the cursor of item i.
     total = starts[0] = 0
     for item in range(1, len(starts)):
@@ -163,7 +174,7 @@ def index_rows(index: IndexedRows, size: int, projection_sizes: Longs) -> int:
     for at in range(size):
         if rows[at] < 0:
             start = at
-        elif at > start + 1:
+        elif at + whole > start + 1:
             cursor = starts[rows[at] + 1]
             index.occurrences[cursor] = start
             starts[rows[at] + 1] = cursor + 1
@@ -171,7 +182,7 @@ def index_rows(index: IndexedRows, size: int, projection_sizes: Longs) -> int:
 
 
 @helper
-def project_item(index: IndexedRows, item: int, out: Ints, to: int) -> int:
+def project_item(index: IndexedRows, item: int, whole: int, out: Ints, to: int) -> int:
     """Write an item's projection at `to`, and return where it ends."""
     rows, occurrences = index.rows, index.occurrences
     last = len(occurrences) - 1
@@ -179,21 +190,20 @@ def project_item(index: IndexedRows, item: int, out: Ints, to: int) -> int:
         ahead = occurrences[min(occurrence + _PREFETCH_ROWS, last)]
         prefetch(rows, ahead)
         prefetch(rows, ahead + BLOCK - 1)
-        at = occurrences[occurrence]
+        at, own_weight = occurrences[occurrence], 1
         while True:
             copy_block(out, to, rows, at)
-            found = equal_mask(rows, at, item)
+            found = below_mask(rows, at, 0) & ~own_weight if whole else equal_mask(rows, at, item)
             if found:
                 to += trailing_zeros(found)
                 break
-            at += BLOCK
-            to += BLOCK
+            at, to, own_weight = at + BLOCK, to + BLOCK, 0
     return to
 
 
 @kernel
-def project(index: IndexedRows, first_item: int, cursors: Longs, out: Ints) -> int:
+def project(index: IndexedRows, first_item: int, whole: int, cursors: Longs, out: Ints) -> int:
     """Append the projections of a run of items, each at its own cursor."""
-    for position in range(len(cursors)):
-        cursors[position] = project_item(index, first_item + position, out, cursors[position])
+    for at in range(len(cursors)):
+        cursors[at] = project_item(index, first_item + at, whole, out, cursors[at])
     return 0

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mrtool.mining.kernels.state import Itemsets
 from mrtool.native import (
+    Bytes,
     Ints,
     Longs,
     helper,
@@ -21,6 +22,8 @@ from mrtool.native import (
 
 # The fields of the cursor.
 ITEMSET, CONSEQUENT = range(2)
+COUNT_BITS = 32  # a holdout's count may ride above them
+_COUNT = (1 << COUNT_BITS) - 1
 _KEYS_AT_ONCE = 64
 
 
@@ -56,6 +59,15 @@ def _key_of(table: CountTable, items: Ints) -> int:
     key = 0
     for at in range(len(items)):
         key ^= table.item_keys[items[at]]
+    return key
+
+
+@helper
+def _key_of_some(table: CountTable, items: Ints, positions: int) -> int:
+    key = 0
+    while positions:
+        key ^= table.item_keys[items[trailing_zeros(positions)]]
+        positions &= positions - 1
     return key
 
 
@@ -98,7 +110,8 @@ def fill_table(table: CountTable, itemsets: Itemsets, keys: Longs) -> int:
 
 @helper
 def is_confident(limits: RuleLimits, count: int, antecedent_count: int) -> bool:
-    return count * limits.denominator >= limits.numerator * antecedent_count + limits.margin
+    needed = limits.numerator * (antecedent_count & _COUNT) + limits.margin
+    return (count & _COUNT) * limits.denominator >= needed
 
 
 @helper
@@ -128,7 +141,12 @@ def write_sides(out: Rules, rule: int, items: Ints, consequent: int) -> None:
 
 @kernel
 def extract_rules(
-    table: CountTable, limits: RuleLimits, itemsets: Itemsets, cursor: Longs, out: Rules
+    table: CountTable,
+    limits: RuleLimits,
+    may_follow: Bytes,
+    itemsets: Itemsets,
+    cursor: Longs,
+    out: Rules,
 ) -> int:
     """Write rules from the cursor on, until `out` is full. Return how many.
 
@@ -143,13 +161,12 @@ def extract_rules(
             continue
         key, count = _key_of(table, items), itemsets.counts[itemset]
         allowed = _lone_consequents(table, limits, items, key, count)
+        for at in range(len(items)):
+            allowed &= ~(1 - may_follow[items[at]] << at)
         consequent = cursor[CONSEQUENT] or allowed & -allowed
         cursor[CONSEQUENT] = 0
         while consequent and popcount(consequent) < len(items):
-            right_key, rest = 0, consequent
-            while rest:
-                right_key ^= table.item_keys[items[trailing_zeros(rest)]]
-                rest &= rest - 1
+            right_key = _key_of_some(table, items, consequent)
             antecedent_count = _count_of(table, key ^ right_key)
             step = consequent & -consequent
             if is_confident(limits, count, antecedent_count):
@@ -165,3 +182,46 @@ def extract_rules(
             consequent = ((consequent | ~allowed) + step) & allowed
     cursor[ITEMSET] = len(itemsets.counts)
     return found
+
+
+@kernel
+def mark_generators(table: CountTable, baskets: int, itemsets: Itemsets, marks: Bytes) -> int:
+    """An itemset is a generator unless the rest of it makes one of its items certain."""
+    certain = RuleLimits(1, 1, 0, 1)
+    for itemset in range(len(marks)):
+        items = itemsets.items[itemsets.offsets[itemset] : itemsets.offsets[itemset + 1]]
+        count = itemsets.counts[itemset]
+        marks[itemset] = count < baskets
+        if len(items) > 1:
+            marks[itemset] = not _lone_consequents(
+                table, certain, items, _key_of(table, items), count
+            )
+    return 0
+
+
+@helper
+def _does_as_well(table: CountTable, rule: RuleLimits, left_key: int, right_key: int) -> bool:
+    return is_confident(rule, _count_of(table, left_key ^ right_key), _count_of(table, left_key))
+
+
+@kernel
+def mark_improving(
+    table: CountTable, lefts: Itemsets, rights: Itemsets, counts: Longs, marks: Bytes
+) -> int:
+    """Flag the rules that are more confident than each with only a part of their left side."""
+    for rule in range(len(marks)):
+        left = lefts.items[lefts.offsets[rule] : lefts.offsets[rule + 1]]
+        right_key = _key_of(table, rights.items[rights.offsets[rule] : rights.offsets[rule + 1]])
+        own, left_key = RuleLimits(counts[rule], lefts.counts[rule], 0, 0), _key_of(table, left)
+        # Most redundant rules show it with one item less, so those parts are tried first.
+        is_redundant, at, part = False, int(len(left) == 1), 1
+        while at < len(left) and not is_redundant:
+            is_redundant = _does_as_well(
+                table, own, left_key ^ table.item_keys[left[at]], right_key
+            )
+            at += 1
+        while part < (1 << len(left)) - 1 and not is_redundant:
+            is_redundant = _does_as_well(table, own, _key_of_some(table, left, part), right_key)
+            part += 1
+        marks[rule] = not is_redundant
+    return 0

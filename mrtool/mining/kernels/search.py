@@ -3,39 +3,54 @@
 An itemset is extended only by commoner items, and is written with every subset of its perfect
 extensions before its other extensions are searched. None of that depends on how a projection is
 held, so the order of the output is a function of the baskets and the thresholds alone.
+
+A condensed search writes an itemset once, with all of its perfect extensions. It is closed unless
+a barred item is perfect too, and then nothing under it is closed either. That is the test of Uno's
+LCM, which needs no store of earlier results. It is maximal if no other item is frequent with it.
 """
 
-from mrtool.mining.kernels.bitsets import extend_bitsets
+from mrtool.mining.kernels.bitsets import extend_bitsets, look_ahead
+from mrtool.mining.kernels.compaction import compact
 from mrtool.mining.kernels.projections import open_projection, project_candidate
-from mrtool.mining.kernels.rows import count_below
+from mrtool.mining.kernels.rows import count_below, find_places
 from mrtool.mining.kernels.state import (
+    BARREN,
     BASE,
     BITSETS,
     CANDIDATES,
+    CLOSED,
     COUNT,
     COUNTS_AT,
+    CRAMPED,
+    DATA_SIZE,
     DEPTH,
     EFFORT,
     END,
     FOUND,
     FOUND_UNDER_ROOT,
+    FRAME_FIELDS,
+    FREE,
     GIVEN,
+    ITEMS,
     KIND,
     LABELS_AT,
     LENGTH,
+    MAXIMAL,
     NEXT,
+    OPENED,
     PATH_STRIDE,
     PERFECT,
     Itemsets,
     Limits,
     Roots,
     Search,
+    add_perfect,
     aligned,
     frame_at,
 )
 from mrtool.native import BLOCK, Ints, Longs, copy_block, helper, kernel
 
-FINISHED, PAUSED, NO_ROOM, TOO_MANY = range(4)
+FINISHED, PAUSED, NO_ROOM, TOO_MANY, TOO_PERFECT, TOO_DEEP = range(6)
 _EFFORT_PER_CALL = 30_000_000  # about a tenth of a second, so that Ctrl-C is seen
 
 
@@ -52,24 +67,25 @@ def _extend_path(path: Ints, length: int, label: int) -> None:
 
 
 @helper
-def _write_itemsets(search: Search, max_length: int, out: Itemsets) -> bool:
+def _write_itemsets(search: Search, limits: Limits, out: Itemsets) -> bool:
     """Write the current itemset with each subset of its perfect extensions. False if out fills."""
-    cursor, chosen = search.cursor, search.chosen
+    cursor, chosen, shortest = search.cursor, search.chosen, limits.min_length
     depth, length, count, found = cursor[DEPTH], cursor[LENGTH], cursor[COUNT], cursor[FOUND]
-    last_perfect = frame_at(search, depth)[PERFECT] - 1
+    last = frame_at(search, depth)[PERFECT] - 1
     filled = out.offsets[found]
     while length and found < len(out.counts) and filled + PATH_STRIDE <= len(out.items):
-        for at in range(0, length, BLOCK):
-            copy_block(out.items, filled + at, search.path, length * PATH_STRIDE + at)
-        filled += length
-        out.counts[found] = count
-        found += 1
-        out.offsets[found] = filled
-        if length < max_length and chosen[length] < last_perfect:
+        if length >= shortest:
+            for at in range(0, length, BLOCK):
+                copy_block(out.items, filled + at, search.path, length * PATH_STRIDE + at)
+            filled += length
+            out.counts[found] = count
+            found += 1
+            out.offsets[found] = filled
+        if length < limits.max_length and chosen[length] < last - max(0, shortest - length - 1):
             chosen[length + 1] = chosen[length]
             length += 1
         else:
-            while length > depth and chosen[length] == last_perfect:
+            while length > depth and chosen[length] >= last - max(0, shortest - length):
                 length -= 1
             if length == depth:
                 length = 0
@@ -82,57 +98,141 @@ def _write_itemsets(search: Search, max_length: int, out: Itemsets) -> bool:
 
 
 @helper
-def _find_extensions(
+def _write_whole(search: Search, out: Itemsets) -> bool:
+    """Write a condensed search's current itemset, if it has one. False if out is full."""
+    cursor = search.cursor
+    length, found = cursor[LENGTH], cursor[FOUND]
+    filled = out.offsets[found]
+    if length == 0:
+        return True
+    if found == len(out.counts) or filled + 3 * length + BLOCK > len(out.items):
+        return False
+    labels, places = out.items[filled + length :], out.items[filled + 2 * length :]
+    for at in range(length):
+        labels[at] = search.perfect[at]
+    find_places(labels, length, filled, places)
+    for at in range(length):
+        out.items[places[at]] = labels[at]
+    out.counts[found], out.offsets[found + 1] = cursor[COUNT], filled + length
+    cursor[LENGTH], cursor[FOUND] = 0, found + 1
+    cursor[FOUND_UNDER_ROOT] += 1
+    return True
+
+
+@helper
+def _open(
     search: Search, roots: Roots, limits: Limits, frame: Longs, count: int, child: Longs
-) -> bool:
-    """Fill the frame of the next candidate. False if the arena is too small."""
-    candidate, arena = frame[NEXT], search.arena
-    goes_deeper = search.cursor[DEPTH] + 2 < limits.max_length
+) -> int:
+    """Fill the frame of the next candidate."""
+    candidate, arena, mode = frame[NEXT], search.arena, limits.mode
+    levels = limits.max_length - (0 if mode >= CLOSED else search.cursor[DEPTH] + 1)
+    items = frame[ITEMS] if mode >= CLOSED else candidate
+    if levels == 0 or items <= (mode >= CLOSED):
+        return OPENED
+    goes_deeper = levels > 1 or mode >= CLOSED
     if frame[KIND] == BITSETS:
-        return extend_bitsets(search, frame, candidate, count, limits.min_count, child, goes_deeper)
-    if frame[KIND] == GIVEN:
-        root = candidate - roots.first
-        rows = roots.rows[roots.begins[root] : roots.ends[root]]
-        labels, top = roots.labels[:candidate], frame[END]
+        outcome = extend_bitsets(search, frame, candidate, count, limits, child, goes_deeper)
     else:
-        top = project_candidate(search, frame, candidate)
-        if top < 0:
+        if frame[KIND] == GIVEN:
+            root = candidate - roots.first
+            rows = roots.rows[roots.begins[root] : roots.ends[root]]
+            labels, top = roots.labels[:items], frame[END]
+        else:
+            top = project_candidate(search, frame, candidate, mode)
+            if top < 0:
+                return CRAMPED
+            rows = arena[frame[END] : top]
+            labels = arena[frame[LABELS_AT] : frame[LABELS_AT] + items]
+        outcome = open_projection(
+            search, rows, labels, candidate, count, limits, child, aligned(top), goes_deeper
+        )
+    if outcome == OPENED and child[KIND] == BITSETS and goes_deeper:
+        compact(search, child, count, limits, levels)
+    return outcome
+
+
+@helper
+def _drop_ancestors(search: Search, label: int, first: int, child: Longs) -> None:
+    """An item's ancestors are perfect extensions of it that no result may have."""
+    ancestors = search.ancestors[search.ancestor_starts[label] : search.ancestor_starts[label + 1]]
+    last, child[PERFECT] = child[PERFECT], first
+    for at in range(first, last):
+        is_ancestor = False
+        for one in range(len(ancestors)):
+            is_ancestor |= ancestors[one] == search.perfect[at]
+        if not is_ancestor:
+            add_perfect(search, child, search.perfect[at])
+
+
+@helper
+def _judge(search: Search, limits: Limits, count: int, child: Longs) -> bool:
+    """Say in the cursor what a condensed search is to write. False if the arena is too small."""
+    length = child[PERFECT]
+    if length >= limits.max_length or length + child[CANDIDATES] < limits.min_length:
+        child[NEXT] = child[CANDIDATES]
+    if limits.mode == MAXIMAL and child[KIND] == BITSETS and child[NEXT] < child[CANDIDATES]:
+        if child[END] + 2 * child[DATA_SIZE] > len(search.arena):
             return False
-        rows = arena[frame[END] : top]
-        labels = arena[frame[LABELS_AT] : frame[LABELS_AT] + candidate]
-    return open_projection(
-        search, rows, labels, count, limits.min_count, child, aligned(top), goes_deeper
-    )
+        count = look_ahead(search.arena, child, limits.min_count)
+        for candidate in range(child[NEXT]):
+            search.perfect[length] = search.arena[child[LABELS_AT] + candidate]
+            length += 1
+    elif limits.mode == MAXIMAL and child[ITEMS]:
+        count = 0
+    is_wanted = count > 0 and limits.min_length <= length <= limits.max_length
+    search.cursor[LENGTH], search.cursor[COUNT] = length * is_wanted, count
+    return True
 
 
 @kernel
 def advance(search: Search, roots: Roots, limits: Limits, out: Itemsets) -> int:
     """Go on with the search, leaving the number of itemsets written in the cursor's FOUND."""
-    cursor = search.cursor
+    cursor, is_condensed = search.cursor, limits.mode >= CLOSED
     cursor[FOUND] = cursor[EFFORT] = out.offsets[0] = 0
-    while _write_itemsets(search, limits.max_length, out) and cursor[EFFORT] < _EFFORT_PER_CALL:
+    while _write_whole(search, out) if is_condensed else _write_itemsets(search, limits, out):
+        if cursor[EFFORT] > _EFFORT_PER_CALL:
+            break
         frame = frame_at(search, cursor[DEPTH])
         while frame[NEXT] == frame[CANDIDATES]:
             if cursor[DEPTH] == cursor[BASE]:
                 return FINISHED
             cursor[DEPTH] -= 1
             frame = frame_at(search, cursor[DEPTH])
-        candidate, length = frame[NEXT], cursor[DEPTH] + 1
+        candidate, depth = frame[NEXT], cursor[DEPTH] + 1
+        if (depth + 1) * FRAME_FIELDS > len(search.frames):
+            return TOO_DEEP
         if frame[KIND] == GIVEN:
             label, count = roots.labels[candidate], roots.counts[candidate]
         else:
             label = search.arena[frame[LABELS_AT] + candidate]
             count = search.arena[frame[COUNTS_AT] + candidate]
         cursor[FOUND_UNDER_ROOT] *= cursor[DEPTH] > cursor[BASE]
-        child = frame_at(search, length)
-        child[CANDIDATES], child[NEXT], child[PERFECT] = 0, 0, frame[PERFECT]
-        can_grow = candidate > 0 and length < limits.max_length
-        if can_grow and not _find_extensions(search, roots, limits, frame, count, child):
+        child = frame_at(search, depth)
+        child[KIND], child[PERFECT] = GIVEN, frame[PERFECT]
+        child[CANDIDATES] = child[ITEMS] = child[NEXT] = 0
+        if is_condensed:
+            add_perfect(search, child, label)
+        outcome = _open(search, roots, limits, frame, count, child)
+        if outcome == OPENED and is_condensed and not _judge(search, limits, count, child):
+            outcome = CRAMPED
+        if outcome == CRAMPED:
             return NO_ROOM
-        if length + child[PERFECT] >= limits.too_long:
-            return TOO_MANY
         frame[NEXT] += 1
-        cursor[DEPTH], cursor[LENGTH], cursor[COUNT] = length, length, count
-        search.chosen[length] = -1
-        _extend_path(search.path, length, label)
+        if outcome == BARREN:
+            continue
+        cursor[DEPTH] = depth
+        if is_condensed:
+            continue
+        if len(search.ancestor_starts):
+            _drop_ancestors(search, label, frame[PERFECT], child)
+        child[PERFECT] *= limits.mode != FREE
+        if depth + child[PERFECT] >= limits.too_long:
+            return TOO_MANY
+        if depth == 1 and child[PERFECT] >= limits.too_perfect:
+            return TOO_PERFECT
+        if depth + child[PERFECT] + child[CANDIDATES] < limits.min_length:
+            child[NEXT] = child[CANDIDATES]
+        cursor[LENGTH], cursor[COUNT] = depth, count
+        search.chosen[depth] = -1
+        _extend_path(search.path, depth, label)
     return PAUSED

@@ -3,6 +3,9 @@
 Frame d describes the current itemset of d items. Its candidates are the commoner items that
 extend it to a frequent itemset with a lower count, numbered from 0. Their data is in the arena,
 which is used as a stack.
+
+A search for closed or maximal itemsets is *condensed*. Its frames also have *barred* items,
+numbered after the candidates: those that extend the itemset, but belong to another branch.
 """
 
 from typing import NamedTuple
@@ -12,6 +15,14 @@ from mrtool.native import BLOCK, Ints, Longs, helper
 LONGEST = 62  # an itemset this long has more subsets than any limit on results allows
 PATH_STRIDE = 64 + 2 * BLOCK
 
+DEEPEST_CONDENSED = 4096
+
+# What to find. FREE leaves perfect extensions out, which keeps every generator.
+ALL, FREE, CLOSED, MAXIMAL = range(4)
+
+# What came of opening a frame. It is BARREN if a barred item is in all of its baskets.
+OPENED, BARREN, CRAMPED = range(3)
+
 # How a frame holds its baskets.
 GIVEN, ROWS, BITSETS = range(3)
 
@@ -19,16 +30,18 @@ GIVEN, ROWS, BITSETS = range(3)
 (
     KIND,
     CANDIDATES,
+    ITEMS,  # candidates and barred items together
     NEXT,  # the candidate to search next
     PERFECT,  # how many perfect extensions the itemset has
     LABELS_AT,  # each candidate's id in the output
     COUNTS_AT,
-    DATA_AT,  # rows, or one bitset after another
+    PLACES_AT,  # where each item's bitset is
+    DATA_AT,  # the rows
     DATA_SIZE,  # of all rows, or the words of one bitset
     EXTRA_AT,  # the rows' index, or the bitsets' shifts; 0 if every basket has weight 1
     END,
     FRAME_FIELDS,
-) = range(11)
+) = range(13)
 
 # The fields of `Search.cursor`.
 (
@@ -55,9 +68,12 @@ class Roots(NamedTuple):
 
 
 class Limits(NamedTuple):
+    mode: int
     min_count: int
+    min_length: int
     max_length: int
     too_long: int  # an itemset of this many items proves that there are too many results
+    too_perfect: int  # and so do this many perfect extensions of one item
 
 
 class Search(NamedTuple):
@@ -66,9 +82,11 @@ class Search(NamedTuple):
     arena: Ints  # aligned to BLOCK elements
     tallies: Ints  # at item + 1; all 0 between uses
     renumbering: Ints  # at item + 1; all -1 between uses
-    perfect: Ints  # the labels of the perfect extensions
+    perfect: Ints  # the labels of the perfect extensions; if condensed, of the whole itemset
     path: Ints  # the itemset of each length, sorted by label
     chosen: Longs  # for each length, the perfect extension that was added last
+    ancestor_starts: Ints  # by label, into `ancestors`; empty with no taxonomy
+    ancestors: Ints
 
 
 class Itemsets(NamedTuple):
@@ -89,19 +107,26 @@ def aligned(position: int) -> int:
 
 @helper
 def begin_candidates(frame: Longs, top: int, most: int) -> int:
-    """Set room aside for a frame's labels and counts, and return the new top of the arena."""
-    frame[LABELS_AT], frame[COUNTS_AT] = top, top + most
-    frame[END] = end = aligned(top + 2 * most)
+    """Set room aside for a frame's labels, counts and places, and return the arena's top."""
+    frame[LABELS_AT], frame[COUNTS_AT], frame[PLACES_AT] = top, top + most, top + 2 * most
+    frame[END] = end = aligned(top + 3 * most)
     return end
 
 
 @helper
-def add_extension(search: Search, frame: Longs, label: int, count: int, is_perfect: bool) -> None:
-    """Record a frequent extension. A perfect one is in every basket, and needs no search."""
-    if is_perfect:
-        search.perfect[frame[PERFECT]] = label
-        frame[PERFECT] += 1
-    else:
-        search.arena[frame[LABELS_AT] + frame[CANDIDATES]] = label
-        search.arena[frame[COUNTS_AT] + frame[CANDIDATES]] = count
-        frame[CANDIDATES] += 1
+def add_perfect(search: Search, frame: Longs, label: int) -> None:
+    """Record an extension that is in every basket, and so needs no search."""
+    search.perfect[frame[PERFECT]] = label
+    frame[PERFECT] += 1
+
+
+@helper
+def add_candidate(arena: Ints, frame: Longs, mode: int, label: int, count: int, place: int) -> None:
+    """A condensed search keeps its candidates commonest first, and so has less to search."""
+    labels, counts = arena[frame[LABELS_AT] :], arena[frame[COUNTS_AT] :]
+    places, at = arena[frame[PLACES_AT] :], frame[CANDIDATES]
+    while mode >= CLOSED and at > 0 and counts[at - 1] < count:
+        labels[at], counts[at], places[at] = labels[at - 1], counts[at - 1], places[at - 1]
+        at -= 1
+    labels[at], counts[at], places[at] = label, count, place
+    frame[CANDIDATES] += 1

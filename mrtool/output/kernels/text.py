@@ -35,6 +35,7 @@ class Template(NamedTuple):
     separator_size: int
     sides: int
     measures: int
+    integers: int  # a bit for each measure whose ".0" is to be left off
 
 
 @helper
@@ -96,7 +97,7 @@ def render_results(
         for field in range(template.sides + 1, template.sides + 1 + template.measures):
             at = _put_piece(out, at, literals, field)
             size = _put_until_comma(out, at, measures, read)
-            at += size
+            at += size - 2 * (template.integers >> field - template.sides - 1 & 1)
             read += size + 1
         at = _put_piece(out, at, literals, template.sides + 1 + template.measures)
     return at

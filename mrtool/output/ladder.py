@@ -1,0 +1,57 @@
+"""An estimate's rungs as text."""
+
+import csv
+import dataclasses
+import io
+from typing import Any
+
+import orjson
+
+from mrtool.errors import UsageError
+from mrtool.mining.estimate import MOST_ITEMSETS, MOST_RULES, Rung
+
+LADDER_FORMATS = ("table", "csv", "tsv", "jsonl", "json")
+_REMARKS = {"exact": "exact", "good": "within 2x", "rough": "rough: the sample is too small here"}
+
+
+def check_ladder_format(format_name: str) -> None:
+    if format_name not in LADDER_FORMATS:
+        raise UsageError(
+            f"an estimate cannot be {format_name}; choose from {', '.join(LADDER_FORMATS)}"
+        )
+
+
+def ladder_text(rungs: list[Rung], target: str, format_name: str) -> bytes:
+    """`results` takes the target's name."""
+    names = dict.fromkeys(["support", "min_count", "itemsets", target, "quality"])
+    rows = [
+        {name: (dataclasses.asdict(rung) | {target: rung.results})[name] for name in names}
+        for rung in rungs
+    ]
+    if format_name == "json":
+        return orjson.dumps(rows, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    if format_name == "jsonl":
+        return b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+    if format_name == "table":
+        return _table([list(names), *map(_cells, rows)])
+    text, delimiter = io.StringIO(), "," if format_name == "csv" else "\t"
+    writer = csv.DictWriter(text, list(names), delimiter=delimiter, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue().encode()
+
+
+def _cells(row: dict[str, Any]) -> list[str]:
+    support, min_count, *totals, quality = row
+    cells = [f"{100 * row[support]:.8f}".rstrip("0").rstrip(".") + "%", f"{row[min_count]:,}"]
+    for name in totals:
+        most = MOST_RULES if name == "rules" and row["itemsets"] is not None else MOST_ITEMSETS
+        too_many = "?" if name == "rules" and row["itemsets"] is None else f"over {most:,}"
+        cells.append(too_many if row[name] is None else f"{row[name]:,}")
+    return [*cells, _REMARKS[row[quality]]]
+
+
+def _table(rows: list[list[str]]) -> bytes:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join([*map(str.rjust, row[:-1], widths), row[-1]]) for row in rows)
+    return "".join(f"{line}\n" for line in lines).encode()
