@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from mrtool.engine.events import Phase, TaskEvent, TaskProgressed
 from mrtool.engine.files import FileSystem
 from mrtool.engine.groups import Groups
+from mrtool.engine.heap import return_freed_memory
 from mrtool.engine.keys import stable_hashes
 from mrtool.engine.parts import Part, PartWriter
 
 MAIN_OUTPUT = "part"
 _PROGRESS_SECONDS = 0.1
+_TIGHT_BYTES = 128 << 20  # with less, the holes that a long task leaves in the heap would show
 
 
 class Split(Protocol):
@@ -112,6 +114,8 @@ class Task:
         if time.monotonic() - self._reported_at >= _PROGRESS_SECONDS:
             self._reported_at = time.monotonic()
             self.emit(TaskProgressed, fraction=self._fraction, counters=self.totals())
+            if self.memory_bytes < _TIGHT_BYTES:
+                return_freed_memory()
 
     def write(self, output: str, batch: pa.RecordBatch) -> None:
         """Add a batch to a named output, which is published along with the main one."""

@@ -36,6 +36,7 @@ def merge_runs(job: Job, task: Task, runs: Sequence[Part]) -> Iterator[pa.Record
             writer = writer or PartWriter(task.files, path, batch.schema)
             for piece in pieces(combine(job, task, batch), batch_bytes):
                 writer.write(piece)
+            task.progress()
         merged = writer.publish() if writer else some[0]
         for used in own.intersection(some) - {merged}:
             task.files.delete(used.path)

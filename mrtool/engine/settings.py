@@ -11,6 +11,7 @@ from mrtool.errors import UsageError
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 SMALLEST_MEMORY_BYTES = MIB
 MOST_DEFAULT_REDUCERS = 16  # never the number of workers, which must not change the output
+_WORKER_BYTES = 7 * MIB  # that a busy worker's heap holds beyond what it counts
 _UNITS = "BKMGT"
 
 
@@ -120,4 +121,5 @@ class Settings:
     @property
     def task_bytes(self) -> int:
         """One task's share of the budget. The rest is the driver's, and the allocators'."""
-        return self.memory_bytes * 5 // 8 // self.slots
+        spare_bytes = self.memory_bytes // 4 + _WORKER_BYTES * self.slots
+        return max(self.memory_bytes // 2, self.memory_bytes - spare_bytes) // self.slots

@@ -14,6 +14,7 @@ from mrtool.engine.events import Phase, TaskEvent
 from mrtool.engine.files import FileSystem
 from mrtool.engine.grouping import merged_groups
 from mrtool.engine.groups import Groups
+from mrtool.engine.heap import return_freed_memory
 from mrtool.engine.job import MAIN_OUTPUT, Job, Split, Task
 from mrtool.engine.parts import Part
 from mrtool.engine.spill import Spill, SpillBuffer, runs_for
@@ -81,11 +82,6 @@ def disk_error(error: OSError, folder: str) -> RunError | None:
         f"cannot write scratch files in {folder}: {os.strerror(error.errno)}; "
         "free some space, or give --scratch on a larger disk"
     )
-
-
-def return_freed_memory() -> None:
-    """Have the C allocator, which NumPy uses too, give the system what it is holding unused."""
-    pa.system_memory_pool().release_unused()
 
 
 class TaskRunner:

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from mrtool.engine import Task
 from mrtool.engine.grouping import sort_within_task
-from mrtool.engine.tasks import return_freed_memory
+from mrtool.engine.heap import return_freed_memory
 from mrtool.mining.chunks import chunked
 from mrtool.mining.kernels.projections import renumber_rows, tally_rows
 from mrtool.mining.kernels.rows import ANY_WEIGHT

@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from mrtool.engine import Groups, Job, Task
 from mrtool.engine.arrays import batch_of, from_bytes, offsets_of, to_bytes, to_numpy
+from mrtool.engine.heap import return_freed_memory
 from mrtool.engine.settings import MIB
-from mrtool.engine.tasks import return_freed_memory
 from mrtool.mining.chunks import Chunk, piece_bytes
 from mrtool.mining.kernels.rows import IndexedRows, project
 from mrtool.mining.ranges import runs_within
