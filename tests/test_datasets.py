@@ -7,6 +7,7 @@ import mrtool
 from tests import oracle
 from tests.conftest import GROCERIES, ROOT
 from tests.oracle import found, random_baskets, write_baskets
+from tests.reading import read
 
 
 def contents(folder):
@@ -52,6 +53,25 @@ def test_datasets_and_text_can_be_mixed(tmp_path):
 def test_a_dataset_of_version_1_opens():
     result = mrtool.mine(ROOT / "fixtures" / "dataset-v1", min_count=1, target="itemsets")
     assert found(result) == oracle.itemsets([["tea", "jam"], ["café", "tea"], ["tea"]], 1)
+
+
+def test_a_dataset_of_version_2_opens():
+    path = ROOT / "fixtures" / "dataset-v2"
+    assert read(path, keep_ids=True) == [
+        ("a", ["age=30", "town=Ely"]),
+        ("b", ["age=41"]),
+        ("c", ["age=52.5", "town=Rye"]),
+    ]
+    assert [basket[0] for basket in read(path, bins=2)] == 2 * ["age=[30,41]"] + ["age=(41,52.5]"]
+
+
+def test_a_dataset_refuses_to_be_read_by_other_columns(tmp_path):
+    orders = ROOT / "fixtures" / "orders.csv"
+    mrtool.init(orders, tmp_path / "shop")
+    assert read(tmp_path / "shop", basket_column="Order ID", item_column="item") == read(orders)
+    for option, value in {"item_column": "price", "layout": "table"}.items():
+        with pytest.raises(mrtool.UsageError, match="to mrtool init, with the original files"):
+            read(tmp_path / "shop", **{option: value})
 
 
 @pytest.mark.parametrize("damage", ["flip", "cut", "remove"])

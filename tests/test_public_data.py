@@ -2,14 +2,29 @@
 
 import csv
 import json
+import re
 
+import arff
 import pytest
 
-FILES = ["baskets/groceries.csv"] + [
+import mrtool
+from tests.reading import read
+from tests.test_tables import read_table
+
+FILES = [
+    "baskets/groceries.csv",
+    "baskets/groceries-onehot-01.csv",
+    "baskets/groceries-padded.csv",
+    "baskets/Groceries_dataset.csv",
+    "baskets/OnlineRetail-50k-latin1.csv",
+    "baskets/OnlineRetail-full.csv.gz",
+    "baskets/supermarket.arff",
+    "baskets/fruithut_spmf.txt",
+] + [
     f"fimi/{name}.dat.gz"
     for name in ["chess", "mushroom", "retail", "T10I4D100K", "connect", "BMS-WebView-1"]
 ]
-BASKET_CASES = [
+CASES = [
     "support-on-the-line",
     "confidence-on-the-line",
     "no-rule-from-the-triple",
@@ -19,8 +34,34 @@ BASKET_CASES = [
     "repeated-item",
     "items-are-text",
     "padding-and-blank-rows",
+    "same-value-two-columns",
     "quoted-names",
+    "long-form-unsorted",
+    "title-and-semicolons",
 ]
+# The thesis's Table 4-8 counts frequent itemsets at 20%. It prints 0 for balance.
+TABLE_4_8 = {
+    "austrad": 2081,
+    "balance": 22,
+    "breast": 282,
+    "cleved": 760,
+    "contact": 38,
+    "diabetes": 83,
+    "german": 1172,
+    "glass": 192,
+    "heart": 94,
+    "iris": 55,
+    "labord": 69,
+    "led7": 145,
+    "lymph": 251,
+    "mushroom": 152,
+    "pimad": 83,
+    "primary-tumor": 1262,
+    "tic-tac": 42,
+    "vote": 1083,
+    "wined": 5747,
+    "zoo": 856,
+}
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -30,6 +71,7 @@ def test_real_files(cli, shared, name):
 
     def mine(*more):
         ask = ["--support", row["support"], "--confidence", row["confidence"], "--format", "jsonl"]
+        ask += row["options"].split()
         done = cli("mine", shared / "data" / name, *ask, *more, env={"NUMBA_BOUNDSCHECK": "0"})
         assert f"{int(row['baskets']):,} baskets" in done.stderr
         return done.stdout.splitlines()
@@ -40,7 +82,7 @@ def test_real_files(cli, shared, name):
     assert len(mine("--max-consequent", 1)) == int(row["rules_one_consequent"])
 
 
-@pytest.mark.parametrize("name", BASKET_CASES)
+@pytest.mark.parametrize("name", CASES)
 def test_cases_that_other_miners_get_wrong(cli, shared, tmp_path, name):
     cases = map(json.loads, (shared / "cases" / "mining.jsonl").read_text("utf-8").splitlines())
     (case,) = (case for case in cases if case["name"] == name)
@@ -53,15 +95,35 @@ def test_cases_that_other_miners_get_wrong(cli, shared, tmp_path, name):
     assert sorted(results) == case["expect"]
 
 
+@pytest.mark.parametrize("name", TABLE_4_8)
+def test_the_thesis_s_counts_of_itemsets(shared, name):
+    path = shared / "data" / "thesis" / f"{name}.arff"
+    min_count = round(len(read(path)) / 5)
+    assert len(mrtool.mine(path, min_count=min_count, target="itemsets")) == TABLE_4_8[name]
+
+
+def test_real_arff_is_read_as_liac_arff_reads_it(shared):
+    for path in sorted((shared / "data" / "uci").glob("*.arff")):
+        # liac-arff refuses Weka's ranges, as in "integer [1,10]".
+        theirs = arff.loads(re.sub(r"(?im)^(@attribute.*) \[.*\]\s*$", r"\1", path.read_text()))
+        columns = zip(theirs["attributes"], zip(*theirs["data"], strict=True), strict=True)
+        expected = {name: [None if x == "?" else x for x in cells] for (name, _), cells in columns}
+        assert read_table(path) == expected, path.name
+
+
+def test_a_real_table_needs_no_option(shared):
+    first = read(shared / "data" / "uci" / "adult.csv")[0]
+    assert first[:3] == ["age=(48,90]", "fnlwgt=[12285,117827]", "education=HS-grad"]
+
+
 @pytest.mark.parametrize(
-    "name",
+    ("name", "advice"),
     [
-        "Groceries_dataset.csv",
-        "groceries-padded.csv",
-        "groceries-onehot-01.csv",
-        "supermarket.arff",
+        ("Groceries_dataset.csv", "--basket-column Member_number --basket-column Date"),
+        ("OnlineRetail-full.csv.gz", "--basket-column InvoiceNo --item-column StockCode"),
+        ("groceries-padded.csv", "--exclude-column 'Item(s)'"),
     ],
 )
-def test_other_layouts_are_not_misread_as_baskets(cli, shared, name):
+def test_real_files_that_are_not_plain_stop_with_advice(cli, shared, name, advice):
     done = cli("mine", shared / "data" / "baskets" / name, "--support", "1%", status=2)
-    assert "--layout baskets" in done.stderr
+    assert advice in done.stderr

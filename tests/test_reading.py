@@ -140,11 +140,8 @@ REFUSED = {
     "line 40001: a name is longer": LONG + b"x" * 70_000,
     "line 40001: .* is not utf-8": LONG + b"d\x81\n",
     "line 40001: the text is cut short": LONG.decode().encode("utf-16") + b"d",
-    "has a header and 2 columns": b"Sales\n\norder;item\n1;tea\n1;jam\n2;tea\n",
-    "2 cells in every row": b"1,tea\n1,jam\n2,tea\n",
+    "looks like XML": b"<?xml version='1.0'?>\n<a/>\n",
     "commas or by semicolons": b"a,b;c\n",
-    "looks like JSON": b'{"items": ["a"]}\n',
-    "is a zip archive": b"PK\x03\x04rest",
 }
 
 

@@ -23,13 +23,48 @@ Inputs = Annotated[
     list[str],
     Argument(
         metavar="INPUT",
-        help="Basket files, plain or compressed; folders of them; datasets; or - for stdin.",
+        help="CSV or other text, JSON, ARFF, Parquet or spreadsheets; folders; datasets; or -.",
         show_default=False,
     ),
 ]
 
 Layout = Annotated[
-    str | None, _reading("--layout", "baskets", "Say that every row is a basket, if asked to.")
+    str | None,
+    _reading("--layout", "NAME", "baskets, long, table or onehot. Default: from the file."),
+]
+BasketColumn = Annotated[
+    list[str] | None,
+    _reading("--basket-column", "NAME", "The column of basket ids. Repeat it for several."),
+]
+ItemColumn = Annotated[list[str] | None, _reading("--item-column", "NAME", "The column of items.")]
+ExcludeColumn = Annotated[
+    list[str] | None,
+    _reading("--exclude-column", "NAME", "A column to leave out. Repeat it for several."),
+]
+TextColumn = Annotated[
+    list[str] | None,
+    _reading("--text-column", "NAME", "A table's column whose numbers are names, never cut."),
+]
+Bins = Annotated[
+    int | None, _reading("--bins", "N", "Intervals for a table's numeric columns. Default: 4.")
+]
+Header = Annotated[
+    bool | None,
+    _reading("--header/--no-header", " ", "Whether a row names the columns. Default: worked out."),
+]
+Sheet = Annotated[
+    str | None, _reading("--sheet", "NAME", "A workbook's sheet, by name or by number.")
+]
+ItemSeparator = Annotated[
+    str | None,
+    _reading("--item-separator", "CHAR", "What separates the items within a cell, or none."),
+]
+DecimalMark = Annotated[
+    str | None, _reading("--decimal", "point|comma", "How to read a number such as 1,234.")
+]
+MissingId = Annotated[
+    str | None,
+    _reading("--missing-id", "WHAT", "skip, above or keep: for rows with no basket id."),
 ]
 Delimiter = Annotated[
     str | None,
@@ -75,7 +110,17 @@ Quiet = Annotated[
 
 READING: Group = {
     "layout": (Layout, None),
+    "basket_column": (BasketColumn, None),
+    "item_column": (ItemColumn, None),
+    "exclude_column": (ExcludeColumn, None),
+    "text_column": (TextColumn, None),
+    "bins": (Bins, None),
+    "header": (Header, None),
+    "sheet": (Sheet, None),
     "delimiter": (Delimiter, None),
+    "item_separator": (ItemSeparator, None),
+    "decimal": (DecimalMark, None),
+    "missing_id": (MissingId, None),
     "encoding": (Encoding, None),
     "ignore_case": (IgnoreCase, False),
 }

@@ -12,7 +12,13 @@ _DELAY_SECONDS = 0.4  # a shorter run shows nothing, and never loads Rich's prog
 _REDRAW_SECONDS = 0.1
 _ACTIVITIES = {
     "unpack": "Unpacking",
+    "convert": "Converting",
+    "survey": "Checking columns",
     "parse": "Reading",
+    "group": "Joining order lines",
+    "order": "Ordering baskets",
+    "cut": "Cutting numbers",
+    "itemize": "Making items",
     "deduplicate": "Merging items",
     "rank": "Indexing",
     "project": "Finding itemsets",

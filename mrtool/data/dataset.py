@@ -9,6 +9,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +24,12 @@ from mrtool.engine.settings import KIB
 from mrtool.errors import InputError
 from mrtool.native import Ints, Longs
 
+if TYPE_CHECKING:
+    from mrtool.data.tables.table import Table
+
 MOST_BASKETS = 2**31 - 1
+ID = "basket"
+"""The text column of a basket's own id."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,8 @@ class LinePart:
     """The item id of each of the part's own numbers. None if they are item ids already."""
     checksums: tuple[int, ...] = ()
     """Of the files, once they are stored."""
+    hides_ids: bool = False
+    """Whether `read` leaves out the column ID, if the lines have one."""
 
     @property
     def size_bytes(self) -> int:
@@ -58,6 +66,8 @@ class LinePart:
     def read(self, task: Task) -> Iterator[pa.RecordBatch]:
         ids = self.item_ids(task.files)
         for batch in self.lines.read(task):
+            if self.hides_ids and ID in batch.schema.names:
+                batch = batch.drop_columns(ID)
             if ids is None:
                 yield batch
                 continue
@@ -65,10 +75,20 @@ class LinePart:
             items = np.empty_like(own)
             if translate(own, ids, items) < len(own):
                 raise damaged(self.lines.path, "it has an unknown item")
-            yield batch_of(items=from_lists(offsets, items))
+            yield batch.set_column(0, "items", from_lists(offsets, items))
 
     def __str__(self) -> str:
         return self.lines.path
+
+
+class Origin(NamedTuple):
+    """How the input was laid out, and what was made of its columns."""
+
+    layout: str = "baskets"
+    id_columns: tuple[str, ...] = ()
+    item_columns: tuple[str, ...] = ()
+    other_columns: tuple[str, ...] = ()
+    bins: int | None = None
 
 
 @dataclass(frozen=True)
@@ -79,10 +99,29 @@ class Dataset:
     names: Names
     counts: Longs
     lengths: Counter[int]
+    origin: Origin = Origin()  # noqa: RUF009
+    table: "Table | None" = None
+    """The rows that the baskets were made from, if the layout is a table."""
+    identities: Names | None = None
+    """What tells the items apart, where their names may not."""
+
+    @property
+    def has_ids(self) -> bool:
+        return bool(self.origin.id_columns)
 
     @property
     def baskets(self) -> int:
         return self.lengths.total()
+
+
+def lines_of(offsets: Ints, items: Ints, ids: Names | None = None) -> pa.RecordBatch:
+    """A batch of a `LinePart`."""
+    more = {} if ids is None else {ID: ids.to_arrow()}
+    return batch_of(items=from_lists(offsets, items), **more)
+
+
+def ids_of(lines: pa.RecordBatch) -> Names | None:
+    return Names.from_arrow(lines[ID]) if ID in lines.schema.names else None
 
 
 def count_lengths(lines: pa.RecordBatch) -> pa.RecordBatch:

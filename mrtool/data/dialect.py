@@ -1,21 +1,18 @@
-"""Working out from the start of a file what separates its items, and whether it is baskets."""
+"""Working out from the start of a file what separates its items, and what is a title."""
 
-import csv
 import re
-from collections import Counter
 from itertools import dropwhile
 
 from mrtool.data.options import DELIMITER_NAMES
 from mrtool.errors import InputError
 
 SPACE = " "
-_PUNCTUATION = "\t,;|"
+PUNCTUATION = "\t,;|"
 _QUOTED = re.compile(r'(?<![^\t,;| \n])"(?:[^"]|"")*"(?![^\t,;| \n])')
 _TITLE_ROWS = 10
 _OTHER_FORMATS = {
-    "ARFF": r"(?i)^@relation\s",
-    "SPMF text with item names": r"^@(?:ITEM=|CONVERTED_FROM)",
-    "JSON": r'\A\s*(?:\{\s*"|\[\s*["\[{]|\[\d+\s*,)',
+    "SPMF's sequences": r"\A(?:\s*\d[\d <>-]* -1 -2 *\n)+\s*\Z",
+    "SPMF's baskets with utilities": r"\A(?:\s*\d+ [\d ]+:[\d.]+:[\d. ]+\n)+\s*\Z",
     "Markdown": r"\A```",
     "XML or HTML": r"(?i)\A\s*<(?:\?xml|!doctype|html)",
 }
@@ -26,7 +23,7 @@ def refuse_other_formats(name: str, sample: str) -> None:
     for kind, pattern in _OTHER_FORMATS.items():
         if re.search(pattern, sample, re.MULTILINE):
             raise InputError(
-                f"{name} looks like {kind}, which this version cannot read; "
+                f"{name} looks like {kind}, which cannot be mined; "
                 "save it with one basket a line, or add --layout baskets if it has that form"
             )
 
@@ -38,8 +35,8 @@ def find_delimiter(name: str, sample: str) -> str | None:
     distinct names take the least room.
     """
     lines = _lines(sample)
-    presence = {mark: sum(mark in line for line in lines) for mark in _PUNCTUATION}
-    room = {mark: _room(lines, mark) for mark in _PUNCTUATION if presence[mark]}
+    presence = {mark: sum(mark in line for line in lines) for mark in PUNCTUATION}
+    room = {mark: _room(lines, mark) for mark in PUNCTUATION if presence[mark]}
     if not room:
         return None
     if re.fullmatch(r"[\d\s]*", sample) and any(SPACE in line for line in lines):
@@ -90,42 +87,6 @@ def title_lines(sample: str, delimiter: str) -> int:
     known = set().union(*body)
     names_recur = len(known) < sum(map(len, body))
     return gap if names_recur and all(map(known.isdisjoint, cells[:gap])) else 0
-
-
-def refuse_tables(name: str, sample: str, delimiter: str) -> None:
-    """Stop at rows of one width, whose columns may mean something. Padded baskets pass."""
-    if delimiter == SPACE:
-        return
-    try:
-        cells = csv.reader(sample.splitlines(), delimiter=delimiter, skipinitialspace=True)
-        rows = [row for row in ([cell.strip() for cell in row] for row in cells) if any(row)]
-    except csv.Error:
-        return  # the parser will name the line
-    if len(rows) < 2:
-        return
-    width = Counter(map(len, rows)).most_common(1)[0][0]
-    filled = {max(n for n, cell in enumerate(row, 1) if cell) for row in rows}
-    if width > 1 and _has_header(rows, width):
-        shape = f"a header and {width} columns"
-    elif len(filled) == 1 and min(filled) > 1:
-        shape = f"{min(filled)} cells in every row"
-    else:
-        return
-    raise InputError(
-        f"{name} has {shape}, so it may be a table or order lines, which this version cannot "
-        "read; if every row is a basket, add --layout baskets"
-    )
-
-
-def _has_header(rows: list[list[str]], width: int) -> bool:
-    """Whether an early, full row has names that never come again, above rows as wide as it."""
-    for position, header in enumerate(rows[:_TITLE_ROWS]):
-        if len(header) == width and all(header[1:]):
-            body = rows[position + 1 :]
-            is_regular = sum(len(row) == width for row in body) >= 0.9 * len(body)
-            names = set(filter(None, header))
-            return len(body) > bool(position) and is_regular and all(map(names.isdisjoint, body))
-    return False
 
 
 def _promises_cells(name: str) -> bool:

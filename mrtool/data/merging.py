@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from mrtool.data.dataset import Dataset, LinePart, count_lengths, total_lengths
+from mrtool.data.dataset import Dataset, LinePart, count_lengths, ids_of, lines_of, total_lengths
 from mrtool.data.kernels.recoding import make_sets
 from mrtool.data.names import Names, NameTable, resized
-from mrtool.engine import Job, Runner, Task
-from mrtool.engine.arrays import batch_of, from_lists, to_lists, to_numpy
-from mrtool.native import Ints
+from mrtool.engine import Job, JobResult, Runner, Task
+from mrtool.engine.arrays import batch_of, to_lists, to_numpy
+from mrtool.engine.parts import write_part
+from mrtool.native import Ints, Longs
 
 
 class DatasetBuilder:
@@ -57,9 +58,61 @@ class DatasetBuilder:
     def _add_as_sets(self, parts: list[LinePart], keep_emptied: bool) -> None:
         result = self._runner.run(_MakeSets(len(self._names), keep_emptied), parts)
         self._parts += map(LinePart, result.parts())
-        for counts in result.batches("counts"):
-            self._counts[to_numpy(counts["item"])] += to_numpy(counts["count"])
+        _add_counts(result, self._counts)
         self._lengths += total_lengths(result.batches("lengths"))
+
+
+class SetMaker:
+    """Drops repeated and negative items from a task's baskets, and counts what is left."""
+
+    def __init__(self, task: Task | None) -> None:
+        self._task = task
+        self._stamps, self._counts = np.zeros((2, 0), np.int64)
+        self._seen = 0
+
+    def make(
+        self, offsets: Ints, items: Ints, known: int, ids: Names | None, keep_emptied: bool = True
+    ) -> pa.RecordBatch:
+        """Lines from lists of items below `known`. Their lengths go to the task's output."""
+        if known > len(self._counts):
+            size = max(known, 2 * len(self._counts))
+            self._stamps, self._counts = resized(self._stamps, size), resized(self._counts, size)
+        new_offsets, new_items = np.empty_like(offsets), np.empty_like(items)
+        make_sets(offsets, items, self._stamps, self._seen, self._counts, new_offsets, new_items)
+        self._seen += len(offsets) - 1
+        if not keep_emptied:
+            is_kept = (np.diff(new_offsets) > 0) | (np.diff(offsets) == 0)
+            new_offsets = new_offsets[np.append(True, is_kept)]
+        lines = lines_of(new_offsets, new_items[: new_offsets[-1]], ids)
+        if self._task:
+            self._task.write("lengths", count_lengths(lines))
+        return lines
+
+    def counts(self, known: int) -> Longs:
+        return resized(self._counts[:known], known)
+
+    def write_counts(self) -> None:
+        assert self._task
+        present = np.flatnonzero(self._counts)
+        self._task.write("counts", batch_of(item=present, count=self._counts[present]))
+
+
+def counted(result: JobResult, names: Names, runner: Runner) -> Dataset:
+    """The dataset of a job whose tasks used a `SetMaker`, without the names that it never met."""
+    counts = np.zeros(len(names), np.int64)
+    _add_counts(result, counts)
+    ids, present = None, np.flatnonzero(counts)
+    if len(present) < len(names):
+        new_ids = batch_of(id=np.cumsum(counts > 0, dtype=np.int32) - 1)
+        ids = write_part(runner.files, runner.new_path("ids.arrow"), new_ids)
+        names, counts = names.take(present), counts[present]
+    parts = [LinePart(part, ids) for part in result.parts()]
+    return Dataset(parts, names, counts, total_lengths(result.batches("lengths")))
+
+
+def _add_counts(result: JobResult, totals: Longs) -> None:
+    for counts in result.batches("counts"):
+        totals[to_numpy(counts["item"])] += to_numpy(counts["count"])
 
 
 @dataclass
@@ -71,18 +124,9 @@ class _MakeSets(Job):
     name = "deduplicate"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        stamps, counts = np.zeros(self.items, np.int64), np.zeros(self.items, np.int64)
-        seen = 0
+        sets = SetMaker(task)
         for batch in batches:
-            offsets, items = to_lists(batch["items"])
-            new_offsets, new_items = np.empty_like(offsets), np.empty_like(items)
-            make_sets(offsets, items, stamps, seen, counts, new_offsets, new_items)
-            seen += batch.num_rows
-            if not self.keep_emptied:
-                is_kept = (np.diff(new_offsets) > 0) | (np.diff(offsets) == 0)
-                new_offsets = new_offsets[np.append(True, is_kept)]
-            lines = batch_of(items=from_lists(new_offsets, new_items[: new_offsets[-1]]))
-            task.write("lengths", count_lengths(lines))
-            yield lines
-        present = np.flatnonzero(counts)
-        task.write("counts", batch_of(item=present, count=counts[present]))
+            ids = ids_of(batch)
+            keeps = self.keep_emptied or ids is not None
+            yield sets.make(*to_lists(batch["items"]), self.items, ids, keeps)
+        sets.write_counts()

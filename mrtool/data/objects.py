@@ -25,13 +25,6 @@ _EXAMPLE = "[['tea', 'jam'], ['tea']]"
 
 def read_objects(baskets: Iterable[Iterable[Any]], runner: Runner) -> Dataset:
     """Stream baskets into line space. An item is text or a whole number; None and NaN are none."""
-    if hasattr(baskets, "columns") or isinstance(baskets, Mapping):
-        raise InputError(
-            f"a {type(baskets).__name__} cannot be read by this version; "
-            f"pass a path, or baskets such as {_EXAMPLE}"
-        )
-    if not isinstance(baskets, Iterable):
-        raise InputError(f"cannot read {baskets!r}; pass a path, or baskets such as {_EXAMPLE}")
     ids: dict[Any, int] = defaultdict(count().__next__)
     parts, stream, done = [], iter(baskets), 0
     while rows := list(islice(stream, _PART_BASKETS)):

@@ -1,20 +1,39 @@
 """How to read the input, where the user has said."""
 
 import codecs
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import TypeAlias, TypedDict
 
+from mrtool.engine.settings import require_at_least
 from mrtool.errors import UsageError
 
 DELIMITER_NAMES = {"\t": "tab", " ": "space", ",": "comma", ";": "semicolon", "|": "pipe"}
+LAYOUTS = ("baskets", "long", "table", "onehot")
+DEFAULT_BINS = 4
+_MOST_BINS = 10_000
+_MARKS = ("point", "comma")
 _SPELLINGS = {name: character for character, name in DELIMITER_NAMES.items()} | {"\\t": "\t"}
+
+Columns: TypeAlias = str | int | Sequence[str | int] | None
+"""Each is a name, or a position from 1."""
 
 
 class Reading(TypedDict, total=False):
     """The keywords of `ReadOptions.from_options`, for the functions that pass them on."""
 
     layout: str | None
+    basket_column: Columns
+    item_column: Columns
+    exclude_column: Columns
+    text_column: Columns
+    bins: int | None
+    header: bool | None
+    sheet: str | int | None
     delimiter: str | None
+    item_separator: str | None
+    decimal: str | None
+    missing_id: str | None
     encoding: str | None
     ignore_case: bool
 
@@ -24,7 +43,18 @@ class ReadOptions:
     """None means that it is worked out from the input."""
 
     layout: str | None = None
+    basket_column: tuple[str, ...] = ()
+    item_column: tuple[str, ...] = ()
+    exclude_column: tuple[str, ...] = ()
+    text_column: tuple[str, ...] = ()
+    bins: int | None = None
+    header: bool | None = None
+    sheet: str | None = None
     delimiter: str | None = None
+    item_separator: str | None = None
+    """Empty if cells are not to be split."""
+    decimal: str | None = None
+    missing_id: str | None = None
     encoding: str | None = None
     ignore_case: bool = False
 
@@ -33,26 +63,83 @@ class ReadOptions:
         cls,
         *,
         layout: str | None = None,
+        basket_column: Columns = None,
+        item_column: Columns = None,
+        exclude_column: Columns = None,
+        text_column: Columns = None,
+        bins: int | None = None,
+        header: bool | None = None,
+        sheet: str | int | None = None,
         delimiter: str | None = None,
+        item_separator: str | None = None,
+        decimal: str | None = None,
+        missing_id: str | None = None,
         encoding: str | None = None,
         ignore_case: bool = False,
     ) -> "ReadOptions":
         """Check the options, and bring each to one spelling."""
-        if layout is not None and layout.lower() != "baskets":
-            raise UsageError(f"--layout {layout} cannot be read; this version reads only baskets")
-        if delimiter is not None:
-            delimiter = _SPELLINGS.get(delimiter.lower(), delimiter)
-            if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
-                raise UsageError(
-                    f"--delimiter {delimiter!r} cannot separate items; "
-                    f"give one ASCII character, or one of {', '.join(DELIMITER_NAMES.values())}"
-                )
-        if encoding is not None:
-            try:
-                "".encode(encoding)
-                encoding = codecs.lookup(encoding).name
-            except (LookupError, UnicodeError):
-                raise UsageError(
-                    f"--encoding {encoding} is not known; try utf-8, utf-16 or windows-1252"
-                ) from None
-        return cls(layout and layout.lower(), delimiter, encoding, ignore_case)
+        require_at_least(bins, 2, "--bins")
+        if bins is not None and bins > _MOST_BINS:
+            raise UsageError(f"--bins can be {_MOST_BINS:,} at most, not {bins:,}")
+        is_whole = item_separator is not None and item_separator.lower() == "none"
+        return cls(
+            _one_of(layout and layout.replace("-", ""), LAYOUTS, "--layout"),
+            _listed(basket_column),
+            _listed(item_column),
+            _listed(exclude_column),
+            _listed(text_column),
+            bins,
+            header,
+            None if sheet is None else str(sheet),
+            _separator(delimiter, "--delimiter"),
+            "" if is_whole else _separator(item_separator, "--item-separator"),
+            _one_of({".": "point", ",": "comma"}.get(decimal or "", decimal), _MARKS, "--decimal"),
+            _one_of(missing_id, ("skip", "above", "keep"), "--missing-id"),
+            _codec(encoding),
+            ignore_case,
+        )
+
+    @property
+    def has_columns(self) -> bool:
+        """Whether the user has said that columns mean something."""
+        return bool(self.layout not in (None, "baskets") or self.named_columns or self.header)
+
+    @property
+    def named_columns(self) -> tuple[str, ...]:
+        return self.basket_column + self.item_column + self.exclude_column + self.text_column
+
+
+def _one_of(value: str | None, choices: tuple[str, ...], option: str) -> str | None:
+    if value is not None and value.lower() not in choices:
+        raise UsageError(f"{option} {value} is not known; choose from {', '.join(choices)}")
+    return value and value.lower()
+
+
+def _listed(columns: Columns) -> tuple[str, ...]:
+    if columns is None:
+        return ()
+    return tuple(map(str, [columns] if isinstance(columns, str | int) else columns))
+
+
+def _separator(given: str | None, option: str) -> str | None:
+    if given is None:
+        return None
+    mark = _SPELLINGS.get(given.lower(), given)
+    if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
+        raise UsageError(
+            f"{option} {mark!r} cannot separate items; "
+            f"give one ASCII character, or one of {', '.join(DELIMITER_NAMES.values())}"
+        )
+    return mark
+
+
+def _codec(encoding: str | None) -> str | None:
+    if encoding is None:
+        return None
+    try:
+        "".encode(encoding)
+        return codecs.lookup(encoding).name
+    except (LookupError, UnicodeError):
+        raise UsageError(
+            f"--encoding {encoding} is not known; try utf-8, utf-16 or windows-1252"
+        ) from None

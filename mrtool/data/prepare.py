@@ -1,27 +1,33 @@
 """The initialization step: any input to one dataset in line space."""
 
-import os
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING
 
 from mrtool.data import spelling
-from mrtool.data.baskets import parse
-from mrtool.data.dataset import MOST_BASKETS, Dataset
+from mrtool.data.ambiguity import AmbiguousInputError
+from mrtool.data.dataset import MOST_BASKETS, Dataset, LinePart
+from mrtool.data.inputs import Data, Input, PathLike, input_paths, read_input
 from mrtool.data.merging import DatasetBuilder
-from mrtool.data.objects import read_objects
-from mrtool.data.options import DELIMITER_NAMES, ReadOptions
-from mrtool.data.sources import STDIN, examine, find_inputs
-from mrtool.data.store import MANIFEST, is_dataset, open_dataset
-from mrtool.data.unpacking import unpack
+from mrtool.data.names import Names
+from mrtool.data.options import DEFAULT_BINS, ReadOptions
+from mrtool.data.sources import LIST_MARK
 from mrtool.engine import Event, Runner
-from mrtool.engine.files import digest
 from mrtool.errors import InputError, LimitError
 
-PathLike: TypeAlias = str | os.PathLike[str]
-Data: TypeAlias = PathLike | Sequence[PathLike] | Iterable[Iterable[Any]]
+if TYPE_CHECKING:
+    from mrtool.data.tables.table import Table
+
+__all__ = [
+    "CaseVariantsFound",
+    "Data",
+    "InputRead",
+    "PathLike",
+    "input_paths",
+    "prepare",
+    "prepare_table",
+]
 _LISTED_VARIANTS = 5
+_FEW_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -43,70 +49,118 @@ class CaseVariantsFound(Event):
     groups: int
 
 
-def input_paths(data: Data) -> list[str] | None:
-    """The paths that `data` names, or None if it is the baskets themselves."""
-    listed: Any = data if isinstance(data, list | tuple) and data else [data]
-    if all(isinstance(one, str | os.PathLike) for one in listed):
-        return [os.fspath(one) for one in listed]
-    return None
+def prepare(data: Data, options: ReadOptions, runner: Runner, *, keep_ids: bool = False) -> Dataset:
+    """Read any input as baskets. The dataset's parts last as long as the runner's scratch.
 
-
-def prepare(data: Data, options: ReadOptions, runner: Runner) -> Dataset:
-    """Read paths or baskets. The dataset's parts last as long as the runner's scratch."""
-    paths = input_paths(data)
-    for option, value in vars(options).items():
-        runner.pin(f"--{option.replace('_', '-')}", partial(repr, value))
-    if paths is None:
-        source, forms = "the data", ["Python objects"]
-        dataset = read_objects(data, runner)  # type: ignore[arg-type]
-    else:
-        source = "standard input" if paths == [STDIN] else paths[0]
-        source += f" and {len(paths) - 1} more" if len(paths) > 1 else ""
-        dataset, forms = _read_paths(paths, options, runner)
-    if not dataset.baskets:
-        raise InputError(f"{source} is empty; give input with one basket a line")
-    if dataset.baskets > MOST_BASKETS:
-        raise LimitError(f"{source} has over {MOST_BASKETS:,} baskets; mine a sample of it")
+    With `keep_ids`, and if the dataset `has_ids`, its parts also give the column `basket`.
+    """
+    read = read_input(data, options, runner)
+    dataset = _joined_by_id(_combined(read, options, runner), read, options, runner)
+    _require_rows(read.source, dataset.baskets)
     classes = spelling.case_classes(dataset.names)
     if classes is not None and options.ignore_case:
         chosen = spelling.commonest_spellings(classes, dataset.counts)
-        builder = DatasetBuilder(runner)
-        builder.add(replace(dataset, names=dataset.names.take(chosen[classes])))
-        dataset = builder.build()
-    runner.emit(InputRead(source, "baskets", forms, dataset.baskets, len(dataset.names)))
+        dataset = _end_to_end([replace(dataset, names=dataset.names.take(chosen[classes]))], runner)
+    if ord(LIST_MARK) in dataset.names.data:
+        shown = Names.of(name.partition(LIST_MARK.encode())[0] for name in dataset.names)
+        dataset = replace(dataset, names=shown, identities=dataset.names)
+    origin, forms = dataset.origin, read.forms
+    if dataset.table and (numeric := len(dataset.table.attributes.numeric)):
+        forms = [*forms, f"{numeric} numeric column{'s' * (numeric > 1)} in {origin.bins} bins"]
+    runner.emit(InputRead(read.source, origin.layout, forms, dataset.baskets, len(dataset.names)))
     if classes is not None and not options.ignore_case:
         variants = spelling.case_variants(dataset.names, classes, _LISTED_VARIANTS)
         runner.emit(CaseVariantsFound(*variants))
-    return dataset
+    return replace(dataset, parts=_showing(dataset.parts, keep_ids and dataset.has_ids))
 
 
-def _read_paths(
-    paths: list[str], options: ReadOptions, runner: Runner
-) -> tuple[Dataset, list[str]]:
-    found = find_inputs(paths)
-    runner.pin("the list of input files", lambda: found)
-    stored = {path: open_dataset(path, runner.files) for path in found if is_dataset(path)}
-    for path in stored:  # its manifest has the checksum of every other file
-        runner.pin(f"the input {path}", partial(digest, os.path.join(path, MANIFEST), runner.files))
-    if len(found) == 1 and stored:
-        return stored[found[0]], ["prepared"]
-    packed = examine([path for path in found if path not in stored], options, runner)
-    for source in packed:
-        runner.pin(f"the input {source.name}", partial(digest, source.path, runner.files))
-    sources = unpack(packed, runner)
-    texts = zip(packed, sources, parse(sources, runner), strict=True)
+def prepare_table(
+    data: Data, options: ReadOptions, runner: Runner, *, keep_ids: bool = False
+) -> "Table":
+    """Read any input as a table, in which numbers are uncut, and 0 and false are values."""
+    from mrtool.data.tables.table import join_tables
+
+    read = read_input(data, replace(options, layout="table"), runner)
+    tables = _tables(read)
+    _require_rows(read.source, sum(table.rows for table in tables))
+    table = join_tables(tables, runner)
+    values = sum(len(column.values or ()) for column in table.attributes.nominal)
+    runner.emit(InputRead(read.source, "table", read.forms, table.rows, values))
+    return replace(table, parts=_showing(table.parts, keep_ids and bool(table.origin.id_columns)))
+
+
+def _require_rows(source: str, rows: int) -> None:
+    if not rows:
+        raise InputError(f"{source} is empty; give input with at least one row of data")
+    if rows > MOST_BASKETS:
+        raise LimitError(f"{source} has over {MOST_BASKETS:,} baskets; mine a sample of it")
+
+
+def _showing(parts: list[LinePart], ids: bool) -> list[LinePart]:
+    return [replace(part, hides_ids=not ids) for part in parts]
+
+
+def _tables(read: Input) -> list["Table"]:
+    tables = (piece.table if isinstance(piece, Dataset) else piece for piece in read.pieces)
+    return [table for table in tables if table]
+
+
+def _combined(read: Input, options: ReadOptions, runner: Runner) -> Dataset:
+    """The pieces as one dataset. Tables are joined first, so that they are cut alike."""
+    pieces, tables = read.pieces, _tables(read)
+    if read.is_one_dataset and isinstance(pieces[0], Dataset):
+        return pieces[0]
+    if tables and len(tables) == len(pieces):
+        from mrtool.data.tables.items import to_items
+        from mrtool.data.tables.table import join_tables
+
+        bins = options.bins or tables[0].origin.bins or DEFAULT_BINS
+        return to_items(join_tables(tables, runner), bins, runner)
+    datasets = [piece for piece in pieces if isinstance(piece, Dataset)]
+    kinds = {dataset.origin.layout == "long" for dataset in datasets if dataset.baskets}
+    if tables or len(kinds) > 1:
+        layouts = " and ".join(sorted({piece.origin.layout for piece in pieces}))
+        raise InputError(f"{read.source}: the layouts {layouts} cannot be mixed; read them apart")
+    return _end_to_end(datasets, runner)
+
+
+def _end_to_end(datasets: list[Dataset], runner: Runner) -> Dataset:
     builder = DatasetBuilder(runner)
-    forms: list[str | None] = []
-    for path in found:
-        if path in stored:
-            builder.add(stored[path])
-            forms.append("prepared")
-            continue
-        original, source, raw = next(texts)
-        names, encoding = spelling.decode(raw.names, source, runner.files)
-        builder.add(replace(raw, names=names))
-        if raw.baskets:
-            separator = DELIMITER_NAMES.get(source.delimiter, repr(source.delimiter))
-            forms += [f"{separator}-separated", encoding, original.compression]
-            forms += [f"from line {source.skipped_lines + 1}"] * bool(source.skipped_lines)
-    return builder.build(), list(dict.fromkeys(filter(None, forms)))
+    for dataset in datasets:
+        builder.add(dataset)
+    if not datasets:
+        return builder.build()
+    origin = datasets[0].origin
+    if not all(dataset.has_ids for dataset in datasets):
+        origin = origin._replace(id_columns=())
+    return replace(builder.build(), origin=origin, table=datasets[0].table)
+
+
+def _joined_by_id(dataset: Dataset, read: Input, options: ReadOptions, runner: Runner) -> Dataset:
+    """Join the rows that share an id, if they are meant to be joined, or ask if they may be."""
+    layout = dataset.origin.layout
+    joins = layout == "long" or (layout == "onehot" and bool(options.basket_column))
+    if read.is_one_dataset or not (
+        dataset.baskets and dataset.has_ids and (joins or read.if_ids_repeat)
+    ):
+        return dataset
+    from mrtool.data.orders import group_by_id
+
+    joined = group_by_id(dataset, runner)
+    ids = " and ".join(dataset.origin.id_columns)
+    if joins:
+        if not read.stored:  # else some of the files are a stored dataset's
+            runner.discard(part.lines for part in dataset.parts)
+        is_guess = not options.has_columns and dataset.origin.other_columns
+        if is_guess and joined.baskets == dataset.baskets > _FEW_ROWS:
+            choices = {
+                "for a table": ["--layout", "table"],
+                "for order lines": ["--layout", "long"],
+            }
+            raise AmbiguousInputError(f"{read.source} has only one row for each {ids}", choices)
+        return joined
+    if joined.baskets < dataset.baskets:
+        cause = f"{read.source} has several rows with the same {ids}"
+        raise AmbiguousInputError(cause, read.if_ids_repeat or {})
+    runner.discard(part.lines for part in joined.parts)
+    return dataset

@@ -1,6 +1,7 @@
 """Finding the input's files, and looking at the start of each."""
 
 import codecs
+import io
 import lzma
 import os
 import re
@@ -8,11 +9,11 @@ import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import pyarrow as pa
 
-from mrtool.data import dialect
 from mrtool.data.encoding import guess_encoding, looks_wide
 from mrtool.data.options import ReadOptions
 from mrtool.data.store import is_dataset
@@ -22,8 +23,11 @@ from mrtool.engine.settings import KIB, MIB
 from mrtool.errors import InputError
 
 STDIN = "-"
-_SEPARATOR_LINE = r'"?sep=([ -~\t])"?\n'  # Excel's way to declare the delimiter
+TEXT = "text"
+LIST_MARK = "\x1f"
+"""Comes before each item of a list that another format held in one cell."""
 _CHUNK_BYTES = 64 * KIB
+_SAMPLE_LINES, _MOST_SAMPLE_BYTES = 24, 8 * MIB
 _COMPRESSIONS = {
     "gzip": rb"\x1f\x8b",
     "bz2": rb"BZh[1-9](?:1AY&SY|\x17rE8P)",
@@ -31,16 +35,32 @@ _COMPRESSIONS = {
     "lz4": rb"\x04\x22\x4d\x18",
     "xz": rb"\xfd7zXZ\x00",
 }
-_CONTAINERS = {
-    "a zip archive or a spreadsheet": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-    "a Parquet file": rb"PAR1\x15",
-    "a tar archive": rb"(?s:.{257})ustar[\0 ]",
+_BINARY_FORMATS = {
+    "spreadsheet": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "Parquet": rb"PAR1[\x15\x00]",
+    "Arrow": rb"ARROW1\0",
 }
+_TEXT_FORMATS = {
+    "ARFF": r"(?i)(?:\s*%.*\n)*+\s*@(?:relation|attribute)\s",
+    "SPMF": r"(?:\s*[#%@].*\n)*?\s*@(?:ITEM=|CONVERTED_FROM)",
+    "JSON": r'\s*(?:\{\s*["}]|\[\s*["\[\]{]|\[\s*\d+\s*(?:,|\]\s*\n))',
+}
+OTHER_FORMATS = (*_BINARY_FORMATS, *_TEXT_FORMATS)
+
+
+class Schema(NamedTuple):
+    """What a format says of its columns."""
+
+    names: list[str]
+    lists: list[str]
+    numeric: list[str]
+    nominal: dict[str, list[str]]
+    """With the values that each may take, or none if it may take any."""
 
 
 @dataclass(frozen=True)
 class TextSource:
-    """A file of basket text."""
+    """A file of rows. Every other format becomes comma-separated text in scratch."""
 
     name: str
     """As the user knows it. `path` may be a copy in scratch."""
@@ -48,9 +68,16 @@ class TextSource:
     compression: str | None = None
     encoding: str | None = None
     """Known by now only if it was given, or if it is UTF-16."""
-    delimiter: str = dialect.SPACE
+    format: str = TEXT
+    schema: Schema | None = None
+    """If there is one, the text has no header."""
+    delimiter: str = " "
     skipped_lines: int = 0
-    """At the top: a title, or a line that declares the delimiter."""
+    """At the top: a title, a header, or a line that declares the delimiter."""
+    skipped_bytes: int = 0
+    """At the end: a row of totals."""
+    item_names: dict[str, str] = field(default_factory=dict)
+    """What to show in place of some items."""
 
     def chunks(self, file: pa.NativeFile) -> Iterator[bytes]:
         """The decompressed bytes of this source's open file."""
@@ -65,6 +92,34 @@ class TextSource:
             raise InputError(
                 f"{self.name} is cut short or damaged ({error}); fetch or make it again"
             ) from error
+
+    def lines(self, files: FileSystem) -> Iterator[str]:
+        """The lines of an unpacked source. Bytes that are not UTF-8 survive as surrogates."""
+        with files.open(self.path) as file:
+            yield from io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
+
+    def place(self, line: int) -> str:
+        """Where a line of the text is, in the user's terms."""
+        has_lines = self.format in (TEXT, "ARFF", "SPMF", "JSON Lines")
+        return f"{self.name}, {'line' if has_lines else 'row'} {line}"
+
+    def place_of(self, offset: int, files: FileSystem) -> str:
+        """The same for a byte of the text."""
+        line, last = 1, b""
+        with files.open(self.path) as file:
+            while chunk := file.read(min(MIB, offset - file.tell())):
+                line += chunk.count(b"\n") + chunk.count(b"\r") - (last + chunk).count(b"\r\n")
+                last = chunk[-1:]
+        return self.place(line)
+
+
+class Sample(NamedTuple):
+    """A source's first lines, each ending in LF."""
+
+    source: TextSource
+    text: str
+    encoding: str
+    is_whole: bool
 
 
 def find_inputs(inputs: Sequence[str]) -> list[str]:
@@ -83,32 +138,34 @@ def find_inputs(inputs: Sequence[str]) -> list[str]:
     return found
 
 
-def examine(names: Sequence[str], options: ReadOptions, runner: Runner) -> list[TextSource]:
-    """Say how to read each file, or refuse it before any long work."""
-    sources: list[TextSource] = []
-    unmarked: list[int] = []
-    shared = None
-    for name in names:
-        source, sample = _sample(_locate(name, runner), options, runner.files)
-        declared = re.match(_SEPARATOR_LINE, sample)
-        sample = sample[declared.end() :] if declared else sample
-        if not options.layout:
-            dialect.refuse_other_formats(source.name, sample)
-        delimiter = options.delimiter or (declared[1] if declared else None)
-        delimiter = delimiter or dialect.find_delimiter(source.name, sample)
-        # One short part among many may be of one width by chance.
-        if delimiter and not options.layout and (len(names) == 1 or sample.count("\n") >= 10):
-            dialect.refuse_tables(source.name, sample, delimiter)
-        if delimiter is None and not dialect.repeats_words(sample):
-            unmarked.append(len(sources))
-        shared = shared or delimiter
-        delimiter = delimiter or dialect.plain_delimiter(source.name, sample)
-        skipped = bool(declared) + (0 if options.layout else dialect.title_lines(sample, delimiter))
-        sources.append(replace(source, delimiter=delimiter, skipped_lines=skipped))
-    # A part that holds only baskets of one item shows no delimiter, but its neighbours do.
-    for position in unmarked if shared else ():
-        sources[position] = replace(sources[position], delimiter=shared or dialect.SPACE)
-    return sources
+def examine(name: str, options: ReadOptions, runner: Runner) -> Sample:
+    """Find a file's compression, format and encoding."""
+    source = _locate(name, runner)
+    head, is_whole = _head(source, runner.files)
+    if kind := next((kind for kind, mark in _BINARY_FORMATS.items() if re.match(mark, head)), None):
+        return Sample(replace(source, format=kind), "", "utf-8", is_whole)
+    if re.match(rb"(?s:.{257})ustar[\0 ]", head):
+        raise InputError(f"{source.name} is a tar archive; unpack it, and give the folder")
+    encoding = options.encoding
+    if encoding is None and looks_wide(head):
+        # Ending after a line feed, in either byte order, never cuts a character in half.
+        lines = head[: (head.rfind(b"\n") + 2) // 2 * 2] or head
+        encoding = guess_encoding(lines)
+        if encoding is None:
+            raise InputError(
+                f"{source.name} is binary, not text; give CSV or other text, JSON, ARFF, "
+                "Parquet or a spreadsheet"
+            )
+    sample = _decoded(replace(source, encoding=encoding), head, is_whole)
+    formats = (kind for kind, mark in _TEXT_FORMATS.items() if re.match(mark, sample.text))
+    kind = TEXT if options.delimiter else next(formats, TEXT)
+    encoding = sample.encoding if kind == "JSON" else encoding
+    return sample._replace(source=replace(source, encoding=encoding, format=kind))
+
+
+def sample_of(source: TextSource, files: FileSystem) -> Sample:
+    """The start of text that was made from another format."""
+    return _decoded(source, *_head(source, files))
 
 
 def _walk(path: str) -> Iterator[str]:
@@ -116,7 +173,8 @@ def _walk(path: str) -> Iterator[str]:
         yield path
         return
     for name in sorted(os.listdir(path)):
-        if not name.startswith((".", "_")):  # such as .DS_Store and Hadoop's _SUCCESS
+        # Such as .DS_Store, Hadoop's _SUCCESS, and the lock beside a workbook that is open.
+        if not name.startswith((".", "_", "~$")):
             yield from _walk(os.path.join(path, name))
 
 
@@ -144,27 +202,25 @@ def _locate(name: str, runner: Runner) -> TextSource:
     return TextSource("standard input" if name == STDIN else name, path, kind)
 
 
-def _sample(source: TextSource, options: ReadOptions, files: FileSystem) -> tuple[TextSource, str]:
-    """The source with its encoding, and its first lines as text that ends each with LF."""
+def _head(source: TextSource, files: FileSystem) -> tuple[bytes, bool]:
+    """A file's first chunk, or more if its lines are long, and whether that is all of it."""
+    chunks, lines = [], 0
     with files.open(source.path) as file:
-        head = next(source.chunks(file), b"")
-    for kind, mark in _CONTAINERS.items():
-        if re.match(mark, head):
-            raise InputError(
-                f"{source.name} is {kind}, which this version cannot read; "
-                "save its baskets as text, one a line"
-            )
-    encoding = options.encoding
-    if encoding is None and looks_wide(head):
-        # Ending after a line feed, in either byte order, never cuts a character in half.
-        lines = head[: (head.rfind(b"\n") + 2) // 2 * 2] or head
-        encoding = guess_encoding(lines)
-        if encoding is None:
-            raise InputError(
-                f"{source.name} is binary, not text; give a text file with one basket a line"
-            )
-    sample = head.removeprefix(codecs.BOM_UTF8).decode(encoding or "utf-8", "replace")
-    sample = sample.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if len(head) == _CHUNK_BYTES:
-        sample = sample[: sample.rfind("\n") + 1] or sample
-    return replace(source, encoding=encoding), sample
+        for chunk in source.chunks(file):
+            chunks.append(chunk)
+            lines += len(re.findall(rb"[^\r\n][\r\n]", chunk)) if len(chunk) == _CHUNK_BYTES else 0
+            if lines >= _SAMPLE_LINES or len(chunks) * _CHUNK_BYTES >= _MOST_SAMPLE_BYTES:
+                return b"".join(chunks), False
+    return b"".join(chunks), True
+
+
+def _decoded(source: TextSource, head: bytes, is_whole: bool) -> Sample:
+    head, encoding = head.removeprefix(codecs.BOM_UTF8), source.encoding
+    if encoding is None and not head.isascii():
+        last_end = max(head.rfind(b"\n"), head.rfind(b"\r"), 0) or head.rfind(b",")
+        encoding = guess_encoding(head if is_whole else head[:last_end])
+    text = head.decode(encoding or "utf-8", "replace")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if not is_whole:
+        text = text[: text.rfind("\n") + 1] or text
+    return Sample(source, text, encoding or "utf-8", is_whole)

@@ -6,7 +6,6 @@ from collections import defaultdict
 
 import numpy as np
 
-from mrtool.data.baskets import line_number
 from mrtool.data.encoding import guess_encoding
 from mrtool.data.names import Names, NameTable, joined
 from mrtool.data.sources import TextSource
@@ -45,7 +44,7 @@ def decode(raw: Names, source: TextSource, files: FileSystem) -> tuple[Names, st
         ):
             offset = text.find(max(error.object.split(b'"'), key=len))
         raise InputError(
-            f"{source.name}, line {line_number(source.path, max(0, offset), files)}: "
+            f"{source.place_of(max(0, offset), files)}: "
             f"{error.object[:40]!r} is not {encoding} text; name the encoding with --encoding"
         ) from error
     return joined(chunks), source.encoding or encoding

@@ -1,16 +1,17 @@
-"""Datasets on disk. docs/formats.md describes the folder."""
+"""Datasets on disk. docs/datasets.md describes the folder."""
 
 import os
 import re
 import shutil
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from mrtool.data.dataset import Dataset, LinePart, checksum, damaged, verify
+from mrtool.data.dataset import Dataset, LinePart, Origin, checksum, damaged, verify
 from mrtool.data.names import Names
 from mrtool.engine import Part
 from mrtool.engine.arrays import batch_of, to_numpy
@@ -19,8 +20,9 @@ from mrtool.engine.parts import write_part
 from mrtool.errors import InputError, RunError, UsageError
 
 MANIFEST = "mrtool-dataset.json"
-VERSION = 1
-_OWN_FILE = re.compile(rf"{re.escape(MANIFEST)}|items\.arrows|part-\d+(\.ids)?\.arrows")
+VERSION = 2
+_COLUMN_LISTS = ("id_columns", "item_columns", "other_columns")
+_OWN_FILE = re.compile(rf"{re.escape(MANIFEST)}|items\.arrows|(part|table)-\d+(\.ids)?\.arrows")
 
 
 def is_dataset(path: str) -> bool:
@@ -35,6 +37,14 @@ def open_dataset(path: str, files: FileSystem) -> Dataset:
         file = str(folder / Path(entry["file"]).name)
         return Part(file, (0, int(entry["bytes"])), int(entry["records"]))
 
+    def line_parts(entries: list[dict[str, Any]]) -> list[LinePart]:
+        parts = []
+        for entry in entries:
+            lines, ids = entry["lines"], entry["ids"]
+            checksums = tuple(file["crc32"] for file in (lines, ids) if file)
+            parts.append(LinePart(part(lines), part(ids) if ids else None, checksums))
+        return parts
+
     try:
         manifest = orjson.loads((folder / MANIFEST).read_bytes())
         if manifest["version"] > VERSION:
@@ -42,11 +52,14 @@ def open_dataset(path: str, files: FileSystem) -> Dataset:
                 f"{path} is a dataset of version {manifest['version']}, and this mrtool reads "
                 f"up to version {VERSION}; upgrade mrtool"
             )
-        parts = []
-        for entry in manifest["parts"]:
-            lines, ids = entry["lines"], entry["ids"]
-            checksums = tuple(file["crc32"] for file in (lines, ids) if file)
-            parts.append(LinePart(part(lines), part(ids) if ids else None, checksums))
+        parts = line_parts(manifest["parts"])
+        ids, used, others = (tuple(manifest.get(name, ())) for name in _COLUMN_LISTS)
+        origin = Origin(manifest["layout"], ids, used, others, manifest.get("bins"))
+        rows = None
+        if described := manifest.get("table"):
+            from mrtool.data.tables.table import Attributes, Table
+
+            rows = Table(Attributes.from_json(described), line_parts(described["parts"]), origin)
         lengths = Counter({int(length): int(count) for length, count in manifest["lengths"]})
         items = part(manifest["items"])
         verify(files, items.path, manifest["items"]["crc32"])
@@ -56,6 +69,9 @@ def open_dataset(path: str, files: FileSystem) -> Dataset:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise damaged(path, f"{MANIFEST} cannot be read") from error
     dataset = Dataset(parts, Names.from_arrow(table["name"]), to_numpy(table["count"]), lengths)
+    dataset = replace(dataset, origin=origin, table=rows)
+    if "identity" in table.schema.names:
+        dataset = replace(dataset, identities=Names.from_arrow(table["identity"]))
     entries = sum(length * count for length, count in lengths.items())
     if (dataset.baskets, entries) != (sum(p.lines.records for p in parts), dataset.counts.sum()):
         raise damaged(path, f"the totals in {MANIFEST} disagree")
@@ -109,20 +125,26 @@ def _write(dataset: Dataset, folder: Path, files: FileSystem) -> None:
         shutil.copyfile(part.path, folder / name)
         return describe(part, name)
 
-    parts = []
-    for number, part in enumerate(dataset.parts):
-        part.verify(files)
-        lines = copy(part.lines, f"part-{number:05}.arrows")
-        ids = copy(part.ids, f"part-{number:05}.ids.arrows") if part.ids else None
-        parts.append({"lines": lines, "ids": ids})
-    table = batch_of(name=dataset.names.to_arrow(), count=dataset.counts)
+    def copy_all(parts: list[LinePart], stem: str) -> list[dict[str, Any]]:
+        entries = []
+        for number, part in enumerate(parts):
+            part.verify(files)
+            lines = copy(part.lines, f"{stem}-{number:05}.arrows")
+            ids = copy(part.ids, f"{stem}-{number:05}.ids.arrows") if part.ids else None
+            entries.append({"lines": lines, "ids": ids})
+        return entries
+
+    more = {"identity": dataset.identities.to_arrow()} if dataset.identities else {}
+    items = batch_of(name=dataset.names.to_arrow(), count=dataset.counts, **more)
     manifest = {
         "version": VERSION,
-        "layout": "baskets",
-        "items": describe(write_part(files, str(folder / "items.arrows"), table), "items.arrows"),
-        "parts": parts,
+        **dataset.origin._asdict(),
+        "items": describe(write_part(files, str(folder / "items.arrows"), items), "items.arrows"),
+        "parts": copy_all(dataset.parts, "part"),
         "lengths": sorted(dataset.lengths.items()),
     }
+    if table := dataset.table:
+        manifest["table"] = table.attributes.to_json() | {"parts": copy_all(table.parts, "table")}
     (folder / MANIFEST).write_bytes(orjson.dumps(manifest, option=orjson.OPT_INDENT_2) + b"\n")
 
 

@@ -13,18 +13,23 @@ from mrtool.errors import InputError
 
 def unpack(sources: list[TextSource], runner: Runner) -> list[TextSource]:
     """The sources with a path that can be split. Files are unpacked side by side."""
-    packed = [one for one in sources if one.compression or _needs_transcoding(one)]
+    packed = [n for n, one in enumerate(sources) if one.compression or _needs_transcoding(one)]
     if not packed:
         return sources
+    copies = runner.run(_Unpack(sources), whole_files(sources, packed, runner)).parts("text")
+    unpacked = list(sources)
+    for position, copy in zip(packed, copies, strict=True):
+        unpacked[position] = replace(sources[position], path=copy.path, compression=None)
+    return unpacked
+
+
+def whole_files(sources: list[TextSource], chosen: list[int], runner: Runner) -> list[RangeSplit]:
+    """A split for each of some sources, which starts at its position."""
     splits = []
-    for position, source in enumerate(packed):
-        with runner.files.open(source.path) as file:
+    for position in chosen:
+        with runner.files.open(sources[position].path) as file:
             splits.append(RangeSplit(position, position + 1, file.size()))
-    copies = dict(zip(packed, runner.run(_Unpack(packed), splits).parts("text"), strict=True))
-    return [
-        replace(source, path=copies[source].path, compression=None) if source in copies else source
-        for source in sources
-    ]
+    return splits
 
 
 def _needs_transcoding(source: TextSource) -> bool:

@@ -36,7 +36,7 @@ class Baskets(NamedTuple):
 
 
 @helper
-def _is_padding(byte: int, delimiter: int) -> bool:
+def is_padding(byte: int, delimiter: int) -> bool:
     return byte == SPACE or (byte == TAB and delimiter != TAB)
 
 
@@ -70,11 +70,11 @@ def _unquote(text: Bytes, at: int, size: int, delimiter: int, cell: Bytes) -> tu
     length = 0
     hides_separator = False
     at += 1
-    while at < size and length < LONGEST_NAME_BYTES:
+    while at < size and length < len(cell) - BLOCK:
         byte = text[at]
         at += 1
         if byte == QUOTE and text[at] != QUOTE:
-            while delimiter != SPACE and _is_padding(text[at], delimiter):
+            while delimiter != SPACE and is_padding(text[at], delimiter):
                 at += 1
             if _ends_cell(text[at], delimiter):
                 return length, at
@@ -95,10 +95,13 @@ def _unquote(text: Bytes, at: int, size: int, delimiter: int, cell: Bytes) -> tu
 
 
 @helper
-def _read_cell(
+def read_cell(
     text: Bytes, start: int, size: int, delimiter: int, cell: Bytes
 ) -> tuple[Bytes, int, int, int]:
-    """Give the array, start and length of a cell's trimmed name, and where the cell ends."""
+    """Give the array, start and length of a cell's trimmed name, and where the cell ends.
+
+    The size of `cell`, less BLOCK, is the longest that is allowed.
+    """
     if text[start] == QUOTE:
         length, end = _unquote(text, start, size, delimiter, cell)
         if length != _NOT_QUOTED:
@@ -113,11 +116,11 @@ def _read_cell(
             return cell, start, length, end
     end = _cell_end(text, start, delimiter)
     length = end - start
-    while length > 0 and _is_padding(text[start + length - 1], delimiter):
+    while length > 0 and is_padding(text[start + length - 1], delimiter):
         length -= 1
     if text[end] == 0:
         length = NUL_BYTE
-    return text, start, LONG_NAME if length > LONGEST_NAME_BYTES else length, end
+    return text, start, LONG_NAME if length > len(cell) - BLOCK else length, end
 
 
 @kernel
@@ -134,9 +137,9 @@ def parse_baskets(
     filled = row_start = out.offsets[rows]
     status = DONE
     while at < size:
-        while _is_padding(text[at], delimiter):
+        while is_padding(text[at], delimiter):
             at += 1
-        source, start, length, end = _read_cell(text, at, size, delimiter, cell)
+        source, start, length, end = read_cell(text, at, size, delimiter, cell)
         if length < 0:
             status = length
             break

@@ -1,0 +1,1 @@
+"""Rewriting other formats as comma-separated text, so that one reader serves them all."""

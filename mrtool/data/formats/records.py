@@ -1,0 +1,147 @@
+"""Formats that a library reads into Python objects: JSON and spreadsheets."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+import orjson
+import pyarrow as pa
+
+from mrtool.data.ambiguity import AmbiguousInputError
+from mrtool.data.formats.rewriting import Original, Rewritten, cell_text, is_list, write_rows
+from mrtool.data.options import ReadOptions
+from mrtool.data.sources import Schema
+from mrtool.errors import InputError, UsageError
+
+_BLANK = object()
+
+
+def rewrite_json(original: Original, out: pa.NativeFile) -> Rewritten:
+    """JSON Lines, or one JSON array."""
+    source, options = original.source, original.options
+    first = list(islice(filter(None, map(str.strip, source.lines(original.files))), 2))
+    is_whole = first[0].endswith(("]", "}")) and _opens_and_closes(first[0])
+    if len(first) > 1 and is_whole:
+        schema = write_records(lambda: _json_lines(original), f"{source.name}, line", options, out)
+        return Rewritten("JSON Lines", schema)
+    text = original.whole("save it as JSON Lines").removeprefix(b"\xef\xbb\xbf")
+    records = _records_in(_parsed(text, source.name, 0))
+    return Rewritten("JSON", write_records(lambda: records, f"{source.name}, row", options, out))
+
+
+def write_records(
+    records: Callable[[], Iterable[Any]], place: str, options: ReadOptions, out: pa.NativeFile
+) -> Schema | None:
+    """Write records that are all mappings or all lists. They are gone through twice."""
+    columns: dict[str, bool] = {}
+    kinds = set()
+    for number, record in enumerate(records(), 1):
+        if record is _BLANK:
+            continue
+        kinds.add("object" if isinstance(record, Mapping) else "list" if is_list(record) else "")
+        if len(kinds) > 1 or "" in kinds:
+            raise InputError(
+                f"{place} {number}: the rows must be all lists of items or all objects; "
+                "correct or remove this one"
+            )
+        for name, value in _flat(record).items() if "object" in kinds else ():
+            columns[name] = columns.get(name, False) or is_list(value)
+    if "object" in kinds:
+        flat = ({} if record is _BLANK else _flat(record) for record in records())
+        write_rows(([cell_text(row.get(name)) for name in columns] for row in flat), out)
+        return Schema(list(columns), [name for name in columns if columns[name]], [], {})
+    if options.has_columns:
+        write_rows(([] if row is _BLANK else list(map(cell_text, row)) for row in records()), out)
+        return None
+    write_rows(([] if row is _BLANK else [cell_text(row)] for row in records()), out)
+    return Schema(["items"], ["items"], [], {})
+
+
+def rewrite_sheet(original: Original, out: pa.NativeFile) -> Rewritten:
+    """One sheet of an Excel or OpenDocument workbook."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    name, wanted = original.source.name, original.options.sheet
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(original.whole("save it as CSV")))
+        if wanted is None:
+            shown = [one for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
+            titles = [one.name for one in shown]
+        else:
+            titles = [_title(name, book.sheet_names, wanted)]
+        filled, sheet = [], None
+        for candidate in map(book.get_sheet_by_name, titles):
+            if candidate.height:
+                filled.append(candidate.name)
+                sheet = candidate
+    except CalamineError as error:
+        raise InputError(
+            f"{name} is not a spreadsheet that can be read ({error}); "
+            "if it is a zip archive, unpack it, and otherwise save it again"
+        ) from error
+    if len(filled) > 1:
+        choices = {f"for {title}": ["--sheet", title] for title in filled}
+        raise AmbiguousInputError(f"{name} has {len(filled)} sheets with data", choices)
+    write_rows((list(map(cell_text, row)) for row in (sheet.iter_rows() if sheet else ())), out)
+    return Rewritten(f"sheet {filled[0]}" if filled else "spreadsheet")
+
+
+def _title(name: str, titles: list[str], wanted: str) -> str:
+    by_number = {str(number): title for number, title in enumerate(titles, 1)}
+    known = by_number | {title.strip().casefold(): title for title in titles}
+    if (title := known.get(wanted.strip().casefold())) is None:
+        raise UsageError(f"{name} has no sheet {wanted}; give --sheet one of {', '.join(titles)}")
+    return title
+
+
+def _opens_and_closes(line: str) -> bool:
+    """Whether a line is a value by itself, and not the start of one."""
+    try:
+        orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return False
+    return True
+
+
+def _json_lines(original: Original) -> Iterator[Any]:
+    source = original.source
+    for above, line in enumerate(source.lines(original.files)):
+        yield _parsed(line.strip(), source.name, above) if line.strip() else _BLANK
+
+
+def _parsed(text: str | bytes, name: str, lines_above: int) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise InputError(
+            f"{name}, line {lines_above + error.lineno}: this is not JSON ({error.msg}); "
+            "correct it, or give --delimiter if the file is not meant to be JSON"
+        ) from error
+
+
+def _records_in(document: Any) -> list[Any]:
+    """The rows of a document: itself, or the one array of rows that an object wraps."""
+
+    def has_rows(value: Any) -> bool:
+        return isinstance(value, list) and any(isinstance(row, list | dict) for row in value)
+
+    inner = list(filter(has_rows, document.values())) if isinstance(document, dict) else []
+    rows: list[Any] = inner[0] if len(inner) == 1 else document
+    return rows if has_rows(rows) or rows == [] else [rows]
+
+
+def _flat(record: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
+    """An object's cells, with inner ones named by their path. A list of objects gives lists."""
+    cells: dict[str, Any] = {}
+    for key, value in record.items():
+        name = f"{prefix}{key}"
+        if isinstance(value, dict):
+            cells |= _flat(value, f"{name}.")
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            rows = [_flat({name: one}) for one in value]
+            names = dict.fromkeys(inner for row in rows for inner in row)
+            cells |= {inner: [row.get(inner) for row in rows] for inner in names}
+        else:
+            cells[name] = value
+    return cells

@@ -1,0 +1,164 @@
+"""What a run may be given, and the pieces that each kind of input is read into."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import pyarrow as pa
+
+from mrtool.data.dataset import Dataset
+from mrtool.data.objects import read_objects
+from mrtool.data.options import ReadOptions
+from mrtool.data.reading import Piece, Reader
+from mrtool.data.sources import STDIN, Sample, Schema, TextSource, examine, find_inputs, sample_of
+from mrtool.data.store import MANIFEST, is_dataset, open_dataset
+from mrtool.engine import Runner
+from mrtool.engine.files import digest
+from mrtool.errors import InputError, UsageError
+
+_IN_MEMORY = "the data"
+
+
+class Frame(Protocol):
+    """A table of pandas, Polars, Arrow and others."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Data: TypeAlias = PathLike | Sequence[PathLike] | Iterable[Iterable[Any]] | Frame
+
+
+class Input(NamedTuple):
+    source: str
+    pieces: list[Piece]
+    forms: list[str]
+    if_ids_repeat: dict[str, list[str]] | None
+    stored: int = 0
+    """How many datasets are among the inputs."""
+
+    @property
+    def is_one_dataset(self) -> bool:
+        return self.stored == len(self.pieces) == 1
+
+
+def input_paths(data: Data) -> list[str] | None:
+    """The paths that `data` names, or None if it is the baskets themselves."""
+    listed: Any = data if isinstance(data, list | tuple) and data else [data]
+    if all(isinstance(one, str | os.PathLike) for one in listed):
+        return [os.fspath(one) for one in listed]
+    return None
+
+
+def read_input(data: Data, options: ReadOptions, runner: Runner) -> Input:
+    for option, value in vars(options).items():
+        runner.pin(f"--{option.replace('_', '-')}", partial(repr, value))
+    paths, reader = input_paths(data), Reader(options, runner)
+    stored: dict[str, Piece] = {}
+    if paths is None:
+        source, found = _IN_MEMORY, [_IN_MEMORY]
+        held = _in_memory(data, options, runner)
+        if isinstance(held, Dataset):
+            return Input(source, [held], ["Python objects"], None)
+        samples = [held]
+    else:
+        source = "standard input" if paths == [STDIN] else paths[0]
+        source += f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+        found = find_inputs(paths)
+        runner.pin("the list of input files", lambda: found)
+        stored = {path: _stored(path, options, runner) for path in found if is_dataset(path)}
+        samples = [examine(path, options, runner) for path in found if path not in stored]
+    read = reader.read(samples)
+    raw = map(read.get, range(len(samples)))
+    pieces = [stored[path] if path in stored else next(raw) for path in found]
+    forms = dict.fromkeys(filter(None, ["prepared"] * bool(stored) + reader.forms))
+    question = reader.roles.if_ids_repeat if reader.roles else None
+    return Input(source, list(filter(None, pieces)), list(forms), question, len(stored))
+
+
+def _stored(path: str, options: ReadOptions, runner: Runner) -> Piece:
+    """A dataset, or its table if that has to be turned into items afresh."""
+    dataset = open_dataset(path, runner.files)
+    # Its manifest has the checksum of every other file.
+    runner.pin(f"the input {path}", partial(digest, os.path.join(path, MANIFEST), runner.files))
+    dataset = replace(dataset, names=dataset.identities or dataset.names)
+    origin, table = dataset.origin, dataset.table
+    if options.layout not in (None, "baskets", origin.layout):
+        raise UsageError(
+            f"{path} was prepared with the layout {origin.layout}; "
+            f"give --layout {options.layout} to mrtool init, with the original files"
+        )
+    excluded = set()
+    if options.named_columns:
+        from mrtool.data.layouts.roles import find_column
+
+        def named(wanted: tuple[str, ...], option: str, columns: tuple[str, ...]) -> set[str]:
+            try:
+                return {
+                    find_column(path, columns, name, option)
+                    for name in wanted
+                    if not name.isdigit()
+                }
+            except UsageError:
+                raise UsageError(
+                    f"{path} was prepared with other columns; "
+                    f"give {option} to mrtool init, with the original files"
+                ) from None
+
+        numeric = {one.name for one in table.attributes.numeric} if table else set()
+        named(options.basket_column, "--basket-column", origin.id_columns)
+        named(options.item_column, "--item-column", origin.item_columns)
+        nominal = tuple(name for name in origin.item_columns if name not in numeric)
+        named(options.text_column, "--text-column", nominal)
+        spare = origin.other_columns + origin.id_columns + origin.item_columns * bool(table)
+        excluded = named(options.exclude_column, "--exclude-column", spare)
+    if table is None:
+        return dataset
+    excluded = excluded & {column.name for column in table.attributes.columns}
+    if len(excluded) == len(table.attributes.columns):
+        raise UsageError(f"{path} has no column left for the items; exclude fewer")
+    if not excluded and options.bins in (None, origin.bins):
+        return dataset
+    attributes = replace(table.attributes, excluded=table.attributes.excluded | excluded)
+    return replace(table, attributes=attributes)
+
+
+def _in_memory(data: Any, options: ReadOptions, runner: Runner) -> Dataset | Sample:
+    """Baskets as they are, and anything that has columns as text in scratch."""
+    is_frame = isinstance(data, pa.Array | pa.ChunkedArray) or (
+        hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype")  # a Series is baskets
+    )
+    is_iterable = isinstance(data, Iterable) and not isinstance(data, Mapping)
+    if not is_frame and is_iterable and not hasattr(type(data), "columns"):
+        rows: Iterator[Any] = iter(data)
+        first = list(islice(rows, 1))
+        data = chain(first, rows)
+        has_columns = options.has_columns or any(isinstance(row, Mapping) for row in first)
+        if not has_columns:
+            return read_objects(data, runner)
+    elif not is_frame:
+        what = (
+            f"a {type(data).__name__}"
+            if hasattr(type(data), "columns") or isinstance(data, Mapping)
+            else repr(data)
+        )
+        raise InputError(
+            f"cannot read {what}; pass a path, a data frame, or baskets such as "
+            "[['tea', 'jam'], ['tea']]"
+        )
+    from mrtool.data.formats import arrow, records
+
+    path = runner.new_path("text")
+    schema: Schema | None
+    with runner.files.create(path) as out:
+        if is_frame:
+            schema = arrow.write_batches(arrow.frame_batches(data), _IN_MEMORY, out)
+            format = type(data).__name__
+        else:
+            listed, format = list(data), "Python objects"
+            schema = records.write_records(lambda: listed, f"{_IN_MEMORY}, row", options, out)
+    source = TextSource(_IN_MEMORY, path, None, "utf-8", format, schema, ",")
+    return sample_of(source, runner.files)

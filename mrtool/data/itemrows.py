@@ -1,0 +1,50 @@
+"""The job that parses rows whose cells are items: order lines, and baskets under a header."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from mrtool.data.baskets import join_parts
+from mrtool.data.dataset import Dataset
+from mrtool.data.merging import SetMaker
+from mrtool.data.rows import RowFormat, RowParser, cell_table, parse_formats
+from mrtool.data.splitting import TextSplit
+from mrtool.engine import Job, Runner, Task
+from mrtool.engine.arrays import batch_of
+
+
+@dataclass
+class _ParseRows(Job):
+    formats: list[RowFormat]
+    separators: list[str]
+    """For each source, what separates the items within a cell, if anything."""
+    name = "parse"
+
+    def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
+        source = TextSplit.of(task).source
+        parser, separator = RowParser(task, self.formats[source]), self.separators[source]
+        table, sets = parser.names, SetMaker(task)
+        if separator:
+            from mrtool.data.lists import split_cells
+
+            table = cell_table()
+        for _, keys, offsets, cells in parser.read(batches):
+            if separator:
+                bounds, items = split_cells(parser.take_names(), cells, separator)
+                offsets, cells = bounds[offsets], table.add(items)
+            ids = keys if parser.format.key_cells else None
+            yield sets.make(offsets, cells - 1, len(table), ids)  # the empty name is no item
+        names = table.names().take(np.arange(1, len(table)))
+        counts = sets.counts(len(names))
+        task.write("names", batch_of(name=names.to_arrow(text=False), count=counts))
+
+
+def parse_item_rows(
+    formats: list[RowFormat], separators: list[str], runner: Runner
+) -> tuple[Iterator[Dataset], Counter[str]]:
+    """For each source a dataset whose names are still the file's bytes, and the rows left out."""
+    written = parse_formats(_ParseRows(formats, separators), formats, runner)
+    return join_parts(written, runner), written.tally

@@ -1,0 +1,1 @@
+"""Working out from a sample what the rows and columns of the input mean."""

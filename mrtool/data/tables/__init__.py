@@ -1,0 +1,1 @@
+"""Attribute tables: reading them with their numbers uncut, and turning them into items."""

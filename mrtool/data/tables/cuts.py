@@ -1,0 +1,112 @@
+"""Cutting numeric columns into intervals of equal frequency, exactly, by sorting their values.
+
+Of n values in order, cut k of `bins` is the one at index (n - 1) * k // bins. An interval holds
+its upper end, and equal values stay together, so ties can leave fewer intervals than bins.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from mrtool.data.formats.rewriting import cell_text
+from mrtool.data.tables.table import Attributes, Table
+from mrtool.engine import Groups, Job, Runner, Task
+from mrtool.engine.arrays import batch_of, to_numpy
+from mrtool.native import Floats, Longs
+
+
+class Intervals(NamedTuple):
+    """A number x is in interval `searchsorted(cuts, x)`."""
+
+    cuts: Floats
+    labels: list[str]
+
+
+def equal_frequency(table: Table, bins: int, runner: Runner) -> list[Intervals]:
+    """The intervals of each numeric column. One with no more values than bins keeps them."""
+    numeric = table.attributes.numeric
+    found: dict[int, list[tuple[float, int]]] = defaultdict(list)
+    for batch in (
+        runner.run(_FindCuts(table.attributes, bins), table.parts).batches() if numeric else ()
+    ):
+        for column, value, end in zip(
+            *(to_numpy(one).tolist() for one in batch.columns), strict=True
+        ):
+            found[column].append((value, end))
+    return [_intervals(found[at], column.filled, bins) for at, column in enumerate(numeric)]
+
+
+def _cut_indices(filled: int, bins: int) -> Longs:
+    return (filled - 1) * np.arange(1, bins) // bins
+
+
+def _intervals(found: list[tuple[float, int]], filled: int, bins: int) -> Intervals:
+    values = np.array([value for value, _ in found])
+    if len(values) <= bins:
+        return Intervals(values[:-1], list(map(cell_text, values.tolist())))
+    chosen = np.searchsorted([end for _, end in found], _cut_indices(filled, bins), side="right")
+    # A cut at the greatest value would part nothing from it, so it moves to the one below.
+    cuts = values[np.unique(np.minimum(chosen, len(values) - 2))]
+    ends = list(map(cell_text, [values[0].item(), *cuts.tolist(), values[-1].item()]))
+    first = ends[0] if ends[0] == ends[1] else f"[{ends[0]},{ends[1]}]"
+    return Intervals(cuts, [first, *(f"({low},{high}]" for low, high in pairwise(ends[1:]))])
+
+
+def _flipped(bits: Longs) -> Longs:
+    """Between the bits of floats and integers that are in the same order, either way."""
+    return bits ^ (bits >> 63 & np.iinfo(np.int64).max)
+
+
+@dataclass
+class _FindCuts(Job):
+    """Gives some of each column's distinct values, with how many cells are not above each.
+
+    They include the cuts, the `bins + 1` least and the two greatest.
+    """
+
+    attributes: Attributes
+    bins: int
+    name = "cut"
+    key = ("column", "value")
+
+    def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            ordered = np.sort(self.attributes.cells(batch).numbers.T)
+            is_new = np.ones(ordered.shape, bool)
+            is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+            starts = np.flatnonzero(is_new)
+            values, counts = ordered.ravel()[starts], np.diff(starts, append=ordered.size)
+            kept = ~np.isnan(values)
+            columns = (starts[kept] // batch.num_rows).astype(np.int32)
+            bits = _flipped(values[kept].view(np.int64))
+            yield batch_of(column=columns, value=bits, count=counts[kept])
+
+    def partition(self, batch: pa.RecordBatch, reducers: int) -> NDArray[Any]:
+        return np.asarray(to_numpy(batch["column"]) % reducers)
+
+    def combine(self, groups: Groups) -> pa.RecordBatch:
+        keys = {name: groups.first(name) for name in self.key}
+        return batch_of(**keys, count=groups.sum("count"))
+
+    def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
+        cells, distinct = np.zeros((2, len(self.attributes.numeric)), np.int64)
+        for batch in map(self.combine, groups):
+            columns, bits, counts = map(to_numpy, batch.columns)
+            starts = np.flatnonzero(np.diff(columns, prepend=-1, append=-1))
+            for start, stop in pairwise(starts):
+                column, size = columns[start], stop - start
+                ends = cells[column] + np.cumsum(counts[start:stop])
+                wanted = _cut_indices(self.attributes.numeric[column].filled, self.bins)
+                is_kept = np.arange(size + 1) + distinct[column] <= self.bins
+                is_kept[np.searchsorted(ends, wanted[wanted >= cells[column]], side="right")] = True
+                is_kept[-3:] = True
+                kept = np.flatnonzero(is_kept[:size])
+                values = _flipped(bits[start + kept]).view(np.float64)
+                yield batch_of(column=columns[start + kept], value=values, end=ends[kept])
+                cells[column], distinct[column] = ends[-1], distinct[column] + size
