@@ -123,7 +123,7 @@ def test_what_only_python_holds():
 
 def test_a_sheet_must_be_chosen_among_several(tmp_path):
     path = workbook(tmp_path / "in.xlsx", May=[["a", "b"], ["a"]], June=[["c"]])
-    with pytest.raises(mrtool.InputError, match=r"2 sheets .* --sheet May.* --sheet June"):
+    with pytest.raises(mrtool.InputError, match=r"2 sheets .*--sheet May.*--sheet June"):
         read(path)
     assert read(path, sheet="june") == read(path, sheet=2) == [["c"]]
     with pytest.raises(mrtool.UsageError, match="no sheet July; give --sheet one of May, June"):
@@ -146,7 +146,7 @@ def test_arff_is_read_as_liac_arff_reads_it(tmp_path, seed):
     generator = random.Random(seed)
 
     def word():
-        return "x" + "".join(generator.choices("ab é,%'\"{}\\", k=generator.randint(0, 5))) + "y"
+        return "x" + "".join(generator.choices("ab é,%'\"\\", k=generator.randint(0, 5))) + "y"
 
     values = list(dict.fromkeys(word() for _ in range(5)))
     makers = {

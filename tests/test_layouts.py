@@ -102,7 +102,7 @@ AMBIGUOUS = {
     + "".join(f'{n % 1500},"a,b{n % 9}"\n' for n in range(1600)),
     "several rows with the same order_id": "order_id,colour,size\n"
     + "".join(f"{n % 1500},c{n % 5},s{n % 9}\n" for n in range(1600)),
-    "only one row for each order_id": "order_id,product,region\n"
+    "only one item for each order_id": "order_id,product,region\n"
     + "".join(f"{n},p{n % 3},r{n % 2}\n" for n in range(9)),
     "line 3: jam is '2', in what looks like a one-hot": "tea,jam,egg\n1,0,0\n0,2,0\n0,0,1\n",
     "line 5: 'ca. 3' is not a number": "n,c\n"

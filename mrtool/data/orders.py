@@ -10,7 +10,7 @@ Neither the buckets nor the splits leave any trace in the result.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
@@ -91,7 +91,7 @@ def _stretches(parts: list[LinePart] | list[Part], runner: Runner) -> list[_Stre
 @dataclass
 class _Bundling(Job):
     buckets: int
-    reducers: int
+    reducers: int = field()  # without the default that Job has
     key = ("bucket",)
     streams_groups = True
 

@@ -152,12 +152,12 @@ def _joined_by_id(dataset: Dataset, read: Input, options: ReadOptions, runner: R
         if not read.stored:  # else some of the files are a stored dataset's
             runner.discard(part.lines for part in dataset.parts)
         is_guess = not options.has_columns and dataset.origin.other_columns
-        if is_guess and joined.baskets == dataset.baskets > _FEW_ROWS:
+        if is_guess and max(joined.lengths) == 1 and joined.baskets > _FEW_ROWS:
             choices = {
                 "for a table": ["--layout", "table"],
                 "for order lines": ["--layout", "long"],
             }
-            raise AmbiguousInputError(f"{read.source} has only one row for each {ids}", choices)
+            raise AmbiguousInputError(f"{read.source} has only one item for each {ids}", choices)
         return joined
     if joined.baskets < dataset.baskets:
         cause = f"{read.source} has several rows with the same {ids}"

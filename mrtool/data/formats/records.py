@@ -63,15 +63,17 @@ def rewrite_sheet(original: Original, out: pa.NativeFile) -> Rewritten:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     name, wanted = original.source.name, original.options.sheet
+    content = io.BytesIO(original.whole("save it as CSV"))
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(original.whole("save it as CSV")))
+        book = CalamineWorkbook.from_filelike(content)
         if wanted is None:
             shown = [one for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
             titles = [one.name for one in shown]
         else:
             titles = [_title(name, book.sheet_names, wanted)]
         filled, sheet = [], None
-        for candidate in map(book.get_sheet_by_name, titles):
+        for title in titles:
+            candidate = book.get_sheet_by_name(title, load_merged_cells=False)
             if candidate.height:
                 filled.append(candidate.name)
                 sheet = candidate

@@ -137,7 +137,9 @@ def _is_numbered(names: list[str], body: Rows) -> bool:
 
 
 def _is_above_type(name: str, cells: list[str], rows: int) -> bool:
-    if words.is_quantity(name) or words.is_flag(name) or words.is_missing(name) or name in cells:
+    if words.is_quantity(name) or words.is_missing(name) or name in cells:
+        return False
+    if words.is_flag(name) and not any(map(words.is_quantity, cells)):
         return False
     present = [cell for cell in cells if not words.is_missing(cell)]
     typed = sum(words.is_quantity(cell) or words.is_flag(cell) for cell in present)

@@ -99,7 +99,7 @@ def _best_header(
     marks = [given] if given else [mark for mark in dialect.PUNCTUATION if mark in text]
     if not marks:
         is_one_column = dialect.plain_delimiter(name, text) != dialect.SPACE
-        marks = [","] if is_one_column else [dialect.SPACE] * options.has_columns
+        marks = [","] * is_one_column + [dialect.SPACE] * options.has_columns
         if not marks and words.names_items(text.partition("\n")[0]):
             marks = [","]
     if given == dialect.SPACE and not options.has_columns:

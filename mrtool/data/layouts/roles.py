@@ -115,7 +115,8 @@ class Chooser:
         found = [name for name in self._free if name != self._index and is_id(name)]
         found.sort(key=lambda name: not words.names_order(name))
         found += [self._index] if self._index in self._free else []
-        return found if self._items or len(found) < len(self._free) else found[:-1]
+        leaves_items = self._items or len(found) < len(self._free)
+        return [name for name in found if leaves_items or name != self._free[-1]]
 
     def _is_order(self, name: str) -> bool:
         """A bare word such as `ticket` needs more in its favour than `ticket_id` does."""
@@ -242,7 +243,8 @@ class Chooser:
             return False
         others = self._others([name])
         if len(others) == 1:
-            return not grid.are_flags(cells) and not grid.are_flags(self._cells[others[0]])
+            may_repeat = len(cells) >= grid.MOST_ROWS // 2 or not grid.are_distinct(cells)
+            return may_repeat and not any(map(grid.are_flags, (cells, self._cells[others[0]])))
         runs, distinct = len(list(groupby(cells))), len(set(cells))
         return runs == distinct and max(3, len(cells) / 25) <= distinct <= len(cells) / 1.5
 
