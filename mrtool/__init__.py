@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from mrtool.errors import InputError, LimitError, MrtoolError, RunError, UsageError
 
 if TYPE_CHECKING:
-    from mrtool.api import Result, estimate, generate, init, intersect, mine
+    from mrtool.api import Result, estimate, generate, init, intersect, mine, recommend
 
 __version__ = "0.1.0"
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "init",
     "intersect",
     "mine",
+    "recommend",
 ]
 
 

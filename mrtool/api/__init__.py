@@ -2,7 +2,8 @@
 
 from mrtool.api.datasets import generate, init
 from mrtool.api.mining import estimate, mine
+from mrtool.api.recommending import recommend
 from mrtool.api.result import Result
 from mrtool.mining.intersection import intersect
 
-__all__ = ["Result", "estimate", "generate", "init", "intersect", "mine"]
+__all__ = ["Result", "estimate", "generate", "init", "intersect", "mine", "recommend"]

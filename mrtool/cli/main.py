@@ -12,6 +12,7 @@ from mrtool import __version__
 from mrtool.cli.generate import generate
 from mrtool.cli.init import init
 from mrtool.cli.mine import mine
+from mrtool.cli.recommend import recommend
 from mrtool.errors import MrtoolError
 from mrtool.escaping import visible
 
@@ -21,7 +22,8 @@ app = typer.Typer(
     rich_markup_mode="rich",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (mine, init, generate):
+_COMMANDS = (mine, recommend, init, generate)
+for command in _COMMANDS:
     app.command()(command)
 
 
@@ -45,9 +47,9 @@ def _program(
         typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
     ] = False,
 ) -> None:
-    """Exact association rules from basket files, on a MapReduce engine.
+    """Exact association rules from order lines, baskets and tables, on a MapReduce engine.
 
-    Start with: mrtool mine baskets.csv --support 1%
+    Start with: mrtool mine orders.csv
     """
 
 
@@ -66,7 +68,7 @@ def run(arguments: list[str]) -> int:
     except _Stopped as stop:
         return stop.exit_status
     except typer.TyperException as error:
-        name = f" {arguments[0]}" if arguments[0] in ("mine", "init", "generate") else ""
+        name = f" {arguments[0]}" if arguments[0] in (one.__name__ for one in _COMMANDS) else ""
         return _fail(f"{error.format_message()} See mrtool{name} --help.", 2)
     except MrtoolError as error:
         return _fail(str(error), error.exit_status)

@@ -17,6 +17,7 @@ from mrtool.mining.levels import LevelFinished
 from mrtool.mining.miner import MiningFinished, SignificanceSet
 from mrtool.mining.narrowing import THINGS
 from mrtool.mining.patterns import NothingMatched
+from mrtool.mining.recommending import SuggestionsMade
 from mrtool.mining.taxonomy import TaxonomyRead
 from mrtool.mining.trace import SpaceTraced
 from mrtool.mining.trials import SupportChosen, ThresholdsAdvised
@@ -84,6 +85,12 @@ def _note(event: Event) -> str | None:
             )
         case MiningFinished():
             return _outcome(event)
+        case SuggestionsMade():
+            return (
+                f"Made {many(event.suggestions, 'suggestions')} for {event.served:,} of "
+                f"{many(event.baskets, 'baskets')}, from {many(event.rules, 'rules')} that know "
+                f"{event.known_items:,} of their {many(event.items, 'items')}"
+            )
         case ThresholdsAdvised():
             return _advice(event)
     return None

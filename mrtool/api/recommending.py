@@ -1,0 +1,67 @@
+"""Using rules on new baskets."""
+
+import os
+from contextlib import closing, nullcontext
+from typing import Any, Unpack
+
+import pyarrow as pa
+
+from mrtool.api.mining import choose_output
+from mrtool.api.running import Options, running, split_options
+from mrtool.data.prepare import Data, PathLike, input_paths, prepare
+from mrtool.engine.settings import require_at_least
+from mrtool.errors import UsageError
+from mrtool.mining.measures import HOLDOUT, MEASURES, USUAL_MEASURES
+from mrtool.mining.parsing import parse_measure
+from mrtool.mining.recommending import Recommender
+from mrtool.mining.saved import read_rules
+from mrtool.mining.taxonomy import extend
+from mrtool.output.destination import Destination
+from mrtool.output.suggestions import SuggestionColumns, suggestion_writer
+
+
+def recommend(
+    rules: Any,
+    data: Data,
+    *,
+    top: int = 5,
+    sort: str = "confidence",
+    taxonomy: PathLike | None = None,
+    output: PathLike | None = None,
+    format: str | None = None,
+    **options: Unpack[Options],
+) -> pa.Table | None:
+    """Suggest for each basket the `top` items that it lacks, each with the rule behind it.
+
+    `rules` is a file that `mine` wrote, its Result, or a table of that shape. The suggestions come
+    as an Arrow table, or with `output` stream to that path.
+
+    >>> rules = mine([["tea", "jam"], ["tea"]], min_count=1)
+    >>> recommend(rules, [["tea"]])["item"].to_pylist()
+    ['jam']
+    """
+    require_at_least(top, 1, "--top")
+    known = MEASURES["rules"] + tuple(HOLDOUT + name for name in MEASURES["rules"])
+    sort, (path, format) = parse_measure(sort, known, "--sort"), choose_output(output, format)
+    reading, run_options = split_options(options)
+    others = [os.fspath(one) for one in (rules, taxonomy) if isinstance(one, str | os.PathLike)]
+    inputs = [*(input_paths(data) or []), *others]
+    if inputs.count("-") > 1:
+        raise UsageError("standard input can be read only once; give the rules as a file")
+    with (
+        running(inputs, path, **run_options) as runner,
+        nullcontext() if path is None else Destination(path) as destination,
+    ):
+        runner.pin("--top, --sort, --taxonomy or --format", lambda: (top, sort, taxonomy, format))
+        saved = read_rules(rules, ("count", *USUAL_MEASURES["rules"], sort), runner)
+        dataset = prepare(data, reading, runner, keep_ids=True)
+        if taxonomy is not None:
+            dataset, _ = extend(dataset, os.fspath(taxonomy), reading.ignore_case, runner)
+        engine = Recommender(saved, dataset, sort, runner, ignore_case=reading.ignore_case)
+        if destination is None or format is None:
+            columns = SuggestionColumns(engine.names, engine.measures)
+            return pa.Table.from_batches(engine.suggestions(top, columns), columns.schema)
+        writer = suggestion_writer(format, engine.names, engine.measures)
+        with closing(engine.suggestions(top, writer.encode)) as encoded:
+            destination.write(writer.chunks(encoded))
+    return None

@@ -1,0 +1,131 @@
+"""Suggestions in each format. Workers make the text of their own."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from mrtool.data.names import Names
+from mrtool.engine.arrays import Array, batch_of, from_numpy, pack, to_bytes, to_numpy
+from mrtool.engine.settings import MIB
+from mrtool.errors import UsageError
+from mrtool.escaping import visible
+from mrtool.mining.measures import SIDES, is_count
+from mrtool.output.columns import named_lists, with_nulls
+from mrtool.output.formats import Writer
+from mrtool.output.parquet import ParquetWriter
+from mrtool.output.table import shown_name, shown_number
+from mrtool.output.text import csv_name, framed, json_name
+
+_PLAIN_ID = re.compile(r"\w[\w .:/#+-]*")
+
+
+class SuggestionColumns:
+    """The Arrow columns that users see."""
+
+    def __init__(self, names: Names, measures: tuple[str, ...]) -> None:
+        self._names, self._measures = names.to_arrow().cast(pa.string()), measures
+        self.schema = pa.schema(
+            [("basket", pa.string()), ("rank", pa.int64()), ("item", pa.string())]
+            + [(side, pa.list_(pa.string())) for side in SIDES["rules"]]
+            + [(name, pa.int64() if is_count(name) else pa.float64()) for name in measures]
+        )
+
+    def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        return batch_of(
+            basket=batch["basket"],
+            rank=batch["rank"],
+            item=self._names.take(batch["item"]),
+            **{side: named_lists(batch[side], self._names) for side in SIDES["rules"]},
+            **{name: with_nulls(to_numpy(batch[name])) for name in self._measures},
+        ).cast(self.schema, safe=False)
+
+
+def suggestion_writer(format_name: str, names: Names, measures: tuple[str, ...]) -> Writer:
+    if format_name == "parquet":
+        return ParquetWriter(SuggestionColumns(names, measures), MIB)
+    if format_name == "fimi":
+        raise UsageError("suggestions cannot be written as fimi; choose another --format")
+    return _TextWriter(format_name, names, measures)
+
+
+class _TextWriter:
+    def __init__(self, format_name: str, names: Names, measures: tuple[str, ...]) -> None:
+        self._format, self._measures = format_name, measures
+        self._spell = {"csv": csv_name, "table": shown_name}.get(format_name, json_name)
+        self._names = _texts(self._spell(name.decode()) for name in names)
+        lists, self._header = ("item", *SIDES["rules"]), ""
+        if format_name == "table":
+            self._shown = [name for name in measures if name not in ("support", "count")]
+            numbers = ", ".join(f"{name} @" for name in self._shown)
+            self._line = f"@  @. @  because of @  ({numbers})\n"
+        elif format_name in ("csv", "tsv"):
+            mark, self._cell = (",", '"[@]"') if format_name == "csv" else ("\t", "[@]")
+            self._line = mark.join(["@", "@", *[self._cell] * 3, *"@" * len(measures)]) + "\n"
+            self._header = mark.join(["basket", "rank", *lists, *measures]) + "\n"
+        else:
+            fields = [f'"{name}":@' for name in ("basket", "rank", "item")]
+            fields += [f'"{side}":[@]' for side in lists[1:]] + [f'"{name}":@' for name in measures]
+            self._line = "{" + ",".join(fields) + "}"
+            self._line = f"{self._line}\n" if format_name == "jsonl" else f",\n{self._line}"
+
+    def encode(self, results: pa.RecordBatch) -> pa.RecordBatch:
+        import pyarrow.compute as pc
+
+        is_table = self._format == "table"
+        separator, nothing = _texts([", " if is_table else ",", ""])
+        fields = [
+            self._baskets(results),
+            results["rank"].cast(pa.large_string()),
+            self._names.take(results["item"]),
+            *(
+                pc.binary_join(named_lists(results[side], self._names), separator)
+                for side in SIDES["rules"][: 1 if is_table else 2]
+            ),
+            *(self._numbers(one, results) for one in (self._shown if is_table else self._measures)),
+        ]
+        *literals, last = _texts(self._line.split("@"))
+        pieces = [piece for pair in zip(literals, fields, strict=True) for piece in pair]
+        offsets, data = to_bytes(pc.binary_join_element_wise(*pieces, last, nothing))
+        return pack(text=data[offsets[0] : offsets[-1]])
+
+    def chunks(self, encoded: Iterable[pa.RecordBatch]) -> Iterator[bytes | memoryview]:
+        return framed(encoded, self._header.encode(), is_array=self._format == "json")
+
+    def _baskets(self, results: pa.RecordBatch) -> Array:
+        is_first = to_numpy(results["rank"]) == 1
+        ids = results["basket"].take(from_numpy(np.flatnonzero(is_first))).to_pylist()
+        texts, positions = [self._basket(str(one)) for one in ids], np.cumsum(is_first) - 1
+        if self._format == "table":
+            positions = np.where(is_first, positions, len(texts))
+        return _texts([*texts, ""]).take(from_numpy(positions))
+
+    def _basket(self, text: str) -> str:
+        """In a spreadsheet, an id that could start a formula is a list, as an item is."""
+        if self._format == "table":
+            return f"Basket {visible(text)}\n"
+        if self._format not in ("csv", "tsv"):
+            return json_name(text)
+        return text if _PLAIN_ID.fullmatch(text) else self._cell.replace("@", self._spell(text))
+
+    def _numbers(self, name: str, results: pa.RecordBatch) -> Array:
+        distinct, positions = np.unique(to_numpy(results[name]), return_inverse=True)
+        texts = (self._number(name, value) for value in distinct.tolist())
+        return _texts(texts).take(from_numpy(positions))
+
+    def _number(self, name: str, value: float) -> str:
+        if self._format == "table":
+            return shown_number(name, value)
+        is_json = self._format in ("json", "jsonl")
+        if math.isnan(value):
+            return "null" * is_json
+        if math.isinf(value):
+            return f'"{value}"' if is_json else str(value)
+        return str(int(value) if is_count(name) else value)
+
+
+def _texts(texts: Iterable[str]) -> Any:
+    return Names.of(text.encode() for text in texts).to_arrow()

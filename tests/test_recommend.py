@@ -1,0 +1,125 @@
+import csv
+import io
+import json
+
+import pyarrow.parquet as pq
+import pytest
+
+import mrtool
+from tests.oracle import random_baskets
+
+NAMES = ["salt, coarse", '12" pan', "[x]", "(y)", "=1+1", "@SUM(A1)", "\x1b[31mred", "==>", "茶\\"]
+
+
+def brute_force(rules, baskets, top, sort):
+    def merit(rule):
+        return (
+            -rule[sort],
+            -rule["confidence"],
+            -rule["lift"],
+            -rule["count"],
+            rule["antecedent"],
+            rule["consequent"],
+        )
+
+    ranked = sorted(rules, key=merit)
+    for number, basket in enumerate(map(set, baskets), 1):
+        best = {}
+        for rule in ranked:
+            for item in rule["consequent"] if basket.issuperset(rule["antecedent"]) else ():
+                if item not in basket:
+                    best.setdefault(item, rule)
+        for rank, (item, rule) in enumerate(list(best.items())[:top], 1):
+            yield {"basket": str(number), "rank": rank, "item": item} | rule
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_suggestions_match_brute_force(seed):
+    old, new = (
+        [[f"n{one}" for one in b] for b in random_baskets(seed, n, 15, 5)] for n in (80, 120)
+    )
+    rules, top, sort = (
+        mrtool.mine(old, min_count=2, confidence=0.3),
+        1 + seed % 4,
+        ["confidence", "lift"][seed % 2],
+    )
+    suggestions = mrtool.recommend(rules, new[80:], top=top, sort=sort).to_pylist()
+    assert suggestions
+    assert suggestions == list(brute_force(rules, new[80:], top, sort))
+
+
+@pytest.mark.parametrize(
+    "name", ["r.csv", "r.tsv", "r.jsonl", "r.json", "r.parquet", "r.fimi", "r.csv.gz"]
+)
+def test_odd_names_survive_every_format_of_rules(tmp_path, name):
+    pairs = [[NAMES[n - 1], one] for n, one in enumerate(NAMES)]
+    mrtool.mine(pairs, min_count=1, measures="all", output=tmp_path / name)
+    table = mrtool.recommend(tmp_path / name, [[one] for one in NAMES])
+    made = {(row["antecedent"][0], row["item"]) for row in table.to_pylist()}
+    assert made == {*map(tuple, pairs), *(tuple(pair[::-1]) for pair in pairs)}
+
+
+@pytest.fixture
+def shop(tmp_path):
+    mrtool.mine(
+        [["tea", name] for name in NAMES], min_count=1, confidence=0, output=tmp_path / "rules.csv"
+    )
+    (tmp_path / "orders.csv").write_text("order_id,item\nA-1,tea\n=2+2,tea\n=2+2,[x]\nB,eggs\n")
+    return ["recommend", "rules.csv", "orders.csv", "--top", 20]
+
+
+def test_names_and_ids_stay_text(cli, tmp_path, shop):
+    rows = json.loads(cli(*shop, "--format", "json").stdout)
+    assert {row["item"] for row in rows if row["basket"] == "A-1"} == set(NAMES)
+    assert {row["item"] for row in rows if row["basket"] == "=2+2"} == set(NAMES) - {"[x]"}
+    assert list(map(json.loads, cli(*shop, "--format", "jsonl").stdout.splitlines())) == rows
+    cli(*shop, "-o", "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet").to_pylist() == rows
+    for name, delimiter in (("csv", ","), ("tsv", "\t")):
+        text = cli(*shop, "--format", name).stdout.decode()
+        cells = list(csv.reader(io.StringIO(text), delimiter=delimiter))[1:]
+        assert [json.loads(row[2]) for row in cells] == [[row["item"]] for row in rows]
+        assert not any(cell.startswith(tuple("=+-@")) for row in cells for cell in row)
+    done = cli(*shop, "--format", "table")
+    assert b"\x1b" not in done.stdout
+    assert done.stdout.startswith(b"Basket A-1\n  1. ")
+    assert "17 suggestions for 2 of 3 baskets" in done.stderr
+
+
+def test_rules_that_a_spreadsheet_saved_again(tmp_path):
+    text = 'Rules\r\n\r\nAntecedent;Consequent;Confidence\r\n"[""thé""]";"[""jam""]";0,5\r\n;;\r\n'
+    (tmp_path / "rules.csv").write_bytes(text.encode("cp1252"))
+    (row,) = mrtool.recommend(tmp_path / "rules.csv", [["THÉ"]], ignore_case=True).to_pylist()
+    assert (row["item"], row["confidence"]) == ("jam", 0.5)
+
+
+def test_rules_across_levels(tmp_path):
+    (tmp_path / "groups.csv").write_text("green tea,tea\nblack tea,tea\n")
+    options = {"taxonomy": tmp_path / "groups.csv"}
+    rules = mrtool.mine([["green tea", "jam"], ["black tea", "jam"]], min_count=2, **options)
+    assert mrtool.recommend(rules, [["black tea"]], **options)["item"].to_pylist() == ["jam"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("tea,jam\n", "has no column of antecedents"),
+        ('{"items":["a"],"count":1}\n', "line 1: this is an itemset"),
+        (
+            'antecedent\tconsequent\tconfidence\n["a"]\t["b"]\t1\n["a"]\t["b',
+            "line 3: this is not a rule",
+        ),
+        ('antecedent\tconsequent\tconfidence\n["a"]\tb\t1\n', "line 2: the rule is damaged"),
+        ("a ==> b (1, 0.5)\na ==> b (1", "line 2: this is not a rule"),
+        ('[\n{"antecedent":["a"],"conse', "its last line"),
+    ],
+)
+def test_a_bad_file_of_rules(tmp_path, text, message):
+    (tmp_path / "rules").write_text(text)
+    with pytest.raises(mrtool.InputError, match=message):
+        mrtool.recommend(tmp_path / "rules", [["a"]])
+
+
+def test_no_rules_give_no_suggestions(tmp_path):
+    mrtool.mine([["a"]], min_count=1, output=tmp_path / "rules.csv")
+    assert mrtool.recommend(tmp_path / "rules.csv", [["a"]]).num_rows == 0
