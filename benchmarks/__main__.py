@@ -9,6 +9,7 @@ from benchmarks.workloads import WORK, WORKLOADS
 from mrtool.engine.settings import available_cores
 
 BENCHMARKS = {workload.name: partial(mining.run, workload) for workload in WORKLOADS} | {
+    "condensed": mining.run_condensed,
     "help": mining.run_help,
     "word_count": word_count.run,
     "intersection": intersection.run,

@@ -9,10 +9,11 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.timing import MRTOOL, cap_memory, median_seconds, timed
-from benchmarks.workloads import WORK
+from benchmarks.workloads import CONDENSED, WORK
 
 PEERS = Path(__file__).with_name("peers.py")
 HEAVY_MODULES = {"numpy", "numba", "pyarrow", "textual"}
+RATIOS = {}
 REPEATED_SECONDS = 30  # a slower peer is run once
 
 
@@ -20,7 +21,11 @@ def run_mrtool(workload, algorithm, path):
     """The seconds of the whole process, and its output."""
     output = WORK / "ours.fimi"
     output.unlink(missing_ok=True)
-    ask = ["--confidence", workload.confidence] if workload.confidence else ["--target", "itemsets"]
+    ask = (
+        ["--confidence", workload.confidence]
+        if workload.confidence
+        else ["--target", workload.target]
+    )
     ask += ["--min-count", workload.min_count, "--algorithm", algorithm]
     return timed([MRTOOL, "mine", path, *ask, "-o", output])[0], output
 
@@ -38,7 +43,7 @@ def our_answer(workload, output):
 
 
 def run_peer(peer, workload, path, limit_seconds):
-    command = [sys.executable, PEERS, peer, path, workload.min_count]
+    command = [sys.executable, PEERS, peer, path, workload.min_count, workload.target]
     limits = {"timeout": limit_seconds, "preexec_fn": cap_memory}
     if workload.confidence:
         output = WORK / "theirs.json"
@@ -89,8 +94,18 @@ def run(workload, options):
         return False
     fastest = min(workload.rivals, key=medians.__getitem__)
     for name in workload.algorithms:
-        print(f"  {name} is {medians[fastest] / medians[name]:.1f}x {fastest}", flush=True)
+        RATIOS[workload.name] = medians[fastest] / medians[name]
+        print(f"  {name} is {RATIOS[workload.name]:.1f}x {fastest}", flush=True)
     return True
+
+
+def run_condensed(options):
+    agree = all([run(workload, options) for workload in CONDENSED])  # noqa: C419
+    if ratios := [RATIOS[workload.name] for workload in CONDENSED if workload.name in RATIOS]:
+        print(
+            f"\nclosed and maximal: {statistics.geometric_mean(ratios):.1f}x on the geometric mean"
+        )
+    return agree
 
 
 def run_help(options):

@@ -1,4 +1,4 @@
-"""One run of a peer: `python peers.py PEER FILE MIN_COUNT [CONFIDENCE OUTPUT]`.
+"""One run of a peer: `python peers.py PEER FILE MIN_COUNT TARGET [CONFIDENCE OUTPUT]`.
 
 For itemsets it prints JSON: the seconds of the library's call alone, and how many itemsets have
 each size and count. For rules it is the whole script that a user of mlxtend would write.
@@ -16,12 +16,12 @@ def read_baskets(path):
         return [list(map(int, line.split())) for line in file]
 
 
-def pyfim(algorithm, path, min_count):
+def pyfim(algorithm, path, min_count, target):
     import fim
 
     baskets = read_baskets(path)
-    started = time.perf_counter()
-    spectrum = getattr(fim, algorithm)(baskets, target="s", supp=-min_count, report="#")
+    letter, started = {"itemsets": "s", "closed": "c", "maximal": "m"}[target], time.perf_counter()
+    spectrum = getattr(fim, algorithm)(baskets, target=letter, supp=-min_count, report="#")
     return time.perf_counter() - started, spectrum
 
 
@@ -76,13 +76,13 @@ def mlxtend_rules(algorithm, path, min_count, confidence, output):
     rules[["antecedents", "consequents", "support", "confidence"]].to_json(output, orient="values")
 
 
-def main(peer, path, min_count, *rule_options):
+def main(peer, path, min_count, target, *rule_options):
     library, algorithm = peer.split(".")
     if rule_options:
         mlxtend_rules(algorithm, path, int(min_count), *rule_options)
         return
     if library == "pyfim":
-        seconds, spectrum = pyfim(algorithm, path, int(min_count))
+        seconds, spectrum = pyfim(algorithm, path, int(min_count), target)
     elif library == "efficient_apriori":
         seconds, spectrum = efficient_apriori(path, int(min_count))
     else:

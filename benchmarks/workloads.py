@@ -21,6 +21,7 @@ class Workload:
     public_file: str = ""
     copies: int = 1
     confidence: str = ""
+    target: str = "itemsets"
     algorithms: tuple[str, ...] = ("hybrid",)
     rivals: tuple[str, ...] = ("pyfim.eclat", "pyfim.fpgrowth")
     """The ratio is to the fastest of these."""
@@ -76,4 +77,18 @@ WORKLOADS = [
         algorithms=("apriori",),
         rivals=("pyfim.apriori",),
     ),
+]
+CONDENSED = [
+    Workload(
+        f"{name}_{target}",
+        f"{target} at {share}",
+        count,
+        public_file=f"fimi/{name}.dat.gz",
+        target=target,
+    )
+    for name, target, share, count in [
+        ("chess", "closed", "30%", 959),
+        ("connect", "closed", "15%", 10_134),
+        ("chess", "maximal", "20%", 640),
+    ]
 ]

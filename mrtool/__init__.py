@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from mrtool.errors import InputError, LimitError, MrtoolError, RunError, UsageError
+from mrtool.version import __version__
 
 if TYPE_CHECKING:
     from mrtool.api import Result, estimate, generate, init, intersect, mine, recommend
 
-__version__ = "0.1.0"
 __all__ = [
     "InputError",
     "LimitError",
@@ -16,6 +16,7 @@ __all__ = [
     "Result",
     "RunError",
     "UsageError",
+    "__version__",
     "estimate",
     "generate",
     "init",

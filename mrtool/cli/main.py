@@ -8,13 +8,13 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from mrtool import __version__
 from mrtool.cli.generate import generate
 from mrtool.cli.init import init
 from mrtool.cli.mine import mine
 from mrtool.cli.recommend import recommend
 from mrtool.errors import MrtoolError
 from mrtool.escaping import visible
+from mrtool.version import __version__
 
 app = typer.Typer(
     add_completion=False,
@@ -71,7 +71,9 @@ def run(arguments: list[str]) -> int:
         name = f" {arguments[0]}" if arguments[0] in (one.__name__ for one in _COMMANDS) else ""
         return _fail(f"{error.format_message()} See mrtool{name} --help.", 2)
     except MrtoolError as error:
-        return _fail(str(error), error.exit_status)
+        # Ambiguous input knows the options that would settle it, and only we know the command.
+        with_command = getattr(error, "with_command", lambda command: str(error))
+        return _fail(with_command(["mrtool", *arguments]), error.exit_status)
     except MemoryError:
         return _fail("the machine ran out of memory; lower --memory or raise --support", 1)
     except OSError as error:

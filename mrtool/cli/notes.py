@@ -9,7 +9,7 @@ import numpy as np
 from mrtool.cli.input_notes import input_note
 from mrtool.cli.progress import ProgressBar
 from mrtool.cli.wording import many
-from mrtool.engine.events import CompileStarted, Event, JobRestored
+from mrtool.engine.events import CompileStarted, Event, JobRestored, JobStopped
 from mrtool.escaping import visible
 from mrtool.mining.estimate import SampleDrawn
 from mrtool.mining.ground import BasketsHeldOut
@@ -38,7 +38,7 @@ class Notes:
 
     def __call__(self, event: Event) -> None:
         if self._bar:
-            self._bar(event)
+            self._bar.clear() if isinstance(event, JobStopped) else self._bar(event)
         if note := _note(event) or input_note(event):
             print(visible(note), file=sys.stderr, flush=True)
 

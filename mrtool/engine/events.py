@@ -49,6 +49,13 @@ class JobFinished(Event):
 
 
 @dataclass(frozen=True)
+class JobStopped(Event):
+    """A job ended early: it failed, or passed a limit."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class JobRestored(Event):
     """Some of a job's tasks were finished in a checkpoint. If all were, the job does not start."""
 

@@ -11,7 +11,7 @@ from mrtool.errors import UsageError
 from mrtool.mining.estimate import MOST_ITEMSETS, MOST_RULES, Rung
 
 LADDER_FORMATS = ("table", "csv", "tsv", "jsonl", "json")
-_REMARKS = {"exact": "exact", "good": "within 2x", "rough": "rough: the sample is too small here"}
+_REMARKS = {"exact": "exact", "good": "within 2x", "rough": "rough: too few in the sample"}
 
 
 def check_ladder_format(format_name: str) -> None:

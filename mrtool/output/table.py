@@ -17,6 +17,7 @@ from mrtool.output.text import unpacked
 _HEADINGS = {"antecedent": "if", "consequent": "then", "items": "items"}
 _FORMATS = {"count": ",.0f", "confidence": ".1%", "leverage": ".5f", "fisher_p": ".1e"}
 _FORMATS |= dict.fromkeys(["lift", "conviction", "chi_square", "odds_ratio"], ",.2f")
+_COLUMN_WIDTH = 9
 _LINES_AROUND_TABLE = (
     7  # the command, the notes on input, support and total, the heading and the prompt
 )
@@ -24,7 +25,7 @@ _LINES_AROUND_TABLE = (
 
 def shown_name(name: str) -> str:
     """A name as it stands in a list."""
-    return visible(orjson.dumps(name).decode() if "," in name or "=>" in name else name)
+    return visible(orjson.dumps(name).decode() if ", " in name or "=>" in name else name)
 
 
 def shown_number(name: str, value: float, baskets: int = 10_000) -> str:
@@ -109,6 +110,10 @@ def show(legend: Legend, batches: Iterable[pa.RecordBatch], most_lines: int | No
     from rich.text import Text
 
     cells, console = _Cells(legend), Console(highlight=False)
+    # The items need room more than the columns that follow from the others do.
+    for name in (f"{HOLDOUT}support", f"{HOLDOUT}count", "support"):
+        if _COLUMN_WIDTH * len(cells.numbers) > console.width // 2:
+            cells.numbers = tuple(one for one in cells.numbers if one != name)
     rows: list[tuple[str, ...]] = []
     for results in batches:
         columns = [cells.of_side(results, side) for side in cells.sides]

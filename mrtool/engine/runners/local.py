@@ -13,7 +13,6 @@ import cloudpickle
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mrtool import __version__
 from mrtool.engine.arrays import pack
 from mrtool.engine.checkpoint import Checkpoint, is_intact
 from mrtool.engine.events import (
@@ -22,6 +21,7 @@ from mrtool.engine.events import (
     JobFinished,
     JobRestored,
     JobStarted,
+    JobStopped,
     Listener,
 )
 from mrtool.engine.files import FileSystem, LocalFiles
@@ -34,8 +34,9 @@ from mrtool.engine.scratch import Scratch
 from mrtool.engine.settings import MOST_DEFAULT_REDUCERS, Settings, format_size
 from mrtool.engine.side import SideData
 from mrtool.engine.tasks import JobSpec, TaskResult, TaskSpec, disk_error
-from mrtool.errors import InputError, LimitError, UsageError
+from mrtool.errors import InputError, LimitError, MrtoolError, UsageError
 from mrtool.native import compile_missing
+from mrtool.version import __version__
 
 _Results = dict[int, TaskResult]
 
@@ -173,6 +174,9 @@ class LocalRunner:
         self._is_busy = True
         try:
             yield schedule, self._results(schedule, splits, spec.reducers, maps, reduces)
+        except MrtoolError:
+            self.emit(JobStopped(job.name))
+            raise
         finally:
             self._is_busy = False
             schedule.close()
