@@ -87,14 +87,14 @@ def test_names_and_ids_stay_text(cli, tmp_path, shop):
 
 
 def test_rules_that_a_spreadsheet_saved_again(tmp_path):
-    text = 'Rules\r\n\r\nAntecedent;Consequent;Confidence\r\n"[""thé""]";"[""jam""]";0,5\r\n;;\r\n'
+    text = 'Rules\r\n\r\nConfidence;Consequent;Antecedent\r\n0,5;"[""jam""]";"[""thé""]"\r\n;;\r\n'
     (tmp_path / "rules.csv").write_bytes(text.encode("cp1252"))
     (row,) = mrtool.recommend(tmp_path / "rules.csv", [["THÉ"]], ignore_case=True).to_pylist()
     assert (row["item"], row["confidence"]) == ("jam", 0.5)
 
 
 def test_rules_across_levels(tmp_path):
-    (tmp_path / "groups.csv").write_text("green tea,tea\nblack tea,tea\n")
+    (tmp_path / "groups.csv").write_text("Green\xa0Tea,tea\nblack tea,tea\n")
     options = {"taxonomy": tmp_path / "groups.csv"}
     rules = mrtool.mine([["green tea", "jam"], ["black tea", "jam"]], min_count=2, **options)
     assert mrtool.recommend(rules, [["black tea"]], **options)["item"].to_pylist() == ["jam"]

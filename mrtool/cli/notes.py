@@ -67,6 +67,7 @@ def _note(event: Event) -> str | None:
             return (
                 f"Read {event.source} (taxonomy): {event.placed:,} of {many(event.items, 'items')} "
                 f"have a parent, under {many(event.groups, 'groups')}"
+                + (f"; the others include {', '.join(event.unplaced)}" if event.unplaced else "")
             )
         case NothingMatched():
             return f"{event.option} {event.pattern} matches no item, so it leaves nothing out"

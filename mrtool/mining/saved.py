@@ -31,7 +31,7 @@ _Rows: TypeAlias = Iterator[tuple[str, Any]]
 """Where each rule is, in the user's terms, and the rule as a dict."""
 _BYTES_PER_RULE, _BYTES_PER_ITEM = 160, 40
 _TITLE_LINES = 10
-_HEADER = re.compile(r'(?i)(?:^|([^\w" ]))[" ]*antecedent[" ]*([^\w" ])')
+_HEADER = re.compile(r'(?i)(?:^|([^\w" ]))[" ]*antecedent[" ]*([^\w" ]|$)')
 _FIMI_RULE = re.compile(r"(.+) \((\d+), ([^,()]+)[^()]*\)\s*")
 _FIMI_NAME = re.compile(r'"(?:[^"\\]|\\.)*"|\S+')
 _REMEDY = "save rules with mrtool mine -o rules.csv"
@@ -101,9 +101,11 @@ def read_rules(rules: Any, measures: Iterable[str], runner: Runner) -> SavedRule
 
 
 def _names(cell: Any) -> list[str]:
-    names = orjson.loads(cell) if isinstance(cell, str) else cell
+    names = cell
+    with suppress(orjson.JSONDecodeError):
+        names = orjson.loads(cell) if isinstance(cell, str) else cell
     if not isinstance(names, list) or set(map(type, names)) != {str}:
-        raise ValueError("a side is not a list of names")
+        raise ValueError(f'{cell!r:.40} is not a list of names, such as ["tea"]')
     return names
 
 
@@ -165,8 +167,8 @@ def _text_rows(lines: Iterator[str], name: str) -> _Rows:
     if _FIMI_RULE.fullmatch(first) or not first:
         return ((f"line {number}", _fimi_row(line)) for number, line in numbered if line.strip())
     for position, line in enumerate(head):
-        if header := _HEADER.search(line):
-            return _csv_rows(islice(chain(head, lines), position, None), header[2], position)
+        if (header := _HEADER.search(line)) and (delimiter := header[1] or header[2]):
+            return _csv_rows(islice(chain(head, lines), position, None), delimiter, position)
     raise InputError(f"{name} has no column of antecedents, so it is not rules; {_REMEDY}")
 
 

@@ -1,9 +1,10 @@
 """An item taxonomy: each basket also holds the ancestors of its items."""
 
 import graphlib
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow as pa
 from mrtool.data.dataset import Dataset
 from mrtool.data.names import Names, joined
 from mrtool.data.options import ReadOptions
-from mrtool.data.prepare import prepare
+from mrtool.data.prepare import InputRead, prepare
 from mrtool.engine import Event, Job, Runner, SideData, Task
 from mrtool.engine.arrays import from_lists, offsets_of, to_lists
 from mrtool.errors import InputError, LimitError
@@ -20,6 +21,7 @@ from mrtool.mining.rewriting import rewritten
 from mrtool.native import Ints, Longs
 
 MOST_ANCESTORS = 1000
+_LISTED_ITEMS = 3
 _FORM = "give each row an item and then its parent"
 
 
@@ -31,6 +33,8 @@ class TaxonomyRead(Event):
     items: int
     placed: int
     groups: int
+    unplaced: list[str]
+    """The commonest of the others."""
 
 
 @dataclass(frozen=True)
@@ -64,33 +68,38 @@ def extend(
     dataset: Dataset, path: str, ignore_case: bool, runner: Runner
 ) -> tuple[Dataset, Ancestors]:
     """Add the ancestors that a file of items and parents gives."""
-    fold = str.casefold if ignore_case else str
     names = [name.decode() for name in dataset.names]
-    parents, spellings = defaultdict(set), {}
-    for child, parent in _read_pairs(path, ignore_case, runner):
-        parents[fold(child)].add(fold(parent))
-        spellings[fold(parent)] = parent
+    exact, alike = set(names), {_folded(name): name for name in names}
+    parents = defaultdict(set)
+    for pair in _read_pairs(path, ignore_case, runner):
+        # A name that no item has stands for the item that differs from it only in case.
+        child, parent = (one if one in exact else alike.get(_folded(one), one) for one in pair)
+        parents[child] |= {parent} - {child}
     above = _closure(parents, path)
-    ids = {fold(name): item for item, name in enumerate(names)}
-    placed = sum(fold(name) in parents for name in names)
+    ids = {name: item for item, name in enumerate(names)}
+    placed = sum(name in parents for name in names)
     if not placed:
         raise InputError(f"{path} has none of the input's items in its first column; {_FORM}")
     groups = sorted(set().union(*(above.get(name, ()) for name in ids)).difference(ids))
     ids.update((group, item) for item, group in enumerate(groups, len(names)))
-    lists = [
-        sorted(map(ids.__getitem__, above.get(name, ()))) for name in [*map(fold, names), *groups]
-    ]
+    lists = [sorted(map(ids.__getitem__, above.get(name, ()))) for name in names + groups]
     starts = offsets_of(list(map(len, lists))).astype(np.int32)
     ancestors = Ancestors(starts, np.fromiter(chain.from_iterable(lists), np.int32))
-    runner.emit(TaxonomyRead(path, len(names), placed, len(groups)))
-    all_names = joined([dataset.names, Names.of(spellings[group].encode() for group in groups)])
+    commonest = (names[item] for item in np.argsort(-dataset.counts, kind="stable"))
+    unplaced = list(islice((name for name in commonest if name not in parents), _LISTED_ITEMS))
+    runner.emit(TaxonomyRead(path, len(names), placed, len(groups), unplaced))
+    all_names = joined([dataset.names, Names.of(group.encode() for group in groups)])
     add = _AddAncestors(runner.share(**vars(ancestors)))
     return rewritten(dataset, all_names, add, "ancestors", runner), ancestors
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def _read_pairs(path: str, ignore_case: bool, runner: Runner) -> list[tuple[str, str]]:
     """A header is a pair like any other, and harmless. A row with no parent says nothing."""
-    with runner.aside("the taxonomy"):
+    with runner.aside("the taxonomy", muted=InputRead):
         rows = prepare(path, ReadOptions(layout="baskets", ignore_case=ignore_case), runner)
     names, pairs = [name.decode() for name in rows.names], []
     for batch in runner.stream(_Rows(), rows.parts):

@@ -63,6 +63,7 @@ class LocalRunner:
         self._inline_small_jobs = inline_small_jobs
         self._paths: list[str] = []
         self._subject = ""
+        self._muted: tuple[type[Event], ...] = ()
         self._is_busy = False
         compile_missing(lambda: self.emit(CompileStarted()))
         keeps = self.settings.checkpoint
@@ -123,16 +124,15 @@ class LocalRunner:
             shutil.rmtree(path) if os.path.isdir(path) else os.remove(path)
 
     @contextmanager
-    def aside(self, subject: str) -> Iterator[None]:
-        before = self._listeners, self._subject
-        self._listeners, self._subject = [], f", for {subject},"
+    def aside(self, subject: str, muted: type[Event]) -> Iterator[None]:
+        self._subject, self._muted = f", for {subject},", (muted,)
         try:
             yield
         finally:
-            self._listeners, self._subject = before
+            self._subject, self._muted = "", ()
 
     def emit(self, event: Event) -> None:
-        for listener in self._listeners:
+        for listener in [] if isinstance(event, self._muted) else self._listeners:
             listener(event)
 
     @contextmanager
