@@ -13,7 +13,7 @@ import psutil
 import mrtool
 from benchmarks.timing import MRTOOL
 from benchmarks.workloads import ROOT, SHORT_BASKETS, WORK
-from mrtool.mining.query import ALGORITHMS
+from mrtool.mining.asking.query import ALGORITHMS
 
 BUDGET_MIB = 64
 

@@ -8,8 +8,8 @@ import pytest
 
 import mrtool
 from mrtool.engine.events import JobFinished
-from mrtool.mining.levels import LevelFinished
-from mrtool.mining.query import ALGORITHMS
+from mrtool.mining.asking.query import ALGORITHMS
+from mrtool.mining.levelwise.levels import LevelFinished
 from tests import oracle
 from tests.oracle import found, random_baskets, write_baskets
 

@@ -19,7 +19,7 @@ import pytest
 import mrtool
 from mrtool.engine import BatchSplit, Job, LocalRunner, Settings
 from mrtool.engine.events import JobRestored, TaskFinished, TaskStarted
-from mrtool.mining.query import ALGORITHMS
+from mrtool.mining.asking.query import ALGORITHMS
 from tests.conftest import COMMAND, GROCERIES
 
 ASK = ["--support", "0.2%", "--workers", 2, "--memory", "8M", "--split-size", "100K"]

@@ -107,3 +107,24 @@ def test_a_replaced_file_keeps_its_mode_and_its_link(tmp_path):
     mrtool.mine([["a", "b"]], min_count=1, output=link)
     assert link.is_symlink()
     assert (real.stat().st_mode & 0o777, real.read_text().count("\n")) == (0o600, 3)
+
+
+def test_infinite_and_undefined_measures_stay_apart(cli, tmp_path):
+    baskets = b"all x y\nall x y\nall y\nall\n"
+    ask = ["mine", "-", "--min-count", 2, "--max-length", 2, "--antecedent", "x"]
+    ask += ["--measures", "conviction", "--sort", "conviction", "--format"]
+
+    def endings(name):
+        return cli(*ask, name, stdin=baskets).stdout.decode().splitlines()[-2:]
+
+    assert [json.loads(line)["conviction"] for line in endings("jsonl")] == ["inf", None]
+    assert [line.rpartition(",")[2] for line in endings("csv")] == ["inf", ""]
+    assert endings("fimi") == ["x ==> y (2, 1.0, inf)", "x ==> all (2, 1.0, )"]
+    assert [line.split()[4] for line in endings("table")] == ["inf", "-"]
+    cli(*ask, "parquet", "-o", "out", stdin=baskets)
+    assert pq.read_table(tmp_path / "out")["conviction"].to_pylist() == [float("inf"), None]
+
+
+def test_a_holdout_count_is_a_whole_number(cli):
+    done = cli("mine", "-", "--holdout", "50%", "--format", "jsonl", stdin=b"a b\n" * 24)
+    assert b',"holdout_count":12,"holdout_support":1.0,' in done.stdout

@@ -10,8 +10,8 @@ import pytest
 
 import mrtool
 from mrtool.engine.events import JobFinished
+from mrtool.mining.asking.query import ALGORITHMS, TARGETS
 from mrtool.mining.miner import SignificanceSet
-from mrtool.mining.query import ALGORITHMS, TARGETS
 from tests import oracle
 from tests.oracle import found, random_baskets, write_baskets
 

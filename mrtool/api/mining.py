@@ -12,12 +12,12 @@ from mrtool.api.running import Options, running, split_options
 from mrtool.data.prepare import Data, PathLike, input_paths, prepare
 from mrtool.engine import Runner
 from mrtool.errors import UsageError
+from mrtool.mining.asking.ground import Ground
+from mrtool.mining.asking.query import Asking, Query
 from mrtool.mining.estimate import Rung, climb
-from mrtool.mining.ground import Ground
-from mrtool.mining.measures import BEST_BY
 from mrtool.mining.miner import Miner
-from mrtool.mining.query import Asking, Query
-from mrtool.mining.report import unchanged
+from mrtool.mining.results.measures import BEST_BY
+from mrtool.mining.results.report import unchanged
 from mrtool.mining.trials import advise, choose_support
 from mrtool.output import table
 from mrtool.output.destination import Destination

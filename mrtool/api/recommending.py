@@ -11,11 +11,11 @@ from mrtool.api.running import Options, running, split_options
 from mrtool.data.prepare import Data, PathLike, input_paths, prepare
 from mrtool.engine.settings import require_at_least
 from mrtool.errors import UsageError
-from mrtool.mining.measures import HOLDOUT, MEASURES, USUAL_MEASURES
-from mrtool.mining.parsing import parse_measure
-from mrtool.mining.recommending import Recommender
-from mrtool.mining.saved import read_rules
-from mrtool.mining.taxonomy import extend
+from mrtool.mining.asking.parsing import parse_measure
+from mrtool.mining.asking.taxonomy import extend
+from mrtool.mining.recommending.saved import read_rules
+from mrtool.mining.recommending.suggesting import Recommender
+from mrtool.mining.results.measures import HOLDOUT, MEASURES, USUAL_MEASURES
 from mrtool.output.destination import Destination
 from mrtool.output.suggestions import SuggestionColumns, suggestion_writer
 

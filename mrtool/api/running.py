@@ -10,7 +10,7 @@ from mrtool.data.options import Reading, ReadOptions
 from mrtool.data.prepare import PathLike
 from mrtool.engine import EventLog, Listener, LocalRunner, Runner, Settings
 from mrtool.errors import UsageError
-from mrtool.mining.parsing import choose
+from mrtool.mining.asking.parsing import choose
 
 
 class RunOptions(TypedDict, total=False):

@@ -72,8 +72,9 @@ def run(arguments: list[str]) -> int:
         return _fail(f"{error.format_message()} See mrtool{name} --help.", 2)
     except MrtoolError as error:
         # Ambiguous input knows the options that would settle it, and only we know the command.
-        with_command = getattr(error, "with_command", lambda command: str(error))
-        return _fail(with_command(["mrtool", *arguments]), error.exit_status)
+        with_command = getattr(error, "with_command", None)
+        message = with_command(["mrtool", *arguments]) if with_command else str(error)
+        return _fail(message, error.exit_status)
     except MemoryError:
         return _fail("the machine ran out of memory; lower --memory or raise --support", 1)
     except OSError as error:

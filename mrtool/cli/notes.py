@@ -11,15 +11,15 @@ from mrtool.cli.progress import ProgressBar
 from mrtool.cli.wording import many
 from mrtool.engine.events import CompileStarted, Event, JobRestored, JobStopped
 from mrtool.escaping import visible
+from mrtool.mining.asking.ground import BasketsHeldOut
+from mrtool.mining.asking.patterns import NothingMatched
+from mrtool.mining.asking.taxonomy import TaxonomyRead
 from mrtool.mining.estimate import SampleDrawn
-from mrtool.mining.ground import BasketsHeldOut
-from mrtool.mining.levels import LevelFinished
+from mrtool.mining.levelwise.levels import LevelFinished
+from mrtool.mining.levelwise.trace import SpaceTraced
 from mrtool.mining.miner import MiningFinished, SignificanceSet
 from mrtool.mining.narrowing import THINGS
-from mrtool.mining.patterns import NothingMatched
-from mrtool.mining.recommending import SuggestionsMade
-from mrtool.mining.taxonomy import TaxonomyRead
-from mrtool.mining.trace import SpaceTraced
+from mrtool.mining.recommending.suggesting import SuggestionsMade
 from mrtool.mining.trials import SupportChosen, ThresholdsAdvised
 
 

@@ -11,9 +11,9 @@ from fractions import Fraction
 
 from mrtool.engine import Event, Runner
 from mrtool.errors import UsageError
-from mrtool.mining.ground import Ground
-from mrtool.mining.query import Query
-from mrtool.mining.sampling import sample
+from mrtool.mining.asking.ground import Ground
+from mrtool.mining.asking.query import Query
+from mrtool.mining.asking.sampling import sample
 from mrtool.mining.trials import run_trial
 
 MOST_ITEMSETS, MOST_RULES = 2_000_000, 20_000_000

@@ -13,25 +13,25 @@ from mrtool.engine import Event, Part, Runner
 from mrtool.engine.arrays import to_lists
 from mrtool.engine.settings import format_size
 from mrtool.errors import LimitError
-from mrtool.mining.apriori import plan_apriori
-from mrtool.mining.condensing import condense
-from mrtool.mining.goal import Ceiling
-from mrtool.mining.ground import Ground
-from mrtool.mining.hybrid import plan_hybrid
-from mrtool.mining.joins import Joins
-from mrtool.mining.measures import BEST_BY, Totals
-from mrtool.mining.mrapriori import plan_mrapriori
+from mrtool.mining.asking.goal import Ceiling
+from mrtool.mining.asking.ground import Ground
+from mrtool.mining.asking.parsing import Condition
+from mrtool.mining.asking.query import DEFAULT_MAX_RESULTS, Query
+from mrtool.mining.deriving.condensing import condense
+from mrtool.mining.deriving.joins import Joins
+from mrtool.mining.deriving.recount import SplitCounts, counts_without_roots, with_holdout
+from mrtool.mining.deriving.rule_jobs import plan_rule_jobs
+from mrtool.mining.deriving.rules import ExtractRules, rule_limits
+from mrtool.mining.deriving.table import budget_for_table, share_table
+from mrtool.mining.hybrid.plan import plan_hybrid
+from mrtool.mining.levelwise.apriori import plan_apriori
+from mrtool.mining.levelwise.mrapriori import plan_mrapriori
 from mrtool.mining.narrowing import Narrowing
-from mrtool.mining.ordering import Ordering
-from mrtool.mining.parsing import Condition
-from mrtool.mining.query import DEFAULT_MAX_RESULTS, Query
 from mrtool.mining.ranks import FrequentItems
-from mrtool.mining.recount import SplitCounts, counts_without_roots, with_holdout
-from mrtool.mining.report import Encoder, Plan, Report, SortedReport, stored_plan
-from mrtool.mining.rule_jobs import plan_rule_jobs
-from mrtool.mining.rules import ExtractRules, rule_limits
-from mrtool.mining.selection import Selection, Unrelated, has_filters
-from mrtool.mining.table import budget_for_table, share_table
+from mrtool.mining.results.measures import BEST_BY, Totals
+from mrtool.mining.results.ordering import Ordering
+from mrtool.mining.results.report import Encoder, Plan, Report, SortedReport, stored_plan
+from mrtool.mining.results.selection import Selection, Unrelated, has_filters
 
 _PLANNERS = {"hybrid": plan_hybrid, "mrapriori": plan_mrapriori, "apriori": plan_apriori}
 _RULES_PER_ITEMSET = 20  # that may be tried, for each itemset that may be found

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mrtool.mining.goal import Ceiling, Goal
-from mrtool.mining.ground import Ground
+from mrtool.mining.asking.goal import Ceiling, Goal
+from mrtool.mining.asking.ground import Ground
+from mrtool.mining.asking.query import DEFAULT_MAX_RESULTS, UNLIMITED, Query
 from mrtool.mining.kernels.state import ALL, CLOSED, FREE, MAXIMAL
-from mrtool.mining.query import DEFAULT_MAX_RESULTS, UNLIMITED, Query
 from mrtool.mining.ranks import BARRED, DROPPED, REQUIRED
-from mrtool.mining.selection import has_filters
+from mrtool.mining.results.selection import has_filters
 from mrtool.native import Bytes
 
 THINGS = {"closed": "closed itemsets", "maximal": "maximal itemsets"}

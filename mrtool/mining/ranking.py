@@ -9,11 +9,11 @@ import pyarrow as pa
 from mrtool.engine import Job, Runner, SideData, Task
 from mrtool.engine.arrays import pack, to_lists, unpack
 from mrtool.engine.parts import pieces
+from mrtool.mining.asking.goal import Goal
+from mrtool.mining.asking.query import UNLIMITED
 from mrtool.mining.chunks import Chunk, chunked, piece_bytes
-from mrtool.mining.goal import Goal
 from mrtool.mining.kernels.rows import ANY_WEIGHT, IndexedRows, rank_rows
 from mrtool.mining.kernels.state import ALL, CLOSED, Limits
-from mrtool.mining.query import UNLIMITED
 from mrtool.mining.ranks import FrequentItems
 from mrtool.native import BLOCK, Ints
 

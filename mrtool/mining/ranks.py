@@ -6,7 +6,7 @@ import numpy as np
 
 from mrtool.data.dataset import Dataset
 from mrtool.data.names import Names
-from mrtool.mining.taxonomy import Ancestors
+from mrtool.mining.asking.taxonomy import Ancestors
 from mrtool.native import Bytes, Floats, Ints, Longs
 
 # What the search does with an item. If any is REQUIRED, only itemsets with one of those are found.

@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from mrtool.engine import Event, Runner
 from mrtool.engine.arrays import pack, to_numpy, unpack
-from mrtool.mining.goal import TooManyResultsError, TooMuchWorkError
-from mrtool.mining.ground import Ground
-from mrtool.mining.measures import HOLDOUT
+from mrtool.mining.asking.goal import TooManyResultsError, TooMuchWorkError
+from mrtool.mining.asking.ground import Ground
+from mrtool.mining.asking.query import Query
 from mrtool.mining.miner import Miner
-from mrtool.mining.query import Query
-from mrtool.mining.selection import has_filters
+from mrtool.mining.results.measures import HOLDOUT
+from mrtool.mining.results.selection import has_filters
 
 WANTED_RESULTS = 1000
 LIGHT_ITEMSETS, HEAVY_ITEMSETS = 300_000, 10_000_000

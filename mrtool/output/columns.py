@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, to_lists
-from mrtool.mining.measures import SIDES, is_count, measure
 from mrtool.mining.miner import Legend
+from mrtool.mining.results.measures import SIDES, is_count, measure
 from mrtool.native import Floats
 
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from mrtool.engine.settings import MIB
 from mrtool.errors import UsageError
+from mrtool.mining.asking.parsing import choose
 from mrtool.mining.miner import Legend
-from mrtool.mining.parsing import choose
 from mrtool.output.columns import Columns
 from mrtool.output.destination import STDOUT, format_suffix
 from mrtool.output.parquet import ParquetWriter

@@ -13,7 +13,7 @@ from mrtool.engine.arrays import Array, batch_of, from_numpy, pack, to_bytes, to
 from mrtool.engine.settings import MIB
 from mrtool.errors import UsageError
 from mrtool.escaping import visible
-from mrtool.mining.measures import SIDES, is_count
+from mrtool.mining.results.measures import SIDES, is_count
 from mrtool.output.columns import named_lists, with_nulls
 from mrtool.output.formats import Writer
 from mrtool.output.parquet import ParquetWriter

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from mrtool.engine.arrays import pack, to_lists
 from mrtool.escaping import visible
-from mrtool.mining.measures import HOLDOUT, SIDES, measure
 from mrtool.mining.miner import Legend
+from mrtool.mining.results.measures import HOLDOUT, SIDES, measure
 from mrtool.output.text import unpacked
 
 _HEADINGS = {"antecedent": "if", "consequent": "then", "items": "items"}

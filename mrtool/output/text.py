@@ -12,8 +12,8 @@ import pyarrow as pa
 from mrtool.data.names import Names
 from mrtool.engine.arrays import pack, to_lists, to_numpy, unpack
 from mrtool.escaping import visible
-from mrtool.mining.measures import SIDES, USUAL_MEASURES, is_count, measure
 from mrtool.mining.miner import Legend
+from mrtool.mining.results.measures import SIDES, USUAL_MEASURES, is_count, measure
 from mrtool.native import BLOCK, Bytes
 from mrtool.output.kernels.text import Lists, Pieces, Template, render_baskets, render_results
 

@@ -1,0 +1,1 @@
+"""What is made from frequent itemsets: rules, condensed sets and further counts."""

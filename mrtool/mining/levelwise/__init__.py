@@ -1,0 +1,1 @@
+"""The miners that go level by level: MRApriori and Apriori."""

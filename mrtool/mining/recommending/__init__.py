@@ -1,0 +1,1 @@
+"""Using saved rules on new baskets."""

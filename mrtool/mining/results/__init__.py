@@ -1,0 +1,1 @@
+"""Measuring, selecting and ordering results."""
