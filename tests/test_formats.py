@@ -122,10 +122,12 @@ def test_what_only_python_holds():
 
 
 def test_a_sheet_must_be_chosen_among_several(tmp_path):
-    path = workbook(tmp_path / "in.xlsx", May=[["a", "b"], ["a"]], June=[["c"]])
+    path = workbook(
+        tmp_path / "in.xlsx", May=[["a", "b"], ["a"]], June=[["c", "d"]], Notes=[["Hi"]]
+    )
     with pytest.raises(mrtool.InputError, match=r"2 sheets .*--sheet May.*--sheet June"):
         read(path)
-    assert read(path, sheet="june") == read(path, sheet=2) == [["c"]]
+    assert read(path, sheet="june") == read(path, sheet=2) == [["c", "d"]]
     with pytest.raises(mrtool.UsageError, match="no sheet July; give --sheet one of May, June"):
         read(path, sheet="July")
 

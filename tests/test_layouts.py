@@ -50,6 +50,9 @@ def test_a_plain_file_needs_no_option(tmp_path, form, split_size):
     ("text", "options", "baskets"),
     [
         ("tea,jam\n", {}, [["tea", "jam"]]),
+        ("book\na,b\nb\n", {}, [["book"], ["a", "b"], ["b"]]),
+        ("book,ticket\nticket\na,book\n", {}, [["book", "ticket"], ["ticket"], ["a", "book"]]),
+        ("bill,day\n9.5,Mon\n7,Tue\n", {}, [["bill=9.5", "day=Mon"], ["bill=7", "day=Tue"]]),
         ("a,b\nb,c\nc,a\n", {}, [["a", "b"], ["b", "c"], ["c", "a"]]),
         (
             "item,parent\nb,a\nc,b\n",
@@ -95,6 +98,7 @@ AMBIGUOUS = {
     "what makes one basket is not plain": "Member,Date,Item\n1,2024-01-01,a\n1,2024-01-02,b\n",
     "a basket per receipt and store": "receipt,store,item\n1,N,a\n1,N,b\n1,S,a\n",
     "may be order lines": "foo,bar\n1,tea\n1,jam\n2,tea\n",
+    "has ',' in the column item": 'order_id,item\n1,"a, b"\n2,"a, c"\n3,"c, b"\n',
     "has no header, and 2 cells": "1,tea\n1,jam\n2,tea\n",
     "which may be a header": "first,second\ntea,jam\njam,\n",
     "Count beside the columns of items": "Count,Item 1,Item 2\n2,tea,jam\n1,jam,\n",
@@ -105,6 +109,7 @@ AMBIGUOUS = {
     "only one item for each order_id": "order_id,product,region\n"
     + "".join(f"{n},p{n % 3},r{n % 2}\n" for n in range(9)),
     "line 3: jam is '2', in what looks like a one-hot": "tea,jam,egg\n1,0,0\n0,2,0\n0,0,1\n",
+    "one-hot table but for day": "day,a,b,c,d,e,f,g,h\n" + 2 * "Mon,1,0,0,0,0,0,0,0\n",
     "line 5: 'ca. 3' is not a number": "n,c\n"
     + "".join(f"{n},a\n" for n in [5, 2, 1, "ca. 3", 9, 7, 8]),
     "1,234 in the column n can be read in two ways": "n\tc\n1,234\ta\n999\tb\n",

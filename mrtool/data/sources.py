@@ -43,7 +43,7 @@ _BINARY_FORMATS = {
 _TEXT_FORMATS = {
     "ARFF": r"(?i)(?:\s*%.*\n)*+\s*@(?:relation|attribute)\s",
     "SPMF": r"(?:\s*[#%@].*\n)*?\s*@(?:ITEM=|CONVERTED_FROM)",
-    "JSON": r'\s*(?:\{\s*["}]|\[\s*["\[\]{]|\[\s*\d+\s*(?:,|\]\s*\n))',
+    "JSON": r'(?:\s*(?://|/\*|#).*\n)*+\s*(?:\{\s*["}]|\[\s*["\[\]{]|\[\s*\d+\s*(?:,|\]\s*\n))',
 }
 OTHER_FORMATS = (*_BINARY_FORMATS, *_TEXT_FORMATS)
 

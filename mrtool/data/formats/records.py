@@ -15,6 +15,7 @@ from mrtool.data.sources import Schema
 from mrtool.errors import InputError, UsageError
 
 _BLANK = object()
+_MOST_NOTE_ROWS = 10  # a sheet of one column, and no longer than this, is a cover note
 
 
 def rewrite_json(original: Original, out: pa.NativeFile) -> Rewritten:
@@ -71,22 +72,22 @@ def rewrite_sheet(original: Original, out: pa.NativeFile) -> Rewritten:
             titles = [one.name for one in shown]
         else:
             titles = [_title(name, book.sheet_names, wanted)]
-        filled, sheet = [], None
-        for title in titles:
-            candidate = book.get_sheet_by_name(title, load_merged_cells=False)
-            if candidate.height:
-                filled.append(candidate.name)
-                sheet = candidate
+        sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in titles)
+        filled = [sheet for sheet in sheets if sheet.height]
     except CalamineError as error:
         raise InputError(
             f"{name} is not a spreadsheet that can be read ({error}); "
             "if it is a zip archive, unpack it, and otherwise save it again"
         ) from error
-    if len(filled) > 1:
-        choices = {f"for {title}": ["--sheet", title] for title in filled}
-        raise AmbiguousInputError(f"{name} has {len(filled)} sheets with data", choices)
-    write_rows((list(map(cell_text, row)) for row in (sheet.iter_rows() if sheet else ())), out)
-    return Rewritten(f"sheet {filled[0]}" if filled else "spreadsheet")
+    if not filled:
+        return Rewritten("spreadsheet")
+    chosen = [one for one in filled if one.width > 1 or one.height > _MOST_NOTE_ROWS] or filled
+    if len(chosen) > 1:
+        choices = {f"for {sheet.name}": ["--sheet", sheet.name] for sheet in chosen}
+        raise AmbiguousInputError(f"{name} has {len(chosen)} sheets with data", choices)
+    write_rows((list(map(cell_text, row)) for row in chosen[0].iter_rows()), out)
+    others = " or ".join(sheet.name for sheet in filled if sheet is not chosen[0])
+    return Rewritten(f"sheet {chosen[0].name}" + f" and not {others}" * bool(others))
 
 
 def _title(name: str, titles: list[str], wanted: str) -> str:

@@ -101,8 +101,12 @@ def _evidence(
 ) -> Evidence:
     regular = sum(grid.width(row) <= len(names) <= len(row) for row in body) / max(1, len(body))
     if is_named and (is_first or regular >= 0.5):
-        is_item = len(names) == 1 and any(names[0] in row for row in body)
-        return Evidence.DATA if is_item else Evidence.NAMES
+        # A shop may sell a `book` and a `ticket`.
+        are_items = 2 * len(set(names) & {cell for row in body for cell in row if cell}) > len(
+            names
+        )
+        is_lone = len(names) == 1 and regular < 0.9 and not words.names_items(names[0])
+        return Evidence.DATA if are_items or is_lone else Evidence.NAMES
     if _is_numbered(names, body):
         return Evidence.NAMES
     if regular < 0.5 or (len(names) < 2 and not options.has_columns):

@@ -104,7 +104,9 @@ class Chooser:
 
         def is_id(name: str) -> bool:
             cells = self._cells[name]
-            if words.names_row(name) or (words.names_order(name) and self._is_order(name)):
+            if self._has_fractions(name) or (words.names_order(name) and not self._is_order(name)):
+                return False
+            if words.names_row(name) or words.names_order(name):
                 return grid.are_distinct(cells, 0.9) and not (cells[2:] and grid.are_flags(cells))
             if name == self._names[0] and not strictly and grid.counts_up(cells):
                 is_serial = cells[:2] in (["0", "1"], ["1", "2"]) and len(cells) >= 10
@@ -122,8 +124,16 @@ class Chooser:
         """A bare word such as `ticket` needs more in its favour than `ticket_id` does."""
         if not words.names_order(name) or name in self._lists:
             return False
+        if words.says_id(name):
+            return True
         has_item = self._items or any(map(words.names_item, self._names))
-        return bool(words.says_id(name) or has_item or name == self._names[0])
+        is_plural = words.squashed(name).endswith("s")  # as `sales` and `visits` are amounts
+        return not self._has_fractions(name) and bool(
+            name == self._names[0] or (has_item and not is_plural)
+        )
+
+    def _has_fractions(self, name: str) -> bool:
+        return any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in self._cells[name])
 
     def _baskets(
         self,
@@ -190,6 +200,12 @@ class Chooser:
             return ""
         if are_lines:
             return grid.list_separator(self._cells[name], is_promised=False)
+        if found and ids and words.names_item(name) and not words.names_items(name):
+            choices = {
+                "if the cells are lists": ["--item-separator", found],
+                "if each is one name": ["--item-separator", "none"],
+            }
+            raise AmbiguousInputError(f"{self._source} has {found!r} in the column {name}", choices)
         return found if is_alone or words.names_items(name) or self._items else ""
 
     def _padded(self) -> Roles | None:
@@ -232,7 +248,8 @@ class Chooser:
         owners = [name for name in self._others([]) if self._is_order(name)]
         if has_item and (owners or len(self._others([])) <= 2):
             return False
-        owners += [name for name in self._free if has_item and words.names_id(name)]
+        named = [name for name in self._free if not words.names_order(name)]
+        owners += [name for name in named if has_item and words.names_id(name)]
         owners += [first] if self._is_grouped(first) or words.names_party(first) else []
         return all(name in row_ids or words.names_item(name) for name in owners)
 
@@ -333,7 +350,9 @@ class Chooser:
         if self._ids or self._is_order(ids[0]):
             return True
         others = self._others(ids)
-        is_said = self._options.layout or self._items or any(map(words.names_item, others))
+        is_code = all(re.search(r"\d", cell) for cell in self._cells[ids[0]])
+        is_named = any(map(words.names_item, others)) and (is_code or words.names_id(ids[0]))
+        is_said = self._options.layout or self._items or is_named
         return bool(is_said) and len(others) + len(self._items) == 1
 
     def _likeliest(self, names: list[str]) -> list[str]:

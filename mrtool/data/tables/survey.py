@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from mrtool.data.ambiguity import AmbiguousInputError
+from mrtool.data.ambiguity import AmbiguousInputError, repeated
 from mrtool.data.layouts import grid
 from mrtool.data.layouts.planning import Sheet
-from mrtool.data.layouts.roles import AS_TABLE, Roles, find_column
+from mrtool.data.layouts.roles import AS_TABLE, Roles, find_column, listed
 from mrtool.data.names import Names
 from mrtool.data.options import ReadOptions
 from mrtool.data.rows import RowBatch, RowFormat, RowParser, parse_formats
@@ -129,6 +129,14 @@ class Survey:
             raise AmbiguousInputError(
                 f"{place}: {self.names[column]} is {cell!r}, in what looks like a one-hot table",
                 (choices if (amounts == present).all() else {}) | AS_TABLE,
+            )
+        is_flags = flags == present
+        is_rare = self.counts[Kind.TRUE][is_flags].sum() < flags[is_flags].sum() / 5
+        if is_rare and is_flags.sum() >= 8 * (~is_flags).sum():
+            others = [name for name, kept in zip(self.names, is_flags, strict=True) if not kept]
+            raise AmbiguousInputError(
+                f"{self.formats[0].source.name} is a one-hot table but for {listed(others)}",
+                {"to leave that out": repeated("--exclude-column", others)} | AS_TABLE,
             )
         return False
 
