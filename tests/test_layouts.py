@@ -134,6 +134,13 @@ def test_an_ambiguous_file_stops_with_options_that_work(tmp_path, cause):
         assert read(path, **options)
 
 
+def test_a_header_longer_than_the_usual_sample(tmp_path):
+    names = [f"the product with the number {n}" for n in range(3000)]
+    rows = [[str(int(n == row)) for n in range(len(names))] for row in range(5)]
+    path = saved(tmp_path, "".join(",".join(row) + "\n" for row in [names, *rows]))
+    assert read(path) == [[name] for name in names[:5]]
+
+
 def test_a_choice_is_a_command_line():
     error = pickle.loads(pickle.dumps(AmbiguousInputError("odd", {"for x": ["--sheet", "a b"]})))
     assert str(error) == "odd; for x, add `--sheet 'a b'`"

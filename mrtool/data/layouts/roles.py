@@ -15,6 +15,7 @@ from mrtool.data.sources import LIST_MARK
 from mrtool.errors import InputError, UsageError
 
 _MOST_CHOICES = 3
+_FEW_COLUMNS = 3  # a row index, an id and a list
 AS_TABLE = {"if each row is a record of attributes": ["--layout", "table"]}
 
 
@@ -184,6 +185,9 @@ class Chooser:
     def _separator(self, name: str) -> str:
         if name in self._lists:
             return LIST_MARK
+        is_wide = len(self._free) > _FEW_COLUMNS
+        if is_wide and (not self._is_for_items(name) or grid.are_flags(self._cells[name])):
+            return ""
         ids, given = self._basket_ids([name]), self._options.item_separator
         is_alone = not self._others([name, *ids]) and name not in ids
         if not (is_alone or self._is_for_items(name)):
