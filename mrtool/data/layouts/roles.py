@@ -331,7 +331,8 @@ class Chooser:
         free = [name for name in free if name not in items]
         owners = [name for name in free if self._is_order(name)]
         owners = owners or [name for name in free if words.names_party(name)]
-        owners = owners or [name for name in free if words.names_id(name)] or free[:1]
+        others = [name for name in free if not words.names_order(name)]
+        owners = owners or [name for name in others if words.names_id(name)] or free[:1]
         if len(free) + len(items) + len(self._items) < 2:
             return []
         choices = [[name] for name in owners]
