@@ -4,12 +4,14 @@ import argparse
 import sys
 from functools import partial
 
-from benchmarks import intersection, memory, mining, scaling, word_count
+from benchmarks import intersection, loading, memory, mining, scaling, word_count
 from benchmarks.workloads import WORK, WORKLOADS
 from mrtool.engine.settings import available_cores
 
 BENCHMARKS = {workload.name: partial(mining.run, workload) for workload in WORKLOADS} | {
     "condensed": mining.run_condensed,
+    "online_retail": loading.run_online_retail,
+    "order_lines": loading.run_order_lines,
     "help": mining.run_help,
     "word_count": word_count.run,
     "intersection": intersection.run,

@@ -38,6 +38,9 @@ CASES = [
     "quoted-names",
     "long-form-unsorted",
     "title-and-semicolons",
+    "closed-needs-counts",
+    "maximal-counts",
+    "nothing-frequent",
 ]
 # The thesis's Table 4-8 counts frequent itemsets at 20%. It prints 0 for balance.
 TABLE_4_8 = {
@@ -78,6 +81,8 @@ def test_real_files(cli, shared, name):
 
     counts = [json.loads(line)["count"] for line in mine("--target", "itemsets")]
     assert (len(counts), sum(counts)) == (int(row["itemsets"]), int(row["sum_of_counts"]))
+    for target in ("closed", "maximal"):
+        assert len(mine("--target", target)) == int(row[target])
     assert len(mine()) == int(row["rules"])
     assert len(mine("--max-consequent", 1)) == int(row["rules_one_consequent"])
 

@@ -31,6 +31,14 @@ _ACTIVITIES = {
     "order_rules": "Ordering rules",
     "itemsets": "Finding itemsets",
     "rules": "Finding rules",
+    "sample": "Sampling",
+    "taxonomy": "Reading the taxonomy",
+    "ancestors": "Adding groups",
+    "subsets": "Comparing itemsets",
+    "survivors": "Comparing itemsets",
+    "arrange": "Arranging results",
+    "recount": "Counting again",
+    "suggestions": "Suggesting",
     "generate": "Generating",
 }
 

@@ -12,6 +12,7 @@ import numpy as np
 from mrtool.data.dataset import Dataset, LinePart
 from mrtool.data.merging import DatasetBuilder
 from mrtool.data.names import Names
+from mrtool.data.sources import ID_MARK
 from mrtool.data.spelling import clean
 from mrtool.engine import Runner
 from mrtool.engine.arrays import batch_of, from_lists, offsets_of
@@ -57,6 +58,8 @@ def _listed(basket: Any, number: int) -> list[Any]:
 
 def _name(item: Any) -> bytes:
     if isinstance(item, str):
+        if ID_MARK in item:
+            raise InputError(f"the item {item!r} holds a NUL character; remove it")
         return clean(item).encode(errors="replace")
     if item is None or (isinstance(item, numbers.Real) and item != item):
         return b""

@@ -10,7 +10,7 @@ from mrtool.data.inputs import Data, Input, PathLike, input_paths, read_input
 from mrtool.data.merging import DatasetBuilder
 from mrtool.data.names import Names
 from mrtool.data.options import DEFAULT_BINS, ReadOptions
-from mrtool.data.sources import LIST_MARK
+from mrtool.data.sources import ID_MARK
 from mrtool.engine import Event, Runner
 from mrtool.errors import InputError, LimitError
 
@@ -61,8 +61,8 @@ def prepare(data: Data, options: ReadOptions, runner: Runner, *, keep_ids: bool 
     if classes is not None and options.ignore_case:
         chosen = spelling.commonest_spellings(classes, dataset.counts)
         dataset = _end_to_end([replace(dataset, names=dataset.names.take(chosen[classes]))], runner)
-    if ord(LIST_MARK) in dataset.names.data:
-        shown = Names.of(name.partition(LIST_MARK.encode())[0] for name in dataset.names)
+    if ord(ID_MARK) in dataset.names.data:
+        shown = Names.of(name.partition(ID_MARK.encode())[0] for name in dataset.names)
         dataset = replace(dataset, names=shown, identities=dataset.names)
     origin, forms = dataset.origin, read.forms
     if dataset.table and (numeric := len(dataset.table.attributes.numeric)):

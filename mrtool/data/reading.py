@@ -12,7 +12,15 @@ from mrtool.data.layouts.planning import Sheet, plan
 from mrtool.data.merging import DatasetBuilder
 from mrtool.data.names import Names
 from mrtool.data.options import DELIMITER_NAMES, ReadOptions
-from mrtool.data.sources import LIST_MARK, OTHER_FORMATS, TEXT, Sample, TextSource, sample_of
+from mrtool.data.sources import (
+    ID_MARK,
+    LIST_MARK,
+    OTHER_FORMATS,
+    TEXT,
+    Sample,
+    TextSource,
+    sample_of,
+)
 from mrtool.data.unpacking import unpack
 from mrtool.engine import Runner
 from mrtool.engine.files import digest
@@ -142,7 +150,7 @@ def _identified(dataset: Dataset, shown: dict[str, str]) -> Dataset:
     if not shown:
         return dataset
     ids = (name.decode() for name in dataset.names)
-    names = (f"{shown[id]}{LIST_MARK}{id}" if id in shown else id for id in ids)
+    names = (f"{shown[id]}{ID_MARK}{id}" if id in shown else id for id in ids)
     return replace(dataset, names=Names.of(map(str.encode, names)))
 
 

@@ -26,6 +26,8 @@ STDIN = "-"
 TEXT = "text"
 LIST_MARK = "\x1f"
 """Comes before each item of a list that another format held in one cell."""
+ID_MARK = "\0"
+"""Parts an item's name from its id, where names may repeat. No input can hold it."""
 _CHUNK_BYTES = 64 * KIB
 _SAMPLE_LINES, _MOST_SAMPLE_BYTES = 24, 8 * MIB
 _COMPRESSIONS = {

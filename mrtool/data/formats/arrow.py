@@ -15,6 +15,7 @@ from mrtool.data.formats.rewriting import (
     Rewritten,
     cell_text,
     is_list,
+    marked_item,
 )
 from mrtool.data.names import Names
 from mrtool.data.sources import LIST_MARK, Schema
@@ -144,6 +145,8 @@ def _text(column: Array) -> Array:
         return _text(column.dictionary).take(column.indices)
     if _is_list(column):
         items = _text(column.values).fill_null(_EMPTY)
+        if not _is_list(column.values) and ord(LIST_MARK) in Names.from_arrow(items).data:
+            raise marked_item(items.filter(pc.match_substring(items, LIST_MARK))[0].as_py())
         lists = pa.LargeListArray.from_arrays(column.offsets, items)
         marked = pc.binary_join_element_wise(_EMPTY, pc.binary_join(lists, _MARK), _MARK)
         return pc.if_else(column.is_null(), _EMPTY, marked)

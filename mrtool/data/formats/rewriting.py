@@ -18,7 +18,7 @@ from mrtool.data.options import ReadOptions
 from mrtool.data.sources import LIST_MARK, Schema, TextSource
 from mrtool.engine.files import FileSystem
 from mrtool.engine.settings import MIB, format_size
-from mrtool.errors import LimitError
+from mrtool.errors import InputError, LimitError
 
 LARGEST_WHOLE_NUMBER = 2.0**63
 _ROWS_AT_ONCE = 256
@@ -73,6 +73,20 @@ def is_list(value: Any) -> bool:
     return isinstance(value, list | tuple | set | frozenset) or getattr(value, "ndim", 0) > 0
 
 
+def marked_item(item: str) -> InputError:
+    return InputError(f"the item {item!r} in a list holds the control code U+001F; remove it")
+
+
+def _list_text(values: Iterable[Any]) -> str:
+    items = list(values)
+    text = LIST_MARK + LIST_MARK.join(map(cell_text, items))
+    if text.count(LIST_MARK) > len(items):  # as it also is for a list within a list
+        for item in items:
+            if isinstance(item, str) and LIST_MARK in item:
+                raise marked_item(item)
+    return text
+
+
 def cell_text(value: Any) -> str:
     """A value as CSV would have it. A whole number has no point, and NaN is empty."""
     if isinstance(value, str):
@@ -89,7 +103,7 @@ def cell_text(value: Any) -> str:
         is_whole = abs(float(value)) < LARGEST_WHOLE_NUMBER and value % 1 == 0
         return str(int(value)) if is_whole else str(value)  # type: ignore[arg-type]
     if is_list(value):
-        return LIST_MARK + LIST_MARK.join(map(cell_text, value))
+        return _list_text(value)
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return value.decode(errors="surrogateescape") if isinstance(value, bytes) else str(value)
