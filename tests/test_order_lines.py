@@ -131,3 +131,28 @@ def test_what_is_left_out_is_said(cli):
 def test_letter_case_is_merged_within_an_order(tmp_path):
     path = saved(tmp_path, "order,item\n1,Tea\n2,tea\n1,tea\n")
     assert read(path, keep_ids=True, ignore_case=True) == [("1", ["tea"]), ("2", ["tea"])]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["7 Total,,2\n", "Subtotal,,6\nVAT,,1\nTotal,,7\n", "Total,,6\nPrinted 1 May by till 2,,\n"],
+)
+def test_subtotals_and_footers_are_not_baskets(tmp_path, rows):
+    assert read(saved(tmp_path, TEXT + rows), keep_ids=True) == ORDERS
+
+
+def test_files_of_different_days_may_each_number_their_own_orders(tmp_path):
+    days = [tmp_path / f"till-2024-05-0{day}.csv" for day in (1, 2)]
+    for day, item in zip(days, ("tea", "jam"), strict=True):
+        day.write_text(f"receipt,item\n1,{item}\n1,bun\n2,{item}\n")
+    with pytest.raises(mrtool.InputError, match="--ids-per-file"):
+        read(days)
+    assert read(days, ids_per_file=True) == [["tea", "bun"], ["tea"], ["jam", "bun"], ["jam"]]
+    assert read(days, ids_per_file=False) == [["tea", "bun", "jam"], ["tea", "jam"]]
+    parts = [day.rename(tmp_path / f"part-{n}.csv") for n, day in enumerate(days)]
+    assert len(read(parts)) == 2
+
+
+def test_returns_are_mentioned(tmp_path, cli):
+    path = saved(tmp_path, TEXT + "8,tea,-1\n")
+    assert "negative quantity" in cli("mine", path).stderr

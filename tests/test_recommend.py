@@ -123,3 +123,11 @@ def test_a_bad_file_of_rules(tmp_path, text, message):
 def test_no_rules_give_no_suggestions(tmp_path):
     mrtool.mine([["a"]], min_count=1, output=tmp_path / "rules.csv")
     assert mrtool.recommend(tmp_path / "rules.csv", [["a"]]).num_rows == 0
+
+
+def test_numbers_fall_into_the_intervals_of_the_rules():
+    people = [{"age": age, "drink": "tea" if age > 49 else "cola"} for age in range(20, 80)]
+    rules = mrtool.mine(people, support="10%", confidence="100%", consequent="drink=*")
+    ages = [20, 49, 49.5, 79, 200]
+    found = mrtool.recommend(rules, [{"age": age, "town": "Ely"} for age in ages])
+    assert found["item"].to_pylist() == ["drink=cola"] * 2 + ["drink=tea"] * 2

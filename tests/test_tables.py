@@ -132,3 +132,11 @@ def test_parts_of_a_table_are_cut_together(tmp_path):
     mrtool.init(first, tmp_path / "first")
     second = saved(tmp_path, as_csv([header, *rows[20:]]), "b.csv")
     assert read([tmp_path / "first", second]) == read(CUSTOMERS)
+
+
+@pytest.mark.parametrize("stem", ["Q", "v"])
+def test_a_short_survey_keeps_its_questions(tmp_path, stem):
+    generator, answers = random.Random(0), ["never", "rarely", "sometimes", "often", "always"]
+    rows = [[n, *generator.choices(answers, k=3)] for n in range(1, 200)]
+    path = saved(tmp_path, as_csv([["respondent", *(f"{stem}{n}" for n in "123")], *rows]))
+    assert read(path)[0] == [f"{stem}{n}={answer}" for n, answer in enumerate(rows[0][1:], 1)]

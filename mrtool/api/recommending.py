@@ -54,7 +54,7 @@ def recommend(
     ):
         runner.pin("--top, --sort, --taxonomy or --format", lambda: (top, sort, taxonomy, format))
         saved = read_rules(rules, ("count", *USUAL_MEASURES["rules"], sort), runner)
-        dataset = prepare(data, reading, runner, keep_ids=True)
+        dataset = prepare(data, reading, runner, keep_ids=True, known_items=saved.names)
         if taxonomy is not None:
             dataset, _ = extend(dataset, os.fspath(taxonomy), reading.ignore_case, runner)
         engine = Recommender(saved, dataset, sort, runner, ignore_case=reading.ignore_case)

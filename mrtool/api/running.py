@@ -45,6 +45,8 @@ def running(
     inputs: Sequence[str], output: str | None, /, **options: Unpack[RunOptions]
 ) -> Iterator[Runner]:
     """A runner for a command that reads and writes these paths."""
+    if unknown := set(options) - set(RunOptions.__annotations__):
+        raise TypeError(f"{min(unknown)} is not an option; options keep their command-line names")
     choose(options.pop("runner", "local"), ("local",), "--runner")
     listeners, events = list(options.pop("listeners", ())), options.pop("events", None)
     settings = Settings.from_options(**options)  # type: ignore[misc]

@@ -91,6 +91,8 @@ def _note(event: Event) -> str | None:
                 f"Made {many(event.suggestions, 'suggestions')} for {event.served:,} of "
                 f"{many(event.baskets, 'baskets')}, from {many(event.rules, 'rules')} that know "
                 f"{event.known_items:,} of their {many(event.items, 'items')}"
+                + "; check the names, or try --ignore-case or --delimiter"
+                * (not event.known_items)
             )
         case ThresholdsAdvised():
             return _advice(event)

@@ -66,6 +66,10 @@ MissingId = Annotated[
     str | None,
     _reading("--missing-id", "WHAT", "skip, above or keep: for rows with no basket id."),
 ]
+IdsPerFile = Annotated[
+    bool | None,
+    _reading("--ids-per-file/--no-ids-per-file", " ", "Whether each file numbers its own orders."),
+]
 Delimiter = Annotated[
     str | None,
     _reading("--delimiter", "CHAR", "A character, or tab or space. Default: from the file."),
@@ -121,6 +125,7 @@ READING: Group = {
     "item_separator": (ItemSeparator, None),
     "decimal": (DecimalMark, None),
     "missing_id": (MissingId, None),
+    "ids_per_file": (IdsPerFile, None),
     "encoding": (Encoding, None),
     "ignore_case": (IgnoreCase, False),
 }

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 
 from mrtool.data.dataset import Dataset
@@ -126,11 +127,21 @@ def _stored(path: str, options: ReadOptions, runner: Runner) -> Piece:
     return replace(table, attributes=attributes)
 
 
+def _are_flags(matrix: np.ndarray) -> bool:
+    return (
+        matrix.dtype.kind in "biuf" and matrix.shape[1] > 2 and np.isin(matrix, (0, 1)).all().item()
+    )
+
+
 def _in_memory(data: Any, options: ReadOptions, runner: Runner) -> Dataset | Sample:
     """Baskets as they are, and anything that has columns as text in scratch."""
     is_frame = isinstance(data, pa.Array | pa.ChunkedArray) or (
         hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype")  # a Series is baskets
     )
+    if getattr(data, "ndim", 0) == 2 and isinstance(data, np.ndarray) and _are_flags(data):
+        raise InputError(
+            "an array of 0 and 1 does not name its items; pass a data frame with named columns"
+        )
     is_iterable = isinstance(data, Iterable) and not isinstance(data, Mapping)
     if not is_frame and is_iterable and not hasattr(type(data), "columns"):
         rows: Iterator[Any] = iter(data)

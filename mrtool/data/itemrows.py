@@ -1,5 +1,6 @@
 """The job that parses rows whose cells are items: order lines, and baskets under a header."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,11 +10,14 @@ import pyarrow as pa
 
 from mrtool.data.baskets import join_parts
 from mrtool.data.dataset import Dataset
+from mrtool.data.layouts import words
 from mrtool.data.merging import SetMaker
-from mrtool.data.rows import RowFormat, RowParser, cell_table, parse_formats
+from mrtool.data.names import Names
+from mrtool.data.rows import TOTALS, RowBatch, RowFormat, RowParser, cell_table, parse_formats
 from mrtool.data.splitting import TextSplit
 from mrtool.engine import Job, Runner, Task
-from mrtool.engine.arrays import batch_of
+from mrtool.engine.arrays import batch_of, offsets_of
+from mrtool.native import Bytes
 
 
 @dataclass
@@ -31,7 +35,10 @@ class _ParseRows(Job):
             from mrtool.data.lists import split_cells
 
             table = cell_table()
-        for _, keys, offsets, cells in parser.read(batches):
+        for batch in parser.read(batches):
+            _, keys, offsets, cells = _without_totals(batch, parser)
+            if prefix := parser.format.id_prefix:
+                keys = _prefixed(keys, np.frombuffer(prefix.encode(errors="replace"), np.uint8))
             if separator:
                 bounds, items = split_cells(parser.take_names(), cells, separator)
                 offsets, cells = bounds[offsets], table.add(items)
@@ -40,6 +47,28 @@ class _ParseRows(Job):
         names = table.names().take(np.arange(1, len(table)))
         counts = sets.counts(len(names))
         task.write("names", batch_of(name=names.to_arrow(text=False), count=counts))
+
+
+def _without_totals(batch: RowBatch, parser: RowParser) -> RowBatch:
+    """Leave out order lines with no item, whose id is such as `17 Total` or a report's footer."""
+    format = parser.format
+    if not format.are_order_lines or (batch.cells.all() and np.diff(batch.offsets).all()):
+        return batch
+    is_kept = np.diff(offsets_of(batch.cells > 0)[batch.offsets]) > 0
+    empty = np.flatnonzero(~is_kept)
+    is_kept[empty] = [
+        not any(map(words.is_total, re.split(r"[\s:]+", key)))
+        and (words.is_code(key) or not format.has_codes or not key)
+        for key in map(bytes.decode, batch.keys.take(empty))
+    ]
+    parser.tally[TOTALS] += int((~is_kept).sum())
+    return batch if is_kept.all() else batch.only(is_kept)
+
+
+def _prefixed(keys: Names, prefix: Bytes) -> Names:
+    places = keys.offsets[:-1].repeat(len(prefix))
+    data = np.insert(keys.data, places, np.tile(prefix, len(keys)))
+    return Names(keys.offsets + len(prefix) * np.arange(len(keys) + 1), data)
 
 
 def parse_item_rows(

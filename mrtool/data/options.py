@@ -34,6 +34,7 @@ class Reading(TypedDict, total=False):
     item_separator: str | None
     decimal: str | None
     missing_id: str | None
+    ids_per_file: bool | None
     encoding: str | None
     ignore_case: bool
 
@@ -55,6 +56,7 @@ class ReadOptions:
     """Empty if cells are not to be split."""
     decimal: str | None = None
     missing_id: str | None = None
+    ids_per_file: bool | None = None
     encoding: str | None = None
     ignore_case: bool = False
 
@@ -74,6 +76,7 @@ class ReadOptions:
         item_separator: str | None = None,
         decimal: str | None = None,
         missing_id: str | None = None,
+        ids_per_file: bool | None = None,
         encoding: str | None = None,
         ignore_case: bool = False,
     ) -> "ReadOptions":
@@ -95,6 +98,7 @@ class ReadOptions:
             "" if is_whole else _separator(item_separator, "--item-separator"),
             _one_of({".": "point", ",": "comma"}.get(decimal or "", decimal), _MARKS, "--decimal"),
             _one_of(missing_id, ("skip", "above", "keep"), "--missing-id"),
+            ids_per_file,
             _codec(encoding),
             ignore_case,
         )

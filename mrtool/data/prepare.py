@@ -49,13 +49,21 @@ class CaseVariantsFound(Event):
     groups: int
 
 
-def prepare(data: Data, options: ReadOptions, runner: Runner, *, keep_ids: bool = False) -> Dataset:
+def prepare(
+    data: Data,
+    options: ReadOptions,
+    runner: Runner,
+    *,
+    keep_ids: bool = False,
+    known_items: list[str] | None = None,
+) -> Dataset:
     """Read any input as baskets. The dataset's parts last as long as the runner's scratch.
 
     With `keep_ids`, and if the dataset `has_ids`, its parts also give the column `basket`.
+    With `known_items`, a table's numbers fall into the intervals that those name.
     """
     read = read_input(data, options, runner)
-    dataset = _joined_by_id(_combined(read, options, runner), read, options, runner)
+    dataset = _joined_by_id(_combined(read, options, runner, known_items), read, options, runner)
     _require_rows(read.source, dataset.baskets)
     classes = spelling.case_classes(dataset.names)
     if classes is not None and options.ignore_case:
@@ -66,7 +74,8 @@ def prepare(data: Data, options: ReadOptions, runner: Runner, *, keep_ids: bool 
         dataset = replace(dataset, names=shown, identities=dataset.names)
     origin, forms = dataset.origin, read.forms
     if dataset.table and (numeric := len(dataset.table.attributes.numeric)):
-        forms = [*forms, f"{numeric} numeric column{'s' * (numeric > 1)} in {origin.bins} bins"]
+        bins = f"{origin.bins} bins" if known_items is None else "the rules' intervals"
+        forms = [*forms, f"{numeric} numeric column{'s' * (numeric > 1)} in {bins}"]
     runner.emit(InputRead(read.source, origin.layout, forms, dataset.baskets, len(dataset.names)))
     if classes is not None and not options.ignore_case:
         variants = spelling.case_variants(dataset.names, classes, _LISTED_VARIANTS)
@@ -105,17 +114,19 @@ def _tables(read: Input) -> list["Table"]:
     return [table for table in tables if table]
 
 
-def _combined(read: Input, options: ReadOptions, runner: Runner) -> Dataset:
+def _combined(
+    read: Input, options: ReadOptions, runner: Runner, known: list[str] | None
+) -> Dataset:
     """The pieces as one dataset. Tables are joined first, so that they are cut alike."""
     pieces, tables = read.pieces, _tables(read)
-    if read.is_one_dataset and isinstance(pieces[0], Dataset):
+    if read.is_one_dataset and isinstance(pieces[0], Dataset) and not (tables and known):
         return pieces[0]
     if tables and len(tables) == len(pieces):
         from mrtool.data.tables.items import to_items
         from mrtool.data.tables.table import join_tables
 
         bins = options.bins or tables[0].origin.bins or DEFAULT_BINS
-        return to_items(join_tables(tables, runner), bins, runner)
+        return to_items(join_tables(tables, runner), bins, runner, known)
     datasets = [piece for piece in pieces if isinstance(piece, Dataset)]
     kinds = {dataset.origin.layout == "long" for dataset in datasets if dataset.baskets}
     if tables or len(kinds) > 1:

@@ -110,6 +110,8 @@ class Reader:
     ) -> tuple[list[Piece], list[str]]:
         from mrtool.data.itemrows import parse_item_rows
         from mrtool.data.layouts.columns import item_separator, row_format
+        from mrtool.data.layouts.order_lines import order_notes
+        from mrtool.data.rows import TOTALS
 
         options, runner = self._options, self._runner
         formats = [row_format(sheet, roles, options, runner.files) for sheet in sheets]
@@ -121,13 +123,14 @@ class Reader:
             raw, tally = parse_item_rows(formats, separators, runner)
             datasets = self._decoded(list(raw), [one.source for one in formats], encodings)
             pieces = [replace(dataset, origin=origin) for dataset in datasets]
-        tally["rows of totals"] = sum(bool(one.source.skipped_bytes) for one in formats)
+        tally[TOTALS] += sum(bool(one.source.skipped_bytes) for one in formats)
         left_out = [
             f"without {count:,} {what if count > 1 else what.replace('s', '', 1)}"
             for what, count in tally.items()
             if count
         ]
-        return pieces, [*_column_notes(roles), *left_out]
+        more = order_notes(sheets, roles, options.ids_per_file) if roles.layout == "long" else []
+        return pieces, [*_column_notes(roles), *more, *left_out]
 
     def _read_table(
         self, sheets: list[Sheet], formats: list["RowFormat"], roles: "Roles", origin: Origin

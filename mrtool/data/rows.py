@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mrtool.data import spelling
 from mrtool.data.kernels import parsing
@@ -18,7 +19,7 @@ from mrtool.engine.settings import MIB
 from mrtool.native import BLOCK, Bytes, Ints, Longs
 
 _LONGEST_CELL_BYTES = 4 * MIB
-HEADERS, WITHOUT_ID = "repeated headers", "rows with no id"
+HEADERS, WITHOUT_ID, TOTALS = "repeated headers", "rows with no id", "rows of totals"
 """In the tally: rows that were left out."""
 
 
@@ -33,6 +34,10 @@ class RowFormat:
     missing_id: str = "keep"
     """What to do with a row that has no id: stop, skip, above or keep."""
     merges: bool = False
+    are_order_lines: bool = False
+    has_codes: bool = False
+    """Whether the ids are codes, so that words in their place are a remark."""
+    id_prefix: str = ""
 
     @property
     def key_cells(self) -> int:
@@ -47,6 +52,11 @@ class RowBatch(NamedTuple):
     keys: Names
     offsets: Ints
     cells: Ints
+
+    def only(self, is_kept: NDArray[np.bool_]) -> "RowBatch":
+        sizes, kept = np.diff(self.offsets), np.flatnonzero(is_kept)
+        offsets, cells = offsets_of(sizes[kept]), self.cells[np.repeat(is_kept, sizes)]
+        return RowBatch(self.starts[kept], self.keys.take(kept), offsets.astype(np.int32), cells)
 
 
 class RowParser(ChunkParser[RowBatch]):
@@ -114,9 +124,7 @@ class RowParser(ChunkParser[RowBatch]):
             self.status, self.state[FAULT] = NO_ID, starts[has_id.argmin()] - self.position
             return batch
         self.tally[WITHOUT_ID] += int((~has_id).sum())
-        sizes, kept = np.diff(offsets), np.flatnonzero(has_id)
-        offsets = offsets_of(sizes[kept]).astype(np.int32)
-        return RowBatch(starts[kept], keys.take(kept), offsets, cells[np.repeat(has_id, sizes)])
+        return batch.only(has_id)
 
 
 def parse_formats(job: Job, formats: list[RowFormat], runner: Runner) -> Written:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from mrtool.data import spelling
 from mrtool.data.kernels.rows import NOT_ALLOWED, UNUSED, VALUE
 from mrtool.data.layouts import grid, words
+from mrtool.data.layouts.order_lines import has_codes, refuse_restarting_ids
 from mrtool.data.layouts.planning import Plan, Sheet
 from mrtool.data.layouts.roles import Chooser, Roles, listed
 from mrtool.data.options import ReadOptions
@@ -41,6 +42,8 @@ def plan_columns(sheets: list[Sheet], lead: Sheet, options: ReadOptions) -> Plan
         raise UsageError("--missing-id above needs a single --basket-column; fill the cells in")
     for sheet in matched:
         _require_columns(sheet, lead, roles, names)
+    if roles.layout == "long" and options.ids_per_file is None:
+        refuse_restarting_ids(matched, roles)
     return Plan(matched, roles)
 
 
@@ -63,6 +66,9 @@ def row_format(sheet: Sheet, roles: Roles, options: ReadOptions, files: FileSyst
         preamble(sheet.source, files)[1] if sheet.has_header else b"",
         missing_id,
         merges=roles.layout == "long" and missing_id != "skip",
+        are_order_lines=roles.layout == "long",
+        has_codes=roles.layout == "long" and has_codes(sheet, roles),
+        id_prefix=f"{sheet.source.name}: " * bool(options.ids_per_file),
     )
 
 

@@ -115,6 +115,6 @@ def _homes(rows: Rows) -> tuple[int, int]:
     return len(columns), sum(count > 1 for count in columns.values())
 
 
-def repeats_within_rows(rows: Rows) -> bool:
+def repeats_within_rows(rows: Rows, share: float = 0.5) -> bool:
     filled = ([cell for cell in row if not words.is_missing(cell)] for row in rows[:100])
-    return sum(len(set(row)) < len(row) for row in filled) > len(rows[:100]) / 2
+    return sum(len(set(row)) < len(row) for row in filled) > share * len(rows[:100])

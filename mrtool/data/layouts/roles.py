@@ -225,7 +225,8 @@ class Chooser:
         if words.names_item(stem):
             is_padded = not (is_numeric and grid.repeats_within_rows(rows))
         else:
-            is_padded = not is_numeric and grid.wanders(rows)
+            are_answers = words.names_question(stem) or grid.repeats_within_rows(rows, 0.1)
+            is_padded = not (is_numeric or are_answers) and grid.wanders(rows)
         if not is_padded and self._options.layout != "baskets":
             return None
         ids = self._basket_ids(items)

@@ -22,6 +22,8 @@ _ITEMS = (
 _NAMING = f"{_NUMBERING}|name|description|desc|title|label|purchased|bought|list|bezeichnung"
 _ORDER = rf"tid|(?:sales|pos|{_NUMBERING})?(?:{_ORDERS})s?(?:{_NUMBERING})?"
 _ITEM = rf"(?:{_NAMING})?(?:{_ITEMS})s?(?:{_NAMING})?|description|bezeichnung"
+_LISTS = "baskets?|transactions?|purchases"
+_TOTAL = "(?:grand|sub)?totals?|sum|(?:gesamt|zwischen)?(?:summe|ergebnis)|gesamt|totale|totaal"
 _ROW = "id|no|nr|index|idx|row(?:id|no|num|number|names?)?|unnamed0|indexlevel0"
 _OCCASION = r".*(?:date|datum|day|fecha)|(?:store|shop|branch|till|register|filiale|kasse).*"
 _QUANTITY = re.compile(r"[-+(\u2212]?[$€£]?\.?\d[\d.,:/\s-]*(?:[eE][-+]?\d+)?[%)]?")
@@ -52,7 +54,15 @@ def names_item(name: str) -> bool:
 
 def names_items(name: str) -> bool:
     """Whether it promises several in a cell."""
-    return _is(rf".*(?:{_ITEMS})(?:s|s?list|sets?)(?:{_NAMING})?|baskets?|transactions?", name)
+    return _is(rf".*(?:{_ITEMS})(?:s|s?list|sets?)(?:{_NAMING})?|{_LISTS}", name)
+
+
+def names_question(name: str) -> bool:
+    return _is("q|question|answer|response|frage|antwort|pregunta", name)
+
+
+def names_quantity(name: str) -> bool:
+    return _is("quantity|qty|units|menge|anzahl|quantite|cantidad|quantita", name)
 
 
 def names_row(name: str) -> bool:
@@ -82,7 +92,12 @@ def numbered(name: str) -> tuple[str, int] | None:
 
 
 def is_total(cell: str) -> bool:
-    return _is("(?:grand)?totals?|sum|summe|gesamt(?:summe|ergebnis)?|totale|totaal", cell)
+    return _is(_TOTAL, cell)
+
+
+def is_code(cell: str) -> bool:
+    """Whether it is one word with a digit in it, as most ids are."""
+    return " " not in cell and any(map(str.isdigit, cell))
 
 
 def is_missing(cell: str) -> bool:

@@ -4,8 +4,10 @@ Of n values in order, cut k of `bins` is the one at index (n - 1) * k // bins. A
 its upper end, and equal values stay together, so ties can leave fewer intervals than bins.
 """
 
+import math
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -19,6 +21,8 @@ from mrtool.data.tables.table import Attributes, Table
 from mrtool.engine import Groups, Job, Runner, Task
 from mrtool.engine.arrays import batch_of, to_numpy
 from mrtool.native import Floats, Longs
+
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 
 
 class Intervals(NamedTuple):
@@ -42,6 +46,23 @@ def equal_frequency(table: Table, bins: int, runner: Runner) -> list[Intervals]:
     return [_intervals(found[at], column.filled, bins) for at, column in enumerate(numeric)]
 
 
+def named_intervals(column: str, items: Iterable[str]) -> Intervals:
+    """The intervals that some items give a column. The gaps between them get labels too."""
+    labels: dict[tuple[float, float], str] = {}
+    for item in items:
+        label = item[len(column) + 1 :]
+        found = re.fullmatch(rf"([\[(])({_NUMBER}),({_NUMBER})\]|{_NUMBER}", label)
+        if found and item.casefold().startswith(f"{column}=".casefold()):
+            low, high = map(float, found.groups()[1:] if found[1] else [label, label])
+            labels[low if found[1] == "(" else math.nextafter(low, -math.inf), high] = label
+    cuts = sorted({end for ends in labels for end in ends})
+    named = [
+        next((one for (a, b), one in labels.items() if a <= low and high <= b), f"({low},{high}]")
+        for low, high in pairwise([-math.inf, *cuts, math.inf])
+    ]
+    return Intervals(np.array(cuts), named)
+
+
 def _cut_indices(filled: int, bins: int) -> Longs:
     return (filled - 1) * np.arange(1, bins) // bins
 
@@ -58,7 +79,7 @@ def _intervals(found: list[tuple[float, int]], filled: int, bins: int) -> Interv
     return Intervals(cuts, [first, *(f"({low},{high}]" for low, high in pairwise(ends[1:]))])
 
 
-def _flipped(bits: Longs) -> Longs:
+def flipped(bits: Longs) -> Longs:
     """Between the bits of floats and integers that are in the same order, either way."""
     return bits ^ (bits >> 63 & np.iinfo(np.int64).max)
 
@@ -84,7 +105,7 @@ class _FindCuts(Job):
             values, counts = ordered.ravel()[starts], np.diff(starts, append=ordered.size)
             kept = ~np.isnan(values)
             columns = (starts[kept] // batch.num_rows).astype(np.int32)
-            bits = _flipped(values[kept].view(np.int64))
+            bits = flipped(values[kept].view(np.int64))
             yield batch_of(column=columns, value=bits, count=counts[kept])
 
     def partition(self, batch: pa.RecordBatch, reducers: int) -> NDArray[Any]:
@@ -107,6 +128,6 @@ class _FindCuts(Job):
                 is_kept[np.searchsorted(ends, wanted[wanted >= cells[column]], side="right")] = True
                 is_kept[-3:] = True
                 kept = np.flatnonzero(is_kept[:size])
-                values = _flipped(bits[start + kept]).view(np.float64)
+                values = flipped(bits[start + kept]).view(np.float64)
                 yield batch_of(column=columns[start + kept], value=values, end=ends[kept])
                 cells[column], distinct[column] = ends[-1], distinct[column] + size

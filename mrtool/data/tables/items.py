@@ -9,17 +9,20 @@ import pyarrow as pa
 from mrtool.data.dataset import Dataset, ids_of
 from mrtool.data.merging import SetMaker, counted
 from mrtool.data.names import Names
-from mrtool.data.tables.cuts import equal_frequency
+from mrtool.data.tables.cuts import equal_frequency, named_intervals
 from mrtool.data.tables.table import Attributes, Table
 from mrtool.engine import Job, Runner, Task
 from mrtool.engine.arrays import offsets_of
 from mrtool.native import Floats, Longs
 
 
-def to_items(table: Table, bins: int, runner: Runner) -> Dataset:
-    """A basket for each row, with its numbers cut into intervals of equal frequency."""
-    columns, intervals = table.attributes.columns, equal_frequency(table, bins, runner)
-    unused = iter(intervals)
+def to_items(table: Table, bins: int, runner: Runner, known: list[str] | None = None) -> Dataset:
+    """A basket for each row. Numbers are cut at equal frequencies, or as `known` items cut them."""
+    if known is None:
+        intervals = equal_frequency(table, bins, runner)
+    else:
+        intervals = [named_intervals(one.name, known) for one in table.attributes.numeric]
+    columns, unused = table.attributes.columns, iter(intervals)
     labels = [next(unused).labels if one.values is None else one.values for one in columns]
     names = Names.of(
         f"{column.name}={label}".encode()

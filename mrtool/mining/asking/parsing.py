@@ -76,7 +76,10 @@ def parse_condition(text: str, known: tuple[str, ...]) -> Condition:
             f"--where {text} is not a condition; write it like 'lift>=2', in quotes, "
             f"with one of {' '.join(RELATIONS)}"
         )
-    return Condition(parse_measure(match[1], known, "--where"), match[2], float(value))
+    measure = parse_measure(match[1], known, "--where")
+    if value > 1 and measure.removeprefix("holdout_") in ("support", "confidence"):
+        raise UsageError(f"--where {text} is more than 100%; write a share like 0.6 or 60%")
+    return Condition(measure, match[2], float(value))
 
 
 def parse_sizes(values: Mapping[int, Share] | Texts) -> tuple[tuple[int, Fraction], ...]:

@@ -89,6 +89,8 @@ def _hint(names: list[str], pattern: str) -> str:
     if holders := [name for name in names if text in name.casefold()]:
         return f"for names such as {min(holders, key=len)!r}, write '*{pattern}*'"
     folded = {name.casefold(): name for name in names[:_NAMES_TO_COMPARE]}
+    words = {word: name for key, name in folded.items() for word in key.split()}
+    folded = words | folded
     if close := difflib.get_close_matches(text, folded, 1):
         return f"the nearest is {folded[close[0]]!r}"
     return f"items have names such as {names[0]!r}" if names else "the input has none"
