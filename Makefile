@@ -34,4 +34,5 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 
 $(VENV)/.peers: $(VENV)/.installed
 	$(INSTALL) --editable ".[bench]"
+	$(INSTALL) --no-deps pyarc # it asks for scikit-learn by a name that no longer installs
 	touch $@

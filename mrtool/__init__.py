@@ -1,37 +1,65 @@
-"""Exact association rules from basket files, on a file-streaming MapReduce engine."""
+"""Exact association rules and readable rule classifiers, on a file-streaming MapReduce engine."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from mrtool.errors import InputError, LimitError, MrtoolError, RunError, UsageError
+from mrtool.errors import GateError, InputError, LimitError, MrtoolError, RunError, UsageError
 from mrtool.version import __version__
 
 if TYPE_CHECKING:
-    from mrtool.api import Result, estimate, generate, init, intersect, mine, recommend
+    from mrtool.api import (
+        Evaluation,
+        Model,
+        Result,
+        estimate,
+        evaluate,
+        generate,
+        init,
+        intersect,
+        load_model,
+        mine,
+        predict,
+        recommend,
+        show,
+        train,
+        update,
+    )
+    from mrtool.api.estimator import RuleClassifier as RuleClassifier
 
 __all__ = [
+    "Evaluation",
+    "GateError",
     "InputError",
     "LimitError",
+    "Model",
     "MrtoolError",
     "Result",
     "RunError",
     "UsageError",
     "__version__",
     "estimate",
+    "evaluate",
     "generate",
     "init",
     "intersect",
+    "load_model",
     "mine",
+    "predict",
     "recommend",
+    "show",
+    "train",
+    "update",
 ]
 
 
 def __getattr__(name: str) -> object:
     # The API loads NumPy and PyArrow, which `mrtool --help` has no use for.
+    if name == "RuleClassifier":  # not in __all__, since it needs scikit-learn
+        return import_module("mrtool.api.estimator").RuleClassifier
     if name in __all__:
         return getattr(import_module("mrtool.api"), name)
     raise AttributeError(f"module 'mrtool' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return list(__all__)
+    return [*__all__, "RuleClassifier"]

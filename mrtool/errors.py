@@ -19,6 +19,12 @@ class InputError(MrtoolError, ValueError):
     exit_status = 2
 
 
+class GateError(MrtoolError):
+    """The run ended, and its result missed a bar that the user set."""
+
+    exit_status = 3
+
+
 class RunError(MrtoolError):
     """The run failed although its input and options were sound."""
 

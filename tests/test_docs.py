@@ -43,6 +43,7 @@ def test_links(page):
 
 def test_every_option_is_in_the_manual():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
-    commands = typer.main.get_command(app).commands.values()
+    commands = list(typer.main.get_command(app).commands.values())
+    commands += [inner for one in commands for inner in getattr(one, "commands", {}).values()]
     options = {name for command in commands for one in command.params for name in one.opts}
     assert not {name for name in options if name.startswith("--") and name not in manual}

@@ -132,3 +132,8 @@ def test_a_real_table_needs_no_option(shared):
 def test_real_files_that_are_not_plain_stop_with_advice(cli, shared, name, advice):
     done = cli("mine", shared / "data" / "baskets" / name, "--support", "1%", status=2)
     assert advice in done.stderr
+
+
+def test_the_cuts_of_iris(shared):
+    features = mrtool.train(shared / "data/uci/iris.arff").heading.features
+    assert [one.cuts for one in features] == [(5.55, 6.15), (2.95, 3.35), (2.45, 4.75), (0.8, 1.75)]

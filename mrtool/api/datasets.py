@@ -9,7 +9,7 @@ from mrtool.api.running import Options, RunOptions, running, split_options
 from mrtool.data.generator import Recipe, generate_baskets
 from mrtool.data.prepare import Data, PathLike, input_paths, prepare
 from mrtool.data.profile import Profile
-from mrtool.data.store import check_target, save_dataset
+from mrtool.data.store import check_target, grow_dataset, growing, is_dataset, save_dataset
 from mrtool.errors import UsageError
 from mrtool.output.destination import STDOUT, Destination, format_suffix
 from mrtool.output.text import encode_baskets, unpacked
@@ -18,17 +18,27 @@ from mrtool.output.text import encode_baskets, unpacked
 def init(
     data: Data,
     output: PathLike,
+    *,
+    append: bool = False,
     **options: Unpack[Options],
 ) -> Profile:
-    """Read `data` once into the dataset folder `output`, which `mine` takes in its place."""
+    """Read `data` once into the dataset folder `output`, which `mine` takes in its place.
+
+    With `append` it is added to the dataset that is there, if there is one.
+    """
     reading, run_options = split_options(options)
     path = os.fspath(output)
     if path in (STDOUT, ""):
         raise UsageError("a dataset is a folder; give -o a path for it")
     with running(input_paths(data) or [], path, **run_options) as runner:
         check_target(path)
-        dataset = prepare(data, reading, runner)
-        save_dataset(dataset, path, runner.files)
+        if append and is_dataset(path):
+            with growing(path):
+                dataset = prepare(data, reading, runner, after=path)
+                grow_dataset(dataset, path, runner.files)
+        else:
+            dataset = prepare(data, reading, runner)
+            save_dataset(dataset, path, runner.files)
         return Profile.of(dataset)
 
 

@@ -50,16 +50,16 @@ def running(
     choose(options.pop("runner", "local"), ("local",), "--runner")
     listeners, events = list(options.pop("listeners", ())), options.pop("events", None)
     settings = Settings.from_options(**options)  # type: ignore[misc]
-    _protect(inputs, output, "-o")
-    _protect(inputs, settings.checkpoint, "--checkpoint")
+    protect(inputs, output, "-o")
+    protect(inputs, settings.checkpoint, "--checkpoint")
     with ExitStack() as stack:
         if events is not None:
-            _protect([*inputs, output or "-"], os.fspath(events), "--events")
+            protect([*inputs, output or "-"], os.fspath(events), "--events")
             listeners.append(stack.enter_context(EventLog(events)))
         yield stack.enter_context(LocalRunner(settings, listeners, inline_small_jobs=True))
 
 
-def _protect(paths: Sequence[str], written: str | None, option: str) -> None:
+def protect(paths: Sequence[str], written: str | None, option: str) -> None:
     """Refuse to write over an input, or into a folder that the next run would read it from."""
     if written is None or written in ("-", os.devnull):
         return

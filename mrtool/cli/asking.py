@@ -1,30 +1,8 @@
 """The options with which `mine` is asked a precise question."""
 
-from typing import Annotated, Any
+from mrtool.cli.groups import group_of
 
-from typer import Option
-
-from mrtool.cli.groups import Group
-
-_KINDS: dict[str, tuple[Any, Any]] = {
-    "N": (int | None, None),
-    " ": (bool, False),
-    **dict.fromkeys(["ITEM", "SIZE=SHARE", "NAMES", "CONDITION"], (list[str] | None, None)),
-}
-
-
-def _group(panel: str, **options: tuple[str, str]) -> Group:
-    """Options from their metavariables, which give their types, and their help."""
-    group = {}
-    for name, (metavar, text) in options.items():
-        kind, usual = _KINDS.get(metavar, (str | None, None))
-        spelled = f"--{name.replace('_', '-')}"
-        option = Option(spelled, metavar=metavar, help=text, rich_help_panel=panel)
-        group[name] = (Annotated[kind, option], usual)
-    return group
-
-
-THRESHOLDS = _group(
+THRESHOLDS = group_of(
     "Thresholds",
     support=("SHARE", "Least share of baskets, such as 0.01 or 1%. Default: chosen for you."),
     min_count=("N", "Least number of baskets, in place of --support."),
@@ -32,7 +10,7 @@ THRESHOLDS = _group(
     confidence=("SHARE", "Least confidence of a rule. Default: 50%."),
     max_results=("N", "Stop with an error if there are more. Default: 500 million."),
 )
-CHOOSING = _group(
+CHOOSING = group_of(
     "Choosing items (ITEM is a name, or a pattern such as '*tea*'; repeat an option for more)",
     include=("ITEM", "A result must have this."),
     exclude=("ITEM", "A result must not have this."),
@@ -48,7 +26,7 @@ CHOOSING = _group(
     max_consequent=("N", "Most items on the right."),
     taxonomy=("FILE", "Rows of an item and its parent, for rules across levels."),
 )
-MEASURING = _group(
+MEASURING = group_of(
     "Measuring",
     measures=("NAMES", "More columns, such as leverage,conviction; or all."),
     sort=("MEASURE", "Best first, by this measure."),

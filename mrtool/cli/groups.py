@@ -2,12 +2,32 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
+
+from typer import Option
 
 Group: TypeAlias = dict[str, tuple[Any, Any]]
 """For each parameter, its annotation and its default."""
 
 Command = TypeVar("Command", bound=Callable[..., None])
+
+
+_KINDS: dict[str, tuple[Any, Any]] = {
+    "N": (int | None, None),
+    " ": (bool, False),
+    **dict.fromkeys(["ITEM", "SIZE=SHARE", "NAMES", "CONDITION", "LIST"], (list[str] | None, None)),
+}
+
+
+def group_of(panel: str, **options: tuple[str, str]) -> Group:
+    """Options from their metavariables, which give their types, and their help."""
+    group = {}
+    for name, (metavar, text) in options.items():
+        kind, usual = _KINDS.get(metavar, (str | None, None))
+        spelled = f"--{name.replace('_', '-')}"
+        option = Option(spelled, metavar=metavar, help=text, rich_help_panel=panel)
+        group[name] = (Annotated[kind, option], usual)
+    return group
 
 
 def with_options(*groups: Group) -> Callable[[Command], Command]:

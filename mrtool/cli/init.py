@@ -16,6 +16,9 @@ def init(
     output: Annotated[
         str, Option("--output", "-o", metavar="DATASET", help="The folder to make or replace.")
     ],
+    append: Annotated[
+        bool, Option("--append", metavar=" ", help="Add to the dataset, and do not replace it.")
+    ] = False,
     format: Annotated[
         str, Option("--format", metavar="table|json", help="How to print the profile.")
     ] = "table",

@@ -1,12 +1,16 @@
 """What a command says on stderr about its input."""
 
 from mrtool.cli.wording import many
-from mrtool.data.prepare import CaseVariantsFound, InputRead
+from mrtool.data.prepare import CaseVariantsFound, InputRead, TableRead
 from mrtool.engine.events import Event
 
 
 def input_note(event: Event) -> str | None:
     match event:
+        case TableRead():
+            how = ", ".join([event.layout, *event.forms])
+            sizes = f"{many(event.baskets, 'rows')}, {many(event.columns, 'columns')}"
+            return f"Read {event.source} ({how}): {sizes}"
         case InputRead():
             how = ", ".join([event.layout, *event.forms])
             sizes = f"{many(event.baskets, 'baskets')}, {many(event.items, 'items')}"

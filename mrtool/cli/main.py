@@ -8,6 +8,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from mrtool.cli.classify import classify
+from mrtool.cli.evaluate import evaluate
 from mrtool.cli.generate import generate
 from mrtool.cli.init import init
 from mrtool.cli.mine import mine
@@ -22,9 +24,9 @@ app = typer.Typer(
     rich_markup_mode="rich",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_COMMANDS = (mine, recommend, init, generate)
-for command in _COMMANDS:
+for command in (mine, recommend, evaluate, init, generate):
     app.command()(command)
+app.add_typer(classify, name="classify")
 
 
 class _Stopped(BaseException):
@@ -47,7 +49,7 @@ def _program(
         typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
     ] = False,
 ) -> None:
-    """Exact association rules from order lines, baskets and tables, on a MapReduce engine.
+    """Exact association rules, and rule classifiers, from order lines, baskets and tables.
 
     Start with: mrtool mine orders.csv
     """
@@ -57,8 +59,8 @@ def run(arguments: list[str]) -> int:
     """Run a command line, and return its exit status."""
     try:
         # Typer's own main function would turn a closed pipe into a failure.
-        group = typer.main.get_command(app)
-        with group.make_context("mrtool", arguments or ["--help"]) as context:
+        group, wants_help = typer.main.get_command(app), arguments in ([], ["classify"])
+        with group.make_context("mrtool", arguments + ["--help"] * wants_help) as context:
             group.invoke(context)
         sys.stdout.flush()
     except typer.Exit as ending:
@@ -68,8 +70,7 @@ def run(arguments: list[str]) -> int:
     except _Stopped as stop:
         return stop.exit_status
     except typer.TyperException as error:
-        name = f" {arguments[0]}" if arguments[0] in (one.__name__ for one in _COMMANDS) else ""
-        return _fail(f"{error.format_message()} See mrtool{name} --help.", 2)
+        return _fail(f"{error.format_message()} See {_command_of(arguments)} --help.", 2)
     except MrtoolError as error:
         # Ambiguous input knows the options that would settle it, and only we know the command.
         with_command = getattr(error, "with_command", None)
@@ -92,6 +93,15 @@ def main() -> NoReturn:
         sys.stderr.flush()
     # All is closed by now, and tearing the libraries down would add a tenth to a small run.
     os._exit(status)
+
+
+def _command_of(arguments: list[str]) -> str:
+    words, command = ["mrtool"], typer.main.get_command(app)
+    for word in arguments:
+        if word not in getattr(command, "commands", ()):
+            break
+        words, command = [*words, word], command.commands[word]  # type: ignore[attr-defined]
+    return " ".join(words)
 
 
 def _stop(number: int, frame: object) -> None:

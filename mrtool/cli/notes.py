@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from mrtool.cli.classifier_notes import classifier_notes
 from mrtool.cli.input_notes import input_note
 from mrtool.cli.progress import ProgressBar
 from mrtool.cli.wording import many
@@ -40,6 +41,8 @@ class Notes:
         if self._bar:
             self._bar.clear() if isinstance(event, JobStopped) else self._bar(event)
         if note := _note(event) or input_note(event):
+            print(visible(note), file=sys.stderr, flush=True)
+        for note in classifier_notes(event):
             print(visible(note), file=sys.stderr, flush=True)
 
 

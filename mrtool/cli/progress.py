@@ -40,6 +40,15 @@ _ACTIVITIES = {
     "recount": "Counting again",
     "suggestions": "Suggesting",
     "generate": "Generating",
+    "tally": "Counting values",
+    "guide": "Choosing from level",
+    "cover": "Pruning by coverage",
+    "describe": "Counting the rules' rows",
+    "labels": "Reading labels",
+    "load": "Loading",
+    "folds": "Cross-validating",
+    "score": "Scoring",
+    "predict": "Predicting",
 }
 
 

@@ -54,20 +54,27 @@ def input_paths(data: Data) -> list[str] | None:
     return None
 
 
+def source_name(data: Data) -> str:
+    """What messages call the input."""
+    paths = input_paths(data)
+    if paths is None:
+        return _IN_MEMORY
+    first = "standard input" if paths == [STDIN] else paths[0]
+    return f"{first} and {len(paths) - 1} more" if len(paths) > 1 else first
+
+
 def read_input(data: Data, options: ReadOptions, runner: Runner) -> Input:
     for option, value in vars(options).items():
         runner.pin(f"--{option.replace('_', '-')}", partial(repr, value))
-    paths, reader = input_paths(data), Reader(options, runner)
+    paths, source, reader = input_paths(data), source_name(data), Reader(options, runner)
     stored: dict[str, Piece] = {}
     if paths is None:
-        source, found = _IN_MEMORY, [_IN_MEMORY]
+        found = [_IN_MEMORY]
         held = _in_memory(data, options, runner)
         if isinstance(held, Dataset):
             return Input(source, [held], ["Python objects"], None)
         samples = [held]
     else:
-        source = "standard input" if paths == [STDIN] else paths[0]
-        source += f" and {len(paths) - 1} more" if len(paths) > 1 else ""
         found = find_inputs(paths)
         runner.pin("the list of input files", lambda: found)
         stored = {path: _stored(path, options, runner) for path in found if is_dataset(path)}

@@ -59,6 +59,10 @@ class ReadOptions:
     ids_per_file: bool | None = None
     encoding: str | None = None
     ignore_case: bool = False
+    label: str | None = None
+    """A table's column of classes, which is never numeric or an id. Empty for the last one."""
+    number_column: tuple[str, ...] = ()
+    """A table's columns that have to be numeric."""
 
     @classmethod
     def from_options(

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from mrtool.data import spelling
 from mrtool.data.ambiguity import AmbiguousInputError
+from mrtool.data.appending import read_after
 from mrtool.data.dataset import MOST_BASKETS, Dataset, LinePart
-from mrtool.data.inputs import Data, Input, PathLike, input_paths, read_input
+from mrtool.data.inputs import Data, Input, PathLike, input_paths, read_input, source_name
 from mrtool.data.merging import DatasetBuilder
 from mrtool.data.names import Names
 from mrtool.data.options import DEFAULT_BINS, ReadOptions
@@ -22,9 +23,11 @@ __all__ = [
     "Data",
     "InputRead",
     "PathLike",
+    "TableRead",
     "input_paths",
     "prepare",
     "prepare_table",
+    "source_name",
 ]
 _LISTED_VARIANTS = 5
 _FEW_ROWS = 5
@@ -42,6 +45,13 @@ class InputRead(Event):
 
 
 @dataclass(frozen=True)
+class TableRead(InputRead):
+    """The input was read as a table with uncut numbers. `baskets` are its rows."""
+
+    columns: int
+
+
+@dataclass(frozen=True)
 class CaseVariantsFound(Event):
     """Some names differ only in letter case or in no-break spaces, and were kept apart."""
 
@@ -56,13 +66,15 @@ def prepare(
     *,
     keep_ids: bool = False,
     known_items: list[str] | None = None,
+    after: str | None = None,
 ) -> Dataset:
     """Read any input as baskets. The dataset's parts last as long as the runner's scratch.
 
     With `keep_ids`, and if the dataset `has_ids`, its parts also give the column `basket`.
     With `known_items`, a table's numbers fall into the intervals that those name.
+    With `after`, the input is added to the dataset at that path.
     """
-    read = read_input(data, options, runner)
+    read = read_after(after, data, options, runner) if after else read_input(data, options, runner)
     dataset = _joined_by_id(_combined(read, options, runner, known_items), read, options, runner)
     _require_rows(read.source, dataset.baskets)
     classes = spelling.case_classes(dataset.names)
@@ -94,7 +106,11 @@ def prepare_table(
     _require_rows(read.source, sum(table.rows for table in tables))
     table = join_tables(tables, runner)
     values = sum(len(column.values or ()) for column in table.attributes.nominal)
-    runner.emit(InputRead(read.source, "table", read.forms, table.rows, values))
+    runner.emit(
+        TableRead(
+            read.source, "table", read.forms, table.rows, values, len(table.attributes.columns)
+        )
+    )
     return replace(table, parts=_showing(table.parts, keep_ids and bool(table.origin.id_columns)))
 
 

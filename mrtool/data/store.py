@@ -1,10 +1,13 @@
 """Datasets on disk. docs/datasets.md describes the folder."""
 
+import fcntl
 import os
 import re
 import shutil
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,7 +25,7 @@ from mrtool.errors import InputError, RunError, UsageError
 MANIFEST = "mrtool-dataset.json"
 VERSION = 2
 _COLUMN_LISTS = ("id_columns", "item_columns", "other_columns")
-_OWN_FILE = re.compile(rf"{re.escape(MANIFEST)}|items\.arrows|(part|table)-\d+(\.ids)?\.arrows")
+_OWN_FILE = re.compile(rf"{re.escape(MANIFEST)}|(items|(part|table)-\d+)(\.\w+)*\.arrows")
 
 
 def is_dataset(path: str) -> bool:
@@ -83,7 +86,7 @@ def check_target(path: str) -> None:
     if os.path.exists(path):
         is_folder = os.path.isdir(path)
         entries = os.listdir(path) if is_folder else []
-        is_ours = is_dataset(path) and all(map(_OWN_FILE.fullmatch, entries))
+        is_ours = is_dataset(path) and all(map(_is_own, entries))
         if not is_folder or (entries and not is_ours):
             raise UsageError(f"{path} exists and is not only a dataset; choose another path for -o")
     try:
@@ -112,7 +115,40 @@ def save_dataset(dataset: Dataset, path: str, files: FileSystem) -> None:
         raise RunError(_complaint(path, error)) from error
 
 
-def _write(dataset: Dataset, folder: Path, files: FileSystem) -> None:
+@contextmanager
+def growing(path: str) -> Iterator[None]:
+    """A block in which no other run may add to a dataset."""
+    try:
+        folder = os.open(path, os.O_RDONLY)
+    except OSError as error:
+        raise UsageError(_complaint(path, error)) from error
+    try:
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RunError(f"another run is adding to {path}; wait for it") from None
+        yield
+    finally:
+        os.close(folder)
+
+
+def grow_dataset(dataset: Dataset, path: str, files: FileSystem) -> None:
+    """Write the new files beside the old, which stay whole until the manifest is replaced."""
+    folder = Path(path).absolute()
+    try:
+        _write(dataset, folder, files, f".{os.urandom(4).hex()}")
+    except OSError as error:
+        raise RunError(_complaint(path, error)) from error
+    finally:
+        manifest = (folder / MANIFEST).read_text("utf-8")
+        for name in os.listdir(folder):
+            if _is_own(name) and name != MANIFEST and f'"{name}"' not in manifest:
+                os.remove(folder / name)
+
+
+def _write(dataset: Dataset, folder: Path, files: FileSystem, tag: str = "") -> None:
+    """Files that are in the folder already stay where they are. The others' names get the tag."""
+
     def describe(part: Part, name: str) -> dict[str, Any]:
         return {
             "file": name,
@@ -122,6 +158,8 @@ def _write(dataset: Dataset, folder: Path, files: FileSystem) -> None:
         }
 
     def copy(part: Part, name: str) -> dict[str, Any]:
+        if Path(part.path).parent == folder:
+            return describe(part, Path(part.path).name)
         shutil.copyfile(part.path, folder / name)
         return describe(part, name)
 
@@ -129,23 +167,31 @@ def _write(dataset: Dataset, folder: Path, files: FileSystem) -> None:
         entries = []
         for number, part in enumerate(parts):
             part.verify(files)
-            lines = copy(part.lines, f"{stem}-{number:05}.arrows")
-            ids = copy(part.ids, f"{stem}-{number:05}.ids.arrows") if part.ids else None
+            lines = copy(part.lines, f"{stem}-{number:05}{tag}.arrows")
+            ids = copy(part.ids, f"{stem}-{number:05}{tag}.ids.arrows") if part.ids else None
             entries.append({"lines": lines, "ids": ids})
         return entries
 
     more = {"identity": dataset.identities.to_arrow()} if dataset.identities else {}
     items = batch_of(name=dataset.names.to_arrow(), count=dataset.counts, **more)
+    name = f"items{tag}.arrows"
     manifest = {
         "version": VERSION,
         **dataset.origin._asdict(),
-        "items": describe(write_part(files, str(folder / "items.arrows"), items), "items.arrows"),
+        "items": describe(write_part(files, str(folder / name), items), name),
         "parts": copy_all(dataset.parts, "part"),
         "lengths": sorted(dataset.lengths.items()),
     }
     if table := dataset.table:
         manifest["table"] = table.attributes.to_json() | {"parts": copy_all(table.parts, "table")}
-    (folder / MANIFEST).write_bytes(orjson.dumps(manifest, option=orjson.OPT_INDENT_2) + b"\n")
+    partial = folder / f"{MANIFEST}.partial"
+    partial.write_bytes(orjson.dumps(manifest, option=orjson.OPT_INDENT_2) + b"\n")
+    partial.replace(folder / MANIFEST)
+
+
+def _is_own(name: str) -> bool:
+    """Whether it is a dataset's file, or one that a killed run was writing."""
+    return bool(_OWN_FILE.fullmatch(re.sub(r"(\.[0-9a-f]{8})?\.partial$", "", name)))
 
 
 def _staging_folder(path: str) -> str:

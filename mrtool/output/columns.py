@@ -1,8 +1,12 @@
 """Results as the Arrow columns that users see: names in place of labels, and the measures."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
+from mrtool.data.names import Names
 from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, to_lists
 from mrtool.mining.miner import Legend
 from mrtool.mining.results.measures import SIDES, is_count, measure
@@ -46,6 +50,11 @@ def named_lists(lists: Array, names: Array, *, as_dictionary: bool = False) -> A
     else:
         values = names.take(labels)
     return from_lists(offsets - offsets[0], values)
+
+
+def texts_of(texts: Iterable[str]) -> Any:
+    """A column of large strings."""
+    return Names.of(text.encode() for text in texts).to_arrow()
 
 
 def with_nulls(values: Floats) -> Array:

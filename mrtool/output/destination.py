@@ -31,6 +31,10 @@ def format_suffix(path: str) -> str:
     return os.path.splitext(stem)[1] if suffix in _COMPRESSORS else suffix
 
 
+def is_compressed(path: str) -> bool:
+    return os.path.splitext(path.lower())[1] in _COMPRESSORS
+
+
 def _unnamed_file(folder: str) -> BinaryIO | None:
     """A file that is gone even if the process is killed outright, where the system has those."""
     if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):

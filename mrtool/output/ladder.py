@@ -1,14 +1,13 @@
 """An estimate's rungs as text."""
 
-import csv
 import dataclasses
-import io
 from typing import Any
 
 import orjson
 
 from mrtool.errors import UsageError
 from mrtool.mining.estimate import MOST_ITEMSETS, MOST_RULES, Rung
+from mrtool.output.cells import aligned, delimited
 
 LADDER_FORMATS = ("table", "csv", "tsv", "jsonl", "json")
 _REMARKS = {"exact": "exact", "good": "within 2x", "rough": "rough: too few in the sample"}
@@ -33,12 +32,9 @@ def ladder_text(rungs: list[Rung], target: str, format_name: str) -> bytes:
     if format_name == "jsonl":
         return b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
     if format_name == "table":
-        return _table([list(names), *map(_cells, rows)])
-    text, delimiter = io.StringIO(), "," if format_name == "csv" else "\t"
-    writer = csv.DictWriter(text, list(names), delimiter=delimiter, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue().encode()
+        lines = aligned([list(names), *map(_cells, rows)])
+        return "".join(f"{line}\n" for line in lines).encode()
+    return delimited([names, *(row.values() for row in rows)], format_name).encode()
 
 
 def _cells(row: dict[str, Any]) -> list[str]:
@@ -49,9 +45,3 @@ def _cells(row: dict[str, Any]) -> list[str]:
         too_many = "?" if name == "rules" and row["itemsets"] is None else f"over {most:,}"
         cells.append(too_many if row[name] is None else f"{row[name]:,}")
     return [*cells, _REMARKS[row[quality]]]
-
-
-def _table(rows: list[list[str]]) -> bytes:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ("  ".join([*map(str.rjust, row[:-1], widths), row[-1]]) for row in rows)
-    return "".join(f"{line}\n" for line in lines).encode()

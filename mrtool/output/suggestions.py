@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +13,7 @@ from mrtool.engine.settings import MIB
 from mrtool.errors import UsageError
 from mrtool.escaping import visible
 from mrtool.mining.results.measures import SIDES, is_count
-from mrtool.output.columns import named_lists, with_nulls
+from mrtool.output.columns import named_lists, texts_of, with_nulls
 from mrtool.output.formats import Writer
 from mrtool.output.parquet import ParquetWriter
 from mrtool.output.table import shown_name, shown_number
@@ -56,7 +55,7 @@ class _TextWriter:
     def __init__(self, format_name: str, names: Names, measures: tuple[str, ...]) -> None:
         self._format, self._measures = format_name, measures
         self._spell = {"csv": csv_name, "table": shown_name}.get(format_name, json_name)
-        self._names = _texts(self._spell(name.decode()) for name in names)
+        self._names = texts_of(self._spell(name.decode()) for name in names)
         lists, self._header = ("item", *SIDES["rules"]), ""
         if format_name == "table":
             self._shown = [name for name in measures if name not in ("support", "count")]
@@ -76,7 +75,7 @@ class _TextWriter:
         import pyarrow.compute as pc
 
         is_table = self._format == "table"
-        separator, nothing = _texts([", " if is_table else ",", ""])
+        separator, nothing = texts_of([", " if is_table else ",", ""])
         fields = [
             self._baskets(results),
             results["rank"].cast(pa.large_string()),
@@ -87,7 +86,7 @@ class _TextWriter:
             ),
             *(self._numbers(one, results) for one in (self._shown if is_table else self._measures)),
         ]
-        *literals, last = _texts(self._line.split("@"))
+        *literals, last = texts_of(self._line.split("@"))
         pieces = [piece for pair in zip(literals, fields, strict=True) for piece in pair]
         offsets, data = to_bytes(pc.binary_join_element_wise(*pieces, last, nothing))
         return pack(text=data[offsets[0] : offsets[-1]])
@@ -101,7 +100,7 @@ class _TextWriter:
         texts, positions = [self._basket(str(one)) for one in ids], np.cumsum(is_first) - 1
         if self._format == "table":
             positions = np.where(is_first, positions, len(texts))
-        return _texts([*texts, ""]).take(from_numpy(positions))
+        return texts_of([*texts, ""]).take(from_numpy(positions))
 
     def _basket(self, text: str) -> str:
         """In a spreadsheet, an id that could start a formula is a list, as an item is."""
@@ -114,7 +113,7 @@ class _TextWriter:
     def _numbers(self, name: str, results: pa.RecordBatch) -> Array:
         distinct, positions = np.unique(to_numpy(results[name]), return_inverse=True)
         texts = (self._number(name, value) for value in distinct.tolist())
-        return _texts(texts).take(from_numpy(positions))
+        return texts_of(texts).take(from_numpy(positions))
 
     def _number(self, name: str, value: float) -> str:
         if self._format == "table":
@@ -125,7 +124,3 @@ class _TextWriter:
         if math.isinf(value):
             return f'"{value}"' if is_json else str(value)
         return str(int(value) if is_count(name) else value)
-
-
-def _texts(texts: Iterable[str]) -> Any:
-    return Names.of(text.encode() for text in texts).to_arrow()

@@ -37,6 +37,13 @@ class Roles:
     unused: tuple[str, ...] = ()
 
 
+class NoColumnError(UsageError):
+    """Its arguments are the source, the column, the option that named it, and those there are."""
+
+    def __str__(self) -> str:
+        return "{} has no column {}; give {} one of {}".format(*self.args)
+
+
 def find_column(source: str, names: Sequence[str], wanted: str, option: str) -> str:
     """The column that the user means, by its name in any case or by its position."""
     spellings: list[Callable[[str], str]] = [str, words.folded, words.squashed]
@@ -46,7 +53,7 @@ def find_column(source: str, names: Sequence[str], wanted: str, option: str) -> 
             return found[0]
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
-    raise UsageError(f"{source} has no column {wanted}; give {option} one of {listed(names)}")
+    raise NoColumnError(source, wanted, option, listed(names))
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
@@ -272,6 +279,9 @@ class Chooser:
 
     def _table(self, layout: str) -> Roles:
         row_ids = [] if self._ids else self._row_ids()
+        if label := self._options.label:
+            label = find_column(self._source, self._names, label, "--label")
+            row_ids = [name for name in row_ids if name != label]
         values = self._items or self._others(row_ids)
         flags = [grid.are_flags(self._cells[name]) for name in values]
         if not (self._ids or self._items) and flags[2:] and flags == [False, *flags[1:]]:

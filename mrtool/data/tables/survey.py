@@ -148,6 +148,12 @@ class Survey:
         texts = {
             find_column(source.name, all_names, n, "--text-column") for n in options.text_column
         }
+        if options.label is not None:
+            label = options.label or self.names[-1]
+            texts.add(find_column(source.name, all_names, label, "--label"))
+        numeric = {
+            find_column(source.name, all_names, n, "the model") for n in options.number_column
+        }
         is_free = np.array([name not in texts and name not in self.declared for name in self.names])
         has_point, has_comma = ((n == present) & (present > 0) & is_free for n in (points, commas))
         shown = (has_point & ~has_comma).any(), (has_comma & ~has_point).any()
@@ -159,6 +165,8 @@ class Survey:
                 marks.append(self._likelier_mark(column, *shown))
             elif has_point[column] or has_comma[column]:
                 marks.append(Kind.POINT if has_point[column] else Kind.COMMA)
+            elif name in numeric:
+                marks.append(self._required_mark(column))
             else:
                 marks.append(None)
                 if is_free[column]:
@@ -188,6 +196,17 @@ class Survey:
             f"{source.name}: {doubtful} in the column {self.names[column]} can be read in two ways",
             {f"for a decimal {mark}": ["--decimal", mark] for mark in ("point", "comma")},
         )
+
+    def _required_mark(self, column: int) -> Kind:
+        counts = self.counts[:, column]
+        kind = Kind.POINT if counts[Kind.POINT] >= counts[Kind.COMMA] else Kind.COMMA
+        if counts[kind] + counts[Kind.CODE] < counts[Kind.PRESENT]:
+            place, cell = self._oddity(kind, column)
+            raise InputError(
+                f"{place}: {cell!r} is not a number, as the column {self.names[column]} was "
+                "before; correct it, or leave the cell empty"
+            )
+        return kind
 
     def _refuse_stray_text(self, column: int) -> None:
         """A few words among many numbers are more likely slips than values."""

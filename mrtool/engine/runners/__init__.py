@@ -80,8 +80,8 @@ class Runner(Protocol):
     def temporary(self) -> AbstractContextManager[None]:
         """A block whose files in scratch are discarded at its end."""
 
-    def aside(self, subject: str, muted: type[Event]) -> AbstractContextManager[None]:
-        """A block of work on a second input. Its pins name the subject, and one event is muted."""
+    def aside(self, subject: str, *muted: type[Event]) -> AbstractContextManager[None]:
+        """A block of work on a second input. Its pins name the subject, and it may mute events."""
 
     def pin(self, what: str, value: Callable[[], object]) -> None:
         """Name something that the results depend on. A checkpoint is refused if it changes."""

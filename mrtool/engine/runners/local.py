@@ -124,8 +124,8 @@ class LocalRunner:
             shutil.rmtree(path) if os.path.isdir(path) else os.remove(path)
 
     @contextmanager
-    def aside(self, subject: str, muted: type[Event]) -> Iterator[None]:
-        self._subject, self._muted = f", for {subject},", (muted,)
+    def aside(self, subject: str, *muted: type[Event]) -> Iterator[None]:
+        self._subject, self._muted = f", for {subject},", muted
         try:
             yield
         finally:

@@ -99,7 +99,7 @@ def _folded(name: str) -> str:
 
 def _read_pairs(path: str, ignore_case: bool, runner: Runner) -> list[tuple[str, str]]:
     """A header is a pair like any other, and harmless. A row with no parent says nothing."""
-    with runner.aside("the taxonomy", muted=InputRead):
+    with runner.aside("the taxonomy", InputRead):
         rows = prepare(path, ReadOptions(layout="baskets", ignore_case=ignore_case), runner)
     names, pairs = [name.decode() for name in rows.names], []
     for batch in runner.stream(_Rows(), rows.parts):

@@ -1,0 +1,129 @@
+"""Evaluating learners by cross-validation or on held-out rows, and evaluating a saved model."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any, TypeAlias, Unpack
+
+from mrtool.api.mining import choose_output
+from mrtool.api.predicting import hash_of, load_model, paths_among
+from mrtool.api.running import Options, running, split_options
+from mrtool.classifier.costs import Costs, read_costs
+from mrtool.classifier.model import Model
+from mrtool.classifier.reading import read_examples, read_under
+from mrtool.data.prepare import Data, PathLike, input_paths
+from mrtool.engine.settings import require_at_least
+from mrtool.errors import GateError, UsageError
+from mrtool.evaluation.figures import Evaluation, figures_of
+from mrtool.evaluation.folds import choose_folds
+from mrtool.evaluation.grid import grid_of
+from mrtool.evaluation.tallies import score_bits
+from mrtool.evaluation.validation import Pooled, Scoring, cross_validate, train_and_score
+from mrtool.mining.asking.parsing import Share, parse_share
+from mrtool.output.destination import Destination
+from mrtool.output.evaluation import check_evaluation_format, evaluation_text
+
+__all__ = ["Evaluation", "evaluate"]
+_Words: TypeAlias = str | Sequence[str] | None
+_Shares: TypeAlias = Share | Sequence[Share] | None
+
+
+def evaluate(
+    data: Data,
+    *,
+    label: str | int | None = None,
+    model: PathLike | Model | None = None,
+    test: Data | None = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    fold_file: PathLike | None = None,
+    seed: int | None = None,
+    learner: _Words = None,
+    support: _Shares = None,
+    confidence: _Shares = None,
+    rank: _Words = None,
+    match: _Words = None,
+    predict: _Words = None,
+    max_length: int | None = None,
+    rules: int | None = None,
+    costs: Costs | None = None,
+    min_accuracy: Share | None = None,
+    output: PathLike | None = None,
+    format: str | None = None,
+    **options: Unpack[Options],
+) -> Evaluation:
+    """Cross-validate on `data`; or train on it and score on `test`; or score a `model` on it.
+
+    Lists of settings make a grid. Under `min_accuracy`, GateError is raised after the output is
+    written.
+    """
+    lists = {"learner": learner, "support": support, "confidence": confidence}
+    lists |= {"rank": rank, "match": match, "predict": predict}
+    limits = {"max_length": max_length, "rules": rules, "seed": seed}
+    folding = {"folds": folds, "repeats": repeats, "fold_file": fold_file}
+    _refuse_clashes("model", model, lists | limits | folding | {"label": label, "test": test})
+    _refuse_clashes("test", test, folding)
+    _refuse_clashes("fold_file", fold_file, {"folds": folds, "repeats": repeats})
+    require_at_least(folds, 2, "--folds")
+    require_at_least(repeats, 1, "--repeats")
+    saved = None if model is None else load_model(model)
+    trainings = [saved.training] if saved else grid_of(lists, limits)
+    bar = None if min_accuracy is None else parse_share(min_accuracy, "--min-accuracy")
+    (path, format), (reading, run_options) = choose_output(output, format), split_options(options)
+    check_evaluation_format(format)
+    inputs = [path for one in (data, test) if one is not None for path in input_paths(one) or []]
+    with (
+        running([*inputs, *paths_among(model, costs, fold_file)], path, **run_options) as runner,
+        nullcontext() if path is None else Destination(path) as destination,
+    ):
+        runner.pin(
+            "the settings", lambda: (trainings, label, folding, costs, saved and hash_of(saved))
+        )
+        if saved:
+            scored = examples = read_under(data, saved.heading, reading, runner, is_labelled=True)
+        else:
+            scored = examples = read_examples(
+                data, None if label is None else str(label), reading, runner
+            )
+        if test is not None:
+            with runner.aside("--test"):
+                scored = read_under(test, examples.heading, reading, runner, is_labelled=True)
+        classes = scored.heading.classes
+        matrix = None if costs is None else read_costs(costs, classes, runner)
+        scoring = Scoring(
+            len(classes), matrix, score_bits(scored.table.rows * (repeats or 1), len(classes))
+        )
+        if saved:
+            method, pooled = (
+                f"a saved model on {scored.source}",
+                Pooled([scoring.score(saved, scored.rows())], []),
+            )
+        elif test is not None:
+            method = f"trained on {examples.source}, and tested on {scored.source}"
+            pooled = train_and_score(
+                examples.rows(), scored.rows(), examples.heading, trainings, scoring
+            )
+        else:
+            dealt = choose_folds(examples, folds or 10, repeats or 1, seed or 0, fold_file)
+            method, pooled = dealt.method, cross_validate(examples, trainings, dealt, scoring)
+        grid = [
+            figures_of(tally, classes, matrix, one)
+            for tally, one in zip(pooled.tallies, trainings, strict=True)
+        ]
+        found = Evaluation.of(grid, method, scored.heading.label, list(dict.fromkeys(pooled.notes)))
+        if destination and format:
+            destination.write([evaluation_text(found, format).encode()])
+    if bar is not None and found.correct < bar * found.predictions:
+        raise GateError(
+            f"the accuracy is {100 * found.accuracy:.6g}%, under --min-accuracy {min_accuracy}"
+        )
+    return found
+
+
+def _refuse_clashes(name: str, value: object, others: dict[str, Any]) -> None:
+    for other in (
+        (other for other, given in others.items() if given not in (None, []))
+        if value is not None
+        else ()
+    ):
+        first, second = (f"--{one.replace('_', '-')}" for one in (name, other))
+        raise UsageError(f"{second} has no effect with {first}; leave out one of them")

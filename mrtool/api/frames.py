@@ -1,0 +1,100 @@
+"""The X of scikit-learn as a block of rows: numbers stay numbers, and the rest are names."""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrtool.classifier.heading import Feature, Heading
+from mrtool.classifier.rows import Block
+from mrtool.classifier.spelling import Vocabulary
+from mrtool.data.formats.rewriting import cell_text
+from mrtool.data.spelling import clean
+from mrtool.errors import InputError
+from mrtool.native import Floats, Ints
+
+
+class Frame:
+    """`columns` are flat arrays, each of its own type."""
+
+    def __init__(self, data: Any, estimator: Any) -> None:
+        from sklearn.utils.validation import check_array
+
+        self._categories: set[int] = set()
+        if hasattr(data, "columns") and min(data.shape) > 0:
+            series = _series_of(data)
+            self.columns = list(map(np.asarray, series))
+            self._categories = {
+                n for n, one in enumerate(series) if str(getattr(one, "dtype", "")) == "category"
+            }
+        else:
+            kind = object if isinstance(data, list) and np.asarray(data).dtype.kind == "U" else None
+            matrix = check_array(
+                data, dtype=kind, ensure_all_finite="allow-nan", estimator=estimator
+            )
+            self.columns = list(matrix.T)
+
+    def features(self, names: Sequence[str]) -> tuple[Feature, ...]:
+        return tuple(
+            Feature(clean(name), None)
+            if n not in self._categories and _numbers(column) is not None
+            else Feature(clean(name), tuple(sorted(set(_texts(column)[0]) - {""})))
+            for n, (name, column) in enumerate(zip(names, self.columns, strict=True))
+        )
+
+    def block(self, heading: Heading) -> Block:
+        rows = len(self.columns[0])
+        numeric, nominal = [], []
+        for feature, column in zip(heading.features, self.columns, strict=True):
+            if feature.values is not None:
+                (texts, places), known = _texts(column), Vocabulary(feature.values)
+                codes = [known.find(text) or feature.last_code + 1 if text else 0 for text in texts]
+                nominal.append(np.array(codes, np.int32)[places])
+            elif (values := _numbers(column)) is not None and not np.isinf(values).any():
+                numeric.append(values)
+            else:
+                raise InputError(f"{feature.name} must hold finite numbers or gaps; correct it")
+        return Block(
+            np.array(numeric, np.float64).reshape(-1, rows),
+            np.array(nominal, np.int32).reshape(-1, rows),
+            np.zeros(rows, np.int32),
+        )
+
+
+def _series_of(frame: Any) -> list[Any]:
+    """The columns of a frame of pandas, Polars or Arrow."""
+    if hasattr(frame, "items"):
+        return [series for _, series in frame.items()]
+    return list(frame.get_columns() if hasattr(frame, "get_columns") else frame.columns)
+
+
+def _is_gap(value: Any) -> bool:
+    """None, NaN, NaT, or pandas's NA, which has no truth value."""
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)
+
+
+def _numbers(column: NDArray[Any]) -> Floats | None:
+    if column.dtype.kind in "iuf":
+        return column.astype(np.float64)
+    if column.dtype.kind != "O":
+        return None
+    values = []
+    for value in column:
+        is_number = isinstance(value, numbers.Number) and not isinstance(value, bool)
+        if not is_number and not _is_gap(value):
+            return None
+        values.append(value if is_number else np.nan)
+    return np.array(values, np.float64)
+
+
+def _texts(column: NDArray[Any]) -> tuple[list[str], Ints]:
+    """Each distinct cell's text, which is empty if it is missing, and each row's among them."""
+    places: dict[Any, int] = {}
+    try:
+        rows = np.fromiter((places.setdefault(x, len(places)) for x in column.tolist()), np.int32)
+    except TypeError as error:
+        raise TypeError(f"each argument must be a string or a number ({error})") from error
+    texts = ("" if _is_gap(value) else clean(cell_text(value)) for value in places)
+    return ["" if text == "?" else text for text in texts], rows

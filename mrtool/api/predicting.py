@@ -1,0 +1,86 @@
+"""Using a classifier: reading it, printing it, and predicting with it."""
+
+import hashlib
+import os
+from contextlib import closing, nullcontext
+from typing import Unpack
+
+import pyarrow as pa
+
+from mrtool.api.mining import choose_output
+from mrtool.api.running import Options, protect, running, split_options
+from mrtool.classifier.costs import Costs, read_costs
+from mrtool.classifier.model import Model
+from mrtool.classifier.modelfile import model_json, read_model
+from mrtool.classifier.predicting import predict_table
+from mrtool.classifier.reading import read_under
+from mrtool.data.prepare import Data, PathLike, input_paths
+from mrtool.output.destination import STDOUT, Destination
+from mrtool.output.formats import choose_format
+from mrtool.output.models import model_text
+from mrtool.output.predictions import PredictionColumns, prediction_writer
+
+__all__ = ["Model", "load_model", "predict", "show"]
+
+
+def load_model(model: PathLike | Model) -> Model:
+    """Read the file that `train` wrote."""
+    return model if isinstance(model, Model) else read_model(os.fspath(model))
+
+
+def paths_among(*inputs: object) -> list[str]:
+    return [os.fspath(one) for one in inputs if isinstance(one, str | os.PathLike)]
+
+
+def show(
+    model: PathLike | Model, *, output: PathLike | None = None, format: str | None = None
+) -> str:
+    """A model's rules as IF-THEN text, or in another format. With `output` they are saved too."""
+    path = STDOUT if output is None else os.fspath(output)
+    text = model_text(
+        load_model(model), choose_format(path, format or ("table" if path == STDOUT else None))
+    )
+    if output is not None:
+        protect(paths_among(model), path, "-o")
+        with Destination(path) as destination:
+            destination.write([text.encode()])
+    return text
+
+
+def predict(
+    model: PathLike | Model,
+    data: Data,
+    *,
+    costs: Costs | None = None,
+    output: PathLike | None = None,
+    format: str | None = None,
+    **options: Unpack[Options],
+) -> pa.Table | None:
+    """Each row's label, its probabilities and the rules that decided, in the order of the rows.
+
+    `costs` is a file, or `{actual: {predicted: cost}}`, and makes the label the cheapest one. The
+    predictions come as an Arrow table, or with `output` stream to that path.
+    """
+    (path, format), (reading, run_options) = choose_output(output, format), split_options(options)
+    inputs, loaded = [*(input_paths(data) or []), *paths_among(model, costs)], load_model(model)
+    with (
+        running(inputs, path, **run_options) as runner,
+        nullcontext() if path is None else Destination(path) as destination,
+    ):
+        matrix = None if costs is None else read_costs(costs, loaded.heading.classes, runner)
+        runner.pin("the model, --costs or --format", lambda: (hash_of(loaded), matrix, format))
+        examples = read_under(data, loaded.heading, reading, runner, is_labelled=False)
+        has_ids = bool(examples.table.origin.id_columns)
+        if destination is None or format is None:
+            columns = PredictionColumns(loaded, has_ids)
+            return pa.Table.from_batches(
+                predict_table(loaded, examples, matrix, columns.encode), columns.schema
+            )
+        encode, chunks = prediction_writer(format, loaded, has_ids)
+        with closing(predict_table(loaded, examples, matrix, encode)) as encoded:
+            destination.write(chunks(encoded))
+    return None
+
+
+def hash_of(model: Model) -> str:
+    return hashlib.sha256(model_json(model)).hexdigest()

@@ -1,0 +1,1 @@
+"""Rule classifiers: three learners, one model, and predicting and updating with it."""

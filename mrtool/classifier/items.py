@@ -1,0 +1,63 @@
+"""Choosing the items that a learner may put in its rules, from how often each code occurs."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mrtool.classifier.heading import Feature
+from mrtool.classifier.kernels.bitsets import Items
+from mrtool.classifier.lines import Lines
+from mrtool.classifier.space import items_of
+from mrtool.native import Longs
+
+MOST_VALUES = 250
+
+
+def equalities(lines: Lines, min_count: int) -> Items:
+    """The thesis's items: each value or interval that enough rows have.
+
+    A numeric column with no cut is one interval, which says nothing, and gives no item.
+    """
+    return items_of(
+        [
+            (column, code, code)
+            for column, (feature, counts) in enumerate(
+                zip(lines.heading.features, lines.code_counts, strict=True)
+            )
+            if feature.values is not None or feature.cuts
+            for code in _in_order(feature, np.flatnonzero(counts[1:] >= min_count) + 1)
+        ]
+    )
+
+
+def tests(lines: Lines, min_count: int) -> tuple[Items, list[str]]:
+    """Common values, each side of each cut, and being missing, with notes on what was left out."""
+    found, notes = [], []
+    for column, (feature, counts) in enumerate(
+        zip(lines.heading.features, lines.code_counts, strict=True)
+    ):
+        if feature.values is None:
+            ranges = list(_sides(feature.last_code))
+        else:
+            codes = _in_order(feature, np.flatnonzero(counts[1:] >= min_count) + 1)
+            if len(codes) > MOST_VALUES:
+                notes.append(f"Used only the {MOST_VALUES} commonest values of {feature.name}")
+                codes = sorted(codes, key=lambda code: -counts[code])[:MOST_VALUES]
+            ranges = [(code, code) for code in codes]
+        found += [(column, *one) for one in [(0, 0), *ranges] if _divides(counts, *one, min_count)]
+    return items_of(found), notes
+
+
+def _in_order(feature: Feature, codes: Longs) -> list[int]:
+    """Ties between rules go by this order, so it must not depend on how values were numbered."""
+    values = feature.values
+    return sorted(codes.tolist(), key=lambda code: values[code - 1] if values else code)
+
+
+def _sides(last_code: int) -> Iterator[tuple[int, int]]:
+    for code in range(1, last_code):
+        yield from ((1, code), (code + 1, last_code))
+
+
+def _divides(counts: Longs, low: int, high: int, min_count: int) -> bool:
+    return bool(min_count <= counts[low : high + 1].sum() < counts.sum())

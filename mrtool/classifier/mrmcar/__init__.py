@@ -1,0 +1,1 @@
+"""MRMCAR: discovering ruleitems, ranking them, and pruning them by coverage."""

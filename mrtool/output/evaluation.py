@@ -1,0 +1,112 @@
+"""An evaluation as a report for a person, as JSON, or as a row for each setting."""
+
+from dataclasses import asdict
+from typing import Any
+
+import orjson
+
+from mrtool.errors import UsageError
+from mrtool.escaping import visible
+from mrtool.evaluation.figures import CLASS_FIGURES, Evaluation, Figures
+from mrtool.output.cells import MARKS, aligned, delimited
+from mrtool.output.models import visible_json
+
+FORMATS = ("table", "csv", "tsv", "jsonl", "json")
+_SUMMARY = {
+    "kappa": ("Kappa", ".4f"),
+    "mean_absolute_error": ("Mean absolute error", ".4f"),
+    "root_mean_squared_error": ("Root mean squared error", ".4f"),
+    "relative_absolute_error": ("Relative absolute error", ".4%"),
+    "root_relative_squared_error": ("Root relative squared error", ".4%"),
+    "mean_cost": ("Mean cost", ".4f"),
+    "mean_rules": ("Mean rules", ",.1f"),
+}
+_CLASS_HEADINGS = ("TP rate", "FP rate", "Precision", "Recall", "F-measure", "ROC area")
+_OPTIMISTIC = (
+    "* The best of {} settings. Its figures, below, are optimistic, as it was chosen on the rows "
+    "that score it."
+)
+
+
+def check_evaluation_format(format_name: str | None) -> None:
+    if format_name not in (None, *FORMATS):
+        raise UsageError(f"an evaluation cannot be {format_name}; choose from {', '.join(FORMATS)}")
+
+
+def evaluation_text(found: Evaluation, format_name: str) -> str:
+    if format_name == "table":
+        return "".join(f"{visible(line)}\n" for line in _report(found))
+    if format_name == "json":
+        return visible_json(orjson.dumps(found, option=orjson.OPT_INDENT_2) + b"\n")
+    marks = [found.optimistic and found.is_best(one) for one in found.grid]
+    if format_name not in MARKS:
+        cells = (
+            asdict(one) | {"optimistic": mark} for one, mark in zip(found.grid, marks, strict=True)
+        )
+        return visible_json(b"".join(orjson.dumps(one) + b"\n" for one in cells))
+    settings = _settings(found.grid)
+    figures = ["predictions", "accuracy", "error_rate", *_SUMMARY]
+    rows: list[list[Any]] = [["learner", *settings, *figures, *CLASS_FIGURES, "optimistic"]]
+    for one, mark in zip(found.grid, marks, strict=True):
+        own = [*map(one.settings.get, settings), *(getattr(one, name) for name in figures)]
+        rows.append([one.learner, *own, *one.weighted_average.values(), str(mark).lower()])
+    return delimited(rows, format_name)
+
+
+def _settings(grid: list[Figures]) -> list[str]:
+    return list(dict.fromkeys(name for one in grid for name in one.settings))
+
+
+def _shown(value: float | None, style: str) -> str:
+    return "-" if value is None else format(value, style)
+
+
+def _report(found: Evaluation) -> list[str]:
+    settings = ", ".join(f"{name.replace('_', ' ')} {x}" for name, x in found.settings.items())
+    wrong = found.predictions - found.correct
+    summary = [
+        ["Correct", f"{found.accuracy:.4%}", f"{found.correct:,} of {found.predictions:,}"],
+        ["Wrong", f"{found.error_rate:.4%}", f"{wrong:,}"],
+    ] + [
+        [title, _shown(getattr(found, name), style), ""]
+        for name, (title, style) in _SUMMARY.items()
+        if name != "mean_cost" or found.mean_cost is not None
+    ]
+    by_class = [
+        [*(_shown(value, ".3f") for value in figures.values()), name]
+        for name, figures in [*found.by_class.items(), ("Weighted average", found.weighted_average)]
+    ]
+    numbers = [str(number) for number in range(1, len(found.classes) + 1)]
+    confusion = [
+        [*map(str, row), f"{number} = {name}"]
+        for row, number, name in zip(found.confusion, numbers, found.classes, strict=True)
+    ]
+    return [
+        f"Predicting {found.label}: {found.method}",
+        *(["", *_grid(found), _OPTIMISTIC.format(len(found.grid)), ""] if found.optimistic else []),
+        f"Learner {found.learner}: {settings}",
+        *found.notes,
+        "",
+        *aligned(summary, left=1),
+        "",
+        *aligned([[*_CLASS_HEADINGS, "Class"], *by_class]),
+        "",
+        *aligned([[*numbers, "<- predicted as"], *confusion]),
+    ]
+
+
+def _grid(found: Evaluation) -> list[str]:
+    """A line for each setting, with the settings that differ."""
+    cells = [{"learner": one.learner} | one.settings for one in found.grid]
+    names = dict.fromkeys(name for one in cells for name in one)
+    varied = [name for name in names if len({one[name] for one in cells if name in one}) > 1]
+    has_cost = found.mean_cost is not None
+    rows = [[*varied, "error", "kappa", *["cost"] * has_cost, "rules", ""]]
+    for settings, one in zip(cells, found.grid, strict=True):
+        rows.append(
+            [str(settings.get(name, "")) for name in varied]
+            + [f"{one.error_rate:.2%}", f"{one.kappa:.3f}"]
+            + [_shown(one.mean_cost, ".4f")] * has_cost
+            + [f"{one.mean_rules:,.1f}", "*" * found.is_best(one)]
+        )
+    return aligned(rows, left=len(varied))
