@@ -4,7 +4,16 @@ import argparse
 import sys
 from functools import partial
 
-from benchmarks import intersection, loading, memory, mining, scaling, word_count
+from benchmarks import (
+    accuracy,
+    classifying,
+    intersection,
+    loading,
+    memory,
+    mining,
+    scaling,
+    word_count,
+)
 from benchmarks.workloads import WORK, WORKLOADS
 from mrtool.engine.settings import available_cores
 
@@ -17,6 +26,12 @@ BENCHMARKS = {workload.name: partial(mining.run, workload) for workload in WORKL
     "intersection": intersection.run,
     "scaling": scaling.run,
     "memory": memory.run,
+    "accuracy": accuracy.run_errors,
+    "forest": accuracy.run_forest,
+    "pyarc": classifying.run_pyarc,
+    "predict": classifying.run_predict,
+    "training": classifying.run_training,
+    "update": classifying.run_update,
 }
 
 

@@ -15,7 +15,7 @@ from mrtool.classifier.examples import Examples
 from mrtool.classifier.heading import Heading
 from mrtool.classifier.learning import cut_heading, learn, line_space
 from mrtool.classifier.model import Model
-from mrtool.classifier.modelfile import model_json
+from mrtool.classifier.modelfile import model_json, read_model
 from mrtool.classifier.mrmcar.trace import Tracer
 from mrtool.classifier.reading import read_examples, read_under
 from mrtool.classifier.settings import Learning, Training
@@ -105,7 +105,8 @@ def update(
 ) -> Model:
     """Teach more rows to a model that was trained as `updatable`, in place or at `output`."""
     reading, run_options = split_options(options)
-    old, source = load_model(model), os.fspath(model)
+    source = os.fspath(model)
+    old = read_model(source, with_rules=False)
     path = _model_path(output) or source
     if old.store is None:
         raise UsageError(f"{source} holds no rows to update; train again with --updatable")

@@ -28,7 +28,6 @@ KNOBS = Knobs(
     item_share=0.5,
 )
 _CELLS_IN_A_CALL = 1 << 25  # Ctrl-C cannot enter a kernel
-_FEWEST_ROWS = 1000
 DECIMALS = 4
 
 
@@ -44,15 +43,11 @@ class Boosted:
 
 def fit_weights(lines: Lines, steps: int, longest: int, seed: int) -> Boosted:
     items, notes = tests(lines, 2)
-    rows, row_bytes = (
-        int(lines.class_counts.sum()),
-        8 * (len(lines.heading.features) + lines.classes + 6),
-    )
-    block = lines.sample(max(_FEWEST_ROWS, lines.rows.memory_bytes // row_bytes))
+    rows, block = int(lines.class_counts.sum()), lines.sample().block()
     if len(block.labels) < rows:
         notes.append(
             f"Learnt from a sample of {len(block.labels):,} rows; "
-            f"--memory {format_size(2 * rows * row_bytes)} would hold all {rows:,}"
+            f"--memory {format_size(2 * rows * lines.row_bytes)} would hold all {rows:,}"
         )
     first_items = np.searchsorted(items.columns, np.arange(len(block.codes) + 1)).astype(np.int32)
     sample = Sample(block.codes.astype(np.int32), block.labels, items, first_items)
@@ -66,7 +61,8 @@ def fit_weights(lines: Lines, steps: int, longest: int, seed: int) -> Boosted:
     for start in range(0, steps, stride):
         some = slice(start, min(start + stride, steps))
         boost(sample, fit, KNOBS, room, (seed << 24) + start, bodies[some], weights[some])
-    weights[-1] = np.log(prior)
+    # This undoes a sample's favour to rare classes.
+    weights[-1] = np.log(prior * (lines.class_counts + 0.5) / (counts + 0.5))
     return Boosted(items, bodies, weights, notes)
 
 

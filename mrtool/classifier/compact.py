@@ -29,13 +29,13 @@ LEAST_SHARE = 1 / 1000
 
 def learn_compact(lines: Lines, training: Training) -> Model:
     teacher = fit_weights(lines, STEPS, LONGEST, training.seed)
-    block = _with_made_rows(lines.sample(MOST_REAL_ROWS), teacher, training.seed)
+    block = _with_made_rows(lines.sample(MOST_REAL_ROWS).block(), teacher, training.seed)
     longest = min(training.max_length or LONGEST_RULE, 2 * len(lines.heading.features))
     coverer = _Coverer(ItemSpace(block, teacher.items, lines.classes), longest)
     most = training.rules or MOST_RULES
     found, estimates = coverer.cover(most)
     bodies, notes = bodies_of(found), teacher.notes
-    _, won = lines.describe(teacher.items, bodies, None)
+    won = lines.won(teacher.items, bodies)
     labels = likeliest(estimates, preference(lines.heading, lines.class_counts)).tolist()
     shares = (estimates / estimates.sum(1, keepdims=True)).round(DECIMALS).tolist()
     rules = (

@@ -11,6 +11,7 @@ from mrtool.classifier.space import items_of
 from mrtool.native import Longs
 
 MOST_VALUES = 250
+MOST_CUTS = 50
 
 
 def equalities(lines: Lines, min_count: int) -> Items:
@@ -37,7 +38,10 @@ def tests(lines: Lines, min_count: int) -> tuple[Items, list[str]]:
         zip(lines.heading.features, lines.code_counts, strict=True)
     ):
         if feature.values is None:
-            ranges = list(_sides(feature.last_code))
+            ranges = list(_sides(counts))
+            if len(feature.cuts) > MOST_CUTS:
+                used = f"{len(ranges) // 2} of the {len(feature.cuts):,}"
+                notes.append(f"Used only {used} cuts of {feature.name}")
         else:
             codes = _in_order(feature, np.flatnonzero(counts[1:] >= min_count) + 1)
             if len(codes) > MOST_VALUES:
@@ -54,8 +58,15 @@ def _in_order(feature: Feature, codes: Longs) -> list[int]:
     return sorted(codes.tolist(), key=lambda code: values[code - 1] if values else code)
 
 
-def _sides(last_code: int) -> Iterator[tuple[int, int]]:
-    for code in range(1, last_code):
+def _sides(counts: Longs) -> Iterator[tuple[int, int]]:
+    """Of too many cuts, half of those taken are spread over the rows, and half over the cuts."""
+    last_code, shares = len(counts) - 1, np.linspace(0, 1, MOST_CUTS // 2)
+    codes = np.arange(1, last_code)
+    if len(codes) > MOST_CUTS:
+        below = np.cumsum(counts[1:-1])
+        by_rows, by_cuts = np.searchsorted(below, shares * below[-1]), shares * (len(codes) - 1)
+        codes = codes[np.union1d(by_rows, by_cuts.astype(np.int64))]
+    for code in codes.tolist():
         yield from ((1, code), (code + 1, last_code))
 
 

@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from mrtool.classifier.heading import Heading, by_class
 from mrtool.classifier.kernels.bitsets import Bodies, Items
-from mrtool.classifier.rows import Arrays, Block, Rows
+from mrtool.classifier.rows import Arrays, Block, HeldRows, Rows
 from mrtool.classifier.space import ItemSpace, bodies_of
+from mrtool.data.dataset import MOST_BASKETS
 from mrtool.engine.arrays import offsets_of
-from mrtool.native import Ints, Longs
+from mrtool.native import Floats, Ints, Longs
 
 _RULES_IN_A_ROUND = 512
+_FEWEST_SAMPLED = 1000
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,11 @@ class Lines:
         return len(self.heading.classes)
 
     @property
+    def row_bytes(self) -> int:
+        """What a learner needs for a row that it holds."""
+        return 8 * (len(self.heading.features) + self.classes + 6)
+
+    @property
     def class_counts(self) -> Longs:
         return self._tally["classes"]
 
@@ -41,36 +48,50 @@ class Lines:
     def count(self, name: str, items: Items, bodies: Bodies) -> Ints:
         """A matrix of each body's rows in each class."""
         work = partial(_count, self.classes)
-        found = self.rows.total(name, work, **items._asdict(), **bodies._asdict())
+        found = self.rows.total(name, work, **used_arrays(items, bodies))
         return found["counts"].reshape(-1, self.classes)
 
-    def wins(self, name: str, items: Items, bodies: Ints, labels: Ints) -> Ints:
-        """For each rule, the rows for which it is the first. A label of -1 is any.
+    def wins(self, name: str, items: Items, bodies: Ints, labels: Ints) -> tuple[Ints, Longs]:
+        """How many rows each rule is the first for, and the class counts of those that have none.
 
-        `bodies` is a matrix in which -1 is no item.
+        `bodies` is a matrix in which -1 is no item. A rule is for rows of its label, unless -1.
         """
-        work = partial(_wins, self.classes)
-        arrays = {**items._asdict(), "bodies": bodies.ravel(), "labels": labels}
-        return self.rows.total(name, work, **arrays)["wins"] if len(labels) else labels
+        if not len(labels):
+            return labels, self.class_counts
+        arrays = used_arrays(items, bodies_of(bodies)) | {"labels": labels}
+        found = self.rows.total(name, partial(_wins, self.classes), **arrays)
+        return found["wins"], found["left"]
 
-    def describe(self, items: Items, bodies: Bodies, labels: Ints | None) -> tuple[Longs, Longs]:
-        """The class counts of the rows that each rule matches, and of those that it wins."""
-        arrays = items._asdict() | bodies._asdict() | ({} if labels is None else {"labels": labels})
-        found = self.rows.total("describe", partial(_describe, self.classes), **arrays)
-        return found["matched"].reshape(-1, self.classes), found["won"].reshape(-1, self.classes)
+    def won(self, items: Items, bodies: Bodies, labels: Ints | None = None) -> Longs:
+        """A matrix of the rows of each class that each rule is the first for."""
+        arrays = used_arrays(items, bodies) | ({} if labels is None else {"labels": labels})
+        found = self.rows.total("describe", partial(_won, self.classes), **arrays)
+        return found["won"].reshape(-1, self.classes)
 
-    def sample(self, most: int) -> Block:
-        """About `most` rows at most, spread evenly over each class."""
-        return by_class(Block.joined(self._thinned(min(1, most / self.class_counts.sum()))))
+    def sample(self, most_rows: int = MOST_BASKETS) -> "Lines":
+        """These lines if they are few enough, and else a sample in memory."""
+        most_rows = min(most_rows, max(_FEWEST_SAMPLED, self.rows.memory_bytes // self.row_bytes))
+        if self.class_counts.sum() <= most_rows:
+            return self
+        # A rare class gets more than its share.
+        floors = most_rows / (20 * self.classes * np.maximum(self.class_counts, 1))
+        shares = np.maximum(most_rows / self.class_counts.sum(), floors)
+        block = by_class(Block.joined(self._drawn(shares)))
+        return Lines(HeldRows(block, self.rows.memory_bytes), self.heading)
 
-    def _thinned(self, share: float) -> Iterator[Block]:
+    def block(self) -> Block:
+        """All of the rows, by class."""
+        return by_class(Block.joined(self.rows.blocks()))
+
+    def _drawn(self, shares: Floats) -> Iterator[Block]:
         passed = np.zeros(self.classes, np.int64)
         for block in self.rows.blocks():
             sizes = np.bincount(block.labels, minlength=self.classes)
             numbers = np.arange(sizes.sum()) + np.repeat(passed - offsets_of(sizes)[:-1], sizes)
             passed += sizes
             # Multiples of the golden ratio fall evenly, and in step with no period in the rows.
-            yield block.take(np.flatnonzero(numbers * ((5**0.5 - 1) / 2) % 1 < share))
+            turns = numbers * ((5**0.5 - 1) / 2)
+            yield block.take(np.flatnonzero(turns - np.floor(turns) < shares.repeat(sizes)))
 
     @property
     def _sizes(self) -> list[int]:
@@ -79,6 +100,15 @@ class Lines:
     @cached_property
     def _tally(self) -> Arrays:
         return self.rows.total("tally", partial(_tally, self._sizes, self.classes))
+
+
+def used_arrays(items: Items, bodies: Bodies) -> Arrays:
+    """What a job needs to make the bitsets of some bodies."""
+    is_used = np.zeros(len(items.columns), bool)
+    is_used[bodies.items] = True
+    numbers = np.cumsum(is_used, dtype=np.int32) - np.int32(1)
+    used = Items._make(values[is_used] for values in items)
+    return used._asdict() | bodies._replace(items=numbers[bodies.items])._asdict()
 
 
 def _tally(sizes: list[int], classes: int, block: Block, memory_bytes: int) -> Arrays:
@@ -91,7 +121,7 @@ def _tally(sizes: list[int], classes: int, block: Block, memory_bytes: int) -> A
     }
 
 
-def _spaces(
+def spaces(
     classes: int, block: Block, memory_bytes: int, arrays: Arrays
 ) -> Iterator[tuple[Block, ItemSpace]]:
     return ItemSpace.over(block, _items(arrays), classes, memory_bytes)
@@ -103,32 +133,31 @@ def _items(arrays: Arrays) -> Items:
 
 def _count(classes: int, block: Block, memory_bytes: int, **arrays: NDArray[Any]) -> Arrays:
     bodies = Bodies(arrays["offsets"], arrays["items"])
-    counts = (space.count(bodies) for _, space in _spaces(classes, block, memory_bytes, arrays))
+    counts = (space.count(bodies) for _, space in spaces(classes, block, memory_bytes, arrays))
     return {"counts": sum(counts, next(counts)).ravel()}
 
 
 def _wins(classes: int, block: Block, memory_bytes: int, **arrays: NDArray[Any]) -> Arrays:
     """Rules come in rounds, so that the rows that are served drop out of the bitsets."""
     labels = arrays["labels"]
-    bodies, wins = arrays["bodies"].reshape(len(labels), -1), np.zeros(len(labels), np.int32)
+    wins = np.zeros(len(labels), np.int32)
     start, step = 0, _RULES_IN_A_ROUND
     while start < len(labels) and len(block.labels):
         chosen, is_free = slice(start, start + step), []
-        some = bodies_of(bodies[chosen])
-        for _, space in _spaces(classes, block, memory_bytes, arrays):
+        some = Bodies(arrays["offsets"][start : start + step + 1], arrays["items"])
+        for _, space in spaces(classes, block, memory_bytes, arrays):
             winners, won = space.claim(some, labels[chosen])
             wins[chosen] += won
             is_free.append(winners[:, 0] < 0)
         block = block.take(np.flatnonzero(np.concatenate(is_free)))
-        start, step = start + step, 4 * step
-    return {"wins": wins}
+        start, step = start + step, 2 * step
+    return {"wins": wins, "left": np.bincount(block.labels, minlength=classes)}
 
 
-def _describe(classes: int, block: Block, memory_bytes: int, **arrays: NDArray[Any]) -> Arrays:
+def _won(classes: int, block: Block, memory_bytes: int, **arrays: NDArray[Any]) -> Arrays:
     bodies = Bodies(arrays["offsets"], arrays["items"])
-    matched, won = np.zeros((2, (len(bodies.offsets) - 1) * classes), np.int64)
-    for piece, space in _spaces(classes, block, memory_bytes, arrays):
-        matched += space.count(bodies).ravel()
+    won = np.zeros((len(bodies.offsets) - 1) * classes, np.int64)
+    for piece, space in spaces(classes, block, memory_bytes, arrays):
         winners = space.claim(bodies, arrays.get("labels"))[0][:, 0]
         won += np.bincount((winners * classes + piece.labels)[winners >= 0], minlength=len(won))
-    return {"matched": matched, "won": won}
+    return {"won": won}

@@ -70,13 +70,13 @@ class Model:
 def bodies_as_tests(items: Items, bodies: Bodies) -> list[tuple[Test, ...]]:
     """Each body with its columns in order, and the two sides of an interval as one test."""
     tests = list(map(Test, *(values.tolist() for values in items)))
-    found = []
+    numbers, found = bodies.items.tolist(), []
     for start, stop in pairwise(bodies.offsets.tolist()):
         joined: dict[int, Test] = {}
-        for test in sorted(tests[item] for item in bodies.items[start:stop]):
-            joined[test.column] = test._replace(
-                high=min(test.high, joined.get(test.column, test).high)
-            )
+        for test in sorted(map(tests.__getitem__, numbers[start:stop])):
+            other = joined.setdefault(test.column, test)
+            if other is not test:
+                joined[test.column] = test._replace(high=min(test.high, other.high))
         found.append(tuple(joined.values()))
     return found
 

@@ -29,7 +29,9 @@ def model_json(model: Model) -> bytes:
 
 
 def describe(model: Model) -> dict[str, Any]:
-    heading, rules = model.heading, [_describe_rule(rule, model.heading) for rule in model.rules]
+    heading, used = model.heading, {test for rule in model.rules for test in rule.body}
+    tests = {test: describe_test(test, heading.features[test.column]) for test in used}
+    rules = [_describe_rule(rule, tests, heading) for rule in model.rules]
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -68,18 +70,19 @@ def _describe_columns(model: Model) -> Iterator[dict[str, Any]]:
             yield {"name": feature.name, "values": sorted(feature.values) if is_listed else None}
 
 
-def _describe_rule(rule: Rule, heading: Heading) -> dict[str, Any]:
+def _describe_rule(rule: Rule, tests: dict[Test, Any], heading: Heading) -> dict[str, Any]:
     def by_class(numbers: tuple[float, ...]) -> dict[str, float]:
         return {name: one for name, one in zip(heading.classes, numbers, strict=True) if one}
 
     figures = {"counts": rule.counts, "weights": rule.weights, "probabilities": rule.probabilities}
     return {
-        "if": [describe_test(test, heading.features[test.column]) for test in rule.body],
+        "if": list(map(tests.__getitem__, rule.body)),
         "label": heading.classes[rule.label],
     } | {name: by_class(numbers) for name, numbers in figures.items() if numbers}
 
 
-def read_model(path: str) -> Model:
+def read_model(path: str, *, with_rules: bool = True) -> Model:
+    """An update learns its rules afresh, and so need not wait for the old ones."""
     try:
         with open(path, "rb") as file:
             start = file.read(4096).removeprefix(b"\xef\xbb\xbf")
@@ -102,7 +105,7 @@ def read_model(path: str) -> Model:
         )
     parser = _Parser()
     try:
-        return parser.model(described)
+        return parser.model(described if with_rules else described | {"rules": []})
     except KeyError as error:
         raise _damaged(path, f"{parser.place} lacks or does not know {error}") from error
     except (AttributeError, TypeError, ValueError, OverflowError) as error:

@@ -139,7 +139,7 @@ class _Columns:
         if len(values) > min(MOST_CLASSES, max(_FEW_CLASSES, filled // 2)):
             raise InputError(
                 f"{self.source} has {len(values):,} different labels in the column {label}, such "
-                f"as {values[0][:40]}; give --label a column of classes, with up to {MOST_CLASSES:,}"
+                f"as {values[0][:40]}; give --label a column of up to {MOST_CLASSES:,} classes"
             )
         present = [value for value in values if not words.is_missing(value)]
         if present and not any(math.isnan(number_in(value)) for value in present):

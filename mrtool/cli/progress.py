@@ -43,6 +43,7 @@ _ACTIVITIES = {
     "tally": "Counting values",
     "guide": "Choosing from level",
     "cover": "Pruning by coverage",
+    "thin": "Shortening the list",
     "describe": "Counting the rules' rows",
     "labels": "Reading labels",
     "load": "Loading",

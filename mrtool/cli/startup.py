@@ -23,6 +23,7 @@ def started(arguments: dict[str, Any]) -> Iterator[ModuleType]:
     from mrtool.cli.notes import Notes, print_trace
 
     gc.freeze()
+    gc.set_threshold(50_000)  # a large model is many small objects, and has no cycles
     gc.enable()
     arguments["listeners"] = [print_trace] if arguments.get("trace") else []
     if arguments.pop("quiet"):

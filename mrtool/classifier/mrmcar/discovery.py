@@ -16,7 +16,7 @@ import numpy as np
 
 from mrtool.classifier.kernels.bitsets import Bodies, Items
 from mrtool.classifier.lines import Lines
-from mrtool.classifier.model import likeliest, preference
+from mrtool.classifier.model import preference
 from mrtool.classifier.mrmcar.ruleitems import BodyIndex, Ruleitems
 from mrtool.errors import LimitError
 from mrtool.mining.kernels.candidates import FAMILY, join_itemsets, remember
@@ -43,9 +43,10 @@ class Search:
     counter: Counter
     report: Report
 
-    def quiet(self) -> "Search":
-        """For a trial, whose levels are neither reported nor remembered."""
-        return Search(self.lines, partial(count_on, self.lines), lambda *level: None)
+    @classmethod
+    def over(cls, lines: Lines, report: Report = lambda *level: None) -> "Search":
+        """One that counts every body afresh."""
+        return cls(lines, partial(count_on, lines), report)
 
     def end_level(self, length: int, candidates: int, frequent: int, started: float) -> None:
         rows = int(self.lines.class_counts.sum())
@@ -71,16 +72,14 @@ def discover(
         started, tried, frequent = time.perf_counter(), 0, 0
         kept, peaks, rules = [], [], []
         for bodies in filter(len, candidates):
-            counts = search.counter(items, bodies)
-            chosen = np.flatnonzero(counts.max(1) >= min_count)
-            tried, frequent, counts = tried + len(bodies), frequent + len(chosen), counts[chosen]
-            labels, totals = likeliest(counts, preferred), counts.sum(1, np.int32)
-            some = Ruleitems(bodies[chosen], labels, counts.max(1), totals)
+            some = Ruleitems.of(bodies, search.counter(items, bodies), preferred)
+            some = some.take(some.hits >= min_count)
+            tried, frequent, totals = tried + len(bodies), frequent + len(some.hits), some.totals
             peak, is_narrower = parents.compare(some) if parents else (0.0 * totals, totals > 0)
             may_win = some.confidences > peak if prefers_short else some.confidences >= peak
             rules.append(some.take(may_win | (not drops_weaker)))
             goes_on = (is_narrower & (some.hits < totals)) | (not prefers_short)
-            kept.append(some.take(goes_on))
+            kept.append(some.bare().take(goes_on))
             peaks.append(np.maximum(peak, some.confidences)[goes_on])
             room.require(length, [*found, *rules, *kept])
         if not tried:
@@ -115,7 +114,8 @@ class _Room:
 
     def require(self, length: int, held: list[Ruleitems]) -> None:
         count = sum(len(one.hits) for one in held)
-        is_full = count * 4 * (length + 5) * _COPIES > self.memory_bytes
+        size_bytes = count * 4 * (length + 5) + sum(one.counts.nbytes for one in held)
+        is_full = size_bytes * _COPIES > self.memory_bytes
         if is_full or count > MOST_RULEITEMS:
             raise LimitError(
                 f"there are over {count:,} frequent ruleitems of up to {length} items, which is "

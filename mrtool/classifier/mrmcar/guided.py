@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mrtool.classifier.kernels.bitsets import Items
-from mrtool.classifier.model import likeliest, preference
+from mrtool.classifier.model import preference
 from mrtool.classifier.mrmcar.discovery import Search
 from mrtool.classifier.mrmcar.ruleitems import BodyIndex, Ruleitems
 from mrtool.classifier.settings import DEFAULT_RANK
@@ -38,7 +38,7 @@ def discover_guided(search: Search, items: Items, min_counts: Longs, longest: in
         if length == 1:
             useful = np.unique(level.bodies)
         if length < longest:
-            wins = lines.wins(f"guide_{length}", items, level.bodies, level.labels)
+            wins = lines.wins(f"guide_{length}", items, level.bodies, level.labels)[0]
             shares = wins * (level.hits < level.totals) / lines.class_counts[level.labels]
             most = min(np.count_nonzero(shares), MOST_CANDIDATES // max(1, len(useful)) + 1)
             chosen = np.sort(np.argsort(-shares, kind="stable")[:most])
@@ -54,10 +54,16 @@ def _counted(
     for start in range(0, len(candidates), step):
         bodies = candidates[start : start + step]
         counts = search.counter(items, bodies)
-        rows, labels = np.nonzero(counts >= min_counts)
-        totals = counts.sum(1, np.int32)[rows]
-        some = Ruleitems(bodies[rows], labels.astype(np.int32), counts[rows, labels], totals)
-        yield some, some.take(likeliest(counts, preferred)[rows] == labels)
+        rules, (rows, labels) = (
+            Ruleitems.of(bodies, counts, preferred),
+            np.nonzero(counts >= min_counts),
+        )
+        frequent = (
+            rules.bare()
+            .take(rows)
+            ._replace(labels=labels.astype(np.int32), hits=counts[rows, labels])
+        )
+        yield frequent, rules.take(rules.hits >= min_counts[rules.labels])
 
 
 def _extended(bodies: Ints, added: Ints, items: Items) -> Ints:

@@ -14,6 +14,7 @@ from mrtool.classifier.model import Model, bodies_as_tests, listed_rules, prefer
 from mrtool.classifier.mrmcar.discovery import Search, discover
 from mrtool.classifier.mrmcar.guided import discover_guided
 from mrtool.classifier.mrmcar.ruleitems import Ruleitems
+from mrtool.classifier.mrmcar.thinning import thinned
 from mrtool.classifier.settings import Training, percent
 from mrtool.classifier.space import bodies_of
 from mrtool.native import Ints, Longs
@@ -21,6 +22,8 @@ from mrtool.native import Ints, Longs
 GUIDED_LENGTH = 6
 CONFIDENCE = Fraction(2, 5)
 FEWEST_ROWS = 2
+MOST_SCOUTED_ROWS = 100_000
+MOST_GUIDED_RULES, RULES_FOR_A_CLASS = 100, 20
 _LOWEST_SUPPORT = Fraction(1, 1000)
 _SUPPORT_LADDER = [
     Fraction(percent) / 100 for percent in ("40", "20", "10", "5", "2", "1", "0.5", "0.1")
@@ -44,18 +47,28 @@ def learn_mrmcar(search: Search, trainings: list[Training]) -> list[Model]:
 def _learn_alike(search: Search, alike: list[Training]) -> Iterator[tuple[Training, Model]]:
     lines, first = search.lines, alike[0]
     least = np.min([_min_counts(one, lines) for one in alike], axis=0)
-    longest = first.max_length or len(lines.heading.features)
+    longest, scouts = first.max_length or len(lines.heading.features), lines
     if first.is_guided:
+        scouts = lines.sample(MOST_SCOUTED_ROWS)
         items, notes = tests(lines, int(least.min()))
-        found = discover_guided(search, items, least, longest)
         notes.append(f"Extended only each row's best rules, to at most {longest} conditions")
+        if scouts is not lines:
+            notes.append(
+                f"Sought rules in {scouts.class_counts.sum():,} rows, and counted them in all"
+            )
+            least = np.ceil(least * scouts.class_counts / np.maximum(lines.class_counts, 1))
+            search = Search.over(scouts, search.report)
+        found = discover_guided(search, items, np.maximum(least, 1), longest)
     else:
         items, notes = equalities(lines, int(least[0])), []
         found = discover(search, items, int(least[0]), [one.rank for one in alike], longest)
     for rank in dict.fromkeys(one.rank for one in alike):
         ranked = found.ranked(rank)
         for one in (one for one in alike if one.rank == rank):
-            yield one, _build(lines, items, ranked, one).with_notes(*notes)
+            own = ranked
+            if scouts is not lines:
+                own = _recounted(lines, items, _winners(scouts, items, ranked, one)[0]).ranked(rank)
+            yield one, _build(lines, scouts, items, own, one).with_notes(*notes)
 
 
 def _with_thresholds(training: Training, search: Search) -> Training:
@@ -72,7 +85,9 @@ def _with_thresholds(training: Training, search: Search) -> Training:
         share = Fraction(f"{search.lines.class_counts.sum() ** -0.5:.2g}")
         return replace(training, class_support=max(share, _LOWEST_SUPPORT))
     for share in _SUPPORT_LADDER:
-        ((_, model),) = _learn_alike(search.quiet(), [replace(training, class_support=share)])
+        ((_, model),) = _learn_alike(
+            Search.over(search.lines), [replace(training, class_support=share)]
+        )
         if model.size >= training.rules:
             break
     return replace(training, class_support=share)
@@ -97,27 +112,48 @@ def _min_counts(training: Training, lines: Lines) -> Longs:
     return np.full(len(counts), max(1, math.ceil(training.support * sum(counts))))
 
 
-def _build(lines: Lines, items: Items, ranked: Ruleitems, training: Training) -> Model:
+def _claimed(rules: Ruleitems, training: Training) -> Ints:
+    """The label of the rows that each rule may win, or -1 for any."""
+    return rules.labels if training.match == "exact" else np.full_like(rules.labels, -1)
+
+
+def _winners(
+    lines: Lines, items: Items, ranked: Ruleitems, training: Training
+) -> tuple[Ruleitems, Longs]:
+    """The confident rules that win a row, and the class counts of the rows that none wins."""
     assert training.confidence is not None
+    rules = ranked.take(ranked.are_confident(training.confidence))
+    wins, left = lines.wins("cover", items, rules.bodies, _claimed(rules, training))
+    return rules.take(wins > 0), left
+
+
+def _recounted(lines: Lines, items: Items, rules: Ruleitems) -> Ruleitems:
+    counts = lines.count("recount", items, bodies_of(rules.bodies))
+    return Ruleitems.of(rules.bodies, counts, preference(lines.heading, lines.class_counts))
+
+
+def _build(
+    lines: Lines, scouts: Lines, items: Items, ranked: Ruleitems, training: Training
+) -> Model:
+    """Rules are chosen by the rows of `scouts`, and described by all `lines`."""
     is_frequent = ranked.hits >= _min_counts(training, lines)[ranked.labels]
-    rules = ranked.take(is_frequent & ranked.are_confident(training.confidence))
-    is_exact = training.match == "exact"
-
-    def claimed(some: Ruleitems) -> Ints:
-        return some.labels if is_exact else np.full_like(some.labels, -1)
-
-    wins = lines.wins("cover", items, rules.bodies, claimed(rules))
-    winners, notes = np.count_nonzero(wins), []
-    if training.rules and winners > training.rules:
-        notes.append(f"Kept the {training.rules:,} of {winners:,} rules that win most rows")
-    elif training.rules and winners < training.rules:
+    rules, left = _winners(scouts, items, ranked.take(is_frequent), training)
+    winners, notes = len(rules.hits), []
+    usual = max(MOST_GUIDED_RULES, RULES_FOR_A_CLASS * int(np.count_nonzero(lines.class_counts)))
+    most = training.rules or (usual if training.is_guided else winners)
+    if winners > most:
+        rules = thinned(scouts, items, rules, most)
+        notes.append(f"Kept the {most:,} of {winners:,} rules that do most good; see --rules")
+    elif winners < (training.rules or 0):
         notes.append(f"Only {winners:,} rules win a row, which is fewer than --rules")
-    most = min(winners, training.rules or winners)
-    rules = rules.take(np.sort(np.argsort(-wins, kind="stable")[:most]))
     bodies = bodies_of(np.vstack([rules.bodies, np.full(rules.bodies.shape[1], -1, np.int32)]))
-    matched, won = lines.describe(items, bodies, np.append(claimed(rules), np.int32(-1)))
-    counts = (matched if is_exact else won).copy()
-    counts[-1] = won[-1] if won[-1].any() else lines.class_counts
+    counts = np.vstack([rules.counts.reshape(-1, lines.classes), left])
+    if training.match == "any" or winners > most or scouts is not lines:
+        won = lines.won(items, bodies, np.append(_claimed(rules, training), np.int32(-1)))
+        changed = slice(None if training.match == "any" else -1, None)
+        counts[changed] = won[changed]
+    if not counts[-1].any():
+        counts[-1] = lines.class_counts
     preferred = preference(lines.heading, lines.class_counts)
     listed = listed_rules(bodies_as_tests(items, bodies), counts, preferred)
     return Model(lines.heading, training, tuple(lines.class_counts.tolist()), listed, tuple(notes))

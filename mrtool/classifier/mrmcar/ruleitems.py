@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrtool.classifier.kernels.index import Index, fill_index, find_bodies
-from mrtool.native import Floats, Ints
+from mrtool.classifier.model import likeliest
+from mrtool.native import Floats, Ints, Longs
 
 
 class Ruleitems(NamedTuple):
@@ -18,17 +19,26 @@ class Ruleitems(NamedTuple):
     labels: Ints
     hits: Ints
     totals: Ints
+    counts: Ints
+    """A matrix of each body's rows in each class. It has no columns unless they are rules."""
+
+    @classmethod
+    def of(cls, bodies: Ints, counts: Ints, preferred: Longs) -> "Ruleitems":
+        """Each with its commonest class."""
+        labels = likeliest(counts, preferred)
+        hits = counts[np.arange(len(counts)), labels]
+        return cls(bodies, labels, hits, row_totals(counts), counts)
+
+    def bare(self) -> "Ruleitems":
+        return self._replace(counts=self.counts[:, :0])
 
     @property
     def confidences(self) -> Floats:
         return self.hits / self.totals
 
-    @property
-    def size_bytes(self) -> int:
-        return sum(values.nbytes for values in self)
-
     def take(self, chosen: NDArray[Any]) -> "Ruleitems":
-        return Ruleitems(*(values[chosen] for values in self))
+        rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return Ruleitems._make(values.take(rows, 0) for values in self)
 
     def are_confident(self, confidence: Fraction) -> NDArray[np.bool_]:
         """Exactly: floats decide only where they are not close."""
@@ -53,11 +63,18 @@ class Ruleitems(NamedTuple):
     def joined(cls, several: Sequence["Ruleitems"]) -> "Ruleitems":
         longest = max((one.bodies.shape[1] for one in several), default=1)
         bodies = np.full((sum(len(one.hits) for one in several), longest), -1, np.int32)
-        numbers, start = np.empty((3, len(bodies)), np.int32), 0
+        start = 0
         for one in several:
-            rows = slice(start, start := start + len(one.hits))
-            bodies[rows, : one.bodies.shape[1]], numbers[:, rows] = one.bodies, one[1:]
-        return cls(bodies, *numbers)
+            bodies[start : (start := start + len(one.hits)), : one.bodies.shape[1]] = one.bodies
+        if not several:
+            nothing = np.empty(0, np.int32)
+            return cls(bodies, nothing, nothing, nothing, bodies)
+        return cls(bodies, *map(np.concatenate, zip(*(one[1:] for one in several), strict=True)))
+
+
+def row_totals(counts: Ints) -> Ints:
+    """Several times as fast as `sum` over a few classes."""
+    return np.asarray(counts @ np.ones(counts.shape[1], np.int32))
 
 
 class BodyIndex:

@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from mrtool.data.kernels.shapes import blur_digits
 from mrtool.data.layouts import words
-from mrtool.data.names import Names
+from mrtool.data.names import Names, NameTable
 from mrtool.engine.arrays import Array, from_numpy, to_numpy
-from mrtool.native import Floats
+from mrtool.native import Floats, Ints
 
 
 class Kind(IntEnum):
@@ -49,7 +50,7 @@ _NEGATIVE = r"[-(\x{2212}].*|.*-"
 
 def kinds(cells: Names) -> NDArray[np.bool_]:
     """A matrix that says for each `Kind` which cells are of it."""
-    text = cells.to_arrow()
+    text, shapes = _shapes(cells)
     filled = ~_matches(text, r"\??")
     code = _matches(text, r"0\d+|\d{16,}")
     point, comma = (_matches(text, pattern) & ~code for pattern in _NUMBERS.values())
@@ -57,19 +58,33 @@ def kinds(cells: Names) -> NDArray[np.bool_]:
     true = _matches(text, _any_of(words.TRUE_WORDS) + "|1(?:[.,]0+)?")
     amount = true | false | ((point | comma) & ~_matches(text, _NEGATIVE))
     present = filled & ~_matches(text, _any_of(words.ABSENT_WORDS))
-    return np.array([filled, present, point, comma, code, true | false, amount, amount & ~false])
+    found = [filled, present, point, comma, code, true | false, amount, amount & ~false]
+    return np.array(found).take(shapes, 1)
 
 
 def numbers(cells: Names, kind: Kind) -> Floats:
     """The value of each cell under a decimal mark, POINT or COMMA, or else NaN."""
-    values, text = np.full(len(cells), np.nan), cells.to_arrow()
-    chosen = np.flatnonzero(_matches(text, _NUMBERS[kind]))
-    text = text.take(from_numpy(chosen))
+    values, text, (samples, shapes) = np.full(len(cells), np.nan), cells.to_arrow(), _shapes(cells)
     mark = "." if kind == Kind.POINT else ","
+    is_bare = _matches(samples, r"-?\d+" + r"(?:\.\d+)?" * (mark == "."))
+    chosen = np.flatnonzero(is_bare[shapes])
+    values[chosen] = to_numpy(text.take(from_numpy(chosen)).cast(pa.float64())) + 0.0
+    chosen = np.flatnonzero((_matches(samples, _NUMBERS[kind]) & ~is_bare)[shapes])
+    if not len(chosen):
+        return values
+    text = text.take(from_numpy(chosen))
     bare = pc.replace_substring_regex(text, rf"^[-+]|-$|[^-+0-9eE{mark}]", "")
     sizes = to_numpy(pc.replace_substring(bare, mark, ".").cast(pa.float64()))
     values[chosen] = np.where(_matches(text, _NEGATIVE), -sizes, sizes) + 0.0  # never -0.0
     return values
+
+
+def _shapes(cells: Names) -> tuple[Array, Ints]:
+    """Fewer cells that are of the same kinds, and which of them stands for each."""
+    blurred, table = Names(cells.offsets, cells.data.copy()), NameTable()
+    blur_digits(blurred.offsets, blurred.data)
+    shapes = table.add(blurred)
+    return table.names().to_arrow(), shapes
 
 
 def _any_of(choices: tuple[str, ...]) -> str:

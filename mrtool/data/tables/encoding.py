@@ -89,8 +89,9 @@ def _row_offsets(matrix: np.ndarray) -> Ints:
 def _numbered(matrix: Ints, names: Names, values: NameTable) -> Ints:
     """Each cell's number among tagged values."""
     pairs: Longs = matrix + np.arange(matrix.shape[1]) * len(names)
-    distinct, inverse = np.unique(pairs, return_inverse=True)
+    ordered = np.sort(pairs, axis=None)
+    distinct = ordered[np.diff(ordered, prepend=-1) > 0]
     own, tags = names.take(distinct % len(names)), (distinct // len(names)).astype("<i4")
     data = np.insert(own.data, own.offsets[:-1].repeat(TAG_BYTES), tags.view(np.uint8))
     ids = values.add(Names(own.offsets + TAG_BYTES * np.arange(len(own) + 1), data))
-    return ids[inverse].reshape(matrix.shape)
+    return ids[np.searchsorted(distinct, pairs)]

@@ -56,11 +56,15 @@ class _Survey(MatrixJob):
         for batch, names, matrix in self.matrices(batches, task):
             kinds = cells.kinds(names)
             rows += len(matrix)
-            for kind, is_of in enumerate(kinds):
-                counts[kind] += is_of[matrix].sum(0)
-                is_odd = (kinds[Kind.PRESENT] & ~is_of)[matrix]
-                starts = np.where(is_odd.any(0), batch.starts[is_odd.argmax(0)], _NOWHERE)
-                firsts[kind] = np.minimum(firsts[kind], starts)
+            masks, places = np.unique(np.packbits(kinds, axis=0)[0], return_inverse=True)
+            pairs = places[matrix] + len(masks) * np.arange(shape[1])
+            found = np.bincount(pairs.ravel(), minlength=len(masks) * shape[1])
+            are_of, found = np.unpackbits(masks[None], axis=0), found.reshape(-1, len(masks)).T
+            counts += are_of @ found
+            has_odd = (are_of[Kind.PRESENT] > are_of) @ found > 0
+            for kind, columns in enumerate(has_odd & (firsts == _NOWHERE)):
+                is_odd = (kinds[Kind.PRESENT] & ~kinds[kind])[matrix[:, columns]]
+                firsts[kind, columns] = batch.starts[is_odd.argmax(0)]
         yield pack(counts=counts.ravel(), firsts=firsts.ravel(), rows=np.array([rows]))
 
 
