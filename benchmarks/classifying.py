@@ -14,6 +14,7 @@ from benchmarks.workloads import PUBLIC_DATA, ROOT, WORK
 from mrtool.classifier.settings import LEARNERS
 
 THRESHOLDS = ["--support", "1%", "--confidence", "50%"]
+PYARC_LENGTH = 3  # with more, pyarc takes minutes
 BLOCK_ROWS = 500_000
 COPY_CSV = (
     "import sys; from pyarrow import csv; csv.write_csv(csv.read_csv(sys.argv[1]), sys.argv[2])"
@@ -62,13 +63,11 @@ def run_pyarc(options):
     if not path.exists():
         print(f"\npyarc is skipped: {path} is not at hand")
         return True
-    print("\nTraining on adult at 1% and 50%")
-    for longest in (3, 9):
-        command = [MRTOOL, "classify", "train", path, *THRESHOLDS, "--max-length", longest]
-        ours = median_seconds([*command, "-o", model], options.repeats)
-        theirs = float(timed([sys.executable, "-c", PYARC_SCRIPT, path, model, longest])[1].stdout)
-        print(f"  up to {longest} conditions: mrmcar {ours:.2f} s, pyarc {theirs:.1f} s,", end="")
-        print(f" {theirs / ours:.0f}x", flush=True)
+    command = [MRTOOL, "classify", "train", path, *THRESHOLDS, "--max-length", PYARC_LENGTH]
+    ours = median_seconds([*command, "-o", model], options.repeats)
+    theirs = float(timed([sys.executable, "-c", PYARC_SCRIPT, path, model, PYARC_LENGTH])[1].stdout)
+    print(f"\nTraining on adult at 1% and 50%, with up to {PYARC_LENGTH} conditions")
+    print(f"  mrmcar {ours:.2f} s, pyarc {theirs:.1f} s, {theirs / ours:.0f}x", flush=True)
     return True
 
 

@@ -108,3 +108,12 @@ def test_a_complete_search_that_is_too_large_is_refused(tmp_path):
 @pytest.mark.parametrize("wanted", [1, 4])
 def test_a_number_of_rules(learner, wanted):
     assert mrtool.train(mixed_rows(2, 800), learner=learner, rules=wanted).size == wanted
+
+
+def test_columns_of_0_and_1_are_values_even_if_they_say_nothing_alone(tmp_path, cli):
+    rows = [[a, b, 7 + n % 2, a ^ b] for n in range(10) for a in (0, 1) for b in (0, 1)]
+    path = table_file(tmp_path, [*rows, [0, 0, 7, "NA"]])
+    said = cli("classify", "train", path, "-o", "model.json").stderr
+    assert "Did not use c2: no cut" in said
+    assert "Left out 1 row with no c3" in said
+    assert "IF c0 = 0 AND c1 = 1 THEN c3 = 1" in mrtool.show(tmp_path / "model.json")

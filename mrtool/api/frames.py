@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mrtool.classifier.heading import Feature, Heading
+from mrtool.classifier.heading import FLAGS, Feature, Heading, are_flags
 from mrtool.classifier.rows import Block
 from mrtool.classifier.spelling import Vocabulary
 from mrtool.data.formats.rewriting import cell_text
@@ -37,12 +37,13 @@ class Frame:
             self.columns = list(matrix.T)
 
     def features(self, names: Sequence[str]) -> tuple[Feature, ...]:
-        return tuple(
-            Feature(clean(name), None)
-            if n not in self._categories and _numbers(column) is not None
-            else Feature(clean(name), tuple(sorted(set(_texts(column)[0]) - {""})))
-            for n, (name, column) in enumerate(zip(names, self.columns, strict=True))
-        )
+        return tuple(Feature(clean(name), self._values(n)) for n, name in enumerate(names))
+
+    def _values(self, position: int) -> tuple[str, ...] | None:
+        column = self.columns[position]
+        if position in self._categories or (values := _numbers(column)) is None:
+            return tuple(sorted(set(_texts(column)[0]) - {""}))
+        return FLAGS if are_flags(values).all() and not np.isnan(values).all() else None
 
     def block(self, heading: Heading) -> Block:
         rows = len(self.columns[0])
@@ -91,6 +92,9 @@ def _numbers(column: NDArray[Any]) -> Floats | None:
 
 def _texts(column: NDArray[Any]) -> tuple[list[str], Ints]:
     """Each distinct cell's text, which is empty if it is missing, and each row's among them."""
+    if column.dtype.kind in "biuf":
+        distinct, which = np.unique(column, return_inverse=True)
+        return list(map(cell_text, distinct.tolist())), which.astype(np.int32)
     places: dict[Any, int] = {}
     try:
         rows = np.fromiter((places.setdefault(x, len(places)) for x in column.tolist()), np.int32)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from mrtool.api.mining import choose_output
 from mrtool.api.running import Options, protect, running, split_options
 from mrtool.classifier.costs import Costs, read_costs
-from mrtool.classifier.model import Model
+from mrtool.classifier.model import STORE_SUFFIX, Model
 from mrtool.classifier.modelfile import model_json, read_model
 from mrtool.classifier.predicting import predict_table
 from mrtool.classifier.reading import read_under
@@ -29,7 +29,9 @@ def load_model(model: PathLike | Model) -> Model:
 
 
 def paths_among(*inputs: object) -> list[str]:
-    return [os.fspath(one) for one in inputs if isinstance(one, str | os.PathLike)]
+    """The files that an output must not replace: these, and any store beside one."""
+    paths = [os.fspath(one) for one in inputs if isinstance(one, str | os.PathLike)]
+    return paths + [path + STORE_SUFFIX for path in paths]
 
 
 def show(

@@ -14,12 +14,12 @@ from mrtool.classifier.events import ModelTrained
 from mrtool.classifier.examples import Examples
 from mrtool.classifier.heading import Heading
 from mrtool.classifier.learning import cut_heading, learn, line_space
-from mrtool.classifier.model import Model
+from mrtool.classifier.model import STORE_SUFFIX, Model
 from mrtool.classifier.modelfile import model_json, read_model
 from mrtool.classifier.mrmcar.trace import Tracer
 from mrtool.classifier.reading import read_examples, read_under
 from mrtool.classifier.settings import Learning, Training
-from mrtool.classifier.store import SUFFIX, Store, new_store, open_store
+from mrtool.classifier.store import Store, new_store, open_store
 from mrtool.classifier.updating import learn_more, whole_heading
 from mrtool.data.prepare import Data, PathLike, input_paths
 from mrtool.engine import Runner
@@ -85,7 +85,7 @@ def train(
             heading = cut_heading(
                 examples.heading, find_cuts(examples.rows(), examples.heading), training
             )
-        partial = stack.enter_context(_beside(f"{path}{SUFFIX}")) if updatable else None
+        partial = stack.enter_context(_beside(f"{path}{STORE_SUFFIX}")) if updatable else None
         with new_store(partial) if partial else nullcontext() as store:
             model = _learn(examples, heading, training, store, trace)
             if store:
@@ -94,7 +94,7 @@ def train(
         if destination:
             destination.write([model_json(model)])
             if partial:
-                os.replace(partial, f"{path}{SUFFIX}")
+                os.replace(partial, f"{path}{STORE_SUFFIX}")
             destination.finish()
         _announce(model, runner)
     return model
@@ -118,10 +118,10 @@ def update(
         ExitStack() as stack,
     ):
         runner.pin("the model", lambda: old.store)
-        store, partial = stack.enter_context(open_store(source + SUFFIX, old.store)), None
+        store, partial = stack.enter_context(open_store(source + STORE_SUFFIX, old.store)), None
         if os.path.abspath(path) != os.path.abspath(source):
-            partial = stack.enter_context(_beside(path + SUFFIX))
-            shutil.copyfile(source + SUFFIX, partial)
+            partial = stack.enter_context(_beside(path + STORE_SUFFIX))
+            shutil.copyfile(source + STORE_SUFFIX, partial)
             store = stack.enter_context(open_store(partial, old.store))
         examples = read_under(
             data, whole_heading(store), reading, runner, is_labelled=True, learns_values=True
@@ -131,7 +131,7 @@ def update(
         store.commit()
         if partial:
             store.forget_old()
-            os.replace(partial, path + SUFFIX)
+            os.replace(partial, path + STORE_SUFFIX)
         destination.finish()
         if not partial:
             store.forget_old()

@@ -16,7 +16,7 @@ from mrtool.classifier.rows import Block
 from mrtool.classifier.settings import Training
 from mrtool.classifier.space import ItemSpace, bodies_of
 
-MOST_RULES = 100
+MOST_RULES, RULES_FOR_A_CLASS = 100, 10
 LONGEST_RULE = 6
 MADE_ROWS = 12_000
 MOST_REAL_ROWS = 48_000
@@ -24,6 +24,7 @@ SWAP_SHARE = 0.25
 BEAM = 3
 PRIOR_SHARE = 1 / 120
 """Of all rows: the weight of the prior in a rule's m-estimate."""
+PRIOR_SHARE_OF_A_CLASS = 1 / 20
 LEAST_SHARE = 1 / 1000
 
 
@@ -32,7 +33,7 @@ def learn_compact(lines: Lines, training: Training) -> Model:
     block = _with_made_rows(lines.sample(MOST_REAL_ROWS).block(), teacher, training.seed)
     longest = min(training.max_length or LONGEST_RULE, 2 * len(lines.heading.features))
     coverer = _Coverer(ItemSpace(block, teacher.items, lines.classes), longest)
-    most = training.rules or MOST_RULES
+    most = training.rules or max(MOST_RULES, RULES_FOR_A_CLASS * lines.classes)
     found, estimates = coverer.cover(most)
     bodies, notes = bodies_of(found), teacher.notes
     won = lines.won(teacher.items, bodies)
@@ -83,7 +84,8 @@ class _Coverer:
         """A beam search for the best m-estimate among the free rows."""
         space, items = self._space, len(self._space.space.bits)
         counts = space.count(bodies_of([[]]), self._free)[0]
-        prior = PRIOR_SHARE * self._rows * counts / counts.sum()
+        weight = self._rows * min(PRIOR_SHARE, PRIOR_SHARE_OF_A_CLASS / space.classes)
+        prior = weight * counts / counts.sum()
         best: list[int] = []
         best_score = counts.max() / counts.sum() + 1e-9
         beam, sizes = np.empty((1, 0), np.int32), np.array([counts.sum()])

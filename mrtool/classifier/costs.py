@@ -9,6 +9,7 @@ import numpy as np
 
 from mrtool.classifier.spelling import Vocabulary, number_in
 from mrtool.data.layouts import grid
+from mrtool.data.layouts.roles import listed
 from mrtool.data.options import ReadOptions
 from mrtool.data.sources import examine
 from mrtool.data.spelling import clean
@@ -42,7 +43,10 @@ def read_costs(costs: Costs, classes: tuple[str, ...], runner: Runner) -> Floats
                 f"{path}, line {line}: expected a new class and {len(predicted)} numbers; {_SHAPE}"
             )
         table[actual] = dict(zip(predicted, numbers, strict=True))
-    return cost_matrix(table, classes, path)
+    matrix = cost_matrix(table, classes, path)
+    if min(len(table), len(set(predicted))) < len(classes):
+        raise InputError(f"{path} lacks some of the classes {listed(classes)}; {_SHAPE}")
+    return matrix
 
 
 def cost_matrix(
@@ -53,8 +57,9 @@ def cost_matrix(
 
     def position(name: Any) -> int:
         if not (code := known.find(clean(str(name)))):
-            examples = ", ".join(classes[:12])
-            raise InputError(f"{source}: {name} is not one of the classes {examples}; {_SHAPE}")
+            raise InputError(
+                f"{source}: {name} is not one of the classes {listed(classes)}; {_SHAPE}"
+            )
         return code - 1
 
     for actual, row in costs.items():

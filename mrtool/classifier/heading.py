@@ -5,10 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mrtool.classifier.rows import Block
+from mrtool.native import Floats
 
 MOST_CLASSES = 1000
+FLAGS = ("0", "1")
+"""The values of a column that has only these numbers."""
 
 
 class Feature(NamedTuple):
@@ -75,6 +79,10 @@ class Heading:
     def line_space(self, block: Block) -> Block:
         """Encoded rows, class by class, as item space needs them."""
         return by_class(self.encode(block))
+
+
+def are_flags(numbers: Floats) -> NDArray[np.bool_]:
+    return np.asarray((numbers == 0) | (numbers == 1) | np.isnan(numbers))
 
 
 def by_class(block: Block) -> Block:

@@ -8,6 +8,7 @@ from mrtool.classifier.heading import Feature
 from mrtool.classifier.kernels.bitsets import Items
 from mrtool.classifier.lines import Lines
 from mrtool.classifier.space import items_of
+from mrtool.data.layouts.roles import listed
 from mrtool.native import Longs
 
 MOST_VALUES = 250
@@ -49,7 +50,22 @@ def tests(lines: Lines, min_count: int) -> tuple[Items, list[str]]:
                 codes = sorted(codes, key=lambda code: -counts[code])[:MOST_VALUES]
             ranges = [(code, code) for code in codes]
         found += [(column, *one) for one in [(0, 0), *ranges] if _divides(counts, *one, min_count)]
-    return items_of(found), notes
+    items = items_of(found)
+    return items, notes + unused_columns(lines, items)
+
+
+def unused_columns(lines: Lines, items: Items) -> list[str]:
+    """Notes on the columns that give no item, unless it is being missing."""
+    used = set(items.columns[items.highs > 0].tolist())
+    idle = [one for column, one in enumerate(lines.heading.features) if column not in used]
+    uncut = [one.name for one in idle if one.values is None and not one.cuts]
+    causes = {
+        "no cut tells the classes apart": uncut,
+        "the values are too rare, or all alike": [
+            one.name for one in idle if one.name not in uncut
+        ],
+    }
+    return [f"Did not use {listed(names)}: {cause}" for cause, names in causes.items() if names]
 
 
 def _in_order(feature: Feature, codes: Longs) -> list[int]:

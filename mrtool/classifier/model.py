@@ -13,6 +13,8 @@ from mrtool.classifier.settings import Training
 from mrtool.classifier.space import bodies_of, items_of
 from mrtool.native import Floats, Ints, Longs
 
+STORE_SUFFIX = ".store"
+
 
 class Test(NamedTuple):
     """An item: a column's code is from `low` to `high`."""

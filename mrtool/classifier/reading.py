@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from mrtool.classifier.events import RowsUnlabelled, ValuesUnknown
 from mrtool.classifier.examples import Binding, Examples, Source
-from mrtool.classifier.heading import MOST_CLASSES, Feature, Heading
+from mrtool.classifier.heading import FLAGS, MOST_CLASSES, Feature, Heading, are_flags
 from mrtool.classifier.spelling import Vocabulary, case_groups, number_in
 from mrtool.data.formats.rewriting import cell_text
 from mrtool.data.layouts import words
-from mrtool.data.layouts.roles import NoColumnError, find_column
+from mrtool.data.layouts.roles import NoColumnError, find_column, listed
 from mrtool.data.names import Names
 from mrtool.data.options import ReadOptions
 from mrtool.data.prepare import CaseVariantsFound, Data, input_paths, prepare_table, source_name
@@ -54,12 +54,15 @@ def read_examples(data: Data, label: str | None, options: ReadOptions, runner: R
         variants.extend([f"{column}={one}" for one in group] for group in groups if group[1:])
         return tuple(group[0] for group in groups) if options.ignore_case else values
 
+    classes, flags = columns.classes(name), columns.flags()
     features = tuple(
-        Feature(one.name, None if one.values is None else spellings(one.name, one.values))
+        Feature(
+            one.name, flags.get(one.name) if one.values is None else spellings(one.name, one.values)
+        )
         for one in table.attributes.columns
         if one.name != name
     )
-    heading = Heading(features, name, spellings(name, columns.classes(name)))
+    heading = Heading(features, name, spellings(name, classes))
     if variants and not options.ignore_case:
         runner.emit(CaseVariantsFound(variants[:_EXAMPLES], len(variants)))
     return columns.bound(heading, is_labelled=True)
@@ -95,8 +98,13 @@ def read_under(
             )
             heading = replace(heading, features=tuple(features))
         if is_labelled:
-            classes = Vocabulary(heading.classes).extended(columns.classes(heading.label))
-            heading = replace(heading, classes=classes)
+            known, own = Vocabulary(heading.classes), columns.classes(heading.label)
+            if not learns_values and not any(map(known.find, own)):
+                raise InputError(
+                    f"{source} has labels such as {own[0][:40]}, and none of the classes "
+                    f"{listed(heading.classes)}; spell them as in training"
+                )
+            heading = replace(heading, classes=known.extended(own))
         return columns.bound(heading, is_labelled=is_labelled)
     except NoColumnError as error:
         source, wanted, _, present = error.args
@@ -104,7 +112,7 @@ def read_under(
             raise
         raise InputError(
             f"{source} lacks the column {wanted}, which the model was trained with; "
-            f"add it, even if it is empty. It has {present}"
+            f"add it, even if it is empty, or check --header. It has {present}"
         ) from None
 
 
@@ -131,15 +139,29 @@ class _Columns:
         values = self._columns[name].values
         return tuple(map(cell_text, self._distinct(name).tolist())) if values is None else values
 
+    def flags(self) -> dict[str, tuple[str, ...]]:
+        """The values of the columns of 0 and 1, which are names and are never cut."""
+        numeric = self._table.attributes.numeric
+        has_others = np.zeros(len(numeric), np.uint8)
+        for batch in (
+            self._runner.stream(_FindFlags(self._table.attributes), self._table.parts)
+            if numeric
+            else ()
+        ):
+            has_others = has_others | to_numpy(batch[0])
+        found = [one.name for n, one in enumerate(numeric) if one.filled and not has_others[n]]
+        self._numbers |= dict.fromkeys(found, np.array([0.0, 1.0]))
+        return dict.fromkeys(found, FLAGS)
+
     def classes(self, label: str) -> tuple[str, ...]:
         """Among numbers, a word such as NA is a missing label."""
         values, filled = self.values(label), self._columns[self._find(label)].filled
         if not filled:
             raise InputError(f"{self.source} has no label in {label}; change --label")
-        if len(values) > min(MOST_CLASSES, max(_FEW_CLASSES, filled // 2)):
+        if len(values) > (most := min(MOST_CLASSES, max(_FEW_CLASSES, filled // 2))):
             raise InputError(
                 f"{self.source} has {len(values):,} different labels in the column {label}, such "
-                f"as {values[0][:40]}; give --label a column of up to {MOST_CLASSES:,} classes"
+                f"as {values[0][:40]}; give --label a column of up to {most:,} classes"
             )
         present = [value for value in values if not words.is_missing(value)]
         if present and not any(math.isnan(number_in(value)) for value in present):
@@ -152,10 +174,15 @@ class _Columns:
         label = None
         if is_labelled:
             label = self._as_codes(Feature(heading.label, heading.classes, is_complete=False), 0)
-            if missing := self._table.rows - self._columns[self._find(heading.label)].filled:
-                self._runner.emit(RowsUnlabelled(missing, heading.label))
         binding = Binding(self._table.attributes, numeric, nominal, label)
-        return Examples(self.source, self._table, heading, binding, self._runner)
+        examples = Examples(self.source, self._table, heading, binding, self._runner)
+        if label and label.lookup is not None:
+            missing = self._table.rows - self._columns[self._find(heading.label)].filled
+            if not label.lookup[1:].all():
+                missing = int(np.count_nonzero(examples.labels() < 0))
+            if missing:
+                self._runner.emit(RowsUnlabelled(missing, heading.label))
+        return examples
 
     def _find(self, wanted: str) -> str:
         is_there = wanted in self._columns
@@ -198,6 +225,21 @@ class _Columns:
                     )
             self._numbers[name] = found
         return self._numbers[name]
+
+
+@dataclass
+class _FindFlags(Job):
+    attributes: Attributes
+    name = "flags"
+
+    def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
+        has_others = np.zeros(len(self.attributes.numeric), bool)
+        for batch in batches:
+            numbers = self.attributes.cells(batch).numbers[:, ~has_others]
+            has_others[~has_others] = ~are_flags(numbers).all(0)
+            if has_others.all():
+                break
+        yield batch_of(has_others=has_others.view(np.uint8))
 
 
 @dataclass

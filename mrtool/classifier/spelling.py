@@ -29,10 +29,10 @@ class Vocabulary:
 
 
 def case_groups(values: Sequence[str]) -> list[list[str]]:
-    """The values, with those that differ only in letter case together."""
+    """The values, with those that differ only in case or in kinds of space together."""
     groups: dict[str, list[str]] = {}
     for value in values:
-        groups.setdefault(value.casefold(), []).append(value)
+        groups.setdefault(words.folded(value), []).append(value)
     return list(groups.values())
 
 
@@ -46,5 +46,5 @@ def number_in(value: str) -> float:
 
 
 def _key(value: str) -> str:
-    number = number_in(value)
-    return value.casefold() if math.isnan(number) else repr(number)
+    number = {"false": 0.0, "true": 1.0}.get(value.lower(), number_in(value))
+    return words.folded(value) if math.isnan(number) else repr(number)

@@ -21,7 +21,6 @@ from mrtool.classifier.rows import Arrays
 from mrtool.errors import InputError, RunError
 
 VERSION = 1
-SUFFIX = ".store"
 LINES, VALUES = "lines", "values"
 _SCHEMA = f"""
 PRAGMA page_size = 8192;

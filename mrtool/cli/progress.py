@@ -45,6 +45,7 @@ _ACTIVITIES = {
     "cover": "Pruning by coverage",
     "thin": "Shortening the list",
     "describe": "Counting the rules' rows",
+    "flags": "Checking columns",
     "labels": "Reading labels",
     "load": "Loading",
     "folds": "Cross-validating",

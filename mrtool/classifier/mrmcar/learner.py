@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from mrtool.classifier.items import equalities, tests
+from mrtool.classifier.items import equalities, tests, unused_columns
 from mrtool.classifier.kernels.bitsets import Items
 from mrtool.classifier.lines import Lines
 from mrtool.classifier.model import Model, bodies_as_tests, listed_rules, preference
@@ -60,7 +60,8 @@ def _learn_alike(search: Search, alike: list[Training]) -> Iterator[tuple[Traini
             search = Search.over(scouts, search.report)
         found = discover_guided(search, items, np.maximum(least, 1), longest)
     else:
-        items, notes = equalities(lines, int(least[0])), []
+        items = equalities(lines, int(least[0]))
+        notes = unused_columns(lines, items)
         found = discover(search, items, int(least[0]), [one.rank for one in alike], longest)
     for rank in dict.fromkeys(one.rank for one in alike):
         ranked = found.ranked(rank)
