@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: install demo test lint bench clean
+.PHONY: install demo test lint bench validation clean
 
 install: $(VENV)/.installed
 
@@ -20,8 +20,11 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.peers
-	$(BIN)/python -m compileall -q mrtool
+	$(BIN)/python -m compileall -q mrtool mrtool_sim
 	$(BIN)/python -m benchmarks $(ARGS)
+
+validation: install
+	$(BIN)/python -m benchmarks.validation docs/validation.md
 
 clean:
 	rm -rf $(VENV) build dist .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
@@ -29,7 +32,7 @@ clean:
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) --editable ".[dev]"
-	$(BIN)/python -m compileall -q mrtool
+	$(BIN)/python -m compileall -q mrtool mrtool_sim
 	touch $@
 
 $(VENV)/.peers: $(VENV)/.installed

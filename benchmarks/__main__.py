@@ -12,6 +12,7 @@ from benchmarks import (
     memory,
     mining,
     scaling,
+    simulating,
     word_count,
 )
 from benchmarks.workloads import WORK, WORKLOADS
@@ -32,6 +33,7 @@ BENCHMARKS = {workload.name: partial(mining.run, workload) for workload in WORKL
     "predict": classifying.run_predict,
     "training": classifying.run_training,
     "update": classifying.run_update,
+    "simulate": simulating.run,
 }
 
 

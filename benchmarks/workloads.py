@@ -10,6 +10,7 @@ import mrtool
 ROOT = Path(__file__).parent.parent
 WORK = ROOT / "build" / "bench"
 PUBLIC_DATA = Path(os.environ.get("MRTOOL_SHARED", ROOT.parent / "shared")) / "data"
+HADOOP = PUBLIC_DATA.parent / "hadoop"
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         Evaluation,
         Model,
         Result,
+        calibrate,
         estimate,
         evaluate,
         generate,
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
         predict,
         recommend,
         show,
+        simulate,
         train,
         update,
     )
@@ -37,6 +39,7 @@ __all__ = [
     "RunError",
     "UsageError",
     "__version__",
+    "calibrate",
     "estimate",
     "evaluate",
     "generate",
@@ -47,6 +50,7 @@ __all__ = [
     "predict",
     "recommend",
     "show",
+    "simulate",
     "train",
     "update",
 ]

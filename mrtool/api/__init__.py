@@ -10,14 +10,17 @@ from mrtool.api.result import Result
 from mrtool.mining.levelwise.intersection import intersect
 
 if TYPE_CHECKING:
+    from mrtool.api.calibrating import calibrate
     from mrtool.api.evaluating import Evaluation, evaluate
     from mrtool.api.predicting import Model, load_model, predict, show
+    from mrtool.api.simulating import simulate
     from mrtool.api.training import train, update
 
 __all__ = [
     "Evaluation",
     "Model",
     "Result",
+    "calibrate",
     "estimate",
     "evaluate",
     "generate",
@@ -28,13 +31,16 @@ __all__ = [
     "predict",
     "recommend",
     "show",
+    "simulate",
     "train",
     "update",
 ]
 # Loading these would add to the start of every run of `mine`.
 _LAZY = {
+    "calibrating": ("calibrate",),
     "evaluating": ("Evaluation", "evaluate"),
     "predicting": ("Model", "load_model", "predict", "show"),
+    "simulating": ("simulate",),
     "training": ("train", "update"),
 }
 

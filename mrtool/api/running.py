@@ -11,6 +11,7 @@ from mrtool.data.prepare import PathLike
 from mrtool.engine import EventLog, Listener, LocalRunner, Runner, Settings
 from mrtool.errors import UsageError
 from mrtool.mining.asking.parsing import choose
+from mrtool.output.destination import Destination
 
 
 class RunOptions(TypedDict, total=False):
@@ -25,6 +26,7 @@ class RunOptions(TypedDict, total=False):
     checkpoint: PathLike | None
     runner: str
     events: PathLike | None
+    profile: PathLike | None
     listeners: Sequence[Listener]
 
 
@@ -49,6 +51,7 @@ def running(
         raise TypeError(f"{min(unknown)} is not an option; options keep their command-line names")
     choose(options.pop("runner", "local"), ("local",), "--runner")
     listeners, events = list(options.pop("listeners", ())), options.pop("events", None)
+    profile = options.pop("profile", None)
     settings = Settings.from_options(**options)  # type: ignore[misc]
     protect(inputs, output, "-o")
     protect(inputs, settings.checkpoint, "--checkpoint")
@@ -56,7 +59,20 @@ def running(
         if events is not None:
             protect([*inputs, output or "-"], os.fspath(events), "--events")
             listeners.append(stack.enter_context(EventLog(events)))
+        if profile is not None:
+            others = [*inputs, output or "-", os.fspath(events or "-")]
+            protect(others, os.fspath(profile), "--profile")
+            listeners.append(stack.enter_context(_profiling(os.fspath(profile), settings)))
         yield stack.enter_context(LocalRunner(settings, listeners, inline_small_jobs=True))
+
+
+@contextmanager
+def _profiling(path: str, settings: Settings) -> Iterator[Listener]:
+    from mrtool.api.profiling import Profiler
+
+    with Destination(path) as destination:
+        yield (profiler := Profiler(settings))
+        destination.write([profiler.text()])
 
 
 def protect(paths: Sequence[str], written: str | None, option: str) -> None:

@@ -15,7 +15,9 @@ Command = TypeVar("Command", bound=Callable[..., None])
 _KINDS: dict[str, tuple[Any, Any]] = {
     "N": (int | None, None),
     " ": (bool, False),
-    **dict.fromkeys(["ITEM", "SIZE=SHARE", "NAMES", "CONDITION", "LIST"], (list[str] | None, None)),
+    **dict.fromkeys(
+        ["ITEM", "SIZE=SHARE", "NAMES", "CONDITION", "LIST", "KEY=VALUES"], (list[str] | None, None)
+    ),
 }
 
 

@@ -14,6 +14,7 @@ from mrtool.cli.generate import generate
 from mrtool.cli.init import init
 from mrtool.cli.mine import mine
 from mrtool.cli.recommend import recommend
+from mrtool.cli.simulate import simulate
 from mrtool.errors import MrtoolError
 from mrtool.escaping import visible
 from mrtool.version import __version__
@@ -24,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode="rich",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (mine, recommend, evaluate, init, generate):
+for command in (mine, recommend, evaluate, simulate, init, generate):
     app.command()(command)
 app.add_typer(classify, name="classify")
 

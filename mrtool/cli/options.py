@@ -107,6 +107,9 @@ Checkpoint = Annotated[
 ]
 RunnerName = Annotated[str, _running("--runner", "local", "Where the jobs run.")]
 Events = Annotated[str | None, _running("--events", "FILE", "Log events as JSON Lines.")]
+Profile = Annotated[
+    str | None, _running("--profile", "FILE", "Save the run's jobs as input for mrtool simulate.")
+]
 Quiet = Annotated[
     bool,
     Option("--quiet", "-q", metavar=" ", help="Say nothing but errors.", rich_help_panel="Running"),
@@ -139,5 +142,6 @@ RUNNING: Group = {
     "checkpoint": (Checkpoint, None),
     "runner": (RunnerName, "local"),
     "events": (Events, None),
+    "profile": (Profile, None),
     "quiet": (Quiet, False),
 }

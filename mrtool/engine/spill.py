@@ -36,6 +36,11 @@ def runs_for(reducer: int, spills: Iterable[Spill]) -> list[Part]:
     return [spill.run(reducer) for spill in spills if spill.records[reducer]]
 
 
+def spill_bytes(task_bytes: int) -> int:
+    """A fifth of a task's memory. Sorting takes two more copies, and the rest is the map's."""
+    return min(task_bytes // 5, _LARGEST_BUFFER_BYTES)
+
+
 def run_batch_bytes(task: Task) -> int:
     """The batch size of sorted runs: a merge holds about four copies of one from each."""
     return max(1, min(MIB, task.memory_bytes // (8 * task.sort_factor)))
@@ -54,14 +59,11 @@ def combine(job: Job, task: Task, records: pa.RecordBatch) -> pa.RecordBatch:
 
 
 class SpillBuffer:
-    """Holds map output until its counted size reaches a fifth of the task's memory.
-
-    Sorting takes two more copies, and the rest is the map function's.
-    """
+    """Holds map output until its counted size reaches `spill_bytes`."""
 
     def __init__(self, job: Job, task: Task, reducers: int) -> None:
         self._job, self._task, self._reducers = job, task, reducers
-        self._limit_bytes = min(task.memory_bytes // 5, _LARGEST_BUFFER_BYTES)
+        self._limit_bytes = spill_bytes(task.memory_bytes)
         self._batch_bytes = run_batch_bytes(task)
         self._held: list[pa.RecordBatch] = []
         self._held_bytes = 0

@@ -6,10 +6,9 @@ from typing import Any
 import orjson
 
 from mrtool.errors import UsageError
-from mrtool.escaping import visible
+from mrtool.escaping import visible, visible_json
 from mrtool.evaluation.figures import CLASS_FIGURES, Evaluation, Figures
 from mrtool.output.cells import MARKS, aligned, delimited
-from mrtool.output.models import visible_json
 
 FORMATS = ("table", "csv", "tsv", "jsonl", "json")
 _SUMMARY = {

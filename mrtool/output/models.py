@@ -6,7 +6,7 @@ from mrtool.classifier.model import Model, Rule
 from mrtool.classifier.modelfile import describe, model_json
 from mrtool.classifier.text import conditions, sentence
 from mrtool.errors import UsageError
-from mrtool.escaping import visible
+from mrtool.escaping import visible, visible_json
 from mrtool.output.cells import MARKS, delimited
 
 _HOW = {
@@ -36,10 +36,6 @@ def model_text(model: Model, format_name: str) -> str:
         for number, rule in enumerate(model.rules, 1)
     )
     return delimited([header, *rows], format_name)
-
-
-def visible_json(text: bytes) -> str:
-    return "\n".join(map(visible, text.decode().split("\n")))
 
 
 def _lines(model: Model) -> list[str]:

@@ -1,0 +1,30 @@
+"""MRSim: a discrete-event simulator of Hadoop clusters.
+
+>>> run = simulate({"nodes": 4}, {"numberOfMappers": 8, "data": {"size": 1e9, "records": 1e7}})
+>>> run.jobs[0].counters["MAP_INPUT_RECORDS"]
+10000000
+"""
+
+from mrtool_sim.errors import SpecError
+from mrtool_sim.files.examples import EXAMPLES, example
+from mrtool_sim.files.rumen import read_rumen
+from mrtool_sim.hadoop.schedulers import Fair, Fifo, Scheduler
+from mrtool_sim.results import AttemptRecord, JobRun, Run
+from mrtool_sim.simulation import simulate
+from mrtool_sim.sweeping import Sweep, sweep
+
+__all__ = [
+    "EXAMPLES",
+    "AttemptRecord",
+    "Fair",
+    "Fifo",
+    "JobRun",
+    "Run",
+    "Scheduler",
+    "SpecError",
+    "Sweep",
+    "example",
+    "read_rumen",
+    "simulate",
+    "sweep",
+]

@@ -1,0 +1,1 @@
+"""The input: clusters and jobs, as JSON with the field names of MRSim."""

@@ -1,0 +1,1 @@
+"""The JobTracker, the TaskTrackers, the file system and the tasks."""

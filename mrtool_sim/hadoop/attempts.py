@@ -1,0 +1,69 @@
+"""One attempt at a task, as a series of stages. Chance may slow it down, or end it early."""
+
+from collections.abc import Generator
+from typing import Any, TypeAlias
+
+from simpy import Environment, Event, Process
+
+from mrtool_sim.hadoop.jobs import JobState, Task
+from mrtool_sim.hardware.sharing import Demands, Stage
+from mrtool_sim.hardware.topology import Host, cpu_drag
+
+Steps: TypeAlias = Generator[Event, Any, None]
+START_UP = "start-up"
+
+
+class AttemptFailedError(Exception):
+    """Ends the steps of an attempt."""
+
+
+class Attempt:
+    def __init__(self, env: Environment, job: JobState, task: Task, host: Host) -> None:
+        self.env, self.job, self.task, self.host = env, job, task, host
+        self.number, self.started = task.tries, env.now
+        self.shuffled: float | None = None
+        self.sorted: float | None = None
+        self.ended: float | None = None
+        self.outcome, self.locality, self.is_speculative = "running", "", bool(task.running)
+        self.slowness, self.fails_at = 1.0, 2.0
+        self.process: Process | None = None
+        self._stage: Stage | None = None
+        self._done = self._until = 0.0
+
+    def progress(self) -> float:
+        return self._done + (self._until - self._done) * (
+            self._stage.progress() if self._stage else 0
+        )
+
+    def compute(self, demands: Demands, work: float) -> None:
+        """Costs that were measured on busy cores already hold the slowdown that is simulated."""
+        drag = cpu_drag(self.host.machine.cpu, self.job.spec.measured_tasks_at_once)
+        self.host.compute(demands, work * self.task.split.weight / (1 + drag))
+
+    def work(
+        self, until: float, demands: Demands, delay: float = 0, cause: str = START_UP
+    ) -> Steps:
+        """A stage that takes the attempt's progress to `until`."""
+        fails = self.fails_at < until
+        share = (self.fails_at - self._done) / (until - self._done) if fails else 1
+        started, self._until = self.env.now, until
+        self._stage = Stage(self.env, demands, delay, cause, share * self.slowness)
+        cause = yield self._stage.done
+        self.job.waits[cause] += self.env.now - started
+        self._stage, self._done = None, until
+        if fails:
+            raise AttemptFailedError
+
+    def stop(self, outcome: str) -> None:
+        """Give up its resources, if it has not ended by itself."""
+        if self.ended is None:
+            self.ended = self.env.now
+            if self._stage:
+                self._stage.cancel()
+            if (
+                self.process
+                and self.process.is_alive
+                and self.process is not self.env.active_process
+            ):
+                self.process.interrupt()
+        self.outcome = outcome

@@ -1,0 +1,1 @@
+"""Processors, disks and links, each shared in time among those who use it."""

@@ -1,0 +1,64 @@
+"""Simulating every combination of some settings."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mrtool_sim.errors import SpecError
+from mrtool_sim.files.changing import changed
+from mrtool_sim.files.loading import Source, check_all, cluster_document, job_documents
+from mrtool_sim.results import Run
+from mrtool_sim.simulation import Simulation
+
+MOST_RUNS = 1000
+LEAST_EFFICIENCY = 0.5
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A run for each of the settings. Only that of a single setting keeps its timeline."""
+
+    settings: list[dict[str, Any]]
+    runs: list[Run]
+
+    @property
+    def fastest(self) -> Run:
+        return min(self.runs, key=lambda run: (run.failure is not None, run.seconds))
+
+    @property
+    def nodes_pay_up_to(self) -> int | None:
+        """The size past which no larger one gives half of the speed-up that its nodes should.
+
+        Each size is judged by its fastest run. It is None unless several sizes were run.
+        """
+        times: dict[int, float] = {}
+        for run in (run for run in self.runs if not run.failure and run.seconds):
+            times[run.nodes] = min(run.seconds, times.get(run.nodes, math.inf))
+        sizes = sorted(times)
+        for size in sizes if sizes[1:] else ():
+            gains = ((times[size] / times[x] - 1) / (x / size - 1) for x in sizes if x > size)
+            if max(gains, default=0) < LEAST_EFFICIENCY:
+                return size
+        return None
+
+
+def sweep(
+    cluster: Source,
+    jobs: Source | Sequence[Source],
+    settings: Mapping[str, Sequence[Any]],
+    *,
+    seed: int = 0,
+    chain: bool = False,
+) -> Sweep:
+    """`settings` has the values to try for each name, as in `{"nodes": [2, 4, 8]}`."""
+    if not 0 < (count := math.prod(map(len, settings.values()))) <= MOST_RUNS:
+        raise SpecError(f"the settings make {count:,} runs; give from 1 to {MOST_RUNS:,}")
+    documents = cluster_document(cluster), job_documents(jobs)
+    cells = [
+        dict(zip(settings, values, strict=True)) for values in itertools.product(*settings.values())
+    ]
+    checked = [check_all(*changed(*documents, cell), chain=chain) for cell in cells]
+    runs = (Simulation(*one, seed, None).run() for one in checked)
+    return Sweep(cells, [replace(run, timeline=[]) if count > 1 else run for run in runs])
