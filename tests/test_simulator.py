@@ -191,7 +191,7 @@ def test_heartbeats_slow_start_and_start_up():
 
 def test_speculation_saves_a_job_from_stragglers():
     cluster = cluster_of(10, faults={"stragglerRate": 0.1, "stragglerSlowdown": 20})
-    slow, quick = (simulate(cluster, job_of(20, 100, speculation=x), seed=2) for x in (False, True))
+    slow, quick = (simulate(cluster, job_of(20, 100, speculation=x)) for x in (False, True))
     assert slow.seconds == pytest.approx(2000)
     assert quick.seconds < 400
     assert (

@@ -66,5 +66,8 @@ The other columns are predicted from that profile and `--calibrate`. A cell has 
 the median of three and without Python's start, and the error.
 
 {close} of the {len(errors)} predictions are within the target of 15%, with a mean of {mean:.0%}.
+A profile cannot see that `hybrid` takes to the shuffle once line space outgrows the budget, as it
+does here under 128M and at 4 times the input. Nor can one run tell a task's fixed cost from its
+cost for each record, so more and smaller splits are slower than predicted.
 
 {table(["Command", *CHANGES], rows)}"""

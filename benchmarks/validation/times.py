@@ -36,8 +36,8 @@ At full size, the mean error is **{mean:.0%}**. The target is 23%, and the origi
 
 All four use one set of constants. Two were fitted to these same four times, so the error is not a
 prediction's. They are higher than the hardware's, and stand for all that the model leaves out.
-The settings are those of the thesis's Table 3-3. The 1 TB run has its own
-configuration where that differs, and the 500 GB run is taken to share it.
+The settings are those of the thesis's Table 3-3. The 1 TB run has its own configuration where that
+differs, and the 500 GB run is taken to share it.
 
 {table(["Constant", "Value", "Source"], constants)}"""
 
