@@ -61,7 +61,7 @@ class Run:
     cost: float | None
     bottleneck: str
     waits: dict[str, float]
-    """The shares of the tasks' time, by what they were waiting for."""
+    """The shares of the jobs' time, by what their tasks were waiting for."""
     usage: dict[str, Usage]
     jobs: list[JobRun]
     warnings: list[str]

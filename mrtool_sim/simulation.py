@@ -16,7 +16,7 @@ from mrtool_sim.hadoop.attempts import START_UP, Steps
 from mrtool_sim.hadoop.jobs import KINDS, JobState
 from mrtool_sim.hadoop.jobtracker import JobTracker
 from mrtool_sim.hadoop.schedulers import SCHEDULERS, Scheduler
-from mrtool_sim.hadoop.troubles import fail_node, refuse_without_slots, speculate
+from mrtool_sim.hadoop.troubles import fail_node, refuse_stalls, refuse_without_slots, speculate
 from mrtool_sim.hardware.topology import Host, Topology
 from mrtool_sim.observing import Gauges, job_run, record_of
 from mrtool_sim.results import Run
@@ -54,7 +54,7 @@ class Simulation:
         self._jobs = {
             name: JobState(env, name, job, len(hosts), chance) for name, job in jobs.items()
         }
-        self._warnings: dict[str, None] = {}
+        self._warnings: dict[str, str] = {}
         for job in self._jobs.values():
             self._check(job)
 
@@ -62,6 +62,7 @@ class Simulation:
         env, hosts, cluster = self._env, self._topology.hosts, self._cluster
         gauges = Gauges(env, self._topology.meters)
         env.process(gauges.watch())
+        env.process(refuse_stalls(self._master))
         self._plan_node_failures()
         env.run(env.all_of([env.process(self._submit(job)) for job in self._jobs.values()]))
         timeline, by_job = list(map(record_of, self._master.history)), defaultdict(list)
@@ -69,7 +70,7 @@ class Simulation:
             by_job[record.job].append(record)
         waits: Counter[str] = Counter()
         for job in self._jobs.values():
-            waits.update(job.waits)
+            waits.update(job.waits.seconds)
         shares = {
             cause: seconds / (waits.total() or 1)
             for cause, seconds in waits.most_common()
@@ -85,7 +86,7 @@ class Simulation:
             waits=shares,
             usage=gauges.usage(),
             jobs=[job_run(job, by_job[name]) for name, job in self._jobs.items()],
-            warnings=list(self._warnings),
+            warnings=list(self._warnings.values()),
             timeline=timeline,
         )
 
@@ -111,9 +112,7 @@ class Simulation:
                 env.process(speculate(master, job))
             yield job.settled
             yield env.timeout(cleanup)
-            # Tasks' seconds add up over slots, so the job's own are counted for as many.
-            slots = min(spec.maps, sum(one.slots["map"] for one in master.trackers.values()))
-            job.waits[START_UP] += (spec.driver_seconds + setup + cleanup) * slots
+            job.waits.seconds[START_UP] += spec.driver_seconds + setup + cleanup
         job.finished = float(env.now)
         job.ended.succeed()
 
@@ -126,10 +125,9 @@ class Simulation:
 
     def _hosts_named(self, names: list[str], job: JobState) -> list[Host]:
         known = self._topology.by_name
-        if not all(name in known for name in names):
-            self._warnings[
-                f"{job.name} names hosts that the cluster lacks, and they are ignored"
-            ] = None
+        if unknown := [name for name in names if name not in known]:
+            start = f"{job.name} names hosts that the cluster lacks"
+            self._warnings.setdefault(start, f"{start}, such as {unknown[0]}; they are ignored")
         return [known[name] for name in names if name in known]
 
     def _plan_node_failures(self) -> None:
@@ -151,9 +149,9 @@ class Simulation:
             if job.queues[kind].tasks and not self._master.capacity[kind]:
                 raise SpecError(f"the cluster has no {kind} slot for {job.name}; raise {key}")
         if spec.io_sort_mb > spec.mapred_child_java_opts and spec.hadoop_version != "mrtool":
-            self._warnings[
+            self._warnings[f"{job.name} heap"] = (
                 f"{job.name} has an ioSortMb above its heap, which Hadoop could not run"
-            ] = None
+            )
         written = job.reduce_flow.output_bytes * spec.number_of_reducers if job.reduce_flow else 0
         copies = min(len(hosts), spec.replication)
         needed = (spec.data.size + written) * copies + job.map_flow.output_bytes * spec.maps
@@ -161,6 +159,6 @@ class Simulation:
         if all(one.capacity for one in disks) and needed > 1e6 * sum(
             (x.capacity or 0) * x.count for x in disks
         ):
-            self._warnings[
+            self._warnings[f"{job.name} disks"] = (
                 f"{job.name} needs {needed / 1e6:,.0f} MB, which is more than the disks hold"
-            ] = None
+            )

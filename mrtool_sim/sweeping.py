@@ -47,12 +47,15 @@ class Sweep:
 def sweep(
     cluster: Source,
     jobs: Source | Sequence[Source],
-    settings: Mapping[str, Sequence[Any]],
+    settings: Mapping[str, Any],
     *,
     seed: int = 0,
     chain: bool = False,
 ) -> Sweep:
     """`settings` has the values to try for each name, as in `{"nodes": [2, 4, 8]}`."""
+    settings = {
+        name: x if isinstance(x, list | tuple | range) else [x] for name, x in settings.items()
+    }
     if not 0 < (count := math.prod(map(len, settings.values()))) <= MOST_RUNS:
         raise SpecError(f"the settings make {count:,} runs; give from 1 to {MOST_RUNS:,}")
     documents = cluster_document(cluster), job_documents(jobs)

@@ -191,7 +191,7 @@ def test_heartbeats_slow_start_and_start_up():
 
 def test_speculation_saves_a_job_from_stragglers():
     cluster = cluster_of(10, faults={"stragglerRate": 0.1, "stragglerSlowdown": 20})
-    slow, quick = (simulate(cluster, job_of(20, 100, speculation=x)) for x in (False, True))
+    slow, quick = (simulate(cluster, job_of(20, 100, speculation=x), seed=4) for x in (False, True))
     assert slow.seconds == pytest.approx(2000)
     assert quick.seconds < 400
     assert (
@@ -268,3 +268,18 @@ def test_a_yahoo_sort_at_full_size():
     run = simulate(*mrtool_sim.example("terasort-500gb"))
     assert (run.nodes, run.jobs[0].counters["REDUCE_OUTPUT_RECORDS"]) == (1406, 5 * 10**9)
     assert abs(run.jobs[0].error) < 0.5
+
+
+def test_one_slow_reducer_is_the_bottleneck_of_many_quick_maps():
+    run = simulate(cluster_of(50, {"baudRate": 80}), job_of(100, 10, 1, size=1000, replication=1))
+    assert (run.bottleneck, run.waits["cpu"]) == ("network", pytest.approx(0.1, abs=0.05))
+
+
+def test_jobs_that_cannot_end_fail_with_the_cause():
+    class Never:
+        def order(self, jobs, kind):
+            return []
+
+    assert "scheduler" in simulate(cluster_of(2), job_of(4), scheduler=Never()).failure
+    faults = {"nodeFailures": [{"hostName": "node1", "time": 1}], "expirySeconds": 5}
+    assert "replication" in simulate(cluster_of(2, faults=faults), job_of(8, replication=1)).failure

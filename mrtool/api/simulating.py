@@ -87,8 +87,8 @@ def simulate(
                 destination.write([simulation_text(found, format).encode()])
     except mrtool_sim.SpecError as error:
         raise InputError(str(error)) from None
-    if failure := found.fastest.failure:
-        raise RunError(f"in the simulation, {failure}; lower the faults, or raise maxAttempts")
+    for failure in filter(None, (run.failure for run in found.runs)):
+        raise RunError(f"in the simulation, {failure}")
     if max_seconds is not None and found.fastest.seconds > max_seconds:
         raise GateError(
             f"the jobs take {found.fastest.seconds:,.1f} s, over --max-seconds {max_seconds:g}"
@@ -104,12 +104,12 @@ def _settings(named: dict[str, Any], others: Mapping[str, Any] | Texts) -> dict[
     found: dict[str, list[Any]] = {}
     for name, given in [*(pair for pair in named.items() if pair[1] is not None), *pairs]:
         if given == "" or name.strip() in found:
-            raise UsageError(
-                f"{name} needs values, given once; write it like --set ioSortMb=100,200"
-            )
+            raise UsageError(f"{name} needs values, given once; write it like --set {name}=1,2")
         values = given.split(",") if isinstance(given, str) else given
         values = values if isinstance(values, Sequence) else [values]
-        found[name.strip()] = [parse_value(x.strip()) if isinstance(x, str) else x for x in values]
+        found[name.strip()] = [
+            parse_value(name.strip(), x.strip()) if isinstance(x, str) else x for x in values
+        ]
     return found
 
 

@@ -21,7 +21,7 @@ _Format = Annotated[
     Option(
         "--format",
         metavar="NAME",
-        help="table, csv, tsv, jsonl, json or parquet; for mine also fimi. "
+        help="table, csv, tsv, jsonl or json; for rules and predictions parquet; for mine fimi. "
         "Default: table on a terminal, tsv in a pipe.",
     ),
 ]

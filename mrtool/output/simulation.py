@@ -105,7 +105,7 @@ def _report(run: Run) -> list[str]:
     ]
     return [
         f"{_seconds(run.seconds)} on {run.nodes:,} node{'s' * (run.nodes > 1)}{racks}{cost}",
-        f"Bottleneck: {run.bottleneck}. Tasks' time went on {waits or 'nothing'}.",
+        f"Bottleneck: {run.bottleneck}. The time went on {waits or 'nothing'}.",
         "",
         *_jobs(run.jobs),
         "",
@@ -178,12 +178,18 @@ def _counters(jobs: list[JobRun]) -> list[str]:
 
 def _sweep_report(found: Sweep) -> list[str]:
     names = [name for name in found.settings[0] if len({str(x[name]) for x in found.settings}) > 1]
-    has_cost, first = found.fastest.cost is not None, found.runs[0].seconds
+    has_cost, first = (
+        found.fastest.cost is not None,
+        next((x for x in found.runs if not x.failure), found.fastest).seconds,
+    )
     rows = [[*names, "takes", "speed-up", *["cost"] * has_cost, "bottleneck"]]
     for own, run in zip(found.settings, found.runs, strict=True):
         rows.append(
-            [str(own[name]) for name in names]
-            + [_seconds(run.seconds), f"{first / max(run.seconds, 1e-9):.2f}x"]
+            [
+                format(own[name], "g") if isinstance(own[name], float) else str(own[name])
+                for name in names
+            ]
+            + [_seconds(run.seconds), f"{first / max(run.seconds, 1e-9):.2f}x" * (not run.failure)]
             + [_money(run.cost or 0)] * has_cost
             + [run.failure or run.bottleneck]
         )

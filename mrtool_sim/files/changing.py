@@ -28,15 +28,19 @@ def changed(
         if kind is None:
             jobs = [_scaled(job, value) for job in jobs]
         elif kind is Machine:
-            for machine in _machines(cluster.content, is_top=True):
+            for machine in _machines(cluster.content):
                 _put(machine, path, value)
         else:
             for document in jobs if kind is Job else [cluster]:
                 _put(document.content, path, value)
+            for rack in _racks(cluster.content) if path == ["uplink"] else ():
+                rack["uplink"] = value
     return cluster, jobs
 
 
-def parse_value(text: str) -> Any:
+def parse_value(name: str, text: str) -> Any:
+    if name.lower() == "hadoopversion":
+        return text
     try:
         return json.loads(text)
     except ValueError:
@@ -65,17 +69,20 @@ def _find(name: str) -> tuple[type[Spec] | None, list[str]]:
     return owners[found[0]], found[0].split(".")
 
 
-def _machines(rack: Any, *, is_top: bool = False) -> Iterator[Any]:
+def _machines(cluster: Any) -> Iterator[Any]:
+    if isinstance(cluster, dict) and not cluster.get("machines") and not cluster.get("racks"):
+        cluster["machine"] = cluster.get("machine") or {}
+        yield cluster["machine"]
+    for rack in _racks(cluster):
+        yield from rack["machines"] if isinstance(rack.get("machines"), list) else ()
+
+
+def _racks(rack: Any) -> Iterator[dict[str, Any]]:
+    """Itself, and all below it."""
     if isinstance(rack, dict):
-        machines, racks = (
-            one if isinstance(one, list) else [] for one in map(rack.get, ("machines", "racks"))
-        )
-        if is_top and not machines and not racks:
-            rack["machine"] = rack.get("machine") or {}
-            yield rack["machine"]
-        yield from machines
-        for inner in racks:
-            yield from _machines(inner)
+        yield rack
+        for inner in rack["racks"] if isinstance(rack.get("racks"), list) else ():
+            yield from _racks(inner)
 
 
 def _put(content: Any, path: list[str], value: Any) -> None:

@@ -61,6 +61,10 @@ def job_documents(sources: Source | Sequence[Source]) -> list[Document]:
         whole = _document(source, "the job")
         is_wrapped = isinstance(whole.content, Mapping) and set(whole.content) == {"jobs"}
         jobs = whole.content["jobs"] if is_wrapped else whole.content
+        if isinstance(jobs, Mapping) and {"machines", "racks", "nodes"} & set(jobs):
+            raise SpecError(
+                f"{whole.source} describes a cluster, not a job; give it as the cluster"
+            )
         if isinstance(jobs, list):
             stem = ".jobs" * is_wrapped
             found += [Document(job, whole.source, f"{stem}[{n}]") for n, job in enumerate(jobs)]

@@ -46,8 +46,10 @@ def read_rumen(trace: _Path, topology: _Path | None = None) -> tuple[_Json, list
         ValueError,
         StopIteration,
         RecursionError,
-    ) as error:
-        raise SpecError(f"{path} is not in Rumen's JSON ({error!r:.80}); export it again") from None
+    ):
+        raise SpecError(
+            f"{path} is not in Rumen's JSON, or not of the kind expected; check the file"
+        ) from None
     hosts = defaultdict(list)
     for host, rack in sorted(racks.items()):
         hosts[rack].append({"hostName": host, **slots})

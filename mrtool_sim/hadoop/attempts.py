@@ -28,6 +28,7 @@ class Attempt:
         self.slowness, self.fails_at = 1.0, 2.0
         self.process: Process | None = None
         self._stage: Stage | None = None
+        self._mark: float | None = None
         self._done = self._until = 0.0
 
     def progress(self) -> float:
@@ -46,16 +47,26 @@ class Attempt:
         """A stage that takes the attempt's progress to `until`."""
         fails = self.fails_at < until
         share = (self.fails_at - self._done) / (until - self._done) if fails else 1
-        started, self._until = self.env.now, until
+        self._until = until
+        self.begin_waiting()
         self._stage = Stage(self.env, demands, delay, cause, share * self.slowness)
         cause = yield self._stage.done
-        self.job.waits[cause] += self.env.now - started
+        self.end_waiting(cause)
         self._stage, self._done = None, until
         if fails:
             raise AttemptFailedError
 
+    def begin_waiting(self) -> None:
+        self._mark = self.job.waits.begin()
+
+    def end_waiting(self, cause: str | None) -> None:
+        if self._mark is not None:
+            self.job.waits.end(self._mark, cause)
+            self._mark = None
+
     def stop(self, outcome: str) -> None:
         """Give up its resources, if it has not ended by itself."""
+        self.end_waiting(None)
         if self.ended is None:
             self.ended = self.env.now
             if self._stage:

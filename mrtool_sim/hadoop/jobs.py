@@ -13,6 +13,7 @@ from mrtool_sim.flow.maps import map_flow
 from mrtool_sim.flow.records import joined, stored_bytes
 from mrtool_sim.flow.reduces import reduce_flow
 from mrtool_sim.hadoop.outputs import MapOutputs
+from mrtool_sim.hadoop.waiting import Waits
 from mrtool_sim.hardware.topology import Host, Switch
 
 if TYPE_CHECKING:
@@ -102,8 +103,7 @@ class JobState:
         self.failure: str | None = None
         self.has_reduces_queued = False
         self.counters: Counter[str] = Counter()
-        self.waits: defaultdict[str, float] = defaultdict(float)
-        """Seconds of its tasks, by what they were waiting for."""
+        self.waits = Waits(env)
         self.on_host: Counter[tuple[Host, Kind]] = Counter()
         self.record_bytes = stored_bytes(spec)
         self.early_spills = joined(list(self.map_flow.spills[:-1]))

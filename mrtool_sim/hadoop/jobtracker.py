@@ -101,12 +101,16 @@ class JobTracker:
 
     def _hear(self, attempt: Attempt) -> None:
         job, task = attempt.job, attempt.task
-        job.waits[HEARTBEATS] += self.env.now - (attempt.ended or 0)
+        attempt.end_waiting(HEARTBEATS)
         self.release(attempt, attempt.outcome)
         if attempt.outcome == "failed":
             task.failures += 1
-            if task.failures >= job.spec.max_attempts:
-                self.settle(job, f"{task.kind} {task.index} failed {task.failures} times")
+            if task.replicas and not any(host.is_alive for host in task.replicas):
+                self.settle(job, f"every replica of split {task.index} is lost; raise replication")
+            elif task.failures >= job.spec.max_attempts:
+                self.settle(
+                    job, f"{task.kind} {task.index} failed {task.failures} times; raise maxAttempts"
+                )
             self.retry(job, task)
             return
         task.winner = attempt.host
@@ -189,5 +193,6 @@ class JobTracker:
             return
         finally:
             attempt.process = None
+        attempt.begin_waiting()
         tracker.to_report.append(attempt)
         tracker.wake()

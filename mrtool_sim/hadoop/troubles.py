@@ -6,6 +6,7 @@ from mrtool_sim.hadoop.jobtracker import JobTracker
 from mrtool_sim.hardware.topology import Host
 
 SPECULATIVE_LAG_SECONDS, SPECULATIVE_GAP = 60, 0.2
+_STALL_SECONDS = 3600
 
 
 def speculate(master: JobTracker, job: JobState) -> Steps:
@@ -63,7 +64,18 @@ def fail_node(master: JobTracker, host: Host, at_seconds: float) -> Steps:
         refuse_without_slots(master, job)
 
 
+def refuse_stalls(master: JobTracker) -> Steps:
+    """A scheduler of the user's may leave jobs waiting for ever."""
+    patience = _STALL_SECONDS + master.cluster.faults.expiry_seconds + 2 * master.heartbeat
+    while True:
+        jobs, launched = list(master.jobs), len(master.history)
+        is_idle = not any(job.running(kind) for job in jobs for kind in KINDS)
+        yield master.env.timeout(max(patience, master.env.now))
+        for job in jobs if is_idle and launched == len(master.history) else ():
+            master.settle(job, "the scheduler offers it no slot; have it give every job in the end")
+
+
 def refuse_without_slots(master: JobTracker, job: JobState) -> None:
     for kind in KINDS:
         if not master.capacity[kind] and not job.queues[kind].is_done:
-            master.settle(job, f"no node with a {kind} slot is left")
+            master.settle(job, f"no node with a {kind} slot is left; lower the faults")
