@@ -188,8 +188,6 @@ class Query:
                 raise UsageError(
                     f"--{name.replace('_', '-')} is for rules; leave out either it or --target"
                 )
-        if both := set(self.exclude) & {*self.include, *self.antecedent, *self.consequent}:
-            raise UsageError(f"{min(both)} is both asked for and excluded; choose one")
         if not self.lengths:
             raise UsageError("no rule has a length within all of these limits; loosen one of them")
 
