@@ -13,6 +13,7 @@ from mrtool_sim.hardware.sharing import Meter
 from mrtool_sim.results import AttemptRecord, JobRun, Usage
 
 CURVE_STEPS = 100
+PHASES = ("map", "shuffle", "sort", "reduce")
 _LOCALITIES = ("node", "rack", "off-rack")
 _JOB_COUNTERS = (
     *(
@@ -110,10 +111,7 @@ def spans_of(one: AttemptRecord) -> list[tuple[str, float, float]]:
         return [("shuffle", one.started, one.ended)]
     sorted_at = one.sorted or (one.shuffled if one.outcome == "succeeded" else one.ended)
     ends = one.started, one.shuffled, sorted_at, one.ended
-    return [
-        (phase, *span)
-        for phase, span in zip(("shuffle", "sort", "reduce"), pairwise(ends), strict=True)
-    ]
+    return [(phase, *span) for phase, span in zip(PHASES[1:], pairwise(ends), strict=True)]
 
 
 def _phases(won: list[AttemptRecord]) -> dict[str, tuple[float, float]]:
@@ -121,4 +119,4 @@ def _phases(won: list[AttemptRecord]) -> dict[str, tuple[float, float]]:
     for phase, start, end in (span for one in won for span in spans_of(one)):
         first, last = found.get(phase, (start, end))
         found[phase] = min(first, start), max(last, end)
-    return {phase: found[phase] for phase in ("map", "shuffle", "sort", "reduce") if phase in found}
+    return {phase: found[phase] for phase in PHASES if phase in found}

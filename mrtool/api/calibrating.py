@@ -15,7 +15,7 @@ from mrtool.engine import Job, LocalRunner, RangeSplit, Settings, Task
 from mrtool.engine.arrays import batch_of, to_numpy
 from mrtool.engine.settings import MIB, available_memory_bytes
 from mrtool.output.destination import Destination
-from mrtool.output.simulation import document_json
+from mrtool.output.reports import json_document
 
 _FILE_BYTES = 128 * MIB
 _ROUNDS = 5
@@ -65,7 +65,7 @@ def calibrate(
     }
     if output is not None:
         with Destination(os.fspath(output)) as destination:
-            destination.write([document_json(cluster)])
+            destination.write([json_document(cluster).encode()])
     return cluster
 
 

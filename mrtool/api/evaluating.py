@@ -20,7 +20,8 @@ from mrtool.evaluation.tallies import score_bits
 from mrtool.evaluation.validation import Pooled, Scoring, cross_validate, train_and_score
 from mrtool.mining.asking.parsing import Share, parse_share
 from mrtool.output.destination import Destination
-from mrtool.output.evaluation import check_evaluation_format, evaluation_text
+from mrtool.output.evaluation import evaluation_text
+from mrtool.output.reports import check_report_format
 
 __all__ = ["Evaluation", "evaluate"]
 _Words: TypeAlias = str | Sequence[str] | None
@@ -69,7 +70,7 @@ def evaluate(
     trainings = [saved.training] if saved else grid_of(lists, limits)
     bar = None if min_accuracy is None else parse_share(min_accuracy, "--min-accuracy")
     (path, format), (reading, run_options) = choose_output(output, format), split_options(options)
-    check_evaluation_format(format)
+    check_report_format(format, "an evaluation")
     inputs = [path for one in (data, test) if one is not None for path in input_paths(one) or []]
     with (
         running([*inputs, *paths_among(model, costs, fold_file)], path, **run_options) as runner,
@@ -120,10 +121,7 @@ def evaluate(
 
 
 def _refuse_clashes(name: str, value: object, others: dict[str, Any]) -> None:
-    for other in (
-        (other for other, given in others.items() if given not in (None, []))
-        if value is not None
-        else ()
-    ):
-        first, second = (f"--{one.replace('_', '-')}" for one in (name, other))
+    clashing = [other for other, given in others.items() if given not in (None, [])]
+    if value is not None and clashing:
+        first, second = (f"--{one.replace('_', '-')}" for one in (name, clashing[0]))
         raise UsageError(f"{second} has no effect with {first}; leave out one of them")

@@ -22,7 +22,8 @@ from mrtool.mining.trials import advise, choose_support
 from mrtool.output import table
 from mrtool.output.destination import Destination
 from mrtool.output.formats import choose_format, is_terminal, make_writer
-from mrtool.output.ladder import check_ladder_format, ladder_text
+from mrtool.output.ladder import ladder_text
+from mrtool.output.reports import check_report_format
 
 
 class MiningOptions(Asking, Options, total=False):
@@ -85,7 +86,7 @@ def estimate(
     """About how many itemsets and results `mine` would give at each of a ladder of supports."""
     query, (path, format) = _query(options), choose_output(output, format)
     if format:
-        check_ladder_format(format)
+        check_report_format(format, "an estimate")
     with _started(data, query, path, format, options) as (runner, ground, destination):
         rungs = climb(ground, query, runner)
         if destination and format:

@@ -17,12 +17,8 @@ from mrtool.errors import GateError, InputError, RunError, UsageError
 from mrtool.mining.asking.parsing import Texts, listed
 from mrtool.output.destination import Destination
 from mrtool.output.formats import choose_format
-from mrtool.output.simulation import (
-    check_simulation_format,
-    document_json,
-    simulation_text,
-    timeline_chunks,
-)
+from mrtool.output.reports import check_report_format, json_document
+from mrtool.output.simulation import simulation_text, timeline_chunks
 from mrtool_sim.files.changing import changed, parse_value
 from mrtool_sim.files.job import Job
 from mrtool_sim.files.loading import Document, Source, cluster_document, job_documents
@@ -57,7 +53,7 @@ def simulate(
     """
     require_at_least(seed, 0, "--seed")
     path, format = choose_output(output, format)
-    check_simulation_format(format)
+    check_report_format(format, "a simulation")
     settings = _settings({"nodes": nodes, "scale": scale, "pricePerNodeHour": price}, set)
     if any(values[1:] for values in settings.values()) and (timeline or write):
         raise UsageError("--timeline and --write are for one run; give each setting one value")
@@ -78,7 +74,7 @@ def simulate(
             if timeline is not None:
                 protect([*inputs, path or "-"], os.fspath(timeline), "--timeline")
                 log_format = choose_format(os.fspath(timeline), None)
-                check_simulation_format(log_format)
+                check_report_format(log_format, "a simulation")
                 log = stack.enter_context(Destination(os.fspath(timeline)))
             found = mrtool_sim.sweep(*documents, settings, seed=seed or 0, chain=chain)
             if timeline is not None:
@@ -171,4 +167,4 @@ def _write(folder: str, cluster: Document, jobs: list[Document]) -> None:
     os.makedirs(folder, exist_ok=True)
     for path, content in zip(paths, files.values(), strict=True):
         with Destination(path) as destination:
-            destination.write([document_json(content)])
+            destination.write([json_document(content).encode()])

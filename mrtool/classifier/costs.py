@@ -11,7 +11,7 @@ from mrtool.classifier.spelling import Vocabulary, number_in
 from mrtool.data.layouts import grid
 from mrtool.data.layouts.roles import listed
 from mrtool.data.options import ReadOptions
-from mrtool.data.sources import examine
+from mrtool.data.sources import TEXT, examine
 from mrtool.data.spelling import clean
 from mrtool.engine import Runner
 from mrtool.errors import InputError
@@ -26,7 +26,7 @@ def read_costs(costs: Costs, classes: tuple[str, ...], runner: Runner) -> Floats
         return cost_matrix(costs, classes)
     path = os.fspath(costs)
     sample = examine(path, ReadOptions(), runner)
-    if not sample.is_whole or sample.source.format != "text":
+    if not sample.is_whole or sample.source.format != TEXT:
         raise InputError(f"{path} is not a small text file; save the costs as CSV, or give fewer")
     readings = (grid.read_rows(sample.text, mark) for mark in "\t;,| ")
     rows = next((one for one in readings if one[1:] and len(one[-1].cells) > 1), [])

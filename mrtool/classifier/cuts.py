@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from mrtool.classifier.heading import Heading
 from mrtool.classifier.kernels.cuts import Best, Entries, Scan, scan_cuts
 from mrtool.classifier.rows import Block, Reader, Rows, StoredRows
-from mrtool.data.tables.cuts import flipped
-from mrtool.engine import Groups, Job, Task
+from mrtool.data.tables.cuts import CutJob, distinct_values, flipped
+from mrtool.engine import Groups, Task
 from mrtool.engine.arrays import batch_of, offsets_of, to_numpy
 from mrtool.engine.parts import PartWriter
 from mrtool.native import Floats, Ints, Longs
@@ -58,14 +58,8 @@ def _entries(block: Block) -> pa.RecordBatch:
     parts: list[tuple[NDArray[Any], ...]] = []
     bounds = np.flatnonzero(np.diff(block.labels[order], prepend=-1, append=-1))
     for start, stop in pairwise(bounds):
-        ordered = np.sort(block.numbers.take(order[start:stop], 1))
-        is_new = np.ones(ordered.shape, bool)
-        is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-        starts = np.flatnonzero(is_new)
-        values, counts = ordered.ravel()[starts], np.diff(starts, append=ordered.size)
-        kept = ~np.isnan(values)
-        labels = np.full(kept.sum(), block.labels[order[start]])
-        parts.append((starts[kept] // (stop - start), values[kept], labels, counts[kept]))
+        columns, values, counts = distinct_values(block.numbers.take(order[start:stop], 1))
+        parts.append((columns, values, np.full(len(values), block.labels[order[start]]), counts))
     columns, values, labels, counts = map(np.concatenate, zip(*parts, strict=True))
     order = np.lexsort((values, columns))
     return batch_of(
@@ -151,21 +145,13 @@ def _at_quantiles(chunks: _Chunks, filled: Longs) -> _Found:
 
 
 @dataclass
-class _FindCuts(Job):
+class _FindCuts(CutJob):
     read: Reader
     shape: tuple[int, int]
-    name = "cut"
     key = ("column", "value", "label")
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         return map(_entries, self.read(batches, task))
-
-    def partition(self, batch: pa.RecordBatch, reducers: int) -> NDArray[Any]:
-        return np.asarray(to_numpy(batch["column"]) % reducers)
-
-    def combine(self, groups: Groups) -> pa.RecordBatch:
-        keys = {name: groups.first(name) for name in self.key}
-        return batch_of(**keys, count=groups.sum("count"))
 
     def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
         writer = None

@@ -71,7 +71,7 @@ class Training:
             raise UsageError(f"--rules can be {MOST_RULES:,} at most, not {rules:,}")
         return cls(
             learner,
-            None if support is None else _support(support),
+            None if support is None else parse_share(support, "--support"),
             None if confidence is None else parse_share(confidence, "--confidence"),
             DEFAULT_RANK if rank is None else _rank(rank),
             choose(match or "exact", ("exact", "any"), "--match"),
@@ -88,7 +88,7 @@ class Training:
         share = described.get("class_support")
         return replace(
             cls.from_options(**(given | {"learner": learner})),  # type: ignore[arg-type]
-            class_support=share and _support(share),
+            class_support=share and parse_share(share, "--support"),
             is_guided=described.get("search") == "guided",
         )
 
@@ -110,13 +110,6 @@ def percent(share: Fraction) -> str:
     """Text that reads back as exactly this share."""
     text = f"{float(100 * share):.12g}"
     return f"{text}%" if Fraction(text) == 100 * share else str(share)
-
-
-def _support(value: Share) -> Fraction:
-    try:
-        return parse_share(value, "--support")
-    except UsageError as error:  # the part cut off names an option of mine
-        raise UsageError(str(error).partition(", and for")[0]) from None
 
 
 def _rank(text: str) -> tuple[str, ...]:

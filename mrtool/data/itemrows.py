@@ -12,12 +12,10 @@ from mrtool.data.baskets import join_parts
 from mrtool.data.dataset import Dataset
 from mrtool.data.layouts import words
 from mrtool.data.merging import SetMaker
-from mrtool.data.names import Names
 from mrtool.data.rows import TOTALS, RowBatch, RowFormat, RowParser, cell_table, parse_formats
 from mrtool.data.splitting import TextSplit
 from mrtool.engine import Job, Runner, Task
 from mrtool.engine.arrays import batch_of, offsets_of
-from mrtool.native import Bytes
 
 
 @dataclass
@@ -38,7 +36,8 @@ class _ParseRows(Job):
         for batch in parser.read(batches):
             _, keys, offsets, cells = _without_totals(batch, parser)
             if prefix := parser.format.id_prefix:
-                keys = _prefixed(keys, np.frombuffer(prefix.encode(errors="replace"), np.uint8))
+                start = np.frombuffer(prefix.encode(errors="replace"), np.uint8)
+                keys = keys.prefixed(np.tile(start, (len(keys), 1)))
             if separator:
                 bounds, items = split_cells(parser.take_names(), cells, separator)
                 offsets, cells = bounds[offsets], table.add(items)
@@ -63,12 +62,6 @@ def _without_totals(batch: RowBatch, parser: RowParser) -> RowBatch:
     ]
     parser.tally[TOTALS] += int((~is_kept).sum())
     return batch if is_kept.all() else batch.only(is_kept)
-
-
-def _prefixed(keys: Names, prefix: Bytes) -> Names:
-    places = keys.offsets[:-1].repeat(len(prefix))
-    data = np.insert(keys.data, places, np.tile(prefix, len(keys)))
-    return Names(keys.offsets + len(prefix) * np.arange(len(keys) + 1), data)
 
 
 def parse_item_rows(

@@ -60,6 +60,12 @@ class Names:
         shifts = np.repeat(self.offsets[chosen] - offsets[:-1], sizes)
         return Names(offsets, self.data[shifts + np.arange(offsets[-1])])
 
+    def prefixed(self, prefixes: Bytes) -> "Names":
+        """`prefixes` has a row of bytes for each name."""
+        width = prefixes.shape[1]
+        data = np.insert(self.data, self.offsets[:-1].repeat(width), prefixes.ravel())
+        return Names(self.offsets + width * np.arange(len(self) + 1), data)
+
     def padded(self) -> "Names":
         """The same names with the slack that block operations need."""
         return Names(self.offsets, resized(self.data, len(self.data) + BLOCK))

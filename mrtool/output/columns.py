@@ -64,3 +64,12 @@ def with_nulls(values: Floats) -> Array:
     validity = np.packbits(~is_undefined, bitorder="little")
     buffers = [pa.py_buffer(validity), pa.py_buffer(values)]
     return pa.Array.from_buffers(pa.float64(), len(values), buffers)
+
+
+def joined(literals: list[str], fields: list[Array]) -> Any:
+    """Each row's fields, with a literal before each and after the last."""
+    import pyarrow.compute as pc
+
+    *before, last, nothing = texts_of([*literals, ""])
+    pieces = [piece for pair in zip(before, fields, strict=True) for piece in pair]
+    return pc.binary_join_element_wise(*pieces, last, nothing)

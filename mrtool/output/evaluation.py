@@ -3,14 +3,11 @@
 from dataclasses import asdict
 from typing import Any
 
-import orjson
-
-from mrtool.errors import UsageError
-from mrtool.escaping import visible, visible_json
+from mrtool.escaping import visible
 from mrtool.evaluation.figures import CLASS_FIGURES, Evaluation, Figures
 from mrtool.output.cells import MARKS, aligned, delimited
+from mrtool.output.reports import json_document, json_lines
 
-FORMATS = ("table", "csv", "tsv", "jsonl", "json")
 _SUMMARY = {
     "kappa": ("Kappa", ".4f"),
     "mean_absolute_error": ("Mean absolute error", ".4f"),
@@ -27,22 +24,17 @@ _OPTIMISTIC = (
 )
 
 
-def check_evaluation_format(format_name: str | None) -> None:
-    if format_name not in (None, *FORMATS):
-        raise UsageError(f"an evaluation cannot be {format_name}; choose from {', '.join(FORMATS)}")
-
-
 def evaluation_text(found: Evaluation, format_name: str) -> str:
     if format_name == "table":
         return "".join(f"{visible(line)}\n" for line in _report(found))
     if format_name == "json":
-        return visible_json(orjson.dumps(found, option=orjson.OPT_INDENT_2) + b"\n")
+        return json_document(found)
     marks = [found.optimistic and found.is_best(one) for one in found.grid]
     if format_name not in MARKS:
         cells = (
             asdict(one) | {"optimistic": mark} for one, mark in zip(found.grid, marks, strict=True)
         )
-        return visible_json(b"".join(orjson.dumps(one) + b"\n" for one in cells))
+        return json_lines(cells)
     settings = _settings(found.grid)
     figures = ["predictions", "accuracy", "error_rate", *_SUMMARY]
     rows: list[list[Any]] = [["learner", *settings, *figures, *CLASS_FIGURES, "optimistic"]]

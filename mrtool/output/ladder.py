@@ -3,21 +3,11 @@
 import dataclasses
 from typing import Any
 
-import orjson
-
-from mrtool.errors import UsageError
 from mrtool.mining.estimate import MOST_ITEMSETS, MOST_RULES, Rung
 from mrtool.output.cells import aligned, delimited
+from mrtool.output.reports import json_document, json_lines
 
-LADDER_FORMATS = ("table", "csv", "tsv", "jsonl", "json")
 _REMARKS = {"exact": "exact", "good": "within 2x", "rough": "rough: too few in the sample"}
-
-
-def check_ladder_format(format_name: str) -> None:
-    if format_name not in LADDER_FORMATS:
-        raise UsageError(
-            f"an estimate cannot be {format_name}; choose from {', '.join(LADDER_FORMATS)}"
-        )
 
 
 def ladder_text(rungs: list[Rung], target: str, format_name: str) -> bytes:
@@ -28,9 +18,9 @@ def ladder_text(rungs: list[Rung], target: str, format_name: str) -> bytes:
         for rung in rungs
     ]
     if format_name == "json":
-        return orjson.dumps(rows, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+        return json_document(rows).encode()
     if format_name == "jsonl":
-        return b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+        return json_lines(rows).encode()
     if format_name == "table":
         lines = aligned([list(names), *map(_cells, rows)])
         return "".join(f"{line}\n" for line in lines).encode()

@@ -1,13 +1,12 @@
 """A model's rules, for a person or for a program."""
 
-import orjson
-
 from mrtool.classifier.model import Model, Rule
 from mrtool.classifier.modelfile import describe, model_json
 from mrtool.classifier.text import conditions, sentence
 from mrtool.errors import UsageError
 from mrtool.escaping import visible, visible_json
 from mrtool.output.cells import MARKS, delimited
+from mrtool.output.reports import json_lines
 
 _HOW = {
     "single": "The first rule that matches a row decides.",
@@ -25,7 +24,7 @@ def model_text(model: Model, format_name: str) -> str:
     if format_name == "jsonl":
         described = describe(model)
         rules = enumerate([*described["rules"], {"if": []} | described["default"]], 1)
-        return visible_json(b"".join(orjson.dumps({"rule": n} | one) + b"\n" for n, one in rules))
+        return json_lines({"rule": n} | one for n, one in rules)
     if format_name not in MARKS:
         raise UsageError(f"a model cannot be shown as {format_name}; choose another --format")
     classes = model.heading.classes

@@ -1,7 +1,6 @@
 """Predictions in each format. Workers make the text of their own, once for each outcome."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +23,7 @@ from mrtool.engine.settings import MIB
 from mrtool.errors import UsageError
 from mrtool.escaping import visible
 from mrtool.output.cells import MARKS, cell, delimited
-from mrtool.output.columns import texts_of
+from mrtool.output.columns import joined, texts_of
 from mrtool.output.parquet import ParquetWriter
 from mrtool.output.text import framed, json_name
 
@@ -114,15 +113,15 @@ class _TextWriter:
         self._reasons = texts_of(map(self._spell, sentences))
 
     def encode(self, rows: Array, ids: Array | None, found: Predictions) -> pa.RecordBatch:
-        rest = _joined(self._rest, self._outcomes(found))
+        rest = joined(self._rest, self._outcomes(found))
         if len(rest) < len(rows) or (found.outcomes != np.arange(len(rows))).any():
             rest = rest.take(from_numpy(found.outcomes))
         numbers, named = rows.cast(_TEXT), [] if ids is None else [self._ids(ids)]
         if self._format == "table":
             ends = ["  [", "]\n"] if named else ["\n"]
-            lines = _joined([*self._start, *ends], [pc.utf8_lpad(numbers, 7), rest, *named])
+            lines = joined([*self._start, *ends], [pc.utf8_lpad(numbers, 7), rest, *named])
         else:
-            lines = _joined([*self._start, ""], [numbers, *named, rest])
+            lines = joined([*self._start, ""], [numbers, *named, rest])
         offsets, data = to_bytes(lines)
         return pack(text=data[offsets[0] : offsets[-1]])
 
@@ -149,11 +148,4 @@ class _TextWriter:
         is_odd = pc.invert(pc.match_substring_regex(ids, r"^\w[\w .:/#+-]*$"))
         odd = texts_of(map(self._spell, ids.filter(is_odd).to_pylist()))
         quote = '"' if self._spell is json_name else ""
-        return pc.replace_with_mask(_joined([quote, quote], [ids.cast(_TEXT)]), is_odd, odd)
-
-
-def _joined(literals: list[str], fields: list[Array]) -> Any:
-    """Each row's fields, with a literal before each and after the last."""
-    *before, last, nothing = texts_of([*literals, ""])
-    pieces = [piece for pair in zip(before, fields, strict=True) for piece in pair]
-    return pc.binary_join_element_wise(*pieces, last, nothing)
+        return pc.replace_with_mask(joined([quote, quote], [ids.cast(_TEXT)]), is_odd, odd)

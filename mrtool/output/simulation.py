@@ -4,28 +4,15 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
-import orjson
-
-from mrtool.errors import UsageError
-from mrtool.escaping import visible, visible_json
+from mrtool.escaping import visible
 from mrtool.output.cells import MARKS, aligned, delimited
+from mrtool.output.reports import json_document, json_lines
 from mrtool_sim import AttemptRecord, JobRun, Run, Sweep
-from mrtool_sim.observing import spans_of
+from mrtool_sim.observing import PHASES, spans_of
 
-FORMATS = ("table", "csv", "tsv", "jsonl", "json")
-_PHASES = ("map", "shuffle", "sort", "reduce")
 _BARS, _WIDTH = " ▁▂▃▄▅▆▇█", 50
 _MOST_COUNTED_JOBS = 3
 _ROWS_AT_ONCE = 10_000
-
-
-def check_simulation_format(format_name: str | None) -> None:
-    if format_name not in (None, *FORMATS):
-        raise UsageError(f"a simulation cannot be {format_name}; choose from {', '.join(FORMATS)}")
-
-
-def document_json(content: Any) -> bytes:
-    return visible_json(orjson.dumps(content, option=orjson.OPT_INDENT_2) + b"\n").encode()
 
 
 def simulation_text(found: Sweep, format_name: str) -> str:
@@ -39,9 +26,9 @@ def simulation_text(found: Sweep, format_name: str) -> str:
     ]
     if format_name == "json":
         more = {"sweep": cells, "nodes_pay_up_to": found.nodes_pay_up_to} if is_sweep else {}
-        return document_json(cells[found.runs.index(found.fastest)] | more).decode()
+        return json_document(cells[found.runs.index(found.fastest)] | more)
     if format_name == "jsonl":
-        return visible_json(b"".join(orjson.dumps(one) + b"\n" for one in cells))
+        return json_lines(cells)
     rows = [
         own
         | {
@@ -68,14 +55,14 @@ def timeline_chunks(run: Run, format_name: str) -> Iterator[bytes]:
     """A row for each attempt. A table is given as TSV."""
     is_json, format_name = "json" in format_name, format_name.replace("table", "tsv")
     if format_name == "json":
-        yield document_json([one._asdict() for one in run.timeline])
+        yield json_document([one._asdict() for one in run.timeline]).encode()
         return
     if format_name in MARKS:
         yield delimited([AttemptRecord._fields], format_name).encode()
     for start in range(0, len(run.timeline), _ROWS_AT_ONCE):
         some = run.timeline[start : start + _ROWS_AT_ONCE]
         if is_json:
-            yield visible_json(b"".join(orjson.dumps(x._asdict()) + b"\n" for x in some)).encode()
+            yield json_lines(x._asdict() for x in some).encode()
         else:
             yield delimited(some, format_name).encode()
 
@@ -120,7 +107,7 @@ def _report(run: Run) -> list[str]:
 def _jobs(jobs: list[JobRun]) -> list[str]:
     """Each phase is shown by when it ends."""
     is_measured = any(job.measured_seconds for job in jobs)
-    ends = [f"{phase} ends" for phase in _PHASES]
+    ends = [f"{phase} ends" for phase in PHASES]
     rows = [["job", "starts", *ends, "takes", *["real", "error"] * is_measured, "local", ""]]
     for job in jobs:
         real = (
@@ -130,7 +117,7 @@ def _jobs(jobs: list[JobRun]) -> list[str]:
         )
         rows.append(
             [job.name, _seconds(job.submitted)]
-            + [_seconds(job.phases[one][1]) if one in job.phases else "" for one in _PHASES]
+            + [_seconds(job.phases[one][1]) if one in job.phases else "" for one in PHASES]
             + [_seconds(job.seconds), *real * is_measured, f"{job.locality['node']:.0%}"]
             + [f"failed: {job.failure}" if job.failure else ""]
         )
@@ -139,7 +126,7 @@ def _jobs(jobs: list[JobRun]) -> list[str]:
 
 def _activity(run: Run) -> list[list[str]]:
     """How many attempts are in each phase, over time."""
-    changes = {phase: [0.0] * (_WIDTH + 2) for phase in _PHASES}
+    changes = {phase: [0.0] * (_WIDTH + 2) for phase in PHASES}
     scale = _WIDTH / max(run.seconds, 1e-9)
     for phase, start, end in (span for one in run.timeline for span in spans_of(one)):
         for at, sign in ((start * scale, 1), (end * scale, -1)):

@@ -13,7 +13,7 @@ from mrtool.engine.settings import MIB
 from mrtool.errors import UsageError
 from mrtool.escaping import visible
 from mrtool.mining.results.measures import SIDES, is_count
-from mrtool.output.columns import named_lists, texts_of, with_nulls
+from mrtool.output.columns import joined, named_lists, texts_of, with_nulls
 from mrtool.output.formats import Writer
 from mrtool.output.parquet import ParquetWriter
 from mrtool.output.table import shown_name, shown_number
@@ -75,7 +75,7 @@ class _TextWriter:
         import pyarrow.compute as pc
 
         is_table = self._format == "table"
-        separator, nothing = texts_of([", " if is_table else ",", ""])
+        (separator,) = texts_of([", " if is_table else ","])
         fields = [
             self._baskets(results),
             results["rank"].cast(pa.large_string()),
@@ -86,9 +86,7 @@ class _TextWriter:
             ),
             *(self._numbers(one, results) for one in (self._shown if is_table else self._measures)),
         ]
-        *literals, last = texts_of(self._line.split("@"))
-        pieces = [piece for pair in zip(literals, fields, strict=True) for piece in pair]
-        offsets, data = to_bytes(pc.binary_join_element_wise(*pieces, last, nothing))
+        offsets, data = to_bytes(joined(self._line.split("@"), fields))
         return pack(text=data[offsets[0] : offsets[-1]])
 
     def chunks(self, encoded: Iterable[pa.RecordBatch]) -> Iterator[bytes | memoryview]:

@@ -61,6 +61,10 @@ def listed(names: Sequence[str], most: int = 12) -> str:
     return ", ".join(names[:most]) + more
 
 
+def without_time(cell: str) -> str:
+    return re.sub(r"[ T]\d+:\d\d.*", "", cell)
+
+
 class Chooser:
     """`names` are distinct, and `index` is that of a first column that had none."""
 
@@ -359,7 +363,7 @@ class Chooser:
         at, other, seen = self._names.index(owner), self._names.index(occasion), defaultdict(set)
         for row in self._rows:
             if max(at, other) < len(row) and row[at] and row[other]:
-                seen[row[at]].add(re.sub(r"[ T]\d+:\d\d.*", "", row[other]))
+                seen[row[at]].add(without_time(row[other]))
         return sum(len(values) > 1 for values in seen.values()) > len(seen) / 20
 
     def _is_sure(self, ids: list[str]) -> bool:

@@ -84,29 +84,21 @@ def flipped(bits: Longs) -> Longs:
     return bits ^ (bits >> 63 & np.iinfo(np.int64).max)
 
 
-@dataclass
-class _FindCuts(Job):
-    """Gives some of each column's distinct values, with how many cells are not above each.
+def distinct_values(numbers: Floats) -> tuple[NDArray[Any], Floats, NDArray[Any]]:
+    """`numbers` has a row for each column. Gives columns, values and counts in order, less NaN."""
+    ordered = np.sort(numbers)
+    is_new = np.ones(ordered.shape, bool)
+    is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    starts = np.flatnonzero(is_new)
+    values, counts = ordered.ravel()[starts], np.diff(starts, append=ordered.size)
+    kept = ~np.isnan(values)
+    return starts[kept] // ordered.shape[1], values[kept], counts[kept]
 
-    They include the cuts, the `bins + 1` least and the two greatest.
-    """
 
-    attributes: Attributes
-    bins: int
+class CutJob(Job):
+    """Sums `count` by a key that starts with `column`. One reducer gets all of a column."""
+
     name = "cut"
-    key = ("column", "value")
-
-    def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            ordered = np.sort(self.attributes.cells(batch).numbers.T)
-            is_new = np.ones(ordered.shape, bool)
-            is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-            starts = np.flatnonzero(is_new)
-            values, counts = ordered.ravel()[starts], np.diff(starts, append=ordered.size)
-            kept = ~np.isnan(values)
-            columns = (starts[kept] // batch.num_rows).astype(np.int32)
-            bits = flipped(values[kept].view(np.int64))
-            yield batch_of(column=columns, value=bits, count=counts[kept])
 
     def partition(self, batch: pa.RecordBatch, reducers: int) -> NDArray[Any]:
         return np.asarray(to_numpy(batch["column"]) % reducers)
@@ -114,6 +106,24 @@ class _FindCuts(Job):
     def combine(self, groups: Groups) -> pa.RecordBatch:
         keys = {name: groups.first(name) for name in self.key}
         return batch_of(**keys, count=groups.sum("count"))
+
+
+@dataclass
+class _FindCuts(CutJob):
+    """Gives some of each column's distinct values, with how many cells are not above each.
+
+    They include the cuts, the `bins + 1` least and the two greatest.
+    """
+
+    attributes: Attributes
+    bins: int
+    key = ("column", "value")
+
+    def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            columns, values, counts = distinct_values(self.attributes.cells(batch).numbers.T)
+            bits = flipped(values.view(np.int64))
+            yield batch_of(column=columns.astype(np.int32), value=bits, count=counts)
 
     def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
         cells, distinct = np.zeros((2, len(self.attributes.numeric)), np.int64)

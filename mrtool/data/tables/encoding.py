@@ -92,6 +92,5 @@ def _numbered(matrix: Ints, names: Names, values: NameTable) -> Ints:
     ordered = np.sort(pairs, axis=None)
     distinct = ordered[np.diff(ordered, prepend=-1) > 0]
     own, tags = names.take(distinct % len(names)), (distinct // len(names)).astype("<i4")
-    data = np.insert(own.data, own.offsets[:-1].repeat(TAG_BYTES), tags.view(np.uint8))
-    ids = values.add(Names(own.offsets + TAG_BYTES * np.arange(len(own) + 1), data))
+    ids = values.add(own.prefixed(tags.view(np.uint8).reshape(len(own), TAG_BYTES)))
     return ids[np.searchsorted(distinct, pairs)]

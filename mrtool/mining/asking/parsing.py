@@ -23,7 +23,7 @@ class Condition(NamedTuple):
     value: float
 
 
-def parse_share(value: Share, option: str) -> Fraction:
+def parse_share(value: Share, option: str, *, has_min_count: bool = False) -> Fraction:
     """A number from 0 to 1, from `0.01`, `1%` or `1/100`."""
     text = str(value).strip()
     match = _SHARE.fullmatch(text) if len(text) < 200 else None
@@ -39,7 +39,7 @@ def parse_share(value: Share, option: str) -> Fraction:
     remedy = "write it like 0.01 or 1%"
     if not match[2] and share <= 100:
         remedy = f"for {text} percent write {text}% or {float(share / 100):g}"
-    if option == "--support" and text.isdigit():
+    if has_min_count and text.isdigit():
         remedy += f", and for {text} baskets write --min-count {text}"
     raise UsageError(f"{option} {text} is more than 100%; {remedy}")
 

@@ -112,7 +112,7 @@ class Query:
         for name, choices in (("target", TARGETS), ("algorithm", ALGORITHMS)):
             given[name] = choose(given.get(name, choices[0]), choices, f"--{name}")
         for name in {"support", "confidence", "significant", "holdout"} & set(given):
-            given[name] = parse_share(given[name], f"--{name}")
+            given[name] = parse_share(given[name], f"--{name}", has_min_count=name == "support")
         for name in (*REQUIREMENTS, *BANS):
             given[name] = listed(given.get(name))
         given["support_at"] = parse_sizes(given.get("support_at"))

@@ -1,0 +1,25 @@
+"""What estimates, evaluations and simulations share: their formats, and their JSON."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import orjson
+
+from mrtool.errors import UsageError
+from mrtool.escaping import visible_json
+
+_FORMATS = ("table", "csv", "tsv", "jsonl", "json")
+
+
+def check_report_format(format_name: str | None, report: str) -> None:
+    """`report` is as in "an estimate"."""
+    if format_name not in (None, *_FORMATS):
+        raise UsageError(f"{report} cannot be {format_name}; choose from {', '.join(_FORMATS)}")
+
+
+def json_document(content: Any) -> str:
+    return visible_json(orjson.dumps(content, option=orjson.OPT_INDENT_2) + b"\n")
+
+
+def json_lines(records: Iterable[Any]) -> str:
+    return visible_json(b"".join(orjson.dumps(one) + b"\n" for one in records))
