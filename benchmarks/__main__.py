@@ -6,6 +6,7 @@ from functools import partial
 
 from benchmarks import (
     accuracy,
+    billion,
     classifying,
     intersection,
     loading,
@@ -13,6 +14,7 @@ from benchmarks import (
     mining,
     scaling,
     simulating,
+    spark,
     word_count,
 )
 from benchmarks.workloads import WORK, WORKLOADS
@@ -33,6 +35,8 @@ BENCHMARKS = {workload.name: partial(mining.run, workload) for workload in WORKL
     "predict": classifying.run_predict,
     "training": classifying.run_training,
     "update": classifying.run_update,
+    "spark": spark.run,
+    "billion": billion.run,
     "simulate": simulating.run,
 }
 

@@ -8,6 +8,7 @@ import pytest
 # Every test runs the build of the kernels that checks bounds, unless it asks for the other.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 
+pytest_plugins = ["tests.clusters"]
 ROOT = Path(__file__).parent.parent
 GROCERIES = ROOT / "fixtures" / "groceries.csv"
 COMMAND = [sys.executable, "-m", "mrtool"]

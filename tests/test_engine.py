@@ -1,6 +1,8 @@
 import gzip
 import os
 import random
+import signal
+import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -9,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
-from mrtool import LimitError, UsageError
-from mrtool.engine import BatchSplit, Job, LocalRunner, Settings, SideData, text_splits
-from mrtool.engine.events import JobFinished, JobStarted, Merged, Spilled
+from mrtool import LimitError, RunError, UsageError
+from mrtool.engine import BatchSplit, Job, LocalRunner, Settings, SideData, SparkRunner, text_splits
+from mrtool.engine.events import JobFinished, JobStarted, JobStopped, Merged, Spilled
 from mrtool.engine.keys import sorted_order
 from mrtool.engine.settings import format_size, parse_size
+from tests.clusters import ON_SPARK
 
-TINY = {"memory_bytes": 1 << 20, "sort_factor": 3}
+TINY = {"memory": 1 << 20, "sort_factor": 3}
 
 
 class WordCount(Job):
@@ -58,11 +61,25 @@ def splits_of(batch, count):
     return [BatchSplit(batch.slice(start, step)) for start in range(0, batch.num_rows, step)]
 
 
-def run(job, splits, **settings):
-    events = []
-    with LocalRunner(Settings(**{"workers": 1} | settings), [events.append]) as runner:
-        result = runner.run(job, splits)
-        return result.table().to_pylist(), result.counters, events
+@pytest.fixture(params=["local", pytest.param("spark", marks=ON_SPARK)])
+def runner_of(request):
+    """Makes a runner of each kind from options."""
+    if request.param == "spark":
+        session = request.getfixturevalue("spark")
+        return lambda listeners=(), **options: SparkRunner(session, listeners, **options)
+    return lambda listeners=(), **options: LocalRunner(Settings.from_options(**options), listeners)
+
+
+@pytest.fixture
+def run(runner_of):
+    def run(job, splits, **options):
+        events = []
+        with runner_of([events.append], **{"workers": 1} | options) as runner:
+            events.clear()
+            result = runner.run(job, splits)
+            return result.table().to_pylist(), result.counters, events
+
+    return run
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +94,7 @@ def corpus(tmp_path_factory):
     return path, Counter(" ".join(lines).split())
 
 
-def test_word_count_spills_merges_and_counts(corpus):
+def test_word_count_spills_merges_and_counts(run, corpus):
     path, expected = corpus
     rows, counters, events = run(WordCount(), text_splits(path, split_bytes=60_000), **TINY)
     assert {row["word"]: row["count"] for row in rows} == expected
@@ -94,13 +111,13 @@ def test_word_count_spills_merges_and_counts(corpus):
     assert (type(events[0]), type(events[-1])) == (JobStarted, JobFinished)
 
 
-def test_the_output_is_the_same_for_any_workers_and_budget(corpus):
+def test_the_output_is_the_same_for_any_workers_and_budget(run, corpus):
     splits = text_splits(corpus[0], split_bytes=60_000)
     assert run(WordCount(), splits)[0] == run(WordCount(), splits, workers=2, **TINY)[0]
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_groups_are_whole_sorted_and_in_input_order(seed):
+def test_groups_are_whole_sorted_and_in_input_order(run, seed):
     generator = random.Random(seed)
     batch = records(seed, generator.choice([1, 50, 9000]), generator.choice([2, 30, 5000]))
     settings = TINY | {"sort_factor": generator.choice([2, 3, 20]), "reducers": 1}
@@ -134,7 +151,7 @@ def test_the_sort_is_stable_and_by_value(seed, kind):
     assert sorted_order(batch, ["key"]).tolist() == expected
 
 
-def test_a_custom_partition_and_a_secondary_sort():
+def test_a_custom_partition_and_a_secondary_sort(run):
     class Sort(Job):
         key, order, reducers = ("number",), ("name",), 3
 
@@ -146,7 +163,7 @@ def test_a_custom_partition_and_a_secondary_sort():
     assert run(Sort(), splits_of(batch, 5), **TINY)[0] == expected
 
 
-def test_values_may_be_lists_vectors_and_dictionaries():
+def test_values_may_be_lists_vectors_and_dictionaries(run):
     class Shuffle(Job):
         key = ("key",)
 
@@ -177,12 +194,12 @@ class Total(Job):
 HUGE_GROUP = pa.record_batch({"key": np.zeros(200_000, np.int64), "value": np.arange(200_000)})
 
 
-def test_one_huge_group_streams():
+def test_one_huge_group_streams(run):
     rows, counters, _ = run(Total(), splits_of(HUGE_GROUP, 3), **TINY)
     assert (rows, counters["REDUCE_INPUT_GROUPS"]) == ([{"total": sum(range(200_000))}], 1)
 
 
-def test_a_huge_group_is_never_cut_unless_the_job_allows_it():
+def test_a_huge_group_is_never_cut_unless_the_job_allows_it(run):
     job = Total()
     job.streams_groups = False
     with pytest.raises(LimitError, match="streams_groups"):
@@ -201,8 +218,8 @@ class Scale(Job):
             yield pa.record_batch({"value": pc.multiply(batch["value"], int(factor))})
 
 
-def test_map_only_jobs_with_side_data_chain_on_workers(tmp_path):
-    with LocalRunner(Settings(workers=2, scratch=str(tmp_path))) as runner:
+def test_map_only_jobs_with_side_data_chain_on_workers(runner_of, tmp_path):
+    with runner_of(workers=2, scratch=tmp_path) as runner:
         job = Scale(runner.share(factors=np.array([1, 10, 100])))
         first = runner.run(job, splits_of(pa.record_batch({"value": [1, 2, 3]}), 3))
         assert first.counters["SCALED"] == 3
@@ -214,7 +231,7 @@ def test_map_only_jobs_with_side_data_chain_on_workers(tmp_path):
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("split_bytes", [1, 5000, 10**6])
-def test_splits_give_every_line_once(tmp_path, ending, split_bytes):
+def test_splits_give_every_line_once(run, tmp_path, ending, split_bytes):
     lines = ["", "é" * 4095, "x" * 8191, "", "", *map(str, range(40)), "y" * 20_000, "last"]
     (tmp_path / "a.txt").write_bytes(ending.join(lines).encode())
     (tmp_path / "b.txt.gz").write_bytes(gzip.compress(ending.join([*lines, ""]).encode()))
@@ -222,12 +239,12 @@ def test_splits_give_every_line_once(tmp_path, ending, split_bytes):
     assert [row["line"] for row in run(Job(), splits, **TINY)[0]] == lines * 2
 
 
-def test_no_input_gives_no_output():
+def test_no_input_gives_no_output(run):
     assert run(WordCount(), [])[0] == []
 
 
 @pytest.mark.parametrize("name", [[None, "a"], [1.5, 2.5]])
-def test_keys_without_a_total_order_are_refused(name):
+def test_keys_without_a_total_order_are_refused(run, name):
     with pytest.raises(UsageError, match="cannot sort by 'name'"):
         run(Collect(), [BatchSplit(pa.record_batch({"name": name, "number": [1, 2]}))])
 
@@ -235,3 +252,56 @@ def test_keys_without_a_total_order_are_refused(name):
 @pytest.mark.parametrize(("text", "size"), [("256M", 2**28), ("1.5gb", 3 * 2**29), ("2 KiB", 2048)])
 def test_sizes(text, size):
     assert parse_size(text, "--memory") == size == parse_size(format_size(size), "--memory")
+
+
+class Endless(Job):
+    """Stops only because the driver sees its counter."""
+
+    def map(self, batches, task):
+        while True:
+            task.counters["TURNS"] += 1
+            task.progress(0.5)
+            time.sleep(0.01)
+
+    def check(self, counters):
+        if counters.get("TURNS", 0) > 20:
+            raise LimitError("enough")
+
+
+def test_counters_reach_the_driver_while_a_task_runs(runner_of, tmp_path):
+    events = []
+    with runner_of([events.append], workers=2, scratch=tmp_path) as runner:
+        with pytest.raises(LimitError, match="enough"):
+            runner.run(Endless(), splits_of(HUGE_GROUP, 1))
+        assert isinstance(events[-1], JobStopped)
+        assert (events[-2].fraction, events[-2].worker) == (0.5, 1)
+        assert runner.run(Job(), splits_of(HUGE_GROUP, 2)).table().num_rows == len(HUGE_GROUP)
+    assert not list(tmp_path.iterdir())
+
+
+@dataclass
+class Doomed(Job):
+    phase: str
+    dies: bool
+    key, reducers = ("n",), 3
+
+    def map(self, batches, task):
+        self.fail(task)
+        return batches
+
+    def reduce(self, groups, task):
+        self.fail(task)
+        return super().reduce(groups, task)
+
+    def fail(self, task):
+        if (task.phase, task.index) == (self.phase, 2):
+            os.kill(os.getpid(), signal.SIGKILL) if self.dies else 1 / 0
+
+
+@pytest.mark.parametrize(("dies", "cause"), [(True, "worker"), (False, "ZeroDivisionError")])
+@pytest.mark.parametrize(("phase", "split"), [("map", "a batch of 2"), ("reduce", "partition 2")])
+def test_a_task_that_keeps_failing_is_named(runner_of, tmp_path, phase, split, dies, cause):
+    message = f"{phase} task 2 of job Doomed failed 3 times, on {split}.*{cause}"
+    with pytest.raises(RunError, match=message), runner_of(workers=2, scratch=tmp_path) as runner:
+        runner.run(Doomed(phase, dies), splits_of(pa.record_batch({"n": range(8)}), 4))
+    assert not list(tmp_path.iterdir())

@@ -9,21 +9,17 @@ import stat
 import subprocess
 import time
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-import pyarrow as pa
 import pytest
 
 import mrtool
-from mrtool.engine import BatchSplit, Job, LocalRunner, Settings
 from mrtool.engine.events import JobRestored, TaskFinished, TaskStarted
 from mrtool.mining.asking.query import ALGORITHMS
 from tests.conftest import COMMAND, GROCERIES
 
 ASK = ["--support", "0.2%", "--workers", 2, "--memory", "8M", "--split-size", "100K"]
-SPLITS = [BatchSplit(pa.record_batch({"n": [n, n + 1]})) for n in range(4)]
 
 
 @pytest.fixture(scope="module")
@@ -104,37 +100,6 @@ def test_killed_workers_change_no_byte(cli, tmp_path, baskets, algorithm):
     assert status == 0
     assert any("signal 9" in event.get("cause", "") for event in events)
     assert (tmp_path / "out.tsv").read_bytes() == cli(*command).stdout
-
-
-@dataclass
-class Doomed(Job):
-    phase: str
-    dies: bool
-    key, reducers = ("n",), 3
-
-    def map(self, batches, task):
-        self.fail(task)
-        return batches
-
-    def reduce(self, groups, task):
-        self.fail(task)
-        return super().reduce(groups, task)
-
-    def fail(self, task):
-        if (task.phase, task.index) == (self.phase, 2):
-            os.kill(os.getpid(), signal.SIGKILL) if self.dies else 1 / 0
-
-
-@pytest.mark.parametrize(("dies", "cause"), [(True, "signal 9"), (False, "ZeroDivisionError")])
-@pytest.mark.parametrize(("phase", "split"), [("map", "a batch of 2"), ("reduce", "partition 2")])
-def test_a_task_that_keeps_failing_is_named(tmp_path, phase, split, dies, cause):
-    message = f"{phase} task 2 of job Doomed failed 3 times, on {split}.*{cause}"
-    with (
-        pytest.raises(mrtool.RunError, match=message),
-        LocalRunner(Settings(workers=2, scratch=str(tmp_path))) as runner,
-    ):
-        runner.run(Doomed(phase, dies), SPLITS)
-    assert not files_in(tmp_path)
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])

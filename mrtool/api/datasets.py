@@ -1,7 +1,6 @@
 """Making datasets: from raw input, or from nothing."""
 
 import os
-from contextlib import closing
 from functools import partial
 from typing import Unpack
 
@@ -9,9 +8,11 @@ from mrtool.api.running import Options, RunOptions, running, split_options
 from mrtool.data.generator import Recipe, generate_baskets
 from mrtool.data.prepare import Data, PathLike, input_paths, prepare
 from mrtool.data.profile import Profile
-from mrtool.data.store import check_target, grow_dataset, growing, is_dataset, save_dataset
+from mrtool.data.saving import check_target, grow_dataset, growing, save_dataset
+from mrtool.data.store import is_dataset
 from mrtool.errors import UsageError
-from mrtool.output.destination import STDOUT, Destination, format_suffix
+from mrtool.output.delivery import Delivery
+from mrtool.output.destination import STDOUT, format_suffix
 from mrtool.output.text import encode_baskets, unpacked
 
 
@@ -26,19 +27,19 @@ def init(
 
     With `append` it is added to the dataset that is there, if there is one.
     """
-    reading, run_options = split_options(options)
+    reading, run_options = split_options(options, data)
     path = os.fspath(output)
     if path in (STDOUT, ""):
         raise UsageError("a dataset is a folder; give -o a path for it")
     with running(input_paths(data) or [], path, **run_options) as runner:
-        check_target(path)
-        if append and is_dataset(path):
-            with growing(path):
+        check_target(path, runner.files)
+        if append and is_dataset(path, runner.files):
+            with growing(path, runner.files) as manifest:
                 dataset = prepare(data, reading, runner, after=path)
-                grow_dataset(dataset, path, runner.files)
+                grow_dataset(dataset, path, manifest, runner)
         else:
             dataset = prepare(data, reading, runner)
-            save_dataset(dataset, path, runner.files)
+            save_dataset(dataset, path, runner)
         return Profile.of(dataset)
 
 
@@ -64,8 +65,7 @@ def generate(
         raise UsageError(f"generate writes basket text, not {suffix}; end -o in .dat, .csv or .tsv")
     encode = partial(encode_baskets, {".csv": ",", ".tsv": "\t"}.get(suffix, " "))
     with (
-        Destination(path) as destination,
         running([], path, **options) as runner,
-        closing(generate_baskets(recipe, runner, encode)) as batches,
+        Delivery(path, suffix[1:] or "dat", runner) as delivery,
     ):
-        destination.write(unpacked(batches))
+        delivery.deliver(partial(generate_baskets, recipe, runner, encode), unpacked)

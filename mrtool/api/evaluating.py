@@ -69,12 +69,15 @@ def evaluate(
     saved = None if model is None else load_model(model)
     trainings = [saved.training] if saved else grid_of(lists, limits)
     bar = None if min_accuracy is None else parse_share(min_accuracy, "--min-accuracy")
-    (path, format), (reading, run_options) = choose_output(output, format), split_options(options)
+    (path, format), (reading, run_options) = (
+        choose_output(output, format),
+        split_options(options, data),
+    )
     check_report_format(format, "an evaluation")
     inputs = [path for one in (data, test) if one is not None for path in input_paths(one) or []]
     with (
         running([*inputs, *paths_among(model, costs, fold_file)], path, **run_options) as runner,
-        nullcontext() if path is None else Destination(path) as destination,
+        nullcontext() if path is None else Destination(path, runner.files) as destination,
     ):
         runner.pin(
             "the settings", lambda: (trainings, label, folding, costs, saved and hash_of(saved))

@@ -1,14 +1,14 @@
 """Mining, from input to output."""
 
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import Any, Unpack
+from typing import TypeVar, Unpack
 
 from mrtool.api.result import Result, keep
-from mrtool.api.running import Options, running, split_options
+from mrtool.api.running import Options, options_among, running, split_options
 from mrtool.data.prepare import Data, PathLike, input_paths, prepare
 from mrtool.engine import Runner
 from mrtool.errors import UsageError
@@ -20,10 +20,13 @@ from mrtool.mining.results.measures import BEST_BY
 from mrtool.mining.results.report import unchanged
 from mrtool.mining.trials import advise, choose_support
 from mrtool.output import table
+from mrtool.output.delivery import Delivery
 from mrtool.output.destination import Destination
 from mrtool.output.formats import choose_format, is_terminal, make_writer
 from mrtool.output.ladder import ladder_text
 from mrtool.output.reports import check_report_format
+
+_Output = TypeVar("_Output")
 
 
 class MiningOptions(Asking, Options, total=False):
@@ -52,24 +55,22 @@ def mine(
     if format == "table":
         query = replace(query, sort=query.sort or BEST_BY[query.kind])
     is_shown = path is not None and format == "table" and is_terminal(path)
-    with _started(data, query, None if is_shown else path, format, options) as started:
-        runner, ground, destination = started
+    opens = None if is_shown or path is None or format is None else partial(Delivery, path, format)
+    with _started(data, query, path, format, options, opens) as started:
+        runner, ground, delivery = started
         if query.support is None and query.min_count is None:
             query = choose_support(ground, query, runner)
         lines = table.screen_rows() if is_shown and not query.top else None
         miner, kept = Miner(ground, replace(query, top=query.top or lines), runner), None
         if is_shown:
-            shown = table.show(miner.legend, miner.results(unchanged), lines)
+            shown = table.show(miner.legend, miner.results(unchanged, runner.stream), lines)
             miner.summary = replace(miner.summary, reported=shown)
-        elif destination and format:
+        elif delivery and format:
             writer = make_writer(format, miner.legend, runner.settings.memory_bytes)
-            with closing(miner.results(writer.encode)) as encoded:
-                destination.write(writer.chunks(encoded))
+            delivery.deliver(partial(miner.results, writer.encode), writer.chunks)
         else:
-            with closing(miner.results(unchanged)) as results:
+            with closing(miner.results(unchanged, runner.stream)) as results:
                 kept = keep(results, runner.settings.scratch)
-        if destination:
-            destination.finish()
         runner.emit(miner.summary)
         if not miner.summary.found and (options.get("listeners") or options.get("events")):
             advise(ground, query, runner)
@@ -87,7 +88,8 @@ def estimate(
     query, (path, format) = _query(options), choose_output(output, format)
     if format:
         check_report_format(format, "an estimate")
-    with _started(data, query, path, format, options) as (runner, ground, destination):
+    opens = None if path is None else lambda runner: Destination(path, runner.files)
+    with _started(data, query, path, format, options, opens) as (runner, ground, destination):
         rungs = climb(ground, query, runner)
         if destination and format:
             destination.write([ladder_text(rungs, query.target, format)])
@@ -103,21 +105,24 @@ def choose_output(output: PathLike | None, format: str | None) -> tuple[str | No
 
 
 def _query(options: MiningOptions) -> Query:
-    asking: Any = {name: one for name, one in options.items() if name in Asking.__annotations__}
-    return Query.from_options(**asking)
+    return Query.from_options(**options_among(options, Asking)[0])
 
 
 @contextmanager
 def _started(
-    data: Data, query: Query, path: str | None, format: str | None, options: MiningOptions
-) -> Iterator[tuple[Runner, Ground, Destination | None]]:
+    data: Data,
+    query: Query,
+    path: str | None,
+    format: str | None,
+    options: MiningOptions,
+    opens: Callable[[Runner], AbstractContextManager[_Output]] | None,
+) -> Iterator[tuple[Runner, Ground, _Output | None]]:
     """The output is opened before the input is read, so that a bad path is refused at once."""
-    others: Any = {name: one for name, one in options.items() if name not in Asking.__annotations__}
-    reading, run_options = split_options(others)
+    reading, run_options = split_options(options_among(options, Asking)[1], data)
     inputs = [*(input_paths(data) or []), *filter(None, [query.taxonomy])]
     with (
         running(inputs, path, **run_options) as runner,
-        nullcontext() if path is None else Destination(path) as destination,
+        nullcontext() if opens is None else opens(runner) as destination,
     ):
         for option, value in (vars(query) | {"format": format}).items():
             runner.pin(f"--{option.replace('_', '-')}", partial(str, value))

@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
+from functools import partial
 from typing import Unpack
 
 import pyarrow as pa
@@ -15,6 +16,8 @@ from mrtool.classifier.modelfile import model_json, read_model
 from mrtool.classifier.predicting import predict_table
 from mrtool.classifier.reading import read_under
 from mrtool.data.prepare import Data, PathLike, input_paths
+from mrtool.engine.files import FileSystem
+from mrtool.output.delivery import Delivery
 from mrtool.output.destination import STDOUT, Destination
 from mrtool.output.formats import choose_format
 from mrtool.output.models import model_text
@@ -23,9 +26,9 @@ from mrtool.output.predictions import PredictionColumns, prediction_writer
 __all__ = ["Model", "load_model", "predict", "show"]
 
 
-def load_model(model: PathLike | Model) -> Model:
+def load_model(model: PathLike | Model, files: FileSystem | None = None) -> Model:
     """Read the file that `train` wrote."""
-    return model if isinstance(model, Model) else read_model(os.fspath(model))
+    return model if isinstance(model, Model) else read_model(os.fspath(model), files)
 
 
 def paths_among(*inputs: object) -> list[str]:
@@ -63,24 +66,28 @@ def predict(
     `costs` is a file, or `{actual: {predicted: cost}}`, and makes the label the cheapest one. The
     predictions come as an Arrow table, or with `output` stream to that path.
     """
-    (path, format), (reading, run_options) = choose_output(output, format), split_options(options)
-    inputs, loaded = [*(input_paths(data) or []), *paths_among(model, costs)], load_model(model)
+    (path, format), (reading, run_options) = (
+        choose_output(output, format),
+        split_options(options, data),
+    )
+    inputs = [*(input_paths(data) or []), *paths_among(model, costs)]
     with (
         running(inputs, path, **run_options) as runner,
-        nullcontext() if path is None else Destination(path) as destination,
+        nullcontext() if path is None or not format else Delivery(path, format, runner) as delivery,
     ):
+        loaded = load_model(model, runner.files)
         matrix = None if costs is None else read_costs(costs, loaded.heading.classes, runner)
         runner.pin("the model, --costs or --format", lambda: (hash_of(loaded), matrix, format))
         examples = read_under(data, loaded.heading, reading, runner, is_labelled=False)
         has_ids = bool(examples.table.origin.id_columns)
-        if destination is None or format is None:
+        if delivery is None or format is None:
             columns = PredictionColumns(loaded, has_ids)
             return pa.Table.from_batches(
-                predict_table(loaded, examples, matrix, columns.encode), columns.schema
+                predict_table(loaded, examples, matrix, columns.encode, runner.stream),
+                columns.schema,
             )
         encode, chunks = prediction_writer(format, loaded, has_ids)
-        with closing(predict_table(loaded, examples, matrix, encode)) as encoded:
-            destination.write(chunks(encoded))
+        delivery.deliver(partial(predict_table, loaded, examples, matrix, encode), chunks)
     return None
 
 

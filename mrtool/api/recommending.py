@@ -1,7 +1,8 @@
 """Using rules on new baskets."""
 
 import os
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
+from functools import partial
 from typing import Any, Unpack
 
 import pyarrow as pa
@@ -16,7 +17,7 @@ from mrtool.mining.asking.taxonomy import extend
 from mrtool.mining.recommending.saved import read_rules
 from mrtool.mining.recommending.suggesting import Recommender
 from mrtool.mining.results.measures import HOLDOUT, MEASURES, USUAL_MEASURES
-from mrtool.output.destination import Destination
+from mrtool.output.delivery import Delivery
 from mrtool.output.suggestions import SuggestionColumns, suggestion_writer
 
 
@@ -43,14 +44,14 @@ def recommend(
     require_at_least(top, 1, "--top")
     known = MEASURES["rules"] + tuple(HOLDOUT + name for name in MEASURES["rules"])
     sort, (path, format) = parse_measure(sort, known, "--sort"), choose_output(output, format)
-    reading, run_options = split_options(options)
+    reading, run_options = split_options(options, data)
     others = [os.fspath(one) for one in (rules, taxonomy) if isinstance(one, str | os.PathLike)]
     inputs = [*(input_paths(data) or []), *others]
     if inputs.count("-") > 1:
         raise UsageError("standard input can be read only once; give the rules as a file")
     with (
         running(inputs, path, **run_options) as runner,
-        nullcontext() if path is None else Destination(path) as destination,
+        nullcontext() if path is None or not format else Delivery(path, format, runner) as delivery,
     ):
         runner.pin("--top, --sort, --taxonomy or --format", lambda: (top, sort, taxonomy, format))
         saved = read_rules(rules, ("count", *USUAL_MEASURES["rules"], sort), runner)
@@ -58,10 +59,11 @@ def recommend(
         if taxonomy is not None:
             dataset, _ = extend(dataset, os.fspath(taxonomy), reading.ignore_case, runner)
         engine = Recommender(saved, dataset, sort, runner, ignore_case=reading.ignore_case)
-        if destination is None or format is None:
+        if delivery is None or format is None:
             columns = SuggestionColumns(engine.names, engine.measures)
-            return pa.Table.from_batches(engine.suggestions(top, columns), columns.schema)
+            return pa.Table.from_batches(
+                engine.suggestions(top, columns, runner.stream), columns.schema
+            )
         writer = suggestion_writer(format, engine.names, engine.measures)
-        with closing(engine.suggestions(top, writer.encode)) as encoded:
-            destination.write(writer.chunks(encoded))
+        delivery.deliver(partial(engine.suggestions, top, writer.encode), writer.chunks)
     return None

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from mrtool.data.prepare import PathLike
 from mrtool.engine import Settings
+from mrtool.engine.locations import is_remote, local_path
 from mrtool.errors import UsageError
 from mrtool.mining.miner import Legend, MiningFinished
 from mrtool.output.columns import Columns
@@ -19,7 +20,8 @@ from mrtool.output.formats import choose_format, make_writer
 
 def keep(batches: Iterable[pa.RecordBatch], scratch: str | None) -> pa.Buffer:
     """Write batches to a file with no name, which lasts as long as the buffer that maps it."""
-    with tempfile.TemporaryFile(dir=scratch) as file:
+    folder = None if scratch is None or is_remote(scratch) else local_path(scratch)
+    with tempfile.TemporaryFile(dir=folder) as file:
         writer = None
         for batch in batches:
             writer = writer or pa.ipc.new_stream(file, batch.schema)

@@ -1,17 +1,21 @@
 """What every command does before its own work: check its paths, and start a runner."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
+from mrtool.data.inputs import is_spark_frame
 from mrtool.data.options import Reading, ReadOptions
 from mrtool.data.prepare import PathLike
 from mrtool.engine import EventLog, Listener, LocalRunner, Runner, Settings
+from mrtool.engine.locations import absolute, local_path
 from mrtool.errors import UsageError
-from mrtool.mining.asking.parsing import choose
+from mrtool.mining.asking.parsing import Texts, choose
 from mrtool.output.destination import Destination
+
+_PLACE = ("runner", "master", "spark_conf", "spark_timeout")
 
 
 class RunOptions(TypedDict, total=False):
@@ -24,7 +28,11 @@ class RunOptions(TypedDict, total=False):
     reducers: int | None
     sort_factor: int | None
     checkpoint: PathLike | None
-    runner: str
+    runner: Any
+    """The name of one, or a SparkSession."""
+    master: str | None
+    spark_conf: Mapping[str, object] | Texts
+    spark_timeout: float | None
     events: PathLike | None
     profile: PathLike | None
     listeners: Sequence[Listener]
@@ -34,11 +42,17 @@ class Options(Reading, RunOptions, total=False):
     """How to read the input, and how to run."""
 
 
-def split_options(options: Options) -> tuple[ReadOptions, RunOptions]:
-    reading: Any = {
-        name: value for name, value in options.items() if name in Reading.__annotations__
-    }
-    others: Any = {name: value for name, value in options.items() if name not in reading}
+def options_among(options: Mapping[str, Any], kind: type) -> tuple[Any, Any]:
+    """Those that a TypedDict declares, and the others."""
+    own = {name: value for name, value in options.items() if name in kind.__annotations__}
+    return own, {name: value for name, value in options.items() if name not in own}
+
+
+def split_options(options: Options, data: Any = None) -> tuple[ReadOptions, RunOptions]:
+    """A Spark DataFrame brings its own session."""
+    reading, others = options_among(options, Reading)
+    if is_spark_frame(data) and others.get("runner") in (None, "spark"):
+        others["runner"] = data.sparkSession
     return ReadOptions.from_options(**reading), others
 
 
@@ -49,10 +63,11 @@ def running(
     """A runner for a command that reads and writes these paths."""
     if unknown := set(options) - set(RunOptions.__annotations__):
         raise TypeError(f"{min(unknown)} is not an option; options keep their command-line names")
-    choose(options.pop("runner", "local"), ("local",), "--runner")
-    listeners, events = list(options.pop("listeners", ())), options.pop("events", None)
-    profile = options.pop("profile", None)
-    settings = Settings.from_options(**options)  # type: ignore[misc]
+    given: dict[str, Any] = dict(options)
+    place = {name: given.pop(name, None) for name in _PLACE}
+    listeners, events = list(given.pop("listeners", ())), given.pop("events", None)
+    profile = given.pop("profile", None)
+    is_local, settings = _is_local(**place), Settings.from_options(**given)
     protect(inputs, output, "-o")
     protect(inputs, settings.checkpoint, "--checkpoint")
     with ExitStack() as stack:
@@ -63,7 +78,25 @@ def running(
             others = [*inputs, output or "-", os.fspath(events or "-")]
             protect(others, os.fspath(profile), "--profile")
             listeners.append(stack.enter_context(_profiling(os.fspath(profile), settings)))
-        yield stack.enter_context(LocalRunner(settings, listeners, inline_small_jobs=True))
+        if is_local:
+            yield stack.enter_context(LocalRunner(settings, listeners, inline_small_jobs=True))
+        else:
+            from mrtool.api.spark import spark_runner
+
+            yield stack.enter_context(spark_runner(output, listeners, given, **place))
+
+
+def _is_local(runner: Any, **for_spark: object) -> bool:
+    """An option that only Spark has is enough to choose it."""
+    named = [name for name, value in for_spark.items() if value not in (None, [], {})]
+    if not isinstance(runner, str):
+        if runner is not None and not type(runner).__module__.startswith("pyspark."):
+            raise UsageError(f"runner is {runner!r}; give 'local', 'spark' or a SparkSession")
+        return runner is None and not named
+    is_local = choose(runner, ("local", "spark"), "--runner") == "local"
+    if is_local and named:
+        raise UsageError(f"--{named[0].replace('_', '-')} is for Spark; give --runner spark")
+    return is_local
 
 
 @contextmanager
@@ -79,11 +112,11 @@ def protect(paths: Sequence[str], written: str | None, option: str) -> None:
     """Refuse to write over an input, or into a folder that the next run would read it from."""
     if written is None or written in ("-", os.devnull):
         return
-    target = Path(os.path.realpath(written))
+    target = Path(local_path(absolute(written)))
     for path in set(paths) - {"-"}:
-        if target == Path(os.path.realpath(path)):
+        if target == (source := Path(local_path(absolute(path)))):
             raise UsageError(f"{option} {written} would overwrite {path}; choose another path")
-        if target.is_relative_to(os.path.realpath(path)):
+        if target.is_relative_to(source):
             raise UsageError(
                 f"{option} {written} is inside {path}, and would be read as input; "
                 "choose a path outside it"

@@ -5,10 +5,10 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Unpack
 
 from mrtool.api.predicting import load_model
-from mrtool.api.running import Options, running, split_options
+from mrtool.api.running import Options, options_among, running, split_options
 from mrtool.classifier.cuts import find_cuts
 from mrtool.classifier.events import ModelTrained
 from mrtool.classifier.examples import Examples
@@ -23,9 +23,10 @@ from mrtool.classifier.store import Store, new_store, open_store
 from mrtool.classifier.updating import learn_more, whole_heading
 from mrtool.data.prepare import Data, PathLike, input_paths
 from mrtool.engine import Runner
+from mrtool.engine.locations import is_uri
 from mrtool.errors import UsageError
 from mrtool.mining.levelwise.levels import LevelFinished
-from mrtool.output.destination import STDOUT, Destination, is_compressed
+from mrtool.output.destination import STDOUT, Destination, compression_suffix
 
 
 class TrainingOptions(Learning, Options, total=False):
@@ -51,20 +52,21 @@ def train(
     >>> train(rows).size
     2
     """
-    learning: Any = {name: one for name, one in options.items() if name in Learning.__annotations__}
-    others: Any = {name: one for name, one in options.items() if name not in learning}
-    reading, run_options = split_options(others)
+    learning, others = options_among(options, Learning)
+    reading, run_options = split_options(others, data)
     path, pattern = _model_path(output), None if like is None else load_model(like)
     if pattern and (label is not None or any(one is not None for one in learning.values())):
         raise UsageError("--like takes the label and the settings from its model; leave them out")
     training = pattern.training if pattern else Training.from_options(**learning)
-    if updatable and path in (None, STDOUT):
-        raise UsageError("--updatable keeps a store beside the model; give -o a file")
+    if updatable and (path is None or path == STDOUT or is_uri(path)):
+        raise UsageError(
+            "--updatable keeps a store beside the model; give -o a file on this machine"
+        )
     if trace and (training.learner != "mrmcar" or training.is_guided):
         raise UsageError("--trace shows the thesis's algorithm; give --support and --confidence")
     with (
         running(input_paths(data) or [], path, **run_options) as runner,
-        nullcontext() if path is None else Destination(path) as destination,
+        nullcontext() if path is None else Destination(path, runner.files) as destination,
         ExitStack() as stack,
     ):
         runner.pin(
@@ -104,14 +106,14 @@ def update(
     model: PathLike, data: Data, output: PathLike | None = None, **options: Unpack[Options]
 ) -> Model:
     """Teach more rows to a model that was trained as `updatable`, in place or at `output`."""
-    reading, run_options = split_options(options)
+    reading, run_options = split_options(options, data)
     source = os.fspath(model)
     old = read_model(source, with_rules=False)
     path = _model_path(output) or source
     if old.store is None:
         raise UsageError(f"{source} holds no rows to update; train again with --updatable")
-    if path == STDOUT:
-        raise UsageError("an update keeps a store beside the model; give -o a file")
+    if path == STDOUT or is_uri(path) or is_uri(source):
+        raise UsageError("an update keeps a store beside the model; give -o a file on this machine")
     with (
         running(input_paths(data) or [], path, **run_options) as runner,
         Destination(path) as destination,
@@ -169,7 +171,7 @@ def _announce(model: Model, runner: Runner) -> None:
 
 def _model_path(output: PathLike | None) -> str | None:
     path = None if output is None else os.fspath(output)
-    if path and is_compressed(path):
+    if path and compression_suffix(path):
         raise UsageError(f"a model is plain JSON, and is not compressed; end -o {path} in .json")
     return path
 

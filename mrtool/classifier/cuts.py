@@ -156,7 +156,7 @@ class _FindCuts(CutJob):
     def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
         writer = None
         for batch in map(self.combine, groups):
-            writer = writer or PartWriter(task.files, task.new_path("entries"), batch.schema)
+            writer = writer or PartWriter(task.files, task.temporary_path("entries"), batch.schema)
             writer.write(batch)
         if writer:
             part = writer.publish()

@@ -76,22 +76,14 @@ class Lines:
         # A rare class gets more than its share.
         floors = most_rows / (20 * self.classes * np.maximum(self.class_counts, 1))
         shares = np.maximum(most_rows / self.class_counts.sum(), floors)
-        block = by_class(Block.joined(self._drawn(shares)))
+        sizes = np.array(self.rows.by_share(partial(_class_sizes, self.classes)))
+        drawn = self.rows.by_share(partial(_drawn, shares, sizes.cumsum(0) - sizes))
+        block = by_class(Block.joined(one for some in drawn for one in some))
         return Lines(HeldRows(block, self.rows.memory_bytes), self.heading)
 
     def block(self) -> Block:
         """All of the rows, by class."""
         return by_class(Block.joined(self.rows.blocks()))
-
-    def _drawn(self, shares: Floats) -> Iterator[Block]:
-        passed = np.zeros(self.classes, np.int64)
-        for block in self.rows.blocks():
-            sizes = np.bincount(block.labels, minlength=self.classes)
-            numbers = np.arange(sizes.sum()) + np.repeat(passed - offsets_of(sizes)[:-1], sizes)
-            passed += sizes
-            # Multiples of the golden ratio fall evenly, and in step with no period in the rows.
-            turns = numbers * ((5**0.5 - 1) / 2)
-            yield block.take(np.flatnonzero(turns - np.floor(turns) < shares.repeat(sizes)))
 
     @property
     def _sizes(self) -> list[int]:
@@ -161,3 +153,21 @@ def _won(classes: int, block: Block, memory_bytes: int, **arrays: NDArray[Any]) 
         winners = space.claim(bodies, arrays.get("labels"))[0][:, 0]
         won += np.bincount((winners * classes + piece.labels)[winners >= 0], minlength=len(won))
     return {"won": won}
+
+
+def _class_sizes(classes: int, number: int, blocks: Iterator[Block]) -> Longs:
+    counts = (np.bincount(block.labels, minlength=classes) for block in blocks)
+    return sum(counts, np.zeros(classes, np.int64))
+
+
+def _drawn(shares: Floats, earlier: Longs, number: int, blocks: Iterator[Block]) -> list[Block]:
+    """A share of each class's rows, which follow `earlier[number]` of that class."""
+    passed, drawn = earlier[number].copy(), []
+    for block in blocks:
+        sizes = np.bincount(block.labels, minlength=len(shares))
+        numbers = np.arange(sizes.sum()) + np.repeat(passed - offsets_of(sizes)[:-1], sizes)
+        passed += sizes
+        # Multiples of the golden ratio fall evenly, and in step with no period in the rows.
+        turns = numbers * ((5**0.5 - 1) / 2)
+        drawn.append(block.take(np.flatnonzero(turns - np.floor(turns) < shares.repeat(sizes))))
+    return drawn

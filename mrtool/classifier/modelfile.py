@@ -1,6 +1,5 @@
 """Models as JSON. docs/models.md describes the file."""
 
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +8,8 @@ import orjson
 from mrtool.classifier.heading import MOST_CLASSES, Feature, Heading
 from mrtool.classifier.model import Model, Rule, StoreLink, Test
 from mrtool.classifier.settings import Training
+from mrtool.engine.files import FileSystem, cause_of
+from mrtool.engine.locations import is_uri
 from mrtool.errors import InputError, UsageError
 
 FORMAT, VERSION = "mrtool-model", 1
@@ -81,15 +82,15 @@ def _describe_rule(rule: Rule, tests: dict[Test, Any], heading: Heading) -> dict
     } | {name: by_class(numbers) for name, numbers in figures.items() if numbers}
 
 
-def read_model(path: str, *, with_rules: bool = True) -> Model:
+def read_model(path: str, files: FileSystem | None = None, *, with_rules: bool = True) -> Model:
     """An update learns its rules afresh, and so need not wait for the old ones."""
     try:
-        with open(path, "rb") as file:
+        with (files or FileSystem()).open(path) if is_uri(path) else open(path, "rb") as file:
             start = file.read(4096).removeprefix(b"\xef\xbb\xbf")
             is_json = start.lstrip().startswith(b"{")
             described = orjson.loads(start + file.read()) if is_json else {}
     except OSError as error:
-        cause = os.strerror(error.errno or 0)
+        cause = cause_of(error)
         raise InputError(
             f"cannot read {path}: {cause}; give the file that classify train wrote"
         ) from error

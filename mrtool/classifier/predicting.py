@@ -14,6 +14,8 @@ from mrtool.classifier.prediction import Predictions, Predictor
 from mrtool.data.dataset import ID
 from mrtool.engine import Job, Task
 from mrtool.engine.arrays import Array, from_numpy
+from mrtool.engine.runners import Flow
+from mrtool.engine.workspace import Answer
 from mrtool.native import Floats, Longs
 
 Encode: TypeAlias = Callable[[Array, Array | None, Predictions], pa.RecordBatch]
@@ -21,11 +23,11 @@ Encode: TypeAlias = Callable[[Array, Array | None, Predictions], pa.RecordBatch]
 
 
 def predict_table(
-    model: Model, examples: Examples, costs: Floats | None, encode: Encode
-) -> Generator[pa.RecordBatch]:
+    model: Model, examples: Examples, costs: Floats | None, encode: Encode, flow: Flow[Answer]
+) -> Generator[Answer]:
     """Stream predictions in the order of the rows, after the workers have encoded them."""
     job = _Predict(examples.binding, Predictor(model, costs), model.size, examples.firsts, encode)
-    yield from examples.runner.stream(job, examples.table.parts)
+    yield from flow(job, examples.table.parts)
     examples.runner.emit(RowsPredicted(examples.table.rows, job.totals.get("BY_DEFAULT", 0)))
 
 

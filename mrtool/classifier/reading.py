@@ -82,7 +82,7 @@ def read_under(
     nominal = (*(one.name for one in heading.nominal), *[heading.label] * is_labelled)
     numeric = tuple(one.name for one in heading.numeric)
     paths, source = input_paths(data), source_name(data)
-    if not (paths and all(map(is_dataset, paths))):
+    if not (paths and all(is_dataset(path, runner.files) for path in paths)):
         options = replace(options, item_column=nominal + numeric, text_column=nominal)
     try:
         options = replace(options, number_column=numeric)

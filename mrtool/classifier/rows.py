@@ -7,6 +7,7 @@ is itself a task, and for arrays that the caller already holds.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import starmap
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from mrtool.engine import Job, Part, Runner, SideData, Split, Task
 from mrtool.engine.arrays import pack, unpack
+from mrtool.engine.workspace import Answer, Errand, Workspace
 from mrtool.native import Floats, Ints
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
@@ -75,6 +77,9 @@ class Rows(Protocol):
     def blocks(self) -> Iterator[Block]:
         """Stream the blocks, which must have been `rewritten`, to the caller."""
 
+    def by_share(self, work: Callable[[int, Iterator[Block]], Answer]) -> list[Answer]:
+        """What `work` makes of each numbered share of those blocks, near where they are."""
+
 
 @dataclass(frozen=True)
 class HeldRows:
@@ -89,6 +94,9 @@ class HeldRows:
 
     def blocks(self) -> Iterator[Block]:
         yield self.block
+
+    def by_share(self, work: Callable[[int, Iterator[Block]], Answer]) -> list[Answer]:
+        return [work(0, self.blocks())]
 
 
 @dataclass(frozen=True)
@@ -113,8 +121,19 @@ class StoredRows:
 
     def blocks(self) -> Iterator[Block]:
         for part in self.splits:
-            assert isinstance(part, Part)
-            yield from unpacked(part.batches(self.runner.files))
+            yield from _blocks_of(part, self.runner)
+
+    def by_share(self, work: Callable[[int, Iterator[Block]], Answer]) -> list[Answer]:
+        def errand(number: int, part: Split) -> Errand[Answer]:
+            return lambda workspace: work(number, _blocks_of(part, workspace))
+
+        errands = list(starmap(errand, enumerate(self.splits)))
+        return self.runner.delegate_all(errands, sum(part.size_bytes for part in self.splits))
+
+
+def _blocks_of(part: Split, workspace: Workspace) -> Iterator[Block]:
+    assert isinstance(part, Part)
+    return unpacked(part.batches(workspace.files))
 
 
 @dataclass

@@ -10,7 +10,7 @@ from mrtool.cli.classifier_notes import classifier_notes
 from mrtool.cli.input_notes import input_note
 from mrtool.cli.progress import ProgressBar
 from mrtool.cli.wording import many
-from mrtool.engine.events import CompileStarted, Event, JobRestored, JobStopped
+from mrtool.engine.events import ClusterJoined, CompileStarted, Event, JobRestored, JobStopped
 from mrtool.escaping import visible
 from mrtool.mining.asking.ground import BasketsHeldOut
 from mrtool.mining.asking.patterns import NothingMatched
@@ -58,6 +58,8 @@ def _note(event: Event) -> str | None:
     match event:
         case CompileStarted():
             return "Compiling kernels for this machine. This happens once, and takes some seconds."
+        case ClusterJoined():
+            return f"Running on Spark at {event.master}, with {many(event.cores, 'cores')}"
         case JobRestored():
             return f"Took {many(event.tasks, 'tasks')} of the job {event.name} from the checkpoint"
         case LevelFinished():

@@ -23,7 +23,7 @@ Inputs = Annotated[
     list[str],
     Argument(
         metavar="INPUT",
-        help="CSV or other text, JSON, ARFF, Parquet or spreadsheets; folders; datasets; or -.",
+        help="CSV or other text, JSON, ARFF, Parquet or workbooks; folders; datasets; URIs; or -.",
         show_default=False,
     ),
 ]
@@ -105,7 +105,19 @@ Checkpoint = Annotated[
     str | None,
     _running("--checkpoint", "DIR", "Keep finished tasks here, so that a killed run can carry on."),
 ]
-RunnerName = Annotated[str, _running("--runner", "local", "Where the jobs run.")]
+RunnerName = Annotated[
+    str | None, _running("--runner", "local|spark", "Where the jobs run. Default: local.")
+]
+Master = Annotated[
+    str | None, _running("--master", "URL", "Spark's master, such as spark://host:7077 or yarn.")
+]
+SparkConf = Annotated[
+    list[str] | None, _running("--spark-conf", "KEY=VALUE", "A setting for Spark. Repeatable.")
+]
+SparkTimeout = Annotated[
+    float | None,
+    _running("--spark-timeout", "SECONDS", "How long to wait for Spark's executors. Default: 60."),
+]
 Events = Annotated[str | None, _running("--events", "FILE", "Log events as JSON Lines.")]
 Profile = Annotated[
     str | None, _running("--profile", "FILE", "Save the run's jobs as input for mrtool simulate.")
@@ -140,7 +152,10 @@ RUNNING: Group = {
     "reducers": (Reducers, None),
     "sort_factor": (SortFactor, None),
     "checkpoint": (Checkpoint, None),
-    "runner": (RunnerName, "local"),
+    "runner": (RunnerName, None),
+    "master": (Master, None),
+    "spark_conf": (SparkConf, None),
+    "spark_timeout": (SparkTimeout, None),
     "events": (Events, None),
     "profile": (Profile, None),
     "quiet": (Quiet, False),

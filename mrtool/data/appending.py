@@ -32,7 +32,7 @@ def read_after(path: str, data: Data, options: ReadOptions, runner: Runner) -> I
             text_column=tuple(one.name for one in columns if one.values is not None),
             number_column=tuple(one.name for one in columns if one.values is None),
         )
-    if any(map(is_dataset, input_paths(data) or ())):
+    if any(is_dataset(one, runner.files) for one in input_paths(data) or ()):
         raise UsageError(
             "--append adds files; to join datasets, give them all to init with a new -o"
         )

@@ -20,7 +20,6 @@ from mrtool.engine import Part, Runner, Task
 from mrtool.engine.arrays import batch_of, from_lists, to_lists, to_numpy
 from mrtool.engine.files import FileSystem
 from mrtool.engine.parts import write_part
-from mrtool.engine.settings import KIB
 from mrtool.errors import InputError
 from mrtool.native import Ints, Longs
 
@@ -143,9 +142,8 @@ def total_lengths(batches: Iterable[pa.RecordBatch]) -> Counter[int]:
 def checksum(files: FileSystem, path: str) -> int:
     """A file's CRC-32."""
     value = 0
-    with files.open(path) as file:
-        while chunk := file.read(256 * KIB):
-            value = zlib.crc32(chunk, value)
+    for chunk in files.chunks(path):
+        value = zlib.crc32(chunk, value)
     return value
 
 

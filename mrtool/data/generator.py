@@ -9,7 +9,9 @@ import pyarrow as pa
 from mrtool.data.kernels.synthesis import Patterns, fill_patterns, make_baskets, size_patterns
 from mrtool.engine import Job, RangeSplit, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of, from_lists
+from mrtool.engine.runners import Flow
 from mrtool.engine.settings import require_at_least
+from mrtool.engine.workspace import Answer
 from mrtool.errors import UsageError
 
 _LARGEST = 100_000_000
@@ -54,8 +56,11 @@ class Recipe:
 
 
 def generate_baskets(
-    recipe: Recipe, runner: Runner, encode: Callable[[pa.RecordBatch], pa.RecordBatch]
-) -> Generator[pa.RecordBatch]:
+    recipe: Recipe,
+    runner: Runner,
+    encode: Callable[[pa.RecordBatch], pa.RecordBatch],
+    flow: Flow[Answer],
+) -> Generator[Answer]:
     """Stream batches with the column `items`, after the workers have put them through `encode`."""
     random, offsets = np.zeros(2, np.int64), np.empty(recipe.patterns + 1, np.int64)
     total = size_patterns(recipe.seed, recipe.pattern_length, recipe.items, offsets, random)
@@ -67,7 +72,7 @@ def generate_baskets(
         RangeSplit(start, min(start + step, recipe.baskets))
         for start in range(0, recipe.baskets, step)
     ]
-    return runner.stream(_Generate(recipe, runner.share(**patterns._asdict()), encode), splits)
+    yield from flow(_Generate(recipe, runner.share(**patterns._asdict()), encode), splits)
 
 
 @dataclass

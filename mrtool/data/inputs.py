@@ -54,6 +54,10 @@ def input_paths(data: Data) -> list[str] | None:
     return None
 
 
+def is_spark_frame(data: object) -> bool:
+    return type(data).__module__.startswith("pyspark.sql") and hasattr(data, "mapInArrow")
+
+
 def source_name(data: Data) -> str:
     """What messages call the input."""
     paths = input_paths(data)
@@ -68,16 +72,24 @@ def read_input(data: Data, options: ReadOptions, runner: Runner) -> Input:
         runner.pin(f"--{option.replace('_', '-')}", partial(repr, value))
     paths, source, reader = input_paths(data), source_name(data), Reader(options, runner)
     stored: dict[str, Piece] = {}
-    if paths is None:
+    if is_spark_frame(data):
+        from mrtool.data.formats.spark_frames import spark_sources
+
+        samples = [sample_of(one, runner.files) for one in spark_sources(data, source, runner)]
+        found = [_IN_MEMORY] * len(samples)
+        reader = Reader(replace(options, ids_per_file=False), runner)
+    elif paths is None:
         found = [_IN_MEMORY]
         held = _in_memory(data, options, runner)
         if isinstance(held, Dataset):
             return Input(source, [held], ["Python objects"], None)
         samples = [held]
     else:
-        found = find_inputs(paths)
+        found = find_inputs(paths, runner.files)
         runner.pin("the list of input files", lambda: found)
-        stored = {path: _stored(path, options, runner) for path in found if is_dataset(path)}
+        stored = {
+            path: _stored(path, options, runner) for path in found if is_dataset(path, runner.files)
+        }
         samples = [examine(path, options, runner) for path in found if path not in stored]
     read = reader.read(samples)
     raw = map(read.get, range(len(samples)))
@@ -89,7 +101,7 @@ def read_input(data: Data, options: ReadOptions, runner: Runner) -> Input:
 
 def _stored(path: str, options: ReadOptions, runner: Runner) -> Piece:
     """A dataset, or its table if that has to be turned into items afresh."""
-    dataset = open_dataset(path, runner.files)
+    dataset = open_dataset(path if runner.reaches(path) else _uploaded(path, runner), runner.files)
     # Its manifest has the checksum of every other file.
     runner.pin(f"the input {path}", partial(digest, os.path.join(path, MANIFEST), runner.files))
     dataset = replace(dataset, names=dataset.identities or dataset.names)
@@ -134,6 +146,16 @@ def _stored(path: str, options: ReadOptions, runner: Runner) -> Piece:
     return replace(table, attributes=attributes)
 
 
+def _uploaded(path: str, runner: Runner) -> str:
+    """A copy in scratch of a dataset that only the driver has."""
+    folder, files = runner.new_path("dataset"), runner.files
+    files.make_folder(folder)
+    for name in files.names(path):
+        if files.kind(f"{path}/{name}") == "file":
+            files.copy(f"{path}/{name}", f"{folder}/{name}")
+    return folder
+
+
 def _are_flags(matrix: np.ndarray) -> bool:
     return (
         matrix.dtype.kind in "biuf" and matrix.shape[1] > 2 and np.isin(matrix, (0, 1)).all().item()
@@ -171,7 +193,7 @@ def _in_memory(data: Any, options: ReadOptions, runner: Runner) -> Dataset | Sam
 
     path = runner.new_path("text")
     schema: Schema | None
-    with runner.files.create(path) as out:
+    with runner.files.whole(path) as out:
         if is_frame:
             schema = arrow.write_batches(arrow.frame_batches(data), _IN_MEMORY, out)
             format = type(data).__name__

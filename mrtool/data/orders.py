@@ -25,7 +25,7 @@ from mrtool.data.names import Names, NameTable
 from mrtool.engine import Groups, Job, Part, Runner, Task
 from mrtool.engine.arrays import batch_of, from_bytes, to_bytes, to_lists, to_numpy
 from mrtool.engine.keys import stable_hashes
-from mrtool.engine.settings import MIB, MOST_DEFAULT_REDUCERS
+from mrtool.engine.settings import MIB
 from mrtool.errors import LimitError
 from mrtool.native import BLOCK, Bytes, Ints, Longs
 
@@ -55,7 +55,7 @@ def group_by_id(dataset: Dataset, runner: Runner) -> Dataset:
 
 
 def _reducers(buckets: int, runner: Runner) -> int:
-    return min(buckets, runner.settings.reducers or MOST_DEFAULT_REDUCERS)
+    return min(buckets, runner.settings.reducers or runner.settings.width)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Finding the input's files, and looking at the start of each."""
 
 import codecs
+import errno
 import io
 import lzma
 import os
@@ -18,7 +19,8 @@ from mrtool.data.encoding import guess_encoding, looks_wide
 from mrtool.data.options import ReadOptions
 from mrtool.data.store import is_dataset
 from mrtool.engine import Runner
-from mrtool.engine.files import FileSystem
+from mrtool.engine.files import FileSystem, cause_of
+from mrtool.engine.locations import absolute, is_remote, is_uri, local_path
 from mrtool.engine.settings import KIB, MIB
 from mrtool.errors import InputError
 
@@ -124,16 +126,18 @@ class Sample(NamedTuple):
     is_whole: bool
 
 
-def find_inputs(inputs: Sequence[str]) -> list[str]:
+def find_inputs(inputs: Sequence[str], files: FileSystem) -> list[str]:
     """The files and datasets that some inputs name. A folder gives its files in name order."""
     if inputs.count(STDIN) > 1:
         raise InputError("standard input can be read only once; give - once")
     found = []
     for path in inputs:
         with _reading(path):
-            if path != STDIN:
-                os.stat(path)
-            inside = list(_walk(path)) if path != STDIN else [path]
+            if is_remote(path) and not files.kind(path):
+                raise FileNotFoundError(errno.ENOENT, "")
+            if path != STDIN and not is_remote(path):
+                os.stat(local_path(path))
+            inside = list(_walk(path, files)) if path != STDIN else [path]
         if not inside:
             raise InputError(f"{path} is a folder with no files in it; check the path")
         found += inside
@@ -170,14 +174,14 @@ def sample_of(source: TextSource, files: FileSystem) -> Sample:
     return _decoded(source, *_head(source, files))
 
 
-def _walk(path: str) -> Iterator[str]:
-    if not os.path.isdir(path) or is_dataset(path):
+def _walk(path: str, files: FileSystem) -> Iterator[str]:
+    if files.kind(path) != "folder" or is_dataset(path, files):
         yield path
         return
-    for name in sorted(os.listdir(path)):
+    for name in files.names(path):
         # Such as .DS_Store, Hadoop's _SUCCESS, and the lock beside a workbook that is open.
         if not name.startswith((".", "_", "~$")):
-            yield from _walk(os.path.join(path, name))
+            yield from _walk(os.path.join(path, name), files)
 
 
 @contextmanager
@@ -185,20 +189,21 @@ def _reading(name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror}; check the path") from error
+        raise InputError(f"cannot read {name}: {cause_of(error)}; check the path") from error
 
 
 def _locate(name: str, runner: Runner) -> TextSource:
-    """A file that tasks can seek in. A pipe is copied to scratch."""
-    with _reading(name):
-        opened = nullcontext(sys.stdin.buffer) if name == STDIN else open(name, "rb")  # noqa: SIM115
-    path = os.path.realpath(name)
-    with opened as stream:
-        if name == STDIN or not os.path.isfile(path):
-            path = runner.new_path("input")
-            with open(path, "wb") as copy:
-                shutil.copyfileobj(stream, copy, MIB)
-    with runner.files.open(path) as file:
+    """A file that tasks can seek in. A pipe, or one that only the driver has, goes to scratch."""
+    path = absolute(name)
+    if not is_uri(name):
+        with _reading(name):
+            opened = nullcontext(sys.stdin.buffer) if name == STDIN else open(name, "rb")  # noqa: SIM115
+        with opened as stream:
+            if name == STDIN or not os.path.isfile(path) or not runner.reaches(name):
+                path = runner.new_path("input")
+                with runner.files.whole(path) as copy:
+                    shutil.copyfileobj(stream, copy, MIB)
+    with _reading(name), runner.files.open(path) as file:
         magic = file.read(16)
     kind = next((kind for kind, mark in _COMPRESSIONS.items() if re.match(mark, magic)), None)
     return TextSource("standard input" if name == STDIN else name, path, kind)

@@ -1,6 +1,5 @@
 """From the names that were read to the items that they mean: encoding, trimming, NFC and case."""
 
-import mmap
 import unicodedata
 from collections import defaultdict
 
@@ -38,16 +37,24 @@ def decode(raw: Names, source: TextSource, files: FileSystem) -> tuple[Names, st
             for chunk in raw.chunks()
         ]
     except UnicodeDecodeError as error:
-        with (
-            open(source.path, "rb") as file,
-            mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as text,
-        ):
-            offset = text.find(max(error.object.split(b'"'), key=len))
+        offset = _find(max(error.object.split(b'"'), key=len), source.path, files)
         raise InputError(
-            f"{source.place_of(max(0, offset), files)}: "
+            f"{source.place_of(offset, files)}: "
             f"{error.object[:40]!r} is not {encoding} text; name the encoding with --encoding"
         ) from error
     return joined(chunks), source.encoding or encoding
+
+
+def _find(text: bytes, path: str, files: FileSystem) -> int:
+    """Where some bytes first are in a file, or 0."""
+    start, held = 0, b""
+    for chunk in files.chunks(path):
+        held += chunk
+        if text in held:
+            return start + held.index(text)
+        passed = max(0, len(held) - len(text))
+        start, held = start + passed, held[passed:]
+    return 0
 
 
 def case_classes(names: Names) -> Ints | None:

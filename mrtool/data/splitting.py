@@ -27,7 +27,7 @@ from mrtool.engine.files import FileSystem
 from mrtool.engine.settings import MIB
 from mrtool.engine.splits import cut_at_lines
 from mrtool.errors import InputError
-from mrtool.native import BLOCK, Bytes
+from mrtool.native import BLOCK, Bytes, Longs
 
 LONGEST_LINE_BYTES = 64 * MIB
 _LONG_LINE, LONG_CELL, NO_ID = -100, -101, -102
@@ -136,13 +136,15 @@ def parse_all(job: Job, sources: list[TextSource], runner: Runner, cut: bool = T
         for text in _cut(source, runner.settings.split_bytes if cut else 1 << 62, files)
     ]
     outputs: dict[TextSplit, dict[str, Part]] = {}
+    outcomes: dict[TextSplit, dict[str, Longs]] = {}
     while fresh := [split for split in splits if split not in outputs]:
-        outputs.update(zip(fresh, runner.run(job, fresh).outputs, strict=True))
-        splits = _rejoin(splits, outputs, sources, files)
+        for split, output in zip(fresh, runner.run(job, fresh).outputs, strict=True):
+            outputs[split], outcomes[split] = output, unpack(next(output["outcome"].batches(files)))
+        splits = _rejoin(splits, outcomes, sources, files)
     written = Written([[] for _ in sources], Counter())
     for split in splits:
         written.outputs[split.source].append(outputs[split])
-        tally = unpack(next(outputs[split]["outcome"].batches(files)))
+        tally = outcomes[split]
         written.tally.update({name: int(n[0]) for name, n in tally.items() if name != "outcome"})
     return written
 
@@ -159,14 +161,14 @@ def preamble(source: TextSource, files: FileSystem) -> tuple[int, bytes]:
 
 
 def _cut(source: TextSource, split_bytes: int, files: FileSystem) -> list[LineSplit]:
-    splits = cut_at_lines(source.path, preamble(source, files)[0], split_bytes)
+    splits = cut_at_lines(source.path, preamble(source, files)[0], split_bytes, files)
     end = splits[-1].end - source.skipped_bytes if splits else 0
     return [replace(split, end=min(split.end, end)) for split in splits if split.start < end]
 
 
 def _rejoin(
     splits: list[TextSplit],
-    outputs: dict[TextSplit, dict[str, Part]],
+    outcomes: dict[TextSplit, dict[str, Longs]],
     sources: list[TextSource],
     files: FileSystem,
 ) -> list[TextSplit]:
@@ -174,7 +176,7 @@ def _rejoin(
     joined: list[TextSplit] = []
     is_open, is_trusted = False, True
     for split, following in zip(splits, [*splits[1:], None], strict=True):
-        status, fault_at = unpack(next(outputs[split]["outcome"].batches(files)))["outcome"]
+        status, fault_at = outcomes[split]["outcome"]
         if is_open:
             joined[-1] = replace(split, text=replace(split.text, start=joined[-1].text.start))
         else:

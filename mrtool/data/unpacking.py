@@ -43,7 +43,7 @@ class _Unpack(Job):
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> list[pa.RecordBatch]:
         source, path = self.sources[RangeSplit.bounds(batches).start], task.new_path("text")
-        with task.files.open(source.path) as file, task.files.create(path) as copy:
+        with task.files.open(source.path) as file, task.files.whole(path) as copy:
             chunks = source.chunks(file)
             for chunk in _transcoded(source, chunks) if _needs_transcoding(source) else chunks:
                 copy.write(chunk)

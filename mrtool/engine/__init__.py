@@ -3,6 +3,8 @@
 Subclass `Job` to say what to compute, and give it to a `Runner`, which decides where.
 """
 
+from typing import TYPE_CHECKING
+
 from mrtool.engine.events import Event, EventLog, Listener
 from mrtool.engine.groups import Groups
 from mrtool.engine.job import Job, Split, Task
@@ -12,6 +14,9 @@ from mrtool.engine.runners.local import LocalRunner
 from mrtool.engine.settings import Settings
 from mrtool.engine.side import SideData
 from mrtool.engine.splits import BatchSplit, LineSplit, RangeSplit, text_splits
+
+if TYPE_CHECKING:
+    from mrtool.engine.runners.spark.runner import SparkRunner
 
 __all__ = [
     "BatchSplit",
@@ -28,7 +33,16 @@ __all__ = [
     "Runner",
     "Settings",
     "SideData",
+    "SparkRunner",
     "Split",
     "Task",
     "text_splits",
 ]
+
+
+def __getattr__(name: str) -> object:
+    if name == "SparkRunner":  # loading it would add to the start of every local run
+        from mrtool.engine.runners.spark.runner import SparkRunner
+
+        return SparkRunner
+    raise AttributeError(f"module 'mrtool.engine' has no attribute {name!r}")

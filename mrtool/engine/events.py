@@ -14,6 +14,7 @@ from typing import Literal, Self, TypeAlias
 
 import orjson
 
+from mrtool.engine.locations import is_uri
 from mrtool.errors import RunError, UsageError
 
 Phase: TypeAlias = Literal["map", "reduce"]
@@ -30,6 +31,15 @@ Listener: TypeAlias = Callable[[Event], None]
 @dataclass(frozen=True)
 class CompileStarted(Event):
     """Kernels are being compiled for this machine, which happens once."""
+
+
+@dataclass(frozen=True)
+class ClusterJoined(Event):
+    """Spark has an executor that can run tasks. `memory_bytes` is the budget of each."""
+
+    master: str
+    cores: int
+    memory_bytes: int
 
 
 @dataclass(frozen=True)
@@ -117,6 +127,8 @@ class EventLog:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = os.fspath(path)
+        if is_uri(self._path):
+            raise UsageError("--events is written line by line; give it a path on this machine")
         try:
             self._file = open(path, "wb", buffering=0)  # noqa: SIM115
         except OSError as error:

@@ -10,13 +10,13 @@ from mrtool.engine.keys import key_at
 from mrtool.engine.merge import merge_runs
 from mrtool.engine.parts import Part, PartWriter
 from mrtool.engine.settings import MIB, format_size
-from mrtool.engine.spill import SpillBuffer, combine, runs_for
+from mrtool.engine.spill import Run, SpillBuffer, combine, runs_for
 from mrtool.errors import LimitError
 
 _LARGEST_PIECE_BYTES = 16 * MIB
 
 
-def merged_groups(job: Job, task: Task, runs: Sequence[Part]) -> Iterator[Groups]:
+def merged_groups(job: Job, task: Task, runs: Sequence[Run]) -> Iterator[Groups]:
     """The groups of some runs, in key order."""
     room_bytes = task.memory_bytes // 4
 
@@ -52,7 +52,9 @@ def rereadable(groups: Iterable[Groups], task: Task) -> Iterator[Groups | Part]:
     writer = None
     for some in groups:
         if some.continues:
-            writer = writer or PartWriter(task.files, task.new_path("group"), some.records.schema)
+            writer = writer or PartWriter(
+                task.files, task.temporary_path("group"), some.records.schema
+            )
             writer.write(some.records)
             continue
         if writer:

@@ -86,6 +86,7 @@ class Task:
         split: Split | None,
         files: FileSystem,
         folder: str,
+        temporary_folder: str,
         memory_bytes: int,
         sort_factor: int,
         send: Callable[[TaskEvent], None],
@@ -99,7 +100,7 @@ class Task:
         self.sort_factor = sort_factor
         self.counters: Counter[str] = Counter()
         self._identity = identity
-        self._folder = folder
+        self._folder, self._temporary_folder = folder, temporary_folder
         self._send = send
         self._loaded = loaded
         self._writers: dict[str, PartWriter] = {}
@@ -134,8 +135,12 @@ class Task:
         self._raw_outputs[output] = Part(path, (0, size_bytes), 0)
 
     def new_path(self, name: str) -> str:
-        """A path in scratch. Another attempt at the task gets the same ones, in the same order."""
-        return f"{self._folder}/{self.phase}-{self.index:05}.{next(self._paths)}-{name}"
+        """A path in scratch, for an output."""
+        return self._path(self._folder, name)
+
+    def temporary_path(self, name: str) -> str:
+        """A path on this machine, for what the task reads back by itself."""
+        return self._path(self._temporary_folder, name)
 
     def emit(self, kind: type[TaskEvent], **details: Any) -> None:
         """Send an event about this task to the driver."""
@@ -149,3 +154,6 @@ class Task:
         """Finish the outputs. The runner calls this."""
         published = {name: writer.publish() for name, writer in self._writers.items()}
         return published | self._raw_outputs
+
+    def _path(self, folder: str, name: str) -> str:
+        return f"{folder}/{self.phase}-{self.index:05}.{next(self._paths)}-{name}"

@@ -14,10 +14,10 @@ from mrtool.engine.events import Merged
 from mrtool.engine.job import Job, Task
 from mrtool.engine.keys import in_order, key_reader
 from mrtool.engine.parts import Part, PartWriter, pieces
-from mrtool.engine.spill import combine, run_batch_bytes
+from mrtool.engine.spill import Run, combine, run_batch_bytes
 
 
-def merge_runs(job: Job, task: Task, runs: Sequence[Part]) -> Iterator[pa.RecordBatch]:
+def merge_runs(job: Job, task: Task, runs: Sequence[Run]) -> Iterator[pa.RecordBatch]:
     """Stream the records of all runs in order, with at most the sort factor open at once."""
     columns = job.key + job.order
     batch_bytes, sort_factor = run_batch_bytes(task), task.sort_factor
@@ -30,7 +30,7 @@ def merge_runs(job: Job, task: Task, runs: Sequence[Part]) -> Iterator[pa.Record
             position = 0
         some = runs[position:][: min(sort_factor, len(runs) - sort_factor + 1)]
         task.counters["INTERMEDIATE_MERGES"] += 1
-        path = task.new_path("merge")
+        path = task.temporary_path("merge")
         writer = None
         for batch in _merge([run.batches(task.files) for run in some], columns):
             writer = writer or PartWriter(task.files, path, batch.schema)
@@ -40,7 +40,8 @@ def merge_runs(job: Job, task: Task, runs: Sequence[Part]) -> Iterator[pa.Record
         merged = writer.publish() if writer else some[0]
         for used in own.intersection(some) - {merged}:
             task.files.delete(used.path)
-        own.add(merged)
+        if isinstance(merged, Part) and writer:
+            own.add(merged)
         runs[position : position + len(some)] = [merged]
         position += 1
         task.counters["SPILLED_RECORDS"] += merged.records

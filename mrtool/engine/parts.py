@@ -71,9 +71,8 @@ class PartWriter:
     """Writes batches of one schema to a file, which takes its name only when it is whole."""
 
     def __init__(self, files: FileSystem, path: str, schema: pa.Schema) -> None:
-        self._files, self._path = files, path
-        self._partial = f"{path}.{os.urandom(4).hex()}.partial"
-        self._sink = files.create(self._partial)
+        self._path, self._draft = path, files.draft(path)
+        self._sink = self._draft.file
         self._writer = pa.ipc.new_stream(self._sink, schema)
         self._bounds = [0]
         self._records = 0
@@ -91,8 +90,7 @@ class PartWriter:
     def publish(self) -> Part:
         """Finish the file, and return all of it."""
         self._writer.close()
-        self._sink.close()
-        self._files.rename(self._partial, self._path)
+        self._draft.publish()
         return Part(self._path, tuple(self._bounds), self._records)
 
 

@@ -16,7 +16,7 @@ _PREFIX = "mrtool-scratch-"
 
 
 class Scratch:
-    def __init__(self, parent: str | None) -> None:
+    def __init__(self, parent: str) -> None:
         parent = os.path.abspath(parent or tempfile.gettempdir())
         try:
             os.makedirs(parent, exist_ok=True)

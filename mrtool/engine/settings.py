@@ -10,7 +10,6 @@ from mrtool.errors import UsageError
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 SMALLEST_MEMORY_BYTES = MIB
-MOST_DEFAULT_REDUCERS = 16  # never the number of workers, which must not change the output
 _WORKER_BYTES = 7 * MIB  # that a busy worker's heap holds beyond what it counts
 _UNITS = "BKMGT"
 
@@ -75,6 +74,8 @@ class Settings:
     reducers: int | None = None
     sort_factor: int = 32
     checkpoint: str | None = None
+    width: int = 16
+    """The most reducers by default. Only a cluster raises it, so workers never change an output."""
 
     def __post_init__(self) -> None:
         require_at_least(self.workers, 1, "--workers")

@@ -1,14 +1,16 @@
 """The map side of the shuffle: buffer, partition, sort, combine and spill."""
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from mrtool.engine.arrays import from_numpy
 from mrtool.engine.events import Spilled
+from mrtool.engine.files import FileSystem
 from mrtool.engine.groups import Groups
 from mrtool.engine.job import Job, Task
 from mrtool.engine.keys import check_keys, in_order
@@ -18,6 +20,18 @@ from mrtool.errors import UsageError
 
 _SORT_BYTES_PER_RECORD = 40  # two indices, two words, an offset and a copy of a numeric key
 _LARGEST_BUFFER_BYTES = 64 * MIB  # a larger sort is no faster than merging smaller ones
+
+
+class Run(Protocol):
+    """Sorted records for one reducer."""
+
+    @property
+    def records(self) -> int: ...
+
+    @property
+    def size_bytes(self) -> int: ...
+
+    def batches(self, files: FileSystem) -> Iterator[pa.RecordBatch]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +104,7 @@ class SpillBuffer:
         self._held, self._held_bytes = [], 0
         records = in_order(records, job.key + job.order)
         records = combine(job, task, records)
-        writer = PartWriter(task.files, task.new_path("spill"), records.schema)
+        writer = PartWriter(task.files, task.temporary_path("spill"), records.schema)
         bounds, sizes = array("q", [0]), array("q")
         for share in self._partitions(records):
             for piece in pieces(share, self._batch_bytes):

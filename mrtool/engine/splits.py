@@ -10,8 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.engine.arrays import batch_of, from_bytes
+from mrtool.engine.files import FileSystem, cause_of
 from mrtool.engine.job import Task
 from mrtool.engine.kernels.records import split_lines
+from mrtool.engine.locations import absolute
 from mrtool.engine.settings import KIB, MIB, Settings
 from mrtool.errors import InputError
 
@@ -113,26 +115,29 @@ class BatchSplit:
 
 
 def text_splits(
-    *paths: str | os.PathLike[str], split_bytes: int = Settings.split_bytes
+    *paths: str | os.PathLike[str],
+    split_bytes: int = Settings.split_bytes,
+    files: FileSystem | None = None,
 ) -> list[LineSplit]:
     """Splits for text files. A name that ends in .gz, .bz2, .zst or .lz4 means compression."""
-    splits = []
-    for path in map(os.path.abspath, paths):
+    splits, files = [], files or FileSystem()
+    for name in (os.fspath(one) for one in paths):
+        path = absolute(name)
         try:
-            if compression := _COMPRESSIONS.get(os.path.splitext(path)[1].lower()):
-                splits.append(LineSplit(path, 0, os.path.getsize(path), compression))
+            if compression := _COMPRESSIONS.get(os.path.splitext(name)[1].lower()):
+                splits.append(LineSplit(path, 0, files.size(path), compression))
             else:
-                splits += cut_at_lines(path, 0, split_bytes)
+                splits += cut_at_lines(path, 0, split_bytes, files)
         except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
+            raise InputError(f"cannot read {path}: {cause_of(error)}; check the path") from error
     return splits
 
 
-def cut_at_lines(path: str, start: int, split_bytes: int) -> list[LineSplit]:
+def cut_at_lines(path: str, start: int, split_bytes: int, files: FileSystem) -> list[LineSplit]:
     """Cut a plain file, from `start` on, at the first line end after every `split_bytes`."""
-    size = os.path.getsize(path)
     cuts = [start]
-    with open(path, "rb") as file:
+    with files.open(path) as file:
+        size = file.size()
         while cuts[-1] < size:
             position = file.seek(min(size, cuts[-1] + split_bytes - 1))
             while (window := file.read(8 * KIB)) and not (match := _LINE_END.search(window)):

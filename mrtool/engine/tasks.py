@@ -7,6 +7,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import pyarrow as pa
 
@@ -17,7 +18,7 @@ from mrtool.engine.groups import Groups
 from mrtool.engine.heap import return_freed_memory
 from mrtool.engine.job import MAIN_OUTPUT, Job, Split, Task
 from mrtool.engine.parts import Part
-from mrtool.engine.spill import Spill, SpillBuffer, runs_for
+from mrtool.engine.spill import Run, Spill, SpillBuffer, runs_for
 from mrtool.errors import MrtoolError, RunError
 
 
@@ -28,6 +29,9 @@ class JobSpec:
     pickled_job: bytes
     files: FileSystem
     folder: str
+    """For outputs."""
+    temporary_folder: str
+    """For spills, and for what a task reads back by itself."""
     reducers: int
     task_bytes: int
     sort_factor: int
@@ -35,11 +39,16 @@ class JobSpec:
 
 @dataclass(frozen=True)
 class TaskSpec:
-    """A map task's split, or the spills that hold a reduce task's runs."""
+    """A map task's split. A reduce task has the spills that hold its runs, or the runs."""
 
     index: int
     split: Split | None = None
     spills: tuple[Spill, ...] = ()
+    fetched: tuple[Run, ...] = ()
+
+    @property
+    def runs(self) -> list[Run]:
+        return [*runs_for(self.index, self.spills), *self.fetched]
 
     @property
     def phase(self) -> Phase:
@@ -48,7 +57,7 @@ class TaskSpec:
     @property
     def size_bytes(self) -> int:
         if self.split is None:
-            return sum(run.size_bytes for run in runs_for(self.index, self.spills))
+            return sum(run.size_bytes for run in self.runs)
         return self.split.size_bytes
 
     def __str__(self) -> str:
@@ -72,6 +81,10 @@ class TaskFailure:
     cause: str
     trace: str = ""
     error: MrtoolError | None = None
+
+
+Message: TypeAlias = TaskEvent | TaskResult | TaskFailure
+"""What a worker tells the driver."""
 
 
 def disk_error(error: OSError, folder: str) -> RunError | None:
@@ -118,13 +131,14 @@ class TaskRunner:
             work.split,
             spec.files,
             spec.folder,
+            spec.temporary_folder,
             spec.task_bytes,
             spec.sort_factor,
             self._send,
             self._loaded,
         )
         if work.split is None:
-            produced = job.reduce(self._groups(job, task, runs_for(work.index, work.spills)), task)
+            produced = job.reduce(self._groups(job, task, work.runs), task)
         else:
             produced = job.map(_counted(work.split.read(task), task, "MAP_INPUT"), task)
         produced = _counted(produced, task, f"{work.phase.upper()}_OUTPUT")
@@ -140,7 +154,7 @@ class TaskRunner:
         outputs = task.publish()
         return TaskResult(time.perf_counter() - started, task.totals(), outputs, spills)
 
-    def _groups(self, job: Job, task: Task, runs: list[Part]) -> Iterator[Groups]:
+    def _groups(self, job: Job, task: Task, runs: list[Run]) -> Iterator[Groups]:
         task.counters["REDUCE_SHUFFLE_BYTES"] += sum(run.size_bytes for run in runs)
         for groups in merged_groups(job, task, runs):
             task.counters["REDUCE_INPUT_GROUPS"] += len(groups) - groups.continues

@@ -4,14 +4,18 @@ import math
 from collections import Counter
 from collections.abc import Generator
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
+from numpy.typing import NDArray
 
 from mrtool.data.names import Names
 from mrtool.engine import Event, Part, Runner
 from mrtool.engine.arrays import to_lists
+from mrtool.engine.runners import Flow
 from mrtool.engine.settings import format_size
+from mrtool.engine.workspace import Answer, Workspace
 from mrtool.errors import LimitError
 from mrtool.mining.asking.goal import Ceiling
 from mrtool.mining.asking.ground import Ground
@@ -92,7 +96,7 @@ class Miner:
         self._is_trial = max_itemsets is not None
         self.legend = Legend(query.kind, items.names, ground.totals, query.shown_measures)
 
-    def results(self, encode: Encoder) -> Generator[pa.RecordBatch]:
+    def results(self, encode: Encoder, flow: Flow[Answer]) -> Generator[Answer]:
         """Stream the results, after the workers have put them through `encode`."""
         query, totals = self._query, self._ground.totals
         plan = self._rules() if query.kind == "rules" else self._itemsets()
@@ -104,7 +108,7 @@ class Miner:
             by = query.sort or BEST_BY[query.kind]
             ordering = Ordering(query.kind, by, totals, len(self._items))
             job = SortedReport(**vars(job), ordering=ordering, top=query.top)
-        yield from self._runner.stream(job, plan.splits)
+        yield from flow(job, plan.splits)
         confidence = float(query.confidence) if query.kind == "rules" else None
         reported = min(job.total, query.top or job.total)
         self.summary = MiningFinished(
@@ -178,18 +182,11 @@ class Miner:
 
     def _significance(self, itemsets: list[Part]) -> tuple[Condition, ...]:
         """Bonferroni's correction, for every rule that the itemsets make, confident or not."""
-        query, sizes = self._query, Counter[int]()
+        query = self._query
         if query.significant is None:
             return ()
-        for batch in (batch for part in itemsets for batch in part.batches(self._runner.files)):
-            lengths = np.diff(to_lists(batch["items"])[0])
-            sizes.update(
-                dict(
-                    enumerate(
-                        np.bincount(lengths[self._selection.allows(batch, self._marks)]).tolist()
-                    )
-                )
-            )
+        tally = partial(_count_sizes, itemsets, self._selection, self._marks)
+        sizes = self._runner.delegate(tally, itemsets)
         tests = sum(
             count * math.comb(size, right)
             for size, count in sizes.items()
@@ -199,3 +196,13 @@ class Miner:
         if not self._is_trial:
             self._runner.emit(SignificanceSet(float(query.significant), tests))
         return (Condition("fisher_p", "<=", float(query.significant / max(1, tests))),)
+
+
+def _count_sizes(
+    itemsets: list[Part], selection: Selection, marks: NDArray[Any], workspace: Workspace
+) -> Counter[int]:
+    sizes = Counter[int]()
+    for batch in (batch for part in itemsets for batch in part.batches(workspace.files)):
+        lengths = np.diff(to_lists(batch["items"])[0])[selection.allows(batch, marks)]
+        sizes.update(dict(enumerate(np.bincount(lengths).tolist())))
+    return sizes

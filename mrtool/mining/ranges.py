@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mrtool.engine import Settings
 from mrtool.engine.arrays import offsets_of
-from mrtool.engine.settings import MIB, MOST_DEFAULT_REDUCERS
+from mrtool.engine.settings import MIB
 from mrtool.native import Longs
 
 _REDUCER_BYTES = MIB
@@ -33,9 +33,7 @@ def runs_within(sizes: Longs, wanted: range, most: int) -> Iterator[range]:
 
 def reducers_for(shuffled_bytes: float, settings: Settings) -> int:
     """A small shuffle is quickest with few reducers."""
-    return settings.reducers or min(
-        MOST_DEFAULT_REDUCERS, 1 + int(shuffled_bytes // _REDUCER_BYTES)
-    )
+    return settings.reducers or min(settings.width, 1 + int(shuffled_bytes // _REDUCER_BYTES))
 
 
 def run_of(cuts: Longs, items: NDArray[Any]) -> Longs:

@@ -70,7 +70,7 @@ def run_trial(
     with runner.temporary():
         miner = Miner(ground, replace(query, max_results=most_results), runner, most_itemsets)
         try:
-            with closing(miner.results(_Digest(wanted))) as digests:
+            with closing(miner.results(_Digest(wanted), runner.stream)) as digests:
                 for digest in map(unpack, digests):
                     counts = _largest(np.append(counts, digest["counts"]), wanted)
                     confidence = max(confidence, *digest["confidence"])

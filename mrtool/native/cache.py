@@ -22,7 +22,7 @@ _ROOT = Path(__file__).parent.parent
 _REMEDY = "set MRTOOL_CACHE_DIR to a folder of your own"
 
 
-def compile_missing(announce: Callable[[], None] = lambda: None) -> None:
+def compile_missing(announce: Callable[[], object] = lambda: None) -> None:
     """Compile every package of kernels that the cache lacks, calling `announce` first if any."""
     packages = [f"mrtool.{path.parent.name}.kernels" for path in sorted(_ROOT.glob("*/kernels"))]
     missing = [package for package in packages if _read(package) is None]

@@ -13,6 +13,8 @@ from typing import BinaryIO, Self
 
 import pyarrow as pa
 
+from mrtool.engine.files import Draft, FileSystem, cause_of
+from mrtool.engine.locations import is_remote, local_path
 from mrtool.errors import MrtoolError, RunError, UsageError
 
 STDOUT = "-"
@@ -27,12 +29,31 @@ _OPEN_FILE_PREFIXES = ("/dev/std", "/dev/fd/", "/proc/")
 
 def format_suffix(path: str) -> str:
     """The suffix in lower case, before any that asks for compression."""
-    stem, suffix = os.path.splitext(path.lower())
+    stem, suffix = os.path.splitext(path.lower().rstrip("/"))
     return os.path.splitext(stem)[1] if suffix in _COMPRESSORS else suffix
 
 
-def is_compressed(path: str) -> bool:
-    return os.path.splitext(path.lower())[1] in _COMPRESSORS
+def compression_suffix(path: str) -> str:
+    suffix = os.path.splitext(path.lower().rstrip("/"))[1]
+    return suffix if suffix in _COMPRESSORS else ""
+
+
+def unwritable(kind: type[MrtoolError], name: str, cause: str) -> MrtoolError:
+    return kind(f"cannot write {name}: {cause}; choose another path for -o")
+
+
+def check_writable(uri: str, files: FileSystem) -> None:
+    """Refuse at once what an executor would be refused at the end."""
+    try:
+        _refuse_folder(uri, files)
+        files.try_writing(uri)
+    except OSError as error:
+        raise unwritable(UsageError, uri, cause_of(error)) from error
+
+
+def _refuse_folder(uri: str, files: FileSystem) -> None:
+    if uri.endswith("/") or files.kind(uri) == "folder":
+        raise OSError(errno.EISDIR, "it names a folder")
 
 
 def _unnamed_file(folder: str) -> BinaryIO | None:
@@ -51,15 +72,23 @@ def _name_file(file: BinaryIO, path: str) -> None:
 class Destination:
     """Opened before the work, so that a bad path is refused at once. Use it in a `with` block."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, files: FileSystem | None = None) -> None:
         self._name = "standard output" if path == STDOUT else path
         self._owns_file = path != STDOUT
-        self._target = os.path.realpath(path)
+        self._target = os.path.realpath(local_path(path))
         self._partial: str | None = None
+        self._draft: Draft | None = None
         self._is_unnamed = False
-        self._compress = _COMPRESSORS.get(os.path.splitext(path.lower())[1])
+        self._compress = _COMPRESSORS.get(compression_suffix(path))
+        self._file: BinaryIO
         with self._reporting(UsageError):
-            self._file: BinaryIO = self._open(path) if self._owns_file else sys.stdout.buffer
+            if is_remote(path):
+                files = files or FileSystem()
+                _refuse_folder(path, files)
+                self._draft = files.draft(path)
+                self._file = self._draft.file
+            else:
+                self._file = self._open(local_path(path)) if self._owns_file else sys.stdout.buffer
 
     def __enter__(self) -> Self:
         return self
@@ -69,18 +98,28 @@ class Destination:
             if error is None:
                 self.finish()
         finally:
-            with suppress(OSError):
-                if self._owns_file:
-                    self._file.close()
-            with suppress(OSError):
-                if self._partial:
-                    os.remove(self._partial)
+            self._abandon()
+
+    def _abandon(self) -> None:
+        """Remove all trace of a file that has not been finished."""
+        if self._draft:
+            self._draft.abandon()
+            return
+        with suppress(OSError):
+            if self._owns_file:
+                self._file.close()
+        with suppress(OSError):
+            if self._partial:
+                os.remove(self._partial)
 
     def finish(self) -> None:
         """Give the file its name. The end of the block does it too."""
         if self._file.closed:
             return
         with self._reporting(RunError):
+            if self._draft:
+                self._draft.publish()
+                return
             self._file.flush()
             if self._partial and self._is_unnamed:
                 _name_file(self._file, self._partial)
@@ -124,6 +163,5 @@ class Destination:
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise kind(
-                f"cannot write {self._name}: {error.strerror}; choose another path for -o"
-            ) from error
+            cause = cause_of(error) if self._draft or not error.strerror else error.strerror
+            raise unwritable(kind, self._name, cause) from error

@@ -24,10 +24,10 @@ from mrtool.errors import UsageError
 from mrtool.escaping import visible
 from mrtool.output.cells import MARKS, cell, delimited
 from mrtool.output.columns import joined, texts_of
+from mrtool.output.delivery import Chunks
 from mrtool.output.parquet import ParquetWriter
 from mrtool.output.text import framed, json_name
 
-Chunks = Callable[[Iterable[pa.RecordBatch]], Iterator[bytes | memoryview]]
 _TEXT = pa.large_string()
 
 

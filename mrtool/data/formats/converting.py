@@ -50,7 +50,7 @@ class _Convert(Job):
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> list[pa.RecordBatch]:
         source, path = self.sources[RangeSplit.bounds(batches).start], task.new_path("text")
         original = Original(source, self.options, task.files, self.memory_bytes)
-        with task.files.create(path) as out:
+        with task.files.whole(path) as out:
             facts: Rewritten = _REWRITERS[source.format](original, out)
             task.adopt("text", path, out.tell())
         return [pack(facts=np.frombuffer(orjson.dumps(facts, default=list), np.uint8))]

@@ -1,38 +1,27 @@
-"""Runners decide where a job's tasks run. Algorithms see only the `Runner` protocol."""
+"""Runners decide where a job's tasks run. Algorithms see only the base class."""
 
+import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol, TypeAlias
 
+import cloudpickle
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from mrtool.engine.events import Event
+from mrtool.engine.events import Event, JobFinished, JobStarted, JobStopped, Listener
 from mrtool.engine.files import FileSystem
 from mrtool.engine.job import MAIN_OUTPUT, Job, Split
 from mrtool.engine.parts import Part
+from mrtool.engine.runners.ledger import Ledger
 from mrtool.engine.settings import Settings
-from mrtool.engine.side import SideData
+from mrtool.engine.tasks import JobSpec, TaskResult
+from mrtool.engine.workspace import Answer, Errand, Workspace
+from mrtool.errors import MrtoolError, UsageError
 
-COUNTERS = (
-    "MAP_INPUT_RECORDS",
-    "MAP_OUTPUT_RECORDS",
-    "MAP_OUTPUT_BYTES",
-    "MAP_OUTPUT_MATERIALIZED_BYTES",
-    "COMBINE_INPUT_RECORDS",
-    "COMBINE_OUTPUT_RECORDS",
-    "SPILLED_RECORDS",
-    "INTERMEDIATE_MERGES",
-    "REDUCE_SHUFFLE_BYTES",
-    "REDUCE_INPUT_GROUPS",
-    "REDUCE_INPUT_RECORDS",
-    "REDUCE_OUTPUT_RECORDS",
-    "TOTAL_LAUNCHED_MAPS",
-    "TOTAL_LAUNCHED_REDUCES",
-    "NUM_FAILED_MAPS",
-    "NUM_FAILED_REDUCES",
-)
+Flow: TypeAlias = Callable[[Job, Sequence[Split]], Iterable[Answer]]
+"""Runs a command's last job, and gives its output in order: as batches, or as parts."""
 
 
 @dataclass(frozen=True)
@@ -59,35 +48,131 @@ class JobResult:
         return pa.Table.from_batches(batches, None if batches else pa.schema([]))
 
 
-class Runner(Protocol):
-    """Runs jobs, and owns their scratch files and the stream of events."""
+class Execution(Protocol):
+    """One job on one runner."""
 
-    settings: Settings
-    files: FileSystem
+    @property
+    def really_runs(self) -> bool:
+        """False if all of its results were at hand."""
+
+    def results(self) -> Iterator[TaskResult]:
+        """Those of the last phase, in task order."""
+
+    def advance(self) -> None:
+        """Keep the job going, without waiting."""
+
+    def close(self) -> None:
+        """Stop whatever is still running."""
+
+
+class Runner(Workspace, ABC):
+    """Runs one job at a time, and owns the scratch files and the stream of events."""
+
+    name: str
+
+    def __init__(
+        self, settings: Settings, files: FileSystem, folder: str, listeners: Iterable[Listener]
+    ) -> None:
+        super().__init__(settings, files, folder)
+        self._listeners = list(listeners)
+        self._subject = ""
+        self._muted: tuple[type[Event], ...] = ()
+        self._is_busy = False
 
     def run(self, job: Job, splits: Sequence[Split]) -> JobResult:
         """Run a job to its end."""
+        with self._running(job, splits) as (execution, ledger):
+            outputs = [result.outputs for result in execution.results()]
+        return JobResult(self.files, dict(ledger.counters), outputs)
 
     def stream(self, job: Job, splits: Sequence[Split]) -> Generator[pa.RecordBatch]:
         """Run a job, and give its output in order as tasks end. Closing it stops the job."""
+        with self._running(job, splits) as (execution, _):
+            for result in execution.results():
+                if part := result.outputs.get(MAIN_OUTPUT):
+                    for batch in part.batches(self.files):
+                        yield batch
+                        execution.advance()
+                    self.discard([part])
 
-    def share(self, **arrays: NDArray[Any]) -> SideData:
-        """Put arrays where every task can load them."""
+    def delegate(self, errand: Errand[Answer], parts: Iterable[Split]) -> Answer:
+        """Do an errand that reads some parts, in a place that is near them."""
+        return self.delegate_all([errand], sum(part.size_bytes for part in parts))[0]
+
+    def delegate_all(self, errands: Sequence[Errand[Answer]], size_bytes: int) -> list[Answer]:
+        """Do errands in any order. Together they read about `size_bytes`."""
+        return [errand(self) for errand in errands]
+
+    def reaches(self, path: str) -> bool:
+        """Whether tasks can read and write at a path that the user gave."""
+        return True
 
     def discard(self, parts: Iterable[Part]) -> None:
         """Free the disk that some outputs take, unless a checkpoint needs them."""
+        for path in set() if self.settings.checkpoint else {part.path for part in parts}:
+            self.files.delete(path)
 
-    def temporary(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def temporary(self) -> Iterator[None]:
         """A block whose files in scratch are discarded at its end."""
+        first = len(self._paths)
+        yield
+        for path in [] if self.settings.checkpoint else self._paths[first:]:
+            self.files.delete_all(path)
 
-    def aside(self, subject: str, *muted: type[Event]) -> AbstractContextManager[None]:
+    @contextmanager
+    def aside(self, subject: str, *muted: type[Event]) -> Iterator[None]:
         """A block of work on a second input. Its pins name the subject, and it may mute events."""
+        self._subject, self._muted = f", for {subject},", muted
+        try:
+            yield
+        finally:
+            self._subject, self._muted = "", ()
 
     def pin(self, what: str, value: Callable[[], object]) -> None:
         """Name something that the results depend on. A checkpoint is refused if it changes."""
 
-    def new_path(self, name: str) -> str:
-        """An unused path in scratch."""
-
     def emit(self, event: Event) -> None:
         """Give an event to the listeners."""
+        for listener in [] if isinstance(event, self._muted) else self._listeners:
+            listener(event)
+
+    @abstractmethod
+    def _execution(
+        self, job: Job, spec: JobSpec, splits: Sequence[Split], ledger: Ledger
+    ) -> Execution:
+        """A job that is ready to start."""
+
+    @contextmanager
+    def _running(self, job: Job, splits: Sequence[Split]) -> Iterator[tuple[Execution, Ledger]]:
+        if self._is_busy:
+            raise UsageError("this runner is still streaming a job; finish or close that first")
+        if isinstance(job.key, str) or isinstance(job.order, str):
+            raise UsageError(f"key and order of job {job.name} must be tuples, such as ('word',)")
+        started, settings, folder = time.perf_counter(), self.settings, self.new_path("job")
+        reducers = job.reducers or settings.reducers or max(1, min(len(splits), settings.width))
+        spec = JobSpec(
+            cloudpickle.dumps(job),
+            self.files,
+            folder,
+            folder,
+            reducers if job.key else 0,
+            settings.task_bytes,
+            settings.sort_factor,
+        )
+        ledger = Ledger(job, self.emit)
+        execution = self._execution(job, spec, splits, ledger)
+        if execution.really_runs:
+            self.emit(JobStarted(job.name, self.name, len(splits), spec.reducers))
+        self._is_busy = True
+        try:
+            yield execution, ledger
+        except MrtoolError:
+            self.emit(JobStopped(job.name))
+            raise
+        finally:
+            self._is_busy = False
+            execution.close()
+        if execution.really_runs:
+            seconds = time.perf_counter() - started
+            self.emit(JobFinished(job.name, self.name, seconds, dict(ledger.counters)))

@@ -12,15 +12,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import TypeAlias
 
 import cloudpickle
 import pyarrow as pa
 
-from mrtool.engine.events import TaskEvent
-from mrtool.engine.tasks import JobSpec, TaskFailure, TaskResult, TaskRunner, TaskSpec
+from mrtool.engine.tasks import JobSpec, Message, TaskFailure, TaskRunner, TaskSpec
 
-Message: TypeAlias = TaskEvent | TaskResult | TaskFailure
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 
 

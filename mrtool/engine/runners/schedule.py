@@ -1,27 +1,29 @@
 """Handing a job's tasks out, in order, and trying failed ones again."""
 
 import time
-from collections import Counter, deque
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 from mrtool.engine.checkpoint import Checkpoint
-from mrtool.engine.events import (
-    Listener,
-    TaskEvent,
-    TaskFailed,
-    TaskFinished,
-    TaskProgressed,
-    TaskStarted,
-)
-from mrtool.engine.job import Job
-from mrtool.engine.runners.pool import Message, Pool
+from mrtool.engine.events import TaskEvent
+from mrtool.engine.job import Split
+from mrtool.engine.runners.ledger import Ledger
+from mrtool.engine.runners.pool import Pool
 from mrtool.engine.settings import MIB
-from mrtool.engine.tasks import JobSpec, TaskFailure, TaskResult, TaskRunner, TaskSpec
-from mrtool.errors import RunError
+from mrtool.engine.tasks import JobSpec, Message, TaskFailure, TaskResult, TaskRunner, TaskSpec
 
 ATTEMPTS = 3
 _DRIVER = 0
 _SMALL_TASK_BYTES = 4 * MIB
+
+
+class Restored(NamedTuple):
+    """The results of the tasks that need not run again, by their numbers."""
+
+    maps: dict[int, TaskResult]
+    reduces: dict[int, TaskResult]
 
 
 class Schedule:
@@ -33,44 +35,36 @@ class Schedule:
 
     def __init__(
         self,
-        job: Job,
         spec: JobSpec,
+        splits: Sequence[Split],
+        restored: Restored,
+        ledger: Ledger,
         pool: Pool,
         slots: int,
         inline_seconds: float,
-        emit: Listener,
         checkpoint: Checkpoint | None,
     ) -> None:
-        self.counters: Counter[str] = Counter()
-        self._job, self._spec, self._pool, self._slots = job, spec, pool, slots
-        self._inline_seconds = inline_seconds
-        self._emit, self._checkpoint = emit, checkpoint
-        self._inline = TaskRunner(spec, _DRIVER, lambda event: self._handle(_DRIVER, event))
+        tasks = len(splits) + spec.reducers
+        self.really_runs = not restored.maps or sum(map(len, restored)) < tasks
+        self._spec, self._splits, self._restored = spec, splits, restored
+        self._ledger, self._pool, self._slots = ledger, pool, slots
+        self._inline_seconds, self._checkpoint = inline_seconds, checkpoint
+        self._inline = TaskRunner(spec, _DRIVER, ledger.noted)
         self._waiting: deque[TaskSpec] = deque()
         self._running: dict[int, TaskSpec] = {}
-        self._running_counters: dict[int, dict[str, int]] = {}
-        self._attempts: Counter[tuple[str, int]] = Counter()
         self._finished: dict[int, TaskResult] = {}
 
-    def start_phase(self, tasks: Sequence[TaskSpec], restored: dict[int, TaskResult]) -> None:
-        """Queue the tasks that have no result yet."""
-        self._waiting.extend(task for task in tasks if task.index not in restored)
-        self._finished.update(restored)
-        for result in restored.values():
-            self.counters.update(result.counters)
-        self._check()
-
-    def result(self, index: int) -> TaskResult:
-        """Keep the job going until a task of this phase has finished."""
-        while index not in self._finished:
-            if self._runs_inline():
-                task = self._begin(_DRIVER)
-                started = time.perf_counter()
-                self._handle(_DRIVER, self._inline.attempt(task))
-                self._inline_seconds -= time.perf_counter() - started
-            else:
-                self.advance(timeout_seconds=None)
-        return self._finished.pop(index)
+    def results(self) -> Iterator[TaskResult]:
+        maps = self._phase([TaskSpec(*one) for one in enumerate(self._splits)], self._restored.maps)
+        if not self._spec.reducers:
+            yield from maps
+            return
+        spills = tuple(spill for result in maps for spill in result.spills)
+        reduces = [TaskSpec(n, spills=spills) for n in range(self._spec.reducers)]
+        yield from self._phase(reduces, self._restored.reduces)
+        for spill in spills:
+            with suppress(FileNotFoundError):
+                self._spec.files.delete(spill.path)
 
     def advance(self, timeout_seconds: float | None = 0) -> None:
         """Take the workers' messages, and give the idle ones more to do."""
@@ -86,6 +80,28 @@ class Schedule:
         self._pool.release()
         self._inline.release()
 
+    def _phase(
+        self, tasks: Sequence[TaskSpec], restored: dict[int, TaskResult]
+    ) -> Iterator[TaskResult]:
+        self._waiting.extend(task for task in tasks if task.index not in restored)
+        self._finished.update(restored)
+        for index, result in restored.items():
+            self._ledger.count((tasks[index].phase, index), result)
+        self._ledger.check()
+        return map(self._result, range(len(tasks)))
+
+    def _result(self, index: int) -> TaskResult:
+        """Keep the job going until a task of this phase has finished."""
+        while index not in self._finished:
+            if self._runs_inline():
+                task = self._begin(_DRIVER)
+                started = time.perf_counter()
+                self._handle(_DRIVER, self._inline.attempt(task))
+                self._inline_seconds -= time.perf_counter() - started
+            else:
+                self.advance(timeout_seconds=None)
+        return self._finished.pop(index)
+
     def _runs_inline(self) -> bool:
         if not self._waiting or self._running:
             return False
@@ -99,47 +115,21 @@ class Schedule:
 
     def _begin(self, worker: int) -> TaskSpec:
         task = self._running[worker] = self._waiting.popleft()
-        self._attempts[task.phase, task.index] += 1
-        self.counters[f"TOTAL_LAUNCHED_{task.phase.upper()}S"] += 1
-        attempt = self._attempts[task.phase, task.index]
-        self._emit(TaskStarted(self._job.name, task.phase, task.index, worker, attempt))
+        self._ledger.started(task, worker)
         return task
 
     def _handle(self, worker: int, message: Message) -> None:
         if isinstance(message, TaskEvent):
-            self._emit(message)
-            if isinstance(message, TaskProgressed):
-                self._running_counters[worker] = message.counters
-                self._check()
+            self._ledger.noted(message)
             return
         task = self._running.pop(worker)
-        self._running_counters.pop(worker, None)
         if isinstance(message, TaskFailure):
-            self._retry(worker, task, message)
+            self._ledger.failed(task, worker, message)
+            if message.error or self._ledger.attempts(task) >= ATTEMPTS:
+                raise self._ledger.error(task, message)
+            self._waiting.appendleft(task)
             return
         if self._checkpoint:
             self._checkpoint.save(self._spec.folder, task.phase, task.index, message)
         self._finished[task.index] = message
-        self.counters.update(message.counters)
-        identity = (self._job.name, task.phase, task.index, worker)
-        self._emit(TaskFinished(*identity, message.seconds, message.counters))
-        self._check()
-
-    def _check(self) -> None:
-        totals = self.counters.copy()
-        for counters in self._running_counters.values():
-            totals.update(counters)
-        self._job.check(totals)
-
-    def _retry(self, worker: int, task: TaskSpec, failure: TaskFailure) -> None:
-        attempt, name = self._attempts[task.phase, task.index], self._job.name
-        self.counters[f"NUM_FAILED_{task.phase.upper()}S"] += 1
-        self._emit(TaskFailed(name, task.phase, task.index, worker, attempt, failure.cause))
-        if failure.error is None and attempt < ATTEMPTS:
-            self._waiting.appendleft(task)
-            return
-        error = failure.error or RunError(
-            f"{task.phase} task {task.index} of job {name} failed {attempt} times, "
-            f"on {task}: {failure.cause}"
-        )
-        raise error from (RuntimeError(f"in the task:\n{failure.trace}") if failure.trace else None)
+        self._ledger.finished(task, worker, message)

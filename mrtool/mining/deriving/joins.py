@@ -63,7 +63,9 @@ class Joins:
     def _cut(self, parts: list[Part]) -> list[Part]:
         """Few splits, since every one leaves at least a run for each reducer."""
         smallest = self._runner.settings.split_bytes // 8
-        size_bytes = max(smallest, sum(part.size_bytes for part in parts) // 32)
+        size_bytes = max(
+            smallest, sum(part.size_bytes for part in parts) // (2 * self._runner.settings.width)
+        )
         return [split for part in parts for split in part.cut(size_bytes)]
 
 

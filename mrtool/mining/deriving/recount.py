@@ -8,15 +8,18 @@ So that a holdout's counts reach the rules by any road, they ride in the high ha
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from mrtool.data.dataset import Dataset
 from mrtool.engine import Groups, Job, Part, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of, from_lists, offsets_of, to_lists, to_numpy
 from mrtool.engine.parts import gathered, pieces
 from mrtool.engine.settings import KIB
+from mrtool.engine.workspace import Workspace
 from mrtool.mining.kernels.counting import sort_lists
 from mrtool.mining.kernels.rules import COUNT_BITS
 from mrtool.mining.levelwise.candidates import count_in, trie_of
@@ -77,8 +80,7 @@ def _recount(
         cuts = even_cuts(weights, reducers_for(sum(p.size_bytes for p in parts), runner.settings))
         job = _Arrange(side, cuts, keeps_counts=shift > 0)
         arranged.append(runner.run(job, stored_plan(parts).splits).parts())
-        for batch in (batch for part in arranged[-1] for batch in part.batches(runner.files)):
-            is_used[to_lists(batch["ranks"])[1]] = True
+        is_used |= runner.delegate(partial(_ranks_in, arranged[-1], len(is_used)), arranged[-1])
     used = replace(items, ranks=np.where(is_used[items.ranks], items.ranks, np.int32(-1)))
     ranked = runner.run(RankJob(Ranking.plain(used, runner)), dataset.parts).parts()
     # Each slice costs a pass over the rows.
@@ -88,6 +90,13 @@ def _recount(
         runner.run(count, [one for part in parts for one in part.cut(slice_bytes)]).parts()
         for parts in arranged
     ]
+
+
+def _ranks_in(parts: list[Part], ranks: int, workspace: Workspace) -> NDArray[np.bool_]:
+    is_used = np.zeros(ranks, np.bool_)
+    for batch in (batch for part in parts for batch in part.batches(workspace.files)):
+        is_used[to_lists(batch["ranks"])[1]] = True
+    return is_used
 
 
 @dataclass

@@ -1,10 +1,12 @@
 """The counts of itemsets as one hash table, for every task to read."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 
 from mrtool.engine import Part, Runner, SideData
+from mrtool.engine.workspace import Workspace
 from mrtool.mining.kernels.rules import CountTable, draw_keys, fill_table
 from mrtool.mining.results.buffers import itemsets_of
 
@@ -22,6 +24,11 @@ def share_table(itemsets: list[Part], items: int, runner: Runner) -> SideData | 
     total = sum(part.records for part in itemsets)
     if total > _MOST_ITEMSETS or budget_for_table(itemsets) > runner.settings.memory_bytes:
         return None
+    return runner.delegate(partial(_filled_table, itemsets, items), itemsets)
+
+
+def _filled_table(itemsets: list[Part], items: int, workspace: Workspace) -> SideData:
+    total = sum(part.records for part in itemsets)
     slots = np.empty(total * _BYTES_PER_ITEMSET // 8 + 2, np.int64)
     table = CountTable(np.empty(items, np.int64), slots)
     for seed in itertools.count():  # a second is needed once in 2^65 / total^2 runs
@@ -30,7 +37,7 @@ def share_table(itemsets: list[Part], items: int, runner: Runner) -> SideData | 
         if not any(
             fill_table(table, itemsets_of(batch), np.empty(batch.num_rows, np.int64))
             for part in itemsets
-            for batch in part.batches(runner.files)
+            for batch in part.batches(workspace.files)
         ):
             break
-    return runner.share(**table._asdict())
+    return workspace.share(**table._asdict())

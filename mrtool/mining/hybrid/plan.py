@@ -30,7 +30,7 @@ from mrtool.mining.ranks import FrequentItems
 from mrtool.mining.results.report import Plan, stored_plan
 from mrtool.native import Longs
 
-_MOST_TASKS = 128
+_TASKS_PER_REDUCER = 8
 _SPARSE_TASK_ENTRIES = 1 << 17
 _LONG_BASKET = 12
 _SCRATCH_PER_ROW_BYTE = 4
@@ -51,7 +51,8 @@ def plan_hybrid(dataset: Dataset, items: FrequentItems, goal: Goal, runner: Runn
     first, sizes_of_roots = items.roots.start, sizes[items.roots.start : items.roots.stop]
     # In dense data even a small projection can take long.
     is_dense = entries >= _LONG_BASKET * dataset.baskets
-    tasks = _MOST_TASKS if is_dense else min(_MOST_TASKS, 1 + sizes.sum() // _SPARSE_TASK_ENTRIES)
+    most = _TASKS_PER_REDUCER * runner.settings.width
+    tasks = most if is_dense else min(most, 1 + sizes.sum() // _SPARSE_TASK_ENTRIES)
     splits = [
         RangeSplit(start, stop, 4 * int(sizes[start:stop].sum()))
         for start, stop in pairwise((first + even_cuts(sizes_of_roots, tasks)).tolist())

@@ -82,7 +82,7 @@ class ShuffleProjections(Job):
 
     def store(self, groups: Iterable[Groups], task: Task) -> "StoredProjections":
         """Write sorted records to a file, so that the merge's memory is free for the search."""
-        path, sizes = task.new_path("projections"), np.zeros(self.items, np.int64)
+        path, sizes = task.temporary_path("projections"), np.zeros(self.items, np.int64)
         with task.files.create(path) as file:
             for some in groups:
                 offsets, data = to_bytes(some.records["rows"])

@@ -10,6 +10,7 @@ Candidates that do not fit in a task go in slices, each of them to all of the ro
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -46,7 +47,7 @@ def plan_apriori(dataset: Dataset, items: FrequentItems, goal: Goal, runner: Run
     candidates = len(dataset.names)
     while candidates:
         seconds, started = time.perf_counter() - started, time.perf_counter()
-        size = levels.last_size
+        size = len(levels.last)
         runner.emit(LevelFinished(len(levels), dataset.baskets, candidates, size, seconds))
         candidates = _add_level(levels, rows, runner) if rows and levels.can_grow() else 0
     runner.discard(rows)
@@ -59,9 +60,9 @@ def _add_level(levels: Levels, rows: list[Part], runner: Runner) -> int:
     most_counts = int(sizes.sum()) // _ROW_BYTES_PER_COUNT
     in_slice = max(_FEWEST_IN_SLICE, most_counts)
     if len(levels) == 1:
-        slices = pair_slices(levels.last_size, in_slice, runner.settings.task_bytes)
+        slices = pair_slices(len(levels.last), in_slice, runner.settings.task_bytes)
     else:
-        slices = joined_slices(levels, in_slice, runner)
+        slices = runner.delegate(partial(joined_slices, levels.last, in_slice), levels.last.parts)
     if candidates := sum(map(len, slices)):
         cuts = even_cuts(sizes, max(1, min(len(rows), most_counts // candidates)))
         shares = [rows[start:stop] for start, stop in pairwise(cuts)]

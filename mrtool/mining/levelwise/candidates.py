@@ -6,13 +6,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mrtool.engine import Runner, SideData, Task
+from mrtool.engine import SideData, Task
 from mrtool.engine.arrays import offsets_of, unpack
+from mrtool.engine.workspace import Workspace
 from mrtool.mining.kernels import counting
 from mrtool.mining.kernels.candidates import FAMILY, join_itemsets
 from mrtool.mining.kernels.counting import Room, Trie, count_candidates, count_pairs, plant
 from mrtool.mining.kernels.rows import IndexedRows
-from mrtool.mining.levelwise.levels import Levels
+from mrtool.mining.levelwise.levels import Level
 from mrtool.mining.ranges import runs_within
 from mrtool.native import Ints, Longs
 
@@ -71,23 +72,23 @@ def pair_slices(items: int, most: int, task_bytes: int) -> list[Candidates]:
     return list(map(Pairs, runs))
 
 
-def joined_slices(levels: Levels, most: int, runner: Runner) -> list[Candidates]:
-    """Join the last level with itself, and store the candidates that pass the subset check."""
-    length = len(levels) + 1
-    most = min(most, runner.settings.task_bytes // (32 * length))
+def joined_slices(level: Level, most: int, workspace: Workspace) -> list[Candidates]:
+    """Join a level with itself, and store the candidates that pass the subset check."""
+    length = level.length + 1
+    most = min(most, workspace.settings.task_bytes // (32 * length))
     return [
-        Listed(runner.share(items=matrix.reshape(-1)), len(matrix))
-        for matrix in _joined(levels, np.empty((most, length), np.int32))
+        Listed(workspace.share(items=matrix.reshape(-1)), len(matrix))
+        for matrix in _joined(level, np.empty((most, length), np.int32), workspace)
     ]
 
 
-def _joined(levels: Levels, out: Ints) -> Iterator[Ints]:
-    known, filled = levels.filter(), 0
-    for families in levels.keys.families(levels.last()):
-        itemsets, cursor = levels.keys.decode(families.records).reshape(-1), np.zeros(3, np.int64)
+def _joined(level: Level, out: Ints, workspace: Workspace) -> Iterator[Ints]:
+    known, filled = level.filter(workspace), 0
+    for families in level.keys.families(level.batches(workspace)):
+        itemsets, cursor = level.keys.decode(families.records).reshape(-1), np.zeros(3, np.int64)
         while cursor[FAMILY] < len(families):
             room = out[filled:].reshape(-1)
-            filled += join_itemsets(itemsets, len(levels), families.starts, known, cursor, room)
+            filled += join_itemsets(itemsets, level.length, families.starts, known, cursor, room)
             if filled == len(out):
                 yield out
                 filled = 0

@@ -7,6 +7,7 @@ form a family. Joining two of a family gives a candidate of the next level, agai
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from mrtool.engine import Event, Groups, Job, Part, Runner, SideData, Task
 from mrtool.engine.arrays import Array, batch_of, from_lists, from_matrix, to_matrix, to_numpy
 from mrtool.engine.groups import whole_groups
 from mrtool.engine.settings import GIB
+from mrtool.engine.workspace import Workspace
 from mrtool.mining.asking.goal import Ceiling, Goal
 from mrtool.mining.kernels.candidates import remember
 from mrtool.mining.ranges import even_cuts, reducers_for, run_of
@@ -102,6 +104,38 @@ class LevelJob(Job):
         self.level.ceiling.check(self.level.earlier + counters.get("ITEMSETS", 0))
 
 
+@dataclass(frozen=True)
+class Level:
+    """One that has been found. What reads all of it is an errand."""
+
+    length: int
+    keys: ItemsetKeys
+    parts: list[Part]
+
+    def __len__(self) -> int:
+        return sum(part.records for part in self.parts)
+
+    def batches(self, workspace: Workspace) -> Iterator[pa.RecordBatch]:
+        return (batch for part in self.parts for batch in part.batches(workspace.files))
+
+    def filter(self, workspace: Workspace) -> Longs:
+        """The level, as the subset check needs it."""
+        most = min(2**30, workspace.settings.task_bytes // 64)
+        known = np.zeros(min(most, _FILTER_WORDS_PER_ITEMSET * len(self)), np.int64)
+        for batch in self.batches(workspace):
+            remember(self.keys.decode(batch).reshape(-1), self.length, known)
+        return known
+
+    def shared_filter(self, workspace: Workspace) -> SideData:
+        return workspace.share(known=self.filter(workspace))
+
+    def counts_by_first_item(self, items: int, workspace: Workspace) -> Floats:
+        counts = np.zeros(items)
+        for batch in self.batches(workspace):
+            np.add.at(counts, self.keys.first_items(batch), to_numpy(batch["count"]))
+        return counts
+
+
 class Levels:
     """The levels found so far, as parts with the columns `itemset` and `count`."""
 
@@ -119,23 +153,12 @@ class Levels:
         self._levels.append(parts)
 
     @property
-    def last_size(self) -> int:
-        return sum(part.records for part in self._levels[-1])
+    def last(self) -> Level:
+        return Level(len(self), self.keys, self._levels[-1])
 
     def can_grow(self) -> bool:
         """A candidate of k + 1 items has k + 1 subsets in level k."""
-        return len(self) + 1 in self._goal.lengths and self.last_size > len(self)
-
-    def last(self) -> Iterator[pa.RecordBatch]:
-        return (batch for part in self._levels[-1] for batch in part.batches(self._runner.files))
-
-    def filter(self) -> Longs:
-        """The last level, as the subset check needs it."""
-        most = min(2**30, self._runner.settings.task_bytes // 64)
-        known = np.zeros(min(most, _FILTER_WORDS_PER_ITEMSET * self.last_size), np.int64)
-        for batch in self.last():
-            remember(self.keys.decode(batch).reshape(-1), len(self), known)
-        return known
+        return len(self) + 1 in self._goal.lengths and len(self.last) > len(self)
 
     def next(self, shuffled_bytes: float) -> NextLevel:
         cuts = even_cuts(self._weights(), reducers_for(shuffled_bytes, self._runner.settings))
@@ -156,10 +179,10 @@ class Levels:
             return self._items.counts.astype(np.float64)
         if len(self) == 1:
             return self._items.projection_sizes(self._baskets)
-        weights = np.zeros(len(self._items))
-        for batch in self.last():
-            np.add.at(weights, self.keys.first_items(batch), to_numpy(batch["count"]))
-        return weights
+        last = self.last
+        return self._runner.delegate(
+            partial(last.counts_by_first_item, len(self._items)), last.parts
+        )
 
 
 @dataclass(frozen=True)

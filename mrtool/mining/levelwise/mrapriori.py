@@ -70,7 +70,9 @@ def plan_mrapriori(dataset: Dataset, items: FrequentItems, goal: Goal, runner: R
     while lines:
         line_seconds = time.perf_counter() - started
         size_bytes = sum(part.size_bytes for part in line_space)
-        known = runner.share(known=levels.filter()) if len(levels) else None
+        known = (
+            runner.delegate(levels.last.shared_filter, levels.last.parts) if len(levels) else None
+        )
         to_items = _ToItemSpace(levels.next(_GROWTH * size_bytes), known, goal.trace)
         item_space = runner.run(to_items, _splits(line_space, runner))
         levels.add(item_space.parts("level"))
@@ -82,7 +84,7 @@ def plan_mrapriori(dataset: Dataset, items: FrequentItems, goal: Goal, runner: R
             time.perf_counter() - started,
         )
         runner.emit(
-            LevelFinished(len(levels), lines, candidates, levels.last_size, seconds, line_seconds)
+            LevelFinished(len(levels), lines, candidates, len(levels.last), seconds, line_seconds)
         )
         started, lines, parts = time.perf_counter(), 0, item_space.parts()
         if levels.can_grow():

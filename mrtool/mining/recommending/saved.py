@@ -124,9 +124,9 @@ def _table_rows(batches: Iterable[pa.RecordBatch]) -> _Rows:
 
 
 def _file_rows(path: str, runner: Runner) -> tuple[str, _Rows]:
-    if os.path.isdir(path):
+    if runner.files.kind(path) == "folder":
         raise InputError(f"{path} is a folder; give the file of rules first, and then the baskets")
-    sample = examine(find_inputs([path])[0], ReadOptions(), runner)
+    sample = examine(find_inputs([path], runner.files)[0], ReadOptions(), runner)
     source = sample.source
     runner.pin("the rules", lambda: digest(source.path, runner.files))
 

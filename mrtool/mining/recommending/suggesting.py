@@ -15,6 +15,8 @@ from mrtool.data.names import Names
 from mrtool.engine import Event, Groups, Job, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of, from_lists, from_numpy, offsets_of, to_lists
 from mrtool.engine.keys import sorted_order
+from mrtool.engine.runners import Flow
+from mrtool.engine.workspace import Answer
 from mrtool.errors import UsageError
 from mrtool.mining.kernels.counting import sort_lists
 from mrtool.mining.kernels.matching import RuleTrie, Suggestions, find_ends, suggest
@@ -66,13 +68,13 @@ class Recommender:
         self._known_items = int(np.count_nonzero(by_id < len(labels)))
 
     def suggestions(
-        self, top: int, encode: Callable[[pa.RecordBatch], pa.RecordBatch]
-    ) -> Generator[pa.RecordBatch]:
+        self, top: int, encode: Callable[[pa.RecordBatch], pa.RecordBatch], flow: Flow[Answer]
+    ) -> Generator[Answer]:
         """Stream them in the order of the baskets, after the workers have encoded them."""
         dataset = self._dataset
         firsts = offsets_of([part.lines.records for part in dataset.parts])
         job = _Suggest(self._side, self.measures, firsts, min(top, len(self.names)), encode)
-        yield from self._runner.stream(job, dataset.parts if self._rules else [])
+        yield from flow(job, dataset.parts if self._rules else [])
         made, served = (job.totals.get(name, 0) for name in ("SUGGESTIONS", "SERVED"))
         self._runner.emit(
             SuggestionsMade(
