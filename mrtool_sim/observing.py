@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from itertools import pairwise
 
 from simpy import Environment
@@ -33,9 +34,11 @@ class Gauges:
         self._times: list[float] = []
         self._areas: dict[str, list[float]] = defaultdict(list)
 
-    def watch(self) -> Steps:
+    def watch(self, also: Callable[[], None] | None) -> Steps:
         while True:
             self._read()
+            if also:
+                also()
             yield self._env.timeout(max(0.01, self._env.now / CURVE_STEPS))
 
     def usage(self) -> dict[str, Usage]:

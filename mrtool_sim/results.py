@@ -22,6 +22,14 @@ class AttemptRecord(NamedTuple):
     speculative: bool
 
 
+class HostRecord(NamedTuple):
+    """`slots` are those for maps and for reduces together."""
+
+    name: str
+    rack: str
+    slots: int
+
+
 @dataclass(frozen=True)
 class JobRun:
     name: str
@@ -66,6 +74,7 @@ class Run:
     jobs: list[JobRun]
     warnings: list[str]
     timeline: list[AttemptRecord] = field(repr=False)
+    hosts: list[HostRecord] = field(repr=False)
 
     @property
     def failure(self) -> str | None:

@@ -2,8 +2,9 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeAlias
 
 from simpy import Environment
 
@@ -19,7 +20,10 @@ from mrtool_sim.hadoop.schedulers import SCHEDULERS, Scheduler
 from mrtool_sim.hadoop.troubles import fail_node, refuse_stalls, refuse_without_slots, speculate
 from mrtool_sim.hardware.topology import Host, Topology
 from mrtool_sim.observing import Gauges, job_run, record_of
-from mrtool_sim.results import Run
+from mrtool_sim.results import HostRecord, Run
+
+Progress: TypeAlias = Callable[[float, float], None]
+"""Told now and then the simulated seconds, and about what share of the tasks has been reached."""
 
 
 def simulate(
@@ -58,10 +62,10 @@ class Simulation:
         for job in self._jobs.values():
             self._check(job)
 
-    def run(self) -> Run:
+    def run(self, progress: Progress | None = None) -> Run:
         env, hosts, cluster = self._env, self._topology.hosts, self._cluster
         gauges = Gauges(env, self._topology.meters)
-        env.process(gauges.watch())
+        env.process(gauges.watch(partial(self._report, progress) if progress else None))
         env.process(refuse_stalls(self._master))
         self._plan_node_failures()
         env.run(env.all_of([env.process(self._submit(job)) for job in self._jobs.values()]))
@@ -88,7 +92,17 @@ class Simulation:
             jobs=[job_run(job, by_job[name]) for name, job in self._jobs.items()],
             warnings=list(self._warnings.values()),
             timeline=timeline,
+            hosts=[
+                HostRecord(
+                    one.name, one.rack.name, one.machine.max_mapper + one.machine.max_reducer
+                )
+                for one in hosts
+            ],
         )
+
+    def _report(self, progress: Progress) -> None:
+        tasks = sum(len(job.queues[kind].tasks) for job in self._jobs.values() for kind in KINDS)
+        progress(float(self._env.now), min(1, len(self._master.history) / max(1, tasks)))
 
     def _submit(self, job: JobState) -> Steps:
         env, spec, master, cluster = self._env, job.spec, self._master, self._cluster

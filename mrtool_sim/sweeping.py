@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from mrtool_sim.errors import SpecError
 from mrtool_sim.files.changing import changed
 from mrtool_sim.files.loading import Source, check_all, cluster_document, job_documents
 from mrtool_sim.results import Run
-from mrtool_sim.simulation import Simulation
+from mrtool_sim.simulation import Progress, Simulation
 
 MOST_RUNS = 1000
 LEAST_EFFICIENCY = 0.5
@@ -18,14 +18,14 @@ LEAST_EFFICIENCY = 0.5
 
 @dataclass(frozen=True)
 class Sweep:
-    """A run for each of the settings. Only that of a single setting keeps its timeline."""
+    """A run for each of the settings. Only the fastest keeps its timeline."""
 
     settings: list[dict[str, Any]]
     runs: list[Run]
 
     @property
     def fastest(self) -> Run:
-        return min(self.runs, key=lambda run: (run.failure is not None, run.seconds))
+        return min(self.runs, key=_slowness)
 
     @property
     def nodes_pay_up_to(self) -> int | None:
@@ -51,8 +51,13 @@ def sweep(
     *,
     seed: int = 0,
     chain: bool = False,
+    progress: Progress | None = None,
+    finished: Callable[[dict[str, Any], Run], None] | None = None,
 ) -> Sweep:
-    """`settings` has the values to try for each name, as in `{"nodes": [2, 4, 8]}`."""
+    """`settings` has the values to try for each name, as in `{"nodes": [2, 4, 8]}`.
+
+    `finished` is given each run's settings and all of the run, as it ends.
+    """
     settings = {
         name: x if isinstance(x, list | tuple | range) else [x] for name, x in settings.items()
     }
@@ -63,5 +68,17 @@ def sweep(
         dict(zip(settings, values, strict=True)) for values in itertools.product(*settings.values())
     ]
     checked = [check_all(*changed(*documents, cell), chain=chain) for cell in cells]
-    runs = (Simulation(*one, seed, None).run() for one in checked)
-    return Sweep(cells, [replace(run, timeline=[]) if count > 1 else run for run in runs])
+    runs: list[Run] = []
+    fastest = 0
+    for cell, one in zip(cells, checked, strict=True):
+        runs.append(Simulation(*one, seed, None).run(progress))
+        if finished:
+            finished(cell, runs[-1])
+        if runs[1:]:
+            fastest, slower = sorted([fastest, len(runs) - 1], key=lambda n: _slowness(runs[n]))
+            runs[slower] = replace(runs[slower], timeline=[], hosts=[])
+    return Sweep(cells, runs)
+
+
+def _slowness(run: Run) -> tuple[bool, float]:
+    return run.failure is not None, run.seconds

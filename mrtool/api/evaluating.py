@@ -13,6 +13,7 @@ from mrtool.classifier.reading import read_examples, read_under
 from mrtool.data.prepare import Data, PathLike, input_paths
 from mrtool.engine.settings import require_at_least
 from mrtool.errors import GateError, UsageError
+from mrtool.evaluation.events import EvaluationFinished, EvaluationStarted
 from mrtool.evaluation.figures import Evaluation, figures_of
 from mrtool.evaluation.folds import choose_folds
 from mrtool.evaluation.grid import grid_of
@@ -97,23 +98,30 @@ def evaluate(
             len(classes), matrix, score_bits(scored.table.rows * (repeats or 1), len(classes))
         )
         if saved:
-            method, pooled = (
-                f"a saved model on {scored.source}",
-                Pooled([scoring.score(saved, scored.rows())], []),
-            )
+            method, dealt = f"a saved model on {scored.source}", None
         elif test is not None:
-            method = f"trained on {examples.source}, and tested on {scored.source}"
+            method, dealt = f"trained on {examples.source}, and tested on {scored.source}", None
+        else:
+            dealt = choose_folds(examples, folds or 10, repeats or 1, seed or 0, fold_file)
+            method = dealt.method
+        rounds = dealt.folds * dealt.repeats if dealt else 0
+        cells = [{"learner": one.learner} | one.to_json() for one in trainings]
+        runner.emit(EvaluationStarted(scored.heading.label, list(classes), method, rounds, cells))
+        if dealt:
+            pooled = cross_validate(examples, trainings, dealt, scoring)
+        elif saved:
+            pooled = Pooled([scoring.score(saved, scored.rows())], [])
+        else:
             pooled = train_and_score(
                 examples.rows(), scored.rows(), examples.heading, trainings, scoring
             )
-        else:
-            dealt = choose_folds(examples, folds or 10, repeats or 1, seed or 0, fold_file)
-            method, pooled = dealt.method, cross_validate(examples, trainings, dealt, scoring)
         grid = [
             figures_of(tally, classes, matrix, one)
             for tally, one in zip(pooled.tallies, trainings, strict=True)
         ]
         found = Evaluation.of(grid, method, scored.heading.label, list(dict.fromkeys(pooled.notes)))
+        best, rates = list(map(found.is_best, grid)).index(True), [x.error_rate for x in grid]
+        runner.emit(EvaluationFinished(rates, best, found.kappa, found.confusion))
         if destination and format:
             destination.write([evaluation_text(found, format).encode()])
     if bar is not None and found.correct < bar * found.predictions:

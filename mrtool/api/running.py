@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -10,8 +10,9 @@ from mrtool.data.inputs import is_spark_frame
 from mrtool.data.options import Reading, ReadOptions
 from mrtool.data.prepare import PathLike
 from mrtool.engine import EventLog, Listener, LocalRunner, Runner, Settings
+from mrtool.engine.events import RunFinished, RunStarted
 from mrtool.engine.locations import absolute, local_path
-from mrtool.errors import UsageError
+from mrtool.errors import MrtoolError, UsageError
 from mrtool.mining.asking.parsing import Texts, choose
 from mrtool.output.destination import Destination
 
@@ -71,19 +72,45 @@ def running(
     protect(inputs, output, "-o")
     protect(inputs, settings.checkpoint, "--checkpoint")
     with ExitStack() as stack:
-        if events is not None:
-            protect([*inputs, output or "-"], os.fspath(events), "--events")
-            listeners.append(stack.enter_context(EventLog(events)))
+        listeners = stack.enter_context(listening(listeners, events, [*inputs, output or "-"]))
         if profile is not None:
             others = [*inputs, output or "-", os.fspath(events or "-")]
             protect(others, os.fspath(profile), "--profile")
             listeners.append(stack.enter_context(_profiling(os.fspath(profile), settings)))
+        runner: Runner
         if is_local:
-            yield stack.enter_context(LocalRunner(settings, listeners, inline_small_jobs=True))
+            runner = stack.enter_context(LocalRunner(settings, listeners, inline_small_jobs=True))
         else:
             from mrtool.api.spark import spark_runner
 
-            yield stack.enter_context(spark_runner(output, listeners, given, **place))
+            runner = stack.enter_context(spark_runner(output, listeners, given, **place))
+        machines = max(1, runner.workers // runner.settings.workers)
+        runner.emit(
+            RunStarted(runner.name, runner.workers, machines * runner.settings.memory_bytes)
+        )
+        yield runner
+
+
+@contextmanager
+def listening(
+    listeners: Sequence[Listener], events: PathLike | None, others: Sequence[str]
+) -> Iterator[list[Listener]]:
+    """The listeners, with a log that is none of the other files. They hear how the block ends."""
+    if events is not None:
+        protect(others, os.fspath(events), "--events")
+    with nullcontext() if events is None else EventLog(events) as log:
+        everyone: list[Listener] = [*listeners, log] if log else [*listeners]
+        ending = None
+        try:
+            yield list(everyone)
+            ending = RunFinished(None)
+        except MrtoolError as error:
+            ending = RunFinished(str(error))
+            raise
+        finally:
+            if ending:
+                for listener in everyone:
+                    listener(ending)
 
 
 def _is_local(runner: Any, **for_spark: object) -> bool:

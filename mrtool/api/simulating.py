@@ -1,17 +1,19 @@
 """The command `simulate`: gathering its input, sweeping, writing, and the gate."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import mrtool_sim
 from mrtool.api.mining import choose_output
 from mrtool.api.profiling import ENGINE, engine_settings
-from mrtool.api.running import protect
+from mrtool.api.running import listening, protect
 from mrtool.data.prepare import PathLike
-from mrtool.engine import Settings
+from mrtool.engine import Listener, Settings
 from mrtool.engine.settings import require_at_least
 from mrtool.errors import GateError, InputError, RunError, UsageError
 from mrtool.mining.asking.parsing import Texts, listed
@@ -19,6 +21,7 @@ from mrtool.output.destination import Destination
 from mrtool.output.formats import choose_format
 from mrtool.output.reports import check_report_format, json_document
 from mrtool.output.simulation import simulation_text, timeline_chunks
+from mrtool.output.simulation_events import Herald
 from mrtool_sim.files.changing import changed, parse_value
 from mrtool_sim.files.job import Job
 from mrtool_sim.files.loading import Document, Source, cluster_document, job_documents
@@ -46,6 +49,8 @@ def simulate(
     write: PathLike | None = None,
     output: PathLike | None = None,
     format: str | None = None,
+    events: PathLike | None = None,
+    listeners: Sequence[Listener] = (),
 ) -> mrtool_sim.Sweep | None:
     """Simulate jobs for every combination of the values of `nodes`, `scale` and `set`.
 
@@ -70,13 +75,15 @@ def simulate(
             )
             return None
         with ExitStack() as stack:
+            others = [*inputs, path or "-", os.fspath(timeline or "-")]
+            listeners = stack.enter_context(listening(listeners, events, others))
             destination = None if path is None else stack.enter_context(Destination(path))
             if timeline is not None:
                 protect([*inputs, path or "-"], os.fspath(timeline), "--timeline")
                 log_format = choose_format(os.fspath(timeline), None)
                 check_report_format(log_format, "a simulation")
                 log = stack.enter_context(Destination(os.fspath(timeline)))
-            found = mrtool_sim.sweep(*documents, settings, seed=seed or 0, chain=chain)
+            found = _swept(documents, settings, seed or 0, chain, listeners)
             if timeline is not None:
                 log.write(timeline_chunks(found.fastest, log_format))
             if destination and format:
@@ -90,6 +97,20 @@ def simulate(
             f"the jobs take {found.fastest.seconds:,.1f} s, over --max-seconds {max_seconds:g}"
         )
     return found
+
+
+def _swept(
+    documents: tuple[Document, list[Document]],
+    settings: dict[str, list[Any]],
+    seed: int,
+    chain: bool,
+    listeners: Sequence[Listener],
+) -> mrtool_sim.Sweep:
+    sweep = partial(mrtool_sim.sweep, *documents, settings, seed=seed, chain=chain)
+    if not listeners:
+        return sweep()
+    herald = Herald(listeners, math.prod(map(len, settings.values())))
+    return sweep(progress=herald.progress, finished=herald.finished)
 
 
 def _settings(named: dict[str, Any], others: Mapping[str, Any] | Texts) -> dict[str, list[Any]]:

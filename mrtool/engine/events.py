@@ -4,7 +4,7 @@ Listeners are called in the driver, one event at a time. Code above the engine a
 own by subclassing `Event`.
 """
 
-import dataclasses
+import functools
 import os
 import re
 import time
@@ -34,6 +34,22 @@ class CompileStarted(Event):
 
 
 @dataclass(frozen=True)
+class RunStarted(Event):
+    """A command has its runner. The budget is that of all `workers` together."""
+
+    runner: str
+    workers: int
+    memory_bytes: int
+
+
+@dataclass(frozen=True)
+class RunFinished(Event):
+    """A command has ended, with the `error` that the user is told, if any."""
+
+    error: str | None
+
+
+@dataclass(frozen=True)
 class ClusterJoined(Event):
     """Spark has an executor that can run tasks. `memory_bytes` is the budget of each."""
 
@@ -48,6 +64,8 @@ class JobStarted(Event):
     runner: str
     maps: int
     reduces: int
+    memory_bytes: int = 0
+    """What the driver holds."""
 
 
 @dataclass(frozen=True)
@@ -92,12 +110,15 @@ class TaskStarted(TaskEvent):
 class TaskProgressed(TaskEvent):
     fraction: float
     counters: dict[str, int]
+    memory_bytes: int = 0
+    """What its worker holds, beyond the program itself."""
 
 
 @dataclass(frozen=True)
 class TaskFinished(TaskEvent):
     seconds: float
     counters: dict[str, int]
+    memory_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -122,6 +143,17 @@ class Merged(TaskEvent):
     records: int
 
 
+@functools.cache
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+
+
+def logged(event: Event) -> bytes:
+    """Its line in the log."""
+    record = {"event": snake_case(type(event).__name__), **vars(event), "time": round(time.time(), 6)}
+    return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+
+
 class EventLog:
     """A listener that writes JSON Lines, each line as it happens."""
 
@@ -135,10 +167,8 @@ class EventLog:
             raise UsageError(self._complaint(error)) from error
 
     def __call__(self, event: Event) -> None:
-        name = re.sub(r"(?<!^)(?=[A-Z])", "_", type(event).__name__).lower()
-        record = {"event": name, **dataclasses.asdict(event), "time": round(time.time(), 6)}
         try:
-            self._file.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+            self._file.write(logged(event))
         except OSError as error:
             raise RunError(self._complaint(error)) from error
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mrtool.engine.events import Phase, TaskEvent, TaskProgressed
 from mrtool.engine.files import FileSystem
 from mrtool.engine.groups import Groups
-from mrtool.engine.heap import return_freed_memory
+from mrtool.engine.heap import held_bytes, return_freed_memory
 from mrtool.engine.keys import stable_hashes
 from mrtool.engine.parts import Part, PartWriter
 
@@ -114,7 +114,12 @@ class Task:
         self._fraction = self._fraction if fraction is None else fraction
         if time.monotonic() - self._reported_at >= _PROGRESS_SECONDS:
             self._reported_at = time.monotonic()
-            self.emit(TaskProgressed, fraction=self._fraction, counters=self.totals())
+            self.emit(
+                TaskProgressed,
+                fraction=self._fraction,
+                counters=self.totals(),
+                memory_bytes=held_bytes(),
+            )
             if self.memory_bytes < _TIGHT_BYTES:
                 return_freed_memory()
 

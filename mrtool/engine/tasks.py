@@ -15,7 +15,7 @@ from mrtool.engine.events import Phase, TaskEvent
 from mrtool.engine.files import FileSystem
 from mrtool.engine.grouping import merged_groups
 from mrtool.engine.groups import Groups
-from mrtool.engine.heap import return_freed_memory
+from mrtool.engine.heap import held_bytes, return_freed_memory
 from mrtool.engine.job import MAIN_OUTPUT, Job, Split, Task
 from mrtool.engine.parts import Part
 from mrtool.engine.spill import Run, Spill, SpillBuffer, runs_for
@@ -72,6 +72,7 @@ class TaskResult:
     counters: dict[str, int]
     outputs: dict[str, Part]
     spills: list[Spill] = field(default_factory=list)
+    memory_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ class TaskRunner:
         self._spec, self._worker, self._send = spec, worker, send
         self._job: Job | None = None
         self._loaded: dict[Part, list[pa.RecordBatch]] = {}
+        held_bytes()  # what a new worker holds now is the program
 
     def attempt(self, work: TaskSpec) -> TaskResult | TaskFailure:
         """Run a task, and turn any exception into a value that can cross to the driver."""
@@ -152,7 +154,9 @@ class TaskRunner:
             for batch in produced:
                 task.write(MAIN_OUTPUT, batch)
         outputs = task.publish()
-        return TaskResult(time.perf_counter() - started, task.totals(), outputs, spills)
+        return TaskResult(
+            time.perf_counter() - started, task.totals(), outputs, spills, held_bytes()
+        )
 
     def _groups(self, job: Job, task: Task, runs: list[Run]) -> Iterator[Groups]:
         task.counters["REDUCE_SHUFFLE_BYTES"] += sum(run.size_bytes for run in runs)

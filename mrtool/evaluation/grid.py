@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from mrtool.classifier.settings import OF_MRMCAR, Training
 from mrtool.errors import UsageError
@@ -24,6 +24,40 @@ def grid_of(lists: dict[str, Any], shared: dict[str, Any]) -> list[Training]:
             cell |= dict.fromkeys(OF_MRMCAR)
         found.append(Training.from_options(**cell, **shared))
     return list(dict.fromkeys(found))
+
+
+def varied_settings(cells: list[dict[str, Any]]) -> list[str]:
+    """The names of the settings that differ, among the cells that have them."""
+    names = dict.fromkeys(name for one in cells for name in one)
+    return [name for name in names if len({str(one[name]) for one in cells if name in one}) > 1]
+
+
+class Layout(NamedTuple):
+    """A grid as a matrix. One setting goes across, and the others that differ go down."""
+
+    across: str
+    down: str
+    columns: list[str]
+    rows: list[str]
+    places: list[tuple[int, int]]
+    """The row and the column of each cell."""
+
+    @classmethod
+    def of(cls, cells: list[dict[str, Any]]) -> "Layout":
+        names = varied_settings(cells)
+        sizes = {name: len({str(one.get(name)) for one in cells}) for name in names[1:]}
+        across = max(sizes, key=sizes.__getitem__, default="")
+        down = [name for name in names if name != across]
+        columns: dict[str, int] = {}
+        rows: dict[str, int] = {}
+        places = [
+            (
+                rows.setdefault(" ".join(str(one[x]) for x in down if x in one), len(rows)),
+                columns.setdefault(str(one.get(across, "-" * bool(across))), len(columns)),
+            )
+            for one in cells
+        ]
+        return cls(across, ", ".join(down), list(columns), list(rows), places)
 
 
 def _is_mrmcar(learner: str | None) -> bool:

@@ -18,23 +18,14 @@ from mrtool.classifier.learning import learn_all
 from mrtool.classifier.model import Model
 from mrtool.classifier.rows import Arrays, Block, HeldRows, Rows
 from mrtool.classifier.settings import Training
-from mrtool.engine import Event, Job, RangeSplit, SideData, Task
+from mrtool.engine import Job, RangeSplit, SideData, Task
 from mrtool.engine.arrays import pack, unpack
+from mrtool.evaluation.events import FoldFinished
 from mrtool.evaluation.folds import Folding
 from mrtool.evaluation.tallies import Scorer, add_tallies
 from mrtool.native import Floats
 
 _BYTES_PER_CELL = 128  # of a task, for a fold's copies and for finding its cuts
-
-
-@dataclass(frozen=True)
-class FoldFinished(Event):
-    """`errors` has, for each setting, how many of the fold's `rows` it got wrong."""
-
-    repeat: int
-    fold: int
-    rows: int
-    errors: list[int]
 
 
 class Scoring(NamedTuple):
@@ -67,7 +58,9 @@ def cross_validate(
         pooled.notes.extend(() if number else dict.fromkeys(notes))
         rows = int(tallies[0]["confusion"].sum())
         errors = [rows - int(one["confusion"][:: scoring.classes + 1].sum()) for one in tallies]
-        runner.emit(FoldFinished(number // count + 1, number % count + 1, rows, errors))
+        matrices = (one["confusion"].reshape(scoring.classes, -1) for one in pooled.tallies)
+        confusion = max(matrices, key=lambda matrix: matrix.trace()).tolist()
+        runner.emit(FoldFinished(number // count + 1, number % count + 1, rows, errors, confusion))
     return pooled
 
 

@@ -52,6 +52,15 @@ class Legend:
 
 
 @dataclass(frozen=True)
+class MiningStarted(Event):
+    """The threshold is settled, and `frequent` of the items meet it."""
+
+    baskets: int
+    items: int
+    frequent: int
+
+
+@dataclass(frozen=True)
 class MiningFinished(Event):
     """`found` results met the thresholds, of which `reported` were asked for."""
 
@@ -94,6 +103,9 @@ class Miner:
         side = runner.share(marks=self._marks, may_follow=narrowing.may_follow()[items.ids])
         self._selection = Selection(query, ground.totals, side, ground.marks.bits)
         self._is_trial = max_itemsets is not None
+        if not self._is_trial:
+            dataset = ground.dataset
+            runner.emit(MiningStarted(dataset.baskets, len(dataset.names), len(items)))
         self.legend = Legend(query.kind, items.names, ground.totals, query.shown_measures)
 
     def results(self, encode: Encoder, flow: Flow[Answer]) -> Generator[Answer]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from mrtool.escaping import visible
 from mrtool.evaluation.figures import CLASS_FIGURES, Evaluation, Figures
+from mrtool.evaluation.grid import varied_settings
 from mrtool.output.cells import MARKS, aligned, delimited
 from mrtool.output.reports import json_document, json_lines
 
@@ -89,8 +90,7 @@ def _report(found: Evaluation) -> list[str]:
 def _grid(found: Evaluation) -> list[str]:
     """A line for each setting, with the settings that differ."""
     cells = [{"learner": one.learner} | one.settings for one in found.grid]
-    names = dict.fromkeys(name for one in cells for name in one)
-    varied = [name for name in names if len({one[name] for one in cells if name in one}) > 1]
+    varied = varied_settings(cells)
     has_cost = found.mean_cost is not None
     rows = [[*varied, "error", "kappa", *["cost"] * has_cost, "rules", ""]]
     for settings, one in zip(cells, found.grid, strict=True):

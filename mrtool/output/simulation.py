@@ -1,14 +1,14 @@
 """A simulation as a report for a person, as JSON, or as rows."""
 
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import Any
 
 from mrtool.escaping import visible
 from mrtool.output.cells import MARKS, aligned, delimited
 from mrtool.output.reports import json_document, json_lines
+from mrtool.output.spans import Spans
 from mrtool_sim import AttemptRecord, JobRun, Run, Sweep
-from mrtool_sim.observing import PHASES, spans_of
+from mrtool_sim.observing import PHASES
 
 _BARS, _WIDTH = " ▁▂▃▄▅▆▇█", 50
 _MOST_COUNTED_JOBS = 3
@@ -68,7 +68,9 @@ def timeline_chunks(run: Run, format_name: str) -> Iterator[bytes]:
 
 
 def _described(run: Run) -> dict[str, Any]:
-    described = {name: value for name, value in vars(run).items() if name != "timeline"}
+    described = {
+        name: value for name, value in vars(run).items() if name not in ("timeline", "hosts")
+    }
     return described | {"jobs": [vars(job) | {"error": job.error} for job in run.jobs]}
 
 
@@ -126,17 +128,9 @@ def _jobs(jobs: list[JobRun]) -> list[str]:
 
 def _activity(run: Run) -> list[list[str]]:
     """How many attempts are in each phase, over time."""
-    changes = {phase: [0.0] * (_WIDTH + 2) for phase in PHASES}
-    scale = _WIDTH / max(run.seconds, 1e-9)
-    for phase, start, end in (span for one in run.timeline for span in spans_of(one)):
-        for at, sign in ((start * scale, 1), (end * scale, -1)):
-            changes[phase][int(at)] += sign * (1 - at % 1)
-            changes[phase][int(at) + 1] += sign * (at % 1)
-    levels = {phase: list(accumulate(steps))[:_WIDTH] for phase, steps in changes.items()}
     return [
-        [phase, _chart(own, max(own)), f"up to {max(1, round(max(own))):,} at once"]
-        for phase, own in levels.items()
-        if max(own) > 1e-6
+        [phase, _chart(own.tolist(), float(own.max())), f"up to {max(1, round(own.max())):,} at once"]
+        for phase, own in Spans.of(run).activity(run.seconds, _WIDTH).items()
     ]
 
 

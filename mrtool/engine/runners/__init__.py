@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from mrtool.engine.events import Event, JobFinished, JobStarted, JobStopped, Listener
 from mrtool.engine.files import FileSystem
+from mrtool.engine.heap import held_bytes
 from mrtool.engine.job import MAIN_OUTPUT, Job, Split
 from mrtool.engine.parts import Part
 from mrtool.engine.runners.ledger import Ledger
@@ -78,6 +79,12 @@ class Runner(Workspace, ABC):
         self._subject = ""
         self._muted: tuple[type[Event], ...] = ()
         self._is_busy = False
+        held_bytes()  # what the driver holds now is not the run's
+
+    @property
+    def workers(self) -> int:
+        """The tasks that can run at once."""
+        return self.settings.slots
 
     def run(self, job: Job, splits: Sequence[Split]) -> JobResult:
         """Run a job to its end."""
@@ -163,7 +170,7 @@ class Runner(Workspace, ABC):
         ledger = Ledger(job, self.emit)
         execution = self._execution(job, spec, splits, ledger)
         if execution.really_runs:
-            self.emit(JobStarted(job.name, self.name, len(splits), spec.reducers))
+            self.emit(JobStarted(job.name, self.name, len(splits), spec.reducers, held_bytes()))
         self._is_busy = True
         try:
             yield execution, ledger

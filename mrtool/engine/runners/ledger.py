@@ -63,7 +63,7 @@ class Ledger:
     def finished(self, task: TaskSpec, worker: int, result: TaskResult) -> None:
         self.count((task.phase, task.index), result)
         identity = (self._job.name, task.phase, task.index, worker)
-        self._emit(TaskFinished(*identity, result.seconds, result.counters))
+        self._emit(TaskFinished(*identity, result.seconds, result.counters, result.memory_bytes))
         self.check()
 
     def count(self, key: _Key, result: TaskResult) -> None:

@@ -53,7 +53,9 @@ MEASURES = {"rules": tuple(_FORMULAS), "itemsets": ("count", "support")}
 
 
 def measure(name: str, results: pa.RecordBatch, totals: Totals) -> Floats:
-    """One measure of each result."""
+    """One measure of each result. Results that were read from a file may have it already."""
+    if name in results.schema.names:
+        return to_numpy(results[name]).astype(np.float64)
     prefix = HOLDOUT if name.startswith(HOLDOUT) else ""
     name, baskets = name.removeprefix(prefix), totals.held_out if prefix else totals.baskets
 

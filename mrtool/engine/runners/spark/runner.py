@@ -88,6 +88,10 @@ class SparkRunner(Runner):
             with suppress(OSError):
                 self.files.delete_all(self._folder)
 
+    @property
+    def workers(self) -> int:
+        return self._cores
+
     def reaches(self, path: str) -> bool:
         return is_uri(path) or is_local(self._context.master)
 
