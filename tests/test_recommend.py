@@ -111,7 +111,7 @@ def test_rules_across_levels(tmp_path):
         ),
         ('antecedent\tconsequent\tconfidence\n["a"]\tb\t1\n', "line 2: the rule is damaged"),
         ("a ==> b (1, 0.5)\na ==> b (1", "line 2: this is not a rule"),
-        ('[\n{"antecedent":["a"],"conse', "its last line"),
+        ('[\n{"antecedent":["a"],"conse', "line 2: this is not"),
     ],
 )
 def test_a_bad_file_of_rules(tmp_path, text, message):

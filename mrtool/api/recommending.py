@@ -14,9 +14,9 @@ from mrtool.engine.settings import require_at_least
 from mrtool.errors import UsageError
 from mrtool.mining.asking.parsing import parse_measure
 from mrtool.mining.asking.taxonomy import extend
-from mrtool.mining.recommending.saved import read_rules
 from mrtool.mining.recommending.suggesting import Recommender
 from mrtool.mining.results.measures import HOLDOUT, MEASURES, USUAL_MEASURES
+from mrtool.mining.saved.reading import read_results
 from mrtool.output.delivery import Delivery
 from mrtool.output.suggestions import SuggestionColumns, suggestion_writer
 
@@ -54,7 +54,7 @@ def recommend(
         nullcontext() if path is None or not format else Delivery(path, format, runner) as delivery,
     ):
         runner.pin("--top, --sort, --taxonomy or --format", lambda: (top, sort, taxonomy, format))
-        saved = read_rules(rules, ("count", *USUAL_MEASURES["rules"], sort), runner)
+        saved = read_results(rules, ("count", *USUAL_MEASURES["rules"], sort), runner)
         dataset = prepare(data, reading, runner, keep_ids=True, known_items=saved.names)
         if taxonomy is not None:
             dataset, _ = extend(dataset, os.fspath(taxonomy), reading.ignore_case, runner)

@@ -1,6 +1,6 @@
 """Rules in words, with the user's own names."""
 
-from mrtool.classifier.model import Model, Rule
+from mrtool.classifier.model import Model, Rule, Test
 from mrtool.classifier.modelfile import describe_test
 from mrtool.data.formats.rewriting import cell_text
 from mrtool.escaping import visible
@@ -10,29 +10,31 @@ def conditions(model: Model, rule: Rule) -> str:
     """Such as `IF outlook = sunny AND 70 < humidity <= 85`."""
     if not rule.body:
         return "ALWAYS" if rule.weights else "OTHERWISE"
-    words = []
-    for test in (describe_test(one, model.heading.features[one.column]) for one in rule.body):
-        name = test["column"]
-        above, at_most = (cell_text(test.get(key, "")) for key in ("above", "at_most"))
-        if "is" in test or "missing" in test:
-            words.append(f"{name} = {test['is']}" if "is" in test else f"{name} is missing")
-        elif at_most:
-            words.append(f"{above} < " * bool(above) + f"{name} <= {at_most}")
-        else:
-            words.append(f"{name} > {above}" if above else f"{name} is not missing")
-    return visible(f"IF {' AND '.join(words)}")
+    return f"IF {' AND '.join(condition(model, test) for test in rule.body)}"
+
+
+def condition(model: Model, test: Test) -> str:
+    described = describe_test(test, model.heading.features[test.column])
+    name = described["column"]
+    above, at_most = (cell_text(described.get(key, "")) for key in ("above", "at_most"))
+    if "is" in described or "missing" in described:
+        return visible(f"{name} = {described['is']}" if "is" in described else f"{name} is missing")
+    if at_most:
+        return visible(f"{above} < " * bool(above) + f"{name} <= {at_most}")
+    return visible(f"{name} > {above}" if above else f"{name} is not missing")
+
+
+def outcome(model: Model, rule: Rule) -> str:
+    """The label, or the weights."""
+    heading = model.heading
+    if rule.weights is None:
+        return visible(f"{heading.label} = {heading.classes[rule.label]}")
+    weights = (f"{heading.classes[c]} {weight:+.2f}" for c, weight in _strongest(rule.weights))
+    return visible(", ".join(weights))
 
 
 def sentence(model: Model, rule: Rule) -> str:
-    """The conditions, and the label or the weights."""
-    heading, then = model.heading, " THEN" * bool(rule.body)
-    if rule.weights is None:
-        outcome = f"{heading.label} = {heading.classes[rule.label]}"
-    else:
-        outcome = ", ".join(
-            f"{heading.classes[c]} {weight:+.2f}" for c, weight in _strongest(rule.weights)
-        )
-    return f"{conditions(model, rule)}{then} {visible(outcome)}"
+    return f"{conditions(model, rule)}{' THEN' * bool(rule.body)} {outcome(model, rule)}"
 
 
 def _strongest(weights: tuple[float, ...]) -> list[tuple[int, float]]:

@@ -48,7 +48,7 @@ def train(
       mrtool classify train iris.arff --support 2% --confidence 40% -o model.json
     """
     arguments = arguments_of(locals())
-    with started(arguments) as api:
+    with started(arguments, None if updatable and output == "-" else "model") as api:
         api.train(arguments.pop("inputs"), **arguments)
 
 
@@ -85,7 +85,7 @@ def update(
       mrtool classify update model.json february.csv
     """
     arguments = arguments_of(locals())
-    with started(arguments) as api:
+    with started(arguments, None) as api:
         api.update(arguments.pop("model"), arguments.pop("inputs"), **arguments)
 
 

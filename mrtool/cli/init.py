@@ -36,7 +36,7 @@ def init(
     arguments = arguments_of(locals())
     if arguments.pop("format").lower() not in ("table", "json"):
         raise UsageError(f"--format {format} is not available for init; choose from table, json")
-    with started(arguments) as api:
+    with started(arguments, None) as api:
         profile = api.init(arguments.pop("inputs"), **arguments)
 
     from mrtool.output.destination import STDOUT, Destination

@@ -15,6 +15,7 @@ from mrtool.cli.init import init
 from mrtool.cli.mine import mine
 from mrtool.cli.recommend import recommend
 from mrtool.cli.simulate import simulate
+from mrtool.cli.view import view
 from mrtool.errors import MrtoolError
 from mrtool.escaping import visible
 from mrtool.version import __version__
@@ -25,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode="rich",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (mine, recommend, evaluate, simulate, init, generate):
+for command in (mine, recommend, evaluate, simulate, view, init, generate):
     app.command()(command)
 app.add_typer(classify, name="classify")
 
@@ -70,6 +71,8 @@ def run(arguments: list[str]) -> int:
         return 0
     except _Stopped as stop:
         return stop.exit_status
+    except KeyboardInterrupt:  # the user has quit the screen of --tui
+        return 128 + signal.SIGINT
     except typer.TyperException as error:
         return _fail(f"{error.format_message()} See {_command_of(arguments)} --help.", 2)
     except MrtoolError as error:

@@ -41,6 +41,6 @@ def mine(
       mrtool mine retail.dat.gz --min-count 50 --target closed -o sets.parquet
     """
     arguments = arguments_of(locals())
-    with started(arguments) as api:
+    with started(arguments, "text" if estimate else "results") as api:
         run = api.estimate if arguments.pop("estimate") else api.mine
         run(arguments.pop("inputs"), **arguments)

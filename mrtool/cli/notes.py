@@ -1,27 +1,13 @@
 """What a command says on stderr, read from the stream of events."""
 
-import math
 import sys
 from typing import Self
 
-import numpy as np
-
-from mrtool.cli.classifier_notes import classifier_notes
-from mrtool.cli.input_notes import input_note
 from mrtool.cli.progress import ProgressBar
-from mrtool.cli.wording import many
-from mrtool.engine.events import ClusterJoined, CompileStarted, Event, JobRestored, JobStopped
+from mrtool.engine.events import Event, JobStopped
 from mrtool.escaping import visible
-from mrtool.mining.asking.ground import BasketsHeldOut
-from mrtool.mining.asking.patterns import NothingMatched
-from mrtool.mining.asking.taxonomy import TaxonomyRead
-from mrtool.mining.estimate import SampleDrawn
-from mrtool.mining.levelwise.levels import LevelFinished
 from mrtool.mining.levelwise.trace import SpaceTraced
-from mrtool.mining.miner import MiningFinished, SignificanceSet
-from mrtool.mining.narrowing import THINGS
-from mrtool.mining.recommending.suggesting import SuggestionsMade
-from mrtool.mining.trials import SupportChosen, ThresholdsAdvised
+from mrtool.output.notes import notes_of
 
 
 class Notes:
@@ -40,10 +26,8 @@ class Notes:
     def __call__(self, event: Event) -> None:
         if self._bar:
             self._bar.clear() if isinstance(event, JobStopped) else self._bar(event)
-        if note := _note(event) or input_note(event):
-            print(visible(note), file=sys.stderr, flush=True)
-        for note in classifier_notes(event):
-            print(visible(note), file=sys.stderr, flush=True)
+        for note in notes_of(event):
+            print(note, file=sys.stderr, flush=True)
 
 
 def print_trace(event: Event) -> None:
@@ -52,86 +36,3 @@ def print_trace(event: Event) -> None:
         width = max((len(key) for key, _ in event.rows), default=0)
         rows = (f"  {key:{width}}  {visible(value)}" for key, value in event.rows)
         print(event.title, *rows, sep="\n", file=sys.stderr, flush=True)
-
-
-def _note(event: Event) -> str | None:
-    match event:
-        case CompileStarted():
-            return "Compiling kernels for this machine. This happens once, and takes some seconds."
-        case ClusterJoined():
-            return f"Running on Spark at {event.master}, with {many(event.cores, 'cores')}"
-        case JobRestored():
-            return f"Took {many(event.tasks, 'tasks')} of the job {event.name} from the checkpoint"
-        case LevelFinished():
-            return (
-                f"Level {event.level}: {many(event.lines, 'lines')}, "
-                f"{many(event.candidates, 'candidates')}, {event.items:,} frequent, "
-                f"{event.seconds:.2f} s"
-            )
-        case TaxonomyRead():
-            return (
-                f"Read {event.source} (taxonomy): {event.placed:,} of {many(event.items, 'items')} "
-                f"have a parent, under {many(event.groups, 'groups')}"
-                + (f"; the others include {', '.join(event.unplaced)}" if event.unplaced else "")
-            )
-        case NothingMatched():
-            return f"{event.option} {event.pattern} matches no item, so it leaves nothing out"
-        case BasketsHeldOut():
-            return (
-                f"Mining {many(event.mined, 'baskets')}, with {event.held_out:,} held out at random"
-            )
-        case SampleDrawn() if event.size < event.baskets:
-            return f"Estimating from {event.size:,} of the {event.baskets:,} baskets"
-        case SupportChosen():
-            return _choice(event)
-        case SignificanceSet():
-            return (
-                f"Significant at {100 * event.level:g}% over {many(event.tests, 'tests')} "
-                f"means p <= {event.level / max(1, event.tests):.2g}"
-            )
-        case MiningFinished():
-            return _outcome(event)
-        case SuggestionsMade():
-            return (
-                f"Made {many(event.suggestions, 'suggestions')} for {event.served:,} of "
-                f"{many(event.baskets, 'baskets')}, from {many(event.rules, 'rules')} that know "
-                f"{event.known_items:,} of their {many(event.items, 'items')}"
-                + "; check the names, or try --ignore-case or --delimiter"
-                * (not event.known_items)
-            )
-        case ThresholdsAdvised():
-            return _advice(event)
-    return None
-
-
-def _threshold(count: int, baskets: int) -> str:
-    percent = np.format_float_positional(100 * count / baskets, 3, fractional=False, trim="-")
-    return f"--min-count {count} (support {percent}%)"
-
-
-def _choice(choice: SupportChosen) -> str:
-    wanted = f"{choice.wanted:,} {THINGS.get(choice.target, choice.target)}"
-    reasons = {
-        None: f"the highest that gives {wanted}",
-        "floor": f"the lowest that is tried; even it gives under {wanted}",
-        "work": "as lower ones have too many itemsets to look through",
-    }
-    return f"Chose {_threshold(choice.min_count, choice.baskets)}, {reasons[choice.stopped_by]}"
-
-
-def _advice(advice: ThresholdsAdvised) -> str:
-    ways = [_threshold(advice.min_count, advice.baskets)] if advice.min_count else []
-    if advice.confidence is not None:
-        ways.append(f"--confidence {math.floor(1000 * advice.confidence - 1e-9) / 10:g}%")
-    if ways:
-        return f"There would be some with {', or with '.join(ways)}"
-    return "Lowering one threshold did not give any; lower both, or loosen the other options"
-
-
-def _outcome(run: MiningFinished) -> str:
-    thresholds = f"count >= {run.min_count:,}"
-    if run.confidence is not None:
-        thresholds += f", confidence >= {100 * run.confidence:g}%"
-    things = THINGS.get(run.target, run.target)
-    found = f"Found {many(run.found, things) if run.found else f'no {things}'} ({thresholds})"
-    return found if run.reported == run.found else f"{found}; these are the best {run.reported:,}"

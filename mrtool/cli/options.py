@@ -122,6 +122,9 @@ Events = Annotated[str | None, _running("--events", "FILE", "Log events as JSON 
 Profile = Annotated[
     str | None, _running("--profile", "FILE", "Save the run's jobs as input for mrtool simulate.")
 ]
+Tui = Annotated[
+    bool, _running("--tui", " ", "Watch the run in the terminal, and then explore its results.")
+]
 Quiet = Annotated[
     bool,
     Option("--quiet", "-q", metavar=" ", help="Say nothing but errors.", rich_help_panel="Running"),
@@ -156,6 +159,7 @@ RUNNING: Group = {
     "master": (Master, None),
     "spark_conf": (SparkConf, None),
     "spark_timeout": (SparkTimeout, None),
+    "tui": (Tui, False),
     "events": (Events, None),
     "profile": (Profile, None),
     "quiet": (Quiet, False),

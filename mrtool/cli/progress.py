@@ -4,54 +4,13 @@ import time
 from typing import TYPE_CHECKING
 
 from mrtool.engine.events import Event, JobFinished, JobStarted, TaskFinished, TaskProgressed
+from mrtool.output.notes.activities import activity
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _DELAY_SECONDS = 0.4  # a shorter run shows nothing, and never loads Rich's progress display
 _REDRAW_SECONDS = 0.1
-_ACTIVITIES = {
-    "unpack": "Unpacking",
-    "convert": "Converting",
-    "survey": "Checking columns",
-    "parse": "Reading",
-    "group": "Joining order lines",
-    "order": "Ordering baskets",
-    "cut": "Cutting numbers",
-    "itemize": "Making items",
-    "deduplicate": "Merging items",
-    "rank": "Indexing",
-    "project": "Finding itemsets",
-    "initialize": "Numbering lines",
-    "to_items": "To item space",
-    "to_lines": "To line space",
-    "count": "Counting level",
-    "antecedents": "Finding rules",
-    "consequents": "Measuring rules",
-    "order_rules": "Ordering rules",
-    "itemsets": "Finding itemsets",
-    "rules": "Finding rules",
-    "sample": "Sampling",
-    "taxonomy": "Reading the taxonomy",
-    "ancestors": "Adding groups",
-    "subsets": "Comparing itemsets",
-    "survivors": "Comparing itemsets",
-    "arrange": "Arranging results",
-    "recount": "Counting again",
-    "suggestions": "Suggesting",
-    "generate": "Generating",
-    "tally": "Counting values",
-    "guide": "Choosing from level",
-    "cover": "Pruning by coverage",
-    "thin": "Shortening the list",
-    "describe": "Counting the rules' rows",
-    "flags": "Checking columns",
-    "labels": "Reading labels",
-    "load": "Loading",
-    "folds": "Cross-validating",
-    "score": "Scoring",
-    "predict": "Predicting",
-}
 
 
 class ProgressBar:
@@ -84,7 +43,7 @@ class ProgressBar:
     def _draw(self) -> None:
         if self._display is None:
             self._display = _display()
-            self._display.add_task(_activity(self._job.name), found="")
+            self._display.add_task(activity(self._job.name), found="")
             self._display.start()
         done, found = map(sum, zip(*self._tasks.values(), strict=True))
         self._display.update(
@@ -94,11 +53,6 @@ class ProgressBar:
             found=f"{found:,} so far" if found else "",
             refresh=True,
         )
-
-
-def _activity(job: str) -> str:
-    name = job.rstrip("0123456789").removesuffix("_")
-    return _ACTIVITIES.get(name, name) + job.removeprefix(name).replace("_", " ")
 
 
 def _display() -> "Progress":

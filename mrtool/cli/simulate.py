@@ -34,7 +34,9 @@ _WHAT_IF = group_of(
 )
 
 
-@with_options(RESULTS, _INPUT, _WHAT_IF, {"quiet": options.RUNNING["quiet"]})
+@with_options(
+    RESULTS, _INPUT, _WHAT_IF, {name: options.RUNNING[name] for name in ("tui", "events", "quiet")}
+)
 def simulate(
     jobs: Annotated[
         list[str] | None,
@@ -58,13 +60,15 @@ def simulate(
     """
     arguments, is_quiet = arguments_of(locals()), shared["quiet"]
     with started(arguments) as api:
-        del arguments["listeners"]
         if arguments.pop("calibrate"):
+            del arguments["listeners"]
             own = {name: arguments.pop(name) for name in ("output", "workers")}
             for name in (name for name, value in arguments.items() if value and name != "format"):
                 raise UsageError(f"--calibrate only measures this machine; leave out the {name}")
             api.calibrate(**own)
             return
+        if not shared["tui"]:  # nothing else would be said, and the events take time to make
+            arguments["listeners"] = []
         found = api.simulate(**arguments)
     warnings = (warning for run in found.runs for warning in run.warnings) if found else ()
     for warning in () if is_quiet else dict.fromkeys(warnings):

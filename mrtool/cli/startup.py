@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from types import ModuleType
 from typing import Any
 
@@ -15,26 +15,39 @@ _ONE_ALLOCATOR = {"ARROW_DEFAULT_MEMORY_POOL": "system"}
 
 
 @contextmanager
-def started(arguments: dict[str, Any]) -> Iterator[ModuleType]:
-    """The API, with `quiet` among a command's arguments replaced by the listeners that it means."""
+def prepare_process() -> Iterator[None]:
+    """A block in which to import the library."""
     os.environ.update(_ONE_THREAD | _ONE_ALLOCATOR)
     gc.disable()  # collecting while importing finds nothing, and takes a fifth of the time
-    from mrtool import api
-    from mrtool.cli.notes import Notes, print_trace
-
+    yield
     gc.freeze()
     gc.set_threshold(50_000)  # a large model is many small objects, and has no cycles
     gc.enable()
-    arguments["listeners"] = [print_trace] if arguments.get("trace") else []
-    if arguments.pop("quiet"):
-        yield api
-        return
+
+
+@contextmanager
+def started(arguments: dict[str, Any], gives: str | None = "text") -> Iterator[ModuleType]:
+    """The API, with `quiet` and `tui` among a command's arguments replaced by their listeners.
+
+    `gives` is what the output is: `results`, a `model`, other `text`, or None if never stdout.
+    """
+    with prepare_process():
+        from mrtool import api
+        from mrtool.cli.notes import Notes, print_trace
+    is_watched = arguments.pop("tui", False)
     # Results that stream to the same terminal would tear the bar.
     streams_to_terminal = (
         arguments.get("output") == "-"
         and sys.stdout.isatty()
         and arguments.get("format", "text") not in (None, "table")
     )
-    with Notes(shows_progress=sys.stderr.isatty() and not streams_to_terminal) as notes:
-        arguments["listeners"].append(notes)
+    has_bar = sys.stderr.isatty() and not streams_to_terminal and not is_watched
+    with ExitStack() as stack:
+        arguments["listeners"] = [print_trace] if arguments.get("trace") else []
+        if not arguments.pop("quiet"):
+            arguments["listeners"].append(stack.enter_context(Notes(shows_progress=has_bar)))
+        if is_watched:
+            from mrtool.cli.watched import watched
+
+            stack.enter_context(watched(arguments, gives))
         yield api

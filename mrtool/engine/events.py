@@ -150,7 +150,11 @@ def snake_case(name: str) -> str:
 
 def logged(event: Event) -> bytes:
     """Its line in the log."""
-    record = {"event": snake_case(type(event).__name__), **vars(event), "time": round(time.time(), 6)}
+    record = {
+        "event": snake_case(type(event).__name__),
+        **vars(event),
+        "time": round(time.time(), 6),
+    }
     return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
 
 

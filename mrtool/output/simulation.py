@@ -129,7 +129,11 @@ def _jobs(jobs: list[JobRun]) -> list[str]:
 def _activity(run: Run) -> list[list[str]]:
     """How many attempts are in each phase, over time."""
     return [
-        [phase, _chart(own.tolist(), float(own.max())), f"up to {max(1, round(own.max())):,} at once"]
+        [
+            phase,
+            _chart(own.tolist(), float(own.max())),
+            f"up to {max(1, round(own.max())):,} at once",
+        ]
         for phase, own in Spans.of(run).activity(run.seconds, _WIDTH).items()
     ]
 

@@ -22,10 +22,10 @@ from mrtool.mining.kernels.counting import sort_lists
 from mrtool.mining.kernels.matching import RuleTrie, Suggestions, find_ends, suggest
 from mrtool.mining.levelwise.candidates import trie_of
 from mrtool.mining.ranks import name_order
-from mrtool.mining.recommending.saved import SavedRules
 from mrtool.mining.results.buffers import batch_capacity
 from mrtool.mining.results.measures import SIDES
 from mrtool.mining.results.ordering import list_keys, merits
+from mrtool.mining.saved.reading import Saved
 from mrtool.native import Ints, Longs
 
 TIE_BREAKS = ("confidence", "lift", "count")
@@ -47,7 +47,7 @@ class Recommender:
     """`names` and `measures` say how to read the suggestions."""
 
     def __init__(
-        self, rules: SavedRules, dataset: Dataset, sort: str, runner: Runner, *, ignore_case: bool
+        self, rules: Saved, dataset: Dataset, sort: str, runner: Runner, *, ignore_case: bool
     ) -> None:
         if sort not in rules.measures and len(rules):
             raise UsageError(f"{rules.source} has no {sort}; mine again with --measures {sort}")
@@ -83,7 +83,7 @@ class Recommender:
         )
 
 
-def _ranked(rules: SavedRules, relabel: Ints, sort: str) -> dict[str, np.ndarray]:
+def _ranked(rules: Saved, relabel: Ints, sort: str) -> dict[str, np.ndarray]:
     """The rules best first, and where they tie, by their names."""
     by = {
         name: ~merits(name, rules.measures[name])

@@ -1,8 +1,8 @@
-"""What the commands of classifiers say on stderr."""
+"""What the commands of classifiers say."""
 
 from mrtool.classifier.events import ModelTrained, RowsPredicted, RowsUnlabelled, ValuesUnknown
-from mrtool.cli.wording import many
 from mrtool.engine.events import Event
+from mrtool.output.notes.wording import many
 
 
 def classifier_notes(event: Event) -> list[str]:

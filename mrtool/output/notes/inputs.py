@@ -1,8 +1,8 @@
-"""What a command says on stderr about its input."""
+"""What a command says about its input."""
 
-from mrtool.cli.wording import many
 from mrtool.data.prepare import CaseVariantsFound, InputRead, TableRead
 from mrtool.engine.events import Event
+from mrtool.output.notes.wording import many
 
 
 def input_note(event: Event) -> str | None:

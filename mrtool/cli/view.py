@@ -1,0 +1,32 @@
+"""`mrtool view`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mrtool.cli.startup import prepare_process
+
+
+def view(
+    file: Annotated[
+        str,
+        Argument(
+            metavar="FILE", help="Results of mine, a model, an event log, or -.", show_default=False
+        ),
+    ],
+    memory: Annotated[
+        str | None,
+        Option(metavar="SIZE", help="The budget that the results must fit. Default: half of all."),
+    ] = None,
+) -> None:
+    """Browse saved rules or a model in the terminal, or replay a run's event log.
+
+    \b
+    Examples:
+      mrtool view rules.csv
+      mrtool mine orders.csv | mrtool view -
+      mrtool view events.jsonl
+    """
+    with prepare_process():
+        from mrtool.tui import viewing
+    viewing.view(file, memory)

@@ -1,0 +1,49 @@
+"""What each job is doing, in a user's words."""
+
+_ACTIVITIES = {
+    "unpack": "Unpacking",
+    "convert": "Converting",
+    "survey": "Checking columns",
+    "parse": "Reading",
+    "group": "Joining order lines",
+    "order": "Ordering baskets",
+    "cut": "Cutting numbers",
+    "itemize": "Making items",
+    "deduplicate": "Merging items",
+    "rank": "Indexing",
+    "project": "Finding itemsets",
+    "initialize": "Numbering lines",
+    "to_items": "To item space",
+    "to_lines": "To line space",
+    "count": "Counting level",
+    "antecedents": "Finding rules",
+    "consequents": "Measuring rules",
+    "order_rules": "Ordering rules",
+    "itemsets": "Finding itemsets",
+    "rules": "Finding rules",
+    "sample": "Sampling",
+    "taxonomy": "Reading the taxonomy",
+    "ancestors": "Adding groups",
+    "subsets": "Comparing itemsets",
+    "survivors": "Comparing itemsets",
+    "arrange": "Arranging results",
+    "recount": "Counting again",
+    "suggestions": "Suggesting",
+    "generate": "Generating",
+    "tally": "Counting values",
+    "guide": "Choosing from level",
+    "cover": "Pruning by coverage",
+    "thin": "Shortening the list",
+    "describe": "Counting the rules' rows",
+    "flags": "Checking columns",
+    "labels": "Reading labels",
+    "load": "Loading",
+    "folds": "Cross-validating",
+    "score": "Scoring",
+    "predict": "Predicting",
+}
+
+
+def activity(job: str) -> str:
+    name = job.rstrip("0123456789").removesuffix("_")
+    return _ACTIVITIES.get(name, name) + job.removeprefix(name).replace("_", " ")
