@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: install demo test lint bench validation clean
+.PHONY: install demo test lint man bench validation clean
 
 install: $(VENV)/.installed
 
@@ -18,6 +18,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+man: install
+	$(BIN)/python -m mrtool.cli.manpages man
 
 bench: $(VENV)/.peers
 	$(BIN)/python -m compileall -q mrtool mrtool_sim

@@ -11,7 +11,7 @@ THRESHOLDS = group_of(
     max_results=("N", "Stop with an error if there are more. Default: 500 million."),
 )
 CHOOSING = group_of(
-    "Choosing items (ITEM is a name, or a pattern such as '*tea*'; repeat an option for more)",
+    "Choosing items (each is repeatable, and takes a name or a '*pattern*')",
     include=("ITEM", "A result must have this."),
     exclude=("ITEM", "A result must not have this."),
     antecedent=("ITEM", "The left side must have this."),

@@ -8,6 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from mrtool.cli import completion
 from mrtool.cli.classify import classify
 from mrtool.cli.evaluate import evaluate
 from mrtool.cli.generate import generate
@@ -21,7 +22,6 @@ from mrtool.escaping import visible
 from mrtool.version import __version__
 
 app = typer.Typer(
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode="rich",
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -88,6 +88,8 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    if completion.VARIABLE in os.environ:
+        completion.complete(app)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _stop)

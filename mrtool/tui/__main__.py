@@ -9,7 +9,6 @@ import sys
 
 def main(log: str, lifeline: str, title: str, memory: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the run decides
-    os.nice(5)
     gc.disable()
     from mrtool.tui.app import WatchApp
     from mrtool.tui.model.log import Tail

@@ -36,7 +36,7 @@ class BaseApp(App[None]):
     ]
 
     def __init__(self, title: str) -> None:
-        super().__init__()
+        super().__init__(ansi_color=True)
         self.title, self.theme = visible(title), "ansi-dark"
 
 

@@ -1,0 +1,70 @@
+"""The man pages are fresh and whole, and the shells complete."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from mrtool.classifier.settings import LEARNERS
+from mrtool.cli.completion import WORDS, commands_of
+from mrtool.cli.main import app
+from mrtool.cli.manpages import pages
+from mrtool.data.options import LAYOUTS
+from mrtool.mining.asking.query import ALGORITHMS, TARGETS
+from mrtool.mining.results.measures import MEASURES
+from mrtool.output.formats import FORMATS
+from mrtool_sim import EXAMPLES
+from tests.conftest import ROOT
+
+COMMANDS = commands_of(app)
+
+
+def test_the_pages_are_fresh():
+    stored = {path.name: path.read_text("utf-8") for path in (ROOT / "man").iterdir()}
+    assert stored == pages(), "run make man"
+
+
+@pytest.mark.skipif(not shutil.which("groff"), reason="groff is not installed")
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_page_has_every_option_an_example_and_the_statuses(name):
+    page = ROOT / "man" / f"{name.replace(' ', '-')}.1"
+    command = ["groff", "-man", "-ww", "-Tascii", "-P-cbou", page]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert not done.stderr
+    options = {one for parameter in COMMANDS[name].params for one in parameter.opts if "-" in one}
+    assert options <= set(done.stdout.replace(",", " ").split())
+    examples, statuses = done.stdout.split("EXAMPLES")[1].split("EXIT STATUS")
+    assert name in examples
+    assert "130" in statuses
+
+
+def test_the_words_to_complete_are_those_that_the_options_take():
+    known = {"algorithm": ALGORITHMS, "example": EXAMPLES, "format": FORMATS, "layout": LAYOUTS}
+    known |= {"learner": LEARNERS, "sort": MEASURES["rules"], "target": TARGETS}
+    assert all(set(WORDS[f"--{name}"].split()) == set(words) for name, words in known.items())
+    assert set(WORDS) <= {one.opts[0] for command in COMMANDS.values() for one in command.params}
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("cl", "classify"),
+        ("classify p", "predict"),
+        ("mine --alg", "--algorithm"),
+        ("mine --target c", "closed"),
+    ],
+)
+def test_bash_completes(typed, offered):
+    script = f"""
+        eval "$(mrtool --show-completion; true)"
+        COMP_WORDS=(mrtool {typed}) COMP_CWORD={len(typed.split())}
+        _mrtool_completion mrtool && echo "${{COMPREPLY[@]}}"
+    """
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-c", script], capture_output=True, text=True, env=os.environ | {"PATH": path}
+    )
+    assert (done.stdout, done.stderr) == (f"{offered}\n", "")
