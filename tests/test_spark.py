@@ -126,6 +126,12 @@ def test_a_dataframe_of_order_lines_or_of_lists(spark):
     assert list(mrtool.mine(lines, min_count=2)) == expected
     lists = spark.createDataFrame([(one,) for one in grouped], "items array<string>")
     assert list(mrtool.mine(lists, min_count=2)) == expected
+    odd = lines.toDF("order.id", "a`b")
+    assert (
+        list(mrtool.mine(odd, basket_column="order.id", item_column="a`b", min_count=2)) == expected
+    )
+    with pytest.raises(mrtool.RunError, match="CAST_INVALID_INPUT"):
+        mrtool.mine(lines.selectExpr("order_id", "cast(product as int) as product"))
     with pytest.raises(mrtool.InputError, match="is empty"):
         mrtool.mine(lists.limit(0), min_count=2)
     with pytest.raises(mrtool.UsageError, match='needs runner="spark"'):

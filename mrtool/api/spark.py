@@ -8,7 +8,13 @@ from typing import Any
 from mrtool.engine import Listener, Runner
 from mrtool.engine.locations import absolute, is_uri
 from mrtool.engine.runners.spark.runner import SparkRunner
-from mrtool.engine.runners.spark.session import TIMEOUT_SECONDS, Request, is_local, session_for
+from mrtool.engine.runners.spark.session import (
+    TIMEOUT_SECONDS,
+    TIMEOUT_WITH_ARCHIVES_SECONDS,
+    Request,
+    is_local,
+    session_for,
+)
 from mrtool.errors import UsageError
 from mrtool.mining.asking.parsing import Texts, listed
 
@@ -25,15 +31,15 @@ def spark_runner(
     spark_timeout: float | None,
 ) -> Iterator[Runner]:
     """On a cluster, scratch is by default beside an output that is on shared storage."""
-    seconds = TIMEOUT_SECONDS if spark_timeout is None else spark_timeout
+    conf = _conf(spark_conf)
+    usual = TIMEOUT_WITH_ARCHIVES_SECONDS if "spark.archives" in conf else TIMEOUT_SECONDS
+    seconds = usual if spark_timeout is None else spark_timeout
     if not 0 < seconds < 10**6:
         raise UsageError(f"--spark-timeout must be some seconds, not {seconds!r}")
     if options.get("checkpoint"):
         raise UsageError("--checkpoint is for the local runner, as Spark retries; leave it out")
     scratch = None if options.get("scratch") is None else os.fspath(options["scratch"])
-    request = Request(
-        master, _conf(spark_conf), seconds, options.get("workers"), options.get("memory"), scratch
-    )
+    request = Request(master, conf, seconds, options.get("workers"), options.get("memory"), scratch)
     with session_for(request, None if isinstance(runner, str) else runner) as session:
         if not scratch and output and is_uri(output) and not is_local(session.sparkContext.master):
             parent = os.path.dirname(absolute(output))

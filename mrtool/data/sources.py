@@ -19,7 +19,7 @@ from mrtool.data.encoding import guess_encoding, looks_wide
 from mrtool.data.options import ReadOptions
 from mrtool.data.store import is_dataset
 from mrtool.engine import Runner
-from mrtool.engine.files import FileSystem, cause_of
+from mrtool.engine.files import FileSystem, cause_of, is_denial
 from mrtool.engine.locations import absolute, is_remote, is_uri, local_path
 from mrtool.engine.settings import KIB, MIB
 from mrtool.errors import InputError
@@ -189,7 +189,8 @@ def _reading(name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"cannot read {name}: {cause_of(error)}; check the path") from error
+        suspect = "the keys in the environment" if is_denial(str(error)) else "the path"
+        raise InputError(f"cannot read {name}: {cause_of(error)}; check {suspect}") from error
 
 
 def _locate(name: str, runner: Runner) -> TextSource:

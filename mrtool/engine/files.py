@@ -185,3 +185,10 @@ def digest(path: str, files: FileSystem) -> str:
 def cause_of(error: OSError) -> str:
     """Why a file could not be read or written, in one line."""
     return os.strerror(error.errno) if error.errno else str(error).partition("\n")[0].rstrip(".")
+
+
+def is_denial(message: str) -> bool:
+    """Whether a store has refused the keys, in the words that PyArrow passes on."""
+    return any(
+        word in message for word in ("ACCESS_DENIED", "SIGNATURE_DOES", "INVALID_ACCESS_KEY")
+    )

@@ -24,7 +24,11 @@ def spark_sources(frame: Any, name: str, runner: Runner) -> list[TextSource]:
         raise InputError(f"{name} is a stream, which has no end; pass a DataFrame that is not")
     folder = runner.new_path("frame")
     runner.files.make_folder(folder)
-    written = frame.mapInArrow(_Rewrite(name, runner.files, folder), "partition long, facts binary")
+    # Spark would take a name with a dot for a path, and refuses two that are the same.
+    numbered = frame.toDF(*(f"_{number}" for number in range(len(frame.columns))))
+    written = numbered.mapInArrow(
+        _Rewrite(name, frame.columns, runner.files, folder), "partition long, facts binary"
+    )
     facts = [orjson.loads(facts) for _, facts in sorted(runner.act("DataFrame", written.collect))]
     for one in (one for one in facts if "error" in one):
         raise InputError(one["error"])
@@ -44,13 +48,17 @@ def spark_sources(frame: Any, name: str, runner: Runner) -> list[TextSource]:
 @dataclass(frozen=True)
 class _Rewrite:
     name: str
+    columns: list[str]
     files: FileSystem
     folder: str
 
     def __call__(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         from pyspark import TaskContext
 
-        batches, context = (batch for batch in batches if batch.num_rows), TaskContext.get()
+        batches, context = (
+            (self._restored(batch) for batch in batches if batch.num_rows),
+            TaskContext.get(),
+        )
         assert context
         if (first := next(batches, None)) is None:
             return
@@ -62,3 +70,11 @@ class _Rewrite:
         except InputError as error:
             facts["error"] = str(error)
         yield pa.record_batch({"partition": [partition], "facts": [orjson.dumps(facts)]})
+
+    def _restored(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        """Times are in UTC, as `toArrow` has them, whatever the session's zone."""
+        columns = [
+            one.cast(pa.timestamp(one.type.unit, "UTC")) if getattr(one.type, "tz", None) else one
+            for one in batch.columns
+        ]
+        return pa.RecordBatch.from_arrays(columns, self.columns)

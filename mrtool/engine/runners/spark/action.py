@@ -8,10 +8,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from mrtool.engine.files import is_denial
 from mrtool.errors import MrtoolError, RunError, UsageError
 
 _STOP_SECONDS = 10
 _LOOK_SECONDS = 1
+_JAVAS_LAST_WORDS = re.compile("Error: (Could not create the Java|A fatal exception)")
 _PYTHON_ADVICE = (
     "install mrtool where the executors run, and name that Python with "
     "--spark-conf spark.pyspark.python=PATH"
@@ -90,7 +92,9 @@ class Action:
 
 def cause_in(trace: str) -> str:
     """The line that says most, of a trace in which Java's and Python's may nest."""
-    lines = [line.strip() for line in trace.splitlines() if line.strip()]
+    if classed := re.match(r"\s*\[[A-Z_.]+\] .*", trace):
+        return classed[0].strip()[:300].rstrip(".")
+    lines = [x.strip() for x in trace.splitlines() if x.strip() and not _JAVAS_LAST_WORDS.match(x)]
     named = [
         found[1]
         for line in lines
@@ -110,4 +114,9 @@ def explained(error: Exception) -> MrtoolError:
         return UsageError(f"an executor cannot run the job ({lacking[0]}); {_PYTHON_ADVICE}")
     if "PYTHON_VERSION_MISMATCH" in trace:
         return UsageError(f"an executor has another Python than the driver; {_PYTHON_ADVICE}")
+    if is_denial(trace):
+        return UsageError(
+            "the storage refuses an executor; give the executors keys that work, as with "
+            "--spark-conf spark.executorEnv.AWS_ACCESS_KEY_ID=KEY"
+        )
     return RunError(f"Spark stopped the job: {cause_in(trace)}")

@@ -12,7 +12,6 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from typing import IO, Any
 
 from mrtool.engine.locations import is_remote, local_path
@@ -20,7 +19,7 @@ from mrtool.engine.runners.spark.action import cause_in
 from mrtool.engine.settings import GIB, MIB, available_cores, parse_size
 from mrtool.errors import RunError, UsageError
 
-TIMEOUT_SECONDS = 60
+TIMEOUT_SECONDS, TIMEOUT_WITH_ARCHIVES_SECONDS = 60, 600
 MEMORY_KEYS = ("spark.executor.pyspark.memory", "spark.executor.memoryOverhead")
 _CONNECT_SECONDS = _EXIT_SECONDS = 5
 _MASTERS = r"local(\[(\d+|\*)(\s*,\s*\d+)?\])?|local-cluster\[.*\]|yarn|k8s://.+|spark://.+:\d+"
@@ -50,16 +49,20 @@ class Request:
 @contextmanager
 def session_for(request: Request, session: Any = None) -> Iterator[Any]:
     """The given session, or else the active one, or else one that ends with the block."""
-    if not find_spec("pyspark"):
-        raise UsageError('--runner spark needs PySpark; run pip install ".[spark]" in the clone')
-    from pyspark import SparkContext
-    from pyspark.sql import SparkSession
-
+    try:
+        from pyspark import SparkContext
+        from pyspark.sql import SparkSession
+    except ImportError as error:
+        raise UsageError(
+            '--runner spark needs PySpark; run pip install ".[spark]" in the clone'
+        ) from error
     if session is None and SparkContext._active_spark_context:
         session = SparkSession.builder.getOrCreate()
     if type(session).__module__.startswith("pyspark.sql.connect"):
         raise UsageError("Spark Connect has no RDDs for the shuffle; use a classic SparkSession")
     if session is not None:
+        if not session.sparkContext._jsc:
+            raise UsageError("this Spark session has been stopped; pass one that is running")
         for key, value in request.settings.items():
             if session.conf.get(key, None) != value:
                 raise UsageError(
@@ -94,6 +97,15 @@ def _check_master(master: str | None) -> None:
             ):
                 return
         raise RunError(f"no Spark master answers at {master}; {_CONNECT_ADVICE}")
+
+
+def _remove_executors_logs(application: str) -> None:
+    """Those of a local cluster are in PySpark's own folder."""
+    from pyspark.find_spark_home import _find_spark_home
+
+    work = os.path.join(_find_spark_home(), "work")
+    shutil.rmtree(os.path.join(work, application))
+    os.rmdir(work)
 
 
 class _Start:
@@ -141,7 +153,11 @@ class _Start:
 
         if self._session:
             with suppress(Exception):  # as when Java has ended
+                context = self._session.sparkContext
+                application = context.applicationId
                 self._session.stop()
+                if context.master.startswith("local-cluster") and self._log:
+                    _remove_executors_logs(application)
         if self._gateway and (java := self._gateway.proc):
             java.stdin.close()
             try:
