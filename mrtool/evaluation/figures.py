@@ -1,8 +1,10 @@
 """The figures of the thesis's Figure 6-3, as Weka defines them. An undefined one is None."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +14,14 @@ from mrtool.evaluation.tallies import SCORE_BITS
 from mrtool.native import Floats
 
 CLASS_FIGURES = ("tp_rate", "fp_rate", "precision", "recall", "f_measure", "roc_area")
+_CURVE_STEPS = 200
+
+
+class Curve(NamedTuple):
+    """The points of a ROC curve, from (0, 0) to (1, 1)."""
+
+    false_rates: list[float]
+    true_rates: list[float]
 
 
 @dataclass(frozen=True)
@@ -123,11 +133,30 @@ def _class_figures(confusion: np.ndarray, roc_areas: Floats) -> Floats:
 def _roc_areas(tally: Arrays, classes: int) -> Floats:
     """The chance that a row of a class scores above a row of another, with ties worth half."""
     areas = np.full(classes, np.nan)
-    bounds = np.searchsorted(tally["scores"], np.arange(classes + 1) << SCORE_BITS + 1)
-    for label in range(classes):
-        own, others = (
-            tally[name][bounds[label] : bounds[label + 1]] for name in ("positives", "negatives")
-        )
+    for label, (own, others) in enumerate(_by_class(tally, classes)):
         if pairs := own.sum() * others.sum():
             areas[label] = (own * (others.cumsum() - others / 2)).sum() / pairs
     return areas
+
+
+def roc_curves(tally: Arrays, classes: int) -> list[Curve | None]:
+    """A class has none unless it has some of the rows, and not all."""
+    return [
+        _curve(own, others) if own.any() and others.any() else None
+        for own, others in _by_class(tally, classes)
+    ]
+
+
+def _curve(own: Floats, others: Floats) -> Curve:
+    """It keeps the points on both sides of even steps along it, so a long jump keeps its ends."""
+    x, y = (np.append(0, rows[::-1].cumsum()) / rows.sum() for rows in (others, own))
+    after = np.searchsorted(x + y, np.linspace(0, 2, _CURVE_STEPS + 1))
+    kept = np.unique(np.clip([after - 1, after], 0, len(x) - 1))
+    return Curve(x[kept].round(4).tolist(), y[kept].round(4).tolist())
+
+
+def _by_class(tally: Arrays, classes: int) -> Iterator[tuple[Floats, Floats]]:
+    """For each class, its own rows and the others at each of its scores, from the lowest."""
+    bounds = np.searchsorted(tally["scores"], np.arange(classes + 1) << SCORE_BITS + 1)
+    for start, stop in pairwise(bounds):
+        yield tally["positives"][start:stop], tally["negatives"][start:stop]
