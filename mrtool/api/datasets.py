@@ -61,7 +61,7 @@ def generate(
     recipe = Recipe(baskets, basket_length, items, patterns, pattern_length, seed)
     path = os.fspath(output)
     suffix = format_suffix(path)
-    if suffix in (".parquet", ".json", ".jsonl", ".xlsx", ".arff"):
+    if suffix in (".parquet", ".json", ".jsonl", ".xlsx", ".arff", ".html", ".htm"):
         raise UsageError(f"generate writes basket text, not {suffix}; end -o in .dat, .csv or .tsv")
     encode = partial(encode_baskets, {".csv": ",", ".tsv": "\t"}.get(suffix, " "))
     with (

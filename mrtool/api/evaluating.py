@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any, TypeAlias, Unpack
 
-from mrtool.api.mining import choose_output
+from mrtool.api.mining import choose_output, heard_by, origin_of
 from mrtool.api.predicting import hash_of, load_model, paths_among
 from mrtool.api.running import Options, running, split_options
 from mrtool.classifier.costs import Costs, read_costs
 from mrtool.classifier.model import Model
 from mrtool.classifier.reading import read_examples, read_under
+from mrtool.classifier.rows import Arrays
 from mrtool.data.prepare import Data, PathLike, input_paths
 from mrtool.engine.settings import require_at_least
 from mrtool.errors import GateError, UsageError
 from mrtool.evaluation.events import EvaluationFinished, EvaluationStarted
-from mrtool.evaluation.figures import Evaluation, figures_of
+from mrtool.evaluation.figures import Evaluation, figures_of, roc_curves
 from mrtool.evaluation.folds import choose_folds
 from mrtool.evaluation.grid import grid_of
 from mrtool.evaluation.tallies import score_bits
@@ -22,6 +23,7 @@ from mrtool.evaluation.validation import Pooled, Scoring, cross_validate, train_
 from mrtool.mining.asking.parsing import Share, parse_share
 from mrtool.output.destination import Destination
 from mrtool.output.evaluation import evaluation_text
+from mrtool.output.html.origin import Origin
 from mrtool.output.reports import check_report_format
 
 __all__ = ["Evaluation", "evaluate"]
@@ -70,11 +72,13 @@ def evaluate(
     saved = None if model is None else load_model(model)
     trainings = [saved.training] if saved else grid_of(lists, limits)
     bar = None if min_accuracy is None else parse_share(min_accuracy, "--min-accuracy")
-    (path, format), (reading, run_options) = (
-        choose_output(output, format),
-        split_options(options, data),
-    )
-    check_report_format(format, "an evaluation")
+    held_out = None if test is None else input_paths(test) or object()
+    asked = {"label": label, "model": model, "test": held_out} | folding | lists | limits
+    asked |= {"costs": costs, "min_accuracy": min_accuracy}
+    origin = origin_of("evaluate", data, asked, options)
+    path, format = choose_output(output, format)
+    reading, run_options = split_options(heard_by(origin, options), data)
+    check_report_format(format, "an evaluation", "html")
     inputs = [path for one in (data, test) if one is not None for path in input_paths(one) or []]
     with (
         running([*inputs, *paths_among(model, costs, fold_file)], path, **run_options) as runner,
@@ -123,12 +127,21 @@ def evaluate(
         best, rates = list(map(found.is_best, grid)).index(True), [x.error_rate for x in grid]
         runner.emit(EvaluationFinished(rates, best, found.kappa, found.confusion))
         if destination and format:
-            destination.write([evaluation_text(found, format).encode()])
+            destination.write([_text(found, pooled.tallies[best], format, origin).encode()])
     if bar is not None and found.correct < bar * found.predictions:
         raise GateError(
             f"the accuracy is {100 * found.accuracy:.6g}%, under --min-accuracy {min_accuracy}"
         )
     return found
+
+
+def _text(found: Evaluation, tally: Arrays, format_name: str, origin: Origin) -> str:
+    if format_name != "html":
+        return evaluation_text(found, format_name)
+    from mrtool.output.html.evaluation import evaluation_page
+    from mrtool.output.html.rendering import render
+
+    return render(evaluation_page(found, roc_curves(tally, len(found.classes)), origin))
 
 
 def _refuse_clashes(name: str, value: object, others: dict[str, Any]) -> None:

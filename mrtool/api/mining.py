@@ -1,32 +1,37 @@
 """Mining, from input to output."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar, Unpack
+from typing import Any, TypeVar, Unpack, cast
 
 from mrtool.api.result import Result, keep
 from mrtool.api.running import Options, options_among, running, split_options
+from mrtool.data.options import Reading
 from mrtool.data.prepare import Data, PathLike, input_paths, prepare
 from mrtool.engine import Runner
+from mrtool.engine.runners import Flow
 from mrtool.errors import UsageError
 from mrtool.mining.asking.ground import Ground
 from mrtool.mining.asking.query import Asking, Query
 from mrtool.mining.estimate import Rung, climb
 from mrtool.mining.miner import Miner
 from mrtool.mining.results.measures import BEST_BY
-from mrtool.mining.results.report import unchanged
+from mrtool.mining.results.report import Encoder, unchanged
 from mrtool.mining.trials import advise, choose_support
 from mrtool.output import table
 from mrtool.output.delivery import Delivery
 from mrtool.output.destination import Destination
 from mrtool.output.formats import choose_format, is_terminal, make_writer
+from mrtool.output.html.origin import Origin
+from mrtool.output.html.writer import Subject, for_report
 from mrtool.output.ladder import ladder_text
 from mrtool.output.reports import check_report_format
 
 _Output = TypeVar("_Output")
+_Options = TypeVar("_Options", bound=Options)
 
 
 class MiningOptions(Asking, Options, total=False):
@@ -45,7 +50,8 @@ def mine(
     `data` is a path, a list of paths, a data frame, or an iterable of baskets. The options are
     those of `mrtool mine`. `support` and `confidence` are inclusive, and may be written as 0.01,
     "1%" or a Fraction. With no support, one is chosen. With `output` the results stream to that
-    path ("-" is standard output), and the Result holds only their number.
+    path ("-" is standard output), and the Result holds only their number. A path that ends in
+    .html gets a report of the best.
 
     >>> rules = mine([["tea", "jam"], ["tea"]], min_count=1, confidence="100%")
     >>> [(rule["antecedent"], rule["consequent"]) for rule in rules]
@@ -56,25 +62,27 @@ def mine(
         query = replace(query, sort=query.sort or BEST_BY[query.kind])
     is_shown = path is not None and format == "table" and is_terminal(path)
     opens = None if is_shown or path is None or format is None else partial(Delivery, path, format)
-    with _started(data, query, path, format, options, opens) as started:
+    subject = Subject(query, origin_of("mine", data, _asked(options), options))
+    with _started(data, query, path, format, heard_by(subject.origin, options), opens) as started:
         runner, ground, delivery = started
         if query.support is None and query.min_count is None:
             query = choose_support(ground, query, runner)
         lines = table.screen_rows() if is_shown and not query.top else None
-        miner, kept = Miner(ground, replace(query, top=query.top or lines), runner), None
+        limited = for_report(query) if format == "html" else replace(query, top=query.top or lines)
+        miner, kept = Miner(ground, limited, runner), None
         if is_shown:
             shown = table.show(miner.legend, miner.results(unchanged, runner.stream), lines)
             miner.summary = replace(miner.summary, reported=shown)
         elif delivery and format:
-            writer = make_writer(format, miner.legend, runner.settings.memory_bytes)
-            delivery.deliver(partial(miner.results, writer.encode), writer.chunks)
+            writer = make_writer(format, miner.legend, runner.settings.memory_bytes, subject)
+            delivery.deliver(partial(_results, miner, writer.encode, subject.origin), writer.chunks)
         else:
             with closing(miner.results(unchanged, runner.stream)) as results:
                 kept = keep(results, runner.settings.scratch)
         runner.emit(miner.summary)
         if not miner.summary.found and (options.get("listeners") or options.get("events")):
             advise(ground, query, runner)
-    return Result(miner.summary, miner.legend, kept)
+    return Result(miner.summary, miner.legend, kept, subject)
 
 
 def estimate(
@@ -102,6 +110,32 @@ def choose_output(output: PathLike | None, format: str | None) -> tuple[str | No
             raise UsageError("format says how to write the output; give an output too")
         return None, None
     return os.fspath(output), choose_format(os.fspath(output), format)
+
+
+def origin_of(command: str, data: Data, asked: Mapping[str, Any], options: Options) -> Origin:
+    """For a report. Of the shared `options`, it gets only those on how to read the input."""
+    given: dict[str, Any] = dict(options)
+    reading = {name: given.get(name) for name in Reading.__annotations__}
+    return Origin(command, input_paths(data) or [object()], {**asked, **reading})
+
+
+def heard_by(origin: Origin, options: _Options) -> _Options:
+    """The options, with one more listener."""
+    given: dict[str, Any] = dict(options)
+    return cast(_Options, given | {"listeners": [*given.get("listeners", ()), origin]})
+
+
+def _asked(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of the question, without the defaults that the command line fills in."""
+    usual = {name: getattr(Query, name) for name in ("target", "algorithm", "seed", "max_results")}
+    names = (name for name in Asking.__annotations__ if name in options and name != "trace")
+    return {name: options[name] for name in names if options[name] != usual.get(name)}
+
+
+def _results(miner: Miner, encode: Encoder, origin: Origin, flow: Flow[Any]) -> Generator[Any]:
+    """A report needs the totals before it is written, and the other listeners only after."""
+    yield from miner.results(encode, flow)
+    origin(miner.summary)
 
 
 def _query(options: MiningOptions) -> Query:

@@ -20,8 +20,10 @@ from mrtool.engine.files import FileSystem
 from mrtool.output.delivery import Delivery
 from mrtool.output.destination import STDOUT, Destination
 from mrtool.output.formats import choose_format
+from mrtool.output.html.origin import Origin
 from mrtool.output.models import model_text
 from mrtool.output.predictions import PredictionColumns, prediction_writer
+from mrtool.output.reports import check_report_format
 
 __all__ = ["Model", "load_model", "predict", "show"]
 
@@ -42,14 +44,22 @@ def show(
 ) -> str:
     """A model's rules as IF-THEN text, or in another format. With `output` they are saved too."""
     path = STDOUT if output is None else os.fspath(output)
-    text = model_text(
-        load_model(model), choose_format(path, format or ("table" if path == STDOUT else None))
-    )
+    format = format or ("table" if path == STDOUT else None)
+    text = _text(model, choose_format(os.devnull if output is None else path, format))
     if output is not None:
         protect(paths_among(model), path, "-o")
         with Destination(path) as destination:
             destination.write([text.encode()])
     return text
+
+
+def _text(model: PathLike | Model, format_name: str) -> str:
+    if format_name != "html":
+        return model_text(load_model(model), format_name)
+    from mrtool.output.html.model import model_page
+    from mrtool.output.html.rendering import render
+
+    return render(model_page(load_model(model), Origin("classify show", [model], {})))
 
 
 def predict(
@@ -70,6 +80,7 @@ def predict(
         choose_output(output, format),
         split_options(options, data),
     )
+    check_report_format(format, "predictions", "parquet")
     inputs = [*(input_paths(data) or []), *paths_among(model, costs)]
     with (
         running(inputs, path, **run_options) as runner,

@@ -18,6 +18,7 @@ from mrtool.mining.recommending.saved import read_rules
 from mrtool.mining.recommending.suggesting import Recommender
 from mrtool.mining.results.measures import HOLDOUT, MEASURES, USUAL_MEASURES
 from mrtool.output.delivery import Delivery
+from mrtool.output.reports import check_report_format
 from mrtool.output.suggestions import SuggestionColumns, suggestion_writer
 
 
@@ -44,6 +45,7 @@ def recommend(
     require_at_least(top, 1, "--top")
     known = MEASURES["rules"] + tuple(HOLDOUT + name for name in MEASURES["rules"])
     sort, (path, format) = parse_measure(sort, known, "--sort"), choose_output(output, format)
+    check_report_format(format, "suggestions", "parquet")
     reading, run_options = split_options(options, data)
     others = [os.fspath(one) for one in (rules, taxonomy) if isinstance(one, str | os.PathLike)]
     inputs = [*(input_paths(data) or []), *others]

@@ -16,6 +16,7 @@ from mrtool.mining.miner import Legend, MiningFinished
 from mrtool.output.columns import Columns
 from mrtool.output.destination import Destination
 from mrtool.output.formats import choose_format, make_writer
+from mrtool.output.html.writer import Subject
 
 
 def keep(batches: Iterable[pa.RecordBatch], scratch: str | None) -> pa.Buffer:
@@ -40,10 +41,13 @@ class Result:
     thresholds, which is more if `top` left some out.
     """
 
-    def __init__(self, summary: MiningFinished, legend: Legend, kept: pa.Buffer | None) -> None:
+    def __init__(
+        self, summary: MiningFinished, legend: Legend, kept: pa.Buffer | None, subject: Subject
+    ) -> None:
         self.target, self.found = summary.target, summary.found
         self.baskets, self.min_count = summary.baskets, summary.min_count
         self._length, self._legend, self._kept = summary.reported, legend, kept
+        self._subject = subject
 
     def __len__(self) -> int:
         return self._length
@@ -77,7 +81,8 @@ class Result:
     def write(self, output: PathLike, format: str | None = None) -> None:
         """Save the results, in the format that the suffix implies unless one is named."""
         path = os.fspath(output)
-        writer = make_writer(choose_format(path, format), self._legend, Settings().memory_bytes)
+        format = choose_format(path, format)
+        writer = make_writer(format, self._legend, Settings().memory_bytes, self._subject)
         with Destination(path) as destination:
             destination.write(writer.chunks(map(writer.encode, self._batches())))
 

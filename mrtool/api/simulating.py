@@ -19,6 +19,7 @@ from mrtool.errors import GateError, InputError, RunError, UsageError
 from mrtool.mining.asking.parsing import Texts, listed
 from mrtool.output.destination import Destination
 from mrtool.output.formats import choose_format
+from mrtool.output.html.origin import Origin
 from mrtool.output.reports import check_report_format, json_document
 from mrtool.output.simulation import simulation_text, timeline_chunks
 from mrtool.output.simulation_events import Herald
@@ -58,11 +59,23 @@ def simulate(
     """
     require_at_least(seed, 0, "--seed")
     path, format = choose_output(output, format)
-    check_report_format(format, "a simulation")
+    check_report_format(format, "a simulation", "html")
     settings = _settings({"nodes": nodes, "scale": scale, "pricePerNodeHour": price}, set)
     if any(values[1:] for values in settings.values()) and (timeline or write):
         raise UsageError("--timeline and --write are for one run; give each setting one value")
-    given = [*(jobs if isinstance(jobs, list | tuple) else [jobs]), cluster, rumen, topology]
+    if write is not None and format == "html":
+        raise UsageError("--write runs nothing, so it has no html report; leave out one of them")
+    sources = list(jobs) if isinstance(jobs, list | tuple) else [jobs]
+    asked: dict[str, Any] = {
+        "cluster": cluster,
+        "example": example,
+        "rumen": rumen,
+        "topology": topology,
+    }
+    asked |= {"nodes": nodes, "scale": scale, "set": set, "price": price, "workers": workers}
+    asked |= {"memory": memory, "chain": chain, "seed": seed, "max_seconds": max_seconds}
+    origin = Origin("simulate", list(filter(None, sources)), asked)
+    given = [*sources, cluster, rumen, topology]
     inputs = [os.fspath(one) for one in given if isinstance(one, str | os.PathLike)]
     protect(inputs, path, "-o")
     try:
@@ -81,13 +94,13 @@ def simulate(
             if timeline is not None:
                 protect([*inputs, path or "-"], os.fspath(timeline), "--timeline")
                 log_format = choose_format(os.fspath(timeline), None)
-                check_report_format(log_format, "a simulation")
+                check_report_format(log_format, "a timeline")
                 log = stack.enter_context(Destination(os.fspath(timeline)))
             found = _swept(documents, settings, seed or 0, chain, listeners)
             if timeline is not None:
                 log.write(timeline_chunks(found.fastest, log_format))
             if destination and format:
-                destination.write([simulation_text(found, format).encode()])
+                destination.write([_text(found, format, origin).encode()])
     except mrtool_sim.SpecError as error:
         raise InputError(str(error)) from None
     for failure in filter(None, (run.failure for run in found.runs)):
@@ -97,6 +110,15 @@ def simulate(
             f"the jobs take {found.fastest.seconds:,.1f} s, over --max-seconds {max_seconds:g}"
         )
     return found
+
+
+def _text(found: mrtool_sim.Sweep, format_name: str, origin: Origin) -> str:
+    if format_name != "html":
+        return simulation_text(found, format_name)
+    from mrtool.output.html.rendering import render
+    from mrtool.output.html.simulation import simulation_page
+
+    return render(simulation_page(found, origin))
 
 
 def _swept(

@@ -21,8 +21,8 @@ _Format = Annotated[
     Option(
         "--format",
         metavar="NAME",
-        help="table, csv, tsv, jsonl or json; for rules and predictions parquet; for mine fimi. "
-        "Default: table on a terminal, tsv in a pipe.",
+        help="table, csv, tsv, jsonl or json; for rules and predictions parquet; for mine fimi; "
+        "for mine, evaluate and simulate html. Default: table on a terminal, tsv in a pipe.",
     ),
 ]
 RESULTS: Group = {"output": (_Output, "-"), "format": (_Format, None)}

@@ -1,7 +1,8 @@
 """How a command's last job gets to its output: through the driver, or straight from scratch.
 
 Tasks have encoded their own results. For a stream or a file on the driver's disk, the driver joins
-them as they come. For a URI one errand joins them, and for a folder each part is an errand.
+them as they come. For a URI one errand joins them, and for a folder each part is an errand. A
+report is small and needs the run's totals, so the driver writes it wherever it goes.
 """
 
 import errno
@@ -38,10 +39,10 @@ class Delivery:
         self._destination: Destination | None = None
         if self._is_folder:
             self._check_folder()
-        elif is_uri(path):
+        elif is_uri(path) and format_name != "html":
             check_writable(path, runner.files)
         else:
-            self._destination = Destination(path)
+            self._destination = Destination(path, runner.files)
 
     def __enter__(self) -> Self:
         return self

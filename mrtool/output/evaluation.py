@@ -7,7 +7,7 @@ from mrtool.escaping import visible
 from mrtool.evaluation.figures import CLASS_FIGURES, Evaluation, Figures
 from mrtool.evaluation.grid import varied_settings
 from mrtool.output.cells import MARKS, aligned, delimited
-from mrtool.output.reports import json_document, json_lines
+from mrtool.output.reports import json_document, json_lines, settings_text
 
 _SUMMARY = {
     "kappa": ("Kappa", ".4f"),
@@ -53,10 +53,9 @@ def _shown(value: float | None, style: str) -> str:
     return "-" if value is None else format(value, style)
 
 
-def _report(found: Evaluation) -> list[str]:
-    settings = ", ".join(f"{name.replace('_', ' ')} {x}" for name, x in found.settings.items())
+def summary_rows(found: Evaluation) -> list[list[str]]:
     wrong = found.predictions - found.correct
-    summary = [
+    return [
         ["Correct", f"{found.accuracy:.4%}", f"{found.correct:,} of {found.predictions:,}"],
         ["Wrong", f"{found.error_rate:.4%}", f"{wrong:,}"],
     ] + [
@@ -64,10 +63,18 @@ def _report(found: Evaluation) -> list[str]:
         for name, (title, style) in _SUMMARY.items()
         if name != "mean_cost" or found.mean_cost is not None
     ]
+
+
+def class_rows(found: Evaluation) -> list[list[str]]:
+    """Under a header, with each name last."""
     by_class = [
         [*(_shown(value, ".3f") for value in figures.values()), name]
         for name, figures in [*found.by_class.items(), ("Weighted average", found.weighted_average)]
     ]
+    return [[*_CLASS_HEADINGS, "Class"], *by_class]
+
+
+def _report(found: Evaluation) -> list[str]:
     numbers = [str(number) for number in range(1, len(found.classes) + 1)]
     confusion = [
         [*map(str, row), f"{number} = {name}"]
@@ -76,19 +83,24 @@ def _report(found: Evaluation) -> list[str]:
     return [
         f"Predicting {found.label}: {found.method}",
         *(["", *_grid(found), _OPTIMISTIC.format(len(found.grid)), ""] if found.optimistic else []),
-        f"Learner {found.learner}: {settings}",
+        f"Learner {found.learner}: {settings_text(found.settings)}",
         *found.notes,
         "",
-        *aligned(summary, left=1),
+        *aligned(summary_rows(found), left=1),
         "",
-        *aligned([[*_CLASS_HEADINGS, "Class"], *by_class]),
+        *aligned(class_rows(found)),
         "",
         *aligned([[*numbers, "<- predicted as"], *confusion]),
     ]
 
 
 def _grid(found: Evaluation) -> list[str]:
-    """A line for each setting, with the settings that differ."""
+    rows = grid_rows(found)
+    return aligned(rows, left=rows[0].index("error"))
+
+
+def grid_rows(found: Evaluation) -> list[list[str]]:
+    """A header and a row for each setting, with the settings that differ. A star ends the best."""
     cells = [{"learner": one.learner} | one.settings for one in found.grid]
     varied = varied_settings(cells)
     has_cost = found.mean_cost is not None
@@ -100,4 +112,4 @@ def _grid(found: Evaluation) -> list[str]:
             + [_shown(one.mean_cost, ".4f")] * has_cost
             + [f"{one.mean_rules:,.1f}", "*" * found.is_best(one)]
         )
-    return aligned(rows, left=len(varied))
+    return rows

@@ -12,16 +12,18 @@ from mrtool.mining.asking.parsing import choose
 from mrtool.mining.miner import Legend
 from mrtool.output.columns import Columns
 from mrtool.output.destination import STDOUT, format_suffix
+from mrtool.output.html.writer import HtmlWriter, Subject
 from mrtool.output.parquet import ParquetWriter
 from mrtool.output.table import PlainTableWriter
 from mrtool.output.text import TextWriter
 
-FORMATS = ("table", "csv", "tsv", "jsonl", "json", "parquet", "fimi")
+FORMATS = ("table", "csv", "tsv", "jsonl", "json", "parquet", "fimi", "html")
 _SUFFIXES = {f".{name}": name for name in FORMATS} | {
     ".txt": "table",
     ".dat": "fimi",
     ".ndjson": "jsonl",
     ".pq": "parquet",
+    ".htm": "html",
     "": "tsv",
 }
 _ROW_GROUP_BYTES = 16 * MIB
@@ -41,11 +43,17 @@ def is_terminal(output: str) -> bool:
 
 def choose_format(output: str, wanted: str | None) -> str:
     """The format that was asked for, or that the output's suffix or kind implies."""
-    if wanted is not None:
-        wanted = choose(wanted, FORMATS, "--format")
-        if wanted == "parquet" and is_terminal(output):
-            raise UsageError("Parquet is not text; write it to a file with -o, or to a pipe")
-        return wanted
+    chosen = _implied(output) if wanted is None else choose(wanted, FORMATS, "--format")
+    if chosen == "parquet" and is_terminal(output):
+        raise UsageError("Parquet is not text; write it to a file with -o, or to a pipe")
+    if chosen == "html" and is_terminal(output):
+        raise UsageError("html is for a browser; write it to a file with -o, or to a pipe")
+    if chosen == "html" and output.endswith("/"):
+        raise UsageError("an html report is one file, not a folder of parts; end -o in .html")
+    return chosen
+
+
+def _implied(output: str) -> str:
     if is_terminal(output):
         return "table"
     if (suffix := format_suffix(output)) not in _SUFFIXES:
@@ -56,7 +64,9 @@ def choose_format(output: str, wanted: str | None) -> str:
     return _SUFFIXES[suffix]
 
 
-def make_writer(format_name: str, legend: Legend, memory_bytes: int) -> Writer:
+def make_writer(format_name: str, legend: Legend, memory_bytes: int, subject: Subject) -> Writer:
+    if format_name == "html":
+        return HtmlWriter(legend, subject)
     if format_name == "parquet":
         return ParquetWriter(
             Columns(legend, as_dictionary=True), min(_ROW_GROUP_BYTES, memory_bytes // 32)

@@ -6,7 +6,7 @@ from mrtool.classifier.text import conditions, sentence
 from mrtool.errors import UsageError
 from mrtool.escaping import visible, visible_json
 from mrtool.output.cells import MARKS, delimited
-from mrtool.output.reports import json_lines
+from mrtool.output.reports import json_lines, settings_text
 
 _HOW = {
     "single": "The first rule that matches a row decides.",
@@ -37,16 +37,19 @@ def model_text(model: Model, format_name: str) -> str:
     return delimited([header, *rows], format_name)
 
 
+def how_it_decides(model: Model) -> str:
+    return _HOW.get(model.training.learner, _HOW[model.training.predict])
+
+
 def _lines(model: Model) -> list[str]:
     training, width = model.training, len(str(len(model.rules)))
-    settings = ", ".join(f"{name.replace('_', ' ')} {x}" for name, x in training.to_json().items())
     return [
         visible(
             f"{model.size:,} rules for {model.heading.label}, from {sum(model.class_counts):,} rows"
         ),
-        f"Learner {training.learner}: {settings}",
+        f"Learner {training.learner}: {settings_text(training.to_json())}",
         *map(visible, model.notes),
-        _HOW.get(training.learner, _HOW[training.predict]),
+        how_it_decides(model),
         "",
         *(
             f"{number:{width}}. {sentence(model, rule)}  ({_evidence(model, rule)})"

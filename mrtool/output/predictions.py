@@ -20,7 +20,6 @@ from mrtool.engine.arrays import (
     to_bytes,
 )
 from mrtool.engine.settings import MIB
-from mrtool.errors import UsageError
 from mrtool.escaping import visible
 from mrtool.output.cells import MARKS, cell, delimited
 from mrtool.output.columns import joined, texts_of
@@ -35,8 +34,6 @@ def prediction_writer(format_name: str, model: Model, has_ids: bool) -> tuple[En
     if format_name == "parquet":
         columns = PredictionColumns(model, has_ids)
         return columns.encode, ParquetWriter(columns, 16 * MIB).chunks
-    if format_name == "fimi":
-        raise UsageError("predictions cannot be written as fimi; choose another --format")
     writer = _TextWriter(format_name, model, has_ids)
     return writer.encode, writer.chunks
 

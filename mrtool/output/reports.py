@@ -1,6 +1,6 @@
-"""What estimates, evaluations and simulations share: their formats, and their JSON."""
+"""What estimates, evaluations and simulations share: their formats, JSON and wording."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import orjson
@@ -11,10 +11,19 @@ from mrtool.escaping import visible_json
 _FORMATS = ("table", "csv", "tsv", "jsonl", "json")
 
 
-def check_report_format(format_name: str | None, report: str) -> None:
-    """`report` is as in "an estimate"."""
-    if format_name not in (None, *_FORMATS):
-        raise UsageError(f"{report} cannot be {format_name}; choose from {', '.join(_FORMATS)}")
+def check_report_format(format_name: str | None, report: str, *others: str) -> None:
+    """`report` is as in "an estimate". It may have `others` besides the usual formats."""
+    formats = (*_FORMATS, *others)
+    if format_name not in (None, *formats):
+        raise UsageError(f"{report} cannot be {format_name}; choose from {', '.join(formats)}")
+
+
+def many(count: int, plural: str) -> str:
+    return f"{count:,} {plural[:-1] if count == 1 else plural}"
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
 
 
 def json_document(content: Any) -> str:

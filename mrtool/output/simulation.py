@@ -74,16 +74,20 @@ def _described(run: Run) -> dict[str, Any]:
     return described | {"jobs": [vars(job) | {"error": job.error} for job in run.jobs]}
 
 
-def _seconds(value: float) -> str:
+def shown_seconds(value: float) -> str:
     return f"{value:,.{2 if value < 10 else 1 if value < 1000 else 0}f} s"
 
 
-def _money(value: float) -> str:
+def shown_money(value: float) -> str:
     return f"{value:,.{4 if value < 1 else 2}f}"
 
 
+def shown_setting(value: object) -> str:
+    return format(value, "g") if isinstance(value, float) else str(value)
+
+
 def _report(run: Run) -> list[str]:
-    cost = "" if run.cost is None else f", at a cost of {_money(run.cost)}"
+    cost = "" if run.cost is None else f", at a cost of {shown_money(run.cost)}"
     racks = f" in {run.racks:,} racks" * (run.racks > 1)
     waits = ", ".join(
         f"{cause} {share:.0%}" for cause, share in run.waits.items() if share >= 0.005
@@ -93,43 +97,48 @@ def _report(run: Run) -> list[str]:
         for kind, one in run.usage.items()
     ]
     return [
-        f"{_seconds(run.seconds)} on {run.nodes:,} node{'s' * (run.nodes > 1)}{racks}{cost}",
+        f"{shown_seconds(run.seconds)} on {run.nodes:,} node{'s' * (run.nodes > 1)}{racks}{cost}",
         f"Bottleneck: {run.bottleneck}. The time went on {waits or 'nothing'}.",
         "",
-        *_jobs(run.jobs),
+        *aligned(job_rows(run.jobs), left=1),
         "",
         *aligned(
-            [["", f"0{_seconds(run.seconds):>{_WIDTH - 1}}", ""], *_activity(run), *usage], left=2
+            [["", f"0{shown_seconds(run.seconds):>{_WIDTH - 1}}", ""], *_activity(run), *usage],
+            left=2,
         ),
         "",
-        *_counters(run.jobs),
+        *aligned(counter_rows(run.jobs), left=1),
     ]
 
 
-def _jobs(jobs: list[JobRun]) -> list[str]:
+def job_rows(jobs: list[JobRun]) -> list[list[str]]:
     """Each phase is shown by when it ends."""
     is_measured = any(job.measured_seconds for job in jobs)
     ends = [f"{phase} ends" for phase in PHASES]
     rows = [["job", "starts", *ends, "takes", *["real", "error"] * is_measured, "local", ""]]
     for job in jobs:
         real = (
-            [_seconds(job.measured_seconds or 0), f"{job.error:+.0%}"]
+            [shown_seconds(job.measured_seconds or 0), f"{job.error:+.0%}"]
             if job.error is not None
             else ["", ""]
         )
         rows.append(
-            [job.name, _seconds(job.submitted)]
-            + [_seconds(job.phases[one][1]) if one in job.phases else "" for one in PHASES]
-            + [_seconds(job.seconds), *real * is_measured, f"{job.locality['node']:.0%}"]
+            [job.name, shown_seconds(job.submitted)]
+            + [shown_seconds(job.phases[one][1]) if one in job.phases else "" for one in PHASES]
+            + [shown_seconds(job.seconds), *real * is_measured, f"{job.locality['node']:.0%}"]
             + [f"failed: {job.failure}" if job.failure else ""]
         )
-    return aligned(rows, left=1)
+    return rows
 
 
 def _activity(run: Run) -> list[list[str]]:
     """How many attempts are in each phase, over time."""
     return [
-        [phase, _chart(own.tolist(), float(own.max())), f"up to {max(1, round(own.max())):,} at once"]
+        [
+            phase,
+            _chart(own.tolist(), float(own.max())),
+            f"up to {max(1, round(own.max())):,} at once",
+        ]
         for phase, own in Spans.of(run).activity(run.seconds, _WIDTH).items()
     ]
 
@@ -140,7 +149,7 @@ def _chart(values: list[float], top: float) -> str:
     return "".join(_BARS[max(mean > top / 1000, min(8, round(8 * mean / top)))] for mean in means)
 
 
-def _counters(jobs: list[JobRun]) -> list[str]:
+def counter_rows(jobs: list[JobRun]) -> list[list[str]]:
     """Of each job if they are few, and else of all together."""
     groups = (
         {job.name: [job] for job in jobs} if len(jobs) <= _MOST_COUNTED_JOBS else {"all jobs": jobs}
@@ -154,10 +163,15 @@ def _counters(jobs: list[JobRun]) -> list[str]:
         ]
         for name in names
     ]
-    return aligned([["counter", *groups, ""], *rows], left=1)
+    return [["counter", *groups, ""], *rows]
 
 
 def _sweep_report(found: Sweep) -> list[str]:
+    advice = sweep_advice(found)
+    return [*aligned(sweep_rows(found)), *(["", advice] if advice else [])]
+
+
+def sweep_rows(found: Sweep) -> list[list[str]]:
     names = [name for name in found.settings[0] if len({str(x[name]) for x in found.settings}) > 1]
     has_cost, first = (
         found.fastest.cost is not None,
@@ -166,20 +180,23 @@ def _sweep_report(found: Sweep) -> list[str]:
     rows = [[*names, "takes", "speed-up", *["cost"] * has_cost, "bottleneck"]]
     for own, run in zip(found.settings, found.runs, strict=True):
         rows.append(
-            [
-                format(own[name], "g") if isinstance(own[name], float) else str(own[name])
-                for name in names
+            [shown_setting(own[name]) for name in names]
+            + [
+                shown_seconds(run.seconds),
+                f"{first / max(run.seconds, 1e-9):.2f}x" * (not run.failure),
             ]
-            + [_seconds(run.seconds), f"{first / max(run.seconds, 1e-9):.2f}x" * (not run.failure)]
-            + [_money(run.cost or 0)] * has_cost
+            + [shown_money(run.cost or 0)] * has_cost
             + [run.failure or run.bottleneck]
         )
+    return rows
+
+
+def sweep_advice(found: Sweep) -> str | None:
     limit = found.nodes_pay_up_to
     if limit is None:
-        return aligned(rows)
+        return None
     if limit == max(run.nodes for run in found.runs):
-        return [*aligned(rows), "", f"More nodes still pay at {limit:,}."]
-    advice = (
+        return f"More nodes still pay at {limit:,}."
+    return (
         f"More nodes stop paying after {limit:,}: they give under half of the speed-up they should."
     )
-    return [*aligned(rows), "", advice]

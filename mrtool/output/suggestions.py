@@ -10,7 +10,6 @@ import pyarrow as pa
 from mrtool.data.names import Names
 from mrtool.engine.arrays import Array, batch_of, from_numpy, pack, to_bytes, to_numpy
 from mrtool.engine.settings import MIB
-from mrtool.errors import UsageError
 from mrtool.escaping import visible
 from mrtool.mining.results.measures import SIDES, is_count
 from mrtool.output.columns import joined, named_lists, texts_of, with_nulls
@@ -46,8 +45,6 @@ class SuggestionColumns:
 def suggestion_writer(format_name: str, names: Names, measures: tuple[str, ...]) -> Writer:
     if format_name == "parquet":
         return ParquetWriter(SuggestionColumns(names, measures), MIB)
-    if format_name == "fimi":
-        raise UsageError("suggestions cannot be written as fimi; choose another --format")
     return _TextWriter(format_name, names, measures)
 
 
