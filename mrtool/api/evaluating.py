@@ -127,7 +127,7 @@ def evaluate(
         best, rates = list(map(found.is_best, grid)).index(True), [x.error_rate for x in grid]
         runner.emit(EvaluationFinished(rates, best, found.kappa, found.confusion))
         if destination and format:
-            destination.write([_text(found, pooled.tallies[best], format, origin).encode()])
+            destination.write([_written(found, pooled.tallies[best], format, origin)])
     if bar is not None and found.correct < bar * found.predictions:
         raise GateError(
             f"the accuracy is {100 * found.accuracy:.6g}%, under --min-accuracy {min_accuracy}"
@@ -135,9 +135,9 @@ def evaluate(
     return found
 
 
-def _text(found: Evaluation, tally: Arrays, format_name: str, origin: Origin) -> str:
+def _written(found: Evaluation, tally: Arrays, format_name: str, origin: Origin) -> bytes:
     if format_name != "html":
-        return evaluation_text(found, format_name)
+        return evaluation_text(found, format_name).encode()
     from mrtool.output.html.evaluation import evaluation_page
     from mrtool.output.html.rendering import render
 

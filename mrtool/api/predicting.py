@@ -59,7 +59,7 @@ def _text(model: PathLike | Model, format_name: str) -> str:
     from mrtool.output.html.model import model_page
     from mrtool.output.html.rendering import render
 
-    return render(model_page(load_model(model), Origin("classify show", [model], {})))
+    return render(model_page(load_model(model), Origin("classify show", [model], {}))).decode()
 
 
 def predict(

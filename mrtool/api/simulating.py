@@ -100,7 +100,7 @@ def simulate(
             if timeline is not None:
                 log.write(timeline_chunks(found.fastest, log_format))
             if destination and format:
-                destination.write([_text(found, format, origin).encode()])
+                destination.write([_written(found, format, origin)])
     except mrtool_sim.SpecError as error:
         raise InputError(str(error)) from None
     for failure in filter(None, (run.failure for run in found.runs)):
@@ -112,9 +112,9 @@ def simulate(
     return found
 
 
-def _text(found: mrtool_sim.Sweep, format_name: str, origin: Origin) -> str:
+def _written(found: mrtool_sim.Sweep, format_name: str, origin: Origin) -> bytes:
     if format_name != "html":
-        return simulation_text(found, format_name)
+        return simulation_text(found, format_name).encode()
     from mrtool.output.html.rendering import render
     from mrtool.output.html.simulation import simulation_page
 

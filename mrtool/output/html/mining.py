@@ -105,7 +105,7 @@ def _of_rules(best: _Best, by: str) -> list[Section]:
         f"The best {many(len(links), 'rules')} by {by}. Grey lines join a rule's dot to its “if” "
         "items, and arrows point to its “then” items. Click an item to search for it."
     )
-    scatter = "A dot for each rule in the table. Those at the top right are common and reliable."
+    scatter = "Rules at the top right are common and reliable. Where dots overlap, the best shows."
     return [
         Section("scatter", "Support against confidence", scatter, _scatter(best), is_half=True),
         _network(links, best, caption, Scale("Lift", "", min(lift), max(lift))),

@@ -23,7 +23,7 @@ from mrtool.output.html.charts import (
 )
 from mrtool.output.html.page import Chart
 
-MOST_LINKS, MOST_ITEMS = 25, 36
+MOST_LINKS, _MOST_ITEMS, _MOST_LINES = 25, 36, 100
 _NAME_LETTERS = 24
 _SPACING = 0.17  # between dots, where the ring's radius is 1
 
@@ -52,10 +52,10 @@ class Scale(NamedTuple):
 
 def readable(links: Sequence[Link]) -> list[Link]:
     """As many of the first as can be read."""
-    items: set[int] = set()
+    items: list[int] = []
     for count, link in enumerate(links[:MOST_LINKS]):
-        items.update(link.items)
-        if len(items) > MOST_ITEMS:
+        items += link.items
+        if len(set(items)) > _MOST_ITEMS or len(items) > _MOST_LINES:
             return list(links[:count])
     return list(links[:MOST_LINKS])
 

@@ -1,4 +1,4 @@
-"""From a page to the text of one file, which holds its own scripts and may load nothing else."""
+"""From a page to the bytes of one file, which holds its own scripts and may load nothing else."""
 
 import base64
 import hashlib
@@ -20,13 +20,15 @@ _POLICY = (
 )
 
 
-def render(page: Page) -> str:
+def render(page: Page) -> bytes:
     scripts = [_asset("tables.js")]
     if any(section.chart for section in page.sections):
         scripts += [_plotly(), _asset("charts.js")]
     template = _environment().get_template("page.html")
     policy = _POLICY.format(" ".join(map(_permit, scripts)))
-    return template.render(page=page, style=_asset("page.css"), scripts=scripts, policy=policy)
+    pieces = template.generate(page=page, style=_asset("page.css"), scripts=scripts, policy=policy)
+    # Joined as text, one wide character would make all of it take four bytes a character.
+    return b"".join(piece.encode() for piece in pieces)
 
 
 def _environment() -> Environment:

@@ -92,7 +92,7 @@ def _tip(one: AttemptRecord, phase: str, start: float, end: float) -> str:
 def _bars(kind: str, bars: list[tuple[float, float, float, str]]) -> dict[str, Any]:
     rows, starts, lengths, tips = zip(*bars, strict=True)
     pattern = {"shape": _PATTERNS[kind], "fillmode": "overlay", "size": 6, "fgopacity": 0.3}
-    colour = charts.COLOURS[list(_PATTERNS).index(kind)]
+    colour = charts.INK if kind == _LOST else charts.COLOURS[PHASES.index(kind)]
     return {
         "type": "bar",
         "orientation": "h",

@@ -50,4 +50,4 @@ class HtmlWriter:
         if held := list(self._ordering.contenders(encoded, self._top)):
             records = pa.concat_batches(held)
             best = records.take(from_numpy(sorted_order(records, [KEY])[: self._top]))
-        yield render(mining_page(best, self._ordering.measure, self._legend, self._origin)).encode()
+        yield render(mining_page(best, self._ordering.measure, self._legend, self._origin))
