@@ -15,6 +15,7 @@ from benchmarks import (
     scaling,
     simulating,
     spark,
+    watching,
     word_count,
 )
 from benchmarks.workloads import WORK, WORKLOADS
@@ -37,6 +38,7 @@ BENCHMARKS = {workload.name: partial(mining.run, workload) for workload in WORKL
     "update": classifying.run_update,
     "spark": spark.run,
     "billion": billion.run,
+    "watching": watching.run,
     "simulate": simulating.run,
 }
 

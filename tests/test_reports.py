@@ -163,7 +163,7 @@ def test_a_report_says_how_it_was_made(cli, path, opened):
     assert facts["Command"] == "mrtool mine '<b> &amp;.csv' --exclude gin --top 7 --no-header"
     assert facts["Version"] == f"mrtool {__version__}"
     assert facts["Input"].startswith("<b> &amp;.csv (baskets, comma-separated")
-    assert f"chose --min-count {result.min_count}" in facts["Chosen support"]
+    assert f"Chose --min-count {result.min_count}" in facts["Chosen support"]
     assert facts["Thresholds"].startswith(f"count ≥ {result.min_count} of 2,500 baskets")
     assert f"the best 7 of {result.found:,} rules by lift" in report.texts(".lead")[0]
     assert report.page.title() == "Rules in <b> &amp;.csv · mrtool"

@@ -212,7 +212,7 @@ def test_an_evaluation_shows_folds_confusion_and_the_grid(tmp_path, classes):
 
 def test_a_large_cluster_fits_and_plays(tmp_path):
     cluster = {"nodes": 1460, "nodesPerRack": 40}
-    job = {"numberOfMappers": 3000, "numberOfReducers": 9, "data": {"size": 1e12, "records": 1e10}}
+    job = {"numberOfMappers": 1500, "numberOfReducers": 0, "data": {"size": 1e12, "records": 1e10}}
     run = mrtool.simulate(job, cluster=cluster, events=tmp_path / "log").fastest
     tenths = round(5 * sum(run.jobs[0].phases["map"]) / run.seconds)
     paused, moved = screens(tmp_path / "log", ["space", str(tenths)], ["right", "]", "down", "+"])

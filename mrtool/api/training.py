@@ -26,7 +26,7 @@ from mrtool.engine import Runner
 from mrtool.engine.locations import is_uri
 from mrtool.errors import UsageError
 from mrtool.mining.levelwise.levels import LevelFinished
-from mrtool.output.destination import STDOUT, Destination, compression_suffix
+from mrtool.output.destination import STDOUT, Destination, compression_suffix, format_suffix
 
 
 class TrainingOptions(Learning, Options, total=False):
@@ -173,6 +173,8 @@ def _model_path(output: PathLike | None) -> str | None:
     path = None if output is None else os.fspath(output)
     if path and compression_suffix(path):
         raise UsageError(f"a model is plain JSON, and is not compressed; end -o {path} in .json")
+    if path and format_suffix(path) in (".html", ".htm"):
+        raise UsageError(f"a model is JSON; save it as that, and give -o {path} to classify show")
     return path
 
 

@@ -94,7 +94,8 @@ def update(
 def show(
     model: _Model,
     format: Annotated[
-        str | None, Option(metavar="NAME", help="table (the default), csv, tsv, jsonl or json.")
+        str | None,
+        Option(metavar="NAME", help="table (the default), csv, tsv, jsonl, json or html."),
     ] = None,
     **shared: Any,
 ) -> None:

@@ -104,7 +104,7 @@ def _summary(command: Any) -> str:
 
 def _usage(argument: Any) -> str:
     name = rf"\fI{_text(argument.metavar)}\fR"
-    return (name if argument.required else f"[{name}]") + "..." * (argument.nargs < 0)
+    return (name if argument.required else f"[{name}]") + ("..." if argument.nargs < 0 else "")
 
 
 def _listed(title: str, entries: dict[str, str], level: str = ".SH") -> Iterator[str]:

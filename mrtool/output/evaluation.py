@@ -7,7 +7,8 @@ from mrtool.escaping import visible
 from mrtool.evaluation.figures import CLASS_FIGURES, Evaluation, Figures
 from mrtool.evaluation.grid import varied_settings
 from mrtool.output.cells import MARKS, aligned, delimited
-from mrtool.output.reports import json_document, json_lines, settings_text
+from mrtool.output.reports import json_document, json_lines
+from mrtool.output.wording import settings_text
 
 _SUMMARY = {
     "kappa": ("Kappa", ".4f"),

@@ -64,8 +64,11 @@ def _implied(output: str) -> str:
     return _SUFFIXES[suffix]
 
 
-def make_writer(format_name: str, legend: Legend, memory_bytes: int, subject: Subject) -> Writer:
+def make_writer(
+    format_name: str, legend: Legend, memory_bytes: int, subject: Subject | None = None
+) -> Writer:
     if format_name == "html":
+        assert subject
         return HtmlWriter(legend, subject)
     if format_name == "parquet":
         return ParquetWriter(

@@ -6,7 +6,8 @@ from mrtool.classifier.text import conditions, sentence
 from mrtool.errors import UsageError
 from mrtool.escaping import visible, visible_json
 from mrtool.output.cells import MARKS, delimited
-from mrtool.output.reports import json_lines, settings_text
+from mrtool.output.reports import json_lines
+from mrtool.output.wording import settings_text
 
 _HOW = {
     "single": "The first rule that matches a row decides.",

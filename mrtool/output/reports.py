@@ -1,6 +1,6 @@
 """What estimates, evaluations and simulations share: their formats, JSON and wording."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import orjson
@@ -16,14 +16,6 @@ def check_report_format(format_name: str | None, report: str, *others: str) -> N
     formats = (*_FORMATS, *others)
     if format_name not in (None, *formats):
         raise UsageError(f"{report} cannot be {format_name}; choose from {', '.join(formats)}")
-
-
-def many(count: int, plural: str) -> str:
-    return f"{count:,} {plural[:-1] if count == 1 else plural}"
-
-
-def settings_text(settings: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
 
 
 def json_document(content: Any) -> str:

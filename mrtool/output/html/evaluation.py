@@ -12,7 +12,7 @@ from mrtool.output.html import charts
 from mrtool.output.html.origin import Origin
 from mrtool.output.html.page import Chart, Page, Section
 from mrtool.output.html.tables import table_of
-from mrtool.output.reports import many, settings_text
+from mrtool.output.wording import many, settings_text
 
 _MOST_CLASSES, _MOST_GRID_LINES = 60, 60
 _CLASSES_IN_HALF = 8

@@ -16,8 +16,8 @@ from mrtool.output.html.origin import Origin
 from mrtool.output.html.page import Chart, Page, Section, Table
 from mrtool.output.html.tables import item_column, number_column
 from mrtool.output.html.writer import MOST_ROWS, USUAL_ROWS
-from mrtool.output.reports import many
 from mrtool.output.table import shown_name, shown_number
+from mrtool.output.wording import many
 
 _HEADINGS = {"antecedent": "If", "consequent": "Then", "items": "Items"}
 _MOST_BARS = 20

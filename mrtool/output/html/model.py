@@ -10,7 +10,7 @@ from mrtool.output.html.page import Chart, Page, Section, Table
 from mrtool.output.html.tables import number_column, text_column
 from mrtool.output.html.writer import USUAL_ROWS
 from mrtool.output.models import how_it_decides
-from mrtool.output.reports import many, settings_text
+from mrtool.output.wording import many, settings_text
 
 _MOST_BARS = 15
 

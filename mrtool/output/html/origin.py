@@ -9,13 +9,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from numbers import Number
 from typing import Any, TypeVar
 
-from mrtool.data.prepare import InputRead, TableRead
+from mrtool.data.prepare import InputRead
 from mrtool.engine import Event
 from mrtool.mining.asking.ground import BasketsHeldOut
 from mrtool.mining.asking.taxonomy import TaxonomyRead
 from mrtool.mining.miner import MiningFinished, SignificanceSet
 from mrtool.mining.trials import SupportChosen
-from mrtool.output.reports import many
+from mrtool.output.notes.inputs import input_text
+from mrtool.output.notes.mining import mining_note
+from mrtool.output.wording import many
 from mrtool.version import __version__
 
 _Event = TypeVar("_Event", bound=Event)
@@ -23,10 +25,11 @@ _KEPT = (InputRead, TaxonomyRead, BasketsHeldOut, SupportChosen, SignificanceSet
 _NEGATED = ("header", "ids_per_file")  # False is a choice for these, and the default for the others
 _OBJECT = "<Python object>"
 _MOST_INPUTS = 20
-_REASONS = {
-    None: "the highest that gives {:,} results",
-    "floor": "the lowest that is tried; even it gives under {:,} results",
-    "work": "lower ones have too many itemsets to look through",
+_NOTED = {
+    TaxonomyRead: "Taxonomy",
+    BasketsHeldOut: "Held out",
+    SupportChosen: "Chosen support",
+    SignificanceSet: "Significance",
 }
 
 
@@ -50,7 +53,7 @@ class Origin:
         return next(event for event in self._events if isinstance(event, kind))
 
     def facts(self) -> list[tuple[str, str]]:
-        return [("Version", f"mrtool {__version__}"), *filter(None, map(_fact, self._events))]
+        return [("Version", f"mrtool {__version__}"), *map(_fact, self._events)]
 
 
 def _option_words(name: str, value: object) -> Iterator[str]:
@@ -78,30 +81,14 @@ def _word(value: object) -> str:
     return str(value) if isinstance(value, str | Number) else _OBJECT
 
 
-def _fact(event: Event) -> tuple[str, str] | None:
+def _fact(event: Event) -> tuple[str, str]:
     match event:
         case InputRead():
-            sizes = (
-                (many(event.baskets, "rows"), many(event.columns, "columns"))
-                if isinstance(event, TableRead)
-                else (many(event.baskets, "baskets"), many(event.items, "items"))
-            )
-            how = ", ".join([event.layout, *event.forms])
-            return "Input", f"{event.source} ({how}): {', '.join(sizes)}"
-        case TaxonomyRead():
-            placed = f"{event.placed:,} of {many(event.items, 'items')} have a parent"
-            return "Taxonomy", f"{event.source}: {placed}"
-        case BasketsHeldOut():
-            return "Held out", f"{many(event.held_out, 'baskets')}, with seed {event.seed}"
-        case SupportChosen():
-            reason = _REASONS[event.stopped_by].format(event.wanted)
-            return "Chosen support", f"mrtool chose --min-count {event.min_count}: {reason}"
-        case SignificanceSet():
-            return "Significance", f"{100 * event.level:g}%, over {many(event.tests, 'tests')}"
+            return "Input", input_text(event)
         case MiningFinished():
             share = f"{100 * event.min_count / max(1, event.baskets):.3g}%"
             text = f"count ≥ {event.min_count:,} of {many(event.baskets, 'baskets')} ({share})"
             if event.confidence is not None:
                 text += f", confidence ≥ {100 * event.confidence:g}%"
             return "Thresholds", text
-    return None
+    return _NOTED[type(event)], mining_note(event) or ""

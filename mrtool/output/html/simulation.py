@@ -11,7 +11,7 @@ from mrtool.output.html.page import Chart, Page, Section
 from mrtool.output.html.tables import table_of
 from mrtool.output.html.timeline import step_times, time_axis, timeline_sections
 from mrtool.output.html.writer import USUAL_ROWS
-from mrtool.output.reports import many, settings_text
+from mrtool.output.wording import many, settings_text
 from mrtool_sim import Run, Sweep
 
 _MOST_BARS, _MOST_WARNINGS, _MOST_TICKS = 30, 10, 12

@@ -8,8 +8,8 @@ import numpy as np
 
 from mrtool.output.html import charts
 from mrtool.output.html.page import Chart, Section
-from mrtool.output.reports import many
 from mrtool.output.spans import Spans
+from mrtool.output.wording import many
 from mrtool_sim import AttemptRecord, Run
 from mrtool_sim.observing import PHASES, spans_of
 

@@ -2,7 +2,7 @@
 
 from mrtool.classifier.events import ModelTrained, RowsPredicted, RowsUnlabelled, ValuesUnknown
 from mrtool.engine.events import Event
-from mrtool.output.notes.wording import many
+from mrtool.output.wording import many
 
 
 def classifier_notes(event: Event) -> list[str]:

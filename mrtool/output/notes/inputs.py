@@ -2,19 +2,21 @@
 
 from mrtool.data.prepare import CaseVariantsFound, InputRead, TableRead
 from mrtool.engine.events import Event
-from mrtool.output.notes.wording import many
+from mrtool.output.wording import many
+
+
+def input_text(event: InputRead) -> str:
+    if isinstance(event, TableRead):
+        sizes = many(event.baskets, "rows"), many(event.columns, "columns")
+    else:
+        sizes = many(event.baskets, "baskets"), many(event.items, "items")
+    return f"{event.source} ({', '.join([event.layout, *event.forms])}): {', '.join(sizes)}"
 
 
 def input_note(event: Event) -> str | None:
     match event:
-        case TableRead():
-            how = ", ".join([event.layout, *event.forms])
-            sizes = f"{many(event.baskets, 'rows')}, {many(event.columns, 'columns')}"
-            return f"Read {event.source} ({how}): {sizes}"
         case InputRead():
-            how = ", ".join([event.layout, *event.forms])
-            sizes = f"{many(event.baskets, 'baskets')}, {many(event.items, 'items')}"
-            return f"Read {event.source} ({how}): {sizes}"
+            return f"Read {input_text(event)}"
         case CaseVariantsFound():
             listed = "; ".join(" / ".join(names) for names in event.examples)
             more = event.groups - len(event.examples)

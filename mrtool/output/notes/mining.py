@@ -14,7 +14,7 @@ from mrtool.mining.miner import MiningFinished, SignificanceSet
 from mrtool.mining.narrowing import THINGS
 from mrtool.mining.recommending.suggesting import SuggestionsMade
 from mrtool.mining.trials import SupportChosen, ThresholdsAdvised
-from mrtool.output.notes.wording import many
+from mrtool.output.wording import many
 
 
 def mining_note(event: Event) -> str | None:

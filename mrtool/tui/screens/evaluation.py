@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from mrtool.output.notes.wording import many
+from mrtool.output.wording import many
 from mrtool.tui.charts import (
     SHADES,
     bar,

@@ -17,7 +17,7 @@ from mrtool.escaping import visible
 from mrtool.native import Longs
 from mrtool.output.destination import STDOUT
 from mrtool.output.formats import choose_format
-from mrtool.output.notes.wording import many
+from mrtool.output.wording import many
 from mrtool.tui.charts import fitted, line
 from mrtool.tui.model import limits
 from mrtool.tui.model.shelf import POSITION, Choice, Shelf
@@ -169,7 +169,8 @@ class Explorer(Screen[None]):
         path = os.path.expanduser(typed.strip())
         if path in ("", STDOUT):
             raise UsageError("Give the name of a file, such as selection.csv")
-        choose_format(path, None)
+        if choose_format(path, None) == "html":
+            raise UsageError("A report is made by mine -o. End the name in .csv or .parquet.")
         if os.path.lexists(path) and path != self._replaceable:
             self._replaceable = path
             raise UsageError(f"{path} exists. Press Enter again to replace it.")

@@ -58,10 +58,12 @@ def progress(title: str, fraction: float, estimate: str, width: int) -> Text:
 
 
 def _stages(rows: list[Stage], room: int, width: int) -> list[Text]:
-    """Each column has a scale of its own."""
+    """Each column has a scale of its own, which is that of the levels if there are several."""
+    levels = [row for row in rows if row.title.startswith("Level")]
+    scaled = levels if levels[1:] else rows
     column = max(_NUMBER_WIDTH + 2, (width - _TIME_WIDTH - 21) // len(FIGURES))
     title_width = width - _TIME_WIDTH - column * len(FIGURES)
-    tops = {name: max((row.figures.get(name, 0) for row in rows), default=0) for name in FIGURES}
+    tops = {name: max((row.figures.get(name, 0) for row in scaled), default=0) for name in FIGURES}
     names = (fitted(name.rjust(_NUMBER_WIDTH), column) for name in FIGURES)
     lines = [line(fitted("Stage", title_width), *names, "time".rjust(_TIME_WIDTH))]
     lines[0].stylize("bold")

@@ -6,7 +6,7 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from mrtool.native import Longs
-from mrtool.output.notes.wording import many
+from mrtool.output.wording import many
 from mrtool.tui.charts import SHADES, curve, duration, fitted, heading, line, plain, shade
 from mrtool.tui.model.clock import Clock
 from mrtool.tui.model.cluster import Cluster
