@@ -149,6 +149,20 @@ def test_view_takes_a_pipe(cli, tmp_path):
         assert run.finish()[0] == 0
 
 
+@pytest.mark.parametrize("how", ["SIGTERM", "closed"])
+def test_view_ends_with_a_signal_or_with_its_terminal(cli, tmp_path, how):
+    cli("mine", GROCERIES, *ASK, "-o", "rules.csv")
+    with terminal(tmp_path, "view", "rules.csv") as run:
+        run.wait_for("488 rules")
+        if how == "closed":
+            with open(os.devnull) as nothing:
+                os.dup2(nothing.fileno(), run.master)
+            assert have_ended([run.process])
+        else:
+            run.process.terminate()
+            assert run.finish()[0] == 143
+
+
 def test_with_no_terminal_it_says_so(cli):
     done = cli("mine", GROCERIES, "--tui", status=2, start_new_session=True)
     assert "--tui needs a terminal" in done.stderr

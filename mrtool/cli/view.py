@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from mrtool.cli.startup import prepare_process
 
@@ -29,4 +29,4 @@ def view(
     """
     with prepare_process():
         from mrtool.tui import viewing
-    viewing.view(file, memory)
+    raise Exit(viewing.view(file, memory))

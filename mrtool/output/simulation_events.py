@@ -3,11 +3,13 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mrtool.engine import Event, Listener
 from mrtool.output.spans import Spans
-from mrtool_sim import Run
+
+if TYPE_CHECKING:
+    from mrtool_sim import Run
 
 _PROGRESS_SECONDS = 0.2
 
@@ -52,7 +54,7 @@ class Herald:
             self._reported_at = time.monotonic()
             self._emit(SimulationProgressed(seconds, fraction))
 
-    def finished(self, settings: dict[str, Any], run: Run) -> None:
+    def finished(self, settings: dict[str, Any], run: "Run") -> None:
         hosts, racks, slots = map(list, zip(*run.hosts, strict=True))
         usage = {kind: one.curve for kind, one in run.usage.items()}
         outcome = run.seconds, run.bottleneck, run.failure

@@ -1,13 +1,17 @@
-"""A simulation's timeline as columns, from which its charts are drawn."""
+"""A simulation's timeline as columns, from which its charts are drawn.
+
+Every watched run loads this for its events, so the simulator is imported only when it is used.
+"""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from mrtool.native import Floats
-from mrtool_sim import Run
-from mrtool_sim.observing import PHASES, spans_of
+
+if TYPE_CHECKING:
+    from mrtool_sim import Run
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,9 @@ class Spans:
     ends: list[float]
 
     @classmethod
-    def of(cls, run: Run) -> Self:
+    def of(cls, run: "Run") -> Self:
+        from mrtool_sim.observing import PHASES, spans_of
+
         numbers = {host.name: number for number, host in enumerate(run.hosts)}
         spans = cls([], [], [], [])
         for attempt in run.timeline:
@@ -33,6 +39,8 @@ class Spans:
 
     def activity(self, seconds: float, steps: int) -> dict[str, Floats]:
         """For each phase that took place, the mean number of attempts in it in each step."""
+        from mrtool_sim.observing import PHASES
+
         changes, rows = np.zeros((len(PHASES), steps + 2)), np.array(self.phases, np.int64)
         for times, sign in ((self.starts, 1), (self.ends, -1)):
             places = np.clip(np.array(times) * steps / max(seconds, 1e-9), 0, steps)

@@ -23,7 +23,6 @@ def main(log: str, lifeline: str, title: str, memory: str) -> None:
 
     with open(log, "rb") as file:
         app = WatchApp(title, Tail(file), is_run_gone, memory or None)
-        signal.signal(signal.SIGTERM, lambda *_: app.exit())
         app.run()
     if not (app.story.has_ended or app.return_code or is_run_gone()):
         os.kill(run, QUIT_SIGNAL)

@@ -1,8 +1,12 @@
 """The three applications: watching a run, replaying its log, and exploring results."""
 
+import asyncio
+import os
+import signal
 import time
 from bisect import bisect_right
 from collections.abc import Callable
+from functools import partial
 from itertools import accumulate
 from typing import ClassVar
 
@@ -18,11 +22,10 @@ from mrtool.tui.model.log import Timed
 from mrtool.tui.model.story import Story
 from mrtool.tui.screens.evaluation import EvaluationScreen
 from mrtool.tui.screens.run import RunScreen
-from mrtool.tui.screens.simulation import SimulationScreen
 from mrtool.tui.screens.watch import WatchScreen
 
 _FRAME_SECONDS = 0.1
-_RUNNING_FRAME_SECONDS = 0.33  # each frame takes its time from the run
+_RUNNING_FRAME_SECONDS = 0.5  # each frame takes its time from the run
 
 
 class BaseApp(App[None]):
@@ -38,6 +41,17 @@ class BaseApp(App[None]):
     def __init__(self, title: str) -> None:
         super().__init__(ansi_color=True)
         self.title, self.theme = visible(title), "ansi-dark"
+
+    def on_mount(self) -> None:
+        """Textual would swallow what a signal's handler raises, and spin on a closed terminal."""
+        if self.is_headless:
+            return
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if signal.getsignal(number) != signal.SIG_IGN:
+                leave = partial(self.exit, return_code=128 + number)
+                asyncio.get_running_loop().add_signal_handler(number, leave)
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        self.set_interval(1, lambda: os.isatty(0) or os._exit(128 + signal.SIGHUP))
 
 
 class StoryApp(BaseApp):
@@ -66,7 +80,11 @@ class StoryApp(BaseApp):
     def advance(self, seconds: float) -> None:
         self.follow(seconds)
         story, watched = self.story, self._watched
-        kind = SimulationScreen if story.runs else EvaluationScreen if story.folds else RunScreen
+        kind: type[WatchScreen] = EvaluationScreen if story.folds else RunScreen
+        if story.runs:  # the simulator is slow to load
+            from mrtool.tui.screens.simulation import SimulationScreen
+
+            kind = SimulationScreen
         if watched is None or type(watched) is not kind:
             self._watched = kind()
             self.switch_screen(self._watched) if watched else self.push_screen(self._watched)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 import numpy as np
 from rich.text import Text
@@ -28,6 +29,11 @@ def fitted(text: str | Text, width: int, style: str = "", *, right: bool = False
 
 def line(*pieces: str | Text | tuple[str, str]) -> Text:
     return Text.assemble(*pieces, no_wrap=True, overflow="crop")
+
+
+def marks(cells: Iterable[tuple[str, str]]) -> Text:
+    """Neighbours that are alike become one span, which is far quicker to draw."""
+    return line(*((mark * len(list(run)), style) for (mark, style), run in groupby(cells)))
 
 
 def heading(title: str, detail: str = "") -> Text:

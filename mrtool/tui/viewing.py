@@ -27,11 +27,12 @@ def app_for(path: str, memory: str | None = None) -> BaseApp:
     return ReplayApp(f"Replaying {'standard input' if path == STDIN else path}", loaded)
 
 
-def view(path: str, memory: str | None) -> None:
-    """The file is read first, so that a fault in it is a plain error."""
+def view(path: str, memory: str | None) -> int:
+    """Return the exit status. The file is read first, so that a fault in it is a plain error."""
     app = app_for(path, memory)
     terminal = open_terminal("view", "in a script, read the file itself")
     for stream in (0, 1, 2):  # Textual knows no others
         with suppress(OSError):
             os.dup2(terminal, stream)
     app.run()
+    return app.return_code or 0

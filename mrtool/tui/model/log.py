@@ -32,7 +32,7 @@ class Tail:
 
     def __call__(self) -> list[Timed]:
         *lines, self._held = (self._held + self._file.read()).split(b"\n")
-        return list(filter(None, map(_decoded, lines)))
+        return list(filter(None, map(_trusted, lines)))
 
 
 def read_log(lines: Iterable[bytes], name: str) -> list[Timed]:
@@ -52,6 +52,14 @@ def read_log(lines: Iterable[bytes], name: str) -> list[Timed]:
     if not events:
         raise InputError(f"{name} has no event that mrtool knows; {_REMEDY}")
     return events
+
+
+def _trusted(line: bytes) -> Timed | None:
+    """Checking would take its time from the run, so it is kept for the event that nests another."""
+    record = orjson.loads(line)
+    if "spans" in record or record["event"] not in _kinds():
+        return _decoded(line)
+    return Timed(record.pop("time"), _kinds()[record.pop("event")](**record))
 
 
 def _decoded(line: bytes) -> Timed | None:

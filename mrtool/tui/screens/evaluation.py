@@ -10,6 +10,7 @@ from mrtool.tui.charts import (
     fitted,
     heading,
     line,
+    marks,
     plain,
     shade,
     short_count,
@@ -90,7 +91,7 @@ def _confusion(folds: Folds, width: int) -> list[Text]:
         return [
             title,
             key,
-            *(line(x, *map(shade, row)) for x, row in zip(labels, shares, strict=False)),
+            *(line(x, marks(map(shade, row))) for x, row in zip(labels, shares, strict=False)),
         ]
     cell = min(8, room // len(classes)) if cell < 8 else cell
     numbers = "".join(f"{number:{cell}}" for number in range(1, len(classes) + 1))

@@ -7,7 +7,7 @@ import numpy as np
 from rich.text import Text
 
 from mrtool.native import Longs
-from mrtool.tui.charts import fitted, gauge, line, shade
+from mrtool.tui.charts import fitted, gauge, line, marks, shade
 from mrtool.tui.model.cluster import Cluster
 
 _NAMED_WIDTH = 25
@@ -29,7 +29,7 @@ def node_map(
         is_here = first <= chosen < stop
         marker.append(("^" * wide if is_here else "").ljust(wide + 1), "bold")
     rows = [
-        line(*(fitted(line(*strip[row]) if row < len(strip) else "", wide + 1) for strip in strips))
+        line(*(fitted(marks(strip[row]) if row < len(strip) else "", wide + 1) for strip in strips))
         for row in range(max(map(len, strips)))
     ]
     racks = math.ceil(len(cluster.racks) / len(strips))

@@ -10,6 +10,7 @@ from mrtool.tui.charts import (
     gauge,
     heading,
     line,
+    marks,
     plain,
     short_count,
     short_size,
@@ -99,11 +100,11 @@ def _lane(number: int, lane: Lane, story: Story, width: int) -> Text:
     cells = max(1, width - _LABEL_WIDTH - _TASK_WIDTH)
     step = (story.now - story.started) / cells
     starts = (story.started + step * cell for cell in range(cells))
-    marks = (_MARKS[lane.kind_within(start, start + step)] for start in starts)
+    kinds = (_MARKS[lane.kind_within(start, start + step)] for start in starts)
     task = lane.task
     doing = f"{task.phase} {task.task} {lane.fraction:4.0%}" if task else f"{len(lane.ends):,} done"
     name = "driver" if number == DRIVER else f"worker {number}"
-    return line(fitted(name, _LABEL_WIDTH), *marks, fitted(doing, _TASK_WIDTH, right=True))
+    return line(fitted(name, _LABEL_WIDTH), marks(kinds), fitted(doing, _TASK_WIDTH, right=True))
 
 
 def _resources(workers: Workers, width: int) -> list[Text]:

@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 
 from mrtool.native import Longs
 from mrtool.output.wording import many
-from mrtool.tui.charts import SHADES, curve, duration, fitted, heading, line, plain, shade
+from mrtool.tui.charts import SHADES, curve, duration, fitted, heading, line, marks, plain, shade
 from mrtool.tui.model.clock import Clock
 from mrtool.tui.model.cluster import Cluster
 from mrtool.tui.screens.nodes import node_map
@@ -127,7 +127,7 @@ class SimulationScreen(WatchScreen):
                 last = min(steps, max(first + 1, round(end * scale)))
                 mark, style = _PHASE_MARKS[phase]
                 cells[first:last] = [(mark, style)] + [("─", style)] * (last - first - 1)
-            rows.append(self._row("", line(*cells), ""))
+            rows.append(self._row("", marks(cells), ""))
         return rows
 
     def _phases(self, cluster: Cluster, now: Longs, steps: int, tall: int) -> list[Text]:
