@@ -7,6 +7,7 @@ from functools import partial
 from benchmarks import (
     accuracy,
     billion,
+    breadth,
     classifying,
     intersection,
     loading,
@@ -21,8 +22,9 @@ from benchmarks import (
 from benchmarks.workloads import WORK, WORKLOADS
 from mrtool.engine.settings import available_cores
 
-BENCHMARKS = {workload.name: partial(mining.run, workload) for workload in WORKLOADS} | {
-    "condensed": mining.run_condensed,
+BENCHMARKS = {"headline": mining.run_headline}
+BENCHMARKS |= {workload.name: partial(mining.run, workload) for workload in WORKLOADS} | {
+    "breadth": breadth.run,
     "online_retail": loading.run_online_retail,
     "order_lines": loading.run_order_lines,
     "help": mining.run_help,
@@ -49,6 +51,9 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--limit", type=float, default=60, help="seconds for rusket and mlxtend")
     parser.add_argument("--rivals-only", action="store_true", help="only the peers in the ratios")
+    parser.add_argument(
+        "--only", default="", help="a pattern for the workloads of headline or breadth"
+    )
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {min(unknown)}")

@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.timing import MRTOOL, cap_memory, median_seconds, timed
-from benchmarks.workloads import CONDENSED, WORK
+from benchmarks.workloads import HEADLINE, WORK
 
 PEERS = Path(__file__).with_name("peers.py")
 HEAVY_MODULES = {"numpy", "numba", "pyarrow", "textual"}
@@ -26,6 +26,7 @@ def run_mrtool(workload, algorithm, path):
         if workload.confidence
         else ["--target", workload.target]
     )
+    ask += ["--max-consequent", 1] * (workload.target == "rules")
     ask += ["--min-count", workload.min_count, "--algorithm", algorithm]
     return timed([MRTOOL, "mine", path, *ask, "-o", output])[0], output
 
@@ -33,6 +34,11 @@ def run_mrtool(workload, algorithm, path):
 def our_answer(workload, output):
     """The rules themselves, or how many itemsets have each size and count."""
     with open(output) as lines:
+        if workload.target == "rules":
+            parts = (line.partition(" (") for line in lines)
+            return Counter(
+                (items.count(" "), int(rest.partition(",")[0])) for items, _, rest in parts
+            )
         if not workload.confidence:
             return Counter((line.count(" "), int(line[line.index("(") + 1 : -2])) for line in lines)
         sides = (line.rpartition(" (")[0].split(" ==> ") for line in lines)
@@ -99,13 +105,13 @@ def run(workload, options):
     return True
 
 
-def run_condensed(options):
-    agree = all([run(workload, options) for workload in CONDENSED])  # noqa: C419
-    if ratios := [RATIOS[workload.name] for workload in CONDENSED if workload.name in RATIOS]:
-        print(
-            f"\nclosed and maximal: {statistics.geometric_mean(ratios):.1f}x on the geometric mean"
-        )
-    return agree
+def run_headline(options):
+    chosen = (workload for workload in HEADLINE if re.search(options.only, workload.name))
+    agreements = [run(workload, options) for workload in chosen]
+    if ratios := [RATIOS[workload.name] for workload in HEADLINE if workload.name in RATIOS]:
+        mean = statistics.geometric_mean(ratios)
+        print(f"\nThe suite: {mean:.1f}x on the geometric mean, and {min(ratios):.1f}x at least")
+    return all(agreements)
 
 
 def run_help(options):

@@ -20,6 +20,10 @@ def pyfim(algorithm, path, min_count, target):
     import fim
 
     baskets = read_baskets(path)
+    if target == "rules":
+        started, options = time.perf_counter(), {"conf": 50, "mode": "o", "report": "aC"}
+        rules = getattr(fim, algorithm)(baskets, target="r", supp=-min_count, **options)
+        return time.perf_counter() - started, Counter((len(rule[1]) + 1, rule[2]) for rule in rules)
     letter, started = {"itemsets": "s", "closed": "c", "maximal": "m"}[target], time.perf_counter()
     spectrum = getattr(fim, algorithm)(baskets, target=letter, supp=-min_count, report="#")
     return time.perf_counter() - started, spectrum

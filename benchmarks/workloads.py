@@ -23,6 +23,7 @@ class Workload:
     copies: int = 1
     confidence: str = ""
     target: str = "itemsets"
+    """With `rules`, those of one consequent at 50%, which are all that PyFIM finds."""
     algorithms: tuple[str, ...] = ("hybrid",)
     rivals: tuple[str, ...] = ("pyfim.eclat", "pyfim.fpgrowth")
     """The ratio is to the fastest of these."""
@@ -48,9 +49,35 @@ SHORT_BASKETS = {"baskets": 5_000_000, "basket_length": 10, "items": 20_000, "pa
 _OTHERS = ("rusket.eclat", "rusket.fpgrowth", "mlxtend.fpgrowth")
 _LEVELS = {"algorithms": ("mrapriori", "apriori"), "rivals": ("efficient_apriori.apriori",)}
 
-WORKLOADS = [
+HEADLINE = [
     Workload("200K_f50", "itemsets at 0.2%", 400, LONG_BASKETS, also_shown=_OTHERS),
     Workload("5M_f10", "itemsets at 0.01%", 500, SHORT_BASKETS, also_shown=_OTHERS),
+    Workload(
+        "mushroom_x420", "itemsets at 10%", 341_208, public_file="fimi/mushroom.dat.gz", copies=420
+    ),
+    Workload(
+        "retail_rules",
+        "rules with one consequent at a count of 5 and 50%",
+        5,
+        public_file="fimi/retail.dat.gz",
+        target="rules",
+    ),
+    *(
+        Workload(
+            f"{name}_{target}",
+            f"{target} at {share}",
+            count,
+            public_file=f"fimi/{name}.dat.gz",
+            target=target,
+        )
+        for name, target, share, count in [
+            ("chess", "closed", "30%", 959),
+            ("connect", "closed", "15%", 10_134),
+            ("chess", "maximal", "20%", 640),
+        ]
+    ),
+]
+WORKLOADS = [
     Workload(
         "groceries",
         "rules at 0.1%, 50%",
@@ -78,18 +105,4 @@ WORKLOADS = [
         algorithms=("apriori",),
         rivals=("pyfim.apriori",),
     ),
-]
-CONDENSED = [
-    Workload(
-        f"{name}_{target}",
-        f"{target} at {share}",
-        count,
-        public_file=f"fimi/{name}.dat.gz",
-        target=target,
-    )
-    for name, target, share, count in [
-        ("chess", "closed", "30%", 959),
-        ("connect", "closed", "15%", 10_134),
-        ("chess", "maximal", "20%", 640),
-    ]
 ]

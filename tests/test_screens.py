@@ -4,6 +4,7 @@ import asyncio
 import csv
 import json
 import random
+import re
 
 import pytest
 
@@ -107,7 +108,7 @@ def test_searching_narrowing_opening_and_exporting(rules, tmp_path, monkeypatch)
         ["escape", "end"],
     )
     assert "488 rules" in first
-    assert "Search s Sort x Export q Quit" in first.splitlines()[-1]
+    assert "Search s Sort x Export esc Back q Quit" in first.splitlines()[-1]
     assert " of 488 rules" in found
     assert "write it like 0.6 or 60%" in refused
     assert "[confidence ≥ 90%]" in narrowed
@@ -117,7 +118,7 @@ def test_searching_narrowing_opening_and_exporting(rules, tmp_path, monkeypatch)
     mrtool.mine(GROCERIES, **ASK, **ask, output=tmp_path / "expected.csv")
     exported, expected = ((tmp_path / f"{x}.csv").read_text() for x in ("selection", "expected"))
     assert sorted(exported.splitlines()) == sorted(expected.splitlines())
-    assert last.splitlines()[-2].startswith(">")
+    assert last.splitlines()[-4].startswith(">")
 
 
 def test_marked_rules_are_exported_alone(rules, tmp_path):
@@ -132,6 +133,13 @@ def test_marked_rules_are_exported_alone(rules, tmp_path):
         json.loads(line)["count"] for line in (tmp_path / "a.jsonl").read_text().splitlines()
     ]
     assert sorted(exported) == [counts[2], counts[0]]
+
+
+def test_a_rounded_file_says_that_its_counts_are_rough(rules, tmp_path):
+    rounded = re.sub(r"\d+\.\d+", lambda x: f"{float(x[0]):.2f}", rules.read_text())
+    (tmp_path / "rounded.csv").write_text(rounded)
+    assert "rough" in Meaning(load(str(tmp_path / "rounded.csv")), 0).sentence()
+    assert "rough" not in Meaning(load(str(rules)), 0).sentence()
 
 
 def test_names_stay_text(tmp_path):

@@ -1,6 +1,7 @@
 """Mining, from input to output."""
 
 import os
+import time
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import replace
@@ -69,7 +70,7 @@ def mine(
             query = choose_support(ground, query, runner)
         lines = table.screen_rows() if is_shown and not query.top else None
         limited = for_report(query) if format == "html" else replace(query, top=query.top or lines)
-        miner, kept = Miner(ground, limited, runner), None
+        miner, kept, began = Miner(ground, limited, runner), None, time.monotonic()
         if is_shown:
             shown = table.show(miner.legend, miner.results(unchanged, runner.stream), lines)
             miner.summary = replace(miner.summary, reported=shown)
@@ -81,7 +82,7 @@ def mine(
                 kept = keep(results, runner.settings.scratch)
         runner.emit(miner.summary)
         if not miner.summary.found and (options.get("listeners") or options.get("events")):
-            advise(ground, query, runner)
+            advise(ground, query, time.monotonic() - began, runner)
     return Result(miner.summary, miner.legend, kept, subject)
 
 

@@ -38,7 +38,7 @@ def watched(arguments: dict[str, Any], gives: str | None) -> Iterator[None]:
             with watch:
                 yield
                 if held.readable:
-                    watch(ResultsSaved(held.readable))
+                    watch(ResultsSaved(held.readable, arguments.get("sort")))
         finally:
             for event, listener in ((event, one) for event in heard for one in listeners):
                 listener(event)

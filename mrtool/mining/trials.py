@@ -1,6 +1,7 @@
 """Trial runs, which only count results: to choose a support, or to say what would give some."""
 
 import math
+import time
 from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -20,6 +21,7 @@ from mrtool.mining.results.selection import has_filters
 WANTED_RESULTS = 1000
 LIGHT_ITEMSETS, HEAVY_ITEMSETS = 300_000, 10_000_000
 _FIRST_ITEMS = 8
+_ADVICE_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -94,8 +96,12 @@ def choose_support(ground: Ground, query: Query, runner: Runner) -> Query:
     return replace(query, min_count=count)
 
 
-def advise(ground: Ground, query: Query, runner: Runner) -> None:
-    """Say which threshold would give something, as far as light trials can tell."""
+def advise(ground: Ground, query: Query, seconds: float, runner: Runner) -> None:
+    """Say which threshold would give something, as far as light trials can tell.
+
+    Advice must not take much longer than the `seconds` that the run did.
+    """
+    deadline = time.monotonic() + max(_ADVICE_SECONDS, seconds)
     baskets, confidence, count = ground.dataset.baskets, None, None
     if query.kind == "rules" and query.confidence:
         # Moving an item to the right never raises confidence.
@@ -106,7 +112,7 @@ def advise(ground: Ground, query: Query, runner: Runner) -> None:
     high = min(query.lowest_count(baskets), ground.dataset.counts.max(initial=0) + 1)
     if high > 1 and not query.support_at:
         search = _CountSearch(ground, replace(query, support=None), 1, runner, floor=1, high=high)
-        found, stopped_by = search.run(high // 2, LIGHT_ITEMSETS)
+        found, stopped_by = search.run(high // 2, LIGHT_ITEMSETS, deadline)
         count = None if stopped_by else found
     runner.emit(ThresholdsAdvised(count, baskets, confidence))
 
@@ -123,11 +129,15 @@ class _CountSearch:
     high: int
     results_at_high: int = 0
 
-    def run(self, count: int, most_itemsets: int) -> tuple[int, str | None]:
+    def run(
+        self, count: int, most_itemsets: int, deadline: float = math.inf
+    ) -> tuple[int, str | None]:
         # Otherwise the results at a count are those of any lower count that reach it.
         is_erratic = self.query.target == "maximal" or self.query.significant is not None
         low, is_enough, count = 0, False, max(self.floor, count)
         while True:
+            if time.monotonic() > deadline:
+                return low, None if is_enough else "work"
             query, most = replace(self.query, min_count=count), LIGHT_ITEMSETS + 4 * self.wanted
             trial = run_trial(self.ground, query, self.wanted, most, most_itemsets, self.runner)
             if trial.last_count and not is_erratic:

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 
 import numpy as np
 import orjson
 import pyarrow as pa
 
-from mrtool.engine.arrays import pack, to_lists
+from mrtool.engine.arrays import Array, from_lists, from_numpy, pack, to_bytes, to_lists
 from mrtool.escaping import visible
 from mrtool.mining.miner import Legend
 from mrtool.mining.results.measures import HOLDOUT, SIDES, measure
+from mrtool.output.columns import joined, texts_of
 from mrtool.output.text import unpacked
 
 _HEADINGS = {"antecedent": "if", "consequent": "then", "items": "items"}
@@ -29,15 +29,23 @@ def shown_name(name: str) -> str:
 
 
 def shown_number(name: str, value: float, baskets: int = 10_000) -> str:
-    """A measure, rounded. A support has enough decimals that one basket is not 0%."""
-    formats = _FORMATS | {"support": f".{max(1, math.ceil(math.log10(baskets)) - 2)}%"}
-    return (
-        "-" if math.isnan(value) else format(value, formats.get(name.removeprefix(HOLDOUT), ".3f"))
-    )
+    """A measure, rounded."""
+    return _shown(value, _style(name, baskets))
+
+
+def _shown(value: float, style: str) -> str:
+    return "-" if math.isnan(value) else format(value, style)
+
+
+def _style(name: str, baskets: int) -> str:
+    """A support has enough decimals that one basket is not 0%."""
+    if name.removeprefix(HOLDOUT) == "support":
+        return f".{max(1, math.ceil(math.log10(max(1, baskets))) - 2)}%"
+    return _FORMATS.get(name.removeprefix(HOLDOUT), ".3f")
 
 
 class _Cells:
-    """The text of each column of a batch."""
+    """The text of each column of a batch. Each distinct name and number is spelt once."""
 
     def __init__(self, legend: Legend) -> None:
         self._legend = legend
@@ -45,19 +53,23 @@ class _Cells:
         self.sides = SIDES[legend.kind]
         self.numbers = ("count", *legend.measures)
 
-    def of_side(self, results: pa.RecordBatch, side: str) -> list[str]:
-        offsets, items = to_lists(results[side])
-        labels = items[offsets[0] : offsets[-1]].tolist()
-        for label in set(labels).difference(self._names):
-            self._names[label] = shown_name(self._legend.names[label])
-        names = list(map(self._names.__getitem__, labels))
-        return [", ".join(names[a:b]) for a, b in pairwise((offsets - offsets[0]).tolist())]
+    def of_side(self, results: pa.RecordBatch, side: str) -> Array:
+        import pyarrow.compute as pc
 
-    def of_number(self, results: pa.RecordBatch, name: str, width: int = 0) -> list[str]:
+        offsets, items = to_lists(results[side])
+        labels, positions = np.unique(items[offsets[0] : offsets[-1]], return_inverse=True)
+        for label in set(labels.tolist()).difference(self._names):
+            self._names[label] = shown_name(self._legend.names[label])
+        names = texts_of([*map(self._names.__getitem__, labels.tolist()), ", "])
+        lists = from_lists(offsets - offsets[0], names.take(from_numpy(positions)))
+        return pc.binary_join(lists, names[-1])
+
+    def of_number(self, results: pa.RecordBatch, name: str, width: int = 0) -> Array:
         values = measure(name, results, self._legend.totals)
         distinct, positions = np.unique(values, return_inverse=True)
-        texts = [self.text(name, value).rjust(width) for value in distinct.tolist()]
-        return list(map(texts.__getitem__, positions.tolist()))
+        style = _style(name, self._legend.totals.baskets)
+        texts = (_shown(value, style).rjust(width) for value in distinct.tolist())
+        return texts_of(texts).take(from_numpy(positions))
 
     def text(self, name: str, value: float) -> str:
         return shown_number(name, value, self._legend.totals.baskets)
@@ -81,9 +93,10 @@ class PlainTableWriter:
     def encode(self, results: pa.RecordBatch) -> pa.RecordBatch:
         cells = self._cells
         numbers = [cells.of_number(results, *column) for column in self._widths.items()]
-        sides = zip(*(cells.of_side(results, side) for side in cells.sides), strict=True)
-        lines = map("  ".join, zip(*numbers, map(" => ".join, sides), strict=True))
-        return pack(text=np.frombuffer(("\n".join(lines) + "\n").encode(), np.uint8))
+        sides = [cells.of_side(results, side) for side in cells.sides]
+        marks = ["", *["  "] * len(numbers), *[" => "] * (len(sides) - 1), "\n"]
+        offsets, data = to_bytes(joined(marks, numbers + sides))
+        return pack(text=data[offsets[0] : offsets[-1]])
 
     def chunks(self, encoded: Iterable[pa.RecordBatch]) -> Iterator[bytes | memoryview]:
         texts = unpacked(encoded)
@@ -118,7 +131,7 @@ def show(legend: Legend, batches: Iterable[pa.RecordBatch], most_lines: int | No
     for results in batches:
         columns = [cells.of_side(results, side) for side in cells.sides]
         columns += [cells.of_number(results, name) for name in cells.numbers]
-        rows += zip(*columns, strict=True)
+        rows += zip(*(column.to_pylist() for column in columns), strict=True)
     while rows:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for side in cells.sides:

@@ -23,6 +23,7 @@ from mrtool.tui.model.story import Story
 from mrtool.tui.screens.evaluation import EvaluationScreen
 from mrtool.tui.screens.run import RunScreen
 from mrtool.tui.screens.watch import WatchScreen
+from mrtool.tui.watching import ResultsSaved
 
 _FRAME_SECONDS = 0.1
 _RUNNING_FRAME_SECONDS = 0.5  # each frame takes its time from the run
@@ -94,7 +95,8 @@ class StoryApp(BaseApp):
 
     def _tick(self) -> None:
         passed, is_running = time.monotonic() - self._drawn_at, not self.story.has_ended
-        if passed >= _RUNNING_FRAME_SECONDS or not (self.is_live and is_running):
+        is_due = passed >= _RUNNING_FRAME_SECONDS or not (self.is_live and is_running)
+        if is_due and self.is_running:
             self._drawn_at += passed
             self.advance(passed)
 
@@ -125,7 +127,7 @@ class WatchApp(StoryApp):
             self._load(self.story.results)
 
     @work(thread=True)
-    def _load(self, path: str) -> None:
+    def _load(self, results: ResultsSaved) -> None:
         from mrtool.tui.model.shelf import Shelf
         from mrtool.tui.opening import load
         from mrtool.tui.screens.explorer import Explorer
@@ -133,10 +135,10 @@ class WatchApp(StoryApp):
         def show() -> None:
             assert isinstance(shelf, Shelf)
             self.clear_notifications()
-            self.push_screen(Explorer(shelf, self.title))
+            self.push_screen(Explorer(shelf, self.title, results.sort))
 
         try:
-            shelf = load(path, self._memory)
+            shelf = load(results.path, self._memory)
             self.call_from_thread(show)
         except MrtoolError as error:
             self.call_from_thread(self.clear_notifications)

@@ -15,7 +15,7 @@ from mrtool.mining.results.measures import SIDES
 from mrtool.mining.saved.reading import read_results
 from mrtool.output import table
 from mrtool.tui.model.log import Timed, read_log
-from mrtool.tui.model.shelf import ALL_MEASURES, Choice, Shelf
+from mrtool.tui.model.shelf import ALL_MEASURES, Shelf
 from mrtool.tui.model.story import Story
 
 
@@ -43,8 +43,7 @@ def print_best(path: str, sort: str | None, top: int | None) -> None:
     """What a terminal is left with, of results that were saved for the explorer."""
     shelf, lines = load(path), None if top else table.screen_rows()
     assert isinstance(shelf, Shelf)
-    sort = sort.lower() if sort and sort.lower() in shelf.measures else shelf.first.sort
-    table.show(shelf.legend, [shelf.take(shelf.chosen(Choice(sort))[:lines])], lines)
+    table.show(shelf.legend, [shelf.take(shelf.chosen(shelf.first_choice(sort))[:lines])], lines)
 
 
 def _lines(sample: Sample, runner: Runner) -> Iterator[bytes]:

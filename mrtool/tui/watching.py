@@ -22,9 +22,10 @@ QUIT_SIGNAL = signal.SIGUSR1
 
 @dataclass(frozen=True)
 class ResultsSaved(Event):
-    """The screen may open this file."""
+    """The screen may open this file, in the order that was asked for."""
 
     path: str
+    sort: str | None
 
 
 class Watch:

@@ -1,8 +1,8 @@
 """Formats that a library reads into Python objects: JSON and spreadsheets."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice, repeat
 from typing import Any
 
 import orjson
@@ -15,6 +15,9 @@ from mrtool.data.sources import Schema
 from mrtool.errors import InputError, UsageError
 
 _BLANK = object()
+_RECORDS_AT_ONCE = 1024
+_SPELT_ALIKE = {str, int, type(None)}
+_SCALARS = _SPELT_ALIKE | {float, bool}
 _MOST_NOTE_ROWS = 10  # a sheet of one column, and no longer than this, is a cover note
 
 
@@ -36,27 +39,62 @@ def write_records(
 ) -> Schema | None:
     """Write records that are all mappings or all lists. They are gone through twice."""
     columns: dict[str, bool] = {}
-    kinds = set()
-    for number, record in enumerate(records(), 1):
-        if record is _BLANK:
-            continue
-        kinds.add("object" if isinstance(record, Mapping) else "list" if is_list(record) else "")
+    kinds: set[str] = set()
+    for some in _in_runs(records()):
+        examples = dict(zip(map(type, some), some, strict=True)).values()
+        kinds.update(_kind_of(one) for one in examples if one is not _BLANK)
         if len(kinds) > 1 or "" in kinds:
             raise InputError(
-                f"{place} {number}: the rows must be all lists of items or all objects; "
-                "correct or remove this one"
+                f"{place} {_first_odd(records())}: the rows must be all lists of items or all "
+                "objects; correct or remove this one"
             )
-        for name, value in _flat(record).items() if "object" in kinds else ():
-            columns[name] = columns.get(name, False) or is_list(value)
+        if "object" in kinds:
+            flat, has_lists = _flattened(some)
+            for name in dict.fromkeys(chain.from_iterable(flat)):
+                is_listed = has_lists and any(is_list(row.get(name)) for row in flat)
+                columns[name] = columns.get(name, False) or is_listed
     if "object" in kinds:
-        flat = ({} if record is _BLANK else _flat(record) for record in records())
-        write_rows(([cell_text(row.get(name)) for name in columns] for row in flat), out)
+        flats = (_flattened(some)[0] for some in _in_runs(records()))
+        write_rows(chain.from_iterable(_rows_of(flat, columns) for flat in flats), out)
         return Schema(list(columns), [name for name in columns if columns[name]], [], {})
     if options.has_columns:
         write_rows(([] if row is _BLANK else list(map(cell_text, row)) for row in records()), out)
         return None
     write_rows(([] if row is _BLANK else [cell_text(row)] for row in records()), out)
     return Schema(["items"], ["items"], [], {})
+
+
+def _in_runs(records: Iterable[Any]) -> Iterator[list[Any]]:
+    """So that the work on them is done by built-in functions, and not record by record."""
+    stream = iter(records)
+    return iter(lambda: list(islice(stream, _RECORDS_AT_ONCE)), [])
+
+
+def _kind_of(record: Any) -> str:
+    return "object" if isinstance(record, Mapping) else "list" if is_list(record) else ""
+
+
+def _first_odd(records: Iterable[Any]) -> int:
+    kinds = ((n, _kind_of(one)) for n, one in enumerate(records, 1) if one is not _BLANK)
+    number, first = next(kinds)
+    return next(n for n, kind in kinds if kind != first) if first else number
+
+
+def _flattened(records: list[Any]) -> tuple[list[dict[str, Any]], bool]:
+    """The objects' cells by name, and whether any may be a list."""
+    if set(map(type, records)) == {dict}:
+        cells = chain.from_iterable(map(dict.values, records))
+        names = set(chain.from_iterable(records))
+        if set(map(type, cells)) <= _SCALARS and set(map(type, names)) <= {str}:
+            return records, False
+    return [{} if record is _BLANK else _flat(record) for record in records], True
+
+
+def _rows_of(records: list[dict[str, Any]], names: Iterable[str]) -> Iterable[Sequence[Any]]:
+    """The writer of CSV spells text, whole numbers and None as `cell_text` does."""
+    columns = [list(map(dict.get, records, repeat(name))) for name in names]
+    texts = (x if set(map(type, x)) <= _SPELT_ALIKE else map(cell_text, x) for x in columns)
+    return zip(*texts, strict=True) if columns else [[]] * len(records)
 
 
 def rewrite_sheet(original: Original, out: pa.NativeFile) -> Rewritten:
@@ -109,8 +147,12 @@ def _opens_and_closes(line: str) -> bool:
 
 def _json_lines(original: Original) -> Iterator[Any]:
     source = original.source
-    for above, line in enumerate(source.lines(original.files)):
-        yield _parsed(line.strip(), source.name, above) if line.strip() else _BLANK
+    for run, lines in enumerate(_in_runs(source.lines(original.files))):
+        try:
+            yield from list(map(orjson.loads, lines))
+        except orjson.JSONDecodeError:  # a blank line, or a fault to be named
+            for above, line in enumerate(map(str.strip, lines), run * _RECORDS_AT_ONCE):
+                yield _parsed(line, source.name, above) if line else _BLANK
 
 
 def _parsed(text: str | bytes, name: str, lines_above: int) -> Any:

@@ -49,7 +49,14 @@ def _warnings(found: Sweep) -> list[str]:
     return warnings[:_MOST_WARNINGS] + [f"And {more:,} more."] * (more > 0)
 
 
+def _is_use_known(run: Run) -> bool:
+    return any(one.mean for one in run.usage.values())
+
+
 def _resources(run: Run) -> Section:
+    if not _is_use_known(run):
+        caption = "It is not known, as the tasks take the times that were measured."
+        return Section("resources", "Use of resources", caption, is_half=True)
     traces = [
         charts.line(kind, step_times(run, len(usage.curve)), usage.curve, number)
         for number, (kind, usage) in enumerate(run.usage.items())
@@ -65,7 +72,7 @@ def _details(run: Run) -> list[Section]:
     shares, across = list(waits.values()), charts.axis("Share of the time", tickformat=".0%")
     bars = charts.bars(list(waits), shares, [f"{x:.0%}" for x in shares], across) if waits else None
     usage = [[kind, f"{one.mean:.0%}", f"{one.busiest:.0%}"] for kind, one in run.usage.items()]
-    busy = table_of([["resource", "mean", "busiest"], *usage], left=1)
+    busy = table_of([["resource", "mean", "busiest"], *usage * _is_use_known(run)], left=1)
     jobs = table_of(text.job_rows(run.jobs[:USUAL_ROWS]), left=1)
     first = f" These are the first {USUAL_ROWS:,} jobs." * (len(run.jobs) > USUAL_ROWS)
     local = "“Local” is the share of maps that ran where their input was."

@@ -14,20 +14,21 @@ class Meaning:
         self._counts = self._result.to_pylist()[0]
         self._sides = [_joined(side) for side in shelf.sides(row)]
         self._total = shelf.legend.totals.baskets
+        self._is_default = bool(shelf.model) and row == len(shelf) - 1
         if model := shelf.model:
             label = model.heading.classes[model.rules[row].label]
             self._sides[1] = visible(f"{model.heading.label} = {label}")
 
     def measures(self) -> dict[str, str]:
-        totals = self._shelf.legend.totals
+        totals, names = self._shelf.legend.totals, () if self._is_default else self._shelf.measures
         return {
             name: shown_number(name, measure(name, self._result, totals)[0], max(1, self._total))
-            for name in self._shelf.measures
+            for name in names
         }
 
     def table(self) -> list[list[int]] | None:
         """With and without the left side, by with and without the right, and the totals."""
-        if not self._shelf.has_counts:
+        if not self._shelf.has_counts or self._is_default:
             return None
         n, (a, b, c) = self._total, self._abc()
         return [[c, a - c, a], [b - c, n - a - b + c, n - a], [b, n - b, n]]
@@ -43,6 +44,10 @@ class Meaning:
                 f"{100 * self._counts['confidence']:.3g}% of the baskets with {left} also have "
                 f"{right}. The file lacks the support or the lift, which the 2x2 table needs."
             )
+        if self._is_default and shelf.model:
+            if shelf.model.rules[-1].weights:
+                return "Every row starts with these scores, to which the rules that match it add."
+            return f"A row that no other rule matches is given {right}."
         a, b, c = self._abc()
         if not a or not b:
             return f"None of the {shelf.unit} bears on this rule."
@@ -58,6 +63,8 @@ class Meaning:
         return (
             f"Of the {a:,} {those}, {c:,} ({_percent(c, a)}) {'also ' * (not shelf.model)}have "
             f"{right}. That is {often} among all {n:,} {shelf.unit}, where {_percent(b, n)} do."
+            + " These counts are rough, as the file's measures were rounded."
+            * shelf.is_rounded
         )
 
     def _abc(self) -> tuple[int, int, int]:

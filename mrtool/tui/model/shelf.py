@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -55,8 +56,6 @@ class Shelf:
         self.kind, self.has_counts = legend.kind, "antecedent_count" in results.schema.names
         stored = [name for name in results.schema.names if name in ALL_MEASURES]
         self.measures = list(dict.fromkeys([*stored, *MEASURES[self.kind] * self.has_counts]))
-        best = [x for x in (BEST_BY[self.kind], *self.measures) if x in self.measures]
-        self.first = Choice(POSITION if unit == "rows" or not best else best[0])
         self._names = [name.decode() for name in legend.names]
         self._folded = [name.casefold() for name in self._names]
         self._sides = [to_lists(results[side]) for side in SIDES[self.kind]]
@@ -116,6 +115,23 @@ class Shelf:
     def __len__(self) -> int:
         return int(self._results.num_rows)
 
+    def first_choice(self, sort: str | None) -> Choice:
+        """By what was asked for. Else a model is in its own order, and results are best first."""
+        usual = () if self.model else (BEST_BY[self.kind], *self.measures)
+        asked = (sort or "").lower().replace("-", "_")
+        return Choice(next((x for x in (asked, *usual) if x in self.measures), POSITION))
+
+    @cached_property
+    def is_rounded(self) -> bool:
+        """Whether the file's measures are not quite those of the counts that they imply."""
+        if self.model or not self.has_counts:
+            return False
+        counts = self._results.select(
+            [name for name in self._results.schema.names if "count" in name]
+        )
+        exact = measure("lift", counts, self.legend.totals)
+        return not np.allclose(exact, self.values("lift"), rtol=1e-7, atol=0)
+
     def values(self, name: str) -> Floats:
         if name not in self._values:
             self._values[name] = measure(name, self._results, self.legend.totals)
@@ -125,6 +141,13 @@ class Shelf:
         labels = (items[offsets[row] : offsets[row + 1]] for offsets, items in self._sides)
         spell = str if self.model else shown_name
         return [[spell(self._names[label]) for label in some] for some in labels]
+
+    def text(self, row: int) -> str:
+        return " ⇒ ".join(map(self.joiner.join, self.sides(row)))
+
+    @property
+    def joiner(self) -> str:
+        return " AND " if self.model else ", "
 
     def take(self, rows: Longs) -> pa.RecordBatch:
         return self._results.take(from_numpy(rows))

@@ -15,7 +15,7 @@ from mrtool.engine.events import (
     TaskStarted,
 )
 from mrtool.mining.levelwise.levels import LevelFinished
-from mrtool.mining.miner import MiningStarted
+from mrtool.mining.miner import MiningFinished, MiningStarted
 from mrtool.output.notes.activities import activity
 
 FIGURES = ("lines", "items", "candidates", "survivors")
@@ -38,6 +38,8 @@ class Stages:
         self.rows: dict[str, Stage] = {}
         self.job: JobStarted | None = None
         self.phase: Phase = "map"
+        self.found: int | None = None
+        """The results of mining. Any jobs after that only look for advice."""
         self._started = 0.0
         self._fractions: dict[int, float] = {}
         self._lines = self._items = self._frequent = self._itemsets = 0
@@ -69,7 +71,7 @@ class Stages:
                 self.job = None
             case JobFinished():
                 self.job = None
-                if not _OF_A_LEVEL.fullmatch(event.name):
+                if not _OF_A_LEVEL.fullmatch(event.name) and self.found is None:
                     title = re.sub(r"(?<=level) \d+$", "s", activity(event.name))
                     self._add(title, event.seconds, **self._figures(event))
             case InputRead():
@@ -85,6 +87,8 @@ class Stages:
                     event.frequent,
                 )
                 self._level(LevelFinished(1, event.baskets, event.items, event.frequent, 0))
+            case MiningFinished():
+                self.found = event.found
             case LevelFinished():
                 self._level(event)
 

@@ -27,7 +27,7 @@ class Story:
         self.started = self.now = 0.0
         self.heard, self.has_ended = 0, False
         self.error: str | None = None
-        self.results: str | None = None
+        self.results: ResultsSaved | None = None
         self.notes: list[str] = []
         self.stages, self.workers = Stages(), Workers()
         self.folds: Folds | None = None
@@ -55,7 +55,7 @@ class Story:
                 self.has_ended, self.now = True, time
                 self.error = event.error and visible(event.error)
             case ResultsSaved():
-                self.results = event.path
+                self.results = event if self.stages.found != 0 else None
             case EvaluationStarted():
                 self.folds = Folds(time, event)
             case SimulationStarted():

@@ -28,9 +28,8 @@ class Detail(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         shelf, meaning = self._shelf, Meaning(self._shelf, self._row)
-        sides = [(" AND " if shelf.model else ", ").join(side) for side in shelf.sides(self._row)]
         with VerticalScroll(classes="dialog wide"):
-            yield Static(Text(" ⇒ ".join(sides), "bold"))
+            yield Static(Text(shelf.text(self._row), "bold"))
             yield Static(Text(meaning.sentence()), id="sentence", classes="spaced")
             if table := meaning.table():
                 yield Static(_two_by_two(table, shelf), id="counts", classes="spaced")

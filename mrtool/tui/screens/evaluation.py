@@ -32,7 +32,7 @@ class EvaluationScreen(WatchScreen):
         if not folds.start.folds:
             return top + _confusion(folds, width) + grid
         room = max(10, height - len(top) - len(grid) - 1)
-        room = len(folds.finished) if self.story.has_ended and not grid else room
+        room = len(folds.finished) if self.story.has_ended else room
         matrix = _confusion(folds, width - _FOLDS_WIDTH)
         return top + beside(_folds(folds, room), _FOLDS_WIDTH, matrix) + grid
 

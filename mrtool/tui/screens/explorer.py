@@ -15,8 +15,7 @@ from textual.widgets import Footer, Input, Static
 from mrtool.errors import MrtoolError, UsageError
 from mrtool.escaping import visible
 from mrtool.native import Longs
-from mrtool.output.destination import STDOUT
-from mrtool.output.formats import choose_format
+from mrtool.output.destination import STDOUT, format_suffix
 from mrtool.output.wording import many
 from mrtool.tui.charts import fitted, line
 from mrtool.tui.model import limits
@@ -24,7 +23,9 @@ from mrtool.tui.model.shelf import POSITION, Choice, Shelf
 from mrtool.tui.screens.dialogs import Ask, Detail, Pick
 from mrtool.tui.screens.rows import Rows
 
+_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".fimi", ".txt")
 _LIMITED = ("count", "confidence", "lift")
+_HINT_FOR_MODELS = "Press / to search for columns, values or labels"
 _HINT = "Press / to search: tea, jam   or   tea => jam   or   !milk"
 
 
@@ -37,20 +38,26 @@ class Explorer(Screen[None]):
         Binding("s", "sort", "Sort"),
         Binding("equals_sign", "type_limit", "Type it", show=False),
         Binding("x", "export", "Export"),
-        Binding("escape", "back", show=False),
+        Binding("escape", "back", "Back"),
     ]
 
-    def __init__(self, shelf: Shelf, title: str) -> None:
+    def __init__(self, shelf: Shelf, title: str, sort: str | None = None) -> None:
         super().__init__()
-        self.choice, self._shelf, self._title = shelf.first, shelf, title
+        self.choice, self._shelf, self._title = shelf.first_choice(sort), shelf, title
         self._limited = next(iter(self._limitable), POSITION)
         self._rows, self._replaceable = Rows(shelf), ""
 
     def compose(self) -> ComposeResult:
         yield Static(id="title")
-        yield Input(placeholder=_HINT, compact=True, id="search", select_on_focus=False)
+        yield Input(
+            placeholder=_HINT_FOR_MODELS if self._shelf.model else _HINT,
+            compact=True,
+            id="search",
+            select_on_focus=False,
+        )
         yield Static(id="limits")
         yield self._rows
+        yield Static(id="whole")
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
@@ -64,6 +71,15 @@ class Explorer(Screen[None]):
 
     def on_rows_opened(self, event: Rows.Opened) -> None:
         self.app.push_screen(Detail(self._shelf, event.row))
+
+    def on_rows_moved(self) -> None:
+        """The list cuts long names short, so the rule at the cursor is given a line of its own."""
+        rows = self._rows
+        whole = self._shelf.text(int(rows.rows[rows.cursor])) if len(rows.rows) else ""
+        self.query_one("#whole", Static).update(Text(whole))
+
+    def on_rows_sorted(self, event: Rows.Sorted) -> None:
+        self._choose(replace(self.choice, sort=event.measure))
 
     def on_rows_marked(self) -> None:
         self._describe()
@@ -155,6 +171,8 @@ class Explorer(Screen[None]):
     def _describe(self) -> None:
         shelf, shown, marked = self._shelf, len(self._rows.rows), len(self._rows.marked)
         counts = f"{shown:,} of " * (shown != len(shelf)) + many(len(shelf), shelf.kind)
+        if shelf.model and shown == len(shelf):
+            counts = f"{many(shelf.model.size, 'rules')} and the default"
         counts = f"  {counts}{f', {marked:,} marked' * bool(marked)} "
         title = line(fitted(f" {self._title}", self.app.size.width - len(counts)), counts)
         self.query_one("#title", Static).update(title)
@@ -163,14 +181,14 @@ class Explorer(Screen[None]):
             words = limits.spelt(name, self.choice.limits.get(name))
             is_on = name == self._limited
             text.append(f"[{words}] " if is_on else f" {words}  ", "bold" * is_on)
-        self.query_one("#limits", Static).update(text.append("  = types a value", "dim"))
+        self.query_one("#limits", Static).update(text.append("  t picks, = types", "dim"))
 
     def _accept(self, rows: Longs, typed: str) -> None:
         path = os.path.expanduser(typed.strip())
         if path in ("", STDOUT):
             raise UsageError("Give the name of a file, such as selection.csv")
-        if choose_format(path, None) == "html":
-            raise UsageError("A report is made by mine -o. End the name in .csv or .parquet.")
+        if format_suffix(path) not in _SUFFIXES:
+            raise UsageError(f"End the name in one of {', '.join(_SUFFIXES)}")
         if os.path.lexists(path) and path != self._replaceable:
             self._replaceable = path
             raise UsageError(f"{path} exists. Press Enter again to replace it.")
@@ -181,7 +199,12 @@ class Explorer(Screen[None]):
         try:
             self._shelf.export(rows, path)
         except MrtoolError as error:
-            self.notify(visible(str(error)), severity="error", timeout=15, markup=False)
+            self.notify(
+                visible(str(error).removesuffix(" for -o")),
+                severity="error",
+                timeout=15,
+                markup=False,
+            )
         else:
             self.notify(
                 visible(f"Wrote {many(len(rows), self._shelf.kind)} to {path}"), markup=False

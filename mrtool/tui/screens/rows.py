@@ -36,7 +36,7 @@ class Rows(ScrollView, can_focus=True):
         Binding("end,G", f"move({2**40})", show=False),
         Binding("right", "screen.shift(1)", "Threshold", key_display="←→"),
         Binding("left", "screen.shift(-1)", show=False),
-        Binding("t", "screen.next_limit", "Another"),
+        Binding("t", "screen.next_limit", show=False),
     ]
 
     class Opened(Message):
@@ -44,7 +44,15 @@ class Rows(ScrollView, can_focus=True):
             super().__init__()
             self.row = row
 
+    class Sorted(Message):
+        def __init__(self, measure: str) -> None:
+            super().__init__()
+            self.measure = measure
+
     class Marked(Message):
+        pass
+
+    class Moved(Message):
         pass
 
     def __init__(self, shelf: Shelf) -> None:
@@ -57,6 +65,7 @@ class Rows(ScrollView, can_focus=True):
         self.rows, self._sort, self.cursor = rows, sort, 0
         self.virtual_size = Size(0, len(rows) + 1)
         self.scroll_to(y=0, animate=False)
+        self.post_message(self.Moved())
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
@@ -73,6 +82,7 @@ class Rows(ScrollView, can_focus=True):
     def action_move(self, by: int) -> None:
         self.cursor = max(0, min(self.cursor + by, len(self.rows) - 1))
         self.scroll_to_region(Region(0, self.cursor, 1, 2), animate=False, immediate=True)
+        self.post_message(self.Moved())
         self.refresh()
 
     def action_page(self, by: int) -> None:
@@ -90,6 +100,10 @@ class Rows(ScrollView, can_focus=True):
             self.action_move(1)
 
     def on_click(self, event: events.Click) -> None:
+        right = self.scrollable_content_region.width
+        for name, size in reversed(self._columns(right).items()) if event.y == 0 else ():
+            if (right := right - size) <= event.x < right + size:
+                self.post_message(self.Sorted(name))
         if 0 < event.y <= len(self.rows) - self.scroll_y:
             self.action_move(int(self.scroll_y) + event.y - 1 - self.cursor)
             if event.chain > 1:
@@ -119,7 +133,7 @@ class Rows(ScrollView, can_focus=True):
         numbers = [
             shown_number(x, shelf.values(x)[row], baskets).rjust(n) for x, n in columns.items()
         ]
-        sides = [(" AND " if shelf.model else ", ").join(side) for side in shelf.sides(row)]
+        sides = list(map(shelf.joiner.join, shelf.sides(row)))
         text = line(
             ">" if position == self.cursor else " ",
             "*" if row in self.marked else " ",

@@ -28,19 +28,21 @@ _MARKS = {
     None: ("·", "dim"),
 }
 _LABEL_WIDTH, _TASK_WIDTH, _NUMBER_WIDTH, _TIME_WIDTH = 10, 17, 6, 9
-_MOST_NOTES = 3
 
 
 class RunScreen(WatchScreen):
     def lines(self, width: int, height: int) -> list[Text]:
         story = self.story
-        notes = [x for note in story.notes for x in Text(note).wrap(self.app.console, width)]
-        below = [*_lanes(story, width), Text(), *_resources(story.workers, width)]
-        below += [Text(), *notes[-_MOST_NOTES:]]
+        wrapped = [list(Text(note).wrap(self.app.console, width)) for note in story.notes]
+        below = [*_lanes(story, width), Text(), *_resources(story.workers, width), Text()]
+        top = [status(story, width)]
+        if story.has_ended:  # the last note is the outcome
+            top += wrapped.pop() if wrapped and not story.error else []
+        below += [x for note in wrapped[None if story.has_ended else -1 :] for x in note]
         rows = list(story.stages.rows.values())
         # While it runs the latest rows matter most. Afterwards all are there to scroll through.
         room = len(rows) if story.has_ended else max(4, height - len(below) - 4)
-        return [status(story, width), Text(), *_stages(rows, room, width), Text(), *below]
+        return [*top, Text(), *_stages(rows, room, width), Text(), *below]
 
 
 def status(story: Story, width: int) -> Text:

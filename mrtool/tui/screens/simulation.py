@@ -17,6 +17,7 @@ from mrtool_sim.observing import PHASES
 
 _PHASE_MARKS = (("m", "cyan"), ("s", "yellow"), ("o", "green"), ("r", "magenta"))
 _LABEL_WIDTH, _VALUE_WIDTH = 9, 8
+_UNKNOWN = "not known, as the tasks take the times that were measured"
 _MOST_LANES, _TALLEST = 8, 3
 
 
@@ -62,11 +63,12 @@ class SimulationScreen(WatchScreen):
         busy, in_phases = cluster.running(clock.position)
         charts = len(cluster.activity(steps)) + len(cluster.run.usage)
         tall = max(1, min(_TALLEST, (height - 18) // max(1, charts)))
+        is_known = any(map(any, cluster.run.usage.values()))
         below = [
             heading("Tasks by phase", "each on its own scale"),
             *self._phases(cluster, in_phases, steps, tall),
-            heading("Use of resources", "the mean, from 0 to 100%"),
-            *self._usage(cluster, steps, tall),
+            heading("Use of resources", "the mean, from 0 to 100%" if is_known else _UNKNOWN),
+            *(self._usage(cluster, steps, tall) if is_known else ()),
         ]
         room = max(4, height - len(below) - 3)
         nodes, key = node_map(cluster, busy, self._node, width, max(2, room - max(2, room // 3)))

@@ -44,6 +44,8 @@ class WatchScreen(Screen[None]):
     def __init__(self) -> None:
         super().__init__()
         self._drawn: dict[str, object] = {}
+        # Held, not looked up, since a frame may still be drawn while the screen is taken down.
+        self._texts = {name: Static(id=name) for name in ("title", "body", "error", "clock")}
 
     @property
     def story(self) -> Story:
@@ -60,10 +62,10 @@ class WatchScreen(Screen[None]):
         """For a screen with a clock of its own."""
 
     def compose(self) -> ComposeResult:
-        yield Static(id="title")
-        yield _Body(Static(id="body"))
-        yield Static(id="error")
-        yield Static(id="clock")
+        yield self._texts["title"]
+        yield _Body(self._texts["body"])
+        yield self._texts["error"]
+        yield self._texts["clock"]
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
@@ -129,7 +131,7 @@ class WatchScreen(Screen[None]):
     def _show(self, name: str, text: Text | None) -> None:
         """Drawing costs the run its time, so only what has changed is drawn."""
         if name not in self._drawn or text != self._drawn[name]:
-            self._drawn[name], widget = text, self.query_one(f"#{name}", Static)
+            self._drawn[name], widget = text, self._texts[name]
             widget.display = text is not None
             widget.update(text or "")
 

@@ -61,7 +61,8 @@ class ReportTable {
   // A row must hold every word, or phrase in quotes. Measures are not searched beside items.
   search() {
     const query = ReportTable.folded(this.find("input").value);
-    const terms = [...query.matchAll(/"(.+?)"(?=\s|$)|\S+/g)].map((match) => match[1] ?? match[0]);
+    const words = query.matchAll(/"(.+?)"(?=[\s,]|$)|[^\s,]+/g);
+    const terms = [...words].map((match) => match[1] ?? match[0]);
     const columns = this.columns.filter((column) => !this.names.length || column.kind === "items");
     if (terms.length) {
       this.lines ??= this.rows.map((row) =>

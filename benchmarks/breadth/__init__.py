@@ -1,0 +1,71 @@
+"""Every command, format and option that does work, beside a baseline, at three sizes."""
+
+import functools
+import re
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import mrtool
+from benchmarks.breadth.cases import CASES, MINE
+from benchmarks.breadth.inputs import BASKETS, path_of
+from benchmarks.timing import MRTOOL, timed
+from benchmarks.workloads import WORK
+from mrtool.cli.completion import commands_of
+from mrtool.cli.main import app
+
+SMALL, TENTH, LARGE = 0.01, 0.1, 1
+BASELINES, OUT = Path(__file__).with_name("baselines.py"), WORK / "breadth" / "out"
+
+
+def words_of(text, scale):
+    def filled(word):
+        if word == "RESULTS":
+            timed([MRTOOL, *words_of(MINE, scale), "-o", results := OUT.with_suffix(".parquet")])
+            return results
+        if word == "BASKETS":
+            return int(BASKETS * scale)
+        return path_of(word[1:], scale) if word[0] == "@" else word.replace("OUT", f"{OUT}/out")
+
+    words = [str(filled(word)) for word in text.split()]
+    shutil.rmtree(OUT, ignore_errors=True)
+    OUT.mkdir(parents=True)
+    return words
+
+
+@functools.cache
+def seconds_of(text, scale):
+    is_ours = hasattr(mrtool, text.split()[0]) or text.startswith("classify")
+    return timed([*([MRTOOL] if is_ours else [sys.executable, BASELINES]), *words_of(text, scale)])[
+        0
+    ]
+
+
+def seconds_in_python(text, scale):
+    """The function of the same name, with the same options, in this process."""
+    words = words_of(text, scale)
+    depth = 1 + (words[0] == "classify")
+    command = commands_of(app)[" ".join(["mrtool", *words[:depth]])]
+    options = command.make_context("mrtool", words[depth:]).params
+    options = {name: list(x) if isinstance(x, tuple) else x for name, x in options.items()}
+    given = [options.pop(one.name) for one in command.params if one.param_type_name == "argument"]
+    function = getattr(mrtool, "estimate" if options.pop("estimate", False) else words[depth - 1])
+    left_out = ("quiet", "tui", *["format"] * (words[0] == "init"))
+    started = time.perf_counter()
+    function(*given, **{name: x for name, x in options.items() if name not in left_out and x != []})
+    return time.perf_counter() - started
+
+
+def run(options):
+    print("\n| Case | Small | Large | In Python | Baseline | Ratio | Growth |\n" + "|---" * 7 + "|")
+    for title, cases in CASES.items():
+        print(f"| **{title}** |" + " |" * 6)
+        for name, (command, baseline) in cases.items():
+            if not re.search(options.only, f"{title} {name}"):
+                continue
+            small, tenth, large = (seconds_of(command, x) for x in (SMALL, TENTH, LARGE))
+            inside, other = seconds_in_python(command, LARGE), seconds_of(baseline, LARGE)
+            times = " | ".join(f"{x:.2f}" for x in (small, large, inside, other))
+            print(f"| {name} | {times} | {large / other:.1f} | {large / tenth:.1f} |", flush=True)
+    return True
