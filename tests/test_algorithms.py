@@ -134,3 +134,21 @@ def test_each_level_reports_its_lines_candidates_and_items(seed):
             assert thesis.candidates == sum(any(map(items.issubset, baskets)) for items in checked)
             held = [sum(items <= basket for items in shorter) for basket in baskets]
             assert thesis.lines == sum(count >= event.level for count in held)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_starting_from_bitsets_changes_no_byte(monkeypatch, seed):
+    generator = random.Random(seed)
+    baskets = random_baskets(
+        seed, generator.choice([40, 9000]), generator.choice([9, 60]), longest=6
+    )
+    options = {
+        "target": generator.choice(["itemsets", "generators", "rules"]),
+        "min_count": generator.choice([2, 7]),
+        "max_length": generator.choice([None, 2, 3]),
+        "include": generator.choice([None, str(max(baskets, key=len)[0])]),
+        "memory": generator.choice([None, "1M"]),
+    }
+    expected = mine(baskets, **options)[0]
+    monkeypatch.setattr("mrtool.mining.hybrid.plan._WIDE_MARGIN", 0)
+    assert mine(baskets, **options)[0] == expected

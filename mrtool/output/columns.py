@@ -1,6 +1,6 @@
 """Results as the Arrow columns that users see: names in place of labels, and the measures."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -73,3 +73,17 @@ def joined(literals: list[str], fields: list[Array]) -> Any:
     *before, last, nothing = texts_of([*literals, ""])
     pieces = [piece for pair in zip(before, fields, strict=True) for piece in pair]
     return pc.binary_join_element_wise(*pieces, last, nothing)
+
+
+def spelt_ids(ids: Array, spell: Callable[[str], str], quote: str) -> Array:
+    """A plain one only gets quotes. The few others are spelt one by one."""
+    import pyarrow.compute as pc
+
+    texts = ids.cast(pa.large_string())
+    quoted = joined([quote, quote], [texts]) if quote else texts
+    if pa.types.is_integer(ids.type):
+        return quoted
+    is_odd = pc.invert(pc.match_substring_regex(texts, r"^\w[\w .:/#+-]*$"))
+    return pc.replace_with_mask(
+        quoted, is_odd, texts_of(map(spell, texts.filter(is_odd).to_pylist()))
+    )

@@ -22,7 +22,7 @@ from mrtool.engine.arrays import (
 from mrtool.engine.settings import MIB
 from mrtool.escaping import visible
 from mrtool.output.cells import MARKS, cell, delimited
-from mrtool.output.columns import joined, texts_of
+from mrtool.output.columns import joined, spelt_ids, texts_of
 from mrtool.output.delivery import Chunks
 from mrtool.output.parquet import ParquetWriter
 from mrtool.output.text import framed, json_name
@@ -113,7 +113,11 @@ class _TextWriter:
         rest = joined(self._rest, self._outcomes(found))
         if len(rest) < len(rows) or (found.outcomes != np.arange(len(rows))).any():
             rest = rest.take(from_numpy(found.outcomes))
-        numbers, named = rows.cast(_TEXT), [] if ids is None else [self._ids(ids)]
+        quote = '"' if self._spell is json_name else ""
+        numbers, named = (
+            rows.cast(_TEXT),
+            [] if ids is None else [spelt_ids(ids, self._spell, quote)],
+        )
         if self._format == "table":
             ends = ["  [", "]\n"] if named else ["\n"]
             lines = joined([*self._start, *ends], [pc.utf8_lpad(numbers, 7), rest, *named])
@@ -139,10 +143,3 @@ class _TextWriter:
             pc.binary_join(_numbers_of_rules(found, self._numbers), separator),
             self._reasons.take(first),
         ]
-
-    def _ids(self, ids: Array) -> Array:
-        """Only the few that are not plain are spelt one by one."""
-        is_odd = pc.invert(pc.match_substring_regex(ids, r"^\w[\w .:/#+-]*$"))
-        odd = texts_of(map(self._spell, ids.filter(is_odd).to_pylist()))
-        quote = '"' if self._spell is json_name else ""
-        return pc.replace_with_mask(joined([quote, quote], [ids.cast(_TEXT)]), is_odd, odd)

@@ -1,6 +1,5 @@
 """Suggestions in each format. Workers make the text of their own."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator
 
@@ -12,11 +11,11 @@ from mrtool.engine.arrays import Array, batch_of, from_numpy, pack, to_bytes, to
 from mrtool.engine.settings import MIB
 from mrtool.escaping import visible
 from mrtool.mining.results.measures import SIDES, is_count
-from mrtool.output.columns import joined, named_lists, texts_of, with_nulls
+from mrtool.output.columns import joined, named_lists, spelt_ids, texts_of, with_nulls
 from mrtool.output.formats import Writer
 from mrtool.output.parquet import ParquetWriter
 from mrtool.output.table import shown_name, shown_number
-from mrtool.output.text import csv_name, framed, json_name
+from mrtool.output.text import csv_name, framed, json_name, number_texts
 
 _PLAIN_ID = re.compile(r"\w[\w .:/#+-]*")
 
@@ -51,6 +50,7 @@ def suggestion_writer(format_name: str, names: Names, measures: tuple[str, ...])
 class _TextWriter:
     def __init__(self, format_name: str, names: Names, measures: tuple[str, ...]) -> None:
         self._format, self._measures = format_name, measures
+        self._is_json = format_name in ("json", "jsonl")
         self._spell = {"csv": csv_name, "table": shown_name}.get(format_name, json_name)
         self._names = texts_of(self._spell(name.decode()) for name in names)
         lists, self._header = ("item", *SIDES["rules"]), ""
@@ -90,32 +90,26 @@ class _TextWriter:
         return framed(encoded, self._header.encode(), is_array=self._format == "json")
 
     def _baskets(self, results: pa.RecordBatch) -> Array:
+        ids = results["basket"]
+        if self._format != "table":
+            return spelt_ids(ids, self._basket, '"' * self._is_json)
         is_first = to_numpy(results["rank"]) == 1
-        ids = results["basket"].take(from_numpy(np.flatnonzero(is_first))).to_pylist()
-        texts, positions = [self._basket(str(one)) for one in ids], np.cumsum(is_first) - 1
-        if self._format == "table":
-            positions = np.where(is_first, positions, len(texts))
-        return texts_of([*texts, ""]).take(from_numpy(positions))
+        firsts = spelt_ids(ids.take(from_numpy(np.flatnonzero(is_first))), visible, "")
+        texts = pa.concat_arrays([texts_of([""]), joined(["Basket ", "\n"], [firsts])])
+        return texts.take(from_numpy(np.cumsum(is_first) * is_first))
 
     def _basket(self, text: str) -> str:
         """In a spreadsheet, an id that could start a formula is a list, as an item is."""
-        if self._format == "table":
-            return f"Basket {visible(text)}\n"
-        if self._format not in ("csv", "tsv"):
+        if self._is_json:
             return json_name(text)
         return text if _PLAIN_ID.fullmatch(text) else self._cell.replace("@", self._spell(text))
 
     def _numbers(self, name: str, results: pa.RecordBatch) -> Array:
-        distinct, positions = np.unique(to_numpy(results[name]), return_inverse=True)
-        texts = (self._number(name, value) for value in distinct.tolist())
-        return texts_of(texts).take(from_numpy(positions))
-
-    def _number(self, name: str, value: float) -> str:
+        values = to_numpy(results[name])
         if self._format == "table":
-            return shown_number(name, value)
-        is_json = self._format in ("json", "jsonl")
-        if math.isnan(value):
-            return "null" * is_json
-        if math.isinf(value):
-            return f'"{value}"' if is_json else str(value)
-        return str(int(value) if is_count(name) else value)
+            distinct, positions = np.unique(values, return_inverse=True)
+            texts = (shown_number(name, value) for value in distinct.tolist())
+            return texts_of(texts).take(from_numpy(positions))
+        if is_count(name) and (np.abs(values) < 2**53).all():
+            return from_numpy(values.astype(np.int64)).cast(pa.large_string())
+        return number_texts(values, in_json=self._is_json)

@@ -10,11 +10,11 @@ import orjson
 import pyarrow as pa
 
 from mrtool.data.names import Names
-from mrtool.engine.arrays import pack, to_lists, to_numpy, unpack
+from mrtool.engine.arrays import Array, from_bytes, pack, to_lists, to_numpy, unpack
 from mrtool.escaping import visible
 from mrtool.mining.miner import Legend
 from mrtool.mining.results.measures import SIDES, USUAL_MEASURES, is_count, measure
-from mrtool.native import BLOCK, Bytes
+from mrtool.native import BLOCK, Bytes, Floats
 from mrtool.output.kernels.text import Lists, Pieces, Template, render_baskets, render_results
 
 _NUMBER_BYTES = 10
@@ -110,14 +110,28 @@ class TextWriter:
         if not self._measures:
             return np.empty(0, np.uint8)
         values = np.column_stack([measure(name, results, self._totals) for name in self._measures])
-        is_plain = np.isfinite(values).all()
-        # orjson writes both infinity and NaN as null, so the largest float stands in for one.
-        values = values if is_plain else np.minimum(values, sys.float_info.max)
-        text = orjson.dumps(values.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
-        if not is_plain:
-            text = text.replace(orjson.dumps(sys.float_info.max), self._style.infinity)
-            text = text.replace(b"null", self._style.undefined)
-        return np.frombuffer(b"".join([memoryview(text)[1:-1], b",", bytes(BLOCK)]), np.uint8)
+        text = _numbers_text(values.ravel(), self._style.infinity, self._style.undefined)
+        return np.frombuffer(b"".join([text, b",", bytes(BLOCK)]), np.uint8)
+
+
+def _numbers_text(values: Floats, infinity: bytes, undefined: bytes) -> memoryview:
+    """With commas between them."""
+    is_plain = np.isfinite(values).all()
+    # orjson writes both infinity and NaN as null, so the largest float stands in for one.
+    values = values if is_plain else np.minimum(values, sys.float_info.max)
+    text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
+    if not is_plain:
+        text = text.replace(orjson.dumps(sys.float_info.max), infinity).replace(b"null", undefined)
+    return memoryview(text)[1:-1]
+
+
+def number_texts(values: Floats, *, in_json: bool) -> Array:
+    """A column of numbers, spelt as results have them."""
+    import pyarrow.compute as pc
+
+    spellings = (b'"inf"', b"null") if in_json else (b"inf", b"")
+    text = np.frombuffer(_numbers_text(values, *spellings), np.uint8)
+    return pc.split_pattern(from_bytes(np.array([0, len(text)]), text, text=True), ",").flatten()
 
 
 def framed(

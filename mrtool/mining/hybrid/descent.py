@@ -7,6 +7,7 @@ so the itemsets come in the same order either way.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ from mrtool.engine.grouping import sort_within_task
 from mrtool.engine.heap import return_freed_memory
 from mrtool.mining.asking.taxonomy import Ancestors
 from mrtool.mining.chunks import chunked
-from mrtool.mining.hybrid.projections import Projections, ShuffleProjections
+from mrtool.mining.hybrid.projections import IndexedProjections, Projections, ShuffleProjections
 from mrtool.mining.hybrid.search import Prefix, Searcher, Stuck
 from mrtool.mining.kernels.projections import renumber_rows, tally_rows
 from mrtool.mining.kernels.rows import ANY_WEIGHT
@@ -56,6 +57,21 @@ class Descent:
                 yield from _skip(self._split(prefix, projections, stuck.root, task), stuck.given)
                 run = range(stuck.root + 1, run.stop)
 
+    def itemsets_of_wide_rows(
+        self, baskets: int, projections: IndexedProjections, wanted: range, task: Task
+    ) -> Iterator[pa.RecordBatch]:
+        """The same under the top, from bitsets for as long as they fit, with no projecting."""
+        top, stuck = replace(self.top, count=baskets), Stuck(wanted.start, 0)
+        if self._bitsets_fit(top):
+            rows = (chunk.rows[:-BLOCK] for chunk in projections.chunks)
+            found = yield from self._searcher.in_bitsets(top, rows, wanted, task, self._arena_bytes)
+            if found is None:
+                return
+            stuck = found
+            self._make_room()
+        rest = range(stuck.root, wanted.stop)
+        yield from _skip(self.itemsets(self.top, projections, rest, task), stuck.given)
+
     def _gather(self, prefix: Prefix, projections: Projections, run: range) -> Roots:
         sizes = projections.sizes[run.start : run.stop]
         if len(self._rows) < (size := int(sizes.sum()) + BLOCK * len(run)):
@@ -87,7 +103,8 @@ class Descent:
         job = ShuffleProjections(len(longer.others), whole=self._whole)
         stuck: Stuck | None = Stuck(0, 0)
         if self._suits_bitsets(longer, kept(), task):
-            stuck = yield from self._searcher.under_all(longer, kept(), task, self._arena_bytes)
+            wanted, room = range(longer.candidates), self._arena_bytes
+            stuck = yield from self._searcher.in_bitsets(longer, kept(), wanted, task, room)
             self._make_room()
         if stuck is not None:
             wanted = range(stuck.root, longer.candidates)
@@ -125,13 +142,15 @@ class Descent:
 
     def _suits_bitsets(self, prefix: Prefix, pieces: Iterator[Ints], task: Task) -> bool:
         """Whether they fit, and are smaller than the first chunk says that merged rows would be."""
-        bitset_bytes = 8 * prefix.bitset_words * len(prefix.counts)
-        if bitset_bytes > min(self._arena_bytes // 2, 2**32):
+        if not self._bitsets_fit(prefix):
             return False
         chunks = chunked(pieces, len(prefix.counts), task.memory_bytes, ANY_WEIGHT, whole=False)
         for (rows, _, _), _ in chunks:
-            return bool(bitset_bytes * -rows[rows < 0].sum() < rows.nbytes * prefix.count)
+            return bool(prefix.bitset_bytes * -rows[rows < 0].sum() < rows.nbytes * prefix.count)
         return False
+
+    def _bitsets_fit(self, prefix: Prefix) -> bool:
+        return prefix.bitset_bytes <= min(self._arena_bytes // 2, 2**32)
 
     def _make_room(self) -> None:
         self._rows = np.empty(0, np.int32)

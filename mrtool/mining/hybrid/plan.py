@@ -33,6 +33,7 @@ from mrtool.native import Longs
 _TASKS_PER_REDUCER = 8
 _SPARSE_TASK_ENTRIES = 1 << 17
 _LONG_BASKET = 12
+_WIDE_MARGIN = 4
 _SCRATCH_PER_ROW_BYTE = 4
 
 
@@ -53,13 +54,27 @@ def plan_hybrid(dataset: Dataset, items: FrequentItems, goal: Goal, runner: Runn
     is_dense = entries >= _LONG_BASKET * dataset.baskets
     most = _TASKS_PER_REDUCER * runner.settings.width
     tasks = most if is_dense else min(most, 1 + sizes.sum() // _SPARSE_TASK_ENTRIES)
+    width = runner.settings.width
+    is_wide = not ranking.whole and _is_wide(items, dataset.baskets, sizes_of_roots, width)
+    tasks = width if is_wide else tasks
     splits = [
         RangeSplit(start, stop, 4 * int(sizes[start:stop].sum()))
         for start, stop in pairwise((first + even_cuts(sizes_of_roots, tasks)).tolist())
     ]
     shared_bytes = sum(part.size_bytes for part in ranked.parts())
     share = max(0.25, 1 - shared_bytes / runner.settings.memory_bytes)
-    return Plan(_Search(ranking, ranked.parts(), runner.share(sizes=sizes), share), splits)
+    side, baskets = runner.share(sizes=sizes), dataset.baskets if is_wide else None
+    return Plan(_Search(ranking, ranked.parts(), side, share, baskets), splits)
+
+
+def _is_wide(items: FrequentItems, baskets: int, sizes: Longs, tasks: int) -> bool:
+    """Whether rows are so long that pairing bitsets is far quicker than projecting.
+
+    These are nanoseconds for the first level. Projections pay off below it, hence the margin.
+    """
+    pairs = (items.roots.stop**2 - items.roots.start**2) / 2
+    with_bitsets = pairs * (2 + baskets / 640) + 2 * tasks * float(items.counts.sum())
+    return _WIDE_MARGIN * with_bitsets < 2.5 * float(sizes.sum())
 
 
 def _shuffle(
@@ -89,6 +104,8 @@ class _Search:
     sizes: SideData
     share: float
     """Of a task's memory, what the shared rows leave."""
+    wide_baskets: int | None
+    """Their number, if the search is to start from bitsets."""
     _kept: tuple[Descent, IndexedProjections] | None = None
 
     def __call__(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
@@ -101,7 +118,10 @@ class _Search:
                 IndexedProjections(chunks, self.sizes.load(task)["sizes"], ranking.whole),
             )
         descent, projections = self._kept
-        return descent.itemsets(descent.top, projections, RangeSplit.bounds(batches), task)
+        wanted = RangeSplit.bounds(batches)
+        if self.wide_baskets:
+            return descent.itemsets_of_wide_rows(self.wide_baskets, projections, wanted, task)
+        return descent.itemsets(descent.top, projections, wanted, task)
 
 
 class _Project(ShuffleProjections):

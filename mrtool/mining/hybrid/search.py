@@ -40,6 +40,10 @@ class Prefix:
     def bitset_words(self) -> int:
         return padded_words((self.count + 63) // 64)
 
+    @property
+    def bitset_bytes(self) -> int:
+        return 8 * self.bitset_words * len(self.counts)
+
 
 class Stuck(NamedTuple):
     """The root under which the arena ran out, and how many of its itemsets came before that."""
@@ -91,10 +95,10 @@ class Searcher:
         base = self._start(prefix, range(roots.first, roots.first + len(roots.begins)))
         return self._run(base, roots, task, arena_bytes)
 
-    def under_all(
-        self, prefix: Prefix, pieces: Iterable[Ints], task: Task, arena_bytes: int
+    def in_bitsets(
+        self, prefix: Prefix, pieces: Iterable[Ints], wanted: range, task: Task, arena_bytes: int
     ) -> Found:
-        """The itemsets under a prefix whose own rows are too large, but whose bitsets are not."""
+        """The itemsets under some of a prefix's candidates, from bitsets of all of its rows."""
         size, words = len(prefix.counts), prefix.bitset_words
         data_at = aligned(BLOCK + 3 * size)
         end = data_at + 2 * words * size
@@ -105,7 +109,7 @@ class Searcher:
         for rows in pieces:
             bit = append_bits(rows, bit, words, arena[data_at:end].view(np.int64))
         self._search = self._search._replace(arena=arena)
-        base = self._start(prefix, range(prefix.candidates))
+        base = self._start(prefix, wanted)
         base[[state.LABELS_AT, state.COUNTS_AT, state.PLACES_AT]] = BLOCK + size * np.arange(3)
         base[[state.KIND, state.DATA_SIZE, state.EXTRA_AT, state.END]] = (
             state.BITSETS,
@@ -147,7 +151,7 @@ class Searcher:
             root = int(base[state.NEXT]) - int(cursor[state.DEPTH] > cursor[state.BASE])
             if status == NO_ROOM and not self._grow(min(arena_bytes // 4, _LARGEST_ARENA), roots):
                 return Stuck(root, int(cursor[state.FOUND_UNDER_ROOT]))
-            is_top = not base[state.PERFECT] and not cursor[state.BASE]
+            is_top = not base[state.PERFECT] and not cursor[state.BASE] and len(roots.begins)
             task.progress((root - roots.first) / len(roots.begins) if is_top else None)
 
     def _check(self, status: int) -> None:

@@ -88,7 +88,7 @@ def _advice(advice: ThresholdsAdvised) -> str:
         ways.append(f"--confidence {math.floor(1000 * advice.confidence - 1e-9) / 10:g}%")
     if ways:
         return f"There would be some with {', or with '.join(ways)}"
-    return "Quick trials with one lower threshold gave none either; lower both, or loosen the other options"
+    return "Quick trials of one lower threshold gave none; lower both, or loosen the other options"
 
 
 def _outcome(run: MiningFinished) -> str:
