@@ -7,9 +7,11 @@ from dataclasses import replace
 from mrtool.data import spelling
 from mrtool.data.kernels.rows import NOT_ALLOWED, UNUSED, VALUE
 from mrtool.data.layouts import grid, words
+from mrtool.data.layouts.choosing.layout import choose_roles
+from mrtool.data.layouts.choosing.sample import Sample
 from mrtool.data.layouts.order_lines import has_codes, refuse_restarting_ids
 from mrtool.data.layouts.planning import Plan, Sheet
-from mrtool.data.layouts.roles import Chooser, Roles, listed
+from mrtool.data.layouts.roles import Roles, listed
 from mrtool.data.options import ReadOptions
 from mrtool.data.rows import RowFormat
 from mrtool.data.sources import LIST_MARK
@@ -37,7 +39,7 @@ def plan_columns(sheets: list[Sheet], lead: Sheet, options: ReadOptions) -> Plan
     lists = [spelling.clean(name) for schema in schemas for name in schema.lists]
     index = None if lead.names and lead.names[0] else names[0]
     rows = rows[:-1] if rows[1:] and _is_total(rows[-1], rows[:-1]) else rows
-    roles = Chooser(lead.source.name, names, rows, options, lists, index).roles()
+    roles = choose_roles(Sample(lead.source.name, names, rows, options, lists, index))
     if options.missing_id == "above" and len(roles.ids) > 1:
         raise UsageError("--missing-id above needs a single --basket-column; fill the cells in")
     for sheet in matched:

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from mrtool.data.ambiguity import AmbiguousInputError
 from mrtool.data.layouts import grid, words
 from mrtool.data.layouts.planning import Sheet
-from mrtool.data.layouts.roles import Roles, without_time
+from mrtool.data.layouts.roles import Roles
 
 _DATE = re.compile(
     r"(?<!\d)(?:(?:19|20)\d\d\W?[01]\d(?:\W?[0-3]\d)?|\d\d?[-._]\d\d?[-._](?:19|20)\d\d)(?!\d)"
@@ -69,7 +69,7 @@ def _has_one_occasion(sheets: list[Sheet], roles: Roles) -> bool:
     columns = tuple(filter(words.names_occasion, roles.unused))
     occasions: dict[tuple[str, ...], tuple[str, ...]] = {}
     for line in (line for sheet in sheets for line in _cells(sheet, roles.ids + columns)[:1]):
-        days = tuple(map(without_time, line[len(roles.ids) :]))
+        days = tuple(map(words.without_time, line[len(roles.ids) :]))
         if occasions.setdefault(line[: len(roles.ids)], days) != days:
             return False
     return len({tuple(_DATE.findall(sheet.source.name)) for sheet in sheets}) == 1

@@ -116,5 +116,9 @@ def is_quantity(cell: str) -> bool:
 _FLAGS = {*TRUE_WORDS, *FALSE_WORDS, "0", "1", "0.0", "1.0", "0,0", "1,0"}
 
 
+def without_time(cell: str) -> str:
+    return re.sub(r"[ T]\d+:\d\d.*", "", cell)
+
+
 def _is(pattern: str, name: str) -> bool:
     return re.fullmatch(pattern, squashed(name)) is not None
