@@ -73,6 +73,11 @@ class _Oddity(NamedTuple):
     cell: str
 
 
+def _commoner_mark(counts: Longs) -> Kind:
+    """The decimal mark under which more of a column's cells are numbers. A tie is a point."""
+    return Kind.POINT if counts[Kind.POINT] >= counts[Kind.COMMA] else Kind.COMMA
+
+
 class Survey:
     """`counts[kind]` has for each column how many of its cells are of that kind."""
 
@@ -203,7 +208,7 @@ class Survey:
 
     def _required_mark(self, column: int) -> Kind:
         counts = self.counts[:, column]
-        kind = Kind.POINT if counts[Kind.POINT] >= counts[Kind.COMMA] else Kind.COMMA
+        kind = _commoner_mark(counts)
         if counts[kind] + counts[Kind.CODE] < counts[Kind.PRESENT]:
             place, cell = self._oddity(kind, column)
             raise InputError(
@@ -215,7 +220,7 @@ class Survey:
     def _refuse_stray_text(self, column: int) -> None:
         """A few words among many numbers are more likely slips than values."""
         counts, name = self.counts[:, column], self.names[column]
-        kind = Kind.POINT if counts[Kind.POINT] >= counts[Kind.COMMA] else Kind.COMMA
+        kind = _commoner_mark(counts)
         is_rare = 0 < counts[Kind.PRESENT] - counts[kind] <= max(1, counts[Kind.PRESENT] // 10)
         if is_rare and not counts[Kind.CODE] and len(set(self._sample(column))) > _FEW_VALUES:
             place, cell = self._oddity(kind, column)
