@@ -1,4 +1,7 @@
-"""Exact association rules and readable rule classifiers, on a file-streaming MapReduce engine."""
+"""Exact association rules and readable rule classifiers, on a file-streaming MapReduce engine.
+
+Each command is a function here. `mrtool.RuleClassifier` is an estimator for scikit-learn.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -66,4 +69,5 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "RuleClassifier"]
+    # help() gets every name that is listed, and RuleClassifier would import scikit-learn.
+    return list(__all__)
