@@ -4,6 +4,7 @@ import os
 import statistics
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,9 @@ from mrtool.api.profiling import UNITS_PER_SECOND
 from mrtool.engine import Job, LocalRunner, RangeSplit, Settings, Task
 from mrtool.engine.arrays import batch_of, to_numpy
 from mrtool.engine.settings import MIB, available_memory_bytes
-from mrtool.output.destination import Destination
+from mrtool.errors import UsageError
+from mrtool.output.destination import Destination, format_suffix
+from mrtool.output.formats import choose_format
 from mrtool.output.reports import json_document
 
 _FILE_BYTES = 128 * MIB
@@ -25,10 +28,12 @@ _EMPTY_TASKS = 200
 def calibrate(
     output: str | os.PathLike[str] | None = None,
     *,
+    format: str | None = None,
     workers: int | None = None,
     scratch: str | os.PathLike[str] | None = None,
 ) -> dict[str, Any]:
     """A cluster on which a profile that was taken on this machine runs as it did."""
+    _require_json(os.fspath(output or ""), format)
     settings = Settings.from_options(workers=workers, scratch=scratch)
     cores = settings.workers
     with LocalRunner(settings) as runner:
@@ -67,6 +72,17 @@ def calibrate(
         with Destination(os.fspath(output)) as destination:
             destination.write([json_document(cluster).encode()])
     return cluster
+
+
+def _require_json(path: str, format_name: str | None) -> None:
+    if format_name is None and format_suffix(path):
+        with suppress(UsageError):  # a suffix that names no format promises none
+            format_name = choose_format(path, None)
+    if format_name is not None and format_name.lower() != "json":
+        raise UsageError(
+            f"--calibrate writes only json, not {format_name}; "
+            "end -o in .json, or give --format json"
+        )
 
 
 @dataclass

@@ -18,13 +18,15 @@ CHOOSING = group_of(
     consequent=("ITEM", "The right side must have this."),
     exclude_antecedent=("ITEM", "The left side must not have this."),
     exclude_consequent=("ITEM", "The right side must not have this."),
+)
+LENGTHS = group_of(
+    "Lengths",
     min_length=("N", "Fewest items in an itemset, or in a whole rule."),
     max_length=("N", "Most items in an itemset, or in a whole rule."),
     min_antecedent=("N", "Fewest items on the left."),
     max_antecedent=("N", "Most items on the left."),
     min_consequent=("N", "Fewest items on the right."),
     max_consequent=("N", "Most items on the right."),
-    taxonomy=("FILE", "Rows of an item and its parent, for rules across levels."),
 )
 MEASURING = group_of(
     "Measuring",

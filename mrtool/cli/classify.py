@@ -6,15 +6,18 @@ from typer import Argument, Option, Typer
 
 from mrtool.cli import options
 from mrtool.cli.groups import arguments_of, with_options
+from mrtool.cli.helping import PlainCommand, PlainGroup
 from mrtool.cli.learning import LEARNING, TABLE, Costs
-from mrtool.cli.results import RESULTS
+from mrtool.cli.results import results_of
 from mrtool.cli.startup import started
 
-classify = Typer(help="Train a rule classifier, and predict with it, update it or print it.")
+classify = Typer(
+    cls=PlainGroup, help="Train a rule classifier, and predict with it, update it or print it."
+)
 _Model = Annotated[str, Argument(metavar="MODEL", help="The file that classify train wrote.")]
 
 
-@classify.command()
+@classify.command(cls=PlainCommand)
 @with_options(LEARNING, TABLE, options.RUNNING)
 def train(
     inputs: options.Inputs,
@@ -52,8 +55,8 @@ def train(
         api.train(arguments.pop("inputs"), **arguments)
 
 
-@classify.command()
-@with_options(RESULTS, TABLE, options.RUNNING)
+@classify.command(cls=PlainCommand)
+@with_options(results_of("predict"), TABLE, options.RUNNING)
 def predict(model: _Model, inputs: options.Inputs, costs: Costs = None, **shared: Any) -> None:
     """Give each row's label, its probabilities, and the rules that decided.
 
@@ -66,7 +69,7 @@ def predict(model: _Model, inputs: options.Inputs, costs: Costs = None, **shared
         api.predict(arguments.pop("model"), arguments.pop("inputs"), **arguments)
 
 
-@classify.command()
+@classify.command(cls=PlainCommand)
 @with_options(TABLE, options.RUNNING)
 def update(
     model: _Model,
@@ -80,7 +83,7 @@ def update(
     """Learn from more rows, with the same cuts and thresholds.
 
     \b
-    Example:
+    Examples:
       mrtool classify train january.csv --updatable -o model.json
       mrtool classify update model.json february.csv
     """
@@ -89,21 +92,15 @@ def update(
         api.update(arguments.pop("model"), arguments.pop("inputs"), **arguments)
 
 
-@classify.command()
-@with_options({"output": RESULTS["output"], "quiet": options.RUNNING["quiet"]})
-def show(
-    model: _Model,
-    format: Annotated[
-        str | None,
-        Option(metavar="NAME", help="table (the default), csv, tsv, jsonl, json or html."),
-    ] = None,
-    **shared: Any,
-) -> None:
+@classify.command(cls=PlainCommand)
+@with_options(results_of("show", "table"), {"quiet": options.RUNNING["quiet"]})
+def show(model: _Model, **shared: Any) -> None:
     """Print a model as IF-THEN rules.
 
     \b
     Example:
       mrtool classify show model.json
     """
+    format = shared.pop("format")
     with started(shared) as api:
         api.show(model, output=shared["output"], format=format)

@@ -7,13 +7,14 @@ from typing import Any
 from typer import Typer
 from typer.main import get_command
 
+from mrtool.cli.results import FORMATS
+
 VARIABLE = "_MRTOOL_COMPLETE"
 """The shell's function sets it when it asks."""
 WORDS = {
     "--algorithm": "hybrid mrapriori apriori",
     "--decimal": "point comma",
     "--example": "wordcount terasort-500gb terasort-1tb terasort-100tb terasort-1pb",
-    "--format": "table csv tsv jsonl json parquet fimi html",
     "--layout": "baskets long table onehot",
     "--learner": "mrmcar boosted compact",
     "--match": "exact any",
@@ -42,9 +43,11 @@ def commands_of(app: Typer) -> dict[str, Any]:
 def complete(app: Typer) -> None:
     """Answer the shell, and exit."""
     commands = commands_of(app)
-    for parameter in (one for command in commands.values() for one in command.params):
-        if words := WORDS.get(parameter.opts[0]):
-            parameter.shell_complete = partial(_starting_with, words.split())
+    for command in commands.values():
+        known = WORDS | {"--format": " ".join(FORMATS.get(command.name, ()))}
+        for parameter in command.params:
+            if words := known.get(parameter.opts[0]):
+                parameter.shell_complete = partial(_starting_with, words.split())
     commands["mrtool"].main(prog_name="mrtool", complete_var=VARIABLE)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from mrtool.cli import options
 from mrtool.cli.groups import arguments_of, group_of, with_options
 from mrtool.cli.learning import GRID, TABLE, Costs
-from mrtool.cli.results import RESULTS
+from mrtool.cli.results import results_of
 from mrtool.cli.startup import started
 
 _METHOD = group_of(
@@ -19,7 +19,7 @@ _METHOD = group_of(
 )
 
 
-@with_options(RESULTS, _METHOD, GRID, TABLE, options.RUNNING)
+@with_options(results_of("evaluate"), _METHOD, GRID, TABLE, options.RUNNING)
 def evaluate(inputs: options.Inputs, costs: Costs = None, **shared: Any) -> None:
     """Measure how well a classifier predicts rows that it did not learn from.
 

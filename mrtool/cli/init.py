@@ -6,6 +6,7 @@ from typer import Option
 
 from mrtool.cli import options
 from mrtool.cli.groups import arguments_of, with_options
+from mrtool.cli.results import FORMATS
 from mrtool.cli.startup import started
 from mrtool.errors import UsageError
 
@@ -29,12 +30,12 @@ def init(
     Give the dataset to mine in place of the input, to skip parsing it again.
 
     \b
-    Example:
+    Examples:
       mrtool init exports/ -o shop.mrt
       mrtool mine shop.mrt --support 0.5%
     """
     arguments = arguments_of(locals())
-    if arguments.pop("format").lower() not in ("table", "json"):
+    if arguments.pop("format").lower() not in FORMATS["init"]:
         raise UsageError(f"--format {format} is not available for init; choose from table, json")
     with started(arguments, None) as api:
         profile = api.init(arguments.pop("inputs"), **arguments)

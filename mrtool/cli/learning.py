@@ -13,12 +13,12 @@ _CHOICES = {
     "confidence": ("SHARE", "Least confidence. With --support, it is the thesis's algorithm."),
     "rank": ("ORDER", "conf, supp, and att or ratt, in any order. Default: conf-supp-ratt."),
     "match": ("exact|any", "Whether a rule wins only rows of its own label. Default: exact."),
-    "predict": ("single|group", "By the best rule, or by a vote of all. Default: single."),
+    "predict": ("single|group", "By the best matching rule, or by their vote. Default: single."),
 }
 _LIMITS = {
     "label": ("COLUMN", "The column to predict. Default: the last."),
     "max_length": ("N", "Most conditions in a rule."),
-    "rules": ("N", "The number of rules to aim for, and not to pass."),
+    "rules": ("N", "Most rules in the model."),
     "seed": ("N", "For what is random. Default: 0."),
 }
 LEARNING = group_of("Learning", **_CHOICES, **_LIMITS)

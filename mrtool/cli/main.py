@@ -12,6 +12,7 @@ from mrtool.cli import completion
 from mrtool.cli.classify import classify
 from mrtool.cli.evaluate import evaluate
 from mrtool.cli.generate import generate
+from mrtool.cli.helping import PlainCommand, PlainGroup
 from mrtool.cli.init import init
 from mrtool.cli.mine import mine
 from mrtool.cli.recommend import recommend
@@ -22,12 +23,13 @@ from mrtool.escaping import visible
 from mrtool.version import __version__
 
 app = typer.Typer(
+    cls=PlainGroup,
     pretty_exceptions_enable=False,
     rich_markup_mode="rich",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (mine, recommend, evaluate, simulate, view, init, generate):
-    app.command()(command)
+for command in (init, mine, recommend, evaluate, simulate, generate, view):
+    app.command(cls=PlainCommand)(command)
 app.add_typer(classify, name="classify")
 
 

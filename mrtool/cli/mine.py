@@ -5,19 +5,25 @@ from typing import Annotated, Any
 from typer import Option
 
 from mrtool.cli import options
-from mrtool.cli.asking import CHOOSING, MEASURING, THRESHOLDS
+from mrtool.cli.asking import CHOOSING, LENGTHS, MEASURING, THRESHOLDS
 from mrtool.cli.groups import arguments_of, with_options
-from mrtool.cli.results import RESULTS
+from mrtool.cli.results import results_of
 from mrtool.cli.startup import started
 
 
-@with_options(RESULTS, THRESHOLDS, CHOOSING, MEASURING, options.READING, options.RUNNING)
+@with_options(
+    results_of("mine"), THRESHOLDS, CHOOSING, LENGTHS, MEASURING, options.READING, options.RUNNING
+)
 def mine(
     inputs: options.Inputs,
     target: Annotated[
         str, Option(metavar="NAME", help="rules, itemsets, closed, maximal or generators.")
     ] = "rules",
     top: Annotated[int | None, Option(metavar="N", help="Give only the N best.")] = None,
+    taxonomy: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Rows of an item and its parent, for rules across levels."),
+    ] = None,
     estimate: Annotated[
         bool, Option("--estimate", metavar=" ", help="Only say how much each support would give.")
     ] = False,

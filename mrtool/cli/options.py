@@ -19,14 +19,8 @@ def _running(name: str, metavar: str, help: str) -> Any:
     return _option(name, metavar, help, "Running")
 
 
-Inputs = Annotated[
-    list[str],
-    Argument(
-        metavar="INPUT",
-        help="CSV or other text, JSON, ARFF, Parquet or workbooks; folders; datasets; URIs; or -.",
-        show_default=False,
-    ),
-]
+INPUT_HELP = "CSV or other text, JSON, ARFF, Parquet or workbooks; folders; datasets; URIs; or -."
+Inputs = Annotated[list[str], Argument(metavar="INPUT", help=INPUT_HELP)]
 
 Layout = Annotated[
     str | None,
@@ -34,16 +28,18 @@ Layout = Annotated[
 ]
 BasketColumn = Annotated[
     list[str] | None,
-    _reading("--basket-column", "NAME", "The column of basket ids. Repeat it for several."),
+    _reading("--basket-column", "COLUMN", "The column of basket ids. Repeatable."),
 ]
-ItemColumn = Annotated[list[str] | None, _reading("--item-column", "NAME", "The column of items.")]
+ItemColumn = Annotated[
+    list[str] | None, _reading("--item-column", "COLUMN", "The column of items. Repeatable.")
+]
 ExcludeColumn = Annotated[
     list[str] | None,
-    _reading("--exclude-column", "NAME", "A column to leave out. Repeat it for several."),
+    _reading("--exclude-column", "COLUMN", "A column to leave out. Repeatable."),
 ]
 TextColumn = Annotated[
     list[str] | None,
-    _reading("--text-column", "NAME", "A table's column whose numbers are names, never cut."),
+    _reading("--text-column", "COLUMN", "A column whose numbers are names. Repeatable."),
 ]
 Bins = Annotated[
     int | None, _reading("--bins", "N", "Intervals for a table's numeric columns. Default: 4.")
@@ -64,11 +60,11 @@ DecimalMark = Annotated[
 ]
 MissingId = Annotated[
     str | None,
-    _reading("--missing-id", "WHAT", "skip, above or keep: for rows with no basket id."),
+    _reading("--missing-id", "WHAT", "skip, above or keep: for order lines with no id."),
 ]
 IdsPerFile = Annotated[
     bool | None,
-    _reading("--ids-per-file/--no-ids-per-file", " ", "Whether each file numbers its own orders."),
+    _reading("--ids-per-file/--no-ids-per-file", " ", "Whether each file numbers its own baskets."),
 ]
 Delimiter = Annotated[
     str | None,
@@ -120,7 +116,7 @@ SparkTimeout = Annotated[
 ]
 Events = Annotated[str | None, _running("--events", "FILE", "Log events as JSON Lines.")]
 Profile = Annotated[
-    str | None, _running("--profile", "FILE", "Save the run's jobs as input for mrtool simulate.")
+    str | None, _running("--profile", "FILE", "Save the run's jobs as JSON, for mrtool simulate.")
 ]
 Tui = Annotated[
     bool, _running("--tui", " ", "Watch the run in the terminal, and then explore its results.")

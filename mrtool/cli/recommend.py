@@ -6,14 +6,14 @@ from typer import Argument, Option
 
 from mrtool.cli import options
 from mrtool.cli.groups import arguments_of, with_options
-from mrtool.cli.results import RESULTS
+from mrtool.cli.results import results_of
 from mrtool.cli.startup import started
 
 
-@with_options(RESULTS, options.READING, options.RUNNING)
+@with_options(results_of("recommend"), options.READING, options.RUNNING)
 def recommend(
     rules: Annotated[str, Argument(metavar="RULES", help="A file of rules that mine wrote.")],
-    inputs: options.Inputs,
+    inputs: Annotated[list[str], Argument(metavar="BASKETS", help=options.INPUT_HELP)],
     top: Annotated[int, Option(metavar="N", help="Most suggestions for a basket.")] = 5,
     sort: Annotated[
         str, Option(metavar="MEASURE", help="What makes one rule better than another.")
@@ -26,7 +26,7 @@ def recommend(
     """Suggest items for each basket, each with the rule behind it.
 
     \b
-    Example:
+    Examples:
       mrtool mine orders.csv -o rules.csv
       mrtool recommend rules.csv open-orders.csv --top 3
     """

@@ -1,4 +1,4 @@
-"""The options that say where results go."""
+"""The options that say where results go, and the formats that each command writes."""
 
 from typing import Annotated
 
@@ -6,6 +6,16 @@ from typer import Option
 
 from mrtool.cli.groups import Group
 
+_TEXT = ("table", "csv", "tsv", "jsonl", "json")
+FORMATS = {
+    "mine": (*_TEXT, "parquet", "fimi", "html"),
+    "recommend": (*_TEXT, "parquet"),
+    "predict": (*_TEXT, "parquet"),
+    "show": (*_TEXT, "html"),
+    "evaluate": (*_TEXT, "html"),
+    "simulate": (*_TEXT, "html"),
+    "init": ("table", "json"),
+}
 _Output = Annotated[
     str,
     Option(
@@ -16,13 +26,10 @@ _Output = Annotated[
         show_default=False,
     ),
 ]
-_Format = Annotated[
-    str | None,
-    Option(
-        "--format",
-        metavar="NAME",
-        help="table, csv, tsv, jsonl or json; for rules and predictions parquet; for mine fimi; "
-        "for mine, evaluate and simulate html. Default: table on a terminal, tsv in a pipe.",
-    ),
-]
-RESULTS: Group = {"output": (_Output, "-"), "format": (_Format, None)}
+
+
+def results_of(command: str, default: str = "table on a terminal, tsv in a pipe") -> Group:
+    *others, last = FORMATS[command]
+    text = f"{', '.join(others)} or {last}. Default: {default}."
+    format = Annotated[str | None, Option("--format", metavar="NAME", help=text)]
+    return {"output": (_Output, "-"), "format": (format, None)}

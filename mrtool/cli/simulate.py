@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from mrtool.cli import options
 from mrtool.cli.groups import arguments_of, group_of, with_options
-from mrtool.cli.results import RESULTS
+from mrtool.cli.results import results_of
 from mrtool.cli.startup import started
 from mrtool.errors import UsageError
 from mrtool.escaping import visible
@@ -20,7 +20,7 @@ _INPUT = group_of(
     topology=("FILE", "The history's racks and hosts, as Rumen writes them."),
     chain=(" ", "Run the jobs one after another."),
     write=("DIR", "Only save cluster.json and job.json there, to edit."),
-    calibrate=(" ", "Only measure this machine, and write it as a cluster."),
+    calibrate=(" ", "Only measure this machine, and write it as a cluster in JSON."),
     seed=("N", "For placement, heartbeats and faults. Default: 0."),
 )
 _WHAT_IF = group_of(
@@ -35,7 +35,10 @@ _WHAT_IF = group_of(
 
 
 @with_options(
-    RESULTS, _INPUT, _WHAT_IF, {name: options.RUNNING[name] for name in ("tui", "events", "quiet")}
+    results_of("simulate"),
+    _INPUT,
+    _WHAT_IF,
+    {name: options.RUNNING[name] for name in ("tui", "events", "quiet")},
 )
 def simulate(
     jobs: Annotated[
@@ -59,17 +62,22 @@ def simulate(
       mrtool simulate sort/job.json --cluster sort/cluster.json --set uplink=8e9,40e9
     """
     arguments, is_quiet = arguments_of(locals()), shared["quiet"]
+    if arguments.pop("calibrate"):
+        _calibrate(arguments)
+        return
     with started(arguments) as api:
-        if arguments.pop("calibrate"):
-            del arguments["listeners"]
-            own = {name: arguments.pop(name) for name in ("output", "workers")}
-            for name in (name for name, value in arguments.items() if value and name != "format"):
-                raise UsageError(f"--calibrate only measures this machine; leave out the {name}")
-            api.calibrate(**own)
-            return
         if not shared["tui"]:  # nothing else would be said, and the events take time to make
             arguments["listeners"] = []
         found = api.simulate(**arguments)
     warnings = (warning for run in found.runs for warning in run.warnings) if found else ()
     for warning in () if is_quiet else dict.fromkeys(warnings):
         print(f"Warning: {visible(warning)}", file=sys.stderr)
+
+
+def _calibrate(arguments: dict[str, Any]) -> None:
+    own = {name: arguments.pop(name) for name in ("output", "format", "workers", "quiet")}
+    for name in (name for name, value in arguments.items() if value):
+        extra = "JOB.json" if name == "jobs" else f"--{name.replace('_', '-')}"
+        raise UsageError(f"--calibrate only measures this machine; leave out {extra}")
+    with started(own) as api:
+        api.calibrate(own["output"], format=own["format"], workers=own["workers"])
