@@ -10,7 +10,10 @@ import termios
 from contextlib import suppress
 
 import pytest
+import typer
 
+from mrtool.cli.main import app
+from mrtool.cli.parsing import command_for
 from mrtool.cli.progress import ProgressBar
 from mrtool.engine.events import JobFinished, JobStarted, TaskProgressed
 from tests.conftest import COMMAND, GROCERIES
@@ -158,3 +161,23 @@ def test_a_script_needs_no_main_guard(tmp_path):
     )
     done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, timeout=60)
     assert (done.stdout, done.stderr) == (b"once\n(3, 1)\n", b"")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "mine a b --top 5 --support 1% --include x --include y --no-header -q --bins 007",
+        "mine - --top -1 --workers +2 --spark-timeout 1.5 --trace --delimiter=",
+        "classify train a --rules 99999999999999999999 --updatable",
+        "simulate",
+        "generate --baskets 0 --basket-length 3",
+    ],
+)
+def test_the_quick_parse_gives_what_typers_own_does(words):
+    def parsed(command, words):
+        if hasattr(command, "commands"):
+            return parsed(command.commands[words[0]], words[1:])
+        return command.make_context("mrtool", words).params
+
+    words = words.split()
+    assert parsed(command_for(app, words), words) == parsed(typer.main.get_command(app), words)

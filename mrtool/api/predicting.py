@@ -54,6 +54,7 @@ def show(
 
 
 def _text(model: PathLike | Model, format_name: str) -> str:
+    check_report_format(format_name, "a model", "html")
     if format_name != "html":
         return model_text(load_model(model), format_name)
     from mrtool.output.html.model import model_page

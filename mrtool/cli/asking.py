@@ -1,5 +1,6 @@
 """The options with which `mine` is asked a precise question."""
 
+from mrtool.cli.completion import WORDS
 from mrtool.cli.groups import group_of
 
 THRESHOLDS = group_of(
@@ -31,7 +32,7 @@ LENGTHS = group_of(
 MEASURING = group_of(
     "Measuring",
     measures=("NAMES", "More columns, such as leverage,conviction; or all."),
-    sort=("MEASURE", "Best first, by this measure."),
+    sort=("MEASURE", f"Best first, by one of {', '.join(WORDS['--sort'].split())}."),
     where=("CONDITION", "Keep the results for which this holds, such as 'conviction>1.5'."),
     min_lift=("NUMBER", "The same as --where 'lift>=NUMBER'."),
     non_redundant=(" ", "Drop a rule if part of its left side does as well."),

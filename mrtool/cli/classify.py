@@ -82,6 +82,8 @@ def update(
 ) -> None:
     """Learn from more rows, with the same cuts and thresholds.
 
+    The model must have been trained with --updatable, which keeps its rows in MODEL.store.
+
     \b
     Examples:
       mrtool classify train january.csv --updatable -o model.json

@@ -23,6 +23,8 @@ _METHOD = group_of(
 def evaluate(inputs: options.Inputs, costs: Costs = None, **shared: Any) -> None:
     """Measure how well a classifier predicts rows that it did not learn from.
 
+    By default it cross-validates. Settings with commas make a grid, of which it reports the best.
+
     \b
     Examples:
       mrtool evaluate customers.csv --label churned --learner mrmcar,boosted,compact

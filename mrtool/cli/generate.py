@@ -34,10 +34,13 @@ def generate(
     workers: options.Workers = None,
     memory: options.Memory = None,
     scratch: options.Scratch = None,
+    tui: options.Tui = False,
     events: options.Events = None,
     quiet: options.Quiet = False,
 ) -> None:
     """Make synthetic baskets, by Agrawal and Srikant's method.
+
+    Each basket is filled with patterns that are drawn by weight and lose some items at random.
 
     \b
     Example:

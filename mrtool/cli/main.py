@@ -1,5 +1,6 @@
 """The program: its commands, and the one place where errors become exit statuses."""
 
+import gc
 import os
 import signal
 import sys
@@ -15,6 +16,7 @@ from mrtool.cli.generate import generate
 from mrtool.cli.helping import PlainCommand, PlainGroup
 from mrtool.cli.init import init
 from mrtool.cli.mine import mine
+from mrtool.cli.parsing import command_for
 from mrtool.cli.recommend import recommend
 from mrtool.cli.simulate import simulate
 from mrtool.cli.view import view
@@ -63,7 +65,7 @@ def run(arguments: list[str]) -> int:
     """Run a command line, and return its exit status."""
     try:
         # Typer's own main function would turn a closed pipe into a failure.
-        group, wants_help = typer.main.get_command(app), arguments in ([], ["classify"])
+        group, wants_help = command_for(app, arguments), arguments in ([], ["classify"])
         with group.make_context("mrtool", arguments + ["--help"] * wants_help) as context:
             group.invoke(context)
         sys.stdout.flush()
@@ -90,6 +92,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    gc.disable()  # until a command has loaded the library
     if completion.VARIABLE in os.environ:
         completion.complete(app)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

@@ -55,6 +55,9 @@ def simulate(
 ) -> None:
     """Simulate MapReduce jobs on a Hadoop cluster.
 
+    It predicts their times, their counters, what limits them and what they cost. Start from an
+    example, which --write saves as files to edit, or from the --profile of a real run.
+
     \b
     Examples:
       mrtool simulate --example wordcount --nodes 2,4,8,16
@@ -65,6 +68,8 @@ def simulate(
     if arguments.pop("calibrate"):
         _calibrate(arguments)
         return
+    if shared["tui"] and shared["write"]:
+        raise UsageError("--write simulates nothing to watch; leave out --tui")
     with started(arguments) as api:
         if not shared["tui"]:  # nothing else would be said, and the events take time to make
             arguments["listeners"] = []

@@ -21,6 +21,12 @@ def view(
 ) -> None:
     """Browse saved rules or a model in the terminal, or replay a run's event log.
 
+    Among rules, / searches: "tea, jam" needs both, "!milk" bars one, and "tea => jam" says on which
+    side. s sorts. The left and right arrows move a threshold, t picks another, and = types it.
+    Enter opens a rule, Space marks it, x exports, Esc goes back and q quits.
+
+    In a replay, Space pauses, the arrows step, 0 to 9 seek, and + and - change the speed.
+
     \b
     Examples:
       mrtool view rules.csv

@@ -3,9 +3,8 @@
 from mrtool.classifier.model import Model, Rule
 from mrtool.classifier.modelfile import describe, model_json
 from mrtool.classifier.text import conditions, sentence
-from mrtool.errors import UsageError
 from mrtool.escaping import visible, visible_json
-from mrtool.output.cells import MARKS, delimited
+from mrtool.output.cells import delimited
 from mrtool.output.reports import json_lines
 from mrtool.output.wording import settings_text
 
@@ -26,8 +25,6 @@ def model_text(model: Model, format_name: str) -> str:
         described = describe(model)
         rules = enumerate([*described["rules"], {"if": []} | described["default"]], 1)
         return json_lines({"rule": n} | one for n, one in rules)
-    if format_name not in MARKS:
-        raise UsageError(f"a model cannot be shown as {format_name}; choose another --format")
     classes = model.heading.classes
     kinds = ["count", "weight"] if model.rules[-1].weights else ["count"]
     header = ["rule", "if", "label", *(f"{kind}_{name}" for kind in kinds for name in classes)]

@@ -1,5 +1,6 @@
 """What people call their columns, and the words that they put in cells."""
 
+import functools
 import re
 import unicodedata
 
@@ -34,6 +35,7 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
+@functools.lru_cache(4096)  # a wide table asks for each name dozens of times
 def squashed(name: str) -> str:
     """The same without spaces, accents or punctuation."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", name).casefold())
