@@ -14,11 +14,11 @@ from mrtool.errors import InputError
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _CODE = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*")
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)")
-_VALUE = re.compile(rf" *({_QUOTED}|[^,\t]*?) *(\t*,\t*|\t+|$)")
-_ENTRY = re.compile(rf"\s*(\d+)\s+({_QUOTED}|[^,]*?)\s*(?:,|$)")
+_VALUE = re.compile(rf" *({_QUOTED}|[^,\t]*) *(\t*,\t*|\t+|$)")
+_ENTRY = re.compile(rf"\s*(\d{{1,18}})\s+({_QUOTED}|[^,]*)\s*(?:,|$)")
 _WEIGHT = re.compile(r",\s*\{\s*([\d.]+)\s*\}$")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\??|NaN")
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|\??|NaN")
 
 
 class _FaultError(Exception):
@@ -119,7 +119,7 @@ def _cells(line: str, omitted: list[str]) -> list[str]:
 def _sparse_cells(line: str, omitted: list[str]) -> list[str]:
     cells, inside, at = list(omitted), line[1:-1].strip(), 0
     while (entry := _ENTRY.match(inside, at)) and int(entry[1]) < len(cells):
-        cells[int(entry[1])], at = _unquoted(entry[2]), entry.end()
+        cells[int(entry[1])], at = _unquoted(entry[2].rstrip()), entry.end()
     if at < len(inside) or not line.endswith("}"):
         raise _FaultError(
             f"a sparse row is pairs of an index under {len(cells)} and a value, in braces; "
@@ -133,7 +133,7 @@ def _values(text: str) -> list[str]:
         return text.split(",")
     values = []
     for value in _VALUE.finditer(text):
-        values.append(_unquoted(value[1]))
+        values.append(_unquoted(value[1].rstrip(" ")))
         if not value[2]:
             break
     return values
