@@ -15,6 +15,7 @@ from mrtool_sim.files.fields import Spec
 from mrtool_sim.files.job import MOST_TASKS, Job
 
 MOST_BYTES = 256 << 20
+MOST_DEPTH = 100
 S = TypeVar("S", bound=Spec)
 
 
@@ -114,7 +115,7 @@ def _document(source: Any, name: str) -> Document:
     if isinstance(source, Document):
         return source
     if not isinstance(source, str | os.PathLike):
-        return Document(source, name)
+        return Document(_shallow(source, name), name)
     path = os.fspath(source)
 
     def members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -125,7 +126,7 @@ def _document(source: Any, name: str) -> Document:
         return found
 
     try:
-        return Document(json.loads(read_bytes(path), object_pairs_hook=members), path)
+        content = json.loads(read_bytes(path), object_pairs_hook=members)
     except SpecError:
         raise
     except json.JSONDecodeError as error:
@@ -135,3 +136,15 @@ def _document(source: Any, name: str) -> Document:
         raise SpecError(
             f"{path} is not JSON text that can be read; save it as UTF-8 JSON"
         ) from None
+    return Document(_shallow(content, path), path)
+
+
+def _shallow(content: Any, name: str) -> Any:
+    """All that follows recurses, and JSON may be read to a depth at which that would fail."""
+    level = [content]
+    for _ in range(MOST_DEPTH + 1):
+        holders = {id(one): one for one in level if isinstance(one, dict | list)}.values()
+        if not holders:
+            return content
+        level = [x for one in holders for x in (one.values() if isinstance(one, dict) else one)]
+    raise SpecError(f"{name} is nested over {MOST_DEPTH} deep, which is the limit; flatten it")

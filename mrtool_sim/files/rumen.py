@@ -5,6 +5,7 @@ used, because the clocks of a real cluster's nodes disagree.
 """
 
 import gzip
+import io
 import json
 import os
 import zlib
@@ -16,6 +17,7 @@ from typing import Any
 from mrtool_sim.errors import SpecError
 from mrtool_sim.files.loading import MOST_BYTES, read_bytes
 
+MOST_UNZIPPED_BYTES = 4 * MOST_BYTES
 _Path = str | os.PathLike[str]
 _Json = dict[str, Any]
 _KINDS = {"mapTasks": "maxMapper", "reduceTasks": "maxReducer"}
@@ -44,6 +46,7 @@ def read_rumen(trace: _Path, topology: _Path | None = None) -> tuple[_Json, list
         TypeError,
         AttributeError,
         ValueError,
+        OverflowError,
         StopIteration,
         RecursionError,
     ):
@@ -58,17 +61,30 @@ def read_rumen(trace: _Path, topology: _Path | None = None) -> tuple[_Json, list
 
 def _objects(path: str) -> Iterator[_Json]:
     """One after another, with nothing between."""
-    data = read_bytes(path)
-    if data.startswith(b"\x1f\x8b"):
-        try:
-            with gzip.open(path) as file:
-                data = file.read(4 * MOST_BYTES)
-        except (OSError, EOFError, zlib.error) as error:
-            raise SpecError(f"{path} is damaged or cut short; copy it again") from error
-    text, at, decoder = data.decode("utf-8-sig").rstrip(), 0, json.JSONDecoder()
+    text, at, decoder = _unzipped(path).decode("utf-8-sig").rstrip(), 0, json.JSONDecoder()
     while at < len(text):
         found, at = decoder.raw_decode(text, text.index("{", at))
         yield found
+
+
+def _unzipped(path: str) -> bytes | bytearray:
+    """The file is read once, as it may be a pipe."""
+    data = read_bytes(path)
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    whole = bytearray()
+    try:
+        with gzip.open(io.BytesIO(data)) as file:
+            while len(whole) <= MOST_UNZIPPED_BYTES and (chunk := file.read(1 << 20)):
+                whole += chunk
+    except (OSError, EOFError, zlib.error) as error:
+        raise SpecError(f"{path} is damaged or cut short; copy it again") from error
+    if len(whole) > MOST_UNZIPPED_BYTES:
+        raise SpecError(
+            f"{path} is over {MOST_UNZIPPED_BYTES >> 20:,} MiB unzipped, which is the limit; "
+            "give a history of fewer jobs"
+        )
+    return whole
 
 
 def _plain(name: str) -> str:

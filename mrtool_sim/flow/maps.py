@@ -70,7 +70,7 @@ def map_flow(job: Job) -> MapFlow:
 def _fillings(job: Job, emitted: float) -> list[float]:
     full = records_per_spill(job)
     count, rest = divmod(emitted, full)
-    if count > MOST_SPILLS:
+    if count + (rest > 1e-6) > MOST_SPILLS:
         raise SpecError(
             f"a map of {job.job_name or 'the job'} would spill over {MOST_SPILLS:,} times, "
             "which is the limit; raise numberOfMappers or ioSortMb"
