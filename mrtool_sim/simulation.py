@@ -153,8 +153,9 @@ class Simulation:
                     f"cluster lacks; its hosts have names such as {next(iter(known))}"
                 )
             self._env.process(fail_node(master, known[failure.host_name], failure.time))
-        for host in known.values() if faults.node_failures_per_hour else ():
-            seconds = master.chance.expovariate(faults.node_failures_per_hour / 3600)
+        rate = faults.node_failures_per_hour / 3600
+        for host in known.values() if rate else ():
+            seconds = master.chance.expovariate(rate)
             self._env.process(fail_node(master, host, seconds))
 
     def _check(self, job: JobState) -> None:

@@ -178,6 +178,12 @@ def test_a_wrong_store_is_refused_though_its_checksums_are_right(sandbox, name):
     assert_refused(sandbox.attempt("store", files), words)
 
 
+def test_a_schema_that_is_not_text_is_refused(sandbox):
+    files = updatable()
+    files["model.json.store"] = files["model.json.store"].replace(b"TABLE model", b"T\xffBLE model")
+    assert_refused(sandbox.attempt("store", files), "its schema is not text")
+
+
 def test_a_damaged_index_is_not_taken_for_a_full_disk(sandbox):
     files = updatable()
     head, _, tail = files["model.json.store"].rpartition(b"counts of 1")
@@ -190,12 +196,22 @@ def test_a_damaged_index_is_not_taken_for_a_full_disk(sandbox):
     [
         ('{"a\\nb": 1}', "the key a\\u000ab is not known"),
         ('{"data": ' + "[" * 600 + "]" * 600 + "}", "nested over 100 deep"),
+        ('{"data": {"size": 1, "records": 1e-320}}', "raise records"),
     ],
-    ids=["a line break in a key", "deep lists"],
+    ids=["a line break in a key", "deep lists", "endless records"],
 )
 def test_a_job_is_refused(sandbox, job, words):
     files = {"cluster": b'{"nodes": 1}', "job": job.encode()}
     assert_refused(sandbox.attempt("job", files), words)
+
+
+@pytest.mark.parametrize(
+    "more", [{"heartbeat": 5e-324}, {"faults": {"nodeFailuresPerHour": 5e-324}}]
+)
+def test_the_least_float_is_as_good_as_0(sandbox, more):
+    contents = {"cluster": {"nodes": 2} | more, "job": samples.JOBS[0]}
+    files = {name: json.dumps(content).encode() for name, content in contents.items()}
+    assert sandbox.attempt("cluster", files).kind == "result"
 
 
 def test_a_time_too_large_for_a_float_is_refused(sandbox):

@@ -177,7 +177,10 @@ def open_store(path: str, link: StoreLink) -> Iterator[Store]:
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version > VERSION:
             raise InputError(f"{path} is a store of version {version}; upgrade mrtool")
-        held = connection.execute("SELECT identity, generation FROM model").fetchone()
+        try:
+            held = connection.execute("SELECT identity, generation FROM model").fetchone()
+        except UnicodeDecodeError as error:  # of SQLite's complaint, which quotes the schema
+            raise damaged(path, "its schema is not text") from error
         query = "SELECT count(*) FROM arrays WHERE kind = ? AND generation = ?"
         (has_own,) = connection.execute(query, (VALUES, link.generation)).fetchone()
         if not held or held[0] != link.identity or not has_own:

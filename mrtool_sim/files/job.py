@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from mrtool_sim.files.fields import Amount, Count, Part, Rate, Seconds, Share, Spec, Whole
+from mrtool_sim.files.fields import LARGEST, Amount, Count, Part, Rate, Seconds, Share, Spec, Whole
 
 MOST_TASKS = 2_000_000
 MIB = 1 << 20
@@ -32,6 +32,12 @@ class Data(Spec):
     size: Amount
     records: Amount
     replica: list[str] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.records and self.size / self.records > LARGEST:
+            raise ValueError(f"a record would have over {LARGEST:g} bytes; raise records")
+        return self
 
 
 class Split(Spec):

@@ -9,6 +9,8 @@ from mrtool_sim.hadoop.attempts import Attempt
 from mrtool_sim.hadoop.jobs import Kind
 from mrtool_sim.hardware.topology import Host
 
+_INSTANT = 1e-12  # seconds; the beats of a shorter period could be too many to count
+
 
 class TaskTracker:
     def __init__(
@@ -33,7 +35,7 @@ class TaskTracker:
         """Have its next heartbeat happen."""
         if not self._is_due and self.host.is_alive:
             now, period, self._is_due = self._env.now, self._period, True
-            beats = max(1, math.ceil((now - self._last) / period)) if period else 0
+            beats = max(1, math.ceil((now - self._last) / period)) if period > _INSTANT else 0
             self._last = max(now, self._last + beats * period)
             self._env.timeout(self._last - now).callbacks.append(self._on_time)
 
