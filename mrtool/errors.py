@@ -1,10 +1,16 @@
 """The errors that mrtool raises on purpose. Each message is one line: cause, then remedy."""
 
+from mrtool.escaping import visible
+
 
 class MrtoolError(Exception):
     """The base of mrtool's errors."""
 
     exit_status = 1
+
+    def __str__(self) -> str:
+        """One line, whatever the names that it quotes."""
+        return visible(super().__str__())
 
 
 class UsageError(MrtoolError, ValueError):

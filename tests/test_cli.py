@@ -173,11 +173,13 @@ def test_a_script_needs_no_main_guard(tmp_path):
         "generate --baskets 0 --basket-length 3",
     ],
 )
-def test_the_quick_parse_gives_what_typers_own_does(words):
+def test_the_quick_parse_gives_what_typers_own_does(words, monkeypatch):
     def parsed(command, words):
         if hasattr(command, "commands"):
             return parsed(command.commands[words[0]], words[1:])
         return command.make_context("mrtool", words).params
 
     words = words.split()
-    assert parsed(command_for(app, words), words) == parsed(typer.main.get_command(app), words)
+    quick = parsed(command_for(app, words), words)
+    monkeypatch.setattr("mrtool.cli.parsing.hurry", lambda *given: None)
+    assert quick == parsed(typer.main.get_command(app), words)

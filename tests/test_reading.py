@@ -154,3 +154,16 @@ def test_bad_input_names_its_cause(tmp_path, message):
 def test_rows_of_one_width_are_baskets_if_the_user_says_so(tmp_path):
     result = read(tmp_path, "a,b\nc,d\n", layout="baskets")
     assert found(result) == oracle.itemsets(["ab", "cd"], 1)
+
+
+@pytest.mark.parametrize(("name", "items"), [("in.csv", 100_000), ("in.txt", 300)])
+def test_long_names_that_share_most_of_their_words(tmp_path, name, items):
+    generator = random.Random(0)
+    baskets = [
+        [
+            f"Woven article no. {n} of our own make and design"
+            for n in generator.sample(range(items), size)
+        ]
+        for size in generator.choices(range(1, 12), k=60)
+    ]
+    assert read(saved(tmp_path, as_csv(baskets), name)) == baskets

@@ -18,17 +18,16 @@ def command_for(app: Typer, arguments: list[str]) -> Any:
     groups = [group for group in app.registered_groups if [group.name] == wanted]
     if commands or groups:
         narrowed.registered_commands, narrowed.registered_groups = commands, groups
-    return _hurried(get_command(narrowed))
+    return get_command(narrowed)
 
 
-def _hurried(command: Any) -> Any:
-    for inner in getattr(command, "commands", {}).values():
-        _hurried(inner)
+def hurry(command: Any, context: Any) -> None:
+    """Let a command's parameters take plain values as they are."""
     annotations = getattr(command.callback, "__annotations__", {})
-    for parameter in command.params:
+    for parameter in command.get_params(context):
         kind = getattr(annotations.get(parameter.name), "__origin__", None)
-        parameter.process_value = partial(_value, parameter, kind, parameter.process_value)
-    return command
+        usual = partial(type(parameter).process_value, parameter)
+        parameter.process_value = partial(_value, parameter, kind, usual)
 
 
 def _value(parameter: Any, kind: Any, usual: Any, context: Any, value: Any) -> Any:

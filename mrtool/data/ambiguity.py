@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from mrtool.errors import InputError
+from mrtool.escaping import visible
 
 
 class AmbiguousInputError(InputError):
@@ -14,7 +15,7 @@ class AmbiguousInputError(InputError):
         self.cause, self.choices = cause, choices
 
     def __str__(self) -> str:
-        return self._advice("add", [])
+        return visible(self._advice("add", []))
 
     def with_command(self, command: Sequence[str]) -> str:
         """The message, with each choice as a whole command line."""

@@ -54,6 +54,8 @@ def find_delimiter(name: str, sample: str) -> str | None:
     # Names are made of words, which repeat too. So spaces win only by a wide margin, unless the
     # punctuation is rare and the file's name does not promise it.
     is_expected = 2 * presence[best] >= len(lines) or _promises_cells(name)
+    if 2 * presence[best] >= len(lines) and _are_phrases(name, lines, best):
+        return best
     return SPACE if _cost(lines, SPACE) < (0.4 if is_expected else 1) * _cost(lines, best) else best
 
 
@@ -87,6 +89,16 @@ def title_lines(sample: str, delimiter: str) -> int:
     known = set().union(*body)
     names_recur = len(known) < sum(map(len, body))
     return gap if names_recur and all(map(known.isdisjoint, cells[:gap])) else 0
+
+
+def _are_phrases(name: str, lines: list[str], delimiter: str) -> bool:
+    """Names made from one pattern repeat their words within a line, which items seldom do.
+
+    So does prose, but its clauses never come again, and its file's name promises no cells.
+    """
+    words, cells = [line.split() for line in lines], _cells(lines, delimiter)
+    repeats_words = sum(len(set(one)) for one in words) < 0.7 * sum(map(len, words))
+    return repeats_words and (_promises_cells(name) or len(set(cells)) < 0.9 * len(cells))
 
 
 def _promises_cells(name: str) -> bool:

@@ -99,8 +99,8 @@ class ChunkParser(ABC, Generic[Parsed]):
             fresh = len(held)
             held += chunk["text"].data
             size = max(held.rfind(b"\n", fresh), held.rfind(b"\r", fresh)) + 1
-            if len(held) - size > LONGEST_LINE_BYTES:
-                self.status, fault_at = _LONG_LINE, self.position + size
+            if len(held) > LONGEST_LINE_BYTES and (start := _long_line(held, fresh)) is not None:
+                self.status, fault_at = _LONG_LINE, self.position + start
                 break
             if not size:
                 continue
@@ -115,6 +115,14 @@ class ChunkParser(ABC, Generic[Parsed]):
             del held[: self.state[POSITION]]
         tally = {name: np.array([count]) for name, count in self.tally.items()}
         self.task.write("outcome", pack(outcome=np.array([self.status, fault_at]), **tally))
+
+
+def _long_line(held: bytearray, fresh: int) -> int | None:
+    """Where the line that goes on at `fresh` starts, if it is too long. A chunk is far shorter."""
+    start = max(held.rfind(end, 0, fresh) for end in b"\r\n") + 1
+    stop = start + LONGEST_LINE_BYTES + 1
+    ends_in_time = any(held.find(end, fresh, stop) >= 0 for end in b"\r\n")
+    return None if ends_in_time or len(held) < stop else start
 
 
 class Written(NamedTuple):

@@ -57,14 +57,24 @@ class Part:
     def _stream(self, file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
         reader = pa.ipc.open_stream(file)  # it reads the schema, and never reads ahead
         if self.bounds[0]:
-            if any(pa.types.is_dictionary(field.type) for field in reader.schema):
-                reader.read_next_batch()  # the dictionaries come before the first batch
+            if any(_has_dictionary(field.type) for field in reader.schema):
+                while file.tell() < self.bounds[0]:  # any earlier batch may have replaced one
+                    reader.read_next_batch()
             file.seek(self.bounds[0])
         while file.tell() < self.bounds[-1]:
-            yield reader.read_next_batch()
+            try:
+                batch = reader.read_next_batch()
+            except StopIteration:
+                raise EOFError(f"{self.path} ends before its last batch") from None
+            yield batch
 
     def __str__(self) -> str:
         return os.path.basename(self.path)
+
+
+def _has_dictionary(kind: pa.DataType) -> bool:
+    inner = (kind.field(position).type for position in range(kind.num_fields))
+    return pa.types.is_dictionary(kind) or any(map(_has_dictionary, inner))
 
 
 class PartWriter:

@@ -17,6 +17,8 @@ _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)")
 _VALUE = re.compile(rf" *({_QUOTED}|[^,\t]*) *(\t*,\t*|\t+|$)")
 _ENTRY = re.compile(rf"\s*(\d{{1,18}})\s+({_QUOTED}|[^,]*)\s*(?:,|$)")
 _WEIGHT = re.compile(r",\s*\{\s*([\d.]+)\s*\}$")
+_PLAIN_WORD = re.compile(r"[\w.+<=>()-]+")
+_MOST_PLAIN_WORDS = 200  # of attributes or values: past that, a pattern is no quicker
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|\??|NaN")
 
@@ -61,7 +63,11 @@ def _rows(original: Original, attributes: list[_Attribute]) -> Iterator[list[str
     source = original.source
     allowed: list[Container[str]] = []
     omitted: list[str] = []
+    plain = re.compile("(?!)")
     for number, line in enumerate(source.lines(original.files), 1):
+        if plain.fullmatch(line):
+            yield line.rstrip("\n").split(",")
+            continue
         code = _CODE.match(line) if "%" in line else None
         line, cells = (code[0] if code else line).strip(), []
         try:
@@ -74,6 +80,7 @@ def _rows(original: Original, attributes: list[_Attribute]) -> Iterator[list[str
             elif line.lower() == "@data" and attributes:
                 allowed = [one.allowed for one in attributes]
                 omitted = [one.omitted for one in attributes]
+                plain = _plain_row(attributes)
             elif line.strip(",") and not line.lower().startswith("@relation"):
                 raise _FaultError("this is neither @attribute nor @data; correct or remove it")
         except _FaultError as fault:
@@ -81,6 +88,19 @@ def _rows(original: Original, attributes: list[_Attribute]) -> Iterator[list[str
         yield cells
     if not allowed:
         raise InputError(f"{source.name} has no @data line, so it may be cut short; check the file")
+
+
+def _plain_row(attributes: list[_Attribute]) -> re.Pattern[str]:
+    """Most rows are only commas and sound values with no quotes. One match tells, at C's speed."""
+
+    def pattern(attribute: _Attribute) -> str:
+        if isinstance(attribute.allowed, _Numbers):
+            return r"-?+[0-9]++(?:\.[0-9]++)?+|\?"
+        words = filter(_PLAIN_WORD.fullmatch, attribute.values[:_MOST_PLAIN_WORDS])
+        return "|".join([*map(re.escape, words), r"\?"])
+
+    cells = (rf"(?>(?:{pattern(one)})(?![^,\n]))" for one in attributes[:_MOST_PLAIN_WORDS])
+    return re.compile(",".join(cells) + "\n?" if len(attributes) <= _MOST_PLAIN_WORDS else "(?!)")
 
 
 def _attribute(line: str) -> _Attribute:

@@ -80,11 +80,15 @@ def _file_batches(name: str, format: str, file: pa.NativeFile) -> Iterator[pa.Re
         if format == "Parquet":
             reader = parquet.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
             rows = _batch_rows(len(reader.schema_arrow))
-            yield from reader.iter_batches(rows, use_threads=False)
+            batches = reader.iter_batches(rows, use_threads=False)
         else:
             reader = pa.ipc.open_file(file)
-            yield from map(reader.get_batch, range(reader.num_record_batches))
-    except (pa.ArrowException, OSError) as error:
+            batches = map(reader.get_batch, range(reader.num_record_batches))
+        for batch in batches:
+            # Arrow trusts the offsets in a file of its own, and crashes on wrong ones.
+            batch.validate(full=format != "Parquet")
+            yield batch.rename_columns(batch.schema.names)  # which are decoded only when asked for
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{name} is cut short or damaged ({cause}); make it again") from error
 

@@ -23,6 +23,15 @@ _MOST_NOTE_ROWS = 10  # a sheet of one column, and no longer than this, is a cov
 
 def rewrite_json(original: Original, out: pa.NativeFile) -> Rewritten:
     """JSON Lines, or one JSON array."""
+    try:
+        return _rewrite_json(original, out)
+    except RecursionError:  # orjson reads 1,024 levels, and each takes several calls to flatten
+        raise InputError(
+            f"{original.source.name} has a value that is nested too deep; flatten or remove it"
+        ) from None
+
+
+def _rewrite_json(original: Original, out: pa.NativeFile) -> Rewritten:
     source, options = original.source, original.options
     first = list(islice(filter(None, map(str.strip, source.lines(original.files))), 2))
     is_whole = first[0].endswith(("]", "}")) and _opens_and_closes(first[0])

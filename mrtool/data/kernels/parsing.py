@@ -70,7 +70,7 @@ def _unquote(text: Bytes, at: int, size: int, delimiter: int, cell: Bytes) -> tu
     length = 0
     hides_separator = False
     at += 1
-    while at < size and length < len(cell) - BLOCK:
+    while at < size and length <= len(cell) - BLOCK:
         byte = text[at]
         at += 1
         if byte == QUOTE and text[at] != QUOTE:
@@ -91,7 +91,9 @@ def _unquote(text: Bytes, at: int, size: int, delimiter: int, cell: Bytes) -> tu
         hides_separator |= _ends_cell(byte, delimiter)
         cell[length] = byte
         length += 1
-    return OPEN_QUOTE if at >= size else BROKEN_QUOTE, at
+    if at >= size:
+        return OPEN_QUOTE, at
+    return BROKEN_QUOTE if hides_separator else LONG_NAME, at
 
 
 @helper

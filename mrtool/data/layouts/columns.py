@@ -27,11 +27,11 @@ def plan_columns(sheets: list[Sheet], lead: Sheet, options: ReadOptions) -> Plan
     """Give all sheets the spellings of the lead's names, and choose their roles."""
     names = _distinct(lead)
     spellings = dict(zip(map(words.squashed, names), names, strict=True))
-    matched = []
+    matched, known = [], set(names)
     rows: list[list[str]] = []
     for sheet in sheets:
         own = _distinct(sheet) if sheet.names else names
-        own = [name if name in names else spellings.get(words.squashed(name), name) for name in own]
+        own = [name if name in known else spellings.get(words.squashed(name), name) for name in own]
         matched.append(replace(sheet, names=own))
         if own == names:
             rows += sheet.rows[: grid.MOST_ROWS - len(rows)]
@@ -103,9 +103,10 @@ def _distinct(sheet: Sheet) -> list[str]:
 def _require_columns(sheet: Sheet, lead: Sheet, roles: Roles, names: list[str]) -> None:
     assert sheet.names
     needed = roles.ids if roles.is_ragged else roles.ids + roles.values
-    odd = [name for name in needed if name not in sheet.names]
+    own, known = set(sheet.names), set(names)
+    odd = [name for name in needed if name not in own]
     if roles.layout in ("table", "onehot"):
-        odd += [name for name in sheet.names if name not in names]
+        odd += [name for name in sheet.names if name not in known]
     if odd:
         raise InputError(
             f"{sheet.source.name} and {lead.source.name} do not both have the column "

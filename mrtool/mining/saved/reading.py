@@ -97,7 +97,7 @@ def _converted(chunk: Chunk, name: str, convert: Callable[[Any], _Converted]) ->
         except (ValueError, TypeError, OverflowError, pa.ArrowException) as error:
             cause, place = error, chunk.place(position)
             break
-    raise InputError(f"{place}: the rule is damaged ({cause}); {REMEDY}") from cause
+    raise InputError(f"{place}: the rule is damaged ({cause!s:.100}); {REMEDY}") from cause
 
 
 def _lists(cells: Any, ids: dict[str, int]) -> tuple[Longs, Ints]:

@@ -26,7 +26,7 @@ _Numbered: TypeAlias = Iterator[tuple[int, Any]]
 _CHUNK_RECORDS = 4096
 _TITLE_LINES = 10
 _HEADER = re.compile(r'(?i)(?:^|([^\w" ]))[" ]*(?:antecedent|items)[" ]*([^\w" ]|$)')
-_FIMI_RESULT = re.compile(r"(.+) \((\d+)(?:, ([^,()]+)[^()]*)?\)\s*")
+_FIMI_RESULT = re.compile(r"(.+) \((\d+)(?:, ([^,()]++)[^()]*)?\)\s*")
 _FIMI_NAME = re.compile(r'"(?:[^"\\]|\\.)*"|\S+')
 
 
@@ -77,7 +77,8 @@ def _of_file(files: FileSystem, sample: Sample) -> Iterator[Chunk]:
             else:
                 yield from _of_text(_lines(source.chunks(file), sample.encoding), source.name)
         except (UnicodeError, csv.Error, pa.ArrowException, OSError) as error:
-            raise InputError(f"{source.name} is damaged ({error}); {REMEDY}") from error
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"{source.name} is damaged ({cause}); {REMEDY}") from error
 
 
 def _of_batches(batches: Iterable[pa.RecordBatch], name: str) -> Iterator[Chunk]:
@@ -91,7 +92,8 @@ def _lines(chunks: Iterator[bytes], encoding: str) -> Iterator[str]:
     held = ""
     for text in codecs.iterdecode(chunks, encoding):
         # A last CR waits, in case its LF opens the next chunk.
-        *lines, held = re.split(r"\r\n|\n|\r(?!\Z)", (held + text).removeprefix("\ufeff"))
+        text = (held + text).removeprefix("\ufeff")
+        *lines, held = re.split(r"\r\n|\n|\r(?!\Z)", text) if "\r" in text else text.split("\n")
         yield from lines
     yield held.rstrip("\r")
 
@@ -136,10 +138,13 @@ def _of_rows(lines: Iterator[str], delimiter: str, skipped: int, unit: str) -> I
 
 def _json_records(lines: Iterator[tuple[int, str]]) -> _Numbered:
     """JSON Lines or an array. Another tool may have spread an object over several lines."""
-    held = ""
+    held: list[str] = []
     for number, line in lines:
-        held = (held + line).strip()
-        if text := held.removeprefix("[").removesuffix("]").strip(" ,"):
+        is_open = bool(held)
+        held += filter(None, [line.strip()])
+        if is_open and "}" not in line:  # joining at every line would take quadratic time
+            continue
+        if text := "".join(held).removeprefix("[").removesuffix("]").strip(" ,"):
             if not text.endswith("}"):
                 continue
             try:
@@ -148,7 +153,7 @@ def _json_records(lines: Iterator[tuple[int, str]]) -> _Numbered:
                 records = [None]
             for record in records:
                 yield number, record
-        held = ""
+        held = []
     if held:
         yield number, None
 

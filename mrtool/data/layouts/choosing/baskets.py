@@ -59,7 +59,8 @@ def listed_roles(sample: Sample) -> Roles | None:
 def padded_roles(sample: Sample) -> Roles | None:
     """Columns such as `Item 1` and `Item 2`."""
     stem, positions = numbered_columns(sample.names)
-    items = [sample.names[at] for at in positions if sample.names[at] in sample.free]
+    free = set(sample.free)
+    items = [sample.names[at] for at in positions if sample.names[at] in free]
     rows = [[row[at] for at in positions if at < len(row)] for row in sample.rows]
     if sample.items or not items or grid.are_flags([cell for row in rows for cell in row]):
         return None
