@@ -12,6 +12,8 @@ from mrtool.data.prepare import CaseVariantsFound
 from tests import oracle
 from tests.conftest import GROCERIES
 from tests.oracle import found
+from tests.reading import as_csv, saved
+from tests.reading import read as baskets_of
 
 BASKETS = [["café au lait", "jam", "£5 card"], ["jam"], ["café au lait", "jam"], ["tea", "jam"]]
 TEXT = "".join(",".join(basket) + "\n" for basket in BASKETS)
@@ -166,4 +168,4 @@ def test_long_names_that_share_most_of_their_words(tmp_path, name, items):
         ]
         for size in generator.choices(range(1, 12), k=60)
     ]
-    assert read(saved(tmp_path, as_csv(baskets), name)) == baskets
+    assert baskets_of(saved(tmp_path, as_csv(baskets), name)) == baskets
