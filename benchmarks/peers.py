@@ -6,6 +6,7 @@ each size and count. For rules it is the whole script that a user of mlxtend wou
 
 import csv
 import json
+import math
 import sys
 import time
 from collections import Counter
@@ -23,10 +24,16 @@ def pyfim(algorithm, path, min_count, target):
     if target == "rules":
         started, options = time.perf_counter(), {"conf": 50, "mode": "o", "report": "aC"}
         rules = getattr(fim, algorithm)(baskets, target="r", supp=-min_count, **options)
-        return time.perf_counter() - started, Counter((len(rule[1]) + 1, rule[2]) for rule in rules)
+        seconds = time.perf_counter() - started
+        # It also gives rules with nothing on the left.
+        return seconds, Counter((len(left) + 1, count) for _, left, count, _ in rules if left)
     letter, started = {"itemsets": "s", "closed": "c", "maximal": "m"}[target], time.perf_counter()
     spectrum = getattr(fim, algorithm)(baskets, target=letter, supp=-min_count, report="#")
-    return time.perf_counter() - started, spectrum
+    seconds, everywhere = time.perf_counter() - started, set(baskets[0]).intersection(*baskets)
+    # It leaves out the itemsets that are in every basket.
+    for size in range(1, len(everywhere) + 1) if target == "itemsets" else ():
+        spectrum[size, len(baskets)] = math.comb(len(everywhere), size)
+    return seconds, spectrum
 
 
 def efficient_apriori(path, min_count):
