@@ -59,7 +59,7 @@ def test_an_empty_result_says_what_would_give_some(cli):
     assert not len(mrtool.mine(GROCERIES, min_count=int(count) + 1, confidence=0.99))
     assert len(mrtool.mine(GROCERIES, support=0.05, confidence=f"{confidence}%"))
     assert not len(mrtool.mine(GROCERIES, support=0.05, confidence=f"{float(confidence) + 0.2}%"))
-    assert "did not give any" in cli("mine", "-", stdin=b"a\nb\n").stderr
+    assert "gave none" in cli("mine", "-", stdin=b"a\nb\n").stderr
 
 
 def test_an_estimate_of_a_small_input_is_exact():

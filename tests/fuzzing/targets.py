@@ -184,7 +184,7 @@ def _recommend():
 
 def _view_rules():
     shelf = load("rules")
-    shelf.take(shelf.chosen(shelf.first))
+    shelf.take(shelf.chosen(shelf.first_choice(None)))
 
 
 @cache
