@@ -52,7 +52,7 @@ def main():
     parser.add_argument("--limit", type=float, default=60, help="seconds for rusket and mlxtend")
     parser.add_argument("--rivals-only", action="store_true", help="only the peers in the ratios")
     parser.add_argument(
-        "--only", default="", help="a pattern for the workloads of headline or breadth"
+        "--only", default="", help="a pattern for the cases of headline, breadth or spark"
     )
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):

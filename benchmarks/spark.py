@@ -1,5 +1,6 @@
 """The Spark runner beside MLlib's FPGrowth, in one warm session."""
 
+import re
 import statistics
 import threading
 import time
@@ -11,7 +12,8 @@ from benchmarks.workloads import LONG_BASKETS, WORK, Workload
 from mrtool.engine.runners.spark.session import Request, session_for
 from mrtool.engine.settings import MIB, available_memory_bytes
 
-LIMIT_SECONDS, WARMING = 180, 4
+# A task of MLlib's that is cancelled keeps its core, so the slow workload comes last.
+LIMIT_SECONDS, WARMING = 120, 20
 WORKLOADS = [
     Workload("retail", "itemsets at a count of 5", 5, public_file="fimi/retail.dat.gz"),
     Workload("200K_f50", "itemsets at 0.5%", 1000, LONG_BASKETS),
@@ -56,7 +58,7 @@ def run(options):
     }
     agree = True
     with session_for(Request(conf=conf)) as session:
-        for workload in WORKLOADS:
+        for workload in (one for one in WORKLOADS if re.search(options.only, one.name)):
             if not (path := workload.input_file()):
                 print(f"\n{workload.name} on Spark: skipped, as its data is not at hand")
                 continue
