@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import os
 import sys
 
 import pyarrow as pa
@@ -11,7 +12,9 @@ def read(path):
     """Into a table, with the usual library for its format."""
     from pyarrow import csv
 
-    if path.endswith(".parquet"):
+    if path.endswith("csv-parts"):
+        return [csv.read_csv(f"{path}/{name}") for name in os.listdir(path)]
+    if path.endswith((".parquet", "parquet-parts")):
         from pyarrow import parquet
 
         return parquet.read_table(path)
@@ -35,7 +38,12 @@ def read(path):
     if path.endswith(".xz"):
         with lzma.open(path) as file:
             return csv.read_csv(io.BytesIO(file.read()))
-    return csv.read_csv(path, csv.ReadOptions(encoding="utf-16" if "utf16" in path else "utf8"))
+    if path.endswith("commas.csv"):
+        return csv.read_csv(
+            path, None, csv.ParseOptions(delimiter=";"), csv.ConvertOptions(decimal_point=",")
+        )
+    encoding = {"utf16.csv": "utf-16", "1252.csv": "cp1252"}.get(path.rpartition("-")[2], "utf8")
+    return csv.read_csv(path, csv.ReadOptions(encoding=encoding))
 
 
 def split(path):

@@ -6,10 +6,16 @@ another of our commands. `RESULTS` is what the plain run of `mine` finds, as Par
 
 MINE = "mine @baskets.mrt --support 0.03%"
 PLAIN, SETS = f"{MINE} -o OUT.tsv", f"{MINE} --target itemsets -o OUT.tsv"
+TRAIN, FOLDS = "classify train @table.csv -o OUT.json", "evaluate @table.csv --folds 3 -o OUT.json"
+RECOMMEND = "recommend @few-rules.parquet @baskets.dat -o OUT.csv"
 
 
 def init(name, baseline="read"):
     return f"init @{name} -o OUT.mrt", f"{baseline} @{name}"
+
+
+def reading(words, name="orders.csv"):
+    return option(words, init(name)[0])
 
 
 def written(suffix):
@@ -25,6 +31,10 @@ def trained(name, words, baseline=""):
     return f"classify train @{name} {words} -o OUT.json", f"tree @{name} {baseline}"
 
 
+def learning(words, plain=TRAIN):
+    return option(words, plain)
+
+
 def predicted(model, suffix):
     baseline = f"write @table.csv OUT.{suffix.replace('jsonl', 'csv')}"
     return f"classify predict @{model}.json @table.csv -o OUT.{suffix}", baseline
@@ -33,25 +43,51 @@ def predicted(model, suffix):
 CASES = {
     "Reading, with `init`": {
         "Baskets": init("baskets.dat", "split"),
+        "Baskets, in a thousand files": (init("basket-parts")[0], "split @baskets.dat"),
         "Names of 85 letters": init("long-names.csv", "split"),
         "A million items": init("million-items.csv", "split"),
         "Five baskets of 100,000": init("long-baskets.csv", "split"),
         "SPMF": init("spmf.txt", "split"),
         "Order lines": init("orders.csv"),
+        "Order lines, shuffled": init("shuffled.csv"),
+        "Order lines, in a thousand files": init("csv-parts"),
+        "Lists in a cell": init("cells.csv", "split"),
+        "Lists in brackets": init("brackets.csv", "split"),
         "gzip": init("orders.csv.gz"),
         "zstd": init("orders.csv.zst"),
         "xz": init("orders.csv.xz"),
+        "bzip2": init("orders.csv.bz2"),
+        "LZ4": init("orders.csv.lz4"),
+        "Windows-1252": init("orders-1252.csv"),
         "UTF-16": init("orders-utf16.csv"),
         "Parquet": init("orders.parquet"),
+        "Parquet, in a thousand files": init("parquet-parts"),
         "Parquet lists": init("lists.parquet"),
         "Arrow": init("orders.arrow"),
         "JSON Lines": init("orders.jsonl"),
+        "JSON Lines with lists": init("lists.jsonl"),
         "JSON": init("orders.json"),
         "Workbook": init("orders.xlsx"),
         "Table": init("table.csv"),
+        "Decimal commas": init("commas.csv"),
         "ARFF": init("table.arff"),
+        "Sparse ARFF": (init("sparse.arff")[0], "read @onehot.csv"),
         "A thousand columns": init("wide.csv"),
         "A thousand one-hot columns": init("onehot.csv"),
+    },
+    "Options for reading, against the run without": {
+        "`--ignore-case`": reading("--ignore-case", "million-items.csv"),
+        "Two `--basket-column`": reading("--basket-column 1 --basket-column 3 --item-column 2"),
+        "Two `--item-column`": reading("--item-column 2 --item-column 3"),
+        "`--missing-id above`": reading("--missing-id above"),
+        "`--ids-per-file`": reading("--ids-per-file", "csv-parts"),
+        "`--bins 1000`": reading("--bins 1000", "table.csv"),
+        "`--text-column`": reading("--text-column c1", "table.csv"),
+        "`--exclude-column`": reading("--exclude-column c1", "table.csv"),
+        "`--workers 1`": reading("--workers 1"),
+        "`--split-size 256K`": reading("--split-size 256K", "shuffled.csv"),
+        "`--reducers 200`": reading("--reducers 200", "shuffled.csv"),
+        "`--sort-factor 2`": reading("--sort-factor 2", "shuffled.csv"),
     },
     "Mining and writing rules": {
         name: written(name)
@@ -67,7 +103,8 @@ CASES = {
             "csv.gz",
             "csv.zst",
         )
-    },
+    }
+    | {"A folder of parts": (f"{MINE} --format csv -o OUT/", "write RESULTS OUT.csv")},
     "Options of `mine`, against the run without": {
         "No support": ("mine @baskets.mrt -o OUT.tsv", PLAIN),
         "`--estimate`": ("mine @baskets.mrt --estimate -o OUT.tsv", PLAIN),
@@ -76,6 +113,15 @@ CASES = {
         "`--measures all`": option("--measures all"),
         "`--where`": option("--where lift>500"),
         "`--antecedent`": option("--antecedent 1*"),
+        "`--consequent`": option("--consequent 1*"),
+        "`--include`": option("--include 1*"),
+        "`--exclude`": option("--exclude 1*"),
+        "`--exclude-consequent`": option("--exclude-consequent 1*"),
+        "`--min-length`": option("--min-length 4"),
+        "`--max-length`": option("--max-length 3"),
+        "`--max-antecedent`": option("--max-antecedent 2"),
+        "`--min-consequent`": option("--min-consequent 2"),
+        "`--support-at`": option("--support-at 3=0.05%"),
         "`--non-redundant`": option("--non-redundant"),
         "`--significant`": option("--significant 1%"),
         "`--holdout`": option("--holdout 20%"),
@@ -88,6 +134,7 @@ CASES = {
         "`--memory 64M`": option("--memory 64M", SETS),
         "`--checkpoint`": option("--checkpoint OUT.kept"),
         "`--events`": option("--events OUT.jsonl"),
+        "`--profile`": option("--profile OUT.json"),
     },
     "Mining other shapes, against reading them": {
         "A million items": (
@@ -114,7 +161,7 @@ CASES = {
         "`boosted`, a thousand columns": trained("wide.csv", "--learner boosted", "0 boosted"),
         "`mrmcar`, fifty classes": trained("classes.csv", ""),
         "`compact`, fifty classes": trained("classes.csv", "--learner compact"),
-        "`evaluate`, 3 folds": ("evaluate @table.csv --folds 3 -o OUT.json", "tree @table.csv 3"),
+        "`evaluate`, 3 folds": (FOLDS, "tree @table.csv 3"),
         "`evaluate --model`": (
             "evaluate @table.csv --model @mrmcar.json -o OUT.json",
             "read @table.csv",
@@ -124,11 +171,32 @@ CASES = {
         "`predict` to Parquet": predicted("mrmcar", "parquet"),
         "`predict`, boosted": predicted("boosted", "csv"),
     },
+    "Options of classifiers, against the run without": {
+        "`--rank`": learning("--rank supp-conf-att"),
+        "`--match any`": learning("--match any"),
+        "`--predict group`": learning("--predict group"),
+        "`--max-length`": learning("--max-length 2"),
+        "`--rules`": learning("--rules 20"),
+        "`--like`": learning("--like @mrmcar.json"),
+        "`--repeats 2`": learning("--repeats 2", FOLDS),
+        "A grid of six": learning("--support 1%,2% --confidence 40%,50%,60%", FOLDS),
+        "`--fold-file`": ("evaluate @table.csv --fold-file @folds.txt -o OUT.json", FOLDS),
+        "`--test`": ("evaluate @table.csv --test @table.csv -o OUT.json", TRAIN),
+        "`--costs`": learning("--costs @costs.csv", predicted("mrmcar", "csv")[0]),
+        "`evaluate` to HTML": (FOLDS.replace(".json", ".html"), FOLDS),
+    },
     "The rest": {
-        "`recommend`": (
-            "recommend @few-rules.parquet @baskets.dat -o OUT.csv",
-            "split @baskets.dat",
-        ),
+        **{
+            f"`classify show` to {suffix}": (
+                f"classify show @boosted.json -o OUT.{suffix}",
+                "read @boosted.json",
+            )
+            for suffix in ("txt", "csv", "html")
+        },
+        "`recommend`": (RECOMMEND, "split @baskets.dat"),
+        "`recommend` to Parquet": (RECOMMEND.replace(".csv", ".parquet"), RECOMMEND),
+        "`recommend --top 50`": option("--top 50", RECOMMEND),
+        "`recommend --taxonomy`": option("--taxonomy @taxonomy.csv", RECOMMEND),
         **{
             f"A million rules in {name}": (
                 f"recommend @rules.{suffix} @taxonomy.csv --layout baskets -o OUT.csv",
@@ -136,6 +204,10 @@ CASES = {
             )
             for name, suffix in (("CSV", "csv"), ("JSON Lines", "jsonl"), ("Parquet", "parquet"))
         },
+        "A million rules in FIMI": (
+            "recommend @rules.fimi @taxonomy.csv --layout baskets -o OUT.csv",
+            "split @rules.fimi",
+        ),
         "`generate`": ("generate --baskets BASKETS -o OUT.dat", "split @baskets.dat"),
     },
 }

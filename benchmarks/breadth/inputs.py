@@ -1,5 +1,6 @@
 """Generated inputs of each shape and format. `scale` is 1 for the large one."""
 
+import bz2
 import functools
 import gzip
 import lzma
@@ -99,12 +100,71 @@ def rewritten(name, change):
 makes("orders.csv.gz")(rewritten("orders.csv", functools.partial(gzip.compress, compresslevel=3)))
 makes("orders.csv.xz")(rewritten("orders.csv", functools.partial(lzma.compress, preset=0)))
 makes("orders.csv.zst")(rewritten("orders.csv", lambda x: pa.compress(x, "zstd", asbytes=True)))
+makes("orders.csv.bz2")(rewritten("orders.csv", functools.partial(bz2.compress, compresslevel=1)))
+makes("orders.csv.lz4")(rewritten("orders.csv", lambda x: pa.compress(x, "lz4", asbytes=True)))
+makes("orders-1252.csv")(rewritten("orders.csv", lambda x: x.replace(b"uct ", b"u\xeft ")))
+makes("commas.csv")(rewritten("table.csv", lambda x: x.translate(x.maketrans(b",.", b";,"))))
 makes("orders-utf16.csv")(rewritten("orders.csv", lambda x: x.decode().encode("utf-16")))
 makes("spmf.txt")(
     rewritten(
         "baskets.dat", lambda x: b"".join(b"@ITEM=%d=n%d\n" % (n, n) for n in range(5000)) + x
     )
 )
+
+
+@makes("shuffled.csv")
+def _(path, scale):
+    lines = order_lines(scale)
+    csv.write_csv(lines.take(np.random.default_rng(5).permutation(len(lines))), path, _PLAIN)
+
+
+@makes("cells.csv")
+def _(path, scale):
+    cells = pc.binary_join(lists(scale), ",")
+    csv.write_csv(pa.table({"tid": np.arange(len(cells)), "items": cells}), path)
+
+
+@makes("brackets.csv")
+def _(path, scale):
+    cells = pc.binary_join_element_wise("['", pc.binary_join(lists(scale), "', '"), "']", "")
+    csv.write_csv(pa.table({"tid": np.arange(len(cells)), "items": cells}), path)
+
+
+def in_parts(suffix, write):
+    def make(path, scale):
+        path.mkdir(exist_ok=True)
+        lines = order_lines(scale)
+        for number, part in enumerate(lines.to_batches(len(lines) // int(1000 * scale) + 1)):
+            write(pa.table(part), path / f"part-{number:04}.{suffix}")
+
+    return make
+
+
+@makes("basket-parts")
+def _(path, scale):
+    path.mkdir(exist_ok=True)
+    lines = path_of("baskets.dat", scale).read_text().replace(" ", ",").splitlines(keepends=True)
+    for start in range(0, len(lines), 2000):
+        (path / f"part-{start:07}.csv").write_text("".join(lines[start : start + 2000]))
+
+
+makes("csv-parts")(in_parts("csv", functools.partial(csv.write_csv, write_options=_PLAIN)))
+makes("parquet-parts")(in_parts("parquet", parquet.write_table))
+
+
+@makes("lists.jsonl")
+def _(path, scale):
+    baskets = pa.table({"items": lists(scale)[: int(ROWS * scale)]}).to_pandas()
+    baskets.rename_axis("id").reset_index().to_json(path, orient="records", lines=True)
+
+
+@makes("sparse.arff")
+def _(path, scale):
+    baskets = lists(scale)[: int(ROWS * scale) // 10].to_pylist()
+    rows = (sorted({int(item) % 1000 for item in basket}) for basket in baskets)
+    declared = "".join(f"@attribute item{n} {{0,1}}\n" for n in range(1000))
+    data = "".join("{" + ", ".join(f"{n} 1" for n in row) + "}\n" for row in rows)
+    path.write_text(f"@relation generated\n{declared}@data\n{data}")
 
 
 @makes("orders.jsonl")
@@ -169,6 +229,12 @@ def _(path, scale):
     path.write_text(f"@relation generated\n{declared}@data\n{rows}")
 
 
+@makes("costs.csv")
+def _(path, scale):
+    path.write_text(",class0,class1,class2\nclass0,0,1,1\nclass1,5,0,1\nclass2,1,1,0\n")
+
+
+makes("folds.txt")(lambda path, scale: np.savetxt(path, np.arange(ROWS * scale) % 3, "%d"))
 makes("baskets.mrt")(lambda path, scale: mrtool.init(path_of("baskets.dat", scale), path))
 for learner in ("mrmcar", "boosted"):
     makes(f"{learner}.json")(
@@ -176,7 +242,7 @@ for learner in ("mrmcar", "boosted"):
             path_of("table.csv", 0.1), path, learner=learner
         )
     )
-for suffix in ("csv", "jsonl", "parquet"):
+for suffix in ("csv", "jsonl", "fimi", "parquet"):
     makes(f"rules.{suffix}")(
         lambda path, scale: mrtool.mine(
             path_of("baskets.dat", 0.1), support="0.03%", top=int(10**6 * scale), output=path
