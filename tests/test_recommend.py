@@ -107,7 +107,7 @@ def test_rules_across_levels(tmp_path):
         ('{"items":["a"],"count":1}\n', "line 1: this is an itemset"),
         (
             'antecedent\tconsequent\tconfidence\n["a"]\t["b"]\t1\n["a"]\t["b',
-            "line 3: this is not a rule",
+            "line 3: the row has fewer cells",
         ),
         ('antecedent\tconsequent\tconfidence\n["a"]\tb\t1\n', "line 2: the rule is damaged"),
         ("a ==> b (1, 0.5)\na ==> b (1", "line 2: this is not a rule"),

@@ -95,7 +95,7 @@ class LinePart:
     def verify(self, files: FileSystem) -> None:
         stored = filter(None, (self.lines, self.ids))
         for file, expected in zip(stored, self.checksums, strict=False):
-            verify(files, file.path, expected)
+            checksum(files, file.path, expected)
 
     def item_ids(self, files: FileSystem) -> Ints | None:
         self.verify(files)
@@ -205,21 +205,23 @@ def total_lengths(batches: Iterable[pa.RecordBatch]) -> Counter[int]:
     return total
 
 
-def checksum(files: FileSystem, path: str) -> int:
-    """A file's CRC-32."""
+def checksum(
+    files: FileSystem, path: str, expected: int | None = None, copy: pa.NativeFile | None = None
+) -> int:
+    """A file's CRC-32, and a copy on the way. A stored file must be as it was written."""
     value = 0
-    for chunk in files.chunks(path):
-        value = zlib.crc32(chunk, value)
-    return value
-
-
-def verify(files: FileSystem, path: str, expected: int) -> None:
-    """Refuse a stored file that is not as it was written."""
     try:
-        if checksum(files, path) != expected:
-            raise damaged(path, "its checksum is wrong")
+        for chunk in files.chunks(path):
+            value = zlib.crc32(chunk, value)
+            if copy is not None:
+                copy.write(chunk)
     except (FileNotFoundError, PermissionError) as error:
+        if expected is None:
+            raise
         raise damaged(path, "it is missing or unreadable") from error
+    if expected not in (None, value):
+        raise damaged(path, "its checksum is wrong")
+    return value
 
 
 def checked(

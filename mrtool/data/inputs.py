@@ -1,7 +1,7 @@
 """What a run may be given, and the pieces that each kind of input is read into."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -14,7 +14,16 @@ from mrtool.data.dataset import Dataset
 from mrtool.data.objects import read_objects
 from mrtool.data.options import ReadOptions
 from mrtool.data.reading import Piece, Reader
-from mrtool.data.sources import STDIN, Sample, Schema, TextSource, examine, find_inputs, sample_of
+from mrtool.data.sources import (
+    STDIN,
+    Sample,
+    Schema,
+    TextSource,
+    abridged,
+    examine,
+    find_inputs,
+    sample_of,
+)
 from mrtool.data.store import MANIFEST, is_dataset, open_dataset
 from mrtool.engine import Runner
 from mrtool.engine.files import digest
@@ -70,14 +79,14 @@ def source_name(data: Data) -> str:
 def read_input(data: Data, options: ReadOptions, runner: Runner) -> Input:
     for option, value in vars(options).items():
         runner.pin(f"--{option.replace('_', '-')}", partial(repr, value))
-    paths, source, reader = input_paths(data), source_name(data), Reader(options, runner)
+    paths, source = input_paths(data), source_name(data)
     stored: dict[str, Piece] = {}
     if is_spark_frame(data):
         from mrtool.data.formats.spark_frames import spark_sources
 
-        samples = [sample_of(one, runner.files) for one in spark_sources(data, source, runner)]
+        samples = abridged(sample_of(x, runner.files) for x in spark_sources(data, source, runner))
         found = [_IN_MEMORY] * len(samples)
-        reader = Reader(replace(options, ids_per_file=False), runner)
+        options = replace(options, ids_per_file=False)
     elif paths is None:
         found = [_IN_MEMORY]
         held = _in_memory(data, options, runner)
@@ -90,7 +99,8 @@ def read_input(data: Data, options: ReadOptions, runner: Runner) -> Input:
         stored = {
             path: _stored(path, options, runner) for path in found if is_dataset(path, runner.files)
         }
-        samples = [examine(path, options, runner) for path in found if path not in stored]
+        samples = abridged(examine(path, options, runner) for path in found if path not in stored)
+    reader = Reader(options, runner)
     read = reader.read(samples)
     raw = map(read.get, range(len(samples)))
     pieces = [stored[path] if path in stored else next(raw) for path in found]
@@ -189,16 +199,28 @@ def _in_memory(data: Any, options: ReadOptions, runner: Runner) -> Dataset | Sam
             f"cannot read {what}; pass a path, a data frame, or baskets such as "
             "[['tea', 'jam'], ['tea']]"
         )
-    from mrtool.data.formats import arrow, records
+    from mrtool.data.formats import arrow
 
     path = runner.new_path("text")
     schema: Schema | None
-    with runner.files.whole(path) as out:
-        if is_frame:
+    if is_frame:
+        with runner.files.whole(path) as out:
             schema = arrow.write_batches(arrow.frame_batches(data), _IN_MEMORY, out)
-            format = type(data).__name__
-        else:
-            listed, format = list(data), "Python objects"
-            schema = records.write_records(lambda: listed, f"{_IN_MEMORY}, row", options, out)
+    else:
+        schema = _write_records(list(data), [], options, partial(runner.files.whole, path))
+    format = type(data).__name__ if is_frame else "Python objects"
     source = TextSource(_IN_MEMORY, path, None, "utf-8", format, schema, ",")
     return sample_of(source, runner.files)
+
+
+def _write_records(
+    records: list[Any], columns: list[str], options: ReadOptions, opened: Callable[[], Any]
+) -> Schema | None:
+    from mrtool.data.formats.records import RecordWriter, in_runs
+
+    writer = RecordWriter(columns, options, lambda position: f"{_IN_MEMORY}, row {position + 1}")
+    with opened() as out:
+        writer.write(in_runs(records), out)
+    if (schema := writer.schema()) and writer.is_ragged:
+        return _write_records(records, schema.names, options, opened)
+    return schema

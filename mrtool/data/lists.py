@@ -3,27 +3,50 @@
 import csv
 import re
 
+import numpy as np
 import orjson
 import pyarrow.compute as pc
 
-from mrtool.data.names import Names
+from mrtool.data.kernels.lists import BARE, WHOLE, Pieces, split_brackets
+from mrtool.data.layouts.grid import BRACKETS
+from mrtool.data.names import Names, NameTable
 from mrtool.data.sources import LIST_MARK
-from mrtool.engine.arrays import from_numpy, to_numpy
+from mrtool.engine.arrays import Array, from_lists, from_numpy, to_lists, to_numpy
 from mrtool.native import Ints
 
-_BRACKETS = re.compile(r"(?s)\[(.*)\]|\{(.*)\}|\((.*)\)")
-_PIECE = re.compile(r"""\s*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^,]+))""")
+_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\.")
 
 
 def split_cells(cells: Names, chosen: Ints, separator: str) -> tuple[Ints, Names]:
-    """The items in some cells, as offsets into names. A separator of `[` means brackets."""
-    text = b"" if separator == LIST_MARK else cells.data.tobytes()
-    if separator == "[" or b'"' in text:
-        split = _bracketed if separator == "[" else lambda cell: _quoted(cell, separator)
-        cells = Names.of(LIST_MARK.join(split(cell.decode())).encode() for cell in cells)
-        separator = LIST_MARK
+    """The items in some cells, as offsets into names."""
+    if separator == BRACKETS:
+        lists, pieces = bracketed(cells)
+        offsets, items = to_lists(lists.take(from_numpy(chosen)))
+        names = Names.of(_unescaped(piece).encode() for piece in pieces)
+        return offsets, _trimmed(names.to_arrow()).take(items)
+    if separator != LIST_MARK and b'"' in cells.data.tobytes():
+        split = (_quoted(cell.decode(), separator) for cell in cells)
+        cells, separator = Names.of(LIST_MARK.join(one).encode() for one in split), LIST_MARK
     lists = pc.split_pattern(cells.to_arrow().take(from_numpy(chosen)), separator)
-    return to_numpy(lists.offsets), Names.from_arrow(pc.utf8_trim_whitespace(lists.values))
+    return to_numpy(lists.offsets), _trimmed(lists.values)
+
+
+def bracketed(cells: Names) -> tuple[Array, Names]:
+    """Lists as JSON, Python, NumPy, R or PostgreSQL writes them, as positions among their pieces.
+
+    A piece is as it was written, but for a first byte that says how it was quoted.
+    """
+    most = int(cells.offsets[-1] - cells.offsets[0]) + len(cells) + 1
+    out = Pieces(
+        np.empty(len(cells) + 1, np.int32), np.empty(most, np.int64), np.empty(most, np.uint8)
+    )
+    count, table = split_brackets(cells.offsets, cells.data, out), NameTable()
+    positions = table.add(Names(out.offsets[: count + 1], out.data[: out.offsets[count]]))
+    return from_lists(out.firsts, positions), table.names()
+
+
+def _trimmed(names: Array) -> Names:
+    return Names.from_arrow(pc.utf8_trim_whitespace(names))
 
 
 def _quoted(cell: str, separator: str) -> list[str]:
@@ -31,21 +54,11 @@ def _quoted(cell: str, separator: str) -> list[str]:
     return [item for row in rows for item in row]
 
 
-def _bracketed(cell: str) -> list[str]:
-    """The items of a list as JSON, Python, NumPy, R or PostgreSQL writes it."""
-    if not (inside := _BRACKETS.fullmatch(cell)):
-        return [cell]
-    text = inside[inside.lastindex or 0]
-    if re.fullmatch(r"[\d\s]*", text):
-        return text.split()
-    return [_unescaped(piece) for piece in _PIECE.finditer(text)]
-
-
-def _unescaped(piece: re.Match[str]) -> str:
-    if piece[3] is not None:
-        return "" if piece[3].strip() in ("null", "NULL", "None", "nan") else piece[3]
-    escapes = r"(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\."
-    return re.sub(escapes, _character, piece[1] or piece[2] or "")
+def _unescaped(piece: bytes) -> str:
+    text = piece[1:].decode()
+    if piece[0] == BARE and text.strip() in ("null", "NULL", "None", "nan"):
+        return ""
+    return text if piece[0] in (BARE, WHOLE) else _ESCAPE.sub(_character, text)
 
 
 def _character(escape: re.Match[str]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mrtool.data.kernels.interning import Table, intern_all, rehash
+from mrtool.data.kernels.interning import Table, copy_names, intern_all, rehash
 from mrtool.engine.arrays import Array, from_bytes, offsets_of, to_bytes
 from mrtool.native import BLOCK, Bytes, Ints, Longs
 
@@ -55,10 +55,11 @@ class Names:
 
     def take(self, chosen: NDArray[Any]) -> "Names":
         """The names at some positions."""
-        sizes = self.offsets[chosen + 1] - self.offsets[chosen]
-        offsets = offsets_of(sizes)
-        shifts = np.repeat(self.offsets[chosen] - offsets[:-1], sizes)
-        return Names(offsets, self.data[shifts + np.arange(offsets[-1])])
+        starts = self.offsets[chosen]
+        offsets = offsets_of(self.offsets[chosen + 1] - starts)
+        taken = Names(offsets, np.empty(offsets[-1], np.uint8))
+        copy_names(self.data, starts, offsets, taken.data)
+        return taken
 
     def prefixed(self, prefixes: Bytes) -> "Names":
         """`prefixes` has a row of bytes for each name."""

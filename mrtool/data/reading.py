@@ -19,6 +19,7 @@ from mrtool.data.sources import (
     TEXT,
     Sample,
     TextSource,
+    abridged,
     sample_of,
 )
 from mrtool.data.unpacking import unpack
@@ -54,7 +55,7 @@ class Reader:
         }
         if not texts:
             return {}
-        sheets, self.roles = plan(list(texts.values()), self._options)
+        sheets, self.roles = plan(list(texts.values()), self._options, self._runner.files)
         sources = unpack([sheet.source for sheet in sheets], self._runner)
         sheets = [replace(one, source=new) for one, new in zip(sheets, sources, strict=True)]
         encodings = [samples[position].encoding for position in texts]
@@ -85,10 +86,10 @@ class Reader:
 
         runner, samples = self._runner, list(samples)
         unpacked = unpack([samples[position].source for position in others], runner)
-        for position, source in zip(others, convert(unpacked, self._options, runner), strict=True):
-            keeps_bytes = source.format in ("ARFF", "SPMF") and source.encoding is None
-            source = replace(source, encoding=None if keeps_bytes else "utf-8")
-            samples[position] = sample_of(source, runner.files)
+        texts = map(_with_encoding, convert(unpacked, self._options, runner))
+        starts = abridged(sample_of(source, runner.files) for source in texts)
+        for position, sample in zip(others, starts, strict=True):
+            samples[position] = sample
         return samples
 
     def _decoded(
@@ -146,6 +147,11 @@ class Reader:
         origin = origin._replace(layout="onehot")
         datasets = read_onehot(survey, self._runner)
         return [replace(dataset, origin=origin) for dataset in datasets], survey.tally
+
+
+def _with_encoding(converted: TextSource) -> TextSource:
+    keeps_bytes = converted.format in ("ARFF", "SPMF") and converted.encoding is None
+    return converted if keeps_bytes else replace(converted, encoding="utf-8")
 
 
 def _identified(dataset: Dataset, shown: dict[str, str]) -> Dataset:

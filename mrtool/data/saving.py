@@ -5,9 +5,8 @@ import os
 import re
 import shutil
 import tempfile
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -143,18 +142,14 @@ def _store(part: LinePart, folder: str, stem: str, workspace: Workspace) -> dict
     """Copy a part's files, unless they are in the folder already, and return its entry."""
     files = workspace.files
     entry: dict[str, Any] = dict.fromkeys(("lines", "ids"))
-    part.verify(files)
     known = dict(zip(entry, part.checksums, strict=False))
     for role, file, suffix in (("lines", part.lines, ""), ("ids", part.ids, ".ids")):
-        if file and os.path.dirname(file.path) == folder:
-            entry[role] = _entry(file, file.path, known.get(role) or checksum(files, file.path))
-        elif file:
-            path, crc32 = f"{folder}/{stem}{suffix}.arrows", 0
-            with files.whole(path) as copy:
-                for chunk in files.chunks(file.path):
-                    copy.write(chunk)
-                    crc32 = zlib.crc32(chunk, crc32)
-            entry[role] = _entry(file, path, crc32)
+        if file is None:
+            continue
+        is_there = os.path.dirname(file.path) == folder
+        path = file.path if is_there else f"{folder}/{stem}{suffix}.arrows"
+        with nullcontext() if is_there else files.whole(path) as copy:
+            entry[role] = _entry(file, path, checksum(files, file.path, known.get(role), copy))
     return entry
 
 

@@ -2,15 +2,15 @@
 
 import codecs
 import errno
-import io
 import lzma
 import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -32,6 +32,7 @@ ID_MARK = "\0"
 """Parts an item's name from its id, where names may repeat. No input can hold it."""
 _CHUNK_BYTES = 64 * KIB
 _SAMPLE_LINES, _MOST_SAMPLE_BYTES = 24, 8 * MIB
+_FULL_SAMPLES, _BRIEF_SAMPLE = 16, re.compile(r"(?:\n*+.++\n){50}")
 _COMPRESSIONS = {
     "gzip": rb"\x1f\x8b",
     "bz2": rb"BZh[1-9](?:1AY&SY|\x17rE8P)",
@@ -97,11 +98,6 @@ class TextSource:
                 f"{self.name} is cut short or damaged ({error}); fetch or make it again"
             ) from error
 
-    def lines(self, files: FileSystem) -> Iterator[str]:
-        """The lines of an unpacked source. Bytes that are not UTF-8 survive as surrogates."""
-        with files.open(self.path) as file:
-            yield from io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
-
     def place(self, line: int) -> str:
         """Where a line of the text is, in the user's terms."""
         has_lines = self.format in (TEXT, "ARFF", "SPMF", "JSON Lines")
@@ -109,12 +105,15 @@ class TextSource:
 
     def place_of(self, offset: int, files: FileSystem) -> str:
         """The same for a byte of the text."""
+        return self.place(self.line_at(offset, files))
+
+    def line_at(self, offset: int, files: FileSystem) -> int:
         line, last = 1, b""
         with files.open(self.path) as file:
             while chunk := file.read(min(MIB, offset - file.tell())):
                 line += chunk.count(b"\n") + chunk.count(b"\r") - (last + chunk).count(b"\r\n")
                 last = chunk[-1:]
-        return self.place(line)
+        return line
 
 
 class Sample(NamedTuple):
@@ -124,6 +123,7 @@ class Sample(NamedTuple):
     text: str
     encoding: str
     is_whole: bool
+    is_brief: bool = False
 
 
 def find_inputs(inputs: Sequence[str], files: FileSystem) -> list[str]:
@@ -170,8 +170,19 @@ def examine(name: str, options: ReadOptions, runner: Runner) -> Sample:
 
 
 def sample_of(source: TextSource, files: FileSystem) -> Sample:
-    """The start of text that was made from another format."""
+    """The start of a file of text."""
     return _decoded(source, *_head(source, files))
+
+
+def abridged(samples: Iterable[Sample]) -> list[Sample]:
+    """Of many files the later ones keep only a few lines, which saves time and memory."""
+    kept: list[Sample] = []
+    for sample in samples:
+        start = _BRIEF_SAMPLE.match(sample.text) if len(kept) >= _FULL_SAMPLES else None
+        kept.append(
+            sample._replace(text=start[0], is_whole=False, is_brief=True) if start else sample
+        )
+    return kept
 
 
 def _walk(path: str, files: FileSystem) -> Iterator[str]:
@@ -216,7 +227,8 @@ def _head(source: TextSource, files: FileSystem) -> tuple[bytes, bool]:
     with files.open(source.path) as file:
         for chunk in source.chunks(file):
             chunks.append(chunk)
-            lines += len(re.findall(rb"[^\r\n][\r\n]", chunk)) if len(chunk) == _CHUNK_BYTES else 0
+            ends = re.finditer(rb"[^\r\n][\r\n]", chunk) if len(chunk) == _CHUNK_BYTES else ()
+            lines += len(list(islice(ends, _SAMPLE_LINES)))
             if lines >= _SAMPLE_LINES or len(chunks) * _CHUNK_BYTES >= _MOST_SAMPLE_BYTES:
                 return b"".join(chunks), False
     return b"".join(chunks), True

@@ -16,9 +16,9 @@ from mrtool.data.dataset import (
     LinePart,
     Origin,
     are_below,
+    checksum,
     damaged,
     only_batch,
-    verify,
 )
 from mrtool.data.names import Names
 from mrtool.data.options import LAYOUTS, ReadOptions
@@ -61,7 +61,7 @@ def open_dataset(path: str, files: FileSystem) -> Dataset:
         lengths = Counter({_count(length): _count(count) for length, count in manifest["lengths"]})
         if (origin.layout == "table") != bool(rows) and manifest["version"] > 1:
             raise ValueError("the layout and the table disagree")
-        verify(files, items.path, manifest["items"]["crc32"])
+        checksum(files, items.path, manifest["items"]["crc32"])
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError) as error:

@@ -49,17 +49,21 @@ class LineSplit:
                 yield chunk
                 task.progress((file.tell() - self.start) / self.size_bytes)
 
-    def read(self, task: Task) -> Iterator[pa.RecordBatch]:
+    def blocks(self, task: Task) -> Iterator[bytes]:
+        """The split's bytes, cut at line ends."""
         held: list[bytes] = []
         for chunk in self.chunks(task):
             # A last CR waits, in case its LF opens the next chunk.
             cut = max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1
             if cut:
-                yield self._lines(b"".join([*held, chunk[:cut]]))
+                yield b"".join([*held, chunk[:cut]])
                 held = []
             held.append(chunk[cut:])
         if any(held):
-            yield self._lines(b"".join(held))
+            yield b"".join(held)
+
+    def read(self, task: Task) -> Iterator[pa.RecordBatch]:
+        return map(self._lines, self.blocks(task))
 
     def _lines(self, text: bytes) -> pa.RecordBatch:
         codes, data = np.frombuffer(text, np.uint8), np.empty(len(text), np.uint8)

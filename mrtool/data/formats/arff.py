@@ -1,174 +1,145 @@
 """Weka's ARFF, dense and sparse. Each line gives one line, so errors can name it."""
 
 import re
-from collections.abc import Container, Iterator
-from operator import contains
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
-from mrtool.data.formats.rewriting import Original, Rewritten, write_rows
+from mrtool.data.formats.rewriting import Original, Rewritten
+from mrtool.data.kernels import arff as kernels
+from mrtool.data.kernels.arff import ANYTHING, NOMINAL, NUMERIC, TAG_BYTES, WRITTEN, Staged
+from mrtool.data.kernels.parsing import FAULT, POSITION
+from mrtool.data.names import Names, NameTable
 from mrtool.data.sources import Schema
 from mrtool.errors import InputError
+from mrtool.native import BLOCK
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_CODE = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*")
-_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)")
-_VALUE = re.compile(rf" *({_QUOTED}|[^,\t]*) *(\t*,\t*|\t+|$)")
-_ENTRY = re.compile(rf"\s*(\d{{1,18}})\s+({_QUOTED}|[^,]*)\s*(?:,|$)")
-_WEIGHT = re.compile(r",\s*\{\s*([\d.]+)\s*\}$")
-_PLAIN_WORD = re.compile(r"[\w.+<=>()-]+")
-_MOST_PLAIN_WORDS = 200  # of attributes or values: past that, a pattern is no quicker
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
-_NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|\??|NaN")
-
-
-class _FaultError(Exception):
-    """What is wrong with a line, and the remedy."""
-
-
-class _Numbers:
-    def __contains__(self, value: object) -> bool:
-        return _NUMBER.fullmatch(str(value)) is not None
-
-
-class _Anything:
-    def __contains__(self, value: object) -> bool:
-        return True
+_ATTRIBUTE = re.compile(
+    rb"""(?i)@attribute\s+('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{]+)\s*(\S.*)"""
+)
 
 
 class _Attribute(NamedTuple):
-    name: str
-    values: list[str]
-    allowed: Container[str]
-    omitted: str
-    """What a sparse row means by leaving it out."""
+    name: bytes
+    kind: int
+    values: list[bytes]
+
+    @property
+    def omitted(self) -> bytes:
+        """What a sparse row means by leaving it out. With one value, as in {t}, that is missing."""
+        return b"0" if self.kind == NUMERIC else self.values[0] if self.values[1:] else b"?"
 
 
 def rewrite(original: Original, out: pa.NativeFile) -> Rewritten:
-    attributes: list[_Attribute] = []
-    write_rows(_rows(original, attributes), out)
+    attributes, start = _read_header(original, out)
+    _rewrite_rows(original, attributes, start, out)
     names = original.decoded(one.name for one in attributes)
     numeric, nominal = [], {}
     for name, one in zip(names, attributes, strict=True):
-        if isinstance(one.allowed, _Numbers):
+        if one.kind == NUMERIC:
             numeric.append(name)
         else:
             nominal[name] = [value for value in original.decoded(one.values) if value != "?"]
     return Rewritten("ARFF", Schema(names, [], numeric, nominal))
 
 
-def _rows(original: Original, attributes: list[_Attribute]) -> Iterator[list[str]]:
-    """The cells of each line, which are none until the attributes have all been declared."""
+def _fault(original: Original, offset: int, cause: str) -> InputError:
+    return InputError(f"{original.source.place_of(offset, original.files)}: {cause}")
+
+
+def _read_header(original: Original, out: pa.NativeFile) -> tuple[list[_Attribute], int]:
+    """The attributes, and where the rows start. Every task reads it, and blanks its own lines."""
     source = original.source
-    allowed: list[Container[str]] = []
-    omitted: list[str] = []
-    plain = re.compile("(?!)")
-    for number, line in enumerate(source.lines(original.files), 1):
-        if plain.fullmatch(line):
-            yield line.rstrip("\n").split(",")
-            continue
-        code = _CODE.match(line) if "%" in line else None
-        line, cells = (code[0] if code else line).strip(), []
-        try:
-            if allowed and line.strip(","):
-                cells = _cells(line, omitted)
-                if not all(map(contains, allowed, cells)):
-                    raise _undeclared(attributes, cells)
-            elif line.lower().startswith("@attribute"):
-                attributes.append(_attribute(line))
-            elif line.lower() == "@data" and attributes:
-                allowed = [one.allowed for one in attributes]
-                omitted = [one.omitted for one in attributes]
-                plain = _plain_row(attributes)
-            elif line.strip(",") and not line.lower().startswith("@relation"):
-                raise _FaultError("this is neither @attribute nor @data; correct or remove it")
-        except _FaultError as fault:
-            raise InputError(f"{source.place(number)}: {fault}") from None
-        yield cells
-    if not allowed:
-        raise InputError(f"{source.name} has no @data line, so it may be cut short; check the file")
+    attributes: list[_Attribute] = []
+    for offset, block in original.blocks(range(original.files.size(source.path))):
+        for line in block.splitlines(keepends=True):
+            out.write(b"\n" * (offset in original.share))
+            code = line[: kernels.code_length(np.frombuffer(line, np.uint8))].strip()
+            if code.lower().startswith(b"@attribute"):
+                attributes.append(_attribute(code, original, offset))
+            elif code.lower() == b"@data" and attributes:
+                return attributes, offset + len(line)
+            elif code.strip(b",") and not code.lower().startswith(b"@relation"):
+                cause = "this is neither @attribute nor @data; correct or remove it"
+                raise _fault(original, offset, cause)
+            offset += len(line)
+    raise InputError(f"{source.name} has no @data line, so it may be cut short; check the file")
 
 
-def _plain_row(attributes: list[_Attribute]) -> re.Pattern[str]:
-    """Most rows are only commas and sound values with no quotes. One match tells, at C's speed."""
-
-    def pattern(attribute: _Attribute) -> str:
-        if isinstance(attribute.allowed, _Numbers):
-            return r"-?+[0-9]++(?:\.[0-9]++)?+|\?"
-        words = filter(_PLAIN_WORD.fullmatch, attribute.values[:_MOST_PLAIN_WORDS])
-        return "|".join([*map(re.escape, words), r"\?"])
-
-    cells = (rf"(?>(?:{pattern(one)})(?![^,\n]))" for one in attributes[:_MOST_PLAIN_WORDS])
-    return re.compile(",".join(cells) + "\n?" if len(attributes) <= _MOST_PLAIN_WORDS else "(?!)")
-
-
-def _attribute(line: str) -> _Attribute:
+def _attribute(line: bytes, original: Original, offset: int) -> _Attribute:
     declared = _ATTRIBUTE.fullmatch(line)
-    name, kind = (_unquoted(declared[1]), declared[2]) if declared else ("", "")
-    if kind.startswith("{") and kind.endswith("}"):
-        values = list(dict.fromkeys(filter(None, _values(kind[1:-1].strip()))))
-        # With one value, as in {t}, a sparse row lists only the attributes that have it.
-        return _Attribute(name, values, {*values, "?", ""}, values[0] if values[1:] else "?")
-    if re.match(r"(?i)(?:numeric|real|integer)\b", kind):
-        return _Attribute(name, [], _Numbers(), "0")
-    if re.match(r"(?i)(?:string|date)\b", kind):
-        return _Attribute(name, [], _Anything(), "?")
-    raise _FaultError(
-        "the attribute's type cannot be read; make it numeric, string, date or a list in braces"
+    name, kind = (b",".join(_values(declared[1])), declared[2]) if declared else (b"", b"")
+    if kind.startswith(b"{") and kind.endswith(b"}"):
+        return _Attribute(name, NOMINAL, list(dict.fromkeys(filter(None, _values(kind[1:-1])))))
+    if re.match(rb"(?i)(?:numeric|real|integer)\b", kind):
+        return _Attribute(name, NUMERIC, [])
+    if re.match(rb"(?i)(?:string|date)\b", kind):
+        return _Attribute(name, ANYTHING, [])
+    cause = "the attribute's type cannot be read; make it numeric, string, date or a list in braces"
+    raise _fault(original, offset, cause)
+
+
+def _values(text: bytes) -> list[bytes]:
+    staged = _staging(b"", text, len(text) + 1)
+    count = kernels.split_values(np.frombuffer(text, np.uint8), staged)
+    return [_staged_value(staged, place) for place in range(count)]
+
+
+def _staging(omitted: bytes, text: bytes, places: int) -> Staged:
+    """Room for any line of a text, even if each of its bytes ends a value."""
+    data = np.empty(len(omitted) + (TAG_BYTES + 1) * (len(text) + 1) + BLOCK, np.uint8)
+    data[: len(omitted)] = np.frombuffer(omitted, np.uint8)
+    return Staged(data, np.empty(2 * places + 2, np.int32), len(omitted))
+
+
+def _staged_value(staged: Staged, place: int) -> bytes:
+    return staged.data[staged.spans[2 * place] :][: staged.spans[2 * place + 1]].tobytes()
+
+
+def _rewrite_rows(
+    original: Original, attributes: list[_Attribute], start: int, out: pa.NativeFile
+) -> None:
+    omitted, values = Names.of(one.omitted for one in attributes), NameTable()
+    tags = (number.to_bytes(TAG_BYTES, "little") for number in range(len(attributes)))
+    values.add(
+        Names.of(tag + x for tag, one in zip(tags, attributes, strict=True) for x in one.values)
     )
+    declared = kernels.Declared(
+        np.array([one.kind for one in attributes], np.int32),
+        np.column_stack([omitted.offsets[:-1], np.diff(omitted.offsets)]).astype(np.int32).ravel(),
+        values.table,
+        len(values),
+        2 * len(omitted.data) + 3 * len(attributes) + BLOCK,
+    )
+    for offset, block in original.blocks(
+        range(max(start, original.share.start), original.share.stop)
+    ):
+        staged = _staging(omitted.data.tobytes(), block, len(attributes))
+        text, state = np.frombuffer(block, np.uint8), np.zeros(4, np.int64)
+        rows, status = np.empty(2 * len(block) + declared.row_bytes, np.uint8), kernels.OUT_FULL
+        while status == kernels.OUT_FULL:
+            status = kernels.rewrite_rows(text, declared, staged, rows, state)
+            out.write(rows[: state[WRITTEN]].data)
+        if status != kernels.DONE:
+            cause = _cause(status, int(state[FAULT]), attributes, staged)
+            raise _fault(original, offset + int(state[POSITION]), cause)
 
 
-def _cells(line: str, omitted: list[str]) -> list[str]:
-    if line.endswith("}") and (weight := _WEIGHT.search(line)):
-        if not re.fullmatch(r"1(\.0*)?", weight[1]):
-            raise _FaultError("the row has a weight, which cannot be used; repeat the row instead")
-        line = line[: weight.start()].rstrip()
-    if line.startswith("{"):
-        return _sparse_cells(line, omitted)
-    cells = _values(line)
-    if len(cells) != len(omitted) and " " in line and "," not in line:
-        cells = list(map(_unquoted, re.findall(rf"{_QUOTED}|\S+", line)))
-    if len(cells) < len(omitted) or any(cells[len(omitted) :]):
-        raise _FaultError(
-            f"the row has {len(cells)} values for {len(omitted)} attributes; correct or remove it"
-        )
-    return cells[: len(omitted)]
-
-
-def _sparse_cells(line: str, omitted: list[str]) -> list[str]:
-    cells, inside, at = list(omitted), line[1:-1].strip(), 0
-    while (entry := _ENTRY.match(inside, at)) and int(entry[1]) < len(cells):
-        cells[int(entry[1])], at = _unquoted(entry[2].rstrip()), entry.end()
-    if at < len(inside) or not line.endswith("}"):
-        raise _FaultError(
-            f"a sparse row is pairs of an index under {len(cells)} and a value, in braces; "
+def _cause(status: int, detail: int, attributes: list[_Attribute], staged: Staged) -> str:
+    if status == kernels.WEIGHTED:
+        return "the row has a weight, which cannot be used; repeat the row instead"
+    if status == kernels.BAD_COUNT:
+        return f"the row has {detail} values for {len(attributes)} attributes; correct or remove it"
+    if status == kernels.BAD_SPARSE:
+        return (
+            f"a sparse row is pairs of an index under {len(attributes)} and a value, in braces; "
             "correct or remove it"
         )
-    return cells
-
-
-def _values(text: str) -> list[str]:
-    if not re.search(r"""['"\s]""", text):
-        return text.split(",")
-    values = []
-    for value in _VALUE.finditer(text):
-        values.append(_unquoted(value[1].rstrip(" ")))
-        if not value[2]:
-            break
-    return values
-
-
-def _unquoted(text: str) -> str:
-    if len(text) < 2 or text[0] not in "'\"" or text[-1] != text[0]:
-        return text
-    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text[1:-1]).strip()
-
-
-def _undeclared(attributes: list[_Attribute], cells: list[str]) -> _FaultError:
-    pairs = zip(attributes, cells, strict=True)
-    one, cell = next((one, cell) for one, cell in pairs if cell not in one.allowed)
-    kind = "a declared value of" if one.values else "a number, for the numeric attribute"
-    return _FaultError(
-        f"{cell[:40]!r} is not {kind} {one.name}; correct it, or write ? for missing"
+    name, kind, _ = attributes[detail]
+    cell = _staged_value(staged, detail).decode(errors="replace")
+    what = "a declared value of" if kind == NOMINAL else "a number, for the numeric attribute"
+    return (
+        f"{cell[:40]!r} is not {what} {name.decode(errors='replace')}; "
+        "correct it, or write ? for missing"
     )

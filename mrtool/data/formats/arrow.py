@@ -16,6 +16,7 @@ from mrtool.data.formats.rewriting import (
     cell_text,
     is_list,
     marked_item,
+    texts_of,
 )
 from mrtool.data.names import Names
 from mrtool.data.sources import LIST_MARK, Schema
@@ -32,7 +33,7 @@ _ZERO, _LARGEST = from_numpy(np.array([0, LARGEST_WHOLE_NUMBER]))
 def rewrite_file(original: Original, out: pa.NativeFile) -> Rewritten:
     source = original.source
     with original.files.open(source.path) as file:
-        schema = write_batches(_file_batches(source.name, source.format, file), source.name, out)
+        schema = write_batches(_file_batches(original, file), source.name, out)
     return Rewritten(source.format, schema)
 
 
@@ -73,17 +74,23 @@ def write_batches(batches: Iterable[pa.RecordBatch], name: str, out: pa.NativeFi
     return schema
 
 
-def _file_batches(name: str, format: str, file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
-    from pyarrow import parquet
+def _file_batches(original: Original, file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
+    """A task that has a share of the file's bytes takes that share of its groups of rows."""
+    name, format, share = original.source.name, original.source.format, original.share
+
+    def own(groups: int) -> range:
+        return range(groups * share.start // file.size(), groups * share.stop // file.size())
 
     try:
         if format == "Parquet":
+            from pyarrow import parquet
+
             reader = parquet.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
             rows = _batch_rows(len(reader.schema_arrow))
-            batches = reader.iter_batches(rows, use_threads=False)
+            batches = reader.iter_batches(rows, own(reader.num_row_groups), use_threads=False)
         else:
             reader = pa.ipc.open_file(file)
-            batches = map(reader.get_batch, range(reader.num_record_batches))
+            batches = map(reader.get_batch, own(reader.num_record_batches))
         for batch in batches:
             # Arrow trusts the offsets in a file of its own, and crashes on wrong ones.
             batch.validate(full=format != "Parquet")
@@ -110,7 +117,7 @@ def _from_pandas(column: Any, pandas: Any) -> Array:
     if any(map(is_list, values)):
         lists = [one if one is None or is_list(one) else [one] for one in values]
         return pa.array([one if one is None else list(map(cell_text, one)) for one in lists])
-    return pa.array(list(map(cell_text, values)), _TEXT)
+    return pa.array(texts_of(values), _TEXT)
 
 
 def _is_list(column: Array) -> bool:

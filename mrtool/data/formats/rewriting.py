@@ -1,13 +1,11 @@
 """What the rewriters of all formats are given, give back and share."""
 
-import csv
+import codecs
 import datetime
-import io
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from itertools import islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -16,22 +14,41 @@ from mrtool.data import spelling
 from mrtool.data.names import Names
 from mrtool.data.options import ReadOptions
 from mrtool.data.sources import LIST_MARK, Schema, TextSource
+from mrtool.engine import LineSplit, Task
 from mrtool.engine.files import FileSystem
 from mrtool.engine.settings import MIB, format_size
 from mrtool.errors import InputError, LimitError
 
 LARGEST_WHOLE_NUMBER = 2.0**63
-_ROWS_AT_ONCE = 256
 _COPIES_IN_MEMORY, _FREE_BYTES = 16, 32 * MIB
 
 
 class Original(NamedTuple):
-    """An unpacked file that is to be rewritten."""
+    """An unpacked file, and the bytes of it that one task is to rewrite."""
 
     source: TextSource
+    share: range
+    columns: list[str]
+    """All that the file has, if an earlier try has found them."""
     options: ReadOptions
-    files: FileSystem
+    task: Task
     memory_bytes: int
+
+    @property
+    def files(self) -> FileSystem:
+        return self.task.files
+
+    def blocks(self, span: range) -> Iterator[tuple[int, bytes]]:
+        """Runs of whole lines, each after its offset. A byte order mark is left out."""
+        at = span.start
+        for block in LineSplit(self.source.path, at, span.stop).blocks(self.task) if span else ():
+            text = block if at else block.removeprefix(codecs.BOM_UTF8)
+            at += len(block)
+            yield at - len(text), text
+
+    def line_at(self, offset: int) -> int:
+        """It reads the file up to there, so it is for errors."""
+        return self.source.line_at(offset, self.files)
 
     def whole(self, remedy: str) -> bytes:
         """The bytes of a format that cannot be streamed, if the budget can hold what they mean."""
@@ -45,28 +62,43 @@ class Original(NamedTuple):
                 )
             return bytes(file.read())
 
-    def decoded(self, texts: Iterable[str]) -> list[str]:
-        """Clean names from pieces of the source's `lines`."""
-        raw = Names.of(text.strip().encode(errors="surrogateescape") for text in texts)
+    def decoded(self, texts: Iterable[bytes]) -> list[str]:
+        """Clean names from pieces of the file."""
+        raw = Names.of(map(bytes.strip, texts))
         return [name.decode() for name in spelling.decode(raw, self.source, self.files)[0]]
 
 
 @dataclass(frozen=True)
 class Rewritten:
-    """The members of a `TextSource` that describe the new text."""
+    """What describes the new text. All but the last are members of a `TextSource`."""
 
     format: str
     schema: Schema | None = None
     delimiter: str = ","
     item_names: dict[str, str] = field(default_factory=dict)
+    is_ragged: bool = False
+    """Whether some columns were found only after rows had been written without them."""
 
 
-def write_rows(rows: Iterable[Sequence[str]], out: pa.NativeFile) -> None:
-    stream = iter(rows)
-    while some := list(islice(stream, _ROWS_AT_ONCE)):
-        text = io.StringIO()
-        csv.writer(text).writerows(some)
-        out.write(text.getvalue().encode(errors="surrogateescape"))
+def write_columns(columns: Iterable[Sequence[Any]], rows: int, out: pa.NativeFile) -> None:
+    """Write some rows as CSV. A column at a time, the work is done by built-in functions."""
+    texts = [_quoted(texts_of(column)) for column in columns]
+    lines = map(",".join, zip(*texts, strict=True)) if texts else [""] * rows
+    out.write("\n".join([*lines, ""]).encode(errors="surrogateescape"))
+
+
+def _quoted(texts: Sequence[str]) -> Sequence[str]:
+    if not any(map("".join(texts).__contains__, ',"\r\n')):
+        return texts
+    return ['"' + text.replace('"', '""') + '"' for text in texts]
+
+
+def texts_of(values: Sequence[Any]) -> Sequence[str]:
+    """The `cell_text` of each."""
+    kinds = set(map(type, values))
+    return (
+        values if kinds <= {str} else list(map(str if kinds <= {str, int} else cell_text, values))
+    )
 
 
 def is_list(value: Any) -> bool:
@@ -79,7 +111,7 @@ def marked_item(item: str) -> InputError:
 
 def _list_text(values: Iterable[Any]) -> str:
     items = list(values)
-    text = LIST_MARK + LIST_MARK.join(map(cell_text, items))
+    text = LIST_MARK + LIST_MARK.join(texts_of(items))
     if text.count(LIST_MARK) > len(items):  # as it also is for a list within a list
         for item in items:
             if isinstance(item, str) and LIST_MARK in item:

@@ -92,3 +92,13 @@ def rehash(old_slots: Longs, slots: Longs) -> int:
             slots[slot] = old_slots[old]
             slots[slot + 1] = old_slots[old + 1]
     return 0
+
+
+@kernel
+def copy_names(data: Bytes, starts: Longs, offsets: Longs, out: Bytes) -> int:
+    """Fill `out[offsets[i]:offsets[i + 1]]` from `data[starts[i]:]`."""
+    for name in range(len(starts)):
+        shift = starts[name] - offsets[name]
+        for at in range(offsets[name], offsets[name + 1]):
+            out[at] = data[shift + at]
+    return 0

@@ -58,6 +58,8 @@ def find_header(rows: list[Row], options: ReadOptions, known: Sequence[str] = ()
         )
         if best is None or (rank > best_rank and is_enough):
             best, best_rank = Header(evidence, names, line, body), rank
+        if best_rank == (Evidence.NAMES, True):  # which nothing beats
+            break
     assert best
     return best
 

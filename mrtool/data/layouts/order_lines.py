@@ -52,7 +52,9 @@ def order_notes(sheets: list[Sheet], roles: Roles, ids_per_file: bool | None) ->
 def _cells(sheet: Sheet, columns: tuple[str, ...]) -> list[tuple[str, ...]]:
     places = [sheet.names.index(name) for name in columns if sheet.names and name in sheet.names]
     rows = sheet.rows[: grid.MOST_ROWS] if places else []
-    return [tuple(row[at] if at < len(row) else "" for at in places) for row in rows]
+    return list(
+        zip(*([row[at] if at < len(row) else "" for row in rows] for at in places), strict=True)
+    )
 
 
 def _share_ids(first: Sheet, second: Sheet, roles: Roles) -> bool:

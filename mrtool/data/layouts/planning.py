@@ -10,7 +10,9 @@ from mrtool.data.ambiguity import AmbiguousInputError
 from mrtool.data.layouts import grid, words
 from mrtool.data.layouts.headers import Evidence, Header, find_header
 from mrtool.data.options import ReadOptions
-from mrtool.data.sources import LIST_MARK, TEXT, Sample, TextSource
+from mrtool.data.sources import LIST_MARK, TEXT, Sample, TextSource, sample_of
+from mrtool.engine.files import FileSystem
+from mrtool.errors import InputError
 
 if TYPE_CHECKING:
     from mrtool.data.layouts.roles import Roles
@@ -39,13 +41,18 @@ class Plan(NamedTuple):
     roles: "Roles | None"
 
 
-def plan(samples: list[Sample], options: ReadOptions) -> Plan:
+def plan(samples: list[Sample], options: ReadOptions, files: FileSystem) -> Plan:
     """Say how to read some files that are not blank, or refuse them before any long work."""
     sheets: list[Sheet] = []
     lead = None
     for sample in samples:
-        sheets.append(_sheet(sample, options, lead))
-        lead = lead or (sheets[-1] if sheets[-1].names else None)
+        sheet = _like(sheets[-1], sample, options, lead) if sample.is_brief and sheets else None
+        if sheet is None:
+            sheet = _sheet(
+                sample_of(sample.source, files) if sample.is_brief else sample, options, lead
+            )
+        sheets.append(sheet)
+        lead = lead or (sheet if sheet.names else None)
     if lead is None:
         sheets = _share_delimiter(sheets)
         names = _implied_names(sheets, options)
@@ -56,6 +63,19 @@ def plan(samples: list[Sample], options: ReadOptions) -> Plan:
     from mrtool.data.layouts.columns import plan_columns
 
     return plan_columns(sheets, lead, options)
+
+
+def _like(other: Sheet, sample: Sample, options: ReadOptions, lead: Sheet | None) -> Sheet | None:
+    """A brief sample is enough, if it shows a file that is laid out as the one before it."""
+
+    def form(sheet: Sheet) -> tuple[object, ...]:
+        return sheet.source.delimiter, sheet.source.skipped_lines, sheet.names
+
+    try:
+        sheet = _sheet(sample, options, lead)
+    except InputError:
+        return None
+    return sheet if form(sheet) == form(other) else None
 
 
 def _sheet(sample: Sample, options: ReadOptions, lead: Sheet | None) -> Sheet:

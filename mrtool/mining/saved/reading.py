@@ -12,13 +12,15 @@ import orjson
 import pyarrow as pa
 
 from mrtool.data.kernels.recoding import make_sets
+from mrtool.data.names import Names
 from mrtool.data.spelling import clean
 from mrtool.engine import Runner
-from mrtool.engine.arrays import Array, from_lists, offsets_of, to_numpy
+from mrtool.engine.arrays import Array, from_lists, offsets_of, to_lists, to_numpy
 from mrtool.engine.settings import format_size
 from mrtool.errors import InputError, LimitError
 from mrtool.mining.results.measures import SIDES
-from mrtool.mining.saved.records import REMEDY, Chunk, chunks_of
+from mrtool.mining.saved.chunks import REMEDY, Chunk
+from mrtool.mining.saved.records import chunks_of
 from mrtool.native import Floats, Ints, Longs
 
 _BYTES_PER_RESULT, _BYTES_PER_ITEM = 160, 40
@@ -44,7 +46,8 @@ def read_results(
     data: Any, measures: Iterable[str], runner: Runner, kinds: Sequence[str] = ("rules",)
 ) -> Saved:
     """Read a path or an Arrow stream, with those of some measures that it has."""
-    source, chunks = chunks_of(data, runner)
+    measures = list(dict.fromkeys(measures))
+    source, chunks = chunks_of(data, set(measures).union(*_NEEDED.values()), runner)
     ids: dict[str, int] = defaultdict(count().__next__)
     kind, wanted = kinds[0], None
     sides: dict[str, list[tuple[Longs, Ints]]] = defaultdict(list)
@@ -52,7 +55,7 @@ def read_results(
     size_bytes, room_bytes = 0, runner.settings.memory_bytes // 2
     for chunk in chunks:
         kind = _kind_of(chunk, kinds if wanted is None else [kind])
-        wanted = wanted or [name for name in dict.fromkeys(measures) if name in chunk.columns]
+        wanted = wanted or [name for name in measures if name in chunk.columns]
         lists = {x: _converted(chunk, x, lambda cells: _lists(cells, ids)) for x in SIDES[kind]}
         size_bytes += _BYTES_PER_RESULT * chunk.size
         size_bytes += _BYTES_PER_ITEM * sum(len(items) for _, items in lists.values())
@@ -107,16 +110,34 @@ def _lists(cells: Any, ids: dict[str, int]) -> tuple[Longs, Ints]:
         sizes, names = np.diff(to_numpy(cells.offsets)), coded.dictionary.to_pylist()
         if not (cells.null_count or coded.null_count) and sizes.all() and _are(names, str):
             return sizes, np.array([ids[name] for name in names], np.int32)[to_numpy(coded.indices)]
-    cells = lists = cells.to_pylist() if isinstance(cells, pa.Array) else cells
+    if isinstance(cells, pa.LargeStringArray) and not cells.null_count:
+        return _spelt_lists(Names.from_arrow(cells), ids)
+    cells = cells.to_pylist() if isinstance(cells, pa.Array) else cells
     if _are(cells, str):
-        with suppress(orjson.JSONDecodeError):
-            lists = orjson.loads(f"[{','.join(cells)}]")
-    if len(lists) == len(cells) and _are(lists, list) and all(lists):
-        names = list(chain.from_iterable(lists))
-        if _are(names, str):
-            sizes = np.fromiter(map(len, lists), np.int64, len(lists))
-            return sizes, np.fromiter(map(ids.__getitem__, names), np.int32, len(names))
-    raise ValueError(f'{cells[0]!r:.40} is not a list of names, such as ["tea"]')
+        return _spelt_lists(Names.of(map(str.encode, cells)), ids)
+    if _are(cells, list) and all(cells) and _are(names := list(chain.from_iterable(cells)), str):
+        sizes = np.fromiter(map(len, cells), np.int64, len(cells))
+        return sizes, np.fromiter(map(ids.__getitem__, names), np.int32, len(names))
+    raise _no_list(cells[0])
+
+
+def _spelt_lists(cells: Names, ids: dict[str, int]) -> tuple[Longs, Ints]:
+    """The same for lists that are JSON's text."""
+    from mrtool.data.lists import bracketed
+
+    lists, pieces = bracketed(cells)
+    offsets, positions = to_lists(lists)
+    try:
+        names = [orjson.loads(piece + b'"') for piece in pieces]
+    except orjson.JSONDecodeError:
+        raise _no_list(cells[0]) from None
+    if not (sizes := np.diff(offsets)).all():
+        raise _no_list(cells[0])
+    return sizes, np.array([ids[name] for name in names], np.int32)[positions]
+
+
+def _no_list(cell: object) -> ValueError:
+    return ValueError(f'{cell!r:.40} is not a list of names, such as ["tea"]')
 
 
 def _are(values: Iterable[Any], kind: type) -> bool:
@@ -125,8 +146,9 @@ def _are(values: Iterable[Any], kind: type) -> bool:
 
 def _numbers(cells: Any) -> Floats:
     if isinstance(cells, pa.Array):
-        if not cells.null_count and pa.types.is_primitive(cells.type):
-            return to_numpy(cells.cast(pa.float64(), safe=False))
+        with suppress(pa.ArrowException):
+            if not cells.null_count:
+                return to_numpy(cells.cast(pa.float64(), safe=False))
         cells = cells.to_pylist()
     with suppress(ValueError, TypeError):
         return np.fromiter(map(float, cells), np.float64, len(cells))

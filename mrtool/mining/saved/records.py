@@ -1,14 +1,13 @@
 """The records of a file of results, in chunks of columns whose values are not yet checked."""
 
 import codecs
-import csv
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
-from itertools import chain, groupby, islice
-from typing import Any, NamedTuple, TypeAlias
+from itertools import chain, count, groupby, islice, repeat
+from operator import itemgetter
+from typing import Any, TypeAlias
 
 import orjson
 import pyarrow as pa
@@ -16,38 +15,21 @@ import pyarrow as pa
 from mrtool.data.options import ReadOptions
 from mrtool.data.sources import Sample, examine, find_inputs
 from mrtool.engine import Runner
-from mrtool.engine.files import FileSystem, digest
+from mrtool.engine.files import digest
 from mrtool.errors import InputError
-from mrtool.mining.results.measures import SIDES
+from mrtool.mining.saved.chunks import REMEDY, Chunk
 
-REMEDY = "save rules with mrtool mine -o rules.csv"
-_Numbered: TypeAlias = Iterator[tuple[int, Any]]
-"""Each record after its line."""
-_CHUNK_RECORDS = 4096
+_Run: TypeAlias = tuple[Sequence[int], list[dict[str, Any]]]
+"""Some records after their lines. What is no record at all is an empty one."""
+_RUN_LINES = 2048
 _TITLE_LINES = 10
 _HEADER = re.compile(r'(?i)(?:^|([^\w" ]))[" ]*(?:antecedent|items)[" ]*([^\w" ]|$)')
 _FIMI_RESULT = re.compile(r"(.+) \((\d+)(?:, ([^,()]++)[^()]*)?\)\s*")
 _FIMI_NAME = re.compile(r'"(?:[^"\\]|\\.)*"|\S+')
 
 
-class Chunk(NamedTuple):
-    """A column is a list, or an Arrow array. What is no record at all has no columns."""
-
-    columns: dict[str, Any]
-    unit: str
-    """Such as "rules.csv, line"."""
-    numbers: Sequence[int]
-
-    @property
-    def size(self) -> int:
-        return len(self.numbers)
-
-    def place(self, position: int) -> str:
-        return f"{self.unit} {self.numbers[position] if self.numbers else 1}"
-
-
-def chunks_of(data: Any, runner: Runner) -> tuple[str, Iterator[Chunk]]:
-    """What messages call the input, and its records."""
+def chunks_of(data: Any, wanted: Container[str], runner: Runner) -> tuple[str, Iterator[Chunk]]:
+    """What messages call the input, and its records. It may leave out unwanted columns."""
     if hasattr(data, "__arrow_c_stream__"):
         name = "the table of rules"
         return name, _of_batches(pa.RecordBatchReader.from_stream(data), name)
@@ -59,114 +41,146 @@ def chunks_of(data: Any, runner: Runner) -> tuple[str, Iterator[Chunk]]:
     samples = [examine(one, ReadOptions(), runner) for one in find_inputs([path], files)]
     runner.pin("the rules", lambda: [digest(one.source.path, files) for one in samples])
     name = path if samples[1:] else samples[0].source.name
-    return name, chain.from_iterable(map(partial(_of_file, files), samples))
+    return name, chain.from_iterable(_of_file(one, wanted, runner) for one in samples)
 
 
-def _of_file(files: FileSystem, sample: Sample) -> Iterator[Chunk]:
+def _of_file(sample: Sample, wanted: Container[str], runner: Runner) -> Iterator[Chunk]:
     source = sample.source
-    with files.open(source.path) as file:
+    if source.format == "spreadsheet":
+        raise InputError(f"{source.name} is a spreadsheet; save the rules as CSV")
+    head = sample.text.split("\n", _TITLE_LINES)[:_TITLE_LINES]
+    first = next((line.strip() for line in head if line.strip()), "")
+    is_fimi = not first or _FIMI_RESULT.fullmatch(first)
+    if not (is_fimi or first.startswith(("[", "{"))):
+        yield from _of_table(sample, head, wanted, runner)
+        return
+    with runner.files.open(source.path) as file:
         try:
             if source.format == "Parquet":
-                import pyarrow.parquet as pq
-
-                reader = pq.ParquetFile(file)
-                yield Chunk(dict.fromkeys(reader.schema_arrow.names, ()), f"{source.name}, row", ())
-                yield from _of_batches(reader.iter_batches(use_threads=False), source.name)
-            elif source.format == "spreadsheet":
-                raise InputError(f"{source.name} is a spreadsheet; save the rules as CSV")
-            else:
-                yield from _of_text(_lines(source.chunks(file), sample.encoding), source.name)
-        except (UnicodeError, csv.Error, pa.ArrowException, OSError) as error:
+                yield from _of_parquet(file, wanted, source.name)
+                return
+            lines = chain.from_iterable(_lines(source.chunks(file), sample.encoding))
+            for run in (_fimi_runs if is_fimi else _json_runs)(_in_runs(lines)):
+                yield from _of_objects(run, wanted, f"{source.name}, line")
+        except (UnicodeError, pa.ArrowException, OSError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"{source.name} is damaged ({cause}); {REMEDY}") from error
+
+
+def _of_table(
+    sample: Sample, head: list[str], wanted: Container[str], runner: Runner
+) -> Iterator[Chunk]:
+    from mrtool.mining.saved.delimited import chunks_below
+
+    for number, line in enumerate(head, 1):
+        header = _HEADER.search(line)
+        if header and (delimiter := header[1] or header[2]) and delimiter.isascii():
+            return chunks_below(sample.source, number, line, delimiter, wanted, runner)
+    name = sample.source.name
+    raise InputError(f"{name} has no column of antecedents, so it is not rules; {REMEDY}")
+
+
+def _of_parquet(file: pa.NativeFile, wanted: Container[str], name: str) -> Iterator[Chunk]:
+    import pyarrow.parquet as pq
+
+    reader = pq.ParquetFile(file)
+    columns = [column for column in reader.schema_arrow.names if column in wanted]
+    yield Chunk(dict.fromkeys(columns, ()), 0, _places(f"{name}, row", [1]))
+    yield from _of_batches(reader.iter_batches(columns=columns, use_threads=False), name)
 
 
 def _of_batches(batches: Iterable[pa.RecordBatch], name: str) -> Iterator[Chunk]:
     first = 1
     for batch in batches:
         columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-        yield Chunk(columns, f"{name}, row", range(first, first := first + batch.num_rows))
+        yield Chunk(
+            columns, len(batch), _places(f"{name}, row", range(first, first + len(batch) + 1))
+        )
+        first += len(batch)
 
 
-def _lines(chunks: Iterator[bytes], encoding: str) -> Iterator[str]:
+def _places(unit: str, numbers: Sequence[int]) -> Callable[[int], str]:
+    return lambda position: f"{unit} {numbers[position]}"
+
+
+def _lines(chunks: Iterator[bytes], encoding: str) -> Iterator[list[str]]:
     held = ""
     for text in codecs.iterdecode(chunks, encoding):
         # A last CR waits, in case its LF opens the next chunk.
         text = (held + text).removeprefix("\ufeff")
         *lines, held = re.split(r"\r\n|\n|\r(?!\Z)", text) if "\r" in text else text.split("\n")
-        yield from lines
-    yield held.rstrip("\r")
+        yield lines
+    yield [held.rstrip("\r")]
 
 
-def _of_text(lines: Iterator[str], name: str) -> Iterator[Chunk]:
-    head, unit = list(islice(lines, _TITLE_LINES)), f"{name}, line"
-    first = next((line.strip() for line in head if line.strip()), "")
-    numbered = enumerate(chain(head, lines), 1)
-    if _FIMI_RESULT.fullmatch(first) or not first:
-        return _of_objects(((n, _fimi_record(line)) for n, line in numbered if line.strip()), unit)
-    if first.startswith(("[", "{")):
-        return _of_objects(_json_records(numbered), unit)
-    for position, line in enumerate(head):
-        if (header := _HEADER.search(line)) and (delimiter := header[1] or header[2]):
-            rest = islice(chain(head, lines), position, None)
-            return _of_rows(rest, delimiter, position, unit)
-    raise InputError(f"{name} has no column of antecedents, so it is not rules; {REMEDY}")
+def _in_runs(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
+    """Each after the number of its first line."""
+    return zip(count(1, _RUN_LINES), iter(lambda: list(islice(lines, _RUN_LINES)), []))
 
 
-def _of_objects(records: _Numbered, unit: str) -> Iterator[Chunk]:
+def _of_objects(run: _Run, wanted: Container[str], unit: str) -> Iterator[Chunk]:
     """A chunk's objects all have the same members."""
-    for names, alike in groupby(records, lambda one: type(one[1]) is dict and one[1].keys()):
-        while some := list(islice(alike, _CHUNK_RECORDS)):
-            numbers, objects = zip(*some, strict=True)
-            yield Chunk({x: [one[x] for one in objects] for x in names or ()}, unit, numbers)
+    (numbers, records), done = run, 0
+    for names, alike in groupby(records, tuple):
+        some = list(alike)
+        columns = {name: list(map(itemgetter(name), some)) for name in names if name in wanted}
+        yield Chunk(columns, len(some), _places(unit, numbers[done : done + len(some)]))
+        done += len(some)
 
 
-def _of_rows(lines: Iterator[str], delimiter: str, skipped: int, unit: str) -> Iterator[Chunk]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    header = [cell.strip().lower() for cell in next(reader)]
-    yield Chunk(dict.fromkeys(header, ()), unit, range(skipped + 1, skipped + 1))
-    width = len(header)
-    rows = ((skipped + reader.line_num, row) for row in reader if any(map(str.strip, row)))
-    for is_whole, alike in groupby(
-        rows, lambda one: len(one[1]) >= width and not any(one[1][width:])
-    ):
-        while some := list(islice(alike, _CHUNK_RECORDS)):
-            numbers, cells = zip(*some, strict=True)
-            columns = zip(header, zip(*cells, strict=False), strict=False)
-            yield Chunk(dict(columns) if is_whole else {}, unit, numbers)
-
-
-def _json_records(lines: Iterator[tuple[int, str]]) -> _Numbered:
+def _json_runs(runs: Iterator[tuple[int, list[str]]]) -> Iterator[_Run]:
     """JSON Lines or an array. Another tool may have spread an object over several lines."""
     held: list[str] = []
-    for number, line in lines:
-        is_open = bool(held)
-        held += filter(None, [line.strip()])
-        if is_open and "}" not in line:  # joining at every line would take quadratic time
+    for first, lines in runs:
+        if not held and (records := _objects(map(str.rstrip, lines, repeat(", ")))):
+            yield range(first, first + len(lines)), records
             continue
-        if text := "".join(held).removeprefix("[").removesuffix("]").strip(" ,"):
-            if not text.endswith("}"):
+        numbers: list[int] = []
+        records = []
+        for number, line in enumerate(lines, first):
+            is_open = bool(held)
+            held += filter(None, [line.strip()])
+            if is_open and "}" not in line:  # joining at every line would take quadratic time
                 continue
-            try:
-                records = orjson.loads(f"[{text}]")
-            except orjson.JSONDecodeError:
-                records = [None]
-            for record in records:
-                yield number, record
-        held = []
+            text = "".join(held).removeprefix("[").removesuffix("]").strip(" ,")
+            if text.endswith("}"):
+                found = _objects([f"[{text}]"], are_lists=True) or [{}]
+                numbers += [number] * len(found)
+                records += found
+            if text.endswith("}") or not text:
+                held = []
+        yield numbers, records
     if held:
-        yield number, None
+        yield [number], [{}]
 
 
-def _fimi_record(line: str) -> dict[str, Any] | None:
-    with suppress(ValueError):
-        if match := _FIMI_RESULT.fullmatch(line):
-            names = words = _FIMI_NAME.findall(match[1])
-            if '"' in line:
-                names = [orjson.loads(word) if word.startswith('"') else word for word in words]
-            if "==>" not in words:
-                return {"items": names, "count": match[2]}
-            sides = names[: words.index("==>")], names[words.index("==>") + 1 :]
-            numbers = {"count": match[2]} | ({"confidence": match[3]} if match[3] else {})
-            return dict(zip(SIDES["rules"], sides, strict=True)) | numbers
-    return None
+def _objects(texts: Iterable[str], are_lists: bool = False) -> list[dict[str, Any]]:
+    """What some texts hold, or nothing unless all of it is objects."""
+    with suppress(orjson.JSONDecodeError):
+        values = map(orjson.loads, texts)
+        found = list(chain.from_iterable(values) if are_lists else values)
+        return found if set(map(type, found)) == {dict} else []
+    return []
+
+
+def _fimi_runs(runs: Iterator[tuple[int, list[str]]]) -> Iterator[_Run]:
+    for first, lines in runs:
+        numbers = [number for number, line in enumerate(lines, first) if line.strip()]
+        yield numbers, list(map(_fimi_record, filter(str.strip, lines)))
+
+
+def _fimi_record(line: str) -> dict[str, Any]:
+    if not (match := _FIMI_RESULT.fullmatch(line)):
+        return {}
+    text, baskets, confidence = match.groups()
+    names = words = _FIMI_NAME.findall(text) if '"' in text else text.split()
+    if '"' in text:
+        try:
+            names = [orjson.loads(word) if word.startswith('"') else word for word in words]
+        except orjson.JSONDecodeError:
+            return {}
+    if "==>" not in words:
+        return {"items": names, "count": baskets}
+    arrow = words.index("==>")
+    rule = {"antecedent": names[:arrow], "consequent": names[arrow + 1 :], "count": baskets}
+    return rule | {"confidence": confidence} if confidence else rule
