@@ -30,12 +30,13 @@ LEAST_SHARE = 1 / 1000
 
 def learn_compact(lines: Lines, training: Training) -> Model:
     teacher = fit_weights(lines, STEPS, LONGEST, training.seed)
-    block = _with_made_rows(lines.sample(MOST_REAL_ROWS).block(), teacher, training.seed)
+    real = lines.sample(MOST_REAL_ROWS).block()
+    block = _with_made_rows(real, teacher, training.seed)
     longest = min(training.max_length or LONGEST_RULE, 2 * len(lines.heading.features))
     coverer = _Coverer(ItemSpace(block, teacher.items, lines.classes), longest)
     most = training.rules or max(MOST_RULES, RULES_FOR_A_CLASS * lines.classes)
-    found, estimates = coverer.cover(most)
-    bodies, notes = bodies_of(found), teacher.notes
+    found, estimates, is_cut_short = coverer.cover(most)
+    bodies, notes = bodies_of(found), list(teacher.notes)
     won = lines.won(teacher.items, bodies)
     labels = likeliest(estimates, preference(lines.heading, lines.class_counts)).tolist()
     shares = (estimates / estimates.sum(1, keepdims=True)).round(DECIMALS).tolist()
@@ -43,8 +44,10 @@ def learn_compact(lines: Lines, training: Training) -> Model:
         Rule(body, labels[n], tuple(won[n].tolist()), probabilities=tuple(shares[n]))
         for n, body in enumerate(bodies_as_tests(teacher.items, bodies))
     )
-    if len(found) > most and not training.rules:
-        notes = [*notes, f"Stopped at {most} rules; --rules allows more"]
+    if len(real.labels) < lines.class_counts.sum():
+        notes.append(f"Chose the rules on {len(real.labels):,} real rows, and counted them in all")
+    if is_cut_short and not training.rules:
+        notes.append(f"Stopped at the limit of {most:,} rules; --rules allows more")
     class_counts = tuple(lines.class_counts.tolist())
     return Model(lines.heading, training, class_counts, tuple(rules), tuple(notes))
 
@@ -66,19 +69,24 @@ class _Coverer:
         self._space, self._free, self._rows = space, space.everyone.copy(), len(space.places)
         self._longest = longest if len(space.space.bits) else 0
 
-    def cover(self, most: int) -> tuple[list[list[int]], np.ndarray]:
-        """Bodies, of which the last is empty, and the class counts of the rows that each wins."""
+    def cover(self, most: int) -> tuple[list[list[int]], np.ndarray, bool]:
+        """Bodies, of which the last is empty, and the class counts of the rows that each wins.
+
+        The flag is whether there would have been more than `most`.
+        """
         found: list[list[int]] = []
-        counts = []
+        counts, is_cut_short = [], False
         while not found or found[-1]:
-            found.append(self._best_body() if len(found) < most else [])
+            body = self._best_body()
+            is_cut_short = bool(body) and len(found) == most
+            found.append([] if is_cut_short else body)
             counts.append(self._space.count(bodies_of(found[-1:]), self._free)[0])
             self._free &= ~np.bitwise_and.reduce(self._space.space.bits[found[-1]])
         # A last rule that says what the default says is idle.
         while len(found) > 1 and counts[-2].argmax() == counts[-1].argmax():
             del found[-2]
             counts[-2:] = [counts[-2] + counts[-1]]
-        return found, np.array(counts)
+        return found, np.array(counts), is_cut_short
 
     def _best_body(self) -> list[int]:
         """A beam search for the best m-estimate among the free rows."""
