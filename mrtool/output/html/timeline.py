@@ -33,12 +33,15 @@ def timeline_sections(run: Run) -> list[Section]:
     spans = Spans.of(run)
     caption = f"How many of the {many(len(run.timeline), 'attempts')} at tasks are in each phase."
     phases = Section("phases", "Tasks over time", caption, _phases(run, spans), is_half=True)
-    if len(run.timeline) <= _MOST_ATTEMPTS:
-        lanes = _lanes(run)
-        if sum(map(len, lanes.values())) <= _MOST_LANES:
-            caption = "A bar for each attempt at a task, on the machine that ran it."
-            return [Section("timeline", "Timeline", caption, _attempts(run, lanes)), phases]
-    return [_load(run, spans), phases]
+    if len(run.timeline) > _MOST_ATTEMPTS:
+        cause = f"There are too many attempts to draw ({len(run.timeline):,})"
+        return [_load(run, spans, cause), phases]
+    lanes = _lanes(run)
+    if (rows := sum(map(len, lanes.values()))) > _MOST_LANES:
+        cause = f"Drawing each attempt on its machine would take {rows:,} rows"
+        return [_load(run, spans, cause), phases]
+    caption = "A bar for each attempt at a task, on the machine that ran it."
+    return [Section("timeline", "Timeline", caption, _attempts(run, lanes)), phases]
 
 
 def _phases(run: Run, spans: Spans) -> Chart:
@@ -107,7 +110,7 @@ def _bars(kind: str, bars: list[tuple[float, float, float, str]]) -> dict[str, A
     }
 
 
-def _load(run: Run, spans: Spans) -> Section:
+def _load(run: Run, spans: Spans, cause: str) -> Section:
     """The share of slots in use, in groups of neighbouring hosts."""
     size = math.ceil(len(run.hosts) / _MOST_ROWS)
     groups = [run.hosts[at : at + size] for at in range(0, len(run.hosts), size)]
@@ -124,7 +127,7 @@ def _load(run: Run, spans: Spans) -> Section:
     chart = Chart([trace], {"xaxis": time_axis(run), "yaxis": down}, 120 + 15 * len(groups), 480)
     row = f"up to {size} machines, from the one named" if size > 1 else "a machine"
     caption = (
-        f"There are too many attempts to draw ({len(run.timeline):,}), so this is the share of "
-        f"slots in use. A row is {row}. --timeline FILE writes every attempt."
+        f"{cause}, so this is the share of slots in use. A row is {row}. "
+        "--timeline FILE writes every attempt."
     )
     return Section("timeline", "Timeline", caption, chart)
