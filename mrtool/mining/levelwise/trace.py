@@ -79,9 +79,10 @@ class Tracer:
         for records in (batch for part in parts for batch in part.batches(self._runner.files)):
             offsets, lines = listed_lines(records)
             if (entries := entries + len(lines)) > most:
+                options = "--support or --memory" if most < MOST_ENTRIES else "--support"
                 raise LimitError(
                     f"--trace cannot show a space of over {most:,} entries; "
-                    "trace fewer baskets, or raise --support"
+                    f"trace fewer baskets, or raise {options}"
                 )
             matrix = np.sort(self._columns[self._keys.decode(records)], axis=1)
             for columns, own in zip(
