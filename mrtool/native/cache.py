@@ -9,6 +9,7 @@ import hashlib
 import os
 import sys
 import tempfile
+import threading
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -20,6 +21,8 @@ from mrtool.errors import RunError
 
 _ROOT = Path(__file__).parent.parent
 _REMEDY = "set MRTOOL_CACHE_DIR to a folder of your own"
+_LOADING = threading.Lock()
+"""Two threads would each make an engine, and the one that is not kept would free its code."""
 
 
 def compile_missing(announce: Callable[[], object] = lambda: None) -> None:
@@ -33,7 +36,8 @@ def compile_missing(announce: Callable[[], object] = lambda: None) -> None:
 
 def address(package: str, symbol: str) -> int:
     """Where a kernel's code is in this process."""
-    found = int(_load(package).get_function_address(symbol))
+    with _LOADING:
+        found = int(_load(package).get_function_address(symbol))
     if not found:
         raise RunError(f"{_object_path(package)} lacks the kernel {symbol}; delete that file")
     return found
@@ -57,6 +61,13 @@ def store(path: Path, code: bytes) -> None:
 
 @functools.cache
 def _load(package: str) -> Any:
+    try:
+        llvm.check_jit_execution()
+    except OSError as error:
+        raise RunError(
+            "this system forbids running compiled kernels; allow executable memory, "
+            "as with SELinux's execmem or systemd's MemoryDenyWriteExecute=no"
+        ) from error
     if _read(package) is None:
         _compile([package])
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
@@ -81,6 +92,7 @@ def _compile(packages: list[str]) -> None:
     environment = os.environ | {
         "NUMBA_OPT": "0",  # the compiler optimises once, after linking
         "NUMBA_DISABLE_JIT": "0",
+        "NUMBA_DEBUGINFO": "0",  # it stops inlining, and the cache would keep that build
         "NUMBA_BOUNDSCHECK": str(int(_checks_bounds())),
         "PYTHONPATH": os.pathsep.join([str(_ROOT.parent), *filter(None, sys.path)]),
     }
