@@ -5,6 +5,7 @@ import csv
 import json
 import random
 import re
+import threading
 
 import pytest
 
@@ -14,6 +15,7 @@ from mrtool.tui.model import limits
 from mrtool.tui.model.meaning import Meaning
 from mrtool.tui.model.shelf import Choice
 from mrtool.tui.opening import load
+from mrtool.tui.screens.explorer import Explorer
 from mrtool.tui.viewing import app_for
 from tests.conftest import GROCERIES, ROOT
 
@@ -91,6 +93,26 @@ def test_a_threshold_moves_through_round_numbers_and_back(rules, name):
     for _ in sizes:
         limit = limits.moved(name, shelf.values(name), limit, -1)
     assert limit is None
+
+
+def test_a_search_may_end_while_its_screen_is_being_closed(rules):
+    class SlowToClose(Explorer):
+        async def on_unmount(self):
+            may_end.set()
+            await asyncio.sleep(0.3)
+
+    async def play():
+        app = app_for(str(rules))
+        async with app.run_test() as pilot:
+            await app.push_screen(SlowToClose(shelf, "rules"))
+            await pilot.pause()
+            await app.pop_screen()
+            await pilot.pause()
+
+    shelf, may_end = load(str(rules)), threading.Event()
+    chosen = shelf.chosen
+    shelf.chosen = lambda choice: may_end.wait(10) and chosen(choice)
+    asyncio.run(play())
 
 
 def test_searching_narrowing_opening_and_exporting(rules, tmp_path, monkeypatch):

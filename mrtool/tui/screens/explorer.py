@@ -9,6 +9,7 @@ from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Footer, Input, Static
 
@@ -41,6 +42,13 @@ class Explorer(Screen[None]):
         Binding("escape", "back", "Back"),
     ]
 
+    class Found(Message, bubble=False):
+        """A message, since a screen that is being taken down gets none, but would get a call."""
+
+        def __init__(self, choice: Choice, rows: Longs) -> None:
+            super().__init__()
+            self.choice, self.rows = choice, rows
+
     def __init__(self, shelf: Shelf, title: str, sort: str | None = None) -> None:
         super().__init__()
         self.choice, self._shelf, self._title = shelf.first_choice(sort), shelf, title
@@ -68,6 +76,11 @@ class Explorer(Screen[None]):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._choose(replace(self.choice, search=event.value))
+
+    def on_explorer_found(self, event: Found) -> None:
+        if event.choice is self.choice:
+            self._rows.show(event.rows, event.choice.sort)
+            self._describe()
 
     def on_rows_opened(self, event: Rows.Opened) -> None:
         self.app.push_screen(Detail(self._shelf, event.row))
@@ -161,12 +174,7 @@ class Explorer(Screen[None]):
     def _find(self, choice: Choice) -> None:
         """Off the screen's thread, so that typing never waits. A stale answer is dropped."""
         if choice is self.choice:
-            self.app.call_from_thread(self._found, choice, self._shelf.chosen(choice))
-
-    def _found(self, choice: Choice, rows: Longs) -> None:
-        if choice is self.choice:
-            self._rows.show(rows, choice.sort)
-            self._describe()
+            self.post_message(self.Found(choice, self._shelf.chosen(choice)))
 
     def _describe(self) -> None:
         shelf, shown, marked = self._shelf, len(self._rows.rows), len(self._rows.marked)
