@@ -177,6 +177,25 @@ class Held(Job):
         return super().reduce(groups, task)
 
 
+class Pooled(Job):
+    def map(self, batches, task):
+        from pyspark import TaskContext
+
+        pool = TaskContext.get().getLocalProperty("spark.scheduler.pool")
+        yield pa.record_batch({"pool": [str(pool)]})
+
+
+def test_jobs_have_the_local_properties_of_their_caller(spark):
+    context, splits = spark.sparkContext, [BatchSplit(pa.record_batch({"n": [1]}))]
+    context.setLocalProperty("spark.scheduler.pool", "night")
+    try:
+        with SparkRunner(spark) as runner:
+            assert runner.run(Pooled(), splits).table()["pool"].to_pylist() == ["night"]
+        assert context.getLocalProperty("spark.jobGroup.id") is None
+    finally:
+        context.setLocalProperty("spark.scheduler.pool", None)
+
+
 def executors_of(worker):
     return [one for one in worker.children() if one.name() == "java" and one.status() != "zombie"]
 
@@ -251,11 +270,13 @@ def test_what_is_missing_gets_one_line(cli, tmp_path):
         return only
 
     (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['pyspark'] = None")
-    assert 'pip install ".[spark]"' in line(env={"PYTHONPATH": str(tmp_path)})
+    assert 'pip install ".[spark]"' in line(env={"PYTHONPATH": f"{tmp_path}:{ROOT}"})
     assert "install Java 17" in line(env={"JAVA_HOME": "", "PATH": str(tmp_path)})
     assert "no Spark master answers" in line("--master", f"spark://{HOST}:{free_port()}", status=1)
     assert "is not a master" in line("--master", "cluster:7077")
     assert "is not a setting" in line("--spark-conf", "cores")
+    cramped = ["--master", "local[1]", "--spark-conf", "spark.executor.pyspark.memory=256m"]
+    assert "if spark.executor.pyspark.memory is set" in line(*cramped)
     assert "for the local runner" in line("--checkpoint", "kept")
     assert "is for Spark" in line("--runner", "local", "--master", "yarn")
     with socket.create_server((HOST, 0)) as silent:

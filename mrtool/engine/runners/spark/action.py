@@ -2,7 +2,6 @@
 
 import os
 import re
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -26,13 +25,19 @@ class Action:
     def __init__(
         self, context: Any, title: str, act: Callable[[], Any], timeout_seconds: float
     ) -> None:
+        from pyspark import InheritableThread
+
         self.answer: Any = None
         self.error: Exception | None = None
         self._context, self._timeout_seconds = context, timeout_seconds
         self._group = f"mrtool-{os.urandom(6).hex()}"
         self._busy_at = self._looked_at = time.monotonic()
-        self._thread = threading.Thread(target=self._run, args=(title, act), daemon=True)
-        self._thread.start()
+        # It takes on the caller's scheduler pool and job tags, for which it must ask Java.
+        self._thread = InheritableThread(self._run, args=(title, act), daemon=True)
+        try:
+            self._thread.start()
+        except Exception as error:
+            raise explained(error) from error
 
     def has_ended(self, wait_seconds: float) -> bool:
         self._thread.join(wait_seconds)
@@ -114,6 +119,11 @@ def explained(error: Exception) -> MrtoolError:
         return UsageError(f"an executor cannot run the job ({lacking[0]}); {_PYTHON_ADVICE}")
     if "PYTHON_VERSION_MISMATCH" in trace:
         return UsageError(f"an executor has another Python than the driver; {_PYTHON_ADVICE}")
+    if re.search("Could not find/load shared object|failed to map segment", trace):
+        return UsageError(
+            "an executor cannot load mrtool's libraries; if spark.executor.pyspark.memory is set, "
+            "raise it or leave it out, and otherwise install mrtool there afresh"
+        )
     if is_denial(trace):
         return UsageError(
             "the storage refuses an executor; give the executors keys that work, as with "

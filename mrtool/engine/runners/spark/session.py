@@ -129,7 +129,9 @@ class _Start:
             )
         # On a thread it can be given up, and PySpark leaves the handler of Ctrl-C alone.
         thread = threading.Thread(target=self._start, daemon=True)
-        with warnings.catch_warnings(action="ignore"):  # of pandas, which our tasks do not use
+        # Our tasks do not use pandas, and a thread that is given up may warn after the block.
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        with warnings.catch_warnings(action="ignore"):
             thread.start()
             thread.join(seconds := self._request.timeout_seconds)
         master = self._request.settings.get("spark.master", "its default master")
