@@ -7,10 +7,23 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.data.names import Names
-from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, to_lists
+from mrtool.engine.arrays import (
+    Array,
+    batch_of,
+    from_bytes,
+    from_lists,
+    from_numpy,
+    offsets_of,
+    pack,
+    to_bytes,
+    to_lists,
+)
 from mrtool.mining.miner import Legend
 from mrtool.mining.results.measures import SIDES, is_count, measure
-from mrtool.native import Floats
+from mrtool.native import BLOCK, Floats
+from mrtool.output.kernels.text import Pieces, join_fields
+
+PLAIN_ID = r"\w[\w .:/#+-]*"
 
 
 class Columns:
@@ -54,7 +67,7 @@ def named_lists(lists: Array, names: Array, *, as_dictionary: bool = False) -> A
 
 def texts_of(texts: Iterable[str]) -> Any:
     """A column of large strings."""
-    return Names.of(text.encode() for text in texts).to_arrow()
+    return Names.of(map(str.encode, texts)).to_arrow()
 
 
 def with_nulls(values: Floats) -> Array:
@@ -68,11 +81,25 @@ def with_nulls(values: Floats) -> Array:
 
 def joined(literals: list[str], fields: list[Array]) -> Any:
     """Each row's fields, with a literal before each and after the last."""
-    import pyarrow.compute as pc
+    out = _joined(literals, fields)
+    return from_bytes(out.offsets, out.data, text=True)
 
-    *before, last, nothing = texts_of([*literals, ""])
-    pieces = [piece for pair in zip(before, fields, strict=True) for piece in pair]
-    return pc.binary_join_element_wise(*pieces, last, nothing)
+
+def packed_lines(literals: list[str], fields: list[Array]) -> pa.RecordBatch:
+    """The same as one text, which is what a worker sends to a writer."""
+    return pack(text=_joined(literals, fields).data)
+
+
+def _joined(literals: list[str], fields: list[Array]) -> Pieces:
+    rows, columns = len(fields[0]), list(map(to_bytes, fields))
+    offsets = offsets_of(np.concatenate([np.diff(own) for own, _ in columns]))
+    texts = [data[own[0] : own[-1]] for own, data in columns]
+    marks = Names.of(map(str.encode, literals)).padded()
+    size = offsets[-1] + rows * marks.offsets[-1]
+    out = Pieces(np.empty(rows + 1, np.int64), np.empty(size + BLOCK, np.uint8))
+    pieces = Pieces(offsets, np.concatenate([*texts, np.zeros(BLOCK, np.uint8)]))
+    join_fields(Pieces(marks.offsets, marks.data), pieces, out)
+    return Pieces(out.offsets, out.data[:size])
 
 
 def spelt_ids(ids: Array, spell: Callable[[str], str], quote: str) -> Array:
@@ -83,7 +110,7 @@ def spelt_ids(ids: Array, spell: Callable[[str], str], quote: str) -> Array:
     quoted = joined([quote, quote], [texts]) if quote else texts
     if pa.types.is_integer(ids.type):
         return quoted
-    is_odd = pc.invert(pc.match_substring_regex(texts, r"^\w[\w .:/#+-]*$"))
+    is_odd = pc.invert(pc.match_substring_regex(texts, f"^{PLAIN_ID}$"))
     return pc.replace_with_mask(
         quoted, is_odd, texts_of(map(spell, texts.filter(is_odd).to_pylist()))
     )

@@ -19,8 +19,8 @@ from mrtool.engine.files import cause_of
 from mrtool.engine.locations import absolute, is_remote, is_uri
 from mrtool.engine.runners import Flow
 from mrtool.engine.workspace import Errand, Workspace
-from mrtool.errors import RunError, UsageError
-from mrtool.output.destination import Destination, check_writable, compression_suffix, unwritable
+from mrtool.errors import RunError, UsageError, unwritable
+from mrtool.output.destination import Destination, check_writable, compression_suffix
 
 Chunks: TypeAlias = Callable[[Iterable[pa.RecordBatch]], Iterator[bytes | memoryview]]
 """From encoded batches in order, to the bytes of a whole file."""

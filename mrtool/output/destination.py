@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from mrtool.engine.files import Draft, FileSystem, cause_of
 from mrtool.engine.locations import is_remote, local_path
-from mrtool.errors import MrtoolError, RunError, UsageError
+from mrtool.errors import MrtoolError, RunError, UsageError, unwritable
 
 STDOUT = "-"
 _COMPRESSORS: dict[str, Callable[[bytes | memoryview], bytes]] = {
@@ -36,10 +36,6 @@ def format_suffix(path: str) -> str:
 def compression_suffix(path: str) -> str:
     suffix = os.path.splitext(path.lower().rstrip("/"))[1]
     return suffix if suffix in _COMPRESSORS else ""
-
-
-def unwritable(kind: type[MrtoolError], name: str, cause: str) -> MrtoolError:
-    return kind(f"cannot write {name}: {cause}; choose another path for -o")
 
 
 def check_writable(uri: str, files: FileSystem) -> None:

@@ -16,13 +16,11 @@ from mrtool.engine.arrays import (
     from_lists,
     from_numpy,
     offsets_of,
-    pack,
-    to_bytes,
 )
 from mrtool.engine.settings import MIB
 from mrtool.escaping import visible
 from mrtool.output.cells import MARKS, cell, delimited
-from mrtool.output.columns import joined, spelt_ids, texts_of
+from mrtool.output.columns import joined, packed_lines, spelt_ids, texts_of
 from mrtool.output.delivery import Chunks
 from mrtool.output.parquet import ParquetWriter
 from mrtool.output.text import framed, json_name
@@ -120,11 +118,8 @@ class _TextWriter:
         )
         if self._format == "table":
             ends = ["  [", "]\n"] if named else ["\n"]
-            lines = joined([*self._start, *ends], [pc.utf8_lpad(numbers, 7), rest, *named])
-        else:
-            lines = joined([*self._start, ""], [numbers, *named, rest])
-        offsets, data = to_bytes(lines)
-        return pack(text=data[offsets[0] : offsets[-1]])
+            return packed_lines([*self._start, *ends], [pc.utf8_lpad(numbers, 7), rest, *named])
+        return packed_lines([*self._start, ""], [numbers, *named, rest])
 
     def chunks(self, encoded: Iterable[pa.RecordBatch]) -> Iterator[bytes | memoryview]:
         return framed(encoded, self._header.encode(), is_array=self._format == "json")

@@ -7,17 +7,23 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.data.names import Names
-from mrtool.engine.arrays import Array, batch_of, from_numpy, pack, to_bytes, to_numpy
+from mrtool.engine.arrays import Array, batch_of, from_numpy, to_numpy
 from mrtool.engine.settings import MIB
 from mrtool.escaping import visible
 from mrtool.mining.results.measures import SIDES, is_count
-from mrtool.output.columns import joined, named_lists, spelt_ids, texts_of, with_nulls
+from mrtool.output.columns import (
+    PLAIN_ID,
+    joined,
+    named_lists,
+    packed_lines,
+    spelt_ids,
+    texts_of,
+    with_nulls,
+)
 from mrtool.output.formats import Writer
 from mrtool.output.parquet import ParquetWriter
-from mrtool.output.table import shown_name, shown_number
+from mrtool.output.table import shown_name, shown_numbers
 from mrtool.output.text import csv_name, framed, json_name, number_texts
-
-_PLAIN_ID = re.compile(r"\w[\w .:/#+-]*")
 
 
 class SuggestionColumns:
@@ -73,18 +79,21 @@ class _TextWriter:
 
         is_table = self._format == "table"
         (separator,) = texts_of([", " if is_table else ","])
+        # A rule suggests to many baskets, so its text is made once.
+        _, firsts, positions = np.unique(
+            to_numpy(results["rule"]), return_index=True, return_inverse=True
+        )
+        rules, marks = results.take(from_numpy(firsts)), self._line.split("@")
+        sides = (named_lists(rules[x], self._names) for x in SIDES["rules"][: 1 if is_table else 2])
+        texts = [pc.binary_join(side, separator) for side in sides]
+        texts += [self._numbers(x, rules) for x in (self._shown if is_table else self._measures)]
         fields = [
             self._baskets(results),
             results["rank"].cast(pa.large_string()),
             self._names.take(results["item"]),
-            *(
-                pc.binary_join(named_lists(results[side], self._names), separator)
-                for side in SIDES["rules"][: 1 if is_table else 2]
-            ),
-            *(self._numbers(one, results) for one in (self._shown if is_table else self._measures)),
+            joined(marks[3:], texts).take(from_numpy(positions)),
         ]
-        offsets, data = to_bytes(joined(self._line.split("@"), fields))
-        return pack(text=data[offsets[0] : offsets[-1]])
+        return packed_lines([*marks[:3], "", ""], fields)
 
     def chunks(self, encoded: Iterable[pa.RecordBatch]) -> Iterator[bytes | memoryview]:
         return framed(encoded, self._header.encode(), is_array=self._format == "json")
@@ -102,14 +111,13 @@ class _TextWriter:
         """In a spreadsheet, an id that could start a formula is a list, as an item is."""
         if self._is_json:
             return json_name(text)
-        return text if _PLAIN_ID.fullmatch(text) else self._cell.replace("@", self._spell(text))
+        is_plain = re.fullmatch(PLAIN_ID, text)  # to Python, a letter need not be ASCII
+        return text if is_plain else self._cell.replace("@", self._spell(text))
 
     def _numbers(self, name: str, results: pa.RecordBatch) -> Array:
         values = to_numpy(results[name])
         if self._format == "table":
-            distinct, positions = np.unique(values, return_inverse=True)
-            texts = (shown_number(name, value) for value in distinct.tolist())
-            return texts_of(texts).take(from_numpy(positions))
+            return shown_numbers(name, values)
         if is_count(name) and (np.abs(values) < 2**53).all():
             return from_numpy(values.astype(np.int64)).cast(pa.large_string())
         return number_texts(values, in_json=self._is_json)

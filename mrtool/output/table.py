@@ -2,25 +2,25 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 
 import numpy as np
 import orjson
 import pyarrow as pa
 
-from mrtool.engine.arrays import Array, from_lists, from_numpy, pack, to_bytes, to_lists
+from mrtool.engine.arrays import Array, from_lists, from_numpy, to_lists
 from mrtool.escaping import visible
 from mrtool.mining.miner import Legend
 from mrtool.mining.results.measures import HOLDOUT, SIDES, measure
-from mrtool.output.columns import joined, texts_of
+from mrtool.native import Floats
+from mrtool.output.columns import packed_lines, texts_of
 from mrtool.output.text import unpacked
 
 _HEADINGS = {"antecedent": "if", "consequent": "then", "items": "items"}
 _FORMATS = {"count": ",.0f", "confidence": ".1%", "leverage": ".5f", "fisher_p": ".1e"}
 _FORMATS |= dict.fromkeys(["lift", "conviction", "chi_square", "odds_ratio"], ",.2f")
-_COLUMN_WIDTH = 9
-_LINES_AROUND_TABLE = (
-    7  # the command, the notes on input, support and total, the heading and the prompt
-)
+_COLUMN_WIDTH, _UNDEFINED = 9, "-"
+_LINES_AROUND_TABLE = 7  # the command, three notes, the heading and the prompt
 
 
 def shown_name(name: str) -> str:
@@ -30,11 +30,15 @@ def shown_name(name: str) -> str:
 
 def shown_number(name: str, value: float, baskets: int = 10_000) -> str:
     """A measure, rounded."""
-    return _shown(value, _style(name, baskets))
+    return _UNDEFINED if math.isnan(value) else format(value, _style(name, baskets))
 
 
-def _shown(value: float, style: str) -> str:
-    return "-" if math.isnan(value) else format(value, style)
+def shown_numbers(name: str, values: Floats, baskets: int = 10_000, width: int = 0) -> Array:
+    """The same for a column. Each distinct number is spelt once."""
+    distinct, positions = np.unique(values, return_inverse=True)
+    defined = distinct[~np.isnan(distinct)].tolist()  # NaN sorts last
+    texts = map(format, defined, repeat(f">{width or ''}{_style(name, baskets)}"))
+    return texts_of([*texts, _UNDEFINED.rjust(width)]).take(from_numpy(positions))
 
 
 def _style(name: str, baskets: int) -> str:
@@ -45,7 +49,7 @@ def _style(name: str, baskets: int) -> str:
 
 
 class _Cells:
-    """The text of each column of a batch. Each distinct name and number is spelt once."""
+    """The text of each column of a batch. Each distinct name is spelt once."""
 
     def __init__(self, legend: Legend) -> None:
         self._legend = legend
@@ -65,11 +69,8 @@ class _Cells:
         return pc.binary_join(lists, names[-1])
 
     def of_number(self, results: pa.RecordBatch, name: str, width: int = 0) -> Array:
-        values = measure(name, results, self._legend.totals)
-        distinct, positions = np.unique(values, return_inverse=True)
-        style = _style(name, self._legend.totals.baskets)
-        texts = (_shown(value, style).rjust(width) for value in distinct.tolist())
-        return texts_of(texts).take(from_numpy(positions))
+        totals = self._legend.totals
+        return shown_numbers(name, measure(name, results, totals), totals.baskets, width)
 
     def text(self, name: str, value: float) -> str:
         return shown_number(name, value, self._legend.totals.baskets)
@@ -95,8 +96,7 @@ class PlainTableWriter:
         numbers = [cells.of_number(results, *column) for column in self._widths.items()]
         sides = [cells.of_side(results, side) for side in cells.sides]
         marks = ["", *["  "] * len(numbers), *[" => "] * (len(sides) - 1), "\n"]
-        offsets, data = to_bytes(joined(marks, numbers + sides))
-        return pack(text=data[offsets[0] : offsets[-1]])
+        return packed_lines(marks, numbers + sides)
 
     def chunks(self, encoded: Iterable[pa.RecordBatch]) -> Iterator[bytes | memoryview]:
         texts = unpacked(encoded)

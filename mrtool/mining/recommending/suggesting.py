@@ -1,7 +1,7 @@
 """Suggesting items: for each basket, the right sides of the best rules whose left side it holds.
 
 A batch of suggestions has `basket` (its id as text, or else its position from 1), `rank`, `item`,
-and the rule's sides and measures. Items are positions in the rules' names, which are sorted.
+and its rule's number, sides and measures. Items are positions in the rules' sorted names.
 """
 
 from collections.abc import Callable, Generator, Iterator, Mapping
@@ -161,6 +161,7 @@ class _Suggest(Job):
                     batch_of(
                         basket=batch["basket"].take(from_numpy(rows)) if has_ids else first + rows,
                         rank=np.arange(1, found + 1) - out.offsets[rows],
+                        rule=rules,
                         item=out.picks[:found].astype(np.int32),
                         **{
                             name: from_lists(side[f"{name}_offsets"], side[name]).take(

@@ -104,6 +104,19 @@ def render_results(
 
 
 @kernel
+def join_fields(literals: Pieces, fields: Pieces, out: Pieces) -> int:
+    """Write each row's fields between the literals. `fields` has one whole column after another."""
+    rows, last = len(out.offsets) - 1, len(literals.offsets) - 2
+    at = out.offsets[0] = 0
+    for row in range(rows):
+        for field in range(last):
+            at = _put_piece(out.data, at, literals, field)
+            at = _put_piece(out.data, at, fields, field * rows + row)
+        at = out.offsets[row + 1] = _put_piece(out.data, at, literals, last)
+    return at
+
+
+@kernel
 def render_baskets(baskets: Lists, separator: int, out: Bytes) -> int:
     """Write a line of item numbers for each basket. None is empty."""
     at = 0
