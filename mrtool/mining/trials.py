@@ -3,7 +3,7 @@
 import math
 import time
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import numpy as np
@@ -101,7 +101,7 @@ def advise(ground: Ground, query: Query, seconds: float, runner: Runner) -> None
 
     Advice must not take much longer than the `seconds` that the run did.
     """
-    deadline = time.monotonic() + max(_ADVICE_SECONDS, seconds)
+    clock = _Clock(time.monotonic() + max(_ADVICE_SECONDS, seconds))
     baskets, confidence, count = ground.dataset.baskets, None, None
     if query.kind == "rules" and query.confidence:
         # Moving an item to the right never raises confidence.
@@ -112,9 +112,21 @@ def advise(ground: Ground, query: Query, seconds: float, runner: Runner) -> None
     high = min(query.lowest_count(baskets), ground.dataset.counts.max(initial=0) + 1)
     if high > 1 and not query.support_at:
         search = _CountSearch(ground, replace(query, support=None), 1, runner, floor=1, high=high)
-        found, stopped_by = search.run(high // 2, LIGHT_ITEMSETS, deadline)
+        found, stopped_by = search.run(high // 2, LIGHT_ITEMSETS, clock)
         count = None if stopped_by else found
     runner.emit(ThresholdsAdvised(count, baskets, confidence))
+
+
+@dataclass
+class _Clock:
+    deadline: float
+    began: float = field(default_factory=time.monotonic)
+    """The last trial."""
+
+    def allows_trial(self) -> bool:
+        """A trial cannot be cut short, and at a lower count it may take three times the last."""
+        last, self.began = self.began, time.monotonic()
+        return self.began + 3 * (self.began - last) < self.deadline
 
 
 @dataclass
@@ -130,13 +142,13 @@ class _CountSearch:
     results_at_high: int = 0
 
     def run(
-        self, count: int, most_itemsets: int, deadline: float = math.inf
+        self, count: int, most_itemsets: int, clock: _Clock | None = None
     ) -> tuple[int, str | None]:
         # Otherwise the results at a count are those of any lower count that reach it.
         is_erratic = self.query.target == "maximal" or self.query.significant is not None
         low, is_enough, count = 0, False, max(self.floor, count)
         while True:
-            if time.monotonic() > deadline:
+            if clock and not clock.allows_trial():
                 return low, None if is_enough else "work"
             query, most = replace(self.query, min_count=count), LIGHT_ITEMSETS + 4 * self.wanted
             trial = run_trial(self.ground, query, self.wanted, most, most_itemsets, self.runner)
