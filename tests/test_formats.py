@@ -2,6 +2,7 @@ import datetime
 import gzip
 import json
 import random
+import zipfile
 
 import arff
 import pandas as pd
@@ -12,6 +13,7 @@ import xlsxwriter
 from pyarrow import feather, parquet
 
 import mrtool
+from mrtool.engine.events import JobStarted
 from tests.reading import as_csv, read, saved
 from tests.test_tables import read_table
 
@@ -211,3 +213,72 @@ def test_what_is_read_whole_must_fit_the_budget(tmp_path):
     path = saved(tmp_path, json.dumps([["tea", "jam"]] * 200_000))
     with pytest.raises(mrtool.LimitError, match=r"give at least \d+M, or save it as JSON Lines"):
         read(path, memory="1M")
+
+
+def shared_files(generator):
+    """Files of which later lines, or later groups of rows, show more than the first."""
+    lines = [{"order": n // 3, "item": f"n{generator.randrange(9)}"} for n in range(60)]
+    late = [row | {"note": "a\nb"} if n == 40 else row for n, row in enumerate(lines)]
+    late[50] = dict(reversed(late[50].items()))
+    rows = "".join(generator.choice(["1,1\n", "0, 1\r\n", "{0 1}\r", "% x\n"]) for _ in range(60))
+    table, sinks = pa.Table.from_pylist(lines), [pa.BufferOutputStream() for _ in range(2)]
+    parquet.write_table(table, sinks[0], row_group_size=7)
+    feather.write_feather(table, sinks[1], chunksize=7)
+    names = "".join(f"{n} {n + 1}\n@ITEM={n}=name {n}\n" for n in range(30))
+    return [
+        "\n".join(map(json.dumps, late)),
+        "\n\n".join(json.dumps([row["item"], row["order"]]) for row in lines),
+        ARFF + rows,
+        "@CONVERTED_FROM_TEXT\n" + names,
+        *(sink.getvalue().to_pybytes() for sink in sinks),
+    ]
+
+
+@pytest.mark.parametrize("kind", range(6))
+@pytest.mark.parametrize("split_size", [40, 700])
+def test_a_file_that_tasks_share_reads_as_it_does_whole(tmp_path, kind, split_size):
+    path, events = saved(tmp_path, shared_files(random.Random(split_size))[kind]), []
+    assert read(path, split_size=split_size, listeners=[events.append]) == read(path)
+    first = next(event for event in events if isinstance(event, JobStarted))
+    assert first.name == "convert"
+    assert first.maps > 1 or path.stat().st_size <= split_size
+
+
+@pytest.mark.parametrize("split_size", [100, "8M"])
+def test_a_column_that_comes_late_is_in_every_row(tmp_path, split_size):
+    rows = [{"a": "x"}] * 1100 + [{"c": "z", "b": "y"}, {"b": "y", "a": "x", "c": "z"}]
+    path = saved(tmp_path, "\n".join(map(json.dumps, rows)))
+    expected = [["a=x"]] * 1100 + [["c=z", "b=y"], ["a=x", "c=z", "b=y"]]
+    assert read(path, layout="table", split_size=split_size) == expected
+    assert read(rows, layout="table") == expected
+
+
+@pytest.mark.parametrize(
+    ("start", "good", "bad", "message"),
+    [
+        (ARFF, "1,1\r\n", "2,1\n", "line 56: '2' is not"),
+        ("", '["a"]\n', '["a\n', "line 51: this is not JSON"),
+        ("", '["a"]\n', '{"a": 1}\n', "line 51: the rows must be"),
+    ],
+)
+def test_the_first_fault_of_a_shared_file_is_named(tmp_path, start, good, bad, message):
+    with pytest.raises(mrtool.InputError, match=message):
+        read(saved(tmp_path, start + (good * 50 + bad) * 3), split_size=64, workers=2)
+
+
+def test_a_workbook_is_measured_unzipped(tmp_path):
+    path = workbook(tmp_path / "in.xlsx", Sales=[["tea", "jam"], ["tea"]])
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("padding.xml", bytes(9 << 20))
+    with pytest.raises(mrtool.LimitError, match="or save it as CSV"):
+        read(path, memory="1M")
+    assert read(path, memory="8M") == [["tea", "jam"], ["tea"]]
+
+
+def test_a_sheet_may_span_a_hundred_million_cells(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, "tea")
+        sheet.write(100_000, 999, "stray")
+    with pytest.raises(mrtool.LimitError, match="over 100 million cells; clear any stray"):
+        read(tmp_path / "in.xlsx")

@@ -156,3 +156,20 @@ def test_files_of_different_days_may_each_number_their_own_orders(tmp_path):
 def test_returns_are_mentioned(tmp_path, cli):
     path = saved(tmp_path, TEXT + "8,tea,-1\n")
     assert "negative quantity" in cli("mine", path).stderr
+
+
+def test_a_late_file_of_many_may_differ_from_the_rest(tmp_path):
+    usual = "order_id,item\n" + "".join(f"@{n},tea\n@{n},jam\n" for n in range(40))
+    odd = "Sales\n\n" + "".join(
+        ";".join(line.split(",")[::-1]) + "\n" for line in usual.splitlines()
+    )
+    for number in range(20):
+        saved(tmp_path, (odd if number == 18 else usual).replace("@", f"{number}-"), f"{number:02}")
+    assert read(tmp_path) == [["tea", "jam"]] * 800
+
+
+def test_a_late_file_is_judged_whole_if_its_start_shows_no_delimiter(tmp_path):
+    for number in range(20):
+        start, mark = ("green tea\n" * 60, ";") if number == 18 else ("", ",")
+        saved(tmp_path, start + f"green tea{mark}jam{mark}eggs\njam\n" * 40, f"{number:02}")
+    assert {item for basket in read(tmp_path) for item in basket} == {"green tea", "jam", "eggs"}

@@ -131,3 +131,20 @@ def test_numbers_fall_into_the_intervals_of_the_rules():
     ages = [20, 49, 49.5, 79, 200]
     found = mrtool.recommend(rules, [{"age": age, "town": "Ely"} for age in ages])
     assert found["item"].to_pylist() == ["drink=cola"] * 2 + ["drink=tea"] * 2
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "json", "fimi"])
+def test_a_long_file_of_rules_is_read_whole_and_its_fault_is_named(tmp_path, suffix):
+    baskets, path = random_baskets(1, 60, 12, 9), tmp_path / f"rules.{suffix}"
+    rules = mrtool.mine(baskets, min_count=2, confidence=0.3)
+    rules.write(path)
+    assert len(rules) > 4100
+    found, expected = (
+        mrtool.recommend(one, baskets, split_size="64K") for one in (path, rules.to_arrow())
+    )
+    assert found.select(["basket", "confidence"]) == expected.select(["basket", "confidence"])
+    lines = path.read_text().split("\n")
+    lines[4000] = lines[4000].replace("0.", "0x").replace("1.0", "one")
+    path.write_text("\n".join(lines))
+    with pytest.raises(mrtool.InputError, match="line 4001: "):
+        mrtool.recommend(path, baskets, split_size="64K")

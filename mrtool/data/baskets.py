@@ -69,10 +69,16 @@ def join_parts(written: Written, runner: Runner) -> Iterator[Dataset]:
 
 
 def _join(parts: list[dict[str, Part]], runner: Runner) -> Dataset:
+    if len(parts) == 1:  # as with each of many small files
+        return _dataset(parts[0], runner)
     builder = DatasetBuilder(runner)
     for part in parts:
-        (items,) = part["names"].batches(runner.files)
-        names, counts = Names.from_arrow(items["name"]), to_numpy(items["count"])
-        lengths = total_lengths(part["lengths"].batches(runner.files))
-        builder.add(Dataset([LinePart(part["part"])], names, counts, lengths))
+        builder.add(_dataset(part, runner))
     return builder.build()
+
+
+def _dataset(part: dict[str, Part], runner: Runner) -> Dataset:
+    (items,) = part["names"].batches(runner.files)
+    names, counts = Names.from_arrow(items["name"]), to_numpy(items["count"])
+    lengths = total_lengths(part["lengths"].batches(runner.files))
+    return Dataset([LinePart(part["part"])], names, counts, lengths)

@@ -21,7 +21,7 @@ from mrtool.engine.files import FileSystem, cause_of
 from mrtool.engine.locations import absolute, is_remote, is_uri, local_path
 from mrtool.engine.parts import write_part
 from mrtool.engine.workspace import Workspace
-from mrtool.errors import MrtoolError, RunError, UsageError
+from mrtool.errors import MrtoolError, RunError, UsageError, unwritable
 
 _OWN_FILE = re.compile(rf"{re.escape(MANIFEST)}|(items|(part|table)-\d+)(\.\w+)*\.arrows")
 
@@ -173,4 +173,4 @@ def _writing(path: str, kind: type[MrtoolError]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise kind(f"cannot write {path}: {cause_of(error)}; choose another path for -o") from error
+        raise unwritable(kind, path, cause_of(error)) from error

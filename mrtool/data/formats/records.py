@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby, islice, repeat
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
@@ -66,14 +67,11 @@ class RecordWriter:
                 )
 
     def _columns_of(self, records: list[Any]) -> Iterator[list[Any]]:
-        flat, has_lists = _flattened(records)
-        new = [x for x in dict.fromkeys(chain.from_iterable(flat)) if x not in self._columns]
-        self.is_ragged |= bool(new and self._written)
-        self._columns |= dict.fromkeys(new, False)
-        for name, is_listed in self._columns.items():
-            cells = list(map(dict.get, flat, repeat(name)))
-            self._columns[name] = is_listed or (has_lists and any(map(is_list, cells)))
-            yield cells
+        found, listed = _flat_columns(records)
+        self.is_ragged |= self._written > 0 and not found.keys() <= self._columns.keys()
+        for name in found:
+            self._columns[name] = self._columns.get(name, False) or name in listed
+        return (found.get(name) or [""] * len(records) for name in self._columns)
 
 
 def in_runs(records: Iterable[Any]) -> Iterator[list[Any]]:
@@ -93,17 +91,26 @@ def _kind_of(record: Any) -> str:
     return "object" if isinstance(record, Mapping) else "list" if is_list(record) else ""
 
 
-def _flattened(records: list[Any]) -> tuple[list[dict[str, Any]], bool]:
-    """The objects' cells by name, and whether any may be a list."""
-    if set(map(type, records)) == {dict} and set(map(type, set().union(*records))) <= {str}:
-        cells = list(chain.from_iterable(map(dict.values, records)))
-        kinds = set(map(type, cells))
-        if kinds <= _SCALARS:
-            return records, False
-        heads = (cell[0] for cell in cells if type(cell) is list and cell)
-        if kinds <= _SCALARS | {list} and set(map(type, heads)) <= _SCALARS:
-            return records, True
-    return [{} if record is BLANK else _flat(record) for record in records], True
+def _flat_columns(records: list[Any]) -> tuple[dict[str, list[Any]], set[str]]:
+    """The objects' cells by name, and the names that hold any list."""
+    if set(map(type, records)) == {dict}:
+        columns = _columns(records)
+        odd = {name for name in columns if not set(map(type, columns[name])) <= _SCALARS}
+        if set(map(type, columns)) <= {str} and all(_are_plain_lists(columns[x]) for x in odd):
+            return columns, odd
+    columns = _columns([{} if record is BLANK else _flat(record) for record in records])
+    return columns, {name for name in columns if any(map(is_list, columns[name]))}
+
+
+def _columns(records: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    has_all = len(set().union(*records)) == len(records[0])
+    names = records[0] if has_all else dict.fromkeys(chain.from_iterable(records))
+    return {name: list(map(dict.get, records, repeat(name))) for name in names}
+
+
+def _are_plain_lists(cells: list[Any]) -> bool:
+    heads = map(itemgetter(0), filter(None, cells))
+    return set(map(type, cells)) <= {list, type(None)} and set(map(type, heads)) <= _SCALARS
 
 
 def _flat(record: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:

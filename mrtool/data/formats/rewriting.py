@@ -20,7 +20,7 @@ from mrtool.engine.settings import MIB, format_size
 from mrtool.errors import InputError, LimitError
 
 LARGEST_WHOLE_NUMBER = 2.0**63
-_COPIES_IN_MEMORY, _FREE_BYTES = 16, 32 * MIB
+_COPIES, _UNZIPPED_COPIES, _FREE_BYTES = 16, 4, 32 * MIB
 
 
 class Original(NamedTuple):
@@ -50,10 +50,10 @@ class Original(NamedTuple):
         """It reads the file up to there, so it is for errors."""
         return self.source.line_at(offset, self.files)
 
-    def whole(self, remedy: str) -> bytes:
+    def whole(self, remedy: str, unzipped_bytes: int = 0) -> bytes:
         """The bytes of a format that cannot be streamed, if the budget can hold what they mean."""
         with self.files.open(self.source.path) as file:
-            needed = file.size() * _COPIES_IN_MEMORY - _FREE_BYTES
+            needed = max(file.size() * _COPIES, unzipped_bytes * _UNZIPPED_COPIES) - _FREE_BYTES
             if needed > self.memory_bytes:
                 raise LimitError(
                     f"{self.source.name} must be read whole, which --memory "
@@ -96,8 +96,10 @@ def _quoted(texts: Sequence[str]) -> Sequence[str]:
 def texts_of(values: Sequence[Any]) -> Sequence[str]:
     """The `cell_text` of each."""
     kinds = set(map(type, values))
-    return (
-        values if kinds <= {str} else list(map(str if kinds <= {str, int} else cell_text, values))
+    if kinds <= {str}:
+        return values
+    return list(
+        map(repr if kinds == {int} else _list_text if kinds == {list} else cell_text, values)
     )
 
 

@@ -1,13 +1,14 @@
 """Workbooks of Excel and OpenDocument."""
 
 import io
+import zipfile
 
 import pyarrow as pa
 
 from mrtool.data.ambiguity import AmbiguousInputError
 from mrtool.data.formats.records import in_runs, write_rows
 from mrtool.data.formats.rewriting import Original, Rewritten
-from mrtool.errors import InputError, UsageError
+from mrtool.errors import InputError, LimitError, UsageError
 
 _MOST_NOTE_ROWS = 10  # a sheet of one column, and no longer than this, is a cover note
 
@@ -17,7 +18,7 @@ def rewrite(original: Original, out: pa.NativeFile) -> Rewritten:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     name, wanted = original.source.name, original.options.sheet
-    content = io.BytesIO(original.whole("save it as CSV"))
+    content = io.BytesIO(original.whole("save it as CSV", _unzipped_bytes(original)))
     try:
         book = CalamineWorkbook.from_filelike(content)
         if wanted is None:
@@ -28,6 +29,11 @@ def rewrite(original: Original, out: pa.NativeFile) -> Rewritten:
         sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in titles)
         filled = [sheet for sheet in sheets if sheet.height]
     except CalamineError as error:
+        if "Cell limit exceeded" in str(error):
+            raise LimitError(
+                f"{name} has a sheet that spans over 100 million cells; "
+                "clear any stray cell far from the data, or save it as CSV"
+            ) from error
         raise InputError(
             f"{name} is not a spreadsheet that can be read ({error}); "
             "if it is a zip archive, unpack it, and otherwise save it again"
@@ -42,6 +48,14 @@ def rewrite(original: Original, out: pa.NativeFile) -> Rewritten:
         write_rows(rows, out)
     others = " or ".join(sheet.name for sheet in filled if sheet is not chosen[0])
     return Rewritten(f"sheet {chosen[0].name}" + f" and not {others}" * bool(others))
+
+
+def _unzipped_bytes(original: Original) -> int:
+    with original.files.open(original.source.path) as file:
+        try:
+            return sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+        except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+            return 0  # it is an xls file, or else calamine will say what is wrong
 
 
 def _title(name: str, titles: list[str], wanted: str) -> str:

@@ -1,4 +1,4 @@
-"""Changing the item ids of baskets."""
+"""Changing the ids of items and of cells."""
 
 from mrtool.native import Ints, Longs, kernel
 
@@ -35,3 +35,23 @@ def make_sets(
                 filled += 1
         new_offsets[row + 1] = filled
     return filled
+
+
+@kernel
+def number_pairs(
+    matrix: Ints, width: int, latest: Ints, places: Ints, cells: Ints, columns: Ints
+) -> int:
+    """List the distinct pairs of a cell and a column, and give their number.
+
+    `places` gets the pair of each entry of the matrix. `latest` starts as -1 for each cell.
+    """
+    count = 0
+    for column in range(width):
+        first = count
+        for at in range(column, len(matrix), width):
+            cell = matrix[at]
+            if latest[cell] < first:
+                latest[cell], cells[count], columns[count] = count, cell, column
+                count += 1
+            places[at] = latest[cell]
+    return count

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.data.dataset import Dataset, LinePart, Origin, lines_of
+from mrtool.data.kernels.recoding import number_pairs
 from mrtool.data.merging import SetMaker, counted
 from mrtool.data.names import Names, NameTable
 from mrtool.data.rows import parse_formats
@@ -17,7 +18,7 @@ from mrtool.data.tables.table import TAG_BYTES, Column, Table, number_values
 from mrtool.data.vocabulary import check_vocabulary
 from mrtool.engine import JobResult, Runner, Task
 from mrtool.engine.arrays import batch_of, from_lists, offsets_of
-from mrtool.native import Ints, Longs
+from mrtool.native import Ints
 
 
 def read_onehot(survey: Survey, runner: Runner) -> list[Dataset]:
@@ -88,9 +89,8 @@ def _row_offsets(matrix: np.ndarray) -> Ints:
 
 def _numbered(matrix: Ints, names: Names, values: NameTable) -> Ints:
     """Each cell's number among tagged values."""
-    pairs: Longs = matrix + np.arange(matrix.shape[1]) * len(names)
-    ordered = np.sort(pairs, axis=None)
-    distinct = ordered[np.diff(ordered, prepend=-1) > 0]
-    own, tags = names.take(distinct % len(names)), (distinct // len(names)).astype("<i4")
-    ids = values.add(own.prefixed(tags.view(np.uint8).reshape(len(own), TAG_BYTES)))
-    return ids[np.searchsorted(distinct, pairs)]
+    places, own, columns = np.empty((3, matrix.size), np.int32)
+    seen = np.full(len(names), -1, np.int32)
+    count = number_pairs(matrix.ravel(), matrix.shape[1], seen, places, own, columns)
+    tags = columns[:count].astype("<i4").view(np.uint8).reshape(count, TAG_BYTES)
+    return values.add(names.take(own[:count]).prefixed(tags))[places].reshape(matrix.shape)
