@@ -37,3 +37,8 @@ class RunError(MrtoolError):
 
 class LimitError(RunError):
     """The run would pass a limit, such as the memory budget or the number of results."""
+
+
+def unwritable(kind: type[MrtoolError], name: str, cause: str) -> MrtoolError:
+    """The error for an output. Before any work it is one of usage."""
+    return kind(f"cannot write {name}: {cause}; choose another path for -o")

@@ -1,8 +1,13 @@
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pyarrow as pa
 import pytest
 
 import mrtool
+from mrtool.engine import Job, LocalRunner, RangeSplit, Settings
 from tests import oracle
 from tests.oracle import found
 
@@ -60,3 +65,16 @@ def test_a_control_code_is_part_of_a_name():
 def test_a_misspelt_option_is_refused():
     with pytest.raises(TypeError, match="min_support"):
         mrtool.mine([["a"]], min_count=1, min_support=0.1)
+
+
+def test_threads_that_start_workers_leave_the_main_module():
+    main, meeting = sys.modules["__main__"], threading.Barrier(3)
+
+    def start(_):
+        with LocalRunner(Settings(workers=2)) as runner:
+            meeting.wait()
+            return runner.run(Job(), [RangeSplit(0, 1)]).table().num_rows
+
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(start, range(3))) == [1, 1, 1]
+    assert sys.modules["__main__"] is main

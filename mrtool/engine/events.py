@@ -18,6 +18,8 @@ from mrtool.engine.locations import is_uri
 from mrtool.errors import RunError, UsageError
 
 Phase: TypeAlias = Literal["map", "reduce"]
+DRIVER = 0
+"""Its number among the workers."""
 
 
 @dataclass(frozen=True)

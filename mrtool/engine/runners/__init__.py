@@ -10,7 +10,14 @@ from typing import Protocol, TypeAlias
 import cloudpickle
 import pyarrow as pa
 
-from mrtool.engine.events import Event, JobFinished, JobStarted, JobStopped, Listener
+from mrtool.engine.events import (
+    CompileStarted,
+    Event,
+    JobFinished,
+    JobStarted,
+    JobStopped,
+    Listener,
+)
 from mrtool.engine.files import FileSystem
 from mrtool.engine.heap import held_bytes
 from mrtool.engine.job import MAIN_OUTPUT, Job, Split
@@ -20,6 +27,7 @@ from mrtool.engine.settings import Settings
 from mrtool.engine.tasks import JobSpec, TaskResult
 from mrtool.engine.workspace import Answer, Errand, Workspace
 from mrtool.errors import MrtoolError, UsageError
+from mrtool.native import compile_missing
 
 Flow: TypeAlias = Callable[[Job, Sequence[Split]], Iterable[Answer]]
 """Runs a command's last job, and gives its output in order: as batches, or as parts."""
@@ -64,6 +72,11 @@ class Execution(Protocol):
 
     def close(self) -> None:
         """Stop whatever is still running."""
+
+
+def compile_kernels(listeners: list[Listener]) -> None:
+    """Those that the cache lacks, before any task can want them."""
+    compile_missing(lambda: [listener(CompileStarted()) for listener in listeners])
 
 
 class Runner(Workspace, ABC):

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
 from mrtool.engine.checkpoint import Checkpoint, is_intact
-from mrtool.engine.events import CompileStarted, JobRestored, Listener
+from mrtool.engine.events import JobRestored, Listener
 from mrtool.engine.files import FileSystem
 from mrtool.engine.job import Job, Split
 from mrtool.engine.locations import is_remote, local_path
-from mrtool.engine.runners import Runner
+from mrtool.engine.runners import Runner, compile_kernels
 from mrtool.engine.runners.ledger import Ledger
 from mrtool.engine.runners.pool import Pool, can_fork
 from mrtool.engine.runners.schedule import Restored, Schedule
@@ -19,7 +19,6 @@ from mrtool.engine.scratch import Scratch
 from mrtool.engine.settings import Settings, format_size
 from mrtool.engine.tasks import JobSpec, disk_error
 from mrtool.errors import InputError, LimitError, UsageError
-from mrtool.native import compile_missing
 from mrtool.version import __version__
 
 
@@ -43,7 +42,7 @@ class LocalRunner(Runner):
         for option, folder in (("scratch", settings.scratch), ("checkpoint", settings.checkpoint)):
             if is_remote(folder or ""):
                 raise UsageError(f"--{option} {folder} is not on this machine; give it a folder")
-        compile_missing(lambda: [listener(CompileStarted()) for listener in listeners])
+        compile_kernels(listeners)
         keeps = settings.checkpoint
         self._checkpoint = None if keeps is None else Checkpoint(local_path(keeps))
         store = self._checkpoint or Scratch(local_path(settings.scratch or ""))

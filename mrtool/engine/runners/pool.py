@@ -19,6 +19,7 @@ import pyarrow as pa
 from mrtool.engine.tasks import JobSpec, Message, TaskFailure, TaskRunner, TaskSpec
 
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+_HIDING = threading.Lock()  # or a second thread would put back the first one's stand-in
 
 
 @dataclass
@@ -109,12 +110,13 @@ class Pool:
 @contextmanager
 def _main_module_hidden() -> Iterator[None]:
     """Keep a spawned worker from running the user's script again. Jobs travel by cloudpickle."""
-    main = sys.modules["__main__"]
-    sys.modules["__main__"] = types.ModuleType("__main__")
-    try:
-        yield
-    finally:
-        sys.modules["__main__"] = main
+    with _HIDING:
+        main = sys.modules["__main__"]
+        sys.modules["__main__"] = types.ModuleType("__main__")
+        try:
+            yield
+        finally:
+            sys.modules["__main__"] = main
 
 
 @contextmanager

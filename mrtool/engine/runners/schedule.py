@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from mrtool.engine.checkpoint import Checkpoint
-from mrtool.engine.events import TaskEvent
+from mrtool.engine.events import DRIVER, TaskEvent
 from mrtool.engine.job import Split
 from mrtool.engine.runners.ledger import Ledger
 from mrtool.engine.runners.pool import Pool
@@ -15,7 +15,6 @@ from mrtool.engine.settings import MIB
 from mrtool.engine.tasks import JobSpec, Message, TaskFailure, TaskResult, TaskRunner, TaskSpec
 
 ATTEMPTS = 3
-_DRIVER = 0
 _SMALL_TASK_BYTES = 4 * MIB
 
 
@@ -49,7 +48,7 @@ class Schedule:
         self._spec, self._splits, self._restored = spec, splits, restored
         self._ledger, self._pool, self._slots = ledger, pool, slots
         self._inline_seconds, self._checkpoint = inline_seconds, checkpoint
-        self._inline = TaskRunner(spec, _DRIVER, ledger.noted)
+        self._inline = TaskRunner(spec, DRIVER, ledger.noted)
         self._waiting: deque[TaskSpec] = deque()
         self._running: dict[int, TaskSpec] = {}
         self._finished: dict[int, TaskResult] = {}
@@ -94,9 +93,9 @@ class Schedule:
         """Keep the job going until a task of this phase has finished."""
         while index not in self._finished:
             if self._runs_inline():
-                task = self._begin(_DRIVER)
+                task = self._begin(DRIVER)
                 started = time.perf_counter()
-                self._handle(_DRIVER, self._inline.attempt(task))
+                self._handle(DRIVER, self._inline.attempt(task))
                 self._inline_seconds -= time.perf_counter() - started
             else:
                 self.advance(timeout_seconds=None)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from mrtool.engine.events import (
+    DRIVER,
     Event,
     JobFinished,
     JobStarted,
@@ -17,8 +18,6 @@ from mrtool.engine.events import (
     TaskProgressed,
     TaskStarted,
 )
-
-DRIVER = 0
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from mrtool.engine.events import DRIVER
 from mrtool.output.notes.activities import activity
 from mrtool.tui.charts import (
     bar,
@@ -18,7 +19,7 @@ from mrtool.tui.charts import (
 )
 from mrtool.tui.model.stages import FIGURES, Stage
 from mrtool.tui.model.story import Story
-from mrtool.tui.model.workers import DRIVER, Lane, Workers
+from mrtool.tui.model.workers import Lane, Workers
 from mrtool.tui.screens.watch import WatchScreen
 
 _MARKS = {

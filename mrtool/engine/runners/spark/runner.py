@@ -9,11 +9,11 @@ from typing import Any, Self
 
 import cloudpickle
 
-from mrtool.engine.events import ClusterJoined, CompileStarted, Listener
+from mrtool.engine.events import ClusterJoined, Listener
 from mrtool.engine.files import FileSystem, cause_of
 from mrtool.engine.job import Job, Split
 from mrtool.engine.locations import absolute, is_remote, is_uri, local_path
-from mrtool.engine.runners import Runner
+from mrtool.engine.runners import Runner, compile_kernels
 from mrtool.engine.runners.ledger import Ledger
 from mrtool.engine.runners.spark.action import Action
 from mrtool.engine.runners.spark.cluster import Cluster
@@ -25,7 +25,6 @@ from mrtool.engine.settings import MIB, Settings
 from mrtool.engine.tasks import JobSpec
 from mrtool.engine.workspace import Answer, Errand
 from mrtool.errors import UsageError
-from mrtool.native import compile_missing
 
 _SMALL_ERRAND_BYTES = MIB  # reading this much is quicker than asking an executor to
 _CORES_OF_MACHINE: dict[str, int] = {}
@@ -50,7 +49,7 @@ class SparkRunner(Runner):
         **options: Any,
     ) -> None:
         settings, listeners = Settings.from_options(**options), list(listeners)
-        compile_missing(lambda: [listener(CompileStarted()) for listener in listeners])
+        compile_kernels(listeners)
         self._timeout_seconds = timeout_seconds
         self._context = context = session.sparkContext
         self._workers: dict[str, int] = {}
