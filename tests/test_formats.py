@@ -282,3 +282,31 @@ def test_a_sheet_may_span_a_hundred_million_cells(tmp_path):
         sheet.write(100_000, 999, "stray")
     with pytest.raises(mrtool.LimitError, match="over 100 million cells; clear any stray"):
         read(tmp_path / "in.xlsx")
+
+
+@pytest.mark.parametrize("kind", [bool, int, float, pd.SparseDtype(bool), pd.SparseDtype(int, 0)])
+@pytest.mark.parametrize("index", [None, "", "InvoiceNo"])
+def test_a_frame_of_flags_reads_as_its_csv_does(tmp_path, monkeypatch, kind, index):
+    monkeypatch.setattr("mrtool.data.formats.pandas_frames.PART_BASKETS", 16)
+    generator, names = random.Random(1), ["tea", " jam", "cafe\u0301", "never", "eggs"]
+    rows = [[x != "never" and generator.random() < 0.3 for x in names] for _ in range(50)]
+    frame = pd.DataFrame(rows, columns=names).astype(kind)
+    if index is not None:
+        frame.index = pd.Index([f"A{n * n}" for n in range(50)], name=index or None)
+    frame.to_csv(path := tmp_path / "in.csv", index=index is not None)
+    keep_ids, events = index is not None, []
+    assert read(frame, keep_ids=keep_ids, listeners=[events.append]) == read(
+        path, keep_ids=keep_ids
+    )
+    assert "survey" not in str(events)
+    for number, data in enumerate([frame, path]):
+        mrtool.init(data, tmp_path / f"{number}")
+    first, second = (json.loads((tmp_path / x / "mrtool-dataset.json").read_text()) for x in "01")
+    for member in ("layout", "id_columns", "item_columns", "lengths"):
+        assert first[member] == second[member]
+
+
+def test_a_frame_with_other_numbers_is_no_frame_of_flags():
+    frame = pd.DataFrame({"a": [0, 1, 1], "b": [1, 0, 1], "c": [1, 7.5, -2]})
+    assert read(frame)[1] == ["a=1", "b=0", "c=7.5"]
+    assert read(frame.assign(c=[1, None, 0])) == [["b", "c"], ["a"], ["a", "b"]]

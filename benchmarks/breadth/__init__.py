@@ -9,14 +9,14 @@ from pathlib import Path
 
 import mrtool
 from benchmarks.breadth.cases import CASES, MINE
-from benchmarks.breadth.inputs import BASKETS, path_of
+from benchmarks.breadth.inputs import BASKETS, OUT, path_of
 from benchmarks.timing import MRTOOL, timed
 from benchmarks.workloads import WORK
 from mrtool.cli.completion import commands_of
 from mrtool.cli.main import app
 
 SMALL, TENTH, LARGE = 0.01, 0.1, 1
-BASELINES, OUT = Path(__file__).with_name("baselines.py"), WORK / "breadth" / "out"
+BASELINES = Path(__file__).with_name("baselines.py")
 
 
 def words_of(text, scale):
@@ -29,17 +29,20 @@ def words_of(text, scale):
         return path_of(word[1:], scale) if word[0] == "@" else word.replace("OUT", f"{OUT}/out")
 
     words = [str(filled(word)) for word in text.split()]
+    clear_output()
+    return words
+
+
+def clear_output():
     shutil.rmtree(OUT, ignore_errors=True)
     OUT.mkdir(parents=True)
-    return words
 
 
 @functools.cache
 def seconds_of(text, scale):
     is_ours = hasattr(mrtool, text.split()[0]) or text.startswith("classify")
-    return timed([*([MRTOOL] if is_ours else [sys.executable, BASELINES]), *words_of(text, scale)])[
-        0
-    ]
+    program = [MRTOOL] if is_ours else [sys.executable, BASELINES]
+    return timed([*program, *words_of(text, scale)])[0]
 
 
 def seconds_in_python(text, scale):
@@ -57,15 +60,42 @@ def seconds_in_python(text, scale):
     return time.perf_counter() - started
 
 
+def seconds_of_call(prepare, scale):
+    clear_output()
+    call, started = prepare(scale), time.perf_counter()
+    call()
+    return time.perf_counter() - started
+
+
+def of_command(command, baseline):
+    small, tenth, large = (seconds_of(command, x) for x in (SMALL, TENTH, LARGE))
+    return tenth, [small, large, seconds_in_python(command, LARGE), seconds_of(baseline, LARGE)]
+
+
+def of_call(call, baseline):
+    small, tenth, large = (seconds_of_call(call, x) for x in (SMALL, TENTH, LARGE))
+    return tenth, [small, large, seconds_of_call(baseline, LARGE)]
+
+
+def print_table(columns, groups, measure, pattern):
+    print(
+        f"\n| Case | {' | '.join(columns)} | Ratio | Growth |\n" + "|---" * (len(columns) + 3) + "|"
+    )
+    for title, cases in groups.items():
+        print(f"| **{title}** |" + " |" * (len(columns) + 2))
+        for name, case in cases.items():
+            if re.search(pattern, f"{title} {name}"):
+                tenth, seconds = measure(*case)
+                times, large = " | ".join(f"{x:.2f}" for x in seconds), seconds[1]
+                print(
+                    f"| {name} | {times} | {large / seconds[-1]:.1f} | {large / tenth:.1f} |",
+                    flush=True,
+                )
+
+
 def run(options):
-    print("\n| Case | Small | Large | In Python | Baseline | Ratio | Growth |\n" + "|---" * 7 + "|")
-    for title, cases in CASES.items():
-        print(f"| **{title}** |" + " |" * 6)
-        for name, (command, baseline) in cases.items():
-            if not re.search(options.only, f"{title} {name}"):
-                continue
-            small, tenth, large = (seconds_of(command, x) for x in (SMALL, TENTH, LARGE))
-            inside, other = seconds_in_python(command, LARGE), seconds_of(baseline, LARGE)
-            times = " | ".join(f"{x:.2f}" for x in (small, large, inside, other))
-            print(f"| {name} | {times} | {large / other:.1f} | {large / tenth:.1f} |", flush=True)
+    from benchmarks.breadth.calls import CALLS
+
+    print_table(["Small", "Large", "In Python", "Baseline"], CASES, of_command, options.only)
+    print_table(["Small", "Large", "Baseline"], CALLS, of_call, options.only)
     return True

@@ -14,6 +14,7 @@ import mrtool
 from benchmarks.workloads import WORK
 
 BASKETS, ROWS = 2_000_000, 500_000
+OUT = WORK / "breadth" / "out"
 _MAKERS = {}
 _PLAIN = csv.WriteOptions(quoting_style="none", quoting_header="none")
 

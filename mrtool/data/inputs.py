@@ -91,7 +91,8 @@ def read_input(data: Data, options: ReadOptions, runner: Runner) -> Input:
         found = [_IN_MEMORY]
         held = _in_memory(data, options, runner)
         if isinstance(held, Dataset):
-            return Input(source, [held], ["Python objects"], None)
+            kind = "DataFrame" if held.origin.layout == "onehot" else "Python objects"
+            return Input(source, [held], [kind, *(f"id {x}" for x in held.origin.id_columns)], None)
         samples = [held]
     else:
         found = find_inputs(paths, runner.files)
@@ -199,8 +200,10 @@ def _in_memory(data: Any, options: ReadOptions, runner: Runner) -> Dataset | Sam
             f"cannot read {what}; pass a path, a data frame, or baskets such as "
             "[['tea', 'jam'], ['tea']]"
         )
-    from mrtool.data.formats import arrow
+    from mrtool.data.formats import arrow, pandas_frames
 
+    if pandas_frames.is_frame(data) and (flags := pandas_frames.read_onehot(data, options, runner)):
+        return flags
     path = runner.new_path("text")
     schema: Schema | None
     if is_frame:

@@ -3,48 +3,66 @@
 import hashlib
 import numbers
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
 
-from mrtool.data.dataset import Dataset, LinePart
+from mrtool.data.dataset import Dataset, LinePart, Origin, lines_of
 from mrtool.data.merging import DatasetBuilder
 from mrtool.data.names import Names
 from mrtool.data.sources import ID_MARK
 from mrtool.data.spelling import clean
 from mrtool.engine import Runner
-from mrtool.engine.arrays import batch_of, from_lists, offsets_of
+from mrtool.engine.arrays import offsets_of
 from mrtool.engine.files import digest
 from mrtool.engine.parts import write_part
 from mrtool.errors import InputError
+from mrtool.native import Ints, Longs
 
-_PART_BASKETS = 1 << 15
+PART_BASKETS = 1 << 15
 _EXAMPLE = "[['tea', 'jam'], ['tea']]"
 
 
 def read_objects(baskets: Iterable[Iterable[Any]], runner: Runner) -> Dataset:
     """Stream baskets into line space. An item is text or a whole number; None and NaN are none."""
     ids: dict[Any, int] = defaultdict(count().__next__)
-    parts, stream, done = [], iter(baskets), 0
-    while rows := list(islice(stream, _PART_BASKETS)):
+    return dataset_of(_numbered(iter(baskets), ids), ids, runner, Origin())
+
+
+def dataset_of(
+    runs: Iterable[tuple[Longs, Ints, Names | None]],
+    items: Iterable[Any],
+    runner: Runner,
+    origin: Origin,
+) -> Dataset:
+    """Runs are the offsets, the positions among `items`, and any ids. They are read first."""
+    parts = []
+    for offsets, positions, ids in runs:
+        lines = lines_of(offsets.astype(np.int32), positions, ids)
+        parts.append(LinePart(write_part(runner.files, runner.new_path("lines.arrow"), lines)))
+    builder = DatasetBuilder(runner)
+    names = Names.of(map(_name, items))
+    runner.pin("the input's items", lambda: hashlib.sha256(names.lines()).hexdigest())
+    runner.pin("the input", lambda: [digest(part.lines.path, runner.files) for part in parts])
+    builder.add_uncounted(parts, names)
+    return replace(builder.build(), origin=origin)
+
+
+def _numbered(baskets: Iterator[Any], ids: dict[Any, int]) -> Iterator[tuple[Longs, Ints, None]]:
+    done = 0
+    while rows := list(islice(baskets, PART_BASKETS)):
         if not {list, tuple, set, frozenset}.issuperset(map(type, rows)):
             rows = [_listed(row, number) for number, row in enumerate(rows, done + 1)]
-        offsets = offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))  # type: ignore[arg-type]
+        offsets = offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))
         try:
             items = np.fromiter(map(ids.__getitem__, chain.from_iterable(rows)), np.int32)
         except TypeError as error:
             raise InputError(f"an item must be text or a whole number ({error})") from error
-        lines = batch_of(items=from_lists(offsets.astype(np.int32), items))
-        parts.append(LinePart(write_part(runner.files, runner.new_path("lines.arrow"), lines)))
+        yield offsets, items, None
         done += len(rows)
-    builder = DatasetBuilder(runner)
-    names = Names.of(map(_name, ids))
-    runner.pin("the input's items", lambda: hashlib.sha256(names.lines()).hexdigest())
-    runner.pin("the input", lambda: [digest(part.lines.path, runner.files) for part in parts])
-    builder.add_uncounted(parts, names)
-    return builder.build()
 
 
 def _listed(basket: Any, number: int) -> list[Any]:

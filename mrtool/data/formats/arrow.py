@@ -1,6 +1,5 @@
 """Formats that come as Arrow batches: Parquet, Arrow files and data frames."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,14 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, types
 
+from mrtool.data.formats import pandas_frames
 from mrtool.data.formats.rewriting import (
     LARGEST_WHOLE_NUMBER,
     Original,
     Rewritten,
     cell_text,
-    is_list,
     marked_item,
-    texts_of,
 )
 from mrtool.data.names import Names
 from mrtool.data.sources import LIST_MARK, Schema
@@ -39,22 +37,13 @@ def rewrite_file(original: Original, out: pa.NativeFile) -> Rewritten:
 
 def frame_batches(frame: Any) -> Iterator[pa.RecordBatch]:
     """The batches of a pandas frame, or of anything that offers an Arrow stream."""
-    pandas = sys.modules.get("pandas")
-    if isinstance(frame, pa.Array | pa.ChunkedArray):
-        frame = pa.table({"items": frame})
-    if pandas is None or not isinstance(frame, pandas.DataFrame):
-        yield from pa.RecordBatchReader.from_stream(frame)
-        return
-    # Arrow refuses what pandas often holds: sparse columns, and text mixed with numbers.
-    step = 16 * _batch_rows(frame.shape[1])
-    has_index = any(frame.index.names) or not pandas.api.types.is_integer_dtype(frame.index)
-    for start in range(0, len(frame), step):
-        rows = frame.iloc[start : start + step]
-        levels = range(rows.index.nlevels if has_index else 0)
-        named = [(rows.index.names[n] or "", rows.index.get_level_values(n)) for n in levels]
-        names, columns = zip(*named, *rows.items(), strict=True)
-        arrays = [_from_pandas(column, pandas) for column in columns]
-        yield from pa.Table.from_arrays(arrays, list(map(str, names))).to_batches()
+    if pandas_frames.is_frame(frame):
+        yield from pandas_frames.batches(frame, 16 * _batch_rows(frame.shape[1]))
+    else:
+        is_column = isinstance(frame, pa.Array | pa.ChunkedArray)
+        yield from pa.RecordBatchReader.from_stream(
+            pa.table({"items": frame}) if is_column else frame
+        )
 
 
 def write_batches(batches: Iterable[pa.RecordBatch], name: str, out: pa.NativeFile) -> Schema:
@@ -104,22 +93,6 @@ def _batch_rows(columns: int) -> int:
     return max(1024, _BATCH_CELLS // max(1, columns))
 
 
-def _from_pandas(column: Any, pandas: Any) -> Array:
-    if isinstance(
-        column.dtype, pandas.CategoricalDtype | pandas.IntervalDtype | pandas.PeriodDtype
-    ):
-        column = column.astype(object)
-    if isinstance(column.dtype, pandas.SparseDtype):
-        return pa.array(np.asarray(column), from_pandas=True)
-    if column.dtype != object:
-        return pa.array(column, from_pandas=True)
-    values = [None if absent else one for one, absent in zip(column, column.isna(), strict=True)]
-    if any(map(is_list, values)):
-        lists = [one if one is None or is_list(one) else [one] for one in values]
-        return pa.array([one if one is None else list(map(cell_text, one)) for one in lists])
-    return pa.array(texts_of(values), _TEXT)
-
-
 def _is_list(column: Array) -> bool:
     return any(is_kind(column.type) for is_kind in _LISTS)
 
@@ -140,6 +113,8 @@ def _leaves(name: str, column: Array) -> Iterator[tuple[str, Array]]:
 
 
 def _column_text(name: str, title: str, column: Array) -> Array:
+    if types.is_integer(column.type) or types.is_boolean(column.type):
+        return column  # the writer spells these alike, and without quotes
     try:
         return _text(column)
     except pa.ArrowException as error:
