@@ -200,7 +200,7 @@ def test_arff_of_zeros_and_ones_is_one_hot(tmp_path, rows):
         ('["a"]\n{"b": 1}\n', "line 2: the rows must be all lists"),
         ('{"order": 1, "item": "a"}\n\n{"item": "b"}\n', "line 3: the row has no basket id"),
         (b"PAR1\x15 and no more", "cut short or damaged"),
-        (b"PK\x03\x04rest", "not a spreadsheet"),
+        (b"PK\x03\x04rest", "not a workbook"),
     ],
     ids=lambda value: str(value)[-30:],
 )
@@ -310,3 +310,22 @@ def test_a_frame_with_other_numbers_is_no_frame_of_flags():
     frame = pd.DataFrame({"a": [0, 1, 1], "b": [1, 0, 1], "c": [1, 7.5, -2]})
     assert read(frame)[1] == ["a=1", "b=0", "c=7.5"]
     assert read(frame.assign(c=[1, None, 0])) == [["b", "c"], ["a"], ["a", "b"]]
+
+
+@pytest.mark.parametrize("orient", ["records", "split", "table", "columns", "index"])
+def test_json_of_pandas_is_read_or_refused_with_advice(tmp_path, orient):
+    frame = pd.DataFrame({"order_id": [1, 1, 2, 2], "item": ["tea", "jam", "tea", "ham"]})
+    path = saved(tmp_path, frame.to_json(orient=orient))
+    if orient in ("columns", "index"):
+        with pytest.raises(mrtool.InputError, match='orient="records"'):
+            read(path)
+    else:
+        assert read(path) == [["tea", "jam"], ["tea", "ham"]]
+
+
+@pytest.mark.parametrize("format", ["json lines", "json array"])
+def test_json_keeps_long_numbers_and_takes_nan_as_missing(tmp_path, format):
+    items = [10**22 + 1, f'NaN "{10**22}', float("nan"), 1.2345678901234567e-4]
+    columns = {"order_id": [10**20 + n // 2 for n in range(4)], "item": items}
+    found = read(FORMATS[format](columns, tmp_path / "in"), keep_ids=True)
+    assert found == [(f"{10**20}", [*map(str, items[:2])]), (f"{10**20 + 1}", [str(items[3])])]

@@ -4,7 +4,7 @@ import pytest
 
 import mrtool
 from mrtool.data.ambiguity import AmbiguousInputError
-from tests.reading import read, saved
+from tests.reading import as_csv, read, saved
 
 BASKETS = [["tea", "jam"], ["jam"], ["egg", "tea", "jam"], ["tea"]]
 IDS = ["1", "2", "3", "4"]
@@ -177,3 +177,63 @@ def test_files_must_agree_on_their_columns(tmp_path):
     paths = [saved(tmp_path, f"order,{name}\n1,a\n", f"{name}.csv") for name in ("item", "sku")]
     with pytest.raises(mrtool.InputError, match="do not both have the column item"):
         read(paths)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["['tea', 'a, b']", "['tea']", "NA"],
+        ["['tea' 'a, b']", "tea", "nan"],
+        ['c("tea", "a, b")', "tea", "character(0)"],
+        ['{tea,"a, b"}', "{tea}", "\\N"],
+        ["('tea', 'a, b')", "('tea',)", "()"],
+        ["frozenset({'tea', 'a, b'})", "frozenset({'tea'})", "frozenset()"],
+        ["array(['tea', 'a, b'], dtype=object)", "array(['tea'], dtype='<U3')", "array([])"],
+        ["[np.str_('tea'), np.str_('a, b')]", "[np.str_('tea')]", "[]"],
+    ],
+    ids=lambda cells: cells[0],
+)
+def test_lists_as_other_programs_print_them(tmp_path, cells):
+    path = saved(tmp_path, as_csv([["order_id", "items"], *enumerate(cells, 1)]))
+    assert read(path) == [["tea", "a, b"], ["tea"], []]
+
+
+def test_whole_numbers_in_lists_have_no_point(tmp_path):
+    cells = ["[1. 2.5]", "[1.0, 2]", "[np.int64(2)]", "c(1, 2)"]
+    path = saved(tmp_path, as_csv([["order_id", "items"], *enumerate(cells, 1)]))
+    assert read(path) == [["1", "2.5"], ["1", "2"], ["2"], ["1", "2"]]
+
+
+def test_a_few_names_in_brackets_are_not_lists(tmp_path):
+    lines = [[1, "[old, broken]"], [1, "tea"], [2, "jam"], [2, "tea"], [3, "c(1)"], [3, "eggs"]]
+    lines += [[4, "tea"], [4, "jam"]]
+    baskets = read(saved(tmp_path, as_csv([["order_id", "item"], *lines])))
+    assert baskets[::2] == [["[old, broken]", "tea"], ["c(1)", "eggs"]]
+
+
+def test_lists_of_objects_in_cells_are_refused(tmp_path):
+    text = as_csv([["order_id", "items"], [1, '[{"sku": "tea", "qty": 1}]'], [2, "[]"]])
+    with pytest.raises(mrtool.InputError, match="objects, not names, in the column items"):
+        read(saved(tmp_path, text))
+
+
+@pytest.mark.parametrize("name", ["0.csv", "2.csv"])
+@pytest.mark.parametrize("title", ["Sales 2 May,\n,\n", "Sales 2 May\n\n"])
+@pytest.mark.parametrize(
+    "text", ["order_id,item\n1,tea\n1,jam\n2,tea\n", "colour,size\nred,1\nblue,2\nred,2\nred,1\n"]
+)
+def test_a_day_with_a_title_and_no_rows_adds_nothing(tmp_path, name, title, text):
+    expected = read(saved(tmp_path, text, "1.csv"))
+    saved(tmp_path, title + text.partition("\n")[0] + "\n", name)
+    assert read(tmp_path) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["tea,jam\nham,eggs\n", "tea,bread,eggs\nbun,pie,ham\nfig,pie,milk\nbun,nut\nfig,jam,ham\n"],
+)
+def test_items_of_the_files_before_are_no_header(tmp_path, text):
+    first = "jam,milk\nham\nham,tea,bread,jam\neggs,tea\n"
+    saved(tmp_path, first, "a.csv")
+    saved(tmp_path, text, "b.csv")
+    assert read(tmp_path) == [line.split(",") for line in (first + text).splitlines()]

@@ -110,6 +110,14 @@ def test_rules_across_levels(tmp_path):
             "line 3: the row has fewer cells",
         ),
         ('antecedent\tconsequent\tconfidence\n["a"]\tb\t1\n', "line 2: the rule is damaged"),
+        (
+            'antecedent,consequent\n"[""a""]","[""b""]"\n',
+            "line 1: this is a rule with no confidence",
+        ),
+        (
+            'antecedent\tconsequent\tconfidence\n["a"]\t["b"]\tn/a\n',
+            "its confidence .'n/a' is not a",
+        ),
         ("a ==> b (1, 0.5)\na ==> b (1", "line 2: this is not a rule"),
         ('[\n{"antecedent":["a"],"conse', "line 2: this is not"),
     ],
@@ -148,3 +156,10 @@ def test_a_long_file_of_rules_is_read_whole_and_its_fault_is_named(tmp_path, suf
     path.write_text("\n".join(lines))
     with pytest.raises(mrtool.InputError, match="line 4001: "):
         mrtool.recommend(path, baskets, split_size="64K")
+
+
+def test_rules_that_pandas_saved_again(tmp_path):
+    pairs = [["tea", name] for name in NAMES]
+    rules = mrtool.mine(pairs, min_count=1, confidence=0)
+    rules.to_pandas().to_csv(tmp_path / "rules.csv")
+    assert mrtool.recommend(tmp_path / "rules.csv", pairs) == mrtool.recommend(rules, pairs)

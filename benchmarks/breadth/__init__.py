@@ -11,7 +11,6 @@ import mrtool
 from benchmarks.breadth.cases import CASES, MINE
 from benchmarks.breadth.inputs import BASKETS, OUT, path_of
 from benchmarks.timing import MRTOOL, timed
-from benchmarks.workloads import WORK
 from mrtool.cli.completion import commands_of
 from mrtool.cli.main import app
 

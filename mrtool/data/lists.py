@@ -8,21 +8,28 @@ import orjson
 import pyarrow.compute as pc
 
 from mrtool.data.kernels.lists import BARE, WHOLE, Pieces, split_brackets
-from mrtool.data.layouts.grid import BRACKETS
+from mrtool.data.layouts.grid import BRACKETS, LIST_CALL
+from mrtool.data.layouts.words import is_missing
 from mrtool.data.names import Names, NameTable
 from mrtool.data.sources import LIST_MARK
 from mrtool.engine.arrays import Array, from_lists, from_numpy, to_lists, to_numpy
 from mrtool.native import Ints
 
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\.")
+_CALLS = {
+    r"^(?:character|integer|numeric)\(0\)$": "[]",
+    rf"(?s)^{LIST_CALL}\([\[{{](.*)[\]}}](?:,\s*dtype=[^,]*)?\)$": r"[\1]",
+    rf"(?s)^{LIST_CALL}\((.*)\)$": r"[\1]",
+    r"""([\[{(,]\s*)np\.\w+\(('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^()]*)\)""": r"\1\2",
+}
 
 
 def split_cells(cells: Names, chosen: Ints, separator: str) -> tuple[Ints, Names]:
     """The items in some cells, as offsets into names."""
     if separator == BRACKETS:
-        lists, pieces = bracketed(cells)
+        lists, pieces = bracketed(_without_calls(cells))
         offsets, items = to_lists(lists.take(from_numpy(chosen)))
-        names = Names.of(_unescaped(piece).encode() for piece in pieces)
+        names = Names.of(unescaped(piece).encode() for piece in pieces)
         return offsets, _trimmed(names.to_arrow()).take(items)
     if separator != LIST_MARK and b'"' in cells.data.tobytes():
         split = (_quoted(cell.decode(), separator) for cell in cells)
@@ -45,6 +52,14 @@ def bracketed(cells: Names) -> tuple[Array, Names]:
     return from_lists(out.firsts, positions), table.names()
 
 
+def _without_calls(cells: Names) -> Names:
+    """`c("tea")`, `frozenset({'tea'})` and `[np.str_('tea')]` as plain lists."""
+    text = cells.to_arrow()
+    for pattern, plain in _CALLS.items() if ord("(") in cells.data else ():
+        text = pc.replace_substring_regex(text, pattern, plain)
+    return Names.from_arrow(text)
+
+
 def _trimmed(names: Array) -> Names:
     return Names.from_arrow(pc.utf8_trim_whitespace(names))
 
@@ -54,11 +69,16 @@ def _quoted(cell: str, separator: str) -> list[str]:
     return [item for row in rows for item in row]
 
 
-def _unescaped(piece: bytes) -> str:
+def unescaped(piece: bytes) -> str:
+    """A piece's item, which is empty if it is missing. As in other formats, 2.0 is 2."""
     text = piece[1:].decode()
-    if piece[0] == BARE and text.strip() in ("null", "NULL", "None", "nan"):
+    if piece[0] == WHOLE:
+        return "" if is_missing(text) else text
+    if piece[0] != BARE:
+        return _ESCAPE.sub(_character, text)
+    if text.strip() in ("null", "NULL", "None", "nan", "NA"):
         return ""
-    return text if piece[0] in (BARE, WHOLE) else _ESCAPE.sub(_character, text)
+    return re.sub(r"^(-?\d+)\.0*\s*$", r"\1", text)
 
 
 def _character(escape: re.Match[str]) -> str:

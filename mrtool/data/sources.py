@@ -41,7 +41,7 @@ _COMPRESSIONS = {
     "xz": rb"\xfd7zXZ\x00",
 }
 _BINARY_FORMATS = {
-    "spreadsheet": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "Parquet": rb"PAR1[\x15\x00]",
     "Arrow": rb"ARROW1\0",
 }
@@ -160,7 +160,7 @@ def examine(name: str, options: ReadOptions, runner: Runner) -> Sample:
         if encoding is None:
             raise InputError(
                 f"{source.name} is binary, not text; give CSV or other text, JSON, ARFF, "
-                "Parquet or a spreadsheet"
+                "Parquet or a workbook"
             )
     sample = _decoded(replace(source, encoding=encoding), head, is_whole)
     formats = (kind for kind, mark in _TEXT_FORMATS.items() if re.match(mark, sample.text))

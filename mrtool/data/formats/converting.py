@@ -30,7 +30,7 @@ _REWRITERS = {
     "JSON": json.rewrite,
     "Parquet": arrow.rewrite_file,
     "SPMF": spmf.rewrite,
-    "spreadsheet": sheets.rewrite,
+    "workbook": sheets.rewrite,
 }
 _TEXT_PER_BYTE = 4  # about how much a file of columns grows
 
@@ -93,7 +93,7 @@ def _cut(source: TextSource, runner: Runner) -> list[range]:
     if format in ("Parquet", "Arrow"):
         cuts = [*range(0, size, max(split_bytes // _TEXT_PER_BYTE, size // 1000, 1)), size]
         return [range(*bounds) for bounds in pairwise(cuts)]
-    if size <= split_bytes or format == "spreadsheet":
+    if size <= split_bytes or format == "workbook":
         return [range(size)]
     if format == "JSON" and json.first_of_lines(source, files) is None:
         return [range(size)]

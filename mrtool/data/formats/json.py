@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -17,6 +18,9 @@ from mrtool.data.splitting import LONGEST_LINE_BYTES
 from mrtool.engine.files import FileSystem
 from mrtool.errors import InputError
 
+_SHAPES = bytes(48 if chr(n) in "0123456789" else 46 if chr(n) == "." else 32 for n in range(256))
+_INEXACT = re.compile(rb'("(?:[^"\\\n]|\\.)*+"?)|(?<![\w.+-])(?:(-?\d{19,}+)|NaN)(?![\w.])')
+
 
 def first_of_lines(source: TextSource, files: FileSystem) -> Any:
     """The first record of JSON Lines, or None if the file is one document."""
@@ -25,7 +29,11 @@ def first_of_lines(source: TextSource, files: FileSystem) -> Any:
         lines = map(str.strip, iter(partial(text.readline, LONGEST_LINE_BYTES), ""))
         first = list(islice(filter(None, lines), 2))
     try:
-        return orjson.loads(first[0]) if len(first) > 1 else None
+        return (
+            orjson.loads(_exact(first[0].encode(errors="surrogateescape")))
+            if len(first) > 1
+            else None
+        )
     except orjson.JSONDecodeError:
         return None
 
@@ -53,7 +61,7 @@ def _lines(original: Original) -> Iterator[list[Any]]:
     """Runs of records, with one for each line."""
     done = 0
     for _, block in original.blocks(original.share):
-        for lines in in_runs(block.splitlines()):
+        for lines in in_runs(_exact(block).splitlines()):
             try:
                 records = list(map(orjson.loads, lines))
             except orjson.JSONDecodeError:  # a blank line, or a fault to be named
@@ -64,6 +72,13 @@ def _lines(original: Original) -> Iterator[list[Any]]:
                 ]
             done += len(lines)
             yield records
+
+
+def _exact(text: bytes) -> bytes:
+    """orjson would round a whole number of over 64 bits, and refuse the NaN that Python writes."""
+    if b"NaN" not in text and b" " + b"0" * 19 not in text.translate(_SHAPES):
+        return text
+    return _INEXACT.sub(lambda one: one[1] or (b'"%b"' % one[2] if one[2] else b"null"), text)
 
 
 def _parsed(text: str | bytes, original: Original, lines_above: int) -> Any:
@@ -81,11 +96,29 @@ def _parsed(text: str | bytes, original: Original, lines_above: int) -> Any:
 def _rows(original: Original) -> list[Any]:
     """The rows of a document: itself, or the one array of rows that an object wraps."""
     text = original.whole("save it as JSON Lines").removeprefix(codecs.BOM_UTF8)
-    document = _parsed(text, original, 0)
+    document = _parsed(_exact(text), original, 0)
 
     def has_rows(value: Any) -> bool:
         return isinstance(value, list) and any(isinstance(row, list | dict) for row in value)
 
     inner = list(filter(has_rows, document.values())) if isinstance(document, dict) else []
     rows: list[Any] = inner[0] if len(inner) == 1 else document
+    names = document.get("columns") if inner and rows is document.get("data") else None
+    if isinstance(names, list) and all(type(x) is list and len(x) == len(names) for x in rows):
+        return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+    if _is_keyed(rows):
+        raise InputError(
+            f"{original.source.name} is one object with a member for each row or column; "
+            'save an array of rows, as pandas does with orient="records"'
+        )
     return rows if has_rows(rows) or rows == [] else [rows]
+
+
+def _is_keyed(document: Any) -> bool:
+    """Whether it is a whole table, and not one row."""
+    members = list(document.values()) if isinstance(document, dict) else []
+    if members and all(isinstance(one, dict) for one in members):
+        is_numbered = all(map(str.isdigit, document)) or all(map(str.isdigit, members[0]))
+        are_alike = len(set(map(tuple, members))) == 1
+        return is_numbered or (are_alike and min(len(members), len(members[0])) > 1)
+    return len(members) > 2 and all(isinstance(one, list) for one in members)

@@ -35,11 +35,11 @@ def rewrite(original: Original, out: pa.NativeFile) -> Rewritten:
                 "clear any stray cell far from the data, or save it as CSV"
             ) from error
         raise InputError(
-            f"{name} is not a spreadsheet that can be read ({error}); "
+            f"{name} is not a workbook that can be read ({error}); "
             "if it is a zip archive, unpack it, and otherwise save it again"
         ) from error
     if not filled:
-        return Rewritten("spreadsheet")
+        return Rewritten("workbook")
     chosen = [one for one in filled if one.width > 1 or one.height > _MOST_NOTE_ROWS] or filled
     if len(chosen) > 1:
         choices = {f"for {sheet.name}": ["--sheet", sheet.name] for sheet in chosen}

@@ -7,7 +7,7 @@ from mrtool.native import Bytes, Ints, Longs, helper, kernel
 
 BARE, WHOLE = b",="
 """A piece's first byte is one of these, or else the quote that it had."""
-_SQUARE, _CURLY, _ROUND, _ZERO, _NINE = b"[{(09"
+_SQUARE, _CURLY, _ROUND, _POINT, _ZERO, _NINE = b"[{(.09"
 
 
 class Pieces(NamedTuple):
@@ -29,7 +29,9 @@ def _is_bracketed(cell: Bytes) -> bool:
 @helper
 def _are_numbers(text: Bytes) -> bool:
     at = 0
-    while at < len(text) and (_ZERO <= text[at] <= _NINE or is_blank(text[at])):
+    while at < len(text) and (
+        _ZERO <= text[at] <= _NINE or text[at] == _POINT or is_blank(text[at])
+    ):
         at += 1
     return at == len(text)
 

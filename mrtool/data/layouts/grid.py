@@ -14,6 +14,8 @@ Rows: TypeAlias = Sequence[Sequence[str]]
 MOST_ROWS = 1000
 BRACKETS = "["
 """In place of a separator: each cell is a list in brackets."""
+LIST_CALL = r"(?:c|list|set|frozenset|array|character|integer|numeric)"
+_LIST = rf"\[.*\]|\{{.*\}}|\(\s*(?:['\"].*)?\)|{LIST_CALL}\(.*\)"
 
 
 class Row(NamedTuple):
@@ -78,7 +80,7 @@ def wanders(rows: Rows) -> bool:
 
 def list_separator(cells: Sequence[str], is_promised: bool) -> str:
     """What separates the items of cells that are lists, or nothing if they are single names."""
-    if cells and all(re.fullmatch(r"(?s)\[.*\]|\{.*\}|\(\s*'.*\)", cell) for cell in cells):
+    if _are_bracketed(cells, is_promised):
         is_interval = all(re.fullmatch(r"\[[-\d.]+[,-] ?[-\d.]+\]", cell) for cell in cells)
         return "" if is_interval and not is_promised else BRACKETS
     presence = {mark: sum(mark in cell for cell in cells) for mark in ",;|"}
@@ -93,6 +95,19 @@ def list_separator(cells: Sequence[str], is_promised: bool) -> str:
     recurs = places.total() >= (1.5 if mark == " " else 1.2) * len(places)
     is_varied = mark != " " or are_distinct(cells, 0.5)
     return mark if is_common and recurs and is_varied else ""
+
+
+def _are_bracketed(cells: Sequence[str], is_promised: bool) -> bool:
+    """Some may be missing, and R writes a list of one item as that item."""
+    is_list = re.compile(rf"{_LIST}|\(.*\)" if is_promised else _LIST, re.DOTALL).fullmatch
+    lists = list(filter(is_list, cells))
+    plain = [cell for cell in cells if not (is_list(cell) or words.is_missing(cell))]
+    if not lists or not plain:
+        return bool(lists)
+    share = len(lists) / (len(lists) + len(plain))
+    are_single = not any(re.search("[,;|]", cell) for cell in plain)
+    is_enough = share > 0.5 or (are_single and (is_promised or share > 1 / 3))
+    return is_enough and any("," in cell for cell in lists)
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:

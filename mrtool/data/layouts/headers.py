@@ -51,6 +51,8 @@ def find_header(rows: list[Row], options: ReadOptions, known: Sequence[str] = ()
         if _lacks_index_name(names, body) and not is_named:
             names = ["", *names]
         evidence = _evidence(names, body, is_named, options, is_first=not position)
+        if not body and _are_known(names, known):  # a title, a header, and nothing sold
+            evidence = Evidence.NAMES
         rank = evidence, all(names[1:])
         # A row of data is never passed over for a weak header further down.
         is_enough = evidence >= (
@@ -77,12 +79,15 @@ def numbered_columns(names: Sequence[str]) -> tuple[str, list[int]]:
     return stem, [position for _, position in runs[stem]]
 
 
+def _are_known(names: list[str], known: Sequence[str]) -> bool:
+    return bool(known) and set(map(words.squashed, names)) == set(map(words.squashed, known))
+
+
 def _is_named(names: list[str], options: ReadOptions, known: Sequence[str]) -> bool:
-    present = set(map(words.squashed, names))
-    if known and present == set(map(words.squashed, known)):
+    if _are_known(names, known):
         return True
     if given := [name for name in options.named_columns if not name.isdigit()]:
-        return present.issuperset(map(words.squashed, given))
+        return set(map(words.squashed, names)).issuperset(map(words.squashed, given))
     if len(names) == 1:
         return words.names_items(names[0]) or words.names_item(names[0])
     if not any(words.names_item(name) or words.names_items(name) for name in names):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mrtool.data.layouts.roles import Roles
 
 _SEPARATOR_LINE = r'"?sep=([ -~\t])"?[,;]*\n'  # Excel's way to declare the delimiter
-_DIALECT_CHARACTERS = 1 << 16
+_DIALECT_CHARACTERS, _MOST_ITEMS, _TOP_ROWS = 1 << 16, 100_000, 4
 _AS_BASKETS = {"if each row is a basket": ["--layout", "baskets"]}
 
 
@@ -43,16 +43,7 @@ class Plan(NamedTuple):
 
 def plan(samples: list[Sample], options: ReadOptions, files: FileSystem) -> Plan:
     """Say how to read some files that are not blank, or refuse them before any long work."""
-    sheets: list[Sheet] = []
-    lead = None
-    for sample in samples:
-        sheet = _like(sheets[-1], sample, options, lead) if sample.is_brief and sheets else None
-        if sheet is None:
-            sheet = _sheet(
-                sample_of(sample.source, files) if sample.is_brief else sample, options, lead
-            )
-        sheets.append(sheet)
-        lead = lead or (sheet if sheet.names else None)
+    sheets, lead = _sheets(samples, options, files)
     if lead is None:
         sheets = _share_delimiter(sheets)
         names = _implied_names(sheets, options)
@@ -65,21 +56,59 @@ def plan(samples: list[Sample], options: ReadOptions, files: FileSystem) -> Plan
     return plan_columns(sheets, lead, options)
 
 
-def _like(other: Sheet, sample: Sample, options: ReadOptions, lead: Sheet | None) -> Sheet | None:
+class _Others(NamedTuple):
+    """What other files have shown."""
+
+    lead: Sheet | None
+    """The first that names its columns."""
+    items: set[str]
+    """The cells of the first few that do not."""
+    tops: list[list[str]]
+    """Their first rows, of which one may yet turn out to be a header."""
+
+    def have_as_items(self, names: list[str]) -> bool:
+        is_common = 2 * len(self.items.intersection(names)) > len(names)
+        return self.lead is None and is_common and names not in self.tops
+
+
+def _sheets(
+    samples: list[Sample], options: ReadOptions, files: FileSystem
+) -> tuple[list[Sheet], Sheet | None]:
+    sheets: list[Sheet] = []
+    others = _Others(None, set(), [])
+    for sample in samples:
+        sheet = _like(sheets[-1], sample, options, others) if sample.is_brief and sheets else None
+        if sheet is None:
+            whole = sample_of(sample.source, files) if sample.is_brief else sample
+            sheet = _sheet(whole, options, others)
+        if others.lead is None and sheet.names:
+            others = others._replace(lead=sheet)
+            # A file with no rows has a header only in the light of this one.
+            for position, earlier in enumerate(samples[: len(sheets)]):
+                if earlier.is_whole and (again := _sheet(earlier, options, others)).has_header:
+                    sheets[position] = again
+        elif others.lead is None and not sample.is_brief and len(others.items) < _MOST_ITEMS:
+            others.items.update(*sheet.rows)
+            others.tops.extend(sheet.rows[:_TOP_ROWS])
+        sheets.append(sheet)
+    return sheets, others.lead
+
+
+def _like(before: Sheet, sample: Sample, options: ReadOptions, others: _Others) -> Sheet | None:
     """A brief sample is enough, if it shows a file that is laid out as the one before it."""
 
     def form(sheet: Sheet) -> tuple[object, ...]:
         return sheet.source.delimiter, sheet.source.skipped_lines, sheet.names
 
     try:
-        sheet = _sheet(sample, options, lead)
+        sheet = _sheet(sample, options, others)
     except InputError:
         return None
-    return sheet if form(sheet) == form(other) else None
+    return sheet if form(sheet) == form(before) else None
 
 
-def _sheet(sample: Sample, options: ReadOptions, lead: Sheet | None) -> Sheet:
-    source, text = sample.source, sample.text
+def _sheet(sample: Sample, options: ReadOptions, others: _Others) -> Sheet:
+    source, text, lead = sample.source, sample.text, others.lead
     if source.schema:
         rows = [row.cells for row in grid.read_rows(text, ",")]
         return Sheet(source, rows, source.schema.names)
@@ -93,7 +122,7 @@ def _sheet(sample: Sample, options: ReadOptions, lead: Sheet | None) -> Sheet:
     given = given if source.format == TEXT else ","
     known = lead.names if lead and lead.names else []
     delimiter, header = _best_header(source.name, text, given, options, known)
-    if header and _is_accepted(source.name, header, options, lead):
+    if header and _is_accepted(source.name, header, options, others):
         source = replace(source, delimiter=delimiter, skipped_lines=above + header.line)
         return Sheet(source, header.body, header.names, has_header=True)
     start = text[: text.find("\n", _DIALECT_CHARACTERS) + 1 or None]
@@ -141,16 +170,16 @@ def _best_header(
     return (best, headers[best]) if best else (",", None)
 
 
-def _is_accepted(name: str, header: Header, options: ReadOptions, lead: Sheet | None) -> bool:
+def _is_accepted(name: str, header: Header, options: ReadOptions, others: _Others) -> bool:
     """Whether the likeliest header is one."""
-    evidence, first = header.evidence, ", ".join(header.names[:3])
+    evidence, first, lead = header.evidence, ", ".join(header.names[:3]), others.lead
     if options.header is not None:
         return options.header
     if evidence == Evidence.NAMES:
         return True
     if any(not column.isdigit() for column in options.named_columns) and not lead:
         return evidence > Evidence.DATA  # the message for a name that is not there will list these
-    if options.layout == "baskets":
+    if options.layout == "baskets" or others.have_as_items(header.names):
         return False
     if lead or (evidence >= Evidence.COLUMNS and len(header.names) > 1):
         return evidence >= (Evidence.TYPES if lead else Evidence.COLUMNS)

@@ -8,7 +8,6 @@ from itertools import chain, count
 from typing import Any, TypeVar
 
 import numpy as np
-import orjson
 import pyarrow as pa
 
 from mrtool.data.kernels.recoding import make_sets
@@ -84,6 +83,8 @@ def _kind_of(chunk: Chunk, kinds: Sequence[str]) -> str:
         if _NEEDED[kind] <= chunk.columns.keys():
             return kind
     what = "an itemset" if "items" in chunk.columns else "not a rule"
+    if lacking := _NEEDED["rules"] - chunk.columns.keys() if "antecedent" in chunk.columns else ():
+        what = f"a rule with no {' or '.join(sorted(lacking))}"
     raise InputError(f"{chunk.place(0)}: this is {what}; {REMEDY}")
 
 
@@ -100,7 +101,9 @@ def _converted(chunk: Chunk, name: str, convert: Callable[[Any], _Converted]) ->
         except (ValueError, TypeError, OverflowError, pa.ArrowException) as error:
             cause, place = error, chunk.place(position)
             break
-    raise InputError(f"{place}: the rule is damaged ({cause!s:.100}); {REMEDY}") from cause
+    raise InputError(
+        f"{place}: the rule is damaged in its {name} ({cause!s:.100}); {REMEDY}"
+    ) from cause
 
 
 def _lists(cells: Any, ids: dict[str, int]) -> tuple[Longs, Ints]:
@@ -122,18 +125,14 @@ def _lists(cells: Any, ids: dict[str, int]) -> tuple[Longs, Ints]:
 
 
 def _spelt_lists(cells: Names, ids: dict[str, int]) -> tuple[Longs, Ints]:
-    """The same for lists that are JSON's text."""
-    from mrtool.data.lists import bracketed
+    """The same for lists that are text, with their names in quotes."""
+    from mrtool.data.lists import bracketed, unescaped
 
     lists, pieces = bracketed(cells)
     offsets, positions = to_lists(lists)
-    try:
-        names = [orjson.loads(piece + b'"') for piece in pieces]
-    except orjson.JSONDecodeError:
-        raise _no_list(cells[0]) from None
-    if not (sizes := np.diff(offsets)).all():
+    if not (sizes := np.diff(offsets)).all() or any(piece[0] not in b"'\"" for piece in pieces):
         raise _no_list(cells[0])
-    return sizes, np.array([ids[name] for name in names], np.int32)[positions]
+    return sizes, np.array([ids[unescaped(piece)] for piece in pieces], np.int32)[positions]
 
 
 def _no_list(cell: object) -> ValueError:
@@ -160,7 +159,10 @@ def _number(cell: Any) -> float:
         return np.nan if cell is None else float(cell)
     # A spreadsheet may have saved it again, with a decimal comma or as a percentage.
     text = cell.strip().replace(",", ".")
-    return float(text.removesuffix("%") or "nan") / (100 if text.endswith("%") else 1)
+    try:
+        return float(text.removesuffix("%") or "nan") / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise ValueError(f"{cell!r:.40} is not a number") from None
 
 
 def _as_sets(lists: list[tuple[Longs, Ints]], names: int) -> Array:

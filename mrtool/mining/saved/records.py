@@ -46,8 +46,8 @@ def chunks_of(data: Any, wanted: Container[str], runner: Runner) -> tuple[str, I
 
 def _of_file(sample: Sample, wanted: Container[str], runner: Runner) -> Iterator[Chunk]:
     source = sample.source
-    if source.format == "spreadsheet":
-        raise InputError(f"{source.name} is a spreadsheet; save the rules as CSV")
+    if source.format == "workbook":
+        raise InputError(f"{source.name} is a workbook; save the rules as CSV")
     head = sample.text.split("\n", _TITLE_LINES)[:_TITLE_LINES]
     first = next((line.strip() for line in head if line.strip()), "")
     is_fimi = not first or _FIMI_RESULT.fullmatch(first)

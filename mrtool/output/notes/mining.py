@@ -57,10 +57,10 @@ def mining_note(event: Event) -> str | None:
         case SuggestionsMade():
             return (
                 f"Made {many(event.suggestions, 'suggestions')} for {event.served:,} of "
-                f"{many(event.baskets, 'baskets')}, from {many(event.rules, 'rules')} that know "
+                f"{many(event.baskets, 'baskets')}, from {many(event.rules, 'rules')} covering "
                 f"{event.known_items:,} of their {many(event.items, 'items')}"
                 + "; check the names, or try --ignore-case or --delimiter"
-                * (not event.known_items)
+                * (event.rules > 0 == event.known_items)
             )
         case ThresholdsAdvised():
             return _advice(event)

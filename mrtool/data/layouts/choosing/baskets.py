@@ -1,5 +1,6 @@
 """Rows that hold several items, as a list in one cell or in padded columns."""
 
+import re
 from collections.abc import Sequence
 
 from mrtool.data.ambiguity import AmbiguousInputError, repeated
@@ -10,8 +11,10 @@ from mrtool.data.layouts.choosing.sample import Sample
 from mrtool.data.layouts.headers import numbered_columns
 from mrtool.data.layouts.roles import AS_TABLE, Roles, listed
 from mrtool.data.sources import LIST_MARK
+from mrtool.errors import InputError
 
 _FEW_COLUMNS = 3  # a row index, an id and a list
+_OBJECT = re.compile(r"""\[?\s*\{\s*('[^']*'|"[^"]*")\s*:""")
 
 
 def basket_roles(
@@ -107,6 +110,11 @@ def _separator(sample: Sample, name: str) -> str:
         return given
     found = grid.list_separator(sample.cells[name], words.names_items(name))
     if found == grid.BRACKETS:
+        if any(map(_OBJECT.match, sample.cells[name])):
+            raise InputError(
+                f"{sample.source} has objects, not names, in the column {name}; save it as JSON "
+                "Lines or Parquet, in which their fields are columns, or give --layout table"
+            )
         return found
     # Where ids come again, the rows are order lines, and a comma is part of a name.
     keys = list(zip(*(sample.cells[one] for one in ids), strict=False))
