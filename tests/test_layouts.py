@@ -237,3 +237,10 @@ def test_items_of_the_files_before_are_no_header(tmp_path, text):
     saved(tmp_path, first, "a.csv")
     saved(tmp_path, text, "b.csv")
     assert read(tmp_path) == [line.split(",") for line in (first + text).splitlines()]
+
+
+def test_a_list_with_a_quote_that_runs_on_is_refused(tmp_path):
+    cells = ["tea,jam"] * 30 + ['tea,"jam' + ",eggs" * 30_000]
+    path = saved(tmp_path, as_csv([["tid", "items"], *enumerate(cells)]))
+    with pytest.raises(mrtool.InputError, match=r"in.csv: the list that starts with 'tea,\"jam"):
+        read(path)

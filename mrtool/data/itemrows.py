@@ -16,6 +16,7 @@ from mrtool.data.rows import TOTALS, RowBatch, RowFormat, RowParser, cell_table,
 from mrtool.data.splitting import TextSplit
 from mrtool.engine import Job, Runner, Task
 from mrtool.engine.arrays import batch_of, offsets_of
+from mrtool.errors import InputError
 
 
 @dataclass
@@ -30,7 +31,7 @@ class _ParseRows(Job):
         parser, separator = RowParser(task, self.formats[source]), self.separators[source]
         table, sets = parser.names, SetMaker(task)
         if separator:
-            from mrtool.data.lists import split_cells
+            from mrtool.data.lists import ListError, split_cells
 
             table = cell_table()
         for batch in parser.read(batches):
@@ -39,7 +40,13 @@ class _ParseRows(Job):
                 start = np.frombuffer(prefix.encode(errors="replace"), np.uint8)
                 keys = keys.prefixed(np.tile(start, (len(keys), 1)))
             if separator:
-                bounds, items = split_cells(parser.take_names(), cells, separator)
+                try:
+                    bounds, items = split_cells(parser.take_names(), cells, separator)
+                except ListError as error:
+                    raise InputError(
+                        f"{parser.format.source.name}: the list that starts with {str(error)!r} "
+                        "has an item of over 128 KiB; close any open quote, or shorten it"
+                    ) from None
                 offsets, cells = bounds[offsets], table.add(items)
             ids = keys if parser.format.key_cells else None
             yield sets.make(offsets, cells - 1, len(table), ids)  # the empty name is no item

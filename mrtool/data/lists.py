@@ -24,6 +24,10 @@ _CALLS = {
 }
 
 
+class ListError(Exception):
+    """Its argument is the start of a cell that has too long an item."""
+
+
 def split_cells(cells: Names, chosen: Ints, separator: str) -> tuple[Ints, Names]:
     """The items in some cells, as offsets into names."""
     if separator == BRACKETS:
@@ -66,7 +70,10 @@ def _trimmed(names: Array) -> Names:
 
 def _quoted(cell: str, separator: str) -> list[str]:
     rows = csv.reader(cell.splitlines(), delimiter=separator, skipinitialspace=True)
-    return [item for row in rows for item in row]
+    try:
+        return [item for row in rows for item in row]
+    except csv.Error:  # the module's limit on a field is the whole process's, and not ours to raise
+        raise ListError(cell[:30]) from None
 
 
 def unescaped(piece: bytes) -> str:

@@ -6,6 +6,7 @@ BASKETS = [
     b'# A title\ntea;"jam; plum";eggs\ntea;"say ""hi"""\neggs\ntea;eggs\n',
     b'tid,items\n1,"tea,jam"\n2,"tea"\n3,"jam,eggs,tea"\n',
     b"id\titems\n1\t['tea', 'jam']\n2\t[]\n3\t['tea']\n",
+    b"id\titems\n1\tc(\"tea\", \"j\\u00e1m\")\n2\tNA\n3\t[np.str_('tea') 2.0]\n4\tset({'tea'})\n",
     "tea,jam\ntea,jam,eggs\ntea\n".encode("utf-16"),
     b'["tea","jam"]\n["tea"]\n["jam","eggs","tea"]\n',
 ]
@@ -14,6 +15,7 @@ ORDER_LINES = [
     b'sep=;\nSales\n\nInvoiceNo;Date;Description\nA1;2024-05-01;tea\nA1;2024-05-01;"jam"\n'
     b"A2;2024-05-02;tea\nA2;2024-05-02;jam\n",
     b'{"order_id":1,"lines":[{"sku":"tea"},{"sku":"jam"}]}\n{"order_id":2,"lines":[{"sku":"tea"}]}\n',
+    b'{"columns":["order","item"],"data":[[100000000000000000001,"tea"],[2,NaN],[2,"jam"]]}',
 ]
 TABLES = [
     b"id,age,town,left\n1,41,Ely,yes\n2,17,Rye,no\n3,?,Ely,yes\n4,28.5,,no\n5,60,Ely,no\n"
