@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.data.dataset import Dataset, Origin
-from mrtool.data.formats.rewriting import is_list, texts_of
+from mrtool.data.formats.rewriting import cell_texts, is_list
 from mrtool.data.names import Names
 from mrtool.data.objects import PART_BASKETS, dataset_of
 from mrtool.data.options import ReadOptions
@@ -57,10 +57,10 @@ def _array(column: Any) -> Array:
     kinds = dict(zip(map(type, values), values, strict=True))
     if not any(map(is_list, kinds.values())):
         is_text = kinds.keys() <= {str, type(None)}
-        return pa.array(values if is_text else texts_of(values), pa.large_string())
+        return pa.array(values if is_text else cell_texts(values), pa.large_string())
     listed = {kind for kind, example in kinds.items() if is_list(example)}
     lists = [one if type(one) in listed else () if one is None else [one] for one in values]
-    items = pa.array(texts_of(list(chain.from_iterable(lists))), pa.large_string())
+    items = pa.array(cell_texts(list(chain.from_iterable(lists))), pa.large_string())
     offsets = offsets_of(list(map(len, lists)))
     return pa.LargeListArray.from_arrays(offsets, items, mask=pa.array(is_absent))
 
@@ -89,7 +89,7 @@ def read_onehot(frame: Any, options: ReadOptions, runner: Runner) -> Dataset | N
 
     def part(start: int) -> tuple[Longs, Any, Names | None]:
         own = offsets[start : start + PART_BASKETS + 1]
-        ids = None if index is None else texts_of(index[start : start + PART_BASKETS].tolist())
+        ids = None if index is None else cell_texts(index[start : start + PART_BASKETS].tolist())
         keys = None if ids is None else Names.of(clean(one).encode(errors="replace") for one in ids)
         return own - own[0], items[own[0] : own[-1]], keys
 

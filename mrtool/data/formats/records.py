@@ -14,7 +14,7 @@ from mrtool.errors import InputError
 
 BLANK = object()
 """Stands for a blank line."""
-_RECORDS_AT_ONCE = 1024
+RUN_RECORDS = 1024
 _SCALARS = {str, int, float, bool, type(None)}
 
 
@@ -77,7 +77,7 @@ class RecordWriter:
 def in_runs(records: Iterable[Any]) -> Iterator[list[Any]]:
     """So that the work on them is done by built-in functions, and not record by record."""
     stream = iter(records)
-    return iter(lambda: list(islice(stream, _RECORDS_AT_ONCE)), [])
+    return iter(lambda: list(islice(stream, RUN_RECORDS)), [])
 
 
 def write_rows(rows: Iterable[Sequence[Any]], out: pa.NativeFile) -> None:

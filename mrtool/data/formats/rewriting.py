@@ -82,7 +82,7 @@ class Rewritten:
 
 def write_columns(columns: Iterable[Sequence[Any]], rows: int, out: pa.NativeFile) -> None:
     """Write some rows as CSV. A column at a time, the work is done by built-in functions."""
-    texts = [_quoted(texts_of(column)) for column in columns]
+    texts = [_quoted(cell_texts(column)) for column in columns]
     lines = map(",".join, zip(*texts, strict=True)) if texts else [""] * rows
     out.write("\n".join([*lines, ""]).encode(errors="surrogateescape"))
 
@@ -93,7 +93,7 @@ def _quoted(texts: Sequence[str]) -> Sequence[str]:
     return ['"' + text.replace('"', '""') + '"' for text in texts]
 
 
-def texts_of(values: Sequence[Any]) -> Sequence[str]:
+def cell_texts(values: Sequence[Any]) -> Sequence[str]:
     """The `cell_text` of each."""
     kinds = set(map(type, values))
     if kinds <= {str}:
@@ -113,7 +113,7 @@ def marked_item(item: str) -> InputError:
 
 def _list_text(values: Iterable[Any]) -> str:
     items = list(values)
-    text = LIST_MARK + LIST_MARK.join(texts_of(items))
+    text = LIST_MARK + LIST_MARK.join(cell_texts(items))
     if text.count(LIST_MARK) > len(items):  # as it also is for a list within a list
         for item in items:
             if isinstance(item, str) and LIST_MARK in item:

@@ -5,13 +5,14 @@ import os
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, count, groupby, islice, repeat
+from itertools import chain, count, groupby, repeat
 from operator import itemgetter
 from typing import Any, TypeAlias
 
 import orjson
 import pyarrow as pa
 
+from mrtool.data.formats.records import RUN_RECORDS, in_runs
 from mrtool.data.options import ReadOptions
 from mrtool.data.sources import Sample, examine, find_inputs
 from mrtool.engine import Runner
@@ -21,7 +22,8 @@ from mrtool.mining.saved.chunks import REMEDY, Chunk
 
 _Run: TypeAlias = tuple[Sequence[int], list[dict[str, Any]]]
 """Some records after their lines. What is no record at all is an empty one."""
-_RUN_LINES = 2048
+_Lines: TypeAlias = Iterator[tuple[int, list[str]]]
+"""Runs of lines, each after the number of its first."""
 _TITLE_LINES = 10
 _HEADER = re.compile(r'(?i)(?:^|([^\w" ]))[" ]*(?:antecedent|items)[" ]*([^\w" ]|$)')
 _FIMI_RESULT = re.compile(r"(.+) \((\d+)(?:, ([^,()]++)[^()]*)?\)\s*")
@@ -60,7 +62,8 @@ def _of_file(sample: Sample, wanted: Container[str], runner: Runner) -> Iterator
                 yield from _of_parquet(file, wanted, source.name)
                 return
             lines = chain.from_iterable(_lines(source.chunks(file), sample.encoding))
-            for run in (_fimi_runs if is_fimi else _json_runs)(_in_runs(lines)):
+            runs = zip(count(1, RUN_RECORDS), in_runs(lines))
+            for run in _fimi_runs(runs) if is_fimi else _json_runs(runs):
                 yield from _of_objects(run, wanted, f"{source.name}, line")
         except (UnicodeError, pa.ArrowException, OSError) as error:
             cause = str(error).partition("\n")[0]
@@ -113,11 +116,6 @@ def _lines(chunks: Iterator[bytes], encoding: str) -> Iterator[list[str]]:
     yield [held.rstrip("\r")]
 
 
-def _in_runs(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
-    """Each after the number of its first line."""
-    return zip(count(1, _RUN_LINES), iter(lambda: list(islice(lines, _RUN_LINES)), []))
-
-
 def _of_objects(run: _Run, wanted: Container[str], unit: str) -> Iterator[Chunk]:
     """A chunk's objects all have the same members."""
     (numbers, records), done = run, 0
@@ -128,7 +126,7 @@ def _of_objects(run: _Run, wanted: Container[str], unit: str) -> Iterator[Chunk]
         done += len(some)
 
 
-def _json_runs(runs: Iterator[tuple[int, list[str]]]) -> Iterator[_Run]:
+def _json_runs(runs: _Lines) -> Iterator[_Run]:
     """JSON Lines or an array. Another tool may have spread an object over several lines."""
     held: list[str] = []
     for first, lines in runs:
@@ -163,7 +161,7 @@ def _objects(texts: Iterable[str], are_lists: bool = False) -> list[dict[str, An
     return []
 
 
-def _fimi_runs(runs: Iterator[tuple[int, list[str]]]) -> Iterator[_Run]:
+def _fimi_runs(runs: _Lines) -> Iterator[_Run]:
     for first, lines in runs:
         numbers = [number for number, line in enumerate(lines, first) if line.strip()]
         yield numbers, list(map(_fimi_record, filter(str.strip, lines)))

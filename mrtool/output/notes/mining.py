@@ -20,7 +20,7 @@ from mrtool.output.wording import many
 def mining_note(event: Event) -> str | None:
     match event:
         case CompileStarted():
-            return "Compiling kernels for this machine. This happens once, and takes some seconds."
+            return "Compiling kernels for this machine. This happens once, in about half a minute."
         case ClusterJoined():
             return f"Running on Spark at {event.master}, with {many(event.cores, 'cores')}"
         case JobRestored():
