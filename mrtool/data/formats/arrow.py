@@ -78,7 +78,7 @@ def _file_batches(original: Original, file: pa.NativeFile) -> Iterator[pa.Record
             rows = _batch_rows(len(reader.schema_arrow))
             batches = reader.iter_batches(rows, own(reader.num_row_groups), use_threads=False)
         else:
-            reader = pa.ipc.open_file(file)
+            reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
             batches = map(reader.get_batch, own(reader.num_record_batches))
         for batch in batches:
             # Arrow trusts the offsets in a file of its own, and crashes on wrong ones.

@@ -32,7 +32,8 @@ _REWRITERS = {
     "SPMF": spmf.rewrite,
     "workbook": sheets.rewrite,
 }
-_TEXT_PER_BYTE = 4  # about how much a file of columns grows
+_GROWTH = {"Arrow": 4, "Parquet": 4}  # about how many times as large their text is
+_MOST_SHARES = 1000  # of such a file, since a share with no group of rows in it is idle
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,8 @@ class _Share:
 
     source: int
     span: range
-
-    @property
-    def size_bytes(self) -> int:
-        return len(self.span)
+    size_bytes: int
+    """About that of its text."""
 
     def read(self, task: Task) -> Iterator[pa.RecordBatch]:
         return iter(())
@@ -65,7 +64,11 @@ class _Text(NamedTuple):
 
 def convert(sources: list[TextSource], options: ReadOptions, runner: Runner) -> list[TextSource]:
     """Unpacked sources of other formats, as text."""
-    shares = [_Share(n, span) for n, one in enumerate(sources) for span in _cut(one, runner)]
+    shares = [
+        _Share(position, span, len(span) * _GROWTH.get(source.format, 1))
+        for position, source in enumerate(sources)
+        for span in _cut(source, runner)
+    ]
     job = _Convert(sources, [[] for _ in sources], options, runner.settings.memory_bytes)
     texts = _run(job, shares, runner)
     facts = [_merged([text.facts for text in own]) for own in _by_source(texts)]
@@ -90,8 +93,8 @@ def convert(sources: list[TextSource], options: ReadOptions, runner: Runner) -> 
 def _cut(source: TextSource, runner: Runner) -> list[range]:
     files, split_bytes = runner.files, runner.settings.split_bytes
     size, format = files.size(source.path), source.format
-    if format in ("Parquet", "Arrow"):
-        cuts = [*range(0, size, max(split_bytes // _TEXT_PER_BYTE, size // 1000, 1)), size]
+    if format in _GROWTH:
+        cuts = [*range(0, size, max(split_bytes // _GROWTH[format], size // _MOST_SHARES, 1)), size]
         return [range(*bounds) for bounds in pairwise(cuts)]
     if size <= split_bytes or format == "workbook":
         return [range(size)]
