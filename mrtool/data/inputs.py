@@ -1,7 +1,7 @@
 """What a run may be given, and the pieces that each kind of input is read into."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -200,7 +200,7 @@ def _in_memory(data: Any, options: ReadOptions, runner: Runner) -> Dataset | Sam
             f"cannot read {what}; pass a path, a data frame, or baskets such as "
             "[['tea', 'jam'], ['tea']]"
         )
-    from mrtool.data.formats import arrow, pandas_frames
+    from mrtool.data.formats import arrow, pandas_frames, records
 
     if pandas_frames.is_frame(data) and (flags := pandas_frames.read_onehot(data, options, runner)):
         return flags
@@ -210,20 +210,7 @@ def _in_memory(data: Any, options: ReadOptions, runner: Runner) -> Dataset | Sam
         with runner.files.whole(path) as out:
             schema = arrow.write_batches(arrow.frame_batches(data), _IN_MEMORY, out)
     else:
-        schema = _write_records(list(data), [], options, partial(runner.files.whole, path))
+        schema = records.write_records(list(data), _IN_MEMORY, options, runner.files, path)
     format = type(data).__name__ if is_frame else "Python objects"
     source = TextSource(_IN_MEMORY, path, None, "utf-8", format, schema, ",")
     return sample_of(source, runner.files)
-
-
-def _write_records(
-    records: list[Any], columns: list[str], options: ReadOptions, opened: Callable[[], Any]
-) -> Schema | None:
-    from mrtool.data.formats.records import RecordWriter, in_runs
-
-    writer = RecordWriter(columns, options, lambda position: f"{_IN_MEMORY}, row {position + 1}")
-    with opened() as out:
-        writer.write(in_runs(records), out)
-    if (schema := writer.schema()) and writer.is_ragged:
-        return _write_records(records, schema.names, options, opened)
-    return schema

@@ -10,6 +10,7 @@ import pyarrow as pa
 from mrtool.data.formats.rewriting import is_list, write_columns
 from mrtool.data.options import ReadOptions
 from mrtool.data.sources import Schema
+from mrtool.engine.files import FileSystem
 from mrtool.errors import InputError
 
 BLANK = object()
@@ -56,11 +57,12 @@ class RecordWriter:
 
     def _check(self, records: list[Any]) -> None:
         examples = dict(zip(map(type, records), records, strict=True)).values()
-        if {_kind_of(one) for one in examples if one is not BLANK} == {self._kind} - {""}:
+        if self._kind and all(one is BLANK or _kind_of(one) == self._kind for one in examples):
             return
         for position, record in enumerate(records, self._written):
-            self._kind = self._kind or _kind_of(record)
-            if record is not BLANK and not _kind_of(record) == self._kind != "":
+            kind = _kind_of(record)
+            self._kind = self._kind or kind
+            if record is not BLANK and (not kind or kind != self._kind):
                 raise InputError(
                     f"{self._place(position)}: the rows must be all lists of items or all "
                     "objects; correct or remove this one"
@@ -72,6 +74,21 @@ class RecordWriter:
         for name in found:
             self._columns[name] = self._columns.get(name, False) or name in listed
         return (found.get(name) or [""] * len(records) for name in self._columns)
+
+
+def write_records(
+    records: list[Any], name: str, options: ReadOptions, files: FileSystem, path: str
+) -> Schema | None:
+    """Write records that are all in memory, a second time if some columns come late."""
+    columns: list[str] = []
+    while True:
+        writer = RecordWriter(columns, options, lambda position: f"{name}, row {position + 1}")
+        with files.whole(path) as out:
+            writer.write(in_runs(records), out)
+        schema = writer.schema()
+        if schema is None or not writer.is_ragged:
+            return schema
+        columns = schema.names
 
 
 def in_runs(records: Iterable[Any]) -> Iterator[list[Any]]:

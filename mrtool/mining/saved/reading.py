@@ -83,7 +83,8 @@ def _kind_of(chunk: Chunk, kinds: Sequence[str]) -> str:
         if _NEEDED[kind] <= chunk.columns.keys():
             return kind
     what = "an itemset" if "items" in chunk.columns else "not a rule"
-    if lacking := _NEEDED["rules"] - chunk.columns.keys() if "antecedent" in chunk.columns else ():
+    lacking = _NEEDED["rules"] - chunk.columns.keys()
+    if lacking and "antecedent" not in lacking:
         what = f"a rule with no {' or '.join(sorted(lacking))}"
     raise InputError(f"{chunk.place(0)}: this is {what}; {REMEDY}")
 

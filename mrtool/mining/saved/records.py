@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, count, groupby, repeat
 from operator import itemgetter
 from typing import Any, TypeAlias
@@ -14,9 +14,9 @@ import pyarrow as pa
 
 from mrtool.data.formats.records import RUN_RECORDS, in_runs
 from mrtool.data.options import ReadOptions
-from mrtool.data.sources import Sample, examine, find_inputs
+from mrtool.data.sources import Sample, TextSource, examine, find_inputs
 from mrtool.engine import Runner
-from mrtool.engine.files import digest
+from mrtool.engine.files import FileSystem, digest
 from mrtool.errors import InputError
 from mrtool.mining.saved.chunks import REMEDY, Chunk
 
@@ -52,22 +52,38 @@ def _of_file(sample: Sample, wanted: Container[str], runner: Runner) -> Iterator
         raise InputError(f"{source.name} is a workbook; save the rules as CSV")
     head = sample.text.split("\n", _TITLE_LINES)[:_TITLE_LINES]
     first = next((line.strip() for line in head if line.strip()), "")
-    is_fimi = not first or _FIMI_RESULT.fullmatch(first)
-    if not (is_fimi or first.startswith(("[", "{"))):
+    if source.format == "Parquet":
+        with _opened(source, runner.files) as file:
+            yield from _of_parquet(file, wanted, source.name)
+    elif not first or _FIMI_RESULT.fullmatch(first):
+        yield from _of_lines(sample, _fimi_runs, wanted, runner.files)
+    elif first.startswith(("[", "{")):
+        yield from _of_lines(sample, _json_runs, wanted, runner.files)
+    else:
         yield from _of_table(sample, head, wanted, runner)
-        return
-    with runner.files.open(source.path) as file:
+
+
+@contextmanager
+def _opened(source: TextSource, files: FileSystem) -> Iterator[pa.NativeFile]:
+    with files.open(source.path) as file:
         try:
-            if source.format == "Parquet":
-                yield from _of_parquet(file, wanted, source.name)
-                return
-            lines = chain.from_iterable(_lines(source.chunks(file), sample.encoding))
-            runs = zip(count(1, RUN_RECORDS), in_runs(lines))
-            for run in _fimi_runs(runs) if is_fimi else _json_runs(runs):
-                yield from _of_objects(run, wanted, f"{source.name}, line")
+            yield file
         except (UnicodeError, pa.ArrowException, OSError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"{source.name} is damaged ({cause}); {REMEDY}") from error
+
+
+def _of_lines(
+    sample: Sample,
+    parse: Callable[[_Lines], Iterator[_Run]],
+    wanted: Container[str],
+    files: FileSystem,
+) -> Iterator[Chunk]:
+    source = sample.source
+    with _opened(source, files) as file:
+        lines = chain.from_iterable(_lines(source.chunks(file), sample.encoding))
+        for run in parse(zip(count(1, RUN_RECORDS), in_runs(lines))):
+            yield from _of_objects(run, wanted, f"{source.name}, line")
 
 
 def _of_table(
@@ -130,7 +146,9 @@ def _json_runs(runs: _Lines) -> Iterator[_Run]:
     """JSON Lines or an array. Another tool may have spread an object over several lines."""
     held: list[str] = []
     for first, lines in runs:
-        if not held and (records := _objects(map(str.rstrip, lines, repeat(", ")))):
+        if not held and (
+            records := _objects(map(orjson.loads, map(str.rstrip, lines, repeat(", "))))
+        ):
             yield range(first, first + len(lines)), records
             continue
         numbers: list[int] = []
@@ -142,7 +160,7 @@ def _json_runs(runs: _Lines) -> Iterator[_Run]:
                 continue
             text = "".join(held).removeprefix("[").removesuffix("]").strip(" ,")
             if text.endswith("}"):
-                found = _objects([f"[{text}]"], are_lists=True) or [{}]
+                found = _objects(_members(text)) or [{}]
                 numbers += [number] * len(found)
                 records += found
             if text.endswith("}") or not text:
@@ -152,11 +170,14 @@ def _json_runs(runs: _Lines) -> Iterator[_Run]:
         yield [number], [{}]
 
 
-def _objects(texts: Iterable[str], are_lists: bool = False) -> list[dict[str, Any]]:
-    """What some texts hold, or nothing unless all of it is objects."""
+def _members(text: str) -> Iterator[Any]:
+    yield from orjson.loads(f"[{text}]")
+
+
+def _objects(values: Iterator[Any]) -> list[dict[str, Any]]:
+    """Values that are parsed as they are taken, or nothing unless all of them are objects."""
     with suppress(orjson.JSONDecodeError):
-        values = map(orjson.loads, texts)
-        found = list(chain.from_iterable(values) if are_lists else values)
+        found = list(values)
         return found if set(map(type, found)) == {dict} else []
     return []
 

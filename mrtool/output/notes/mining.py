@@ -60,7 +60,7 @@ def mining_note(event: Event) -> str | None:
                 f"{many(event.baskets, 'baskets')}, from {many(event.rules, 'rules')} covering "
                 f"{event.known_items:,} of their {many(event.items, 'items')}"
                 + "; check the names, or try --ignore-case or --delimiter"
-                * (event.rules > 0 == event.known_items)
+                * (event.rules > 0 and not event.known_items)
             )
         case ThresholdsAdvised():
             return _advice(event)
