@@ -7,6 +7,7 @@ the call to time.
 from functools import partial
 
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 from pyarrow import csv
 
@@ -70,6 +71,7 @@ CALLS = {
         "The same, as objects": orders(object),
         "The same, as categories": orders("category"),
         "Arrow, order lines": from_memory(order_lines, "orders.csv"),
+        "Polars, order lines": from_memory(lambda x: pl.from_arrow(order_lines(x)), "orders.csv"),
         "A list of dicts": from_memory(
             lambda scale: order_lines(scale)[: int(4 * ROWS * scale)].to_pylist(), "orders.jsonl"
         ),
