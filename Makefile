@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PYTEST = $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
 .PHONY: install demo test lint man bench validation clean
 
@@ -11,7 +12,8 @@ demo: install
 	$(BIN)/mrtool mine fixtures/groceries.csv --support 1% --confidence 60% --max-length 3 --max-consequent 1 --top 15 --format table
 
 test: install
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+	NUMBA_BOUNDSCHECK=1 $(PYTEST)
+	NUMBA_BOUNDSCHECK=0 $(PYTEST) -m oracle
 
 lint: install
 	$(BIN)/ruff check .
@@ -27,7 +29,7 @@ bench: $(VENV)/.peers
 	$(BIN)/python -m benchmarks $(ARGS)
 
 validation: install
-	$(BIN)/python -m benchmarks.validation docs/validation.md
+	$(BIN)/python -m benchmarks.validation docs/internals/validation.md
 
 clean:
 	rm -rf $(VENV) build dist .mypy_cache .pytest_cache .ruff_cache .import_linter_cache

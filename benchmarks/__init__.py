@@ -1,1 +1,1 @@
-"""mrtool beside its peers: `make bench`. docs/benchmarks.md gives the method and the figures."""
+"""mrtool beside its peers: `make bench`. The method is in docs/internals/benchmarks.md."""

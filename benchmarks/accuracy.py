@@ -10,10 +10,10 @@ import numpy as np
 
 from benchmarks.timing import MRTOOL, timed
 from benchmarks.workloads import PUBLIC_DATA, WORK
-from mrtool.api.running import running
-from mrtool.classifier.reading import read_examples
-from mrtool.classifier.settings import LEARNERS
-from mrtool.data.options import ReadOptions
+from mrtool.api.run import running
+from mrtool.classifier.data.read import read_examples
+from mrtool.options.reading import ReadOptions
+from mrtool.options.training import LEARNERS
 
 GROUPS = ("uci", "thesis")
 LABELS = {("uci", "wine"): ["--label", "1"]}

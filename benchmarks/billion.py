@@ -5,7 +5,7 @@ import json
 import mrtool
 import mrtool_sim
 from benchmarks.workloads import SHORT_BASKETS, WORK, Workload
-from mrtool.engine.settings import MIB
+from mrtool.sizes import MIB
 
 BASKETS, CORES, SPLIT_BYTES = 10**9, 8, 64 * MIB
 CLUSTER = {

@@ -13,7 +13,7 @@ import psutil
 import mrtool
 from benchmarks.timing import MRTOOL
 from benchmarks.workloads import ROOT, SHORT_BASKETS, WORK
-from mrtool.mining.asking.query import ALGORITHMS
+from mrtool.options.query import ALGORITHMS
 
 BUDGET_MIB = 64
 

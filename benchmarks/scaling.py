@@ -3,7 +3,7 @@
 import mrtool
 from benchmarks.timing import MRTOOL, median_seconds
 from benchmarks.workloads import WORK
-from mrtool.mining.asking.query import ALGORITHMS
+from mrtool.options.query import ALGORITHMS
 
 # Thousands of baskets, their mean length, and further options.
 CASES = [

@@ -10,7 +10,8 @@ import mrtool
 from benchmarks.mining import REPEATED_SECONDS, our_answer
 from benchmarks.workloads import LONG_BASKETS, WORK, Workload
 from mrtool.engine.runners.spark.session import Request, session_for
-from mrtool.engine.settings import MIB, available_memory_bytes
+from mrtool.engine.settings import available_memory_bytes
+from mrtool.sizes import MIB
 
 # A task of MLlib's that is cancelled keeps its core, so the slow workload comes last.
 LIMIT_SECONDS, WARMING = 120, 20

@@ -12,8 +12,8 @@ import time
 import mrtool
 from benchmarks.timing import MRTOOL
 from benchmarks.workloads import LONG_BASKETS, WORK, Workload
-from mrtool.tui.model.shelf import Choice
-from mrtool.tui.opening import load
+from mrtool.tui.load import load
+from mrtool.tui.state.result_table import Choice
 
 RUNS = {
     "hybrid at 0.2%": ["--support", "0.2%"],

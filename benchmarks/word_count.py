@@ -42,7 +42,9 @@ def write_text(path):
 def run(options):
     path = WORK / "words.txt"
     write_text(path)
-    example = re.search(r"```python\n(.*?)\nwith ", (ROOT / "docs/engine.md").read_text(), re.S)[1]
+    example = re.search(
+        r"```python\n(.*?)\nwith ", (ROOT / "docs/reference/engine.md").read_text(), re.S
+    )[1]
     ours, counted = timed([sys.executable, "-c", example + WRITE_COUNTS, path, MEMORY])
     pipeline = f"tr -s ' ' '\\n' < \"$0\" | sort -S {MEMORY} | uniq -c"
     theirs, expected = timed(["sh", "-c", pipeline, path], env=os.environ | {"LC_ALL": "C"})

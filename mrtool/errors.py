@@ -1,6 +1,6 @@
 """The errors that mrtool raises on purpose. Each message is one line: cause, then remedy."""
 
-from mrtool.escaping import visible
+from mrtool.escape import visible
 
 
 class MrtoolError(Exception):

@@ -5,13 +5,13 @@
 10000000
 """
 
+from mrtool_sim.config.examples import EXAMPLES, example
+from mrtool_sim.config.rumen import read_rumen
 from mrtool_sim.errors import SpecError
-from mrtool_sim.files.examples import EXAMPLES, example
-from mrtool_sim.files.rumen import read_rumen
 from mrtool_sim.hadoop.schedulers import Fair, Fifo, Scheduler
 from mrtool_sim.results import AttemptRecord, JobRun, Run
 from mrtool_sim.simulation import simulate
-from mrtool_sim.sweeping import Sweep, sweep
+from mrtool_sim.sweeps import Sweep, sweep
 
 __all__ = [
     "EXAMPLES",

@@ -8,18 +8,18 @@ from typing import Any, TypeAlias
 
 from simpy import Environment
 
+from mrtool_sim.config.cluster import ClusterConfig
+from mrtool_sim.config.job import JobConfig
+from mrtool_sim.config.load import Source, check_all, cluster_document, job_documents
+from mrtool_sim.config.overrides import changed
 from mrtool_sim.errors import SpecError
-from mrtool_sim.files.changing import changed
-from mrtool_sim.files.cluster import Cluster
-from mrtool_sim.files.job import Job
-from mrtool_sim.files.loading import Source, check_all, cluster_document, job_documents
 from mrtool_sim.hadoop.attempts import START_UP, Steps
+from mrtool_sim.hadoop.faults import fail_node, refuse_stalls, refuse_without_slots, speculate
 from mrtool_sim.hadoop.jobs import KINDS, JobState
 from mrtool_sim.hadoop.jobtracker import JobTracker
 from mrtool_sim.hadoop.schedulers import SCHEDULERS, Scheduler
-from mrtool_sim.hadoop.troubles import fail_node, refuse_stalls, refuse_without_slots, speculate
 from mrtool_sim.hardware.topology import Host, Topology
-from mrtool_sim.observing import Gauges, job_run, record_of
+from mrtool_sim.measurements import Gauges, job_run, record_of
 from mrtool_sim.results import HostRecord, Run
 
 Progress: TypeAlias = Callable[[float, float], None]
@@ -46,7 +46,11 @@ def simulate(
 
 class Simulation:
     def __init__(
-        self, cluster: Cluster, jobs: dict[str, Job], seed: int, scheduler: Scheduler | None
+        self,
+        cluster: ClusterConfig,
+        jobs: dict[str, JobConfig],
+        seed: int,
+        scheduler: Scheduler | None,
     ) -> None:
         self._env = env = Environment()
         self._cluster, self._topology, chance = cluster, Topology(env, cluster), random.Random(seed)

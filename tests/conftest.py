@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
-# Every test runs the build of the kernels that checks bounds, unless it asks for the other.
-os.environ["NUMBA_BOUNDSCHECK"] = "1"
+# The tests use the build of the kernels that checks bounds. `make test` then sets this to 0, and
+# runs those marked `oracle` again on the optimised build that users get.
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 
-pytest_plugins = ["tests.clusters"]
+pytest_plugins = ["tests.support.clusters"]
 ROOT = Path(__file__).parent.parent
 GROCERIES = ROOT / "fixtures" / "groceries.csv"
 COMMAND = [sys.executable, "-m", "mrtool"]
@@ -16,7 +17,7 @@ COMMAND = [sys.executable, "-m", "mrtool"]
 
 @pytest.fixture(scope="session", autouse=True)
 def _compiled():
-    from mrtool.native import compile_missing
+    from mrtool.jit import compile_missing
 
     compile_missing()
 

@@ -14,7 +14,7 @@ from pyarrow import csv
 import mrtool
 from benchmarks.breadth.inputs import OUT, ROWS, lists, order_lines, path_of
 from benchmarks.timing import MRTOOL, timed
-from mrtool.tui.opening import load
+from mrtool.tui.load import load
 
 
 def init(make):

@@ -1,4 +1,4 @@
-"""Checking the simulator against measurements. `make validation` writes docs/validation.md."""
+"""The simulator against measurements. `make validation` writes docs/internals/validation.md."""
 
 
 def table(headings, rows):

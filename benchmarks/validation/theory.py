@@ -8,8 +8,8 @@ import numpy as np
 import simpy
 
 from benchmarks.validation import table
-from mrtool_sim.flow.records import distinct_keys, distinct_keys_roughly
-from mrtool_sim.hardware.sharing import Meter, Resource, Stage
+from mrtool_sim.dataflow.records import distinct_keys, distinct_keys_roughly
+from mrtool_sim.hardware.resources import Meter, Resource, Stage
 
 QUEUES = [(1, 0.5, True), (1, 0.8, True), (1, 0.8, False), (4, 0.7, True), (4, 0.7, False)]
 

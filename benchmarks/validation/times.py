@@ -5,7 +5,7 @@ import statistics
 import mrtool_sim
 from benchmarks.validation import error, table
 from benchmarks.workloads import HADOOP
-from mrtool_sim.files.examples import YAHOO
+from mrtool_sim.config.examples import YAHOO
 
 MRSIM_ERRORS = ["+42%", "+80%", "-57%", "-5%"]
 TRACES = {

@@ -5,22 +5,22 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mrtool.api.frames import Frame
+from mrtool.api.frames import FeatureFrame
 from mrtool.classifier.costs import cost_matrix
-from mrtool.classifier.heading import MOST_CLASSES, Heading
-from mrtool.classifier.learning import learn_all
+from mrtool.classifier.data.rows import HeldRows
+from mrtool.classifier.data.schema import MOST_CLASSES, FeatureSchema
 from mrtool.classifier.model import Model
-from mrtool.classifier.modelfile import model_json
-from mrtool.classifier.prediction import Predictor
-from mrtool.classifier.rows import HeldRows
-from mrtool.classifier.settings import Learning, Training
-from mrtool.data.formats.rewriting import cell_text
-from mrtool.data.prepare import PathLike
+from mrtool.classifier.model_file import model_json
+from mrtool.classifier.predict import Predictor
+from mrtool.classifier.train import learn_all
 from mrtool.engine import Settings
 from mrtool.errors import InputError
-from mrtool.native import Floats, Ints, compile_missing
+from mrtool.jit import Floats, Ints, compile_missing
+from mrtool.options.training import Learning, TrainingOptions
 from mrtool.output.destination import Destination
-from mrtool.output.models import model_text
+from mrtool.output.writers.model import model_text
+from mrtool.readers.prepare import PathLike
+from mrtool.readers.to_text import cell_text
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -74,9 +74,12 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         }
         if isinstance(options["seed"], np.random.RandomState):
             options["seed"] = options["seed"].randint(2**31)
-        training, label = Training.from_options(**options), getattr(y, "name", None) or "class"
+        training, label = (
+            TrainingOptions.from_options(**options),
+            getattr(y, "name", None) or "class",
+        )
         validate_data(self, X, y, skip_check_array=True)
-        frame, y = Frame(X, self), column_or_1d(y, warn=True)
+        frame, y = FeatureFrame(X, self), column_or_1d(y, warn=True)
         check_consistent_length(frame.columns[0], y)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
@@ -85,7 +88,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         compile_missing()
         names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(len(frame.columns))])
         classes = tuple(map(cell_text, self.classes_.tolist()))
-        heading = Heading(frame.features(names), str(label), classes)
+        heading = FeatureSchema(frame.features(names), str(label), classes)
         block = frame.block(heading)._replace(labels=labels.astype(np.int32))
         self.model_: Model = learn_all(HeldRows(block, self._memory_bytes()), heading, [training])[
             0
@@ -121,7 +124,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _predictions(self, data: Any) -> tuple[Ints, Floats]:
         check_is_fitted(self)
-        frame, heading = Frame(data, self), self.model_.heading
+        frame, heading = FeatureFrame(data, self), self.model_.heading
         validate_data(self, data, reset=False, skip_check_array=True)
         costs = None
         if self.costs is not None:

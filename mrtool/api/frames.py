@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mrtool.classifier.heading import FLAGS, Feature, Heading, are_flags
-from mrtool.classifier.rows import Block
-from mrtool.classifier.spelling import Vocabulary
-from mrtool.data.formats.rewriting import cell_text
-from mrtool.data.spelling import clean
+from mrtool.classifier.data.rows import Block
+from mrtool.classifier.data.schema import FLAGS, Feature, FeatureSchema, are_flags
+from mrtool.classifier.data.values import Vocabulary
 from mrtool.errors import InputError
-from mrtool.native import Floats, Ints
+from mrtool.jit import Floats, Ints
+from mrtool.readers.item_names import clean
+from mrtool.readers.to_text import cell_text
 
 
-class Frame:
+class FeatureFrame:
     """`columns` are flat arrays, each of its own type."""
 
     def __init__(self, data: Any, estimator: Any) -> None:
@@ -45,7 +45,7 @@ class Frame:
             return tuple(sorted(set(_texts(column)[0]) - {""}))
         return FLAGS if are_flags(values).all() and not np.isnan(values).all() else None
 
-    def block(self, heading: Heading) -> Block:
+    def block(self, heading: FeatureSchema) -> Block:
         rows = len(self.columns[0])
         numeric, nominal = [], []
         for feature, column in zip(heading.features, self.columns, strict=True):

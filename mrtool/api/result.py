@@ -8,15 +8,15 @@ from typing import Any
 
 import pyarrow as pa
 
-from mrtool.data.prepare import PathLike
 from mrtool.engine import Settings
-from mrtool.engine.locations import is_remote, local_path
+from mrtool.engine.storage.locations import is_remote, local_path
 from mrtool.errors import UsageError
-from mrtool.mining.miner import Legend, MiningFinished
-from mrtool.output.columns import Columns
+from mrtool.mining.miner import MiningFinished, ResultSchema
 from mrtool.output.destination import Destination
 from mrtool.output.formats import choose_format, make_writer
 from mrtool.output.html.writer import Subject
+from mrtool.output.writers.columns import Columns
+from mrtool.readers.prepare import PathLike
 
 
 def keep(batches: Iterable[pa.RecordBatch], scratch: str | None) -> pa.Buffer:
@@ -42,7 +42,11 @@ class Result:
     """
 
     def __init__(
-        self, summary: MiningFinished, legend: Legend, kept: pa.Buffer | None, subject: Subject
+        self,
+        summary: MiningFinished,
+        legend: ResultSchema,
+        kept: pa.Buffer | None,
+        subject: Subject,
     ) -> None:
         self.target, self.found = summary.target, summary.found
         self.baskets, self.min_count = summary.baskets, summary.min_count

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from mrtool.engine import Listener, Runner
-from mrtool.engine.locations import absolute, is_uri
 from mrtool.engine.runners.spark.runner import SparkRunner
 from mrtool.engine.runners.spark.session import (
     TIMEOUT_SECONDS,
@@ -15,8 +14,9 @@ from mrtool.engine.runners.spark.session import (
     is_local,
     session_for,
 )
+from mrtool.engine.storage.locations import absolute, is_uri
 from mrtool.errors import UsageError
-from mrtool.mining.asking.parsing import Texts, listed
+from mrtool.options.values import Texts, listed
 
 
 @contextmanager

@@ -7,15 +7,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mrtool.classifier.spelling import Vocabulary, number_in
-from mrtool.data.layouts import grid
-from mrtool.data.layouts.roles import listed
-from mrtool.data.options import ReadOptions
-from mrtool.data.sources import TEXT, examine
-from mrtool.data.spelling import clean
+from mrtool.classifier.data.values import Vocabulary, number_in
 from mrtool.engine import Runner
 from mrtool.errors import InputError
-from mrtool.native import Floats
+from mrtool.jit import Floats
+from mrtool.options.reading import ReadOptions
+from mrtool.readers.item_names import clean
+from mrtool.readers.sniff import grid
+from mrtool.readers.sniff.roles import listed
+from mrtool.readers.sources import TEXT, examine
 
 Costs: TypeAlias = str | os.PathLike[str] | Mapping[Any, Mapping[Any, float]]
 _SHAPE = "put the classes across the top, and down the first column"

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mrtool.classifier.heading import Heading
+from mrtool.classifier.data.item_space import bodies_of, items_of
+from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.kernels.bitsets import Bodies, Items
-from mrtool.classifier.settings import Training
-from mrtool.classifier.space import bodies_of, items_of
-from mrtool.native import Floats, Ints, Longs
+from mrtool.jit import Floats, Ints, Longs
+from mrtool.options.training import TrainingOptions
 
 STORE_SUFFIX = ".store"
 
@@ -46,8 +46,8 @@ class StoreLink(NamedTuple):
 class Model:
     """The last rule has no tests. It is the default of a list, and the base of weighted rules."""
 
-    heading: Heading
-    training: Training
+    heading: FeatureSchema
+    training: TrainingOptions
     class_counts: tuple[int, ...]
     rules: tuple[Rule, ...]
     notes: tuple[str, ...] = ()
@@ -83,7 +83,7 @@ def bodies_as_tests(items: Items, bodies: Bodies) -> list[tuple[Test, ...]]:
     return found
 
 
-def preference(heading: Heading, class_counts: Longs | tuple[int, ...]) -> Longs:
+def preference(heading: FeatureSchema, class_counts: Longs | tuple[int, ...]) -> Longs:
     """The classes in the order in which they win ties: the commoner first, and then by name."""
     classes = heading.classes
     return np.array(sorted(range(len(classes)), key=lambda c: (-class_counts[c], classes[c])))

@@ -20,10 +20,10 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from mrtool.classifier.heading import Heading
+from mrtool.classifier.data.rows import Arrays
+from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.model import StoreLink
-from mrtool.classifier.rows import Arrays
-from mrtool.data.dataset import MOST_BASKETS, are_below
+from mrtool.dataset.transactions import MOST_BASKETS, are_below
 from mrtool.errors import InputError, RunError
 
 VERSION = 1
@@ -41,7 +41,7 @@ CREATE INDEX by_kind ON arrays (kind, generation);
 """
 
 
-class Store:
+class ModelStore:
     """Named arrays, by kind. It reads the model's generation, and writes the next."""
 
     def __init__(self, path: str, connection: sqlite3.Connection, link: StoreLink) -> None:
@@ -49,10 +49,10 @@ class Store:
         self.link = link._replace(generation=link.generation + 1)
 
     @cached_property
-    def _heading(self) -> Heading:
+    def _heading(self) -> FeatureSchema:
         try:
             (arrays,) = self._stored(VALUES)
-            heading = Heading.from_json(orjson.loads(arrays["text"].tobytes()))
+            heading = FeatureSchema.from_json(orjson.loads(arrays["text"].tobytes()))
             if _is_heading(heading):
                 return heading
         except InputError:
@@ -119,7 +119,7 @@ def _next_array(buffer: io.BytesIO) -> NDArray[Any]:
     return values.reshape(shape, order="F" if header[2] == b"True" else "C")
 
 
-def _is_heading(heading: Heading) -> bool:
+def _is_heading(heading: FeatureSchema) -> bool:
     names = [heading.label, *(one.name for one in heading.features)]
     lists = [names, heading.classes, *(one.values or () for one in heading.features)]
     cuts = [list(one.cuts) for one in heading.features]
@@ -130,7 +130,7 @@ def _is_heading(heading: Heading) -> bool:
     )
 
 
-def _are_lines(arrays: Arrays, heading: Heading) -> bool:
+def _are_lines(arrays: Arrays, heading: FeatureSchema) -> bool:
     if arrays.keys() != {"codes", "labels"}:
         return False
     codes, labels = arrays["codes"], arrays["labels"]
@@ -144,7 +144,7 @@ def _are_lines(arrays: Arrays, heading: Heading) -> bool:
     )
 
 
-def _are_counts(arrays: Arrays, heading: Heading, kind: str) -> bool:
+def _are_counts(arrays: Arrays, heading: FeatureSchema, kind: str) -> bool:
     if {name: one.ndim for name, one in arrays.items()} != {"items": 2, "bodies": 2, "counts": 2}:
         return False
     items, bodies, counts = arrays["items"], arrays["bodies"], arrays["counts"]
@@ -158,17 +158,17 @@ def _are_counts(arrays: Arrays, heading: Heading, kind: str) -> bool:
 
 
 @contextmanager
-def new_store(path: str) -> Iterator[Store]:
+def new_store(path: str) -> Iterator[ModelStore]:
     link = StoreLink(os.urandom(8).hex(), 0)
     with _connected(path) as connection:
         connection.executescript(_SCHEMA)
         connection.execute("BEGIN")
         connection.execute("INSERT INTO model VALUES (?, ?)", link)
-        yield Store(path, connection, link)
+        yield ModelStore(path, connection, link)
 
 
 @contextmanager
-def open_store(path: str, link: StoreLink) -> Iterator[Store]:
+def open_store(path: str, link: StoreLink) -> Iterator[ModelStore]:
     """No other process can use it until the block ends."""
     if not os.path.isfile(path):
         raise InputError(f"{path} is missing; put it back beside the model, or train again")
@@ -189,7 +189,7 @@ def open_store(path: str, link: StoreLink) -> Iterator[Store]:
                 "restore both from one time, or train again"
             )
         connection.execute("DELETE FROM arrays WHERE generation > ?", [link.generation])
-        yield Store(path, connection, link)
+        yield ModelStore(path, connection, link)
 
 
 def damaged(path: str, cause: str) -> InputError:

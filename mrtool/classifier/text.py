@@ -1,9 +1,9 @@
 """Rules in words, with the user's own names."""
 
 from mrtool.classifier.model import Model, Rule, Test
-from mrtool.classifier.modelfile import describe_test
-from mrtool.data.formats.rewriting import cell_text
-from mrtool.escaping import visible
+from mrtool.classifier.model_file import describe_test
+from mrtool.escape import visible
+from mrtool.readers.to_text import cell_text
 
 
 def conditions(model: Model, rule: Rule) -> str:

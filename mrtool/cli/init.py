@@ -41,7 +41,7 @@ def init(
         profile = api.init(arguments.pop("inputs"), **arguments)
 
     from mrtool.output.destination import STDOUT, Destination
-    from mrtool.output.profile import profile_json, profile_table
+    from mrtool.output.writers.dataset_summary import profile_json, profile_table
 
     with Destination(STDOUT) as stdout:
         stdout.write([(profile_json if format.lower() == "json" else profile_table)(profile)])

@@ -21,7 +21,7 @@ from mrtool.cli.recommend import recommend
 from mrtool.cli.simulate import simulate
 from mrtool.cli.view import view
 from mrtool.errors import MrtoolError
-from mrtool.escaping import visible
+from mrtool.escape import visible
 from mrtool.version import __version__
 
 app = typer.Typer(

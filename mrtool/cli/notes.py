@@ -5,9 +5,9 @@ from typing import Self
 
 from mrtool.cli.progress import ProgressBar
 from mrtool.engine.events import Event, JobStopped
-from mrtool.escaping import visible
-from mrtool.mining.levelwise.trace import SpaceTraced
-from mrtool.output.notes import notes_of
+from mrtool.escape import visible
+from mrtool.mining.mrapriori.trace import SpaceTraced
+from mrtool.output.messages import notes_of
 
 
 class Notes:

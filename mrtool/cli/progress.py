@@ -4,7 +4,7 @@ import time
 from typing import TYPE_CHECKING
 
 from mrtool.engine.events import Event, JobFinished, JobStarted, TaskFinished, TaskProgressed
-from mrtool.output.notes.activities import activity
+from mrtool.output.messages.activities import activity
 
 if TYPE_CHECKING:
     from rich.progress import Progress

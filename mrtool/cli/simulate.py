@@ -10,7 +10,7 @@ from mrtool.cli.groups import arguments_of, group_of, with_options
 from mrtool.cli.results import results_of
 from mrtool.cli.startup import started
 from mrtool.errors import UsageError
-from mrtool.escaping import visible
+from mrtool.escape import visible
 
 _INPUT = group_of(
     "What to simulate",

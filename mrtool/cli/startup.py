@@ -32,7 +32,7 @@ def started(arguments: dict[str, Any], gives: str | None = "text") -> Iterator[M
     `gives` is what the output is: `results`, a `model`, other `text`, or None if never stdout.
     """
     with prepare_process():
-        from mrtool import api
+        import mrtool as api
         from mrtool.cli.notes import Notes, print_trace
     is_watched = arguments.pop("tui", False)
     # Results that stream to the same terminal would tear the bar.

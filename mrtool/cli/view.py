@@ -34,5 +34,5 @@ def view(
       mrtool view events.jsonl
     """
     with prepare_process():
-        from mrtool.tui import viewing
-    raise Exit(viewing.view(file, memory))
+        from mrtool.tui.view import view as show
+    raise Exit(show(file, memory))

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from mrtool.data.sources import STDIN
 from mrtool.engine.events import Event, TaskEvent
-from mrtool.engine.locations import is_remote, local_path
+from mrtool.engine.storage.locations import is_remote, local_path
 from mrtool.errors import UsageError
 from mrtool.output.destination import STDOUT
 from mrtool.output.formats import choose_format, is_terminal
-from mrtool.tui.watching import ResultsSaved, Watch
+from mrtool.readers.sources import STDIN
+from mrtool.tui.watch import ResultsSaved, Watch
 
 _NOT_READ_BACK = ("table", "html")
 
@@ -79,7 +79,7 @@ class _Held:
         if not os.path.exists(self._path):
             return
         if self._is_screenful:
-            from mrtool.tui.opening import print_best
+            from mrtool.tui.load import print_best
 
             print_best(self._path, self._sort, self._top)
             return

@@ -12,7 +12,7 @@ from mrtool.engine.parts import Part
 from mrtool.engine.runners import JobResult, Runner
 from mrtool.engine.runners.local import LocalRunner
 from mrtool.engine.settings import Settings
-from mrtool.engine.side import SideData
+from mrtool.engine.side_data import SideData
 from mrtool.engine.splits import BatchSplit, LineSplit, RangeSplit, text_splits
 
 if TYPE_CHECKING:

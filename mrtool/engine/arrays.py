@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mrtool.native import Bytes, Ints, Longs
+from mrtool.jit import Bytes, Ints, Longs
 
 Array: TypeAlias = pa.Array
 

@@ -14,7 +14,7 @@ from typing import Literal, Self, TypeAlias
 
 import orjson
 
-from mrtool.engine.locations import is_uri
+from mrtool.engine.storage.locations import is_uri
 from mrtool.errors import RunError, UsageError
 
 Phase: TypeAlias = Literal["map", "reduce"]

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from mrtool.engine.arrays import Array, from_lists, from_numpy, to_numpy
 from mrtool.engine.keys import group_starts, key_at
-from mrtool.native import Longs
+from mrtool.jit import Longs
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrtool.engine.events import Phase, TaskEvent, TaskProgressed
-from mrtool.engine.files import FileSystem
 from mrtool.engine.groups import Groups
 from mrtool.engine.heap import held_bytes, return_freed_memory
 from mrtool.engine.keys import stable_hashes
 from mrtool.engine.parts import Part, PartWriter
+from mrtool.engine.storage.files import FileSystem
 
 MAIN_OUTPUT = "part"
 _PROGRESS_SECONDS = 0.1

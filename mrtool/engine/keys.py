@@ -10,7 +10,7 @@ from mrtool.engine.arrays import Array, from_matrix, from_numpy, offsets_of, to_
 from mrtool.engine.kernels.records import hash_values, mark_changes
 from mrtool.engine.kernels.sorting import Sorting, sort_values
 from mrtool.errors import UsageError
-from mrtool.native import Ints, Longs
+from mrtool.jit import Ints, Longs
 
 _KEY_TYPES = (
     pa.types.is_integer,

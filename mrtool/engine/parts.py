@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from mrtool.engine.files import FileSystem
+from mrtool.engine.storage.files import FileSystem
 
 if TYPE_CHECKING:
     from mrtool.engine.job import Task

@@ -3,40 +3,14 @@
 import os
 import re
 from dataclasses import dataclass, field
-from fractions import Fraction
 from pathlib import Path
 
 from mrtool.errors import UsageError
+from mrtool.options.values import require_at_least
+from mrtool.sizes import MIB, format_size, parse_size
 
-KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 SMALLEST_MEMORY_BYTES = MIB
 _WORKER_BYTES = 7 * MIB  # that a busy worker's heap holds beyond what it counts
-_UNITS = "BKMGT"
-
-
-def parse_size(value: int | str, option: str) -> int:
-    """Bytes from a number or from text such as `256M`. Units are powers of 1,024."""
-    match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:([KMGT])I?)?B?\s*", str(value).upper())
-    size = int(Fraction(match[1]) * 1024 ** _UNITS.index(match[2] or "B")) if match else 0
-    if size < 1:
-        raise UsageError(f"{option} {value} is not a size; write it like 512K, 256M or 4G")
-    return size
-
-
-def format_size(size_bytes: int) -> str:
-    """A size that `parse_size` reads as at least `size_bytes`."""
-    power = max((p for p in range(len(_UNITS)) if _is_round(size_bytes, 1024**p)), default=0)
-    return f"{-(-size_bytes // 1024**power)}{_UNITS[power]}"
-
-
-def _is_round(size_bytes: int, unit_bytes: int) -> bool:
-    return size_bytes >= 10 * unit_bytes or (size_bytes > 0 and size_bytes % unit_bytes == 0)
-
-
-def require_at_least(value: int | None, lowest: int, option: str) -> None:
-    """Refuse an option that is given, and is not a whole number of `lowest` or more."""
-    if value is not None and (not hasattr(value, "__index__") or value < lowest):
-        raise UsageError(f"{option} must be a whole number of {lowest} or more, not {value!r}")
 
 
 def available_cores() -> int:

@@ -10,12 +10,13 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.engine.arrays import batch_of, from_bytes
-from mrtool.engine.files import FileSystem, cause_of
 from mrtool.engine.job import Task
 from mrtool.engine.kernels.records import split_lines
-from mrtool.engine.locations import absolute
-from mrtool.engine.settings import KIB, MIB, Settings
+from mrtool.engine.settings import Settings
+from mrtool.engine.storage.files import FileSystem, cause_of
+from mrtool.engine.storage.locations import absolute
 from mrtool.errors import InputError
+from mrtool.sizes import KIB, MIB
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}

@@ -6,10 +6,10 @@ from typing import Any, TypeAlias, TypeVar
 from numpy.typing import NDArray
 
 from mrtool.engine.arrays import pack
-from mrtool.engine.files import FileSystem
 from mrtool.engine.parts import write_part
 from mrtool.engine.settings import Settings
-from mrtool.engine.side import SideData
+from mrtool.engine.side_data import SideData
+from mrtool.engine.storage.files import FileSystem
 
 Answer = TypeVar("Answer")
 
@@ -31,5 +31,5 @@ class Workspace:
         return SideData(write_part(self.files, self.new_path("side.arrow"), pack(**arrays)))
 
 
-Errand: TypeAlias = Callable[[Workspace], Answer]
+RemoteCall: TypeAlias = Callable[[Workspace], Answer]
 """Picklable work between jobs, which reads many bytes and gives a small answer."""

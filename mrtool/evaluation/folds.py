@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mrtool.classifier.examples import Examples
-from mrtool.data.prepare import PathLike
-from mrtool.engine.settings import MIB, format_size
+from mrtool.classifier.data.examples import Examples
 from mrtool.errors import InputError, LimitError, UsageError
-from mrtool.native import Ints
+from mrtool.jit import Ints
+from mrtool.readers.prepare import PathLike
+from mrtool.sizes import MIB, format_size
 
 _BYTES_PER_ROW = 20
 

@@ -5,13 +5,13 @@ import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from mrtool.classifier.settings import OF_MRMCAR, Training
 from mrtool.errors import UsageError
+from mrtool.options.training import OF_MRMCAR, TrainingOptions
 
 MOST_CELLS = 10_000
 
 
-def grid_of(lists: dict[str, Any], shared: dict[str, Any]) -> list[Training]:
+def grid_of(lists: dict[str, Any], shared: dict[str, Any]) -> list[TrainingOptions]:
     """Settings of `mrmcar` apply to it alone, if it is among several learners."""
     choices = {name: _choices(given) for name, given in lists.items()}
     if (cells := math.prod(map(len, choices.values()))) > MOST_CELLS:
@@ -22,7 +22,7 @@ def grid_of(lists: dict[str, Any], shared: dict[str, Any]) -> list[Training]:
         cell = dict(zip(choices, values, strict=True))
         if has_mrmcar and not _is_mrmcar(cell["learner"]):
             cell |= dict.fromkeys(OF_MRMCAR)
-        found.append(Training.from_options(**cell, **shared))
+        found.append(TrainingOptions.from_options(**cell, **shared))
     return list(dict.fromkeys(found))
 
 

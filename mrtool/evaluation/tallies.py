@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mrtool.classifier.data.rows import Arrays, Block
 from mrtool.classifier.model import Model
-from mrtool.classifier.prediction import Predictor
-from mrtool.classifier.rows import Arrays, Block
-from mrtool.native import Floats, Longs
+from mrtool.classifier.predict import Predictor
+from mrtool.jit import Floats, Longs
 
 SCORE_BITS = 40
 _MOST_SCORES = 1 << 20

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mrtool.engine.settings import MIB
+from mrtool.jit import BLOCK, Ints, Longs
 from mrtool.mining.kernels.rows import IndexedRows, index_rows, merge_rows, merge_slots
-from mrtool.native import BLOCK, Ints, Longs
+from mrtool.sizes import MIB
 
 _LARGEST_CHUNK_BYTES = 16 * MIB
 
 
-class Chunk(NamedTuple):
+class BasketChunk(NamedTuple):
     indexed: IndexedRows
     sizes: Longs
     """Of each item's projection."""
@@ -25,7 +25,7 @@ def piece_bytes(task_bytes: int) -> int:
 
 def chunked(
     pieces: Iterable[Ints], items: int, task_bytes: int, heaviest: int, *, whole: bool
-) -> Iterator[Chunk]:
+) -> Iterator[BasketChunk]:
     """Gather pieces of rows. Where merging frees half of a chunk, it goes on filling."""
     rows, size = np.empty(_chunk_bytes(task_bytes) // 4, np.int32), 0
     for piece in pieces:
@@ -51,9 +51,9 @@ def _merge(rows: Ints, size: int, heaviest: int) -> int:
     return merge_rows(rows, size, slots, heaviest)
 
 
-def _index(rows: Ints, size: int, items: int, whole: bool) -> Chunk:
+def _index(rows: Ints, size: int, items: int, whole: bool) -> BasketChunk:
     rows[size : size + BLOCK] = -1
     starts, sizes = np.empty(items + 1, np.int32), np.empty(items, np.int64)
     indexed = IndexedRows(rows[: size + BLOCK], starts, np.empty(size, np.int32))
     count = index_rows(indexed, size, whole, sizes)
-    return Chunk(indexed._replace(occurrences=indexed.occurrences[:count]), sizes)
+    return BasketChunk(indexed._replace(occurrences=indexed.occurrences[:count]), sizes)

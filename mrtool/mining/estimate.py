@@ -11,10 +11,10 @@ from fractions import Fraction
 
 from mrtool.engine import Event, Runner
 from mrtool.errors import UsageError
-from mrtool.mining.asking.ground import Ground
-from mrtool.mining.asking.query import Query
-from mrtool.mining.asking.sampling import sample
-from mrtool.mining.trials import run_trial
+from mrtool.mining.auto_support import run_trial
+from mrtool.mining.query.input import MiningInput
+from mrtool.mining.query.sample import sample
+from mrtool.options.query import QueryOptions
 
 MOST_ITEMSETS, MOST_RULES = 2_000_000, 20_000_000
 _MOST_BASKETS, _MOST_PAIRS = 400_000, 100_000_000
@@ -32,7 +32,7 @@ class SampleDrawn(Event):
 
 
 @dataclass(frozen=True)
-class Rung:
+class SupportEstimate:
     """The results at one support. None means more than an estimate counts.
 
     `quality` is "exact" if every basket was used, "good" if it should be within a factor of 2, and
@@ -46,7 +46,9 @@ class Rung:
     quality: str
 
 
-def climb(ground: Ground, query: Query, runner: Runner) -> list[Rung]:
+def estimate_counts(
+    ground: MiningInput, query: QueryOptions, runner: Runner
+) -> list[SupportEstimate]:
     """From the highest support that gives anything, down to one that gives too much."""
     if query.significant or query.holdout or query.support_at:
         raise UsageError(
@@ -65,7 +67,9 @@ def climb(ground: Ground, query: Query, runner: Runner) -> list[Rung]:
     return list(_rungs(grounds, dataset.baskets, query, runner))
 
 
-def _rungs(grounds: list[Ground], baskets: int, query: Query, runner: Runner) -> Iterator[Rung]:
+def _rungs(
+    grounds: list[MiningInput], baskets: int, query: QueryOptions, runner: Runner
+) -> Iterator[SupportEstimate]:
     drawn, is_exact, last_count = grounds[0].dataset, len(grounds) == 1, 0
     for support in _LADDER:
         in_sample, min_count = support * drawn.baskets, math.ceil(support * baskets)
@@ -79,12 +83,14 @@ def _rungs(grounds: list[Ground], baskets: int, query: Query, runner: Runner) ->
         if others:
             agrees = all(map(_agree, first, others[0])) and in_sample >= _FEWEST_TO_TRUST
             quality = "good" if agrees else "rough"
-        yield Rung(float(support), min_count, *first, quality)
+        yield SupportEstimate(float(support), min_count, *first, quality)
         if first[1] is None:
             return
 
 
-def _count(ground: Ground, query: Query, runner: Runner) -> tuple[int | None, int | None]:
+def _count(
+    ground: MiningInput, query: QueryOptions, runner: Runner
+) -> tuple[int | None, int | None]:
     most = MOST_RULES if query.kind == "rules" else MOST_ITEMSETS
     trial = run_trial(ground, query, 1, most, MOST_ITEMSETS, runner)
     if query.target in ("rules", "itemsets"):

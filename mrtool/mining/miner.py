@@ -10,39 +10,40 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mrtool.data.names import Names
+from mrtool.dataset.items import Names
 from mrtool.engine import Event, Part, Runner
 from mrtool.engine.arrays import to_lists
 from mrtool.engine.runners import Flow
-from mrtool.engine.settings import format_size
 from mrtool.engine.workspace import Answer, Workspace
 from mrtool.errors import LimitError
-from mrtool.mining.asking.goal import Ceiling
-from mrtool.mining.asking.ground import Ground
-from mrtool.mining.asking.parsing import Condition
-from mrtool.mining.asking.query import DEFAULT_MAX_RESULTS, Query
-from mrtool.mining.deriving.condensing import condense
-from mrtool.mining.deriving.joins import Joins
-from mrtool.mining.deriving.recount import SplitCounts, counts_without_roots, with_holdout
-from mrtool.mining.deriving.rule_jobs import plan_rule_jobs
-from mrtool.mining.deriving.rules import ExtractRules, rule_limits
-from mrtool.mining.deriving.table import budget_for_table, share_table
+from mrtool.mining.apriori.plan import plan_apriori
+from mrtool.mining.closed_maximal import condense
+from mrtool.mining.count_joins import Joins
+from mrtool.mining.frequent_items import FrequentItems
 from mrtool.mining.hybrid.plan import plan_hybrid
-from mrtool.mining.levelwise.apriori import plan_apriori
-from mrtool.mining.levelwise.mrapriori import plan_mrapriori
-from mrtool.mining.narrowing import Narrowing
-from mrtool.mining.ranks import FrequentItems
-from mrtool.mining.results.measures import BEST_BY, Totals
-from mrtool.mining.results.ordering import Ordering
-from mrtool.mining.results.report import Encoder, Plan, Report, SortedReport, stored_plan
-from mrtool.mining.results.selection import Selection, Unrelated, has_filters
+from mrtool.mining.measures import BEST_BY, Totals
+from mrtool.mining.mrapriori.plan import plan_mrapriori
+from mrtool.mining.query.input import MiningInput
+from mrtool.mining.query.measure_names import shown_measures
+from mrtool.mining.query.narrowing import Narrowing
+from mrtool.mining.query.spec import ResultLimit
+from mrtool.mining.recount import SplitCounts, counts_without_roots, with_holdout
+from mrtool.mining.results.filters import Selection, Unrelated, has_filters
+from mrtool.mining.results.job import Encoder, ResultJob, ResultPlan, SortedResultJob, stored_plan
+from mrtool.mining.results.order import Ordering
+from mrtool.mining.rules.count_table import budget_for_table, share_table
+from mrtool.mining.rules.extract import ExtractRules, rule_limits
+from mrtool.mining.rules.jobs import plan_rule_jobs
+from mrtool.options.query import DEFAULT_MAX_RESULTS, QueryOptions
+from mrtool.options.values import Condition
+from mrtool.sizes import format_size
 
 _PLANNERS = {"hybrid": plan_hybrid, "mrapriori": plan_mrapriori, "apriori": plan_apriori}
 _RULES_PER_ITEMSET = 20  # that may be tried, for each itemset that may be found
 
 
 @dataclass(frozen=True)
-class Legend:
+class ResultSchema:
     """What it takes to read a batch of results. `measures` are the columns after `count`."""
 
     kind: str
@@ -91,7 +92,11 @@ class Miner:
     """How many the rules were made from."""
 
     def __init__(
-        self, ground: Ground, query: Query, runner: Runner, max_itemsets: int | None = None
+        self,
+        ground: MiningInput,
+        query: QueryOptions,
+        runner: Runner,
+        max_itemsets: int | None = None,
     ) -> None:
         self._ground, self._query, self._runner = ground, query, runner
         self._narrowing = narrowing = Narrowing(ground, query, max_itemsets)
@@ -106,20 +111,20 @@ class Miner:
         if not self._is_trial:
             dataset = ground.dataset
             runner.emit(MiningStarted(dataset.baskets, len(dataset.names), len(items)))
-        self.legend = Legend(query.kind, items.names, ground.totals, query.shown_measures)
+        self.legend = ResultSchema(query.kind, items.names, ground.totals, shown_measures(query))
 
     def results(self, encode: Encoder, flow: Flow[Answer]) -> Generator[Answer]:
         """Stream the results, after the workers have put them through `encode`."""
         query, totals = self._query, self._ground.totals
         plan = self._rules() if query.kind == "rules" else self._itemsets()
         produce = SplitCounts(plan.produce) if self._ground.held_out else plan.produce
-        job = Report(query.kind, produce, self._narrowing.ceiling(), encode)
+        job = ResultJob(query.kind, produce, self._narrowing.ceiling(), encode)
         if has_filters(query) or self._narrowing.overshoots:
             job = replace(job, select=self._selection, tried=self._tried())
         if query.top or query.sort:
             by = query.sort or BEST_BY[query.kind]
             ordering = Ordering(query.kind, by, totals, len(self._items))
-            job = SortedReport(**vars(job), ordering=ordering, top=query.top)
+            job = SortedResultJob(**vars(job), ordering=ordering, top=query.top)
         yield from flow(job, plan.splits)
         confidence = float(query.confidence) if query.kind == "rules" else None
         reported = min(job.total, query.top or job.total)
@@ -127,17 +132,19 @@ class Miner:
             query.target, job.total, reported, totals.baskets, self._goal.min_count, confidence
         )
 
-    def _search(self) -> Plan:
+    def _search(self) -> ResultPlan:
         items, goal, runner = self._items, self._goal, self._runner
         if not items.roots and not goal.trace:
             return stored_plan([])
         plan = _PLANNERS[self._query.algorithm](self._ground.dataset, items, goal, runner)
         if not items.ancestors:
             return plan
-        return Plan(Unrelated(plan.produce, runner.share(**vars(items.ancestors))), plan.splits)
+        return ResultPlan(
+            Unrelated(plan.produce, runner.share(**vars(items.ancestors))), plan.splits
+        )
 
-    def _stored(self, plan: Plan) -> list[Part]:
-        job = Report("itemsets", plan.produce, self._goal.ceiling)
+    def _stored(self, plan: ResultPlan) -> list[Part]:
+        job = ResultJob("itemsets", plan.produce, self._goal.ceiling)
         return self._runner.run(job, plan.splits).parts()
 
     def _with_subsets(self) -> tuple[list[Part], list[Part]]:
@@ -147,7 +154,7 @@ class Miner:
             subsets = counts_without_roots(found, self._ground.dataset, self._items, self._runner)
         return found, subsets
 
-    def _itemsets(self) -> Plan:
+    def _itemsets(self) -> ResultPlan:
         items, ground, runner = self._items, self._ground, self._runner
         if self._query.target == "itemsets" or self._goal.is_condensed:
             plan = self._search()
@@ -159,7 +166,7 @@ class Miner:
             return plan
         return stored_plan(with_holdout([self._stored(plan)], ground.held_out, items, runner)[0])
 
-    def _rules(self) -> Plan:
+    def _rules(self) -> ResultPlan:
         query, ground, items, runner = self._query, self._ground, self._items, self._runner
         found, subsets = self._with_subsets()
         self.itemsets = sum(part.records for part in found)
@@ -177,20 +184,20 @@ class Miner:
         self._selection = replace(self._selection, significance=significance, table=table)
         limits = rule_limits(query, ground.dataset.baskets)
         if table and not is_thesis:
-            return Plan(
+            return ResultPlan(
                 ExtractRules(table, limits, self._selection.side), stored_plan(found).splits
             )
         ceiling = self._tried() if has_filters(query) else self._narrowing.ceiling()
         joins = Joins(found, subsets, len(items), runner)
         return plan_rule_jobs(joins, limits, ceiling, runner, in_rounds=not is_thesis)
 
-    def _tried(self) -> Ceiling:
+    def _tried(self) -> ResultLimit:
         """On what the selection is to look at."""
         if self._query.kind != "rules":
             return self._goal.ceiling
         itemsets = self._goal.ceiling.most if self._is_trial else DEFAULT_MAX_RESULTS
         most = max(_RULES_PER_ITEMSET * itemsets, 0 if self._is_trial else self._query.max_results)
-        return Ceiling("rules", most, is_final=False)
+        return ResultLimit("rules", most, is_final=False)
 
     def _significance(self, itemsets: list[Part]) -> tuple[Condition, ...]:
         """Bonferroni's correction, for every rule that the itemsets make, confident or not."""
@@ -198,7 +205,7 @@ class Miner:
         if query.significant is None:
             return ()
         tally = partial(_count_sizes, itemsets, self._selection, self._marks)
-        sizes = self._runner.delegate(tally, itemsets)
+        sizes = self._runner.submit(tally, itemsets)
         tests = sum(
             count * math.comb(size, right)
             for size, count in sizes.items()

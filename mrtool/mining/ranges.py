@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from mrtool.engine import Settings
 from mrtool.engine.arrays import offsets_of
-from mrtool.engine.settings import MIB
-from mrtool.native import Longs
+from mrtool.jit import Longs
+from mrtool.sizes import MIB
 
 _REDUCER_BYTES = MIB
 

@@ -15,10 +15,10 @@ from typing import Any, Self, TypeAlias
 import pyarrow as pa
 
 from mrtool.engine import Part, Runner
-from mrtool.engine.files import cause_of
-from mrtool.engine.locations import absolute, is_remote, is_uri
 from mrtool.engine.runners import Flow
-from mrtool.engine.workspace import Errand, Workspace
+from mrtool.engine.storage.files import cause_of
+from mrtool.engine.storage.locations import absolute, is_remote, is_uri
+from mrtool.engine.workspace import RemoteCall, Workspace
 from mrtool.errors import RunError, UsageError, unwritable
 from mrtool.output.destination import Destination, check_writable, compression_suffix
 
@@ -63,7 +63,7 @@ class Delivery:
         if self._is_folder:
             self._fill_folder(parts, chunks)
         else:
-            runner.delegate(partial(_join, parts, chunks, self._path), parts)
+            runner.submit(partial(_join, parts, chunks, self._path), parts)
 
     def _check_folder(self) -> None:
         files, path = self._runner.files, self._path
@@ -83,14 +83,14 @@ class Delivery:
         """`_SUCCESS` comes last, as in Hadoop, since no store can show many files at once."""
         runner, folder = self._runner, absolute(self._path)
         paths, was_there = [], runner.files.kind(folder)
-        errands: list[Errand[None]] = []
+        errands: list[RemoteCall[None]] = []
         for number, some in enumerate(_in_files(parts)):
             paths.append(f"{folder}/part-{number:05}.{self._suffix}")
             errands.append(partial(_join, some, chunks, paths[-1]))
         size_bytes = sum(part.size_bytes for part in parts) * runner.reaches(self._path)
         try:
             runner.files.make_folder(folder)
-            runner.delegate_all(errands, size_bytes)
+            runner.submit_all(errands, size_bytes)
             runner.files.create(f"{folder}/_SUCCESS").close()
         except BaseException as error:
             with suppress(OSError):

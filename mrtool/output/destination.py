@@ -13,8 +13,8 @@ from typing import BinaryIO, Self
 
 import pyarrow as pa
 
-from mrtool.engine.files import Draft, FileSystem, cause_of
-from mrtool.engine.locations import is_remote, local_path
+from mrtool.engine.storage.files import Draft, FileSystem, cause_of
+from mrtool.engine.storage.locations import is_remote, local_path
 from mrtool.errors import MrtoolError, RunError, UsageError, unwritable
 
 STDOUT = "-"

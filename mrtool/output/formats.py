@@ -6,16 +6,16 @@ from typing import Protocol
 
 import pyarrow as pa
 
-from mrtool.engine.settings import MIB
 from mrtool.errors import UsageError
-from mrtool.mining.asking.parsing import choose
-from mrtool.mining.miner import Legend
-from mrtool.output.columns import Columns
+from mrtool.mining.miner import ResultSchema
+from mrtool.options.values import choose
 from mrtool.output.destination import STDOUT, format_suffix
 from mrtool.output.html.writer import HtmlWriter, Subject
-from mrtool.output.parquet import ParquetWriter
-from mrtool.output.table import PlainTableWriter
-from mrtool.output.text import TextWriter
+from mrtool.output.writers.columns import Columns
+from mrtool.output.writers.parquet import ParquetWriter
+from mrtool.output.writers.table import PlainTableWriter
+from mrtool.output.writers.text import TextWriter
+from mrtool.sizes import MIB
 
 FORMATS = ("table", "csv", "tsv", "jsonl", "json", "parquet", "fimi", "html")
 _SUFFIXES = {f".{name}": name for name in FORMATS} | {
@@ -29,7 +29,7 @@ _SUFFIXES = {f".{name}": name for name in FORMATS} | {
 _ROW_GROUP_BYTES = 16 * MIB
 
 
-class Writer(Protocol):
+class ResultWriter(Protocol):
     def encode(self, results: pa.RecordBatch) -> pa.RecordBatch:
         """The share of the work that each worker does for its own results."""
 
@@ -65,8 +65,8 @@ def _implied(output: str) -> str:
 
 
 def make_writer(
-    format_name: str, legend: Legend, memory_bytes: int, subject: Subject | None = None
-) -> Writer:
+    format_name: str, legend: ResultSchema, memory_bytes: int, subject: Subject | None = None
+) -> ResultWriter:
     if format_name == "html":
         assert subject
         return HtmlWriter(legend, subject)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from mrtool.native import Floats
+from mrtool.jit import Floats
 
 if TYPE_CHECKING:
     from mrtool_sim import Run
@@ -25,7 +25,7 @@ class Spans:
 
     @classmethod
     def of(cls, run: "Run") -> Self:
-        from mrtool_sim.observing import PHASES, spans_of
+        from mrtool_sim.measurements import PHASES, spans_of
 
         numbers = {host.name: number for number, host in enumerate(run.hosts)}
         spans = cls([], [], [], [])
@@ -39,7 +39,7 @@ class Spans:
 
     def activity(self, seconds: float, steps: int) -> dict[str, Floats]:
         """For each phase that took place, the mean number of attempts in it in each step."""
-        from mrtool_sim.observing import PHASES
+        from mrtool_sim.measurements import PHASES
 
         changes, rows = np.zeros((len(PHASES), steps + 2)), np.array(self.phases, np.int64)
         for times, sign in ((self.starts, 1), (self.ends, -1)):

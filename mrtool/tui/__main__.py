@@ -11,8 +11,8 @@ def main(log: str, lifeline: str, title: str, memory: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the run decides
     gc.disable()
     from mrtool.tui.app import WatchApp
-    from mrtool.tui.model.log import Tail
-    from mrtool.tui.watching import QUIT_SIGNAL
+    from mrtool.tui.state.log import Tail
+    from mrtool.tui.watch import QUIT_SIGNAL
 
     gc.freeze()
     gc.enable()

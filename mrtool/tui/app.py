@@ -15,15 +15,15 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 
 from mrtool.errors import MrtoolError
-from mrtool.escaping import visible
+from mrtool.escape import visible
 from mrtool.output.simulation_events import SimulationStarted
-from mrtool.tui.model.clock import Clock
-from mrtool.tui.model.log import Timed
-from mrtool.tui.model.story import Story
 from mrtool.tui.screens.evaluation import EvaluationScreen
 from mrtool.tui.screens.run import RunScreen
 from mrtool.tui.screens.watch import WatchScreen
-from mrtool.tui.watching import ResultsSaved
+from mrtool.tui.state.clock import Clock
+from mrtool.tui.state.log import Timed
+from mrtool.tui.state.run import RunState
+from mrtool.tui.watch import ResultsSaved
 
 _FRAME_SECONDS = 0.1
 _RUNNING_FRAME_SECONDS = 0.5  # each frame takes its time from the run
@@ -62,7 +62,7 @@ class StoryApp(BaseApp):
 
     def __init__(self, title: str) -> None:
         super().__init__(title)
-        self.story = Story()
+        self.story = RunState()
         self.clock: Clock | None = None
         self._watched: WatchScreen | None = None
         self._drawn_at = time.monotonic()
@@ -128,12 +128,12 @@ class WatchApp(StoryApp):
 
     @work(thread=True)
     def _load(self, results: ResultsSaved) -> None:
-        from mrtool.tui.model.shelf import Shelf
-        from mrtool.tui.opening import load
+        from mrtool.tui.load import load
         from mrtool.tui.screens.explorer import Explorer
+        from mrtool.tui.state.result_table import ResultTable
 
         def show() -> None:
-            assert isinstance(shelf, Shelf)
+            assert isinstance(shelf, ResultTable)
             self.clear_notifications()
             self.push_screen(Explorer(shelf, self.title, results.sort))
 
@@ -164,7 +164,7 @@ class ReplayApp(StoryApp):
             self.clock.pass_time(seconds)
             position = self.clock.position
         if position < self._position:
-            self.story = Story()
+            self.story = RunState()
         self._position, heard = position, self.story.heard
         news = self._events[heard : bisect_right(self._times, position)]
         self.story.advance(news, self._events[0].time + position)

@@ -7,8 +7,8 @@ from itertools import groupby
 import numpy as np
 from rich.text import Text
 
-from mrtool.escaping import visible
-from mrtool.native import Floats
+from mrtool.escape import visible
+from mrtool.jit import Floats
 
 SHADES = (("·", "dim"), ("░", "blue"), ("▒", "green"), ("▓", "yellow"), ("█", "red"))
 _ACROSS, _UP = " ▏▎▍▌▋▊▉█", " ▁▂▃▄▅▆▇█"

@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 
 from simpy import Environment, Event, Process
 
-from mrtool_sim.hadoop.jobs import JobState, Task
-from mrtool_sim.hardware.sharing import Demands, Stage
+from mrtool_sim.hadoop.jobs import JobState, TaskInProgress
+from mrtool_sim.hardware.resources import Demands, Stage
 from mrtool_sim.hardware.topology import Host, cpu_drag
 
 Steps: TypeAlias = Generator[Event, Any, None]
@@ -17,8 +17,8 @@ class AttemptFailedError(Exception):
     """Ends the steps of an attempt."""
 
 
-class Attempt:
-    def __init__(self, env: Environment, job: JobState, task: Task, host: Host) -> None:
+class TaskAttempt:
+    def __init__(self, env: Environment, job: JobState, task: TaskInProgress, host: Host) -> None:
         self.env, self.job, self.task, self.host = env, job, task, host
         self.number, self.started = task.tries, env.now
         self.shuffled: float | None = None

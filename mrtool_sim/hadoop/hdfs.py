@@ -4,11 +4,11 @@ import itertools
 import random
 from collections import defaultdict
 
-from mrtool_sim.hardware.sharing import Demands
+from mrtool_sim.hardware.resources import Demands
 from mrtool_sim.hardware.topology import Host, Switch
 
 
-class FileSystem:
+class Hdfs:
     """Hosts are dealt from a shuffled deck, which keeps them as evenly full as HDFS does."""
 
     def __init__(self, hosts: list[Host], chance: random.Random) -> None:

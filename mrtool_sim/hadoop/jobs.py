@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from simpy import Environment
 
-from mrtool_sim.files.job import Job, Split
-from mrtool_sim.flow.maps import map_flow
-from mrtool_sim.flow.records import joined, stored_bytes
-from mrtool_sim.flow.reduces import reduce_flow
+from mrtool_sim.config.job import JobConfig, SplitConfig
+from mrtool_sim.dataflow.maps import map_flow
+from mrtool_sim.dataflow.records import joined, stored_bytes
+from mrtool_sim.dataflow.reduces import reduce_flow
 from mrtool_sim.hadoop.outputs import MapOutputs
-from mrtool_sim.hadoop.waiting import Waits
+from mrtool_sim.hadoop.wait_times import Waits
 from mrtool_sim.hardware.topology import Host, Switch
 
 if TYPE_CHECKING:
-    from mrtool_sim.hadoop.attempts import Attempt
+    from mrtool_sim.hadoop.attempts import TaskAttempt
 
 Kind: TypeAlias = Literal["map", "reduce"]
 KINDS: tuple[Kind, Kind] = ("map", "reduce")
-_USUAL = Split()
+_USUAL = SplitConfig()
 
 
-class Task:
+class TaskInProgress:
     __slots__ = (
         "failures",
         "index",
@@ -37,11 +37,11 @@ class Task:
         "winner",
     )
 
-    def __init__(self, kind: Kind, index: int, splits: list[Split]) -> None:
+    def __init__(self, kind: Kind, index: int, splits: list[SplitConfig]) -> None:
         self.kind, self.index = kind, index
         self.split = splits[index % len(splits)] if splits else _USUAL
         self.replicas: list[Host] = []
-        self.running: list[Attempt] = []
+        self.running: list[TaskAttempt] = []
         self.winner: Host | None = None
         self.is_pending, self.tries, self.failures = False, 0, 0
 
@@ -49,22 +49,22 @@ class Task:
 class Queue:
     """Tasks of one kind that wait, by where their input is. Taken ones are skipped when met."""
 
-    def __init__(self, tasks: list[Task]) -> None:
+    def __init__(self, tasks: list[TaskInProgress]) -> None:
         self.tasks, self.pending, self.finished = tasks, 0, 0
-        self.running: dict[Attempt, None] = {}
-        self.laggards: list[Task] = []
-        self._places: dict[Host | Switch | None, deque[Task]] = defaultdict(deque)
+        self.running: dict[TaskAttempt, None] = {}
+        self.laggards: list[TaskInProgress] = []
+        self._places: dict[Host | Switch | None, deque[TaskInProgress]] = defaultdict(deque)
 
     @property
     def is_done(self) -> bool:
         return self.finished == len(self.tasks)
 
-    def put(self, task: Task, *, first: bool = False) -> None:
+    def put(self, task: TaskInProgress, *, first: bool = False) -> None:
         task.is_pending, self.pending = True, self.pending + 1
         for place in (None, *task.replicas, *{host.rack: None for host in task.replicas}):
             self._places[place].appendleft(task) if first else self._places[place].append(task)
 
-    def take(self, place: Host | Switch | None) -> Task | None:
+    def take(self, place: Host | Switch | None) -> TaskInProgress | None:
         """With None, from anywhere."""
         tasks = self._places.get(place)
         while tasks:
@@ -73,7 +73,7 @@ class Queue:
                 return task
         return None
 
-    def take_laggard(self, host: Host) -> Task | None:
+    def take_laggard(self, host: Host) -> TaskInProgress | None:
         """A slow task that is still running alone, on another host."""
         self.laggards = [task for task in self.laggards if len(task.running) == 1]
         task = next((one for one in self.laggards if one.running[0].host is not host), None)
@@ -86,14 +86,14 @@ class JobState:
     """What a scheduler may look at is `name`, `spec`, `submitted` and `running`."""
 
     def __init__(
-        self, env: Environment, name: str, spec: Job, nodes: int, chance: random.Random
+        self, env: Environment, name: str, spec: JobConfig, nodes: int, chance: random.Random
     ) -> None:
         self.name, self.spec, self._nodes = name, spec, nodes
         self.map_flow = map_flow(spec)
         self.reduce_flow = reduce_flow(spec, self.map_flow) if spec.number_of_reducers else None
         sizes = (spec.maps, spec.input_splits), (spec.number_of_reducers, spec.output_splits)
         self.queues = {
-            kind: Queue([Task(kind, index, splits) for index in range(count)])
+            kind: Queue([TaskInProgress(kind, index, splits) for index in range(count)])
             for kind, (count, splits) in zip(KINDS, sizes, strict=True)
         }
         self.outputs = MapOutputs(env, spec.maps, chance)
@@ -125,5 +125,5 @@ class JobState:
         size_bytes = self.map_flow.output_bytes * len(self.queues["map"].tasks) / self._nodes
         return max(0, 1 - host.machine.page_cache / size_bytes) if size_bytes else 0
 
-    def attempts(self) -> Iterator["Attempt"]:
+    def attempts(self) -> Iterator["TaskAttempt"]:
         return iter([one for queue in self.queues.values() for one in queue.running])

@@ -5,10 +5,10 @@ import random
 
 from simpy import Environment, Interrupt
 
-from mrtool_sim.files.cluster import Cluster
-from mrtool_sim.hadoop.attempts import Attempt, AttemptFailedError, Steps
-from mrtool_sim.hadoop.hdfs import FileSystem
-from mrtool_sim.hadoop.jobs import KINDS, JobState, Kind, Task
+from mrtool_sim.config.cluster import ClusterConfig
+from mrtool_sim.hadoop.attempts import AttemptFailedError, Steps, TaskAttempt
+from mrtool_sim.hadoop.hdfs import Hdfs
+from mrtool_sim.hadoop.jobs import KINDS, JobState, Kind, TaskInProgress
 from mrtool_sim.hadoop.schedulers import Scheduler
 from mrtool_sim.hadoop.tasks import run_task
 from mrtool_sim.hadoop.tasktracker import TaskTracker
@@ -26,14 +26,14 @@ class JobTracker:
     def __init__(
         self,
         env: Environment,
-        cluster: Cluster,
+        cluster: ClusterConfig,
         hosts: list[Host],
         heartbeat: float,
         scheduler: Scheduler,
         chance: random.Random,
     ) -> None:
         self.env, self.cluster, self.heartbeat, self.chance = env, cluster, heartbeat, chance
-        self.files, self._scheduler = FileSystem(hosts, chance), scheduler
+        self.files, self._scheduler = Hdfs(hosts, chance), scheduler
         self.trackers = {
             one: TaskTracker(env, one, heartbeat, chance.random(), self._beat) for one in hosts
         }
@@ -41,7 +41,7 @@ class JobTracker:
             kind: sum(one.slots[kind] for one in self.trackers.values()) for kind in KINDS
         }
         self.jobs: list[JobState] = []
-        self.history: list[Attempt] = []
+        self.history: list[TaskAttempt] = []
         self._idle: dict[Kind, dict[TaskTracker, None]] = {
             kind: dict.fromkeys(self.trackers.values()) for kind in KINDS
         }
@@ -59,12 +59,12 @@ class JobTracker:
         for tracker in trackers:
             tracker.wake()
 
-    def retry(self, job: JobState, task: Task) -> None:
+    def retry(self, job: JobState, task: TaskInProgress) -> None:
         if not (task.running or task.winner or task.is_pending or job.settled.triggered):
             job.queues[task.kind].put(task, first=True)
             self.offer(task.kind)
 
-    def release(self, attempt: Attempt, outcome: str) -> None:
+    def release(self, attempt: TaskAttempt, outcome: str) -> None:
         """End an attempt, and free its slot."""
         job, task, tracker = attempt.job, attempt.task, self.trackers[attempt.host]
         attempt.stop(outcome)
@@ -84,7 +84,7 @@ class JobTracker:
             for attempt in job.attempts():
                 self._kill(attempt)
 
-    def _kill(self, attempt: Attempt) -> None:
+    def _kill(self, attempt: TaskAttempt) -> None:
         self.release(attempt, "killed")
         self.trackers[attempt.host].wake()
 
@@ -99,7 +99,7 @@ class JobTracker:
             elif tracker.used[kind] < tracker.slots[kind]:
                 self._idle[kind][tracker] = None
 
-    def _hear(self, attempt: Attempt) -> None:
+    def _hear(self, attempt: TaskAttempt) -> None:
         job, task = attempt.job, attempt.task
         attempt.end_waiting(HEARTBEATS)
         self.release(attempt, attempt.outcome)
@@ -150,7 +150,7 @@ class JobTracker:
                 return tracker.used[kind] < tracker.slots[kind]
         return False
 
-    def _launch_one(self, tracker: TaskTracker, kind: Kind) -> Attempt | None:
+    def _launch_one(self, tracker: TaskTracker, kind: Kind) -> TaskAttempt | None:
         host = tracker.host
         for job in self._scheduler.order(self.jobs, kind):
             queue = job.queues[kind]
@@ -160,9 +160,9 @@ class JobTracker:
                     return self._launch(job, task, tracker)
         return None
 
-    def _launch(self, job: JobState, task: Task, tracker: TaskTracker) -> Attempt:
+    def _launch(self, job: JobState, task: TaskInProgress, tracker: TaskTracker) -> TaskAttempt:
         host, faults, chance = tracker.host, self.cluster.faults, self.chance
-        attempt = Attempt(self.env, job, task, host)
+        attempt = TaskAttempt(self.env, job, task, host)
         if faults.straggler_rate and chance.random() < faults.straggler_rate:
             attempt.slowness = faults.straggler_slowdown
         if faults.task_failure_rate and chance.random() < faults.task_failure_rate:
@@ -183,7 +183,7 @@ class JobTracker:
         attempt.process = self.env.process(self._run(attempt, tracker))
         return attempt
 
-    def _run(self, attempt: Attempt, tracker: TaskTracker) -> Steps:
+    def _run(self, attempt: TaskAttempt, tracker: TaskTracker) -> Steps:
         try:
             yield from run_task(attempt, self.cluster, self.files)
             attempt.stop("succeeded")

@@ -2,12 +2,12 @@
 
 import math
 
-from mrtool_sim.files.cluster import Cluster
-from mrtool_sim.flow.records import Run, framed_bytes
-from mrtool_sim.flow.reduces import Pass, ReduceFlow
-from mrtool_sim.hadoop.attempts import Attempt, AttemptFailedError, Steps
-from mrtool_sim.hadoop.hdfs import FileSystem
-from mrtool_sim.hardware.sharing import Demands
+from mrtool_sim.config.cluster import ClusterConfig
+from mrtool_sim.dataflow.records import Segment, framed_bytes
+from mrtool_sim.dataflow.reduces import Pass, ReduceFlow
+from mrtool_sim.hadoop.attempts import AttemptFailedError, Steps, TaskAttempt
+from mrtool_sim.hadoop.hdfs import Hdfs
+from mrtool_sim.hardware.resources import Demands
 
 MEASURED, COPIERS = "measured time", "copiers"
 _SOURCES = 4
@@ -15,7 +15,7 @@ _LARGEST_ROUND = 0.25
 _MOST_PIPELINES = 4
 
 
-def run_task(attempt: Attempt, cluster: Cluster, files: FileSystem) -> Steps:
+def run_task(attempt: TaskAttempt, cluster: ClusterConfig, files: Hdfs) -> Steps:
     task, split = attempt.task, attempt.task.split
     if task.failures < len(split.failures):
         yield from attempt.work(0, {}, split.failures[task.failures], MEASURED)
@@ -36,7 +36,7 @@ def run_task(attempt: Attempt, cluster: Cluster, files: FileSystem) -> Steps:
         yield from attempt.work(1, {}, split.seconds, MEASURED)
 
 
-def _map(attempt: Attempt, files: FileSystem) -> Steps:
+def _map(attempt: TaskAttempt, files: Hdfs) -> Steps:
     """Reading, mapping and all spills but the last overlap. The last spill and the merge follow."""
     job, host = attempt.job, attempt.host
     spec, flow, source = job.spec, job.map_flow, files.nearest(host, attempt.task.replicas)
@@ -72,7 +72,7 @@ def _map(attempt: Attempt, files: FileSystem) -> Steps:
         yield from attempt.work(1, demands)
 
 
-def _spill(attempt: Attempt, demands: Demands, run: Run, files: int) -> float:
+def _spill(attempt: TaskAttempt, demands: Demands, run: Segment, files: int) -> float:
     """Add the writing of some spills, and return their work on the processor."""
     job, host = attempt.job, attempt.host
     costs, share = job.spec.algorithm, job.disk_share(host)
@@ -81,7 +81,7 @@ def _spill(attempt: Attempt, demands: Demands, run: Run, files: int) -> float:
     return sorting + _coding(attempt, run.records)
 
 
-def _coding(attempt: Attempt, records: float) -> float:
+def _coding(attempt: TaskAttempt, records: float) -> float:
     """The work of compressing or decompressing."""
     spec = attempt.job.spec
     return (
@@ -89,7 +89,9 @@ def _coding(attempt: Attempt, records: float) -> float:
     )
 
 
-def _merge(attempt: Attempt, demands: Demands, merge: Pass, share: float, combined: float) -> None:
+def _merge(
+    attempt: TaskAttempt, demands: Demands, merge: Pass, share: float, combined: float
+) -> None:
     job, host = attempt.job, attempt.host
     costs, on_disk = job.spec.algorithm, share * job.disk_share(host)
     size_bytes = on_disk * job.record_bytes
@@ -98,7 +100,7 @@ def _merge(attempt: Attempt, demands: Demands, merge: Pass, share: float, combin
     attempt.compute(demands, share * (work + _coding(attempt, merge.read + merge.written)))
 
 
-def _shuffle(attempt: Attempt, flow: ReduceFlow, cluster: Cluster) -> Steps:
+def _shuffle(attempt: TaskAttempt, flow: ReduceFlow, cluster: ClusterConfig) -> Steps:
     job, host = attempt.job, attempt.host
     maps, outputs, fetched = len(job.queues["map"].tasks), job.outputs, 0
     copiers = job.spec.map_reduce_parallel_copies
@@ -121,7 +123,7 @@ def _shuffle(attempt: Attempt, flow: ReduceFlow, cluster: Cluster) -> Steps:
         yield from attempt.work(fetched / maps / 3, demands, latency * fetches / copiers, COPIERS)
 
 
-def _sort_and_reduce(attempt: Attempt, flow: ReduceFlow, files: FileSystem) -> Steps:
+def _sort_and_reduce(attempt: TaskAttempt, flow: ReduceFlow, files: Hdfs) -> Steps:
     job, host, spec = attempt.job, attempt.host, attempt.job.spec
     demands: Demands = {}
     _merge(attempt, demands, flow.sort, 1, 0)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from simpy import Environment, Event
 
-from mrtool_sim.hadoop.attempts import Attempt
+from mrtool_sim.hadoop.attempts import TaskAttempt
 from mrtool_sim.hadoop.jobs import Kind
 from mrtool_sim.hardware.topology import Host
 
@@ -27,8 +27,8 @@ class TaskTracker:
             "reduce": host.machine.max_reducer,
         }
         self.used: dict[Kind, int] = {"map": 0, "reduce": 0}
-        self.attempts: dict[Attempt, None] = {}
-        self.to_report: list[Attempt] = []
+        self.attempts: dict[TaskAttempt, None] = {}
+        self.to_report: list[TaskAttempt] = []
         self._last, self._is_due = (phase - 1) * period, False
 
     def wake(self) -> None:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from simpy import Environment
 
+from mrtool_sim.config.cluster import ClusterConfig, Cpu, HardDisk, Machine, Rack
 from mrtool_sim.errors import SpecError
-from mrtool_sim.files.cluster import Cluster, Cpu, HardDisk, Machine, Rack
-from mrtool_sim.hardware.sharing import Demands, Meter, Resource
+from mrtool_sim.hardware.resources import Demands, Meter, Resource
 
 KINDS = ("cpu", "disk", "network", "uplink")
 
@@ -81,7 +81,7 @@ def _link(env: Environment, meter: Meter, bits_per_second: float) -> Link:
 class Topology:
     """`nodes` repeats the machines or the racks that are written, or stops short among them."""
 
-    def __init__(self, env: Environment, cluster: Cluster) -> None:
+    def __init__(self, env: Environment, cluster: ClusterConfig) -> None:
         self._env, self._cluster = env, cluster
         self.meters = {kind: Meter(kind) for kind in KINDS}
         self._racks = itertools.count(1)

@@ -81,7 +81,7 @@ class Sandbox:
 
 
 def _serve(pipe, folder):
-    from mrtool.native import compile_missing
+    from mrtool.jit import compile_missing
     from tests.fuzzing.targets import TARGETS
 
     compile_missing()

@@ -17,8 +17,8 @@ import pyarrow as pa
 from pyarrow import parquet
 
 import mrtool
-from mrtool.data.store import MANIFEST
-from mrtool.tui.opening import load
+from mrtool.dataset.store import MANIFEST
+from mrtool.tui.load import load
 from tests.fuzzing import mutations, samples
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"

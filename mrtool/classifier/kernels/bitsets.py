@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mrtool.native import (
+from mrtool.jit import (
     BLOCK,
     Floats,
     Ints,

@@ -4,12 +4,12 @@ import math
 from typing import NamedTuple
 
 from mrtool.classifier.kernels.bitsets import Items
-from mrtool.native import Floats, Ints, helper, kernel, scramble
+from mrtool.jit import Floats, Ints, helper, kernel, scramble
 
 _LEAST_GROWTH = 1.0001  # so that rounding never adds an item that changes nothing
 
 
-class Sample(NamedTuple):
+class BoostingData(NamedTuple):
     """`codes` has one column after another. Column c has the items from `first_items[c]`."""
 
     codes: Ints
@@ -33,7 +33,7 @@ class Knobs(NamedTuple):
     item_share: float
 
 
-class Room(NamedTuple):
+class BoostingBuffers(NamedTuple):
     rows: Ints
     slopes: Floats
     """For each of `rows`, the gradient and the curvature."""
@@ -61,13 +61,13 @@ def _draw_class(fit: Fit, seed: int) -> int:
 
 
 @helper
-def _column(sample: Sample, column: int) -> Ints:
+def _column(sample: BoostingData, column: int) -> Ints:
     return sample.codes[column * len(sample.labels) : (column + 1) * len(sample.labels)]
 
 
 @helper
 def _best_item(
-    sample: Sample, column: int, size: int, knobs: Knobs, room: Room, seed: int
+    sample: BoostingData, column: int, size: int, knobs: Knobs, room: BoostingBuffers, seed: int
 ) -> tuple[float, int]:
     """The gain and the number of the item of a column that best narrows the first `size` rows."""
     first, past = sample.first_items[column], sample.first_items[column + 1]
@@ -93,7 +93,7 @@ def _best_item(
 
 
 @helper
-def _keep_rows(sample: Sample, item: int, size: int, room: Room) -> int:
+def _keep_rows(sample: BoostingData, item: int, size: int, room: BoostingBuffers) -> int:
     codes, kept = _column(sample, sample.items.columns[item]), 0
     low, high = sample.items.lows[item], sample.items.highs[item]
     for at in range(size):
@@ -106,7 +106,9 @@ def _keep_rows(sample: Sample, item: int, size: int, room: Room) -> int:
 
 
 @helper
-def _grow(sample: Sample, fit: Fit, knobs: Knobs, room: Room, seed: int, body: Ints) -> int:
+def _grow(
+    sample: BoostingData, fit: Fit, knobs: Knobs, room: BoostingBuffers, seed: int, body: Ints
+) -> int:
     """Add items to `body` while they raise the gain for one class. Return how many."""
     label, classes, size = _draw_class(fit, seed), len(fit.errors), 0
     for row in range(len(sample.labels)):
@@ -132,7 +134,9 @@ def _grow(sample: Sample, fit: Fit, knobs: Knobs, room: Room, seed: int, body: I
 
 
 @helper
-def _weigh(sample: Sample, fit: Fit, knobs: Knobs, rows: Ints, sums: Floats, out: Floats) -> None:
+def _weigh(
+    sample: BoostingData, fit: Fit, knobs: Knobs, rows: Ints, sums: Floats, out: Floats
+) -> None:
     """A Newton step for each class."""
     classes = len(out)
     for label in range(classes):
@@ -148,7 +152,7 @@ def _weigh(sample: Sample, fit: Fit, knobs: Knobs, rows: Ints, sums: Floats, out
 
 
 @helper
-def _apply(sample: Sample, fit: Fit, rows: Ints, weights: Floats, factors: Floats) -> None:
+def _apply(sample: BoostingData, fit: Fit, rows: Ints, weights: Floats, factors: Floats) -> None:
     classes = len(weights)
     for label in range(classes):
         factors[label] = math.exp(weights[label])
@@ -166,7 +170,13 @@ def _apply(sample: Sample, fit: Fit, rows: Ints, weights: Floats, factors: Float
 
 @kernel
 def boost(
-    sample: Sample, fit: Fit, knobs: Knobs, room: Room, seed: int, bodies: Ints, weights: Floats
+    sample: BoostingData,
+    fit: Fit,
+    knobs: Knobs,
+    room: BoostingBuffers,
+    seed: int,
+    bodies: Ints,
+    weights: Floats,
 ) -> int:
     """Take a step for each row of the matrices `bodies`, which is all -1, and `weights`."""
     classes = len(fit.errors)

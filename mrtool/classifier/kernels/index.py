@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mrtool.native import Ints, helper, kernel, scramble
+from mrtool.jit import Ints, helper, kernel, scramble
 
 
 class Index(NamedTuple):

@@ -1,6 +1,6 @@
 """Loops over the bytes of records."""
 
-from mrtool.native import Bytes, Longs, kernel, scramble
+from mrtool.jit import Bytes, Longs, kernel, scramble
 
 
 @kernel

@@ -6,7 +6,7 @@ to 8. Only records whose words tie, and end in 8, need their next seven bytes fe
 
 from typing import NamedTuple
 
-from mrtool.native import Bytes, Ints, Longs, helper, kernel
+from mrtool.jit import Bytes, Ints, Longs, helper, kernel
 
 _WORD_BYTES = 7
 _FEWEST_TO_DISTRIBUTE = 40

@@ -18,16 +18,16 @@ from mrtool.engine.events import (
     JobStopped,
     Listener,
 )
-from mrtool.engine.files import FileSystem
 from mrtool.engine.heap import held_bytes
 from mrtool.engine.job import MAIN_OUTPUT, Job, Split
 from mrtool.engine.parts import Part
-from mrtool.engine.runners.ledger import Ledger
+from mrtool.engine.runners.job_progress import JobProgress
+from mrtool.engine.runners.tasks import JobSpec, TaskResult
 from mrtool.engine.settings import Settings
-from mrtool.engine.tasks import JobSpec, TaskResult
-from mrtool.engine.workspace import Answer, Errand, Workspace
+from mrtool.engine.storage.files import FileSystem
+from mrtool.engine.workspace import Answer, RemoteCall, Workspace
 from mrtool.errors import MrtoolError, UsageError
-from mrtool.native import compile_missing
+from mrtool.jit import compile_missing
 
 Flow: TypeAlias = Callable[[Job, Sequence[Split]], Iterable[Answer]]
 """Runs a command's last job, and gives its output in order: as batches, or as parts."""
@@ -115,11 +115,11 @@ class Runner(Workspace, ABC):
                         execution.advance()
                     self.discard([part])
 
-    def delegate(self, errand: Errand[Answer], parts: Iterable[Split]) -> Answer:
+    def submit(self, errand: RemoteCall[Answer], parts: Iterable[Split]) -> Answer:
         """Do an errand that reads some parts, in a place that is near them."""
-        return self.delegate_all([errand], sum(part.size_bytes for part in parts))[0]
+        return self.submit_all([errand], sum(part.size_bytes for part in parts))[0]
 
-    def delegate_all(self, errands: Sequence[Errand[Answer]], size_bytes: int) -> list[Answer]:
+    def submit_all(self, errands: Sequence[RemoteCall[Answer]], size_bytes: int) -> list[Answer]:
         """Do errands in any order. Together they read about `size_bytes`."""
         return [errand(self) for errand in errands]
 
@@ -141,7 +141,7 @@ class Runner(Workspace, ABC):
             self.files.delete_all(path)
 
     @contextmanager
-    def aside(self, subject: str, *muted: type[Event]) -> Iterator[None]:
+    def secondary_input(self, subject: str, *muted: type[Event]) -> Iterator[None]:
         """A block of work on a second input. Its pins name the subject, and it may mute events."""
         self._subject, self._muted = f", for {subject},", muted
         try:
@@ -159,12 +159,14 @@ class Runner(Workspace, ABC):
 
     @abstractmethod
     def _execution(
-        self, job: Job, spec: JobSpec, splits: Sequence[Split], ledger: Ledger
+        self, job: Job, spec: JobSpec, splits: Sequence[Split], ledger: JobProgress
     ) -> Execution:
         """A job that is ready to start."""
 
     @contextmanager
-    def _running(self, job: Job, splits: Sequence[Split]) -> Iterator[tuple[Execution, Ledger]]:
+    def _running(
+        self, job: Job, splits: Sequence[Split]
+    ) -> Iterator[tuple[Execution, JobProgress]]:
         if self._is_busy:
             raise UsageError("this runner is still streaming a job; finish or close that first")
         if isinstance(job.key, str) or isinstance(job.order, str):
@@ -180,7 +182,7 @@ class Runner(Workspace, ABC):
             settings.task_bytes,
             settings.sort_factor,
         )
-        ledger = Ledger(job, self.emit)
+        ledger = JobProgress(job, self.emit)
         execution = self._execution(job, spec, splits, ledger)
         if execution.really_runs:
             self.emit(JobStarted(job.name, self.name, len(splits), spec.reducers, held_bytes()))

@@ -6,19 +6,20 @@ import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
-from mrtool.engine.checkpoint import Checkpoint, is_intact
 from mrtool.engine.events import JobRestored, Listener
-from mrtool.engine.files import FileSystem
 from mrtool.engine.job import Job, Split
-from mrtool.engine.locations import is_remote, local_path
 from mrtool.engine.runners import Runner, compile_kernels
-from mrtool.engine.runners.ledger import Ledger
+from mrtool.engine.runners.checkpoint import Checkpoint, is_intact
+from mrtool.engine.runners.job_progress import JobProgress
 from mrtool.engine.runners.pool import Pool, can_fork
 from mrtool.engine.runners.schedule import Restored, Schedule
-from mrtool.engine.scratch import Scratch
-from mrtool.engine.settings import Settings, format_size
-from mrtool.engine.tasks import JobSpec, disk_error
+from mrtool.engine.runners.tasks import JobSpec, disk_error
+from mrtool.engine.settings import Settings
+from mrtool.engine.storage.files import FileSystem
+from mrtool.engine.storage.locations import is_remote, local_path
+from mrtool.engine.storage.scratch import Scratch
 from mrtool.errors import InputError, LimitError, UsageError
+from mrtool.sizes import format_size
 from mrtool.version import __version__
 
 
@@ -70,7 +71,7 @@ class LocalRunner(Runner):
             self._checkpoint.pin(what + self._subject, str(value()))
 
     def _execution(
-        self, job: Job, spec: JobSpec, splits: Sequence[Split], ledger: Ledger
+        self, job: Job, spec: JobSpec, splits: Sequence[Split], ledger: JobProgress
     ) -> Schedule:
         self._pin_plan(job, spec, splits)
         os.makedirs(spec.folder, exist_ok=True)

@@ -16,7 +16,7 @@ from multiprocessing.process import BaseProcess
 import cloudpickle
 import pyarrow as pa
 
-from mrtool.engine.tasks import JobSpec, Message, TaskFailure, TaskRunner, TaskSpec
+from mrtool.engine.runners.tasks import JobSpec, Message, TaskFailure, TaskRunner, TaskSpec
 
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _HIDING = threading.Lock()  # or a second thread would put back the first one's stand-in

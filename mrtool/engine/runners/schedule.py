@@ -6,13 +6,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from mrtool.engine.checkpoint import Checkpoint
 from mrtool.engine.events import DRIVER, TaskEvent
 from mrtool.engine.job import Split
-from mrtool.engine.runners.ledger import Ledger
+from mrtool.engine.runners.checkpoint import Checkpoint
+from mrtool.engine.runners.job_progress import JobProgress
 from mrtool.engine.runners.pool import Pool
-from mrtool.engine.settings import MIB
-from mrtool.engine.tasks import JobSpec, Message, TaskFailure, TaskResult, TaskRunner, TaskSpec
+from mrtool.engine.runners.tasks import (
+    JobSpec,
+    Message,
+    TaskFailure,
+    TaskResult,
+    TaskRunner,
+    TaskSpec,
+)
+from mrtool.sizes import MIB
 
 ATTEMPTS = 3
 _SMALL_TASK_BYTES = 4 * MIB
@@ -37,7 +44,7 @@ class Schedule:
         spec: JobSpec,
         splits: Sequence[Split],
         restored: Restored,
-        ledger: Ledger,
+        ledger: JobProgress,
         pool: Pool,
         slots: int,
         inline_seconds: float,

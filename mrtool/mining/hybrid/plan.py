@@ -17,18 +17,18 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from mrtool.data.dataset import Dataset
+from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Groups, Part, RangeSplit, Runner, SideData, Task
 from mrtool.engine.arrays import to_numpy, unpack
-from mrtool.engine.settings import GIB
-from mrtool.mining.asking.goal import Goal
-from mrtool.mining.hybrid.descent import Descent
+from mrtool.jit import Longs
+from mrtool.mining.frequent_items import FrequentItems
+from mrtool.mining.hybrid.out_of_core import OutOfCoreSearch
 from mrtool.mining.hybrid.projections import IndexedProjections, ShuffleProjections
+from mrtool.mining.query.spec import SearchSpec
 from mrtool.mining.ranges import even_cuts, reducers_for, run_of
-from mrtool.mining.ranking import Ranking, RankJob, indexed_rows
-from mrtool.mining.ranks import FrequentItems
-from mrtool.mining.results.report import Plan, stored_plan
-from mrtool.native import Longs
+from mrtool.mining.recode import Ranking, RankJob, indexed_rows
+from mrtool.mining.results.job import ResultPlan, stored_plan
+from mrtool.sizes import GIB
 
 _TASKS_PER_REDUCER = 8
 _SPARSE_TASK_ENTRIES = 1 << 17
@@ -37,7 +37,9 @@ _WIDE_MARGIN = 4
 _SCRATCH_PER_ROW_BYTE = 4
 
 
-def plan_hybrid(dataset: Dataset, items: FrequentItems, goal: Goal, runner: Runner) -> Plan:
+def plan_hybrid(
+    dataset: Dataset, items: FrequentItems, goal: SearchSpec, runner: Runner
+) -> ResultPlan:
     """Do the work that comes before the itemsets can stream."""
     ranking = Ranking.of(items, goal, runner)
     entries = int(items.counts.sum())
@@ -64,7 +66,7 @@ def plan_hybrid(dataset: Dataset, items: FrequentItems, goal: Goal, runner: Runn
     shared_bytes = sum(part.size_bytes for part in ranked.parts())
     share = max(0.25, 1 - shared_bytes / runner.settings.memory_bytes)
     side, baskets = runner.share(sizes=sizes), dataset.baskets if is_wide else None
-    return Plan(_Search(ranking, ranked.parts(), side, share, baskets), splits)
+    return ResultPlan(_Search(ranking, ranked.parts(), side, share, baskets), splits)
 
 
 def _is_wide(items: FrequentItems, baskets: int, sizes: Longs, tasks: int) -> bool:
@@ -79,7 +81,7 @@ def _is_wide(items: FrequentItems, baskets: int, sizes: Longs, tasks: int) -> bo
 
 def _shuffle(
     dataset: Dataset, items: FrequentItems, ranking: Ranking, row_bytes: int, runner: Runner
-) -> Plan:
+) -> ResultPlan:
     """Projections grow with the square of a basket's length, so long ones go in several waves."""
     first = items.roots.start
     sizes = (
@@ -106,7 +108,7 @@ class _Search:
     """Of a task's memory, what the shared rows leave."""
     wide_baskets: int | None
     """Their number, if the search is to start from bitsets."""
-    _kept: tuple[Descent, IndexedProjections] | None = None
+    _kept: tuple[OutOfCoreSearch, IndexedProjections] | None = None
 
     def __call__(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         ranking = self.ranking
@@ -114,7 +116,7 @@ class _Search:
             chunks = [indexed_rows(one) for part in self.parts for one in task.load(part)]
             memory_bytes = int(self.share * task.memory_bytes)
             self._kept = (
-                Descent(ranking, task, memory_bytes),
+                OutOfCoreSearch(ranking, task, memory_bytes),
                 IndexedProjections(chunks, self.sizes.load(task)["sizes"], ranking.whole),
             )
         descent, projections = self._kept
@@ -146,7 +148,7 @@ class _Project(ShuffleProjections):
         with self.store(groups, task) as projections:
             # The allocator keeps some of what the merge has freed.
             memory_bytes = task.memory_bytes * 3 // 4
-            descent = Descent(ranking, task, memory_bytes)
+            descent = OutOfCoreSearch(ranking, task, memory_bytes)
             for found in descent.itemsets(descent.top, projections, wanted, task):
                 task.counters["ITEMSETS"] += found.num_rows
                 task.progress()

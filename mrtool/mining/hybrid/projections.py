@@ -14,11 +14,11 @@ import pyarrow as pa
 from mrtool.engine import Groups, Job, Task
 from mrtool.engine.arrays import batch_of, from_bytes, offsets_of, to_bytes, to_numpy
 from mrtool.engine.heap import return_freed_memory
-from mrtool.engine.settings import MIB
-from mrtool.mining.chunks import Chunk, piece_bytes
+from mrtool.jit import BLOCK, Ints, Longs
+from mrtool.mining.chunks import BasketChunk, piece_bytes
 from mrtool.mining.kernels.rows import IndexedRows, project
 from mrtool.mining.ranges import runs_within
-from mrtool.native import BLOCK, Ints, Longs
+from mrtool.sizes import MIB
 
 
 class Projections(Protocol):
@@ -65,7 +65,7 @@ class ShuffleProjections(Job):
         self.heaviest = 2 ** (8 * self.entry.itemsize - 1) - 1
 
     def records(
-        self, chunks: Iterable[Chunk], wanted: range, task: Task
+        self, chunks: Iterable[BasketChunk], wanted: range, task: Task
     ) -> Iterator[pa.RecordBatch]:
         most = min(MIB, task.memory_bytes // 128)
         for indexed, sizes in chunks:

@@ -10,14 +10,21 @@ import pyarrow as pa
 from mrtool.engine import Task
 from mrtool.engine.arrays import batch_of
 from mrtool.errors import LimitError
-from mrtool.mining.asking.goal import Goal
-from mrtool.mining.asking.taxonomy import Ancestors
+from mrtool.jit import BLOCK, Ints, Longs
 from mrtool.mining.kernels import state
 from mrtool.mining.kernels.bitsets import append_bits, padded_words
 from mrtool.mining.kernels.search import FINISHED, NO_ROOM, TOO_DEEP, TOO_MANY, TOO_PERFECT, advance
-from mrtool.mining.kernels.state import DEEPEST_CONDENSED, LONGEST, Limits, Roots, Search, aligned
+from mrtool.mining.kernels.state import (
+    DEEPEST_CONDENSED,
+    LONGEST,
+    Roots,
+    SearchLimits,
+    SearchState,
+    aligned,
+)
+from mrtool.mining.query.spec import SearchSpec
+from mrtool.mining.query.taxonomy import Ancestors
 from mrtool.mining.results.buffers import empty_itemsets, item_lists
-from mrtool.native import BLOCK, Ints, Longs
 
 _FIRST_ARENA, _LARGEST_ARENA = 1 << 18, 2**31 - 1
 _NO_ROOTS = Roots(0, *np.empty((2, 0), np.int64), *np.empty((3, 0), np.int32))
@@ -58,11 +65,13 @@ Found: TypeAlias = Generator[pa.RecordBatch, None, Stuck | None]
 class Searcher:
     """Searches under one run of roots after another, reusing its arrays."""
 
-    def __init__(self, goal: Goal, limits: Limits, items: int, ancestors: Ancestors) -> None:
+    def __init__(
+        self, goal: SearchSpec, limits: SearchLimits, items: int, ancestors: Ancestors
+    ) -> None:
         self._goal, self._limits = goal, limits
         self._longest = items if goal.is_condensed else 0
         depth = min(items, DEEPEST_CONDENSED) if goal.is_condensed else LONGEST
-        self._search = Search(
+        self._search = SearchState(
             cursor=np.zeros(state.CURSOR_FIELDS, np.int64),
             frames=np.zeros((depth + 2) * state.FRAME_FIELDS, np.int64),
             arena=_aligned_array(0),

@@ -4,13 +4,13 @@ A row of weight 5 takes one bit among the words worth 1 and one among those wort
 is the sum of popcounts, each shifted by its word's power of two.
 """
 
+from mrtool.jit import Ints, Longs, as_longs, helper, kernel, popcount, trailing_zeros
 from mrtool.mining.kernels.state import (
-    BARREN,
+    ARENA_FULL,
     BITSETS,
     CANDIDATES,
     CLOSED,
     COUNTS_AT,
-    CRAMPED,
     DATA_SIZE,
     EFFORT,
     END,
@@ -20,15 +20,15 @@ from mrtool.mining.kernels.state import (
     LABELS_AT,
     MAXIMAL,
     NEXT,
+    NOT_CLOSED,
     OPENED,
     PLACES_AT,
-    Limits,
-    Search,
+    SearchLimits,
+    SearchState,
     add_candidate,
     add_perfect,
     begin_candidates,
 )
-from mrtool.native import Ints, Longs, as_longs, helper, kernel, popcount, trailing_zeros
 
 POWERS = 32
 _VECTOR_WORDS = 8
@@ -68,7 +68,7 @@ def padded_words(words: int) -> int:
 
 @helper
 def build_bitsets(
-    search: Search, frame: Longs, rows: Ints, words: int, next_bits: Longs, is_weighted: bool
+    search: SearchState, frame: Longs, rows: Ints, words: int, next_bits: Longs, is_weighted: bool
 ) -> bool:
     """Turn a frame's rows into bitsets after its END. False if the arena is too small."""
     shifts_at = frame[END]
@@ -198,11 +198,11 @@ def _pass_barred(
 
 @helper
 def extend_bitsets(
-    search: Search,
+    search: SearchState,
     frame: Longs,
     candidate: int,
     count: int,
-    limits: Limits,
+    limits: SearchLimits,
     child: Longs,
     goes_deeper: bool,
 ) -> int:
@@ -210,7 +210,7 @@ def extend_bitsets(
     arena, words, mode = search.arena, frame[DATA_SIZE], limits.mode
     top = begin_candidates(child, frame[END], frame[ITEMS] if mode >= CLOSED else candidate)
     if top > len(arena):
-        return CRAMPED
+        return ARENA_FULL
     child[KIND], child[DATA_SIZE], child[EXTRA_AT] = BITSETS, words, frame[EXTRA_AT]
     search.cursor[EFFORT] += 8 + (candidate * words >> 3)
     barred = arena[child[PLACES_AT] + candidate : top]
@@ -218,7 +218,7 @@ def extend_bitsets(
     if mode >= CLOSED:
         size = _pass_barred(arena, frame, candidate, count, limits.min_count, barred)
         if size < 0:
-            return BARREN
+            return NOT_CLOSED
     places, shifts = arena[frame[PLACES_AT] :], shifts_of(arena, frame)
     own = bitset_at(arena, places[candidate], words)
     for earlier in range(candidate):
@@ -230,7 +230,7 @@ def extend_bitsets(
             add_candidate(arena, child, mode, arena[frame[LABELS_AT] + earlier], common, top)
             if goes_deeper:
                 if top + 2 * words > len(arena):
-                    return CRAMPED
+                    return ARENA_FULL
                 both = bitset_at(arena, top, words)
                 for word in range(words):
                     both[word] = own[word] & other[word]

@@ -4,7 +4,7 @@ The check asks a Bloom filter of the frequent itemsets, which fits any budget. R
 candidate through in vain, which is then counted and dropped like any other.
 """
 
-from mrtool.native import Ints, Longs, helper, kernel, scramble
+from mrtool.jit import Ints, Longs, helper, kernel, scramble
 
 # The fields of the cursor.
 FAMILY, FIRST, SECOND = range(3)

@@ -5,6 +5,7 @@ merged in a hash table, and turned back. A search for closed itemsets asks of a 
 whether it is in all rows, so it merges rows that agree on the candidates, and ANDs the rest.
 """
 
+from mrtool.jit import Ints, Longs, as_longs, helper, popcount, trailing_zeros
 from mrtool.mining.kernels.bitsets import POWERS, bitset_at, count_powers, place_powers, shifts_of
 from mrtool.mining.kernels.rows import merge_slots
 from mrtool.mining.kernels.state import (
@@ -17,11 +18,10 @@ from mrtool.mining.kernels.state import (
     EXTRA_AT,
     ITEMS,
     PLACES_AT,
-    Limits,
-    Search,
+    SearchLimits,
+    SearchState,
     aligned,
 )
-from mrtool.native import Ints, Longs, as_longs, helper, popcount, trailing_zeros
 
 _FEWEST_WORDS = 40
 _FEWEST_INTERSECTIONS = 1500  # compacting takes as long as a few hundred do
@@ -130,7 +130,9 @@ def _rebuild(arena: Ints, frame: Longs, table: Longs, next_bits: Longs, rows: Lo
 
 
 @helper
-def compact(search: Search, frame: Longs, count: int, limits: Limits, levels: int) -> None:
+def compact(
+    search: SearchState, frame: Longs, count: int, limits: SearchLimits, levels: int
+) -> None:
     """Do it if it should pay, and if there is room. The search finds the same either way."""
     arena, candidates, words = search.arena, frame[CANDIDATES], frame[DATA_SIZE]
     if words < _FEWEST_WORDS or frame[ITEMS] > 64 or candidates < 2:

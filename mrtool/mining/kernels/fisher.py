@@ -1,6 +1,6 @@
 """The tail of the hypergeometric distribution."""
 
-from mrtool.native import Floats, kernel
+from mrtool.jit import Floats, kernel
 
 
 @kernel

@@ -1,5 +1,16 @@
 """Opening a projection: count its items, drop the rare ones, and choose how to hold the rest."""
 
+from mrtool.jit import (
+    BLOCK,
+    Ints,
+    Longs,
+    as_longs,
+    below_mask,
+    helper,
+    kernel,
+    sort,
+    trailing_zeros,
+)
 from mrtool.mining.kernels.bitsets import POWERS, build_bitsets, padded_words, plan_bitsets
 from mrtool.mining.kernels.rows import (
     ANY_WEIGHT,
@@ -10,10 +21,9 @@ from mrtool.mining.kernels.rows import (
     project_item,
 )
 from mrtool.mining.kernels.state import (
-    BARREN,
+    ARENA_FULL,
     CANDIDATES,
     CLOSED,
-    CRAMPED,
     DATA_AT,
     DATA_SIZE,
     EFFORT,
@@ -21,26 +31,16 @@ from mrtool.mining.kernels.state import (
     EXTRA_AT,
     ITEMS,
     KIND,
+    NOT_CLOSED,
     OPENED,
     PLACES_AT,
     ROWS,
-    Limits,
-    Search,
+    SearchLimits,
+    SearchState,
     add_candidate,
     add_perfect,
     aligned,
     begin_candidates,
-)
-from mrtool.native import (
-    BLOCK,
-    Ints,
-    Longs,
-    as_longs,
-    below_mask,
-    helper,
-    kernel,
-    sort,
-    trailing_zeros,
 )
 
 _FEWEST_ROWS_TO_MERGE = 1024
@@ -71,7 +71,9 @@ def _tally(rows: Ints, tallies: Ints) -> tuple[int, bool]:
 
 
 @helper
-def _list_frequent(search: Search, rows: Ints, items: int, min_count: int, frequent: Ints) -> int:
+def _list_frequent(
+    search: SearchState, rows: Ints, items: int, min_count: int, frequent: Ints
+) -> int:
     """List the frequent items in order, and clear the other tallies. Return how many."""
     tallies, found = search.tallies, 0
     if items <= BLOCK * len(rows):
@@ -148,7 +150,7 @@ def _prefers_bitsets(candidates: int, items: int, row_count: int, size: int) -> 
 
 @helper
 def _sort_out(
-    search: Search, frequent: Ints, labels: Ints, own: int, count: int, mode: int, frame: Longs
+    search: SearchState, frequent: Ints, labels: Ints, own: int, count: int, mode: int, frame: Longs
 ) -> bool:
     """Make each frequent item a candidate, perfect or barred. False if the frame is barren."""
     arena, tallies, barred = search.arena, search.tallies, 0
@@ -172,12 +174,12 @@ def _sort_out(
 
 @helper
 def open_projection(
-    search: Search,
+    search: SearchState,
     rows: Ints,
     labels: Ints,
     own: int,
     count: int,
-    limits: Limits,
+    limits: SearchLimits,
     frame: Longs,
     top: int,
     goes_deeper: bool,
@@ -189,7 +191,7 @@ def open_projection(
     frequent_at = begin_candidates(frame, top, most)
     data_at = aligned(frequent_at + most)
     if data_at + len(rows) + BLOCK > len(arena):
-        return CRAMPED
+        return ARENA_FULL
     row_count, is_weighted = _tally(rows, tallies)
     frequent = arena[frequent_at:data_at]
     frequent = frequent[: _list_frequent(search, rows, len(labels), limits.min_count, frequent)]
@@ -201,16 +203,18 @@ def open_projection(
         tallies[frequent[position] + 1] = 0
     search.cursor[EFFORT] += len(rows)
     if not goes_deeper:
-        return OPENED if is_fertile else BARREN
+        return OPENED if is_fertile else NOT_CLOSED
     # In a condensed search, a row of one item shows that no barred item goes with it always.
     if size < _LONG_ROW * row_count and limits.mode < CLOSED:
         size, row_count = _drop_short_rows(arena[data_at : data_at + size])
     frame[DATA_AT], frame[DATA_SIZE] = data_at, size
-    return OPENED if _hold_rows(search, frame, row_count, is_weighted, limits.mode) else CRAMPED
+    return OPENED if _hold_rows(search, frame, row_count, is_weighted, limits.mode) else ARENA_FULL
 
 
 @helper
-def _hold_rows(search: Search, frame: Longs, row_count: int, is_weighted: bool, mode: int) -> bool:
+def _hold_rows(
+    search: SearchState, frame: Longs, row_count: int, is_weighted: bool, mode: int
+) -> bool:
     """Merge a frame's equal rows if that may pay, then index them or turn them into bitsets."""
     arena, items, size = search.arena, frame[ITEMS], frame[DATA_SIZE]
     rows = arena[frame[DATA_AT] :]
@@ -244,7 +248,7 @@ def _hold_rows(search: Search, frame: Longs, row_count: int, is_weighted: bool, 
 
 
 @helper
-def _index_of(search: Search, frame: Longs) -> tuple[IndexedRows, Longs]:
+def _index_of(search: SearchState, frame: Longs) -> tuple[IndexedRows, Longs]:
     arena = search.arena
     starts_at = frame[EXTRA_AT] + 2 * frame[ITEMS]
     occurrences_at = starts_at + frame[ITEMS] + 1
@@ -257,7 +261,7 @@ def _index_of(search: Search, frame: Longs) -> tuple[IndexedRows, Longs]:
 
 
 @helper
-def project_candidate(search: Search, frame: Longs, candidate: int, mode: int) -> int:
+def project_candidate(search: SearchState, frame: Longs, candidate: int, mode: int) -> int:
     """Write a candidate's projection at the frame's END. Return its end, or -1 if it won't fit."""
     index, projection_sizes = _index_of(search, frame)
     if frame[END] + projection_sizes[candidate] + BLOCK > len(search.arena):

@@ -12,7 +12,7 @@ Arrays of rows carry BLOCK elements of slack.
 
 from typing import NamedTuple
 
-from mrtool.native import (
+from mrtool.jit import (
     BLOCK,
     Ints,
     Longs,

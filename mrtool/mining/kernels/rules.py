@@ -7,8 +7,7 @@ A lookup is therefore exact, although the table holds no items.
 
 from typing import NamedTuple
 
-from mrtool.mining.kernels.state import Itemsets
-from mrtool.native import (
+from mrtool.jit import (
     Bytes,
     Ints,
     Longs,
@@ -19,6 +18,7 @@ from mrtool.native import (
     scramble,
     trailing_zeros,
 )
+from mrtool.mining.kernels.state import Itemsets
 
 # The fields of the cursor.
 ITEMSET, CONSEQUENT = range(2)

@@ -9,19 +9,19 @@ a barred item is perfect too, and then nothing under it is closed either. That i
 LCM, which needs no store of earlier results. It is maximal if no other item is frequent with it.
 """
 
+from mrtool.jit import BLOCK, Ints, Longs, copy_block, helper, kernel
 from mrtool.mining.kernels.bitsets import extend_bitsets, look_ahead
 from mrtool.mining.kernels.compaction import compact
 from mrtool.mining.kernels.projections import open_projection, project_candidate
 from mrtool.mining.kernels.rows import count_below, find_places
 from mrtool.mining.kernels.state import (
-    BARREN,
+    ARENA_FULL,
     BASE,
     BITSETS,
     CANDIDATES,
     CLOSED,
     COUNT,
     COUNTS_AT,
-    CRAMPED,
     DATA_SIZE,
     DEPTH,
     EFFORT,
@@ -29,7 +29,7 @@ from mrtool.mining.kernels.state import (
     FOUND,
     FOUND_UNDER_ROOT,
     FRAME_FIELDS,
-    FREE,
+    GENERATORS,
     GIVEN,
     ITEMS,
     KIND,
@@ -37,18 +37,18 @@ from mrtool.mining.kernels.state import (
     LENGTH,
     MAXIMAL,
     NEXT,
+    NOT_CLOSED,
     OPENED,
     PATH_STRIDE,
     PERFECT,
     Itemsets,
-    Limits,
     Roots,
-    Search,
+    SearchLimits,
+    SearchState,
     add_perfect,
     aligned,
     frame_at,
 )
-from mrtool.native import BLOCK, Ints, Longs, copy_block, helper, kernel
 
 FINISHED, PAUSED, NO_ROOM, TOO_MANY, TOO_PERFECT, TOO_DEEP = range(6)
 _EFFORT_PER_CALL = 30_000_000  # about a tenth of a second, so that Ctrl-C is seen
@@ -67,7 +67,7 @@ def _extend_path(path: Ints, length: int, label: int) -> None:
 
 
 @helper
-def _write_itemsets(search: Search, limits: Limits, out: Itemsets) -> bool:
+def _write_itemsets(search: SearchState, limits: SearchLimits, out: Itemsets) -> bool:
     """Write the current itemset with each subset of its perfect extensions. False if out fills."""
     cursor, chosen, shortest = search.cursor, search.chosen, limits.min_length
     depth, length, count, found = cursor[DEPTH], cursor[LENGTH], cursor[COUNT], cursor[FOUND]
@@ -98,7 +98,7 @@ def _write_itemsets(search: Search, limits: Limits, out: Itemsets) -> bool:
 
 
 @helper
-def _write_whole(search: Search, out: Itemsets) -> bool:
+def _write_whole(search: SearchState, out: Itemsets) -> bool:
     """Write a condensed search's current itemset, if it has one. False if out is full."""
     cursor = search.cursor
     length, found = cursor[LENGTH], cursor[FOUND]
@@ -121,7 +121,7 @@ def _write_whole(search: Search, out: Itemsets) -> bool:
 
 @helper
 def _open(
-    search: Search, roots: Roots, limits: Limits, frame: Longs, count: int, child: Longs
+    search: SearchState, roots: Roots, limits: SearchLimits, frame: Longs, count: int, child: Longs
 ) -> int:
     """Fill the frame of the next candidate."""
     candidate, arena, mode = frame[NEXT], search.arena, limits.mode
@@ -140,7 +140,7 @@ def _open(
         else:
             top = project_candidate(search, frame, candidate, mode)
             if top < 0:
-                return CRAMPED
+                return ARENA_FULL
             rows = arena[frame[END] : top]
             labels = arena[frame[LABELS_AT] : frame[LABELS_AT] + items]
         outcome = open_projection(
@@ -152,7 +152,7 @@ def _open(
 
 
 @helper
-def _drop_ancestors(search: Search, label: int, first: int, child: Longs) -> None:
+def _drop_ancestors(search: SearchState, label: int, first: int, child: Longs) -> None:
     """An item's ancestors are perfect extensions of it that no result may have."""
     ancestors = search.ancestors[search.ancestor_starts[label] : search.ancestor_starts[label + 1]]
     last, child[PERFECT] = child[PERFECT], first
@@ -165,7 +165,7 @@ def _drop_ancestors(search: Search, label: int, first: int, child: Longs) -> Non
 
 
 @helper
-def _judge(search: Search, limits: Limits, count: int, child: Longs) -> bool:
+def _judge(search: SearchState, limits: SearchLimits, count: int, child: Longs) -> bool:
     """Say in the cursor what a condensed search is to write. False if the arena is too small."""
     length = child[PERFECT]
     if length >= limits.max_length or length + child[CANDIDATES] < limits.min_length:
@@ -185,7 +185,7 @@ def _judge(search: Search, limits: Limits, count: int, child: Longs) -> bool:
 
 
 @kernel
-def advance(search: Search, roots: Roots, limits: Limits, out: Itemsets) -> int:
+def advance(search: SearchState, roots: Roots, limits: SearchLimits, out: Itemsets) -> int:
     """Go on with the search, leaving the number of itemsets written in the cursor's FOUND."""
     cursor, is_condensed = search.cursor, limits.mode >= CLOSED
     cursor[FOUND] = cursor[EFFORT] = out.offsets[0] = 0
@@ -214,18 +214,18 @@ def advance(search: Search, roots: Roots, limits: Limits, out: Itemsets) -> int:
             add_perfect(search, child, label)
         outcome = _open(search, roots, limits, frame, count, child)
         if outcome == OPENED and is_condensed and not _judge(search, limits, count, child):
-            outcome = CRAMPED
-        if outcome == CRAMPED:
+            outcome = ARENA_FULL
+        if outcome == ARENA_FULL:
             return NO_ROOM
         frame[NEXT] += 1
-        if outcome == BARREN:
+        if outcome == NOT_CLOSED:
             continue
         cursor[DEPTH] = depth
         if is_condensed:
             continue
         if len(search.ancestor_starts):
             _drop_ancestors(search, label, frame[PERFECT], child)
-        child[PERFECT] *= limits.mode != FREE
+        child[PERFECT] *= limits.mode != GENERATORS
         if depth + child[PERFECT] >= limits.too_long:
             return TOO_MANY
         if depth == 1 and child[PERFECT] >= limits.too_perfect:

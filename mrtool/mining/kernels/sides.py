@@ -1,5 +1,6 @@
 """Rules as records for the shuffle: an itemset, and a mask of the positions that are its right."""
 
+from mrtool.jit import Bytes, Ints, Longs, kernel, popcount
 from mrtool.mining.kernels.rules import (
     CONSEQUENT,
     ITEMSET,
@@ -8,7 +9,6 @@ from mrtool.mining.kernels.rules import (
     is_confident,
     write_sides,
 )
-from mrtool.native import Bytes, Ints, Longs, kernel, popcount
 
 
 @kernel

@@ -10,7 +10,7 @@ numbered after the candidates: those that extend the itemset, but belong to anot
 
 from typing import NamedTuple
 
-from mrtool.native import BLOCK, Ints, Longs, helper
+from mrtool.jit import BLOCK, Ints, Longs, helper
 
 LONGEST = 62  # an itemset this long has more subsets than any limit on results allows
 PATH_STRIDE = 64 + 2 * BLOCK
@@ -18,10 +18,10 @@ PATH_STRIDE = 64 + 2 * BLOCK
 DEEPEST_CONDENSED = 4096
 
 # What to find. FREE leaves perfect extensions out, which keeps every generator.
-ALL, FREE, CLOSED, MAXIMAL = range(4)
+ALL, GENERATORS, CLOSED, MAXIMAL = range(4)
 
 # What came of opening a frame. It is BARREN if a barred item is in all of its baskets.
-OPENED, BARREN, CRAMPED = range(3)
+OPENED, NOT_CLOSED, ARENA_FULL = range(3)
 
 # How a frame holds its baskets.
 GIVEN, ROWS, BITSETS = range(3)
@@ -43,7 +43,7 @@ GIVEN, ROWS, BITSETS = range(3)
     FRAME_FIELDS,
 ) = range(13)
 
-# The fields of `Search.cursor`.
+# The fields of `SearchState.cursor`.
 (
     BASE,  # the depth of the frame whose candidates are the roots
     DEPTH,
@@ -67,7 +67,7 @@ class Roots(NamedTuple):
     counts: Ints  # by rank
 
 
-class Limits(NamedTuple):
+class SearchLimits(NamedTuple):
     mode: int
     min_count: int
     min_length: int
@@ -76,7 +76,7 @@ class Limits(NamedTuple):
     too_perfect: int  # and so do this many perfect extensions of one item
 
 
-class Search(NamedTuple):
+class SearchState(NamedTuple):
     cursor: Longs
     frames: Longs
     arena: Ints  # aligned to BLOCK elements
@@ -96,7 +96,7 @@ class Itemsets(NamedTuple):
 
 
 @helper
-def frame_at(search: Search, depth: int) -> Longs:
+def frame_at(search: SearchState, depth: int) -> Longs:
     return search.frames[depth * FRAME_FIELDS : (depth + 1) * FRAME_FIELDS]
 
 
@@ -114,7 +114,7 @@ def begin_candidates(frame: Longs, top: int, most: int) -> int:
 
 
 @helper
-def add_perfect(search: Search, frame: Longs, label: int) -> None:
+def add_perfect(search: SearchState, frame: Longs, label: int) -> None:
     """Record an extension that is in every basket, and so needs no search."""
     search.perfect[frame[PERFECT]] = label
     frame[PERFECT] += 1

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 REMEDY = "save rules with mrtool mine -o rules.csv"
 
 
-class Chunk(NamedTuple):
+class RecordChunk(NamedTuple):
     """A column is a list, or an Arrow array. What is no record at all has no columns."""
 
     columns: dict[str, Any]

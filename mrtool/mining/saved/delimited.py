@@ -6,14 +6,14 @@ from functools import partial
 
 import pyarrow as pa
 
-from mrtool.data.kernels.rows import NOT_ALLOWED, UNUSED, VALUE
-from mrtool.data.layouts import grid
-from mrtool.data.rows import RowFormat, RowParser, parse_formats
-from mrtool.data.sources import TextSource
-from mrtool.data.unpacking import unpack
 from mrtool.engine import Job, Runner, Task
 from mrtool.engine.arrays import Array, batch_of
-from mrtool.mining.saved.chunks import Chunk
+from mrtool.mining.saved.chunks import RecordChunk
+from mrtool.readers.decompress import unpack
+from mrtool.readers.kernels.rows import NOT_ALLOWED, UNUSED, VALUE
+from mrtool.readers.sniff import grid
+from mrtool.readers.sources import TextSource
+from mrtool.readers.text.rows import RowFormat, RowParser, parse_formats
 
 
 def chunks_below(
@@ -23,11 +23,11 @@ def chunks_below(
     delimiter: str,
     wanted: Container[str],
     runner: Runner,
-) -> Iterator[Chunk]:
+) -> Iterator[RecordChunk]:
     """The rows below a header, whose cells are still text."""
     cells = [cell.lower() for row in grid.read_rows(header, delimiter) for cell in row.cells]
     names = [name for name in cells if name in wanted]
-    yield Chunk(dict.fromkeys(names, ()), 0, lambda _: source.place(line))
+    yield RecordChunk(dict.fromkeys(names, ()), 0, lambda _: source.place(line))
     (text,) = unpack([replace(source, delimiter=delimiter, skipped_lines=line)], runner)
     roles = (*(VALUE if name in wanted else UNUSED for name in cells), NOT_ALLOWED)
     format = RowFormat(roles, grid.width(cells), text, header.encode())
@@ -37,7 +37,7 @@ def chunks_below(
         return text.place_of(starts[position].as_py(), runner.files)
 
     for batch in (batch for part in parts for batch in part.batches(runner.files)):
-        yield Chunk(
+        yield RecordChunk(
             {name: batch[name] for name in names}, len(batch), partial(place, batch["start"])
         )
     runner.discard(parts)

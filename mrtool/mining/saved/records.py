@@ -12,13 +12,13 @@ from typing import Any, TypeAlias
 import orjson
 import pyarrow as pa
 
-from mrtool.data.formats.records import RUN_RECORDS, in_runs
-from mrtool.data.options import ReadOptions
-from mrtool.data.sources import Sample, TextSource, examine, find_inputs
 from mrtool.engine import Runner
-from mrtool.engine.files import FileSystem, digest
+from mrtool.engine.storage.files import FileSystem, digest
 from mrtool.errors import InputError
-from mrtool.mining.saved.chunks import REMEDY, Chunk
+from mrtool.mining.saved.chunks import REMEDY, RecordChunk
+from mrtool.options.reading import ReadOptions
+from mrtool.readers.records import RUN_RECORDS, in_runs
+from mrtool.readers.sources import TextSample, TextSource, examine, find_inputs
 
 _Run: TypeAlias = tuple[Sequence[int], list[dict[str, Any]]]
 """Some records after their lines. What is no record at all is an empty one."""
@@ -30,7 +30,9 @@ _FIMI_RESULT = re.compile(r"(.+) \((\d+)(?:, ([^,()]++)[^()]*)?\)\s*")
 _FIMI_NAME = re.compile(r'"(?:[^"\\]|\\.)*"|\S+')
 
 
-def chunks_of(data: Any, wanted: Container[str], runner: Runner) -> tuple[str, Iterator[Chunk]]:
+def chunks_of(
+    data: Any, wanted: Container[str], runner: Runner
+) -> tuple[str, Iterator[RecordChunk]]:
     """What messages call the input, and its records. It may leave out unwanted columns."""
     if hasattr(data, "__arrow_c_stream__"):
         name = "the table of rules"
@@ -46,7 +48,7 @@ def chunks_of(data: Any, wanted: Container[str], runner: Runner) -> tuple[str, I
     return name, chain.from_iterable(_of_file(one, wanted, runner) for one in samples)
 
 
-def _of_file(sample: Sample, wanted: Container[str], runner: Runner) -> Iterator[Chunk]:
+def _of_file(sample: TextSample, wanted: Container[str], runner: Runner) -> Iterator[RecordChunk]:
     source = sample.source
     if source.format == "workbook":
         raise InputError(f"{source.name} is a workbook; save the rules as CSV")
@@ -74,11 +76,11 @@ def _opened(source: TextSource, files: FileSystem) -> Iterator[pa.NativeFile]:
 
 
 def _of_lines(
-    sample: Sample,
+    sample: TextSample,
     parse: Callable[[_Lines], Iterator[_Run]],
     wanted: Container[str],
     files: FileSystem,
-) -> Iterator[Chunk]:
+) -> Iterator[RecordChunk]:
     source = sample.source
     with _opened(source, files) as file:
         lines = chain.from_iterable(_lines(source.chunks(file), sample.encoding))
@@ -87,8 +89,8 @@ def _of_lines(
 
 
 def _of_table(
-    sample: Sample, head: list[str], wanted: Container[str], runner: Runner
-) -> Iterator[Chunk]:
+    sample: TextSample, head: list[str], wanted: Container[str], runner: Runner
+) -> Iterator[RecordChunk]:
     from mrtool.mining.saved.delimited import chunks_below
 
     for number, line in enumerate(head, 1):
@@ -99,20 +101,20 @@ def _of_table(
     raise InputError(f"{name} has no column of antecedents, so it is not rules; {REMEDY}")
 
 
-def _of_parquet(file: pa.NativeFile, wanted: Container[str], name: str) -> Iterator[Chunk]:
+def _of_parquet(file: pa.NativeFile, wanted: Container[str], name: str) -> Iterator[RecordChunk]:
     import pyarrow.parquet as pq
 
     reader = pq.ParquetFile(file)
     columns = [column for column in reader.schema_arrow.names if column in wanted]
-    yield Chunk(dict.fromkeys(columns, ()), 0, _places(f"{name}, row", [1]))
+    yield RecordChunk(dict.fromkeys(columns, ()), 0, _places(f"{name}, row", [1]))
     yield from _of_batches(reader.iter_batches(columns=columns, use_threads=False), name)
 
 
-def _of_batches(batches: Iterable[pa.RecordBatch], name: str) -> Iterator[Chunk]:
+def _of_batches(batches: Iterable[pa.RecordBatch], name: str) -> Iterator[RecordChunk]:
     first = 1
     for batch in batches:
         columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-        yield Chunk(
+        yield RecordChunk(
             columns, len(batch), _places(f"{name}, row", range(first, first + len(batch) + 1))
         )
         first += len(batch)
@@ -132,13 +134,13 @@ def _lines(chunks: Iterator[bytes], encoding: str) -> Iterator[list[str]]:
     yield [held.rstrip("\r")]
 
 
-def _of_objects(run: _Run, wanted: Container[str], unit: str) -> Iterator[Chunk]:
+def _of_objects(run: _Run, wanted: Container[str], unit: str) -> Iterator[RecordChunk]:
     """A chunk's objects all have the same members."""
     (numbers, records), done = run, 0
     for names, alike in groupby(records, tuple):
         some = list(alike)
         columns = {name: list(map(itemgetter(name), some)) for name in names if name in wanted}
-        yield Chunk(columns, len(some), _places(unit, numbers[done : done + len(some)]))
+        yield RecordChunk(columns, len(some), _places(unit, numbers[done : done + len(some)]))
         done += len(some)
 
 

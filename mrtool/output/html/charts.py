@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from mrtool.escaping import visible
+from mrtool.escape import visible
 from mrtool.output.html.page import Chart
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Lines differ in dash too.

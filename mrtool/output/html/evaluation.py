@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from mrtool.evaluation.figures import Curve, Evaluation, Figures
 from mrtool.evaluation.grid import Layout
-from mrtool.output.evaluation import class_rows, grid_rows, summary_rows
+from mrtool.evaluation.metrics import Curve, Evaluation, Metrics
 from mrtool.output.html import charts
-from mrtool.output.html.origin import Origin
 from mrtool.output.html.page import Chart, Page, Section
 from mrtool.output.html.tables import table_of
-from mrtool.output.wording import many, settings_text
+from mrtool.output.phrases import many, settings_text
+from mrtool.output.provenance import Provenance
+from mrtool.output.writers.evaluation import class_rows, grid_rows, summary_rows
 
 _MOST_CLASSES, _MOST_GRID_LINES = 60, 60
 _CLASSES_IN_HALF = 8
@@ -22,7 +22,7 @@ _OPTIMISTIC = (
 )
 
 
-def evaluation_page(found: Evaluation, curves: Sequence[Curve | None], origin: Origin) -> Page:
+def evaluation_page(found: Evaluation, curves: Sequence[Curve | None], origin: Provenance) -> Page:
     """`curves` are those of the best setting, one for each class."""
     tiles = {
         "Accuracy": f"{found.accuracy:.2%}",
@@ -55,7 +55,7 @@ def evaluation_page(found: Evaluation, curves: Sequence[Curve | None], origin: O
     )
 
 
-def _setting(one: Figures) -> str:
+def _setting(one: Metrics) -> str:
     return f"{one.learner}: {settings_text(one.settings)}"
 
 
@@ -157,7 +157,7 @@ def _first_lines(lines: list[int]) -> dict[int, int]:
     return {line: position for position, line in enumerate(kept)}
 
 
-def _tip(one: Figures) -> str:
+def _tip(one: Metrics) -> str:
     figures = f"error {one.error_rate:.2%}, kappa {one.kappa:.3f}, {one.mean_rules:,.1f} rules"
     return charts.hover(_setting(one), figures)
 

@@ -5,17 +5,17 @@ import math
 from mrtool.classifier.model import Model, Rule
 from mrtool.classifier.text import conditions, sentence
 from mrtool.output.html import charts
-from mrtool.output.html.origin import Origin
-from mrtool.output.html.page import Chart, Page, Section, Table
+from mrtool.output.html.page import Chart, HtmlTable, Page, Section
 from mrtool.output.html.tables import number_column, text_column
 from mrtool.output.html.writer import USUAL_ROWS
-from mrtool.output.models import how_it_decides
-from mrtool.output.wording import many, settings_text
+from mrtool.output.phrases import many, settings_text
+from mrtool.output.provenance import Provenance
+from mrtool.output.writers.model import how_it_decides
 
 _MOST_BARS = 15
 
 
-def model_page(model: Model, origin: Origin) -> Page:
+def model_page(model: Model, origin: Provenance) -> Page:
     heading, training = model.heading, model.training
     rules = dict(enumerate(model.rules[:USUAL_ROWS], 1)) | {len(model.rules): model.rules[-1]}
     lead = how_it_decides(model)
@@ -77,14 +77,14 @@ def _classes(model: Model) -> Section:
     return Section("classes", "Classes", caption, chart, is_half=True)
 
 
-def _table(model: Model, rules: dict[int, Rule]) -> Table:
+def _table(model: Model, rules: dict[int, Rule]) -> HtmlTable:
     tests = [conditions(model, rule) for rule in rules.values()]
     outcomes = (
         sentence(model, rule).removeprefix(test).removeprefix(" THEN").lstrip()
         for rule, test in zip(rules.values(), tests, strict=True)
     )
     rows, right = [sum(rule.counts) for rule in rules.values()], list(map(_right, rules.values()))
-    return Table(
+    return HtmlTable(
         [
             number_column("rule", map(str, rules), list(rules)),
             text_column("if", (test.removeprefix("IF ") for test in tests)),

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mrtool.native import Floats
+from mrtool.jit import Floats
 from mrtool.output.html.charts import (
     COLOURS,
     GREY,
@@ -28,7 +28,7 @@ _NAME_LETTERS = 24
 _SPACING = 0.17  # between dots, where the ring's radius is 1
 
 
-class Link(NamedTuple):
+class NetworkLink(NamedTuple):
     """A result. An itemset has no `targets`."""
 
     sources: list[int]
@@ -50,7 +50,7 @@ class Scale(NamedTuple):
     highest: float | None = None
 
 
-def readable(links: Sequence[Link]) -> list[Link]:
+def readable(links: Sequence[NetworkLink]) -> list[NetworkLink]:
     """As many of the first as can be read."""
     items: list[int] = []
     for count, link in enumerate(links[:MOST_LINKS]):
@@ -60,7 +60,7 @@ def readable(links: Sequence[Link]) -> list[Link]:
     return list(links[:MOST_LINKS])
 
 
-def network(links: list[Link], names: Sequence[str], scale: Scale) -> Chart:
+def network(links: list[NetworkLink], names: Sequence[str], scale: Scale) -> Chart:
     order = _neighbourly(links)
     places = dict(zip(order, _ring(len(order)), strict=True))
     spots = _spots([np.mean([places[item] for item in link.items], 0) for link in links])
@@ -86,7 +86,7 @@ def network(links: list[Link], names: Sequence[str], scale: Scale) -> Chart:
     return Chart(traces, layout, 480, 2 * room + 120)
 
 
-def _neighbourly(links: list[Link]) -> list[int]:
+def _neighbourly(links: list[NetworkLink]) -> list[int]:
     """The items, taking next the result that has the most of those which were placed last."""
     order: dict[int, int] = {}
     waiting = list(links)
@@ -129,7 +129,7 @@ def _edges(pairs: list[tuple[Floats, Floats]], colour: str) -> dict[str, Any]:
     return {"mode": "lines", "x": x, "y": y, "line": style, "hoverinfo": "skip"}
 
 
-def _dots(links: list[Link], spots: Floats, scale: Scale) -> dict[str, Any]:
+def _dots(links: list[NetworkLink], spots: Floats, scale: Scale) -> dict[str, Any]:
     below = {"orientation": "h", "y": 0, "yanchor": "top", "lenmode": "pixels", "len": 220}
     marker = {
         "size": 13,

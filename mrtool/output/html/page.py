@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from mrtool.output.html.origin import Origin
+from mrtool.output.provenance import Provenance
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Table:
+class HtmlTable:
     """The columns come from `tables`. Cells of items are positions in `names`."""
 
     columns: list[dict[str, Any]]
@@ -33,7 +33,7 @@ class Section:
     title: str
     caption: str
     chart: Chart | None = None
-    table: Table | None = None
+    table: HtmlTable | None = None
     is_half: bool = False
     """Whether it may stand beside another."""
 
@@ -45,7 +45,7 @@ class Page:
     tiles: dict[str, str]
     """The headline figures."""
     sections: list[Section]
-    origin: Origin
+    origin: Provenance
     facts: list[tuple[str, str]] = field(default_factory=list)
     """Of how it was made, besides those that the origin has."""
     warnings: list[str] = field(default_factory=list)

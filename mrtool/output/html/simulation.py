@@ -4,21 +4,21 @@ from collections import defaultdict
 from typing import Any
 
 from mrtool.evaluation.grid import varied_settings
-from mrtool.output import simulation as text
 from mrtool.output.html import charts
-from mrtool.output.html.origin import Origin
 from mrtool.output.html.page import Chart, Page, Section
 from mrtool.output.html.tables import table_of
 from mrtool.output.html.timeline import step_times, time_axis, timeline_sections
 from mrtool.output.html.writer import USUAL_ROWS
-from mrtool.output.wording import many, settings_text
+from mrtool.output.phrases import many, settings_text
+from mrtool.output.provenance import Provenance
+from mrtool.output.writers import simulation as text
 from mrtool_sim import Run, Sweep
 
 _MOST_BARS, _MOST_WARNINGS, _MOST_TICKS = 30, 10, 12
 _HOW_TO_SWEEP = "To draw this, simulate several sizes of cluster, as with --nodes 2,4,8,16."
 
 
-def simulation_page(found: Sweep, origin: Origin) -> Page:
+def simulation_page(found: Sweep, origin: Provenance) -> Page:
     run, is_sweep = found.fastest, len(found.runs) > 1
     tiles = {
         "Fastest time" if is_sweep else "Time": text.shown_seconds(run.seconds),

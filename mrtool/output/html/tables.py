@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mrtool.escaping import visible
-from mrtool.output.html.page import Table
+from mrtool.escape import visible
+from mrtool.output.html.page import HtmlTable
 
 _NUMBER = re.compile(r"([-+]?\d[\d,.]*(?:e[-+]?\d+)?)(?:%|x| s)?")
 _BLANKS = ("", "-")
@@ -29,7 +29,7 @@ def number_column(heading: str, texts: Iterable[str], values: Sequence[float]) -
     return text_column(heading, texts) | {"kind": "number", "keys": keys}
 
 
-def table_of(rows: Sequence[Sequence[str]], left: int = 0) -> Table:
+def table_of(rows: Sequence[Sequence[str]], left: int = 0) -> HtmlTable:
     """From a header and rows of text. After the first `left`, a column may be one of numbers.
 
     A column with nothing in it is left out.
@@ -43,4 +43,4 @@ def table_of(rows: Sequence[Sequence[str]], left: int = 0) -> Table:
         elif any(texts):
             values = [float(one[1].replace(",", "")) if one else math.nan for one in found]
             columns.append(number_column(heading, texts, values))
-    return Table(columns)
+    return HtmlTable(columns)

@@ -8,10 +8,10 @@ import numpy as np
 
 from mrtool.output.html import charts
 from mrtool.output.html.page import Chart, Section
+from mrtool.output.phrases import many
 from mrtool.output.spans import Spans
-from mrtool.output.wording import many
 from mrtool_sim import AttemptRecord, Run
-from mrtool_sim.observing import PHASES, spans_of
+from mrtool_sim.measurements import PHASES, spans_of
 
 _MOST_ATTEMPTS, _MOST_LANES, _MOST_ROWS, _STEPS = 3000, 160, 40, 200
 _LOST = "failed or killed"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mrtool.native import (
+from mrtool.jit import (
     BLOCK,
     Bytes,
     Ints,
@@ -17,7 +17,7 @@ from mrtool.native import (
 _COMMA, _ZERO, _LINE_FEED = 44, 48, 10
 
 
-class Pieces(NamedTuple):
+class ByteStrings(NamedTuple):
     offsets: Longs
     data: Bytes
 
@@ -30,8 +30,8 @@ class Lists(NamedTuple):
 class Template(NamedTuple):
     """A line is its fields, with a literal before each and after the last."""
 
-    literals: Pieces
-    names: Pieces  # each ends in the separator
+    literals: ByteStrings
+    names: ByteStrings  # each ends in the separator
     separator_size: int
     sides: int
     measures: int
@@ -39,7 +39,7 @@ class Template(NamedTuple):
 
 
 @helper
-def _put_piece(out: Bytes, at: int, pieces: Pieces, piece: int) -> int:
+def _put_piece(out: Bytes, at: int, pieces: ByteStrings, piece: int) -> int:
     start = pieces.offsets[piece]
     size: int = pieces.offsets[piece + 1] - start
     copy_block(out, at, pieces.data, start)
@@ -104,7 +104,7 @@ def render_results(
 
 
 @kernel
-def join_fields(literals: Pieces, fields: Pieces, out: Pieces) -> int:
+def join_fields(literals: ByteStrings, fields: ByteStrings, out: ByteStrings) -> int:
     """Write each row's fields between the literals. `fields` has one whole column after another."""
     rows, last = len(out.offsets) - 1, len(literals.offsets) - 2
     at = out.offsets[0] = 0

@@ -12,9 +12,9 @@ from textual.screen import ModalScreen
 from textual.widgets import Footer, Input, OptionList, Static
 
 from mrtool.errors import MrtoolError
-from mrtool.escaping import visible
-from mrtool.tui.model.meaning import Meaning
-from mrtool.tui.model.shelf import Shelf
+from mrtool.escape import visible
+from mrtool.tui.state.explanation import Meaning
+from mrtool.tui.state.result_table import ResultTable
 
 
 class Detail(ModalScreen[None]):
@@ -22,7 +22,7 @@ class Detail(ModalScreen[None]):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,enter,q", "dismiss", "Close")]
 
-    def __init__(self, shelf: Shelf, row: int) -> None:
+    def __init__(self, shelf: ResultTable, row: int) -> None:
         super().__init__()
         self._shelf, self._row = shelf, row
 
@@ -37,7 +37,7 @@ class Detail(ModalScreen[None]):
         yield Footer(compact=True, show_command_palette=False)
 
 
-def _two_by_two(counts: list[list[int]], shelf: Shelf) -> Table:
+def _two_by_two(counts: list[list[int]], shelf: ResultTable) -> Table:
     across = ("its label", "another") if shelf.model else ("with the right side", "without it")
     down = (
         ("Behind the rule", "The others") if shelf.model else ("With the left side", "Without it")

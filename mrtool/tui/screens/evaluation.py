@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from mrtool.output.wording import many
+from mrtool.output.phrases import many
 from mrtool.tui.charts import (
     SHADES,
     bar,
@@ -16,9 +16,9 @@ from mrtool.tui.charts import (
     short_count,
     time_left,
 )
-from mrtool.tui.model.folds import Folds
 from mrtool.tui.screens.run import progress, status
 from mrtool.tui.screens.watch import WatchScreen
+from mrtool.tui.state.folds import Folds
 
 _FOLDS_WIDTH, _NAME_WIDTH, _HEAT_WIDTH = 29, 14, 10
 

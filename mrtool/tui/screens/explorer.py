@@ -14,15 +14,15 @@ from textual.screen import Screen
 from textual.widgets import Footer, Input, Static
 
 from mrtool.errors import MrtoolError, UsageError
-from mrtool.escaping import visible
-from mrtool.native import Longs
+from mrtool.escape import visible
+from mrtool.jit import Longs
 from mrtool.output.destination import STDOUT, format_suffix
-from mrtool.output.wording import many
+from mrtool.output.phrases import many
 from mrtool.tui.charts import fitted, line
-from mrtool.tui.model import limits
-from mrtool.tui.model.shelf import POSITION, Choice, Shelf
 from mrtool.tui.screens.dialogs import Ask, Detail, Pick
-from mrtool.tui.screens.rows import Rows
+from mrtool.tui.screens.rows import ResultList
+from mrtool.tui.state import thresholds
+from mrtool.tui.state.result_table import POSITION, Choice, ResultTable
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".fimi", ".txt")
 _LIMITED = ("count", "confidence", "lift")
@@ -49,11 +49,11 @@ class Explorer(Screen[None]):
             super().__init__()
             self.choice, self.rows = choice, rows
 
-    def __init__(self, shelf: Shelf, title: str, sort: str | None = None) -> None:
+    def __init__(self, shelf: ResultTable, title: str, sort: str | None = None) -> None:
         super().__init__()
         self.choice, self._shelf, self._title = shelf.first_choice(sort), shelf, title
         self._limited = next(iter(self._limitable), POSITION)
-        self._rows, self._replaceable = Rows(shelf), ""
+        self._rows, self._replaceable = ResultList(shelf), ""
 
     def compose(self) -> ComposeResult:
         yield Static(id="title")
@@ -82,7 +82,7 @@ class Explorer(Screen[None]):
             self._rows.show(event.rows, event.choice.sort)
             self._describe()
 
-    def on_rows_opened(self, event: Rows.Opened) -> None:
+    def on_rows_opened(self, event: ResultList.Opened) -> None:
         self.app.push_screen(Detail(self._shelf, event.row))
 
     def on_rows_moved(self) -> None:
@@ -91,7 +91,7 @@ class Explorer(Screen[None]):
         whole = self._shelf.text(int(rows.rows[rows.cursor])) if len(rows.rows) else ""
         self.query_one("#whole", Static).update(Text(whole))
 
-    def on_rows_sorted(self, event: Rows.Sorted) -> None:
+    def on_rows_sorted(self, event: ResultList.Sorted) -> None:
         self._choose(replace(self.choice, sort=event.measure))
 
     def on_rows_marked(self) -> None:
@@ -135,13 +135,15 @@ class Explorer(Screen[None]):
     def action_shift(self, by: int) -> None:
         if (name := self._limited) in self._limitable:
             limit = self.choice.limits.get(name)
-            self._limit(limits.moved(name, self._shelf.values(name), limit, by))
+            self._limit(thresholds.moved(name, self._shelf.values(name), limit, by))
 
     def action_type_limit(self) -> None:
         if (name := self._limited) in self._limitable:
-            question = f"The {'highest' if limits.prefers_low(name) else 'lowest'} {name} to show"
+            question = (
+                f"The {'highest' if thresholds.prefers_low(name) else 'lowest'} {name} to show"
+            )
             self.app.push_screen(
-                Ask(question, "", lambda text: self._limit(limits.typed(name, text)))
+                Ask(question, "", lambda text: self._limit(thresholds.typed(name, text)))
             )
 
     def action_export(self) -> None:
@@ -186,7 +188,7 @@ class Explorer(Screen[None]):
         self.query_one("#title", Static).update(title)
         text = Text(no_wrap=True, overflow="ellipsis")
         for name in self._limitable:
-            words = limits.spelt(name, self.choice.limits.get(name))
+            words = thresholds.spelt(name, self.choice.limits.get(name))
             is_on = name == self._limited
             text.append(f"[{words}] " if is_on else f" {words}  ", "bold" * is_on)
         self.query_one("#limits", Static).update(text.append("  t picks, = types", "dim"))

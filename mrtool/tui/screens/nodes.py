@@ -6,15 +6,15 @@ from itertools import count, pairwise
 import numpy as np
 from rich.text import Text
 
-from mrtool.native import Longs
+from mrtool.jit import Longs
 from mrtool.tui.charts import fitted, gauge, line, marks, shade
-from mrtool.tui.model.cluster import Cluster
+from mrtool.tui.state.cluster import SimulatedCluster
 
 _NAMED_WIDTH = 25
 
 
 def node_map(
-    cluster: Cluster, busy: Longs, chosen: int, width: int, height: int
+    cluster: SimulatedCluster, busy: Longs, chosen: int, width: int, height: int
 ) -> tuple[list[Text], str]:
     """The lines, and how to read them. A few nodes have names; many share cells."""
     if len(cluster) <= (width // _NAMED_WIDTH) * height:
@@ -49,7 +49,7 @@ def _plan(rack_starts: Longs, width: int, height: int) -> tuple[Longs, int, int]
     return bounds, each, min(widest, math.ceil(largest / each))
 
 
-def _named(cluster: Cluster, busy: Longs, chosen: int, width: int) -> list[Text]:
+def _named(cluster: SimulatedCluster, busy: Longs, chosen: int, width: int) -> list[Text]:
     cells = []
     for node, (name, own, slots) in enumerate(zip(cluster.names, busy, cluster.slots, strict=True)):
         label = fitted(f"{'>' if node == chosen else ' '}{name}", 10, "bold" * (node == chosen))

@@ -11,18 +11,18 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from mrtool.mining.results.measures import HOLDOUT
-from mrtool.native import Longs
-from mrtool.output.table import shown_number
+from mrtool.jit import Longs
+from mrtool.mining.measures import HOLDOUT
+from mrtool.output.writers.table import shown_number
 from mrtool.tui.charts import fitted, line
-from mrtool.tui.model.limits import prefers_low
-from mrtool.tui.model.shelf import POSITION, Shelf
+from mrtool.tui.state.result_table import POSITION, ResultTable
+from mrtool.tui.state.thresholds import prefers_low
 
 _USUAL = ("count", "support", "confidence", "lift")
 _NARROW = 100
 
 
-class Rows(ScrollView, can_focus=True):
+class ResultList(ScrollView, can_focus=True):
     """The first line is the heading. `rows` are positions on the shelf."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -55,7 +55,7 @@ class Rows(ScrollView, can_focus=True):
     class Moved(Message):
         pass
 
-    def __init__(self, shelf: Shelf) -> None:
+    def __init__(self, shelf: ResultTable) -> None:
         super().__init__()
         self.rows: Longs = np.empty(0, np.int64)
         self.marked: dict[int, None] = {}

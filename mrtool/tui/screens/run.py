@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from mrtool.engine.events import DRIVER
-from mrtool.output.notes.activities import activity
+from mrtool.output.messages.activities import activity
 from mrtool.tui.charts import (
     bar,
     duration,
@@ -17,10 +17,10 @@ from mrtool.tui.charts import (
     short_size,
     time_left,
 )
-from mrtool.tui.model.stages import FIGURES, Stage
-from mrtool.tui.model.story import Story
-from mrtool.tui.model.workers import Lane, Workers
 from mrtool.tui.screens.watch import WatchScreen
+from mrtool.tui.state.run import RunState
+from mrtool.tui.state.stages import FIGURES, StageRow
+from mrtool.tui.state.workers import Lane, Workers
 
 _MARKS = {
     "map": ("█", "cyan"),
@@ -46,7 +46,7 @@ class RunScreen(WatchScreen):
         return [*top, Text(), *_stages(rows, room, width), Text(), *below]
 
 
-def status(story: Story, width: int) -> Text:
+def status(story: RunState, width: int) -> Text:
     stages = story.stages
     if story.has_ended or stages.job is None:
         ending = "Stopped" if story.error else "Done" + ". Press e to explore" * bool(story.results)
@@ -61,7 +61,7 @@ def progress(title: str, fraction: float, estimate: str, width: int) -> Text:
     return line(fitted(title, 23, "bold"), filled, f" {fraction:4.0%}  {estimate}")
 
 
-def _stages(rows: list[Stage], room: int, width: int) -> list[Text]:
+def _stages(rows: list[StageRow], room: int, width: int) -> list[Text]:
     """Each column has a scale of its own, which is that of the levels if there are several."""
     levels = [row for row in rows if row.title.startswith("Level")]
     scaled = levels if levels[1:] else rows
@@ -89,7 +89,7 @@ def _stages(rows: list[Stage], room: int, width: int) -> list[Text]:
     return lines
 
 
-def _lanes(story: Story, width: int) -> list[Text]:
+def _lanes(story: RunState, width: int) -> list[Text]:
     key = [
         piece for kind, mark in _MARKS.items() for piece in (mark, (f" {kind or 'idle'}  ", "dim"))
     ]
@@ -98,7 +98,7 @@ def _lanes(story: Story, width: int) -> list[Text]:
     return [title, *(_lane(number, lane, story, width) for number, lane in lanes)]
 
 
-def _lane(number: int, lane: Lane, story: Story, width: int) -> Text:
+def _lane(number: int, lane: Lane, story: RunState, width: int) -> Text:
     """All of the run so far, from left to right."""
     cells = max(1, width - _LABEL_WIDTH - _TASK_WIDTH)
     step = (story.now - story.started) / cells

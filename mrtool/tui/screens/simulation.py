@@ -5,15 +5,15 @@ from typing import ClassVar
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
-from mrtool.native import Longs
-from mrtool.output.wording import many
+from mrtool.jit import Longs
+from mrtool.output.phrases import many
 from mrtool.tui.charts import SHADES, curve, duration, fitted, heading, line, marks, plain, shade
-from mrtool.tui.model.clock import Clock
-from mrtool.tui.model.cluster import Cluster
 from mrtool.tui.screens.nodes import node_map
 from mrtool.tui.screens.run import progress
 from mrtool.tui.screens.watch import WatchScreen
-from mrtool_sim.observing import PHASES
+from mrtool.tui.state.clock import Clock
+from mrtool.tui.state.cluster import SimulatedCluster
+from mrtool_sim.measurements import PHASES
 
 _PHASE_MARKS = (("m", "cyan"), ("s", "yellow"), ("o", "green"), ("r", "magenta"))
 _LABEL_WIDTH, _VALUE_WIDTH = 9, 8
@@ -37,7 +37,7 @@ class SimulationScreen(WatchScreen):
         self._clock: Clock | None = None
 
     @property
-    def cluster(self) -> Cluster | None:
+    def cluster(self) -> SimulatedCluster | None:
         return self.story.clusters[self._run] if self.story.clusters else None
 
     @property
@@ -99,7 +99,7 @@ class SimulationScreen(WatchScreen):
         self._node, self._clock = 0, None
         self.redraw()
 
-    def _summary(self, cluster: Cluster) -> Text:
+    def _summary(self, cluster: SimulatedCluster) -> Text:
         run, runs = cluster.run, self.story.runs
         racks = f" in {len(cluster.racks):,} racks" * (len(cluster.racks) > 1)
         title = f"{duration(run.seconds)} on {many(len(cluster), 'nodes')}{racks}"
@@ -107,7 +107,7 @@ class SimulationScreen(WatchScreen):
         which = " ".join([f"Run {self._run + 1} of {runs}:", *settings, ""]) * (runs > 1)
         return line(plain(which), heading(title, run.failure or f"bottleneck: {run.bottleneck}"))
 
-    def _own(self, cluster: Cluster, busy: Longs, steps: int, room: int) -> list[Text]:
+    def _own(self, cluster: SimulatedCluster, busy: Longs, steps: int, room: int) -> list[Text]:
         """The chosen node's tasks, each as the letter of its phase."""
         node, lanes = self._node, cluster.lanes(self._node)
         rack = f" in {cluster.racks[cluster.rack_of(node)]}" * (len(cluster.racks) > 1)
@@ -132,7 +132,7 @@ class SimulationScreen(WatchScreen):
             rows.append(self._row("", marks(cells), ""))
         return rows
 
-    def _phases(self, cluster: Cluster, now: Longs, steps: int, tall: int) -> list[Text]:
+    def _phases(self, cluster: SimulatedCluster, now: Longs, steps: int, tall: int) -> list[Text]:
         rows = []
         for phase, values in cluster.activity(steps).items():
             number = PHASES.index(phase)
@@ -140,7 +140,7 @@ class SimulationScreen(WatchScreen):
             rows += self._chart(phase, chart, _PHASE_MARKS[number][1], f"{now[number]:,}")
         return rows
 
-    def _usage(self, cluster: Cluster, steps: int, tall: int) -> list[Text]:
+    def _usage(self, cluster: SimulatedCluster, steps: int, tall: int) -> list[Text]:
         rows, fraction = [], self.clock.fraction if self.clock else 0
         for kind, values in cluster.run.usage.items():
             now = values[min(len(values) - 1, int(fraction * len(values)))] if values else 0

@@ -10,8 +10,8 @@ from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from mrtool.tui.charts import duration, fitted, gauge, line
-from mrtool.tui.model.clock import Clock
-from mrtool.tui.model.story import Story
+from mrtool.tui.state.clock import Clock
+from mrtool.tui.state.run import RunState
 
 if TYPE_CHECKING:
     from mrtool.tui.app import StoryApp
@@ -48,7 +48,7 @@ class WatchScreen(Screen[None]):
         self._texts = {name: Static(id=name) for name in ("title", "body", "error", "clock")}
 
     @property
-    def story(self) -> Story:
+    def story(self) -> RunState:
         return self.app.story
 
     @property

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from mrtool.engine.files import is_denial
+from mrtool.engine.storage.files import is_denial
 from mrtool.errors import MrtoolError, RunError, UsageError
 
 _STOP_SECONDS = 10

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from mrtool.engine.files import FileSystem
 from mrtool.engine.runners.spark.session import MEMORY_KEYS, is_local
-from mrtool.engine.settings import MIB, parse_size
+from mrtool.engine.storage.files import FileSystem
+from mrtool.sizes import MIB, parse_size
 
 _LEAST_OVERHEAD = "384M"  # that Spark gives an executor beside Java's heap
 _SPLIT_BYTES = 64 * MIB  # the driver makes a few requests to storage for each split
@@ -18,7 +18,7 @@ _S3A_OPTIONS = {
 }
 
 
-class Cluster:
+class SparkCluster:
     def __init__(self, context: Any) -> None:
         self._context, self._conf = context, dict(context.getConf().getAll())
 

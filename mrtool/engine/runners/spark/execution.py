@@ -10,13 +10,13 @@ import cloudpickle
 
 from mrtool.engine.events import TaskEvent
 from mrtool.engine.job import Split
-from mrtool.engine.runners.ledger import Ledger
+from mrtool.engine.runners.job_progress import JobProgress
 from mrtool.engine.runners.spark.action import Action, cause_in, explained
-from mrtool.engine.runners.spark.executor import Needs, Stages
-from mrtool.engine.runners.spark.journal import Attempt, Journal, Reader
-from mrtool.engine.settings import MIB
-from mrtool.engine.tasks import JobSpec, Message, TaskFailure, TaskResult, TaskSpec
+from mrtool.engine.runners.spark.executor import Needs, SparkStages
+from mrtool.engine.runners.spark.journal import Journal, JournalReader, SparkAttempt
+from mrtool.engine.runners.tasks import JobSpec, Message, TaskFailure, TaskResult, TaskSpec
 from mrtool.errors import MrtoolError, RunError
+from mrtool.sizes import MIB
 
 _BUNDLES_PER_CORE, _BUNDLE_BYTES = 2, 256 * MIB
 _POLL_SECONDS = 0.02
@@ -35,7 +35,7 @@ class SparkExecution:
         title: str,
         spec: JobSpec,
         splits: Sequence[Split],
-        ledger: Ledger,
+        ledger: JobProgress,
         needs: Needs,
         cores: int,
         workers: dict[str, int],
@@ -52,7 +52,7 @@ class SparkExecution:
         writers = min(cores, max(self._bundles, spec.reducers))
         interval = max(_PAGE_SECONDS, writers / _MOST_PAGES_PER_SECOND)
         journal = Journal.new(context, spec.files, f"{spec.folder}/journal", interval)
-        self._stages, self._reader = Stages(spec, needs, journal), Reader(journal)
+        self._stages, self._reader = SparkStages(spec, needs, journal), JournalReader(journal)
         self._last_phase = "reduce" if spec.reducers else "map"
         self._action: Action | None = None
         self._has_ended, self._lists_at = False, time.monotonic() + interval
@@ -102,7 +102,7 @@ class SparkExecution:
         if self._spec.reducers:
             shuffled.cleanShuffleDependencies()
 
-    def _handle(self, attempt: Attempt, task: TaskSpec, message: Message | None) -> None:
+    def _handle(self, attempt: SparkAttempt, task: TaskSpec, message: Message | None) -> None:
         ledger, place = self._ledger, (attempt.phase, attempt.partition)
         worker = self._workers.setdefault(attempt.worker, len(self._workers) + 1)
         if message is None:

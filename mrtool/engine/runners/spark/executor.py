@@ -14,17 +14,17 @@ from typing import Any
 import pyarrow as pa
 
 from mrtool.engine.events import Phase
-from mrtool.engine.files import FileSystem
-from mrtool.engine.locations import is_remote
-from mrtool.engine.runners.spark.journal import Attempt, Journal, Writer
+from mrtool.engine.runners.spark.journal import Journal, JournalWriter, SparkAttempt
 from mrtool.engine.runners.spark.shuffle import Parcel, fetch, parcels
-from mrtool.engine.scratch import Scratch
+from mrtool.engine.runners.tasks import JobSpec, TaskFailure, TaskResult, TaskRunner, TaskSpec
 from mrtool.engine.settings import Settings, available_cores
-from mrtool.engine.stores import executor_folder
-from mrtool.engine.tasks import JobSpec, TaskFailure, TaskResult, TaskRunner, TaskSpec
+from mrtool.engine.storage.files import FileSystem
+from mrtool.engine.storage.locations import is_remote
+from mrtool.engine.storage.remote import executor_folder
+from mrtool.engine.storage.scratch import Scratch
 from mrtool.engine.workspace import Workspace
 from mrtool.errors import MrtoolError, RunError, UsageError
-from mrtool.native import compile_missing
+from mrtool.jit import compile_missing
 
 
 @functools.cache
@@ -61,7 +61,7 @@ class Needs:
 
 
 @dataclass(frozen=True)
-class Stages:
+class SparkStages:
     """The functions that Spark runs for one job."""
 
     spec: JobSpec
@@ -84,12 +84,12 @@ class Stages:
     def _attempt(self, phase: Phase) -> Iterator["_Attempting"]:
         self.needs.check()
         context, worker = _task_context(), f"{socket.gethostname()} {os.getpid()}"
-        attempt = Attempt(
+        attempt = SparkAttempt(
             context.taskAttemptId(), phase, context.partitionId(), context.attemptNumber(), worker
         )
         folder, scratch = _own_folder(self.spec.files, self.spec.folder), Scratch(executor_folder())
         spec = replace(self.spec, folder=folder, temporary_folder=scratch.folder)
-        attempting = _Attempting(spec, Writer(self.journal, attempt), attempt.retries > 0)
+        attempting = _Attempting(spec, JournalWriter(self.journal, attempt), attempt.retries > 0)
         users_pool = pa.default_memory_pool()
         pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own holds on to what is freed
         try:
@@ -102,7 +102,7 @@ class Stages:
 
 
 class _Attempting:
-    def __init__(self, spec: JobSpec, writer: Writer, is_retry: bool) -> None:
+    def __init__(self, spec: JobSpec, writer: JournalWriter, is_retry: bool) -> None:
         self.spec, self.writer, self._is_retry = spec, writer, is_retry
         self.runner = TaskRunner(spec, 0, lambda event: writer.add(event.task, event))
 
@@ -120,7 +120,7 @@ class _Attempting:
 
 
 @dataclass(frozen=True)
-class Errands:
+class RemoteCallRunner:
     """The function that Spark runs for each errand."""
 
     needs: Needs

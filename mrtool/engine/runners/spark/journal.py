@@ -18,13 +18,13 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from mrtool.engine.events import Phase
-from mrtool.engine.files import FileSystem
-from mrtool.engine.tasks import Message
+from mrtool.engine.runners.tasks import Message
+from mrtool.engine.storage.files import FileSystem
 
 _SIGNATURE_BYTES = 32
 
 
-class Attempt(NamedTuple):
+class SparkAttempt(NamedTuple):
     """One of Spark's tasks, which runs one or more of ours."""
 
     serial: int
@@ -35,8 +35,8 @@ class Attempt(NamedTuple):
     worker: str
 
 
-class Page(NamedTuple):
-    attempt: Attempt
+class JournalPage(NamedTuple):
+    attempt: SparkAttempt
     number: int
     entries: list[tuple[int, Message | None]]
     """Each is about the task of that index. None is its start."""
@@ -45,10 +45,10 @@ class Page(NamedTuple):
 class _Pages:
     """What Spark needs to know of an accumulator."""
 
-    def zero(self, value: deque[Page]) -> deque[Page]:
+    def zero(self, value: deque[JournalPage]) -> deque[JournalPage]:
         return deque()
 
-    def addInPlace(self, pages: deque[Page], more: deque[Page]) -> deque[Page]:  # noqa: N802
+    def addInPlace(self, pages: deque[JournalPage], more: deque[JournalPage]) -> deque[JournalPage]:  # noqa: N802
         pages.extend(more)
         return pages
 
@@ -73,11 +73,11 @@ class Journal:
         return hmac.digest(self.key, content, "sha256")
 
 
-class Writer:
+class JournalWriter:
     """An attempt's end of the journal."""
 
-    def __init__(self, journal: Journal, attempt: Attempt) -> None:
-        self._journal, self._page = journal, Page(attempt, 0, [])
+    def __init__(self, journal: Journal, attempt: SparkAttempt) -> None:
+        self._journal, self._page = journal, JournalPage(attempt, 0, [])
         self._lock = threading.Lock()
 
     def add(self, index: int, message: Message | None) -> None:
@@ -92,7 +92,7 @@ class Writer:
                 content = cloudpickle.dumps(self._page)
                 with journal.files.whole(f"{journal.folder}/{attempt.serial}.{number}") as file:
                     file.write(journal.signature(content) + content)
-                self._page = Page(attempt, number + 1, [])
+                self._page = JournalPage(attempt, number + 1, [])
 
     @contextmanager
     def kept_up(self) -> Iterator[None]:
@@ -113,15 +113,15 @@ class Writer:
         self._journal.accumulator.add(deque([self._page]))
 
 
-class Reader:
+class JournalReader:
     """The driver's end. It gives each attempt's pages in order, and earlier attempts first."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._held: dict[tuple[int, int], Page] = {}
+        self._held: dict[tuple[int, int], JournalPage] = {}
         self._next: Counter[int] = Counter()
 
-    def pages(self, *, lists_folder: bool) -> Iterator[Page]:
+    def pages(self, *, lists_folder: bool) -> Iterator[JournalPage]:
         arrived = self._journal.accumulator.value
         for page in [arrived.popleft() for _ in range(len(arrived))]:
             self._held[page.attempt.serial, page.number] = page
@@ -133,7 +133,7 @@ class Reader:
                 self._next[serial] += 1
                 yield self._held.pop((serial, number))
 
-    def _stored(self) -> Iterator[Page]:
+    def _stored(self) -> Iterator[JournalPage]:
         journal = self._journal
         for name in journal.files.names(journal.folder):
             if not name.endswith(".partial"):

@@ -10,21 +10,22 @@ from typing import Any, Self
 import cloudpickle
 
 from mrtool.engine.events import ClusterJoined, Listener
-from mrtool.engine.files import FileSystem, cause_of
 from mrtool.engine.job import Job, Split
-from mrtool.engine.locations import absolute, is_remote, is_uri, local_path
 from mrtool.engine.runners import Runner, compile_kernels
-from mrtool.engine.runners.ledger import Ledger
+from mrtool.engine.runners.job_progress import JobProgress
 from mrtool.engine.runners.spark.action import Action
-from mrtool.engine.runners.spark.cluster import Cluster
+from mrtool.engine.runners.spark.cluster import SparkCluster
 from mrtool.engine.runners.spark.execution import SparkExecution
-from mrtool.engine.runners.spark.executor import Errands, Needs, source_digest
+from mrtool.engine.runners.spark.executor import Needs, RemoteCallRunner, source_digest
 from mrtool.engine.runners.spark.session import TIMEOUT_SECONDS, is_local
-from mrtool.engine.scratch import Scratch
-from mrtool.engine.settings import MIB, Settings
-from mrtool.engine.tasks import JobSpec
-from mrtool.engine.workspace import Answer, Errand
+from mrtool.engine.runners.tasks import JobSpec
+from mrtool.engine.settings import Settings
+from mrtool.engine.storage.files import FileSystem, cause_of
+from mrtool.engine.storage.locations import absolute, is_remote, is_uri, local_path
+from mrtool.engine.storage.scratch import Scratch
+from mrtool.engine.workspace import Answer, RemoteCall
 from mrtool.errors import UsageError
+from mrtool.sizes import MIB
 
 _SMALL_ERRAND_BYTES = MIB  # reading this much is quicker than asking an executor to
 _CORES_OF_MACHINE: dict[str, int] = {}
@@ -54,7 +55,7 @@ class SparkRunner(Runner):
         self._context = context = session.sparkContext
         self._workers: dict[str, int] = {}
         self._users_python, self._scratch = context.pythonExec, None
-        cluster = Cluster(context)
+        cluster = SparkCluster(context)
         if is_remote(settings.scratch or ""):
             parent = absolute(settings.scratch or "")
             folder = f"{parent}/_mrtool-scratch-{os.urandom(6).hex()}"
@@ -94,10 +95,12 @@ class SparkRunner(Runner):
     def reaches(self, path: str) -> bool:
         return is_uri(path) or is_local(self._context.master)
 
-    def delegate_all(self, errands: Sequence[Errand[Answer]], size_bytes: int) -> list[Answer]:
+    def submit_all(self, errands: Sequence[RemoteCall[Answer]], size_bytes: int) -> list[Answer]:
         if size_bytes <= _SMALL_ERRAND_BYTES or not errands:
-            return super().delegate_all(errands, size_bytes)
-        function = Errands(self._needs, self.settings, self.files, self.new_path("errands")).do
+            return super().submit_all(errands, size_bytes)
+        function = RemoteCallRunner(
+            self._needs, self.settings, self.files, self.new_path("errands")
+        ).do
         outcomes = self._collect("errands", list(map(cloudpickle.dumps, errands)), function)
         for error in filter(None, (error for _, error in outcomes)):
             raise error
@@ -108,7 +111,7 @@ class SparkRunner(Runner):
         return list(Action(self._context, title, collect, self._timeout_seconds).result())
 
     def _execution(
-        self, job: Job, spec: JobSpec, splits: Sequence[Split], ledger: Ledger
+        self, job: Job, spec: JobSpec, splits: Sequence[Split], ledger: JobProgress
     ) -> SparkExecution:
         return SparkExecution(
             self._context,

@@ -14,10 +14,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import IO, Any
 
-from mrtool.engine.locations import is_remote, local_path
 from mrtool.engine.runners.spark.action import cause_in
-from mrtool.engine.settings import GIB, MIB, available_cores, parse_size
+from mrtool.engine.settings import available_cores
+from mrtool.engine.storage.locations import is_remote, local_path
 from mrtool.errors import RunError, UsageError
+from mrtool.sizes import GIB, MIB, parse_size
 
 TIMEOUT_SECONDS, TIMEOUT_WITH_ARCHIVES_SECONDS = 60, 600
 MEMORY_KEYS = ("spark.executor.pyspark.memory", "spark.executor.memoryOverhead")

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from mrtool.engine.files import FileSystem
-from mrtool.engine.settings import KIB
-from mrtool.engine.spill import Spill
+from mrtool.engine.shuffle.spill import Spill
+from mrtool.engine.storage.files import FileSystem
+from mrtool.sizes import KIB
 
 _PARCEL_BYTES = 256 * KIB  # PySpark holds ten or more for each reducer
 

@@ -1,1 +1,0 @@
-"""The miners that go level by level: MRApriori and Apriori."""

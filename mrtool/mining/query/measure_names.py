@@ -1,0 +1,49 @@
+"""Checking the names of measures in a query against the catalogue in `mining.measures`."""
+
+from dataclasses import replace
+
+from mrtool.errors import UsageError
+from mrtool.mining.measures import HOLDOUT, MEASURES, USUAL_MEASURES
+from mrtool.options.query import QueryOptions
+from mrtool.options.values import normalize_measure_name
+
+
+def resolve_measures(query: QueryOptions) -> QueryOptions:
+    """Return the query with its measures checked, and with `--measures all` spelt out."""
+    plain = MEASURES[query.kind]
+    known = plain
+    if query.holdout:
+        known += tuple(HOLDOUT + name for name in plain)
+    measures: list[str] = []
+    for name in query.measures:
+        measures += plain if name.lower() == "all" else [find_measure(name, known, "--measures")]
+    where = tuple(
+        condition._replace(measure=find_measure(condition.measure, known, "--where"))
+        for condition in query.where
+    )
+    sort = None if query.sort is None else find_measure(query.sort, known, "--sort")
+    return replace(query, measures=tuple(measures), where=where, sort=sort)
+
+
+def find_measure(text: str, known: tuple[str, ...], option: str) -> str:
+    """Return the known measure that a user means, such as `odds_ratio` for "Odds ratio"."""
+    name = normalize_measure_name(text)
+    if name in known:
+        return name
+    if name.removeprefix(HOLDOUT) in known:
+        raise UsageError(f"{option} {text} needs baskets that are held out; add --holdout 20%")
+    plain = ", ".join(one for one in known if not one.startswith(HOLDOUT))
+    raise UsageError(f"{option} {text} is not a measure of these results; choose from {plain}")
+
+
+def shown_measures(query: QueryOptions) -> tuple[str, ...]:
+    """Return the columns after `count`: the usual measures, and any that an option names."""
+    usual = USUAL_MEASURES[query.kind]
+    names = [*usual, *query.measures, *(condition.measure for condition in query.where)]
+    if query.sort:
+        names.append(query.sort)
+    if query.significant:
+        names.append("fisher_p")
+    if query.holdout:
+        names += [HOLDOUT + name for name in ("count", *usual)]
+    return tuple(name for name in dict.fromkeys(names) if name != "count")

@@ -1,1 +1,0 @@
-"""Using saved rules on new baskets."""

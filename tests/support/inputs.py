@@ -1,0 +1,43 @@
+"""Reading input as the commands do, and giving it back as plain lists."""
+
+import csv
+import io
+from collections import Counter
+
+import pyarrow as pa
+
+from mrtool.api.run import running, split_options
+from mrtool.engine import Job
+from mrtool.readers.prepare import prepare
+
+
+def batches_of(parts, runner):
+    return runner.run(Job(), parts).batches()
+
+
+def read(data, *, keep_ids=False, **options):
+    """The baskets in order, or with `keep_ids` pairs of an id and a basket."""
+    reading, run_options = split_options({"workers": 1} | options)
+    with running([], None, **run_options) as runner:
+        dataset = prepare(data, reading, runner, keep_ids=keep_ids)
+        rows = pa.Table.from_batches(batches_of(dataset.parts, runner)).to_pydict()
+    assert list(rows) == ["items", "basket"][: 1 + keep_ids]
+    assert len(rows["items"]) == sum(part.lines.records for part in dataset.parts)
+    assert Counter(map(len, rows["items"])) == dataset.lengths
+    assert all(len(set(items)) == len(items) for items in rows["items"])
+    counts = Counter(item for items in rows["items"] for item in items)
+    assert counts == dict(enumerate(dataset.counts.tolist()))
+    baskets = [[dataset.names[item] for item in items] for items in rows["items"]]
+    return list(zip(rows["basket"], baskets, strict=True)) if keep_ids else baskets
+
+
+def saved(tmp_path, content, name="in.csv"):
+    path = tmp_path / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def as_csv(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
