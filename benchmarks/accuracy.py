@@ -10,9 +10,10 @@ import numpy as np
 
 from benchmarks.timing import MRTOOL, timed
 from benchmarks.workloads import PUBLIC_DATA, WORK
-from mrtool.api.run import running
+from mrtool.api.run import start_run
 from mrtool.classifier.data.read import read_examples
 from mrtool.options.reading import ReadOptions
+from mrtool.options.run import RunOptions
 from mrtool.options.training import LEARNERS
 
 GROUPS = ("uci", "thesis")
@@ -77,7 +78,7 @@ def run_errors(options):
 
 def as_arrays(path, folds, options):
     """The forest gets its numbers and one-hot columns ready made."""
-    with running([], None) as runner:
+    with start_run(RunOptions()) as runner:
         block = read_examples(path, options[1] if options else None, ReadOptions(), runner).held()
     flags = [codes == code for codes in block.codes for code in np.unique(codes)]
     rows, saved = np.vstack([block.numbers, *flags]).T, WORK / f"{path.stem}.npz"

@@ -12,16 +12,23 @@ from mrtool.version import __version__
 if TYPE_CHECKING:
     from mrtool.api.calibrate import calibrate
     from mrtool.api.estimator import RuleClassifier as RuleClassifier
-    from mrtool.api.evaluate import Evaluation, evaluate
-    from mrtool.api.init import generate, init
+    from mrtool.api.evaluate import evaluate
+    from mrtool.api.generate import generate
+    from mrtool.api.init import init
     from mrtool.api.mine import estimate, mine
-    from mrtool.api.predict import Model, load_model, predict, show
+    from mrtool.api.models import load_model
+    from mrtool.api.predict import predict
     from mrtool.api.recommend import recommend
     from mrtool.api.result import Result
+    from mrtool.api.show import show
     from mrtool.api.simulate import simulate
-    from mrtool.api.train import train, update
+    from mrtool.api.train import train
+    from mrtool.api.update import update
+    from mrtool.classifier.model import Model
+    from mrtool.evaluation.metrics import Evaluation
     from mrtool.mining.mrapriori.intersection import intersect
 
+# RuleClassifier is left out, since `import *` and help() would then need scikit-learn.
 __all__ = [
     "Evaluation",
     "GateError",
@@ -49,37 +56,35 @@ __all__ = [
     "update",
 ]
 
-
+# Each module is imported when one of its names is first used. They load NumPy and PyArrow, which
+# `mrtool --help` has no use for, and no command should wait for the code of the others.
 _MODULES = {
-    "calibrate": "mrtool.api.calibrate",
-    "Evaluation": "mrtool.api.evaluate",
-    "evaluate": "mrtool.api.evaluate",
-    "generate": "mrtool.api.init",
-    "init": "mrtool.api.init",
-    "estimate": "mrtool.api.mine",
-    "mine": "mrtool.api.mine",
-    "Model": "mrtool.api.predict",
-    "load_model": "mrtool.api.predict",
-    "predict": "mrtool.api.predict",
-    "show": "mrtool.api.predict",
-    "recommend": "mrtool.api.recommend",
+    "Evaluation": "mrtool.evaluation.metrics",
+    "Model": "mrtool.classifier.model",
     "Result": "mrtool.api.result",
+    "RuleClassifier": "mrtool.api.estimator",
+    "calibrate": "mrtool.api.calibrate",
+    "estimate": "mrtool.api.mine",
+    "evaluate": "mrtool.api.evaluate",
+    "generate": "mrtool.api.generate",
+    "init": "mrtool.api.init",
+    "intersect": "mrtool.mining.mrapriori.intersection",
+    "load_model": "mrtool.api.models",
+    "mine": "mrtool.api.mine",
+    "predict": "mrtool.api.predict",
+    "recommend": "mrtool.api.recommend",
+    "show": "mrtool.api.show",
     "simulate": "mrtool.api.simulate",
     "train": "mrtool.api.train",
-    "update": "mrtool.api.train",
-    "intersect": "mrtool.mining.mrapriori.intersection",
+    "update": "mrtool.api.update",
 }
 
 
 def __getattr__(name: str) -> object:
-    # The API loads NumPy and PyArrow, which `mrtool --help` has no use for.
-    if name == "RuleClassifier":  # not in __all__, since it needs scikit-learn
-        return import_module("mrtool.api.estimator").RuleClassifier
-    if name in __all__:
-        return getattr(import_module(_MODULES[name]), name)
-    raise AttributeError(f"module 'mrtool' has no attribute {name!r}")
+    if name not in _MODULES:
+        raise AttributeError(f"module 'mrtool' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)
 
 
 def __dir__() -> list[str]:
-    # help() gets every name that is listed, and RuleClassifier would import scikit-learn.
     return list(__all__)

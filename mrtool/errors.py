@@ -9,7 +9,7 @@ class MrtoolError(Exception):
     exit_status = 1
 
     def __str__(self) -> str:
-        """One line, whatever the names that it quotes."""
+        """Return one line, even if a name that it quotes has line ends or control codes."""
         return visible(super().__str__())
 
 
@@ -26,7 +26,7 @@ class InputError(MrtoolError, ValueError):
 
 
 class GateError(MrtoolError):
-    """The run ended, and its result missed a bar that the user set."""
+    """The run ended, but its result missed a limit such as --min-accuracy."""
 
     exit_status = 3
 
@@ -40,5 +40,5 @@ class LimitError(RunError):
 
 
 def unwritable(kind: type[MrtoolError], name: str, cause: str) -> MrtoolError:
-    """The error for an output. Before any work it is one of usage."""
+    """Return the error for an output: a UsageError before any work, and a RunError after it."""
     return kind(f"cannot write {name}: {cause}; choose another path for -o")

@@ -11,8 +11,7 @@ import mrtool
 from benchmarks.breadth.cases import CASES, MINE
 from benchmarks.breadth.inputs import BASKETS, OUT, path_of
 from benchmarks.timing import MRTOOL, timed
-from mrtool.cli.completion import commands_of
-from mrtool.cli.main import app
+from mrtool.cli.program import all_commands
 
 SMALL, TENTH, LARGE = 0.01, 0.1, 1
 BASELINES = Path(__file__).with_name("baselines.py")
@@ -48,14 +47,17 @@ def seconds_in_python(text, scale):
     """The function of the same name, with the same options, in this process."""
     words = words_of(text, scale)
     depth = 1 + (words[0] == "classify")
-    command = commands_of(app)[" ".join(["mrtool", *words[:depth]])]
-    options = command.make_context("mrtool", words[depth:]).params
-    options = {name: list(x) if isinstance(x, tuple) else x for name, x in options.items()}
-    given = [options.pop(one.name) for one in command.params if one.param_type_name == "argument"]
+    command = all_commands()[" ".join(["mrtool", *words[:depth]])]
+    options = command.typed_values(command.make_context("mrtool", words[depth:]))
+    arguments = [options.pop(one.name, ()) for one in command.arguments]
     function = getattr(mrtool, "estimate" if options.pop("estimate", False) else words[depth - 1])
-    left_out = ("quiet", "tui", *["format"] * (words[0] == "init"))
+    options.pop("quiet", None)
+    if words[0] == "init":
+        options.pop("format", None)
+    elif "update" not in words[:depth]:
+        options.setdefault("output", "-")
     started = time.perf_counter()
-    function(*given, **{name: x for name, x in options.items() if name not in left_out and x != []})
+    function(*arguments, **options)
     return time.perf_counter() - started
 
 

@@ -1,4 +1,4 @@
-"""The classifiers as a scikit-learn estimator. Its rows are in memory, so it starts no runner."""
+"""The classifiers as a scikit-learn estimator. It works in memory, and starts no runner."""
 
 from typing import Any, Self
 
@@ -16,10 +16,10 @@ from mrtool.classifier.train import learn_all
 from mrtool.engine import Settings
 from mrtool.errors import InputError
 from mrtool.jit import Floats, Ints, compile_missing
-from mrtool.options.training import Learning, TrainingOptions
-from mrtool.output.destination import Destination
+from mrtool.options.training import TrainingOptions
+from mrtool.output.destination import write_file
 from mrtool.output.writers.model import model_text
-from mrtool.readers.prepare import PathLike
+from mrtool.readers.inputs import PathLike
 from mrtool.readers.to_text import cell_text
 
 try:
@@ -34,11 +34,12 @@ try:
 except ModuleNotFoundError as error:
     raise ImportError("RuleClassifier needs scikit-learn; pip install 'mrtool[sklearn]'") from error
 
-_RENAMED = {"predict": "prediction", "seed": "random_state"}
+_PARAMETER_NAMES = {"predict": "prediction", "seed": "random_state"}
+"""The options that scikit-learn needs to have other names."""
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Readable rules, learnt from an array or a data frame as it is: text, numbers and gaps.
+    """A rule classifier that takes an array or a data frame with text, numbers and missing values.
 
     The parameters are the options of `mrtool classify train`. `--predict` is `prediction`, and
     `--seed` is `random_state`. `costs` is `{actual: {predicted: cost}}`.
@@ -63,23 +64,24 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         memory: int | str | None = None,
         random_state: int | None = 0,
     ) -> None:
-        self.learner, self.support, self.confidence = learner, support, confidence
-        self.rank, self.match, self.prediction = rank, match, prediction
-        self.max_length, self.rules, self.costs = max_length, rules, costs
-        self.memory, self.random_state = memory, random_state
+        self.learner = learner
+        self.support = support
+        self.confidence = confidence
+        self.rank = rank
+        self.match = match
+        self.prediction = prediction
+        self.max_length = max_length
+        self.rules = rules
+        self.costs = costs
+        self.memory = memory
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
-        options = {
-            name: getattr(self, _RENAMED.get(name, name)) for name in Learning.__annotations__
-        }
-        if isinstance(options["seed"], np.random.RandomState):
-            options["seed"] = options["seed"].randint(2**31)
-        training, label = (
-            TrainingOptions.from_options(**options),
-            getattr(y, "name", None) or "class",
-        )
+        training = self._training_options()
+        label = str(getattr(y, "name", None) or "class")
         validate_data(self, X, y, skip_check_array=True)
-        frame, y = FeatureFrame(X, self), column_or_1d(y, warn=True)
+        frame = FeatureFrame(X, self)
+        y = column_or_1d(y, warn=True)
         check_consistent_length(frame.columns[0], y)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
@@ -88,11 +90,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         compile_missing()
         names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(len(frame.columns))])
         classes = tuple(map(cell_text, self.classes_.tolist()))
-        heading = FeatureSchema(frame.features(names), str(label), classes)
-        block = frame.block(heading)._replace(labels=labels.astype(np.int32))
-        self.model_: Model = learn_all(HeldRows(block, self._memory_bytes()), heading, [training])[
-            0
-        ]
+        schema = FeatureSchema(frame.features(names), label, classes)
+        block = frame.block(schema)._replace(labels=labels.astype(np.int32))
+        [model] = learn_all(HeldRows(block, self._memory_bytes()), schema, [training])
+        self.model_: Model = model
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: N803
@@ -100,19 +101,18 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self.classes_[labels])
 
     def predict_proba(self, X: Any) -> Floats:  # noqa: N803
-        """A column for each of `classes_`."""
+        """Return each row's probabilities, with a column for each of `classes_`."""
         return self._predictions(X)[1]
 
     def show(self) -> str:
-        """The rules, as `mrtool classify show` prints them."""
+        """Return the rules, as `mrtool classify show` prints them."""
         check_is_fitted(self)
         return model_text(self.model_, "table")
 
     def save(self, path: PathLike) -> None:
         """Write the model file that the commands read."""
         check_is_fitted(self)
-        with Destination(str(path)) as destination:
-            destination.write([model_json(self.model_)])
+        write_file(str(path), model_json(self.model_))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -122,22 +122,33 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _memory_bytes(self) -> int:
         return Settings.from_options(memory=self.memory).memory_bytes
 
+    def _training_options(self) -> TrainingOptions:
+        keywords = {
+            one.name: getattr(self, _PARAMETER_NAMES.get(one.name, one.name))
+            for one in TrainingOptions.options()
+        }
+        if isinstance(self.random_state, np.random.RandomState):
+            keywords["seed"] = self.random_state.randint(2**31)
+        return TrainingOptions.from_options(**keywords)
+
+    def _cost_matrix(self) -> Floats | None:
+        if self.costs is None:
+            return None
+        by_name = {
+            cell_text(actual): {cell_text(predicted): cost for predicted, cost in row.items()}
+            for actual, row in self.costs.items()
+        }
+        return cost_matrix(by_name, self.model_.heading.classes)
+
     def _predictions(self, data: Any) -> tuple[Ints, Floats]:
+        """Return each row's class, as a position in `classes_`, and its probabilities."""
         check_is_fitted(self)
-        frame, heading = FeatureFrame(data, self), self.model_.heading
+        frame = FeatureFrame(data, self)
         validate_data(self, data, reset=False, skip_check_array=True)
-        costs = None
-        if self.costs is not None:
-            named = {
-                cell_text(a): {cell_text(p): x for p, x in row.items()}
-                for a, row in self.costs.items()
-            }
-            costs = cost_matrix(named, heading.classes)
-        predictor = Predictor(self.model_, costs, explains=False)
-        pieces = [
-            found for _, found in predictor.predict(frame.block(heading), self._memory_bytes())
-        ]
+        predictor = Predictor(self.model_, self._cost_matrix(), explains=False)
+        block = frame.block(self.model_.heading)
+        slices = [one for _, one in predictor.predict(block, self._memory_bytes())]
         return (
-            np.concatenate([found.labels[found.outcomes] for found in pieces]),
-            np.concatenate([found.probabilities[found.outcomes] for found in pieces]),
+            np.concatenate([one.labels[one.outcomes] for one in slices]),
+            np.concatenate([one.probabilities[one.outcomes] for one in slices]),
         )

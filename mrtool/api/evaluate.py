@@ -1,16 +1,16 @@
-"""Evaluating learners by cross-validation or on held-out rows, and evaluating a saved model."""
+"""`evaluate`: score learners by cross-validation or on a test file, or score a saved model."""
 
-from collections.abc import Sequence
-from contextlib import nullcontext
-from typing import Any, TypeAlias, Unpack
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
-from mrtool.api.mine import choose_output, heard_by, origin_of
-from mrtool.api.predict import hash_of, load_model, paths_among
-from mrtool.api.run import Options, running, split_options
-from mrtool.classifier.costs import Costs, read_costs
+from mrtool.api.models import load_model, model_digest, paths_with_stores
+from mrtool.api.run import paths_of, run_options_for, start_run
+from mrtool.classifier.costs import read_costs
+from mrtool.classifier.data.examples import Examples
 from mrtool.classifier.data.read import read_examples, read_under
-from mrtool.classifier.data.rows import Arrays
 from mrtool.classifier.model import Model
+from mrtool.engine import Runner
 from mrtool.errors import GateError, UsageError
 from mrtool.evaluation.cross_validation import Pooled, Scoring, cross_validate, train_and_score
 from mrtool.evaluation.events import EvaluationFinished, EvaluationStarted
@@ -18,133 +18,186 @@ from mrtool.evaluation.folds import choose_folds
 from mrtool.evaluation.grid import grid_of
 from mrtool.evaluation.metrics import Evaluation, figures_of, roc_curves
 from mrtool.evaluation.tallies import score_bits
-from mrtool.options.values import Share, parse_share, require_at_least
-from mrtool.output.destination import Destination
+from mrtool.options.classify import (
+    AccuracyGateOptions,
+    CostOptions,
+    EvaluationOptions,
+    LabelOptions,
+)
+from mrtool.options.declare import flag_of, takes_options
+from mrtool.options.output import EVALUATION, OutputOptions
+from mrtool.options.reading import ReadOptions
+from mrtool.options.run import RunOptions
+from mrtool.options.training import GRID_OPTIONS, TrainingOptions
+from mrtool.output.destination import open_destination
+from mrtool.output.formats import choose_output, output_path
 from mrtool.output.provenance import Provenance
-from mrtool.output.writers.documents import check_report_format
-from mrtool.output.writers.evaluation import evaluation_text
-from mrtool.readers.prepare import Data, PathLike, input_paths
+from mrtool.output.render import render_evaluation
+from mrtool.readers.inputs import Data
 
-__all__ = ["Evaluation", "evaluate"]
-_Words: TypeAlias = str | Sequence[str] | None
-_Shares: TypeAlias = Share | Sequence[Share] | None
+_FOLD_OPTIONS = ("folds", "repeats", "fold_file")
 
 
-def evaluate(
-    data: Data,
-    *,
-    label: str | int | None = None,
-    model: PathLike | Model | None = None,
-    test: Data | None = None,
-    folds: int | None = None,
-    repeats: int | None = None,
-    fold_file: PathLike | None = None,
-    seed: int | None = None,
-    learner: _Words = None,
-    support: _Shares = None,
-    confidence: _Shares = None,
-    rank: _Words = None,
-    match: _Words = None,
-    predict: _Words = None,
-    max_length: int | None = None,
-    rules: int | None = None,
-    costs: Costs | None = None,
-    min_accuracy: Share | None = None,
-    output: PathLike | None = None,
-    format: str | None = None,
-    **options: Unpack[Options],
-) -> Evaluation:
+class _Method(NamedTuple):
+    """One of the three ways to evaluate. `folds` counts those of all repeats, if there are any."""
+
+    description: str
+    scored: Examples
+    folds: int
+    run: Callable[[Scoring], Pooled]
+
+
+@takes_options(
+    OutputOptions,
+    LabelOptions,
+    EvaluationOptions,
+    TrainingOptions,
+    CostOptions,
+    AccuracyGateOptions,
+    ReadOptions,
+    RunOptions,
+)
+def evaluate(data: Data, **keywords: Any) -> Evaluation:
     """Cross-validate on `data`; or train on it and score on `test`; or score a `model` on it.
 
-    Lists of settings make a grid. Under `min_accuracy`, GateError is raised after the output is
-    written.
+    Lists of settings make a grid. If the accuracy is under `min_accuracy`, GateError is raised
+    after the output is written.
     """
-    lists = {"learner": learner, "support": support, "confidence": confidence}
-    lists |= {"rank": rank, "match": match, "predict": predict}
-    limits = {"max_length": max_length, "rules": rules, "seed": seed}
-    folding = {"folds": folds, "repeats": repeats, "fold_file": fold_file}
-    _refuse_clashes("model", model, lists | limits | folding | {"label": label, "test": test})
-    _refuse_clashes("test", test, folding)
-    _refuse_clashes("fold_file", fold_file, {"folds": folds, "repeats": repeats})
-    require_at_least(folds, 2, "--folds")
-    require_at_least(repeats, 1, "--repeats")
-    saved = None if model is None else load_model(model)
-    trainings = [saved.training] if saved else grid_of(lists, limits)
-    bar = None if min_accuracy is None else parse_share(min_accuracy, "--min-accuracy")
-    held_out = None if test is None else input_paths(test) or object()
-    asked = {"label": label, "model": model, "test": held_out} | folding | lists | limits
-    asked |= {"costs": costs, "min_accuracy": min_accuracy}
-    origin = origin_of("evaluate", data, asked, options)
-    path, format = choose_output(output, format)
-    reading, run_options = split_options(heard_by(origin, options), data)
-    check_report_format(format, "an evaluation", "html")
-    inputs = [path for one in (data, test) if one is not None for path in input_paths(one) or []]
+    _refuse_unused_options(keywords)
+    options = EvaluationOptions.from_keywords(keywords)
+    label = LabelOptions.from_keywords(keywords).label
+    costs = CostOptions.from_keywords(keywords).costs
+    min_accuracy = AccuracyGateOptions.from_keywords(keywords).min_accuracy
+    saved = None if options.model is None else load_model(options.model)
+    settings = [saved.training] if saved else _grid_of_settings(keywords)
+    output = choose_output(OutputOptions.from_keywords(keywords), EVALUATION)
+    read_options = ReadOptions.from_keywords(keywords)
+    provenance = _provenance(data, keywords)
+    inputs = paths_of(data, options.test)
+    inputs += paths_with_stores(options.model, costs, options.fold_file)
     with (
-        running([*inputs, *paths_among(model, costs, fold_file)], path, **run_options) as runner,
-        nullcontext() if path is None else Destination(path, runner.files) as destination,
+        start_run(
+            run_options_for(data, keywords, provenance), inputs, output_path(output)
+        ) as runner,
+        open_destination(output_path(output), runner.files) as destination,
     ):
+        folding = (options.folds, options.repeats, options.fold_file)
         runner.pin(
-            "the settings", lambda: (trainings, label, folding, costs, saved and hash_of(saved))
+            "the settings",
+            lambda: (settings, label, folding, costs, model_digest(saved) if saved else None),
         )
         if saved:
-            scored = examples = read_under(data, saved.heading, reading, runner, is_labelled=True)
+            method = _score_saved_model(saved, data, read_options, runner)
         else:
-            scored = examples = read_examples(
-                data, None if label is None else str(label), reading, runner
-            )
-        if test is not None:
-            with runner.secondary_input("--test"):
-                scored = read_under(test, examples.heading, reading, runner, is_labelled=True)
-        classes = scored.heading.classes
+            examples = read_examples(data, label, read_options, runner)
+            if options.test is not None:
+                method = _score_on_test(examples, options.test, settings, read_options, runner)
+            else:
+                method = _cross_validation(examples, settings, options, keywords.get("seed") or 0)
+
+        schema = method.scored.heading
+        classes = schema.classes
         matrix = None if costs is None else read_costs(costs, classes, runner)
-        scoring = Scoring(
-            len(classes), matrix, score_bits(scored.table.rows * (repeats or 1), len(classes))
-        )
-        if saved:
-            method, dealt = f"a saved model on {scored.source}", None
-        elif test is not None:
-            method, dealt = f"trained on {examples.source}, and tested on {scored.source}", None
-        else:
-            dealt = choose_folds(examples, folds or 10, repeats or 1, seed or 0, fold_file)
-            method = dealt.method
-        rounds = dealt.folds * dealt.repeats if dealt else 0
-        cells = [{"learner": one.learner} | one.to_json() for one in trainings]
-        runner.emit(EvaluationStarted(scored.heading.label, list(classes), method, rounds, cells))
-        if dealt:
-            pooled = cross_validate(examples, trainings, dealt, scoring)
-        elif saved:
-            pooled = Pooled([scoring.score(saved, scored.rows())], [])
-        else:
-            pooled = train_and_score(
-                examples.rows(), scored.rows(), examples.heading, trainings, scoring
+        predictions = method.scored.table.rows * options.repeats
+        described = [{"learner": one.learner} | one.to_json() for one in settings]
+        runner.emit(
+            EvaluationStarted(
+                schema.label, list(classes), method.description, method.folds, described
             )
+        )
+        pooled = method.run(Scoring(len(classes), matrix, score_bits(predictions, len(classes))))
+
         grid = [
             figures_of(tally, classes, matrix, one)
-            for tally, one in zip(pooled.tallies, trainings, strict=True)
+            for tally, one in zip(pooled.tallies, settings, strict=True)
         ]
-        found = Evaluation.of(grid, method, scored.heading.label, list(dict.fromkeys(pooled.notes)))
-        best, rates = list(map(found.is_best, grid)).index(True), [x.error_rate for x in grid]
-        runner.emit(EvaluationFinished(rates, best, found.kappa, found.confusion))
-        if destination and format:
-            destination.write([_written(found, pooled.tallies[best], format, origin)])
-    if bar is not None and found.correct < bar * found.predictions:
+        notes = list(dict.fromkeys(pooled.notes))
+        evaluation = Evaluation.of(grid, method.description, schema.label, notes)
+        best = next(position for position, one in enumerate(grid) if evaluation.is_best(one))
+        error_rates = [one.error_rate for one in grid]
+        runner.emit(EvaluationFinished(error_rates, best, evaluation.kappa, evaluation.confusion))
+        if output and destination:
+            curves = partial(roc_curves, pooled.tallies[best], len(classes))
+            destination.write([render_evaluation(evaluation, curves, output.format, provenance)])
+    if min_accuracy is not None and evaluation.correct < min_accuracy * evaluation.predictions:
         raise GateError(
-            f"the accuracy is {100 * found.accuracy:.6g}%, under --min-accuracy {min_accuracy}"
+            f"the accuracy is {100 * evaluation.accuracy:.6g}%, "
+            f"under --min-accuracy {keywords['min_accuracy']}"
         )
-    return found
+    return evaluation
 
 
-def _written(found: Evaluation, tally: Arrays, format_name: str, origin: Provenance) -> bytes:
-    if format_name != "html":
-        return evaluation_text(found, format_name).encode()
-    from mrtool.output.html.evaluation import evaluation_page
-    from mrtool.output.html.render import render
+def _score_saved_model(
+    model: Model, data: Data, read_options: ReadOptions, runner: Runner
+) -> _Method:
+    scored = read_under(data, model.heading, read_options, runner, is_labelled=True)
 
-    return render(evaluation_page(found, roc_curves(tally, len(found.classes)), origin))
+    def run(scoring: Scoring) -> Pooled:
+        return Pooled([scoring.score(model, scored.rows())], [])
+
+    return _Method(f"a saved model on {scored.source}", scored, 0, run)
 
 
-def _refuse_clashes(name: str, value: object, others: dict[str, Any]) -> None:
-    clashing = [other for other, given in others.items() if given not in (None, [])]
-    if value is not None and clashing:
-        first, second = (f"--{one.replace('_', '-')}" for one in (name, clashing[0]))
-        raise UsageError(f"{second} has no effect with {first}; leave out one of them")
+def _score_on_test(
+    examples: Examples,
+    test: Data,
+    settings: list[TrainingOptions],
+    read_options: ReadOptions,
+    runner: Runner,
+) -> _Method:
+    with runner.secondary_input("--test"):
+        scored = read_under(test, examples.heading, read_options, runner, is_labelled=True)
+
+    def run(scoring: Scoring) -> Pooled:
+        return train_and_score(examples.rows(), scored.rows(), examples.heading, settings, scoring)
+
+    return _Method(f"trained on {examples.source}, and tested on {scored.source}", scored, 0, run)
+
+
+def _cross_validation(
+    examples: Examples, settings: list[TrainingOptions], options: EvaluationOptions, seed: int
+) -> _Method:
+    folds = choose_folds(examples, options.folds, options.repeats, seed, options.fold_file)
+    run = partial(cross_validate, examples, settings, folds)
+    return _Method(folds.method, examples, folds.folds * folds.repeats, run)
+
+
+def _grid_of_settings(keywords: Mapping[str, Any]) -> list[TrainingOptions]:
+    lists = {name: keywords.get(name) for name in GRID_OPTIONS}
+    shared = {
+        name: value for name, value in TrainingOptions.select(keywords).items() if name not in lists
+    }
+    return grid_of(lists, shared)
+
+
+def _refuse_unused_options(keywords: Mapping[str, Any]) -> None:
+    """Refuse an option that the chosen way of evaluating would ignore."""
+
+    def refuse(name: str, unused: Iterable[str]) -> None:
+        if keywords.get(name) is None:
+            return
+        for other in unused:
+            value = keywords.get(other)
+            if value is not None and not (isinstance(value, list) and not value):
+                raise UsageError(
+                    f"{flag_of(other)} has no effect with {flag_of(name)}; leave out one of them"
+                )
+
+    learner_options = [one.name for one in TrainingOptions.options()]
+    refuse("model", [*learner_options, *_FOLD_OPTIONS, "label", "test"])
+    refuse("test", _FOLD_OPTIONS)
+    refuse("fold_file", ["folds", "repeats"])
+
+
+def _provenance(data: Data, keywords: Mapping[str, Any]) -> Provenance:
+    options = [
+        *LabelOptions.options(),
+        *EvaluationOptions.options(),
+        *TrainingOptions.grid_options(),
+        *CostOptions.options(),
+        *AccuracyGateOptions.options(),
+        *ReadOptions.options(),
+    ]
+    if keywords.get("test") is not None:
+        keywords = {**keywords, "test": paths_of(keywords["test"]) or object()}
+    return Provenance("evaluate", paths_of(data) or [object()], options, keywords)

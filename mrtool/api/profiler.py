@@ -1,4 +1,7 @@
-"""A real run's jobs as input for the simulator. A unit of work is a nanosecond of this machine."""
+"""`--profile`: record a real run's jobs as input for the simulator.
+
+The simulator measures work in abstract units. Here a unit is a nanosecond of this machine.
+"""
 
 import time
 from collections import Counter, defaultdict
@@ -8,6 +11,7 @@ import orjson
 
 from mrtool.engine import Settings
 from mrtool.engine.events import (
+    DRIVER,
     CompileStarted,
     Event,
     JobFinished,
@@ -20,11 +24,12 @@ from mrtool.sizes import MIB
 from mrtool_sim.dataflow.records import distinct_keys
 
 UNITS_PER_SECOND = 1e9
-ENGINE = "mrtool"
+PROFILE_VERSION = "mrtool"
+"""The `hadoopVersion` of a job that ran on mrtool's own engine."""
 
 
 def engine_settings(settings: Settings) -> dict[str, Any]:
-    """What a budget and a number of workers mean to the simulator."""
+    """Return the Hadoop settings that correspond to the engine's."""
     return {
         "ioSortMb": spill_bytes(settings.task_bytes) / MIB,
         "ioSortFactor": settings.sort_factor,
@@ -33,48 +38,59 @@ def engine_settings(settings: Settings) -> dict[str, Any]:
 
 
 class Profiler:
-    """A listener. Time in which no task ran is the driver's, and goes with the next job."""
+    """A listener that describes each job when it finishes.
+
+    Time in which no task ran is the driver's, and is charged to the next job.
+    """
 
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._since = settings, time.perf_counter()
+        self._settings = settings
+        self._job_start = time.perf_counter()
         self._jobs: list[dict[str, Any]] = []
         self._tasks: dict[str, list[TaskFinished]] = defaultdict(list)
-        self._spills, self._is_compiling = 0, False
+        self._spills = 0
+        self._is_compiling = False
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, CompileStarted):
             self._is_compiling = True
         elif isinstance(event, JobStarted):
-            if self._is_compiling:  # which happens once, and is no part of a run
-                self._since, self._is_compiling = time.perf_counter(), False
-            self._tasks, self._spills = defaultdict(list), 0
+            if self._is_compiling:  # compiling happens only once, so it is not counted
+                self._job_start = time.perf_counter()
+                self._is_compiling = False
+            self._tasks = defaultdict(list)
+            self._spills = 0
         elif isinstance(event, TaskFinished):
             self._tasks[event.phase].append(event)
         elif isinstance(event, Spilled):
             self._spills += 1
         elif isinstance(event, JobFinished) and self._tasks["map"]:
-            started, self._since = self._since, time.perf_counter()
-            self._jobs.append(self._describe(event, self._since - started))
+            now = time.perf_counter()
+            self._jobs.append(self._describe(event, now - self._job_start))
+            self._job_start = now
 
-    def text(self) -> bytes:
-        """Call it at the end of the run."""
-        for name in ("driverSeconds", "measuredSeconds") if self._jobs else ():
-            self._jobs[-1][name] += time.perf_counter() - self._since
+    def finish(self) -> bytes:
+        """Charge the time since the last job to that job, and return the profile as JSON."""
+        if self._jobs:
+            last_seconds = time.perf_counter() - self._job_start
+            self._jobs[-1]["driverSeconds"] += last_seconds
+            self._jobs[-1]["measuredSeconds"] += last_seconds
         return b'{"jobs": [\n%b\n]}\n' % b",\n".join(map(orjson.dumps, self._jobs))
 
     def _describe(self, job: JobFinished, seconds: float) -> dict[str, Any]:
-        maps, reduces = (
-            sorted(self._tasks[x], key=lambda one: one.task) for x in ("map", "reduce")
-        )
-        of_maps = sum((Counter(one.counters) for one in maps), Counter[str]())
-        counters, records = Counter(job.counters), max(1, of_maps["MAP_INPUT_RECORDS"])
-        emitted, reduced = counters["MAP_OUTPUT_RECORDS"], counters["REDUCE_INPUT_RECORDS"]
-        groups = _key_groups(of_maps, self._spills)
+        maps = sorted(self._tasks["map"], key=lambda one: one.task)
+        reduces = sorted(self._tasks["reduce"], key=lambda one: one.task)
+        map_counters = sum((Counter(one.counters) for one in maps), Counter[str]())
+        counters = Counter(job.counters)
+        records = max(1, map_counters["MAP_INPUT_RECORDS"])
+        emitted = counters["MAP_OUTPUT_RECORDS"]
+        reduced = counters["REDUCE_INPUT_RECORDS"]
+        groups = _fit_key_groups(map_counters, self._spills)
         reduce_cost = _work(reduces) / max(1, reduced)
         return {
             "jobName": f"{len(self._jobs) + 1}-{job.name}",
             "after": [one["jobName"] for one in self._jobs[-1:]],
-            "hadoopVersion": ENGINE,
+            "hadoopVersion": PROFILE_VERSION,
             "numberOfMappers": len(maps),
             "numberOfReducers": len(reduces),
             "data": {"size": counters["MAP_INPUT_BYTES"], "records": records},
@@ -94,9 +110,9 @@ class Profiler:
             "ioSortSpillPercent": 1,
             "slowStart": 1,
             "speculation": False,
-            "driverSeconds": max(0, seconds - _busiest(maps) - _busiest(reduces)),
+            "driverSeconds": max(0, seconds - _phase_seconds(maps) - _phase_seconds(reduces)),
             "measuredSeconds": seconds,
-            "measuredTasksAtOnce": max(1, len({one.worker for one in maps} - {0})),
+            "measuredTasksAtOnce": max(1, len({one.worker for one in maps} - {DRIVER})),
             "inputSplits": _weights(maps),
             "outputSplits": _weights(reduces),
         }
@@ -107,27 +123,32 @@ def _work(tasks: list[TaskFinished]) -> float:
 
 
 def _weights(tasks: list[TaskFinished]) -> list[dict[str, float]]:
-    whole = sum(one.seconds for one in tasks) or 1
-    return [{"weight": round(one.seconds * len(tasks) / whole, 3)} for one in tasks]
+    total_seconds = sum(one.seconds for one in tasks) or 1
+    return [{"weight": round(one.seconds * len(tasks) / total_seconds, 3)} for one in tasks]
 
 
-def _busiest(tasks: list[TaskFinished]) -> float:
-    """The driver runs its tasks, as worker 0, before the others start."""
+def _phase_seconds(tasks: list[TaskFinished]) -> float:
+    """Return how long a phase took: the driver's own tasks, and then the busiest worker's."""
     seconds: dict[int, float] = defaultdict(float)
     for task in tasks:
         seconds[task.worker] += task.seconds
-    return seconds.pop(0, 0) + max(seconds.values(), default=0)
+    return seconds.pop(DRIVER, 0) + max(seconds.values(), default=0)
 
 
-def _key_groups(counters: Counter[str], spills: int) -> float | None:
-    """The number of even keys that would leave of a spill what the combiner did."""
-    raw, left = (
-        counters[f"COMBINE_{side}_RECORDS"] / max(1, spills) for side in ("INPUT", "OUTPUT")
-    )
-    if left >= raw:
+def _fit_key_groups(counters: Counter[str], spills: int) -> float | None:
+    """Find by bisection how many equally likely keys would let the combiner do what it did.
+
+    It returns None if the combiner removed nothing.
+    """
+    before = counters["COMBINE_INPUT_RECORDS"] / max(1, spills)
+    after = counters["COMBINE_OUTPUT_RECORDS"] / max(1, spills)
+    if after >= before:
         return None
     low, high = 1.0, 1e15
     for _ in range(60):
         middle = (low * high) ** 0.5
-        low, high = (middle, high) if distinct_keys(raw, middle) < left else (low, middle)
+        if distinct_keys(before, middle) < after:
+            low = middle
+        else:
+            high = middle
     return high

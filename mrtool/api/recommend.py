@@ -1,71 +1,71 @@
-"""Using rules on new baskets."""
+"""`recommend`: use rules to suggest items for new baskets."""
 
 import os
-from contextlib import nullcontext
 from functools import partial
-from typing import Any, Unpack
+from typing import Any
 
 import pyarrow as pa
 
-from mrtool.api.mine import choose_output
-from mrtool.api.run import Options, running, split_options
+from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.errors import UsageError
 from mrtool.mining.measures import HOLDOUT, MEASURES, USUAL_MEASURES
 from mrtool.mining.query.measure_names import find_measure
 from mrtool.mining.query.taxonomy import extend
 from mrtool.mining.recommend import Recommender
 from mrtool.mining.saved.load import read_results
-from mrtool.options.values import require_at_least
-from mrtool.output.delivery import Delivery
-from mrtool.output.writers.documents import check_report_format
+from mrtool.options.declare import takes_options
+from mrtool.options.output import SUGGESTIONS, OutputOptions
+from mrtool.options.reading import ReadOptions
+from mrtool.options.recommend import RecommendOptions
+from mrtool.options.run import RunOptions
+from mrtool.output.delivery import open_delivery
+from mrtool.output.formats import choose_output, output_path
 from mrtool.output.writers.suggestions import SuggestionColumns, suggestion_writer
-from mrtool.readers.prepare import Data, PathLike, input_paths, prepare
+from mrtool.readers.inputs import Data
+from mrtool.readers.prepare import prepare
+from mrtool.readers.sources import STDIN
 
 
-def recommend(
-    rules: Any,
-    data: Data,
-    *,
-    top: int = 5,
-    sort: str = "confidence",
-    taxonomy: PathLike | None = None,
-    output: PathLike | None = None,
-    format: str | None = None,
-    **options: Unpack[Options],
-) -> pa.Table | None:
+@takes_options(OutputOptions, RecommendOptions, ReadOptions, RunOptions)
+def recommend(rules: Any, data: Data, **keywords: Any) -> pa.Table | None:
     """Suggest for each basket the `top` items that it lacks, each with the rule behind it.
 
-    `rules` is a file that `mine` wrote, its Result, or a table of that shape. The suggestions come
-    as an Arrow table, or with `output` stream to that path.
+    `rules` is a file that `mine` wrote, its Result, or a table of that shape. The suggestions are
+    returned as an Arrow table, or with `output` stream to that path.
 
-    >>> rules = mine([["tea", "jam"], ["tea"]], min_count=1)
+    >>> import mrtool
+    >>> rules = mrtool.mine([["tea", "jam"], ["tea"]], min_count=1)
     >>> recommend(rules, [["tea"]])["item"].to_pylist()
     ['jam']
     """
-    require_at_least(top, 1, "--top")
-    known = MEASURES["rules"] + tuple(HOLDOUT + name for name in MEASURES["rules"])
-    sort, (path, format) = find_measure(sort, known, "--sort"), choose_output(output, format)
-    check_report_format(format, "suggestions", "parquet")
-    reading, run_options = split_options(options, data)
-    others = [os.fspath(one) for one in (rules, taxonomy) if isinstance(one, str | os.PathLike)]
-    inputs = [*(input_paths(data) or []), *others]
-    if inputs.count("-") > 1:
+    options = RecommendOptions.from_keywords(keywords)
+    known_measures = (*MEASURES["rules"], *(HOLDOUT + name for name in MEASURES["rules"]))
+    sort = find_measure(options.sort, known_measures, "--sort")
+    output = choose_output(OutputOptions.from_keywords(keywords), SUGGESTIONS)
+    read_options = ReadOptions.from_keywords(keywords)
+    ignore_case = read_options.ignore_case
+    inputs = paths_of(data, options.taxonomy)
+    if isinstance(rules, str | os.PathLike):
+        inputs.append(os.fspath(rules))
+    if inputs.count(STDIN) > 1:
         raise UsageError("standard input can be read only once; give the rules as a file")
     with (
-        running(inputs, path, **run_options) as runner,
-        nullcontext() if path is None or not format else Delivery(path, format, runner) as delivery,
+        start_run(run_options_for(data, keywords), inputs, output_path(output)) as runner,
+        open_delivery(output, runner) as delivery,
     ):
-        runner.pin("--top, --sort, --taxonomy or --format", lambda: (top, sort, taxonomy, format))
+        format_name = output.format if output else None
+        runner.pin("--top, --sort, --taxonomy or --format", lambda: (options, format_name))
         saved = read_results(rules, ("count", *USUAL_MEASURES["rules"], sort), runner)
-        dataset = prepare(data, reading, runner, keep_ids=True, known_items=saved.names)
-        if taxonomy is not None:
-            dataset, _ = extend(dataset, os.fspath(taxonomy), reading.ignore_case, runner)
-        engine = Recommender(saved, dataset, sort, runner, ignore_case=reading.ignore_case)
-        if delivery is None or format is None:
-            columns = SuggestionColumns(engine.names, engine.measures)
-            return pa.Table.from_batches(
-                engine.suggestions(top, columns, runner.stream), columns.schema
-            )
-        writer = suggestion_writer(format, engine.names, engine.measures)
-        delivery.deliver(partial(engine.suggestions, top, writer.encode), writer.chunks)
+        dataset = prepare(data, read_options, runner, keep_ids=True, known_items=saved.names)
+        if options.taxonomy is not None:
+            dataset, _ = extend(dataset, options.taxonomy, ignore_case, runner)
+        recommender = Recommender(saved, dataset, sort, runner, ignore_case=ignore_case)
+        if delivery is None:
+            columns = SuggestionColumns(recommender.names, recommender.measures)
+            batches = recommender.suggestions(options.top, columns, runner.stream)
+            return pa.Table.from_batches(batches, columns.schema)
+        writer = suggestion_writer(delivery.format, recommender.names, recommender.measures)
+        delivery.deliver(
+            partial(recommender.suggestions, options.top, writer.encode), writer.chunks
+        )
     return None

@@ -1,31 +1,50 @@
-"""What `mine` returns."""
+"""The object that `mine` returns, and the temporary file in which it keeps its results."""
 
 import mmap
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from typing import Any
 
 import pyarrow as pa
 
-from mrtool.engine import Settings
+from mrtool.engine import Runner
 from mrtool.engine.storage.locations import is_remote, local_path
 from mrtool.errors import UsageError
-from mrtool.mining.miner import MiningFinished, ResultSchema
-from mrtool.output.destination import Destination
-from mrtool.output.formats import choose_format, make_writer
-from mrtool.output.html.writer import Subject
+from mrtool.mining.miner import Miner, MiningFinished, ResultSchema
+from mrtool.mining.results.job import unchanged
+from mrtool.options.query import QueryOptions
+from mrtool.output.provenance import Provenance
+from mrtool.output.results import save_results
 from mrtool.output.writers.columns import Columns
-from mrtool.readers.prepare import PathLike
+from mrtool.readers.inputs import PathLike
 
 
-def keep(batches: Iterable[pa.RecordBatch], scratch: str | None) -> pa.Buffer:
+class MemorySink:
+    """The `ResultSink` of a run with no output. It leaves the results in `stream`, as Arrow IPC."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self.stream: pa.Buffer | None = None
+
+    def adapt(self, query: QueryOptions) -> QueryOptions:
+        return query
+
+    def write(self, miner: Miner) -> MiningFinished:
+        with closing(miner.results(unchanged, self._runner.stream)) as batches:
+            self.stream = _map_to_unnamed_file(batches, self._runner.settings.scratch)
+        return miner.summary
+
+
+def _map_to_unnamed_file(batches: Iterable[pa.RecordBatch], scratch: str | None) -> pa.Buffer:
     """Write batches to a file with no name, which lasts as long as the buffer that maps it."""
     folder = None if scratch is None or is_remote(scratch) else local_path(scratch)
     with tempfile.TemporaryFile(dir=folder) as file:
         writer = None
         for batch in batches:
-            writer = writer or pa.ipc.new_stream(file, batch.schema)
+            if writer is None:
+                writer = pa.ipc.new_stream(file, batch.schema)
             writer.write_batch(batch)
         if writer is None:
             return pa.py_buffer(b"")
@@ -44,14 +63,20 @@ class Result:
     def __init__(
         self,
         summary: MiningFinished,
-        legend: ResultSchema,
-        kept: pa.Buffer | None,
-        subject: Subject,
+        schema: ResultSchema,
+        stream: pa.Buffer | None,
+        query: QueryOptions,
+        provenance: Provenance,
     ) -> None:
-        self.target, self.found = summary.target, summary.found
-        self.baskets, self.min_count = summary.baskets, summary.min_count
-        self._length, self._legend, self._kept = summary.reported, legend, kept
-        self._subject = subject
+        self.target = summary.target
+        self.found = summary.found
+        self.baskets = summary.baskets
+        self.min_count = summary.min_count
+        self._length = summary.reported
+        self._schema = schema
+        self._stream = stream
+        self._query = query
+        self._provenance = provenance
 
     def __len__(self) -> int:
         return self._length
@@ -70,27 +95,25 @@ class Result:
         return self.to_reader().__arrow_c_stream__(requested_schema)
 
     def to_reader(self) -> pa.RecordBatchReader:
-        """A stream of Arrow batches."""
-        columns = Columns(self._legend)
+        """Return the results as a stream of Arrow batches."""
+        columns = Columns(self._schema)
         return pa.RecordBatchReader.from_batches(columns.schema, map(columns, self._batches()))
 
     def to_arrow(self) -> pa.Table:
-        """An Arrow table."""
+        """Return the results as an Arrow table."""
         return self.to_reader().read_all()
 
     def to_pandas(self) -> Any:
-        """A pandas data frame, if pandas is installed."""
+        """Return the results as a pandas data frame. This needs pandas."""
         return self.to_arrow().to_pandas()
 
     def write(self, output: PathLike, format: str | None = None) -> None:
         """Save the results, in the format that the suffix implies unless one is named."""
-        path = os.fspath(output)
-        format = choose_format(path, format)
-        writer = make_writer(format, self._legend, Settings().memory_bytes, self._subject)
-        with Destination(path) as destination:
-            destination.write(writer.chunks(map(writer.encode, self._batches())))
+        save_results(
+            self._batches(), self._schema, self._query, self._provenance, os.fspath(output), format
+        )
 
     def _batches(self) -> Iterable[pa.RecordBatch]:
-        if self._kept is None:
+        if self._stream is None:
             raise UsageError("these results went to the output; to keep them here, give no output")
-        return pa.ipc.open_stream(self._kept) if self._kept.size else []
+        return pa.ipc.open_stream(self._stream) if self._stream.size else []

@@ -1,9 +1,8 @@
-"""From a command's options to a runner on Spark."""
+"""Starting a runner on Spark from a command's options."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from mrtool.engine import Listener, Runner
 from mrtool.engine.runners.spark.runner import SparkRunner
@@ -15,51 +14,33 @@ from mrtool.engine.runners.spark.session import (
     session_for,
 )
 from mrtool.engine.storage.locations import absolute, is_uri
-from mrtool.errors import UsageError
-from mrtool.options.values import Texts, listed
+from mrtool.options.run import EngineOptions, RunOptions
 
 
 @contextmanager
-def spark_runner(
-    output: str | None,
-    listeners: Sequence[Listener],
-    options: dict[str, Any],
-    *,
-    runner: Any,
-    master: str | None,
-    spark_conf: Mapping[str, object] | Texts,
-    spark_timeout: float | None,
+def start_spark_runner(
+    options: RunOptions, output: str | None, listeners: Sequence[Listener]
 ) -> Iterator[Runner]:
-    """On a cluster, scratch is by default beside an output that is on shared storage."""
-    conf = _conf(spark_conf)
-    usual = TIMEOUT_WITH_ARCHIVES_SECONDS if "spark.archives" in conf else TIMEOUT_SECONDS
-    seconds = usual if spark_timeout is None else spark_timeout
-    if not 0 < seconds < 10**6:
-        raise UsageError(f"--spark-timeout must be some seconds, not {seconds!r}")
-    if options.get("checkpoint"):
-        raise UsageError("--checkpoint is for the local runner, as Spark retries; leave it out")
-    scratch = None if options.get("scratch") is None else os.fspath(options["scratch"])
-    request = Request(master, conf, seconds, options.get("workers"), options.get("memory"), scratch)
-    with session_for(request, None if isinstance(runner, str) else runner) as session:
-        if not scratch and output and is_uri(output) and not is_local(session.sparkContext.master):
-            parent = os.path.dirname(absolute(output))
-            scratch = parent if is_uri(parent) else output
-        options = options | {"scratch": scratch}
-        with SparkRunner(session, listeners, timeout_seconds=seconds, **options) as started:
-            yield started
+    """Run in the user's session, or else in one that ends with the block."""
+    conf = dict(options.spark_conf)
+    timeout = options.spark_timeout
+    if timeout is None:
+        timeout = TIMEOUT_WITH_ARCHIVES_SECONDS if "spark.archives" in conf else TIMEOUT_SECONDS
+    request = Request(
+        options.master, conf, timeout, options.workers, options.memory, options.scratch
+    )
+    users_session = None if isinstance(options.runner, str) else options.runner
+    with session_for(request, users_session) as session:
+        engine_keywords = EngineOptions.select(vars(options))
+        if not options.scratch and not is_local(session.sparkContext.master):
+            engine_keywords["scratch"] = _scratch_beside(output)
+        with SparkRunner(session, listeners, timeout_seconds=timeout, **engine_keywords) as runner:
+            yield runner
 
 
-def _conf(given: Mapping[str, object] | Texts) -> dict[str, str]:
-    if isinstance(given, Mapping):
-        return {
-            key: str(value).lower() if isinstance(value, bool) else str(value)
-            for key, value in given.items()
-        }
-    conf = {}
-    for key, mark, value in (text.partition("=") for text in listed(given)):
-        if not mark or not key.startswith("spark."):
-            raise UsageError(
-                f"--spark-conf {key} is not a setting; write it like spark.executor.memory=4g"
-            )
-        conf[key] = value
-    return conf
+def _scratch_beside(output: str | None) -> str | None:
+    """Return the folder of an output on shared storage, which the executors can reach."""
+    if not output or not is_uri(output):
+        return None
+    parent = os.path.dirname(absolute(output))
+    return parent if is_uri(parent) else output

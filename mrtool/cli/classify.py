@@ -1,47 +1,34 @@
 """`mrtool classify` and its commands."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option, Typer
+import click
 
-from mrtool.cli import options
-from mrtool.cli.groups import arguments_of, with_options
-from mrtool.cli.helping import PlainCommand, PlainGroup
-from mrtool.cli.learning import LEARNING, TABLE, Costs
-from mrtool.cli.results import results_of
-from mrtool.cli.startup import started
+from mrtool.cli.command import INPUTS, Argument, command
+from mrtool.cli.product import Product
+from mrtool.cli.startup import call
+from mrtool.options.classify import CostOptions, TrainOptions
+from mrtool.options.output import MODEL, PREDICTIONS, STDOUT, OutputOptions
+from mrtool.options.reading import ONLY_FOR_BASKETS, ReadOptions
+from mrtool.options.run import RunOptions, TerminalOptions
+from mrtool.options.training import TrainingOptions
 
-classify = Typer(
-    cls=PlainGroup, help="Train a rule classifier, and predict with it, update it or print it."
+_MODEL = Argument("model", "MODEL", "The file that classify train wrote.")
+_READ_AND_RUN = [
+    *ReadOptions.options(without=ONLY_FOR_BASKETS),
+    *RunOptions.options(),
+    *TerminalOptions.options(),
+]
+
+
+@command(
+    [OutputOptions.path_option("MODEL", "The JSON file to write. Default: stdout.")],
+    TrainOptions.options(),
+    TrainingOptions.options(),
+    _READ_AND_RUN,
+    arguments=[INPUTS],
 )
-_Model = Annotated[str, Argument(metavar="MODEL", help="The file that classify train wrote.")]
-
-
-@classify.command(cls=PlainCommand)
-@with_options(LEARNING, TABLE, options.RUNNING)
-def train(
-    inputs: options.Inputs,
-    output: Annotated[
-        str,
-        Option(
-            "--output",
-            "-o",
-            metavar="MODEL",
-            help="The JSON file to write. Default: stdout.",
-            show_default=False,
-        ),
-    ] = "-",
-    updatable: Annotated[
-        bool, Option("--updatable", metavar=" ", help="Keep the rows in MODEL.store, for update.")
-    ] = False,
-    like: Annotated[
-        str | None, Option(metavar="MODEL", help="Take the columns, cuts and settings from it.")
-    ] = None,
-    trace: Annotated[
-        bool, Option("--trace", metavar=" ", help="Show mrmcar's spaces and ruleitems.")
-    ] = False,
-    **shared: Any,
-) -> None:
+def train(inputs: list[str], **options: Any) -> None:
     """Learn rules that predict one column of a table from the others.
 
     \b
@@ -50,37 +37,34 @@ def train(
       mrtool classify train customers.csv --learner compact --rules 10 -o model.json
       mrtool classify train iris.arff --support 2% --confidence 40% -o model.json
     """
-    arguments = arguments_of(locals())
-    with started(arguments, None if updatable and output == "-" else "model") as api:
-        api.train(arguments.pop("inputs"), **arguments)
+    # `train` refuses to send an updatable model to stdout, so --tui must not redirect that.
+    is_refused = options.get("updatable") and options.get("output", STDOUT) == STDOUT
+    call("train", [inputs], options, Product.FILES if is_refused else Product.MODEL)
 
 
-@classify.command(cls=PlainCommand)
-@with_options(results_of("predict"), TABLE, options.RUNNING)
-def predict(model: _Model, inputs: options.Inputs, costs: Costs = None, **shared: Any) -> None:
+@command(
+    OutputOptions.options_for(PREDICTIONS),
+    CostOptions.options(),
+    _READ_AND_RUN,
+    arguments=[_MODEL, INPUTS],
+)
+def predict(model: str, inputs: list[str], **options: Any) -> None:
     """Give each row's label, its probabilities, and the rules that decided.
 
     \b
     Example:
       mrtool classify predict model.json new-customers.csv -o predictions.csv
     """
-    arguments = arguments_of(locals())
-    with started(arguments) as api:
-        api.predict(arguments.pop("model"), arguments.pop("inputs"), **arguments)
+    call("predict", [model, inputs], options, Product.DOCUMENT)
 
 
-@classify.command(cls=PlainCommand)
-@with_options(TABLE, options.RUNNING)
-def update(
-    model: _Model,
-    inputs: options.Inputs,
-    output: Annotated[
-        str | None,
-        Option("--output", "-o", metavar="MODEL", help="Write a new model, and keep the old."),
-    ] = None,
-    **shared: Any,
-) -> None:
-    """Learn from more rows, with the same cuts and thresholds.
+@command(
+    [OutputOptions.path_option("MODEL", "Write a new model, and keep the old.")],
+    _READ_AND_RUN,
+    arguments=[_MODEL, INPUTS],
+)
+def update(model: str, inputs: list[str], **options: Any) -> None:
+    """Learn from more rows, with the same cut points and thresholds.
 
     The model must have been trained with --updatable, which keeps its rows in MODEL.store.
 
@@ -89,20 +73,23 @@ def update(
       mrtool classify train january.csv --updatable -o model.json
       mrtool classify update model.json february.csv
     """
-    arguments = arguments_of(locals())
-    with started(arguments, None) as api:
-        api.update(arguments.pop("model"), arguments.pop("inputs"), **arguments)
+    call("update", [model, inputs], options, Product.FILES)
 
 
-@classify.command(cls=PlainCommand)
-@with_options(results_of("show", "table"), {"quiet": options.RUNNING["quiet"]})
-def show(model: _Model, **shared: Any) -> None:
+@command(
+    OutputOptions.options_for(MODEL, default="table"),
+    TerminalOptions.options("quiet"),
+    arguments=[_MODEL],
+)
+def show(model: str, **options: Any) -> None:
     """Print a model as IF-THEN rules.
 
     \b
     Example:
       mrtool classify show model.json
     """
-    format = shared.pop("format")
-    with started(shared) as api:
-        api.show(model, output=shared["output"], format=format)
+    call("show", [model], options, Product.DOCUMENT, has_notes=False)
+
+
+_HELP = "Train a rule classifier, and predict with it, update it or print it."
+classify = click.Group("classify", [train, predict, update, show], help=_HELP, short_help=_HELP)

@@ -1,59 +1,83 @@
-"""Shell completion. Typer knows the commands and options; this adds the words that options take."""
+"""Shell completion. Click completes commands and flags; this adds values, and the installing."""
 
-from functools import partial
-from types import SimpleNamespace
-from typing import Any
+import os
+import shlex
+from pathlib import Path
+from typing import NamedTuple
 
-from typer import Typer
-from typer.main import get_command
+import click
+from click.shell_completion import CompletionItem, get_completion_class
 
-from mrtool.cli.results import FORMATS
+from mrtool.atomic import write_atomically
+from mrtool.errors import UsageError
+from mrtool.options.declare import ValueType
+from mrtool.options.values import MEASURE, join_choices
 
-VARIABLE = "_MRTOOL_COMPLETE"
-"""The shell's function sets it when it asks."""
-WORDS = {
-    "--algorithm": "hybrid mrapriori apriori",
-    "--decimal": "point comma",
-    "--example": "wordcount terasort-500gb terasort-1tb terasort-100tb terasort-1pb",
-    "--layout": "baskets long table onehot",
-    "--learner": "mrmcar boosted compact",
-    "--match": "exact any",
-    "--missing-id": "skip above keep",
-    "--predict": "single group",
-    "--runner": "local spark",
-    "--sort": "count support confidence lift leverage conviction certainty zhang jaccard cosine "
-    "kulczynski imbalance odds_ratio phi chi_square fisher_p",
-    "--target": "rules itemsets closed maximal generators",
+COMPLETION_VARIABLE = "_MRTOOL_COMPLETE"
+"""The environment variable that the shell's function sets when it asks for completions."""
+
+
+class _Shell(NamedTuple):
+    """Where a shell's script goes, and the line in its start-up file that loads the script."""
+
+    script: str
+    startup_file: str = ""
+    startup_line: str = ""
+
+
+_SHELLS = {
+    "bash": _Shell(".bash_completions/mrtool.sh", ".bashrc", "source {script}"),
+    "zsh": _Shell(".zfunc/_mrtool", ".zshrc", "fpath+=~/.zfunc; autoload -Uz compinit; compinit"),
+    "fish": _Shell(".config/fish/completions/mrtool.fish"),
 }
-"""Their own lists are in modules that would take half a second to load, at every Tab."""
 
 
-def commands_of(app: Typer) -> dict[str, Any]:
-    """Every command by the words that name it, each group before its own."""
+def complete_value(
+    value_type: ValueType, context: click.Context, parameter: click.Parameter, typed: str
+) -> list[CompletionItem]:
+    """Return what may follow the start of a value that has been `typed`."""
+    if value_type.is_path:
+        return [CompletionItem(typed, type="file")]
+    words = value_type.choices
+    if value_type is MEASURE:
+        from mrtool.mining.measures import MEASURES  # it loads NumPy, so only when it is needed
 
-    def below(name: str, command: Any) -> dict[str, Any]:
-        found = {name: command}
-        for word, inner in getattr(command, "commands", {}).items():
-            found |= below(f"{name} {word}", inner)
-        return found
-
-    return below("mrtool", get_command(app))
-
-
-def complete(app: Typer) -> None:
-    """Answer the shell, and exit."""
-    commands = commands_of(app)
-    for command in commands.values():
-        known = WORDS | {"--format": " ".join(FORMATS.get(command.name, ()))}
-        for parameter in command.params:
-            if words := known.get(parameter.opts[0]):
-                parameter.shell_complete = partial(_starting_with, words.split())
-    commands["mrtool"].main(prog_name="mrtool", complete_var=VARIABLE)
+        words = MEASURES["rules"]
+    return [CompletionItem(word) for word in words if word.startswith(typed)]
 
 
-def _starting_with(words: list[str], context: object, start: str) -> list[Any]:
-    return [
-        SimpleNamespace(value=word, type="plain", help=None)
-        for word in words
-        if word.startswith(start)
-    ]
+def detect_shell() -> str:
+    """Return the name of the shell that has started this process."""
+    import shellingham
+
+    try:
+        name = str(shellingham.detect_shell()[0])
+    except shellingham.ShellDetectionFailure:
+        name = "this shell"
+    if name not in _SHELLS:
+        raise UsageError(f"there is no completion for {name}; run it from {join_choices(_SHELLS)}")
+    return name
+
+
+def completion_script(program: click.Command, shell: str) -> str:
+    """Return the script that teaches a shell to complete mrtool's command lines."""
+    completer = get_completion_class(shell)
+    assert completer is not None
+    return completer(program, {}, "mrtool", COMPLETION_VARIABLE).source()
+
+
+def install_completion(program: click.Command, shell: str) -> Path:
+    """Save the script in the user's home, have the shell load it, and return its path."""
+    setup = _SHELLS[shell]
+    script = Path.home() / setup.script
+    script.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(script, completion_script(program, shell).encode())
+    if setup.startup_file:
+        startup_file = Path.home() / setup.startup_file
+        line = os.fsencode(setup.startup_line.format(script=shlex.quote(str(script))))
+        # Appending keeps the file's permissions, and any link that leads to it.
+        with startup_file.open("a+b") as file:
+            file.seek(0)
+            if line not in file.read():
+                file.write(b"\n" + line + b"\n")
+    return script

@@ -1,31 +1,33 @@
 """`mrtool init`."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Option
+from mrtool.cli.command import INPUTS, command
+from mrtool.cli.product import Product
+from mrtool.cli.startup import call
+from mrtool.options.declare import Option
+from mrtool.options.init import InitOptions
+from mrtool.options.output import STDOUT, OutputOptions
+from mrtool.options.reading import ReadOptions
+from mrtool.options.run import RunOptions, TerminalOptions
+from mrtool.options.values import one_of
 
-from mrtool.cli import options
-from mrtool.cli.groups import arguments_of, with_options
-from mrtool.cli.results import FORMATS
-from mrtool.cli.startup import started
-from mrtool.errors import UsageError
+_FORMAT = Option(
+    "format", one_of(("table", "json"), "table|json"), "How to print the summary.", default="table"
+)
 
 
-@with_options(options.READING, options.RUNNING)
-def init(
-    inputs: options.Inputs,
-    output: Annotated[
-        str, Option("--output", "-o", metavar="DATASET", help="The folder to make or replace.")
-    ],
-    append: Annotated[
-        bool, Option("--append", metavar=" ", help="Add to the dataset, and do not replace it.")
-    ] = False,
-    format: Annotated[
-        str, Option("--format", metavar="table|json", help="How to print the profile.")
-    ] = "table",
-    **shared: Any,
-) -> None:
-    """Read input once into a dataset, and print its profile.
+@command(
+    [OutputOptions.path_option("DATASET", "The folder to make or replace.", is_required=True)],
+    InitOptions.options(),
+    [_FORMAT],
+    ReadOptions.options(),
+    RunOptions.options(),
+    TerminalOptions.options(),
+    arguments=[INPUTS],
+)
+def init(inputs: list[str], format: str = _FORMAT.default, **options: Any) -> None:
+    """Read input once into a dataset, and print a summary of it.
 
     Give the dataset to mine in place of the input, to skip parsing it again.
 
@@ -34,14 +36,10 @@ def init(
       mrtool init exports/ -o shop.mrt
       mrtool mine shop.mrt --support 0.5%
     """
-    arguments = arguments_of(locals())
-    if arguments.pop("format").lower() not in FORMATS["init"]:
-        raise UsageError(f"--format {format} is not available for init; choose from table, json")
-    with started(arguments, None) as api:
-        profile = api.init(arguments.pop("inputs"), **arguments)
+    is_json = _FORMAT.type.parse(format, _FORMAT.flag) == "json"
+    summary = call("init", [inputs], options, Product.FILES)
 
-    from mrtool.output.destination import STDOUT, Destination
+    from mrtool.output.destination import write_file
     from mrtool.output.writers.dataset_summary import profile_json, profile_table
 
-    with Destination(STDOUT) as stdout:
-        stdout.write([(profile_json if format.lower() == "json" else profile_table)(profile)])
+    write_file(STDOUT, profile_json(summary) if is_json else profile_table(summary))

@@ -3,7 +3,14 @@
 import time
 from typing import TYPE_CHECKING
 
-from mrtool.engine.events import Event, JobFinished, JobStarted, TaskFinished, TaskProgressed
+from mrtool.engine.events import (
+    Event,
+    JobFinished,
+    JobStarted,
+    JobStopped,
+    TaskFinished,
+    TaskProgressed,
+)
 from mrtool.output.messages.activities import activity
 
 if TYPE_CHECKING:
@@ -14,7 +21,7 @@ _REDRAW_SECONDS = 0.1
 
 
 class ProgressBar:
-    """A listener. It draws only when an event comes, so it needs no thread."""
+    """A listener that draws the bar. It draws only when an event comes, so it needs no thread."""
 
     def __init__(self) -> None:
         self._draw_at = time.monotonic() + _DELAY_SECONDS
@@ -24,8 +31,9 @@ class ProgressBar:
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, JobStarted):
-            self._job, self._tasks = event, {}
-        elif isinstance(event, JobFinished):
+            self._job = event
+            self._tasks = {}
+        elif isinstance(event, JobFinished | JobStopped):
             self.clear()
         elif isinstance(event, TaskProgressed | TaskFinished):
             fraction = event.fraction if isinstance(event, TaskProgressed) else 1.0
@@ -42,10 +50,11 @@ class ProgressBar:
 
     def _draw(self) -> None:
         if self._display is None:
-            self._display = _display()
+            self._display = _new_display()
             self._display.add_task(activity(self._job.name), found="")
             self._display.start()
-        done, found = map(sum, zip(*self._tasks.values(), strict=True))
+        done = sum(fraction for fraction, _ in self._tasks.values())
+        found = sum(results for _, results in self._tasks.values())
         self._display.update(
             self._display.task_ids[0],
             total=self._job.maps + self._job.reduces,
@@ -55,7 +64,7 @@ class ProgressBar:
         )
 
 
-def _display() -> "Progress":
+def _new_display() -> "Progress":
     from rich import progress
     from rich.console import Console
 

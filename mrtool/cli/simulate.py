@@ -1,58 +1,38 @@
 """`mrtool simulate`."""
 
 import sys
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option
-
-from mrtool.cli import options
-from mrtool.cli.groups import arguments_of, group_of, with_options
-from mrtool.cli.results import results_of
-from mrtool.cli.startup import started
+from mrtool.cli.command import Argument, command
+from mrtool.cli.product import Product
+from mrtool.cli.startup import call
 from mrtool.errors import UsageError
 from mrtool.escape import visible
+from mrtool.options.declare import Option, flag_of
+from mrtool.options.output import SIMULATION, OutputOptions
+from mrtool.options.run import EventOptions, TerminalOptions
+from mrtool.options.simulate import SimulateOptions
+from mrtool.options.values import SWITCH
 
-_INPUT = group_of(
-    "What to simulate",
-    cluster=("FILE", "The cluster, as JSON."),
-    example=("NAME", "wordcount, terasort-500gb, terasort-1tb, terasort-100tb or terasort-1pb."),
-    rumen=("FILE", "Replay a job history in Rumen's JSON."),
-    topology=("FILE", "The history's racks and hosts, as Rumen writes them."),
-    chain=(" ", "Run the jobs one after another."),
-    write=("DIR", "Only save cluster.json and job.json there, to edit."),
-    calibrate=(" ", "Only measure this machine, and write it as a cluster in JSON."),
-    seed=("N", "For placement, heartbeats and faults. Default: 0."),
+_JOBS = Argument("jobs", "JOB.json", "Jobs, or a profile.", is_repeatable=True, is_required=False)
+_CALIBRATE = Option(
+    "calibrate",
+    SWITCH,
+    "Only measure this machine, and write it as a cluster in JSON.",
+    section=SimulateOptions.SECTION,
 )
-_WHAT_IF = group_of(
-    "What if. Values with commas make a sweep",
-    nodes=("VALUES", "The number of nodes, such as 8 or 2,4,8."),
-    scale=("VALUES", "Times as much input."),
-    set=("KEY=VALUES", "Any setting, such as ioSortMb=100,200. Repeatable."),
-    price=("PRICE", "Of a node for an hour."),
-    workers=("N", "Map and reduce slots on each machine."),
-    memory=("SIZE", "The budget, for jobs from --profile."),
-)
+_FOR_CALIBRATE = ("output", "format", "workers", "quiet")
 
 
-@with_options(
-    results_of("simulate"),
-    _INPUT,
-    _WHAT_IF,
-    {name: options.RUNNING[name] for name in ("tui", "events", "quiet")},
+@command(
+    OutputOptions.options_for(SIMULATION),
+    SimulateOptions.options(),
+    [_CALIBRATE],
+    EventOptions.options(),
+    TerminalOptions.options(),
+    arguments=[_JOBS],
 )
-def simulate(
-    jobs: Annotated[
-        list[str] | None,
-        Argument(metavar="JOB.json", help="Jobs, or a profile.", show_default=False),
-    ] = None,
-    timeline: Annotated[
-        str | None, Option(metavar="FILE", help="Also write a row for each attempt at a task.")
-    ] = None,
-    max_seconds: Annotated[
-        float | None, Option(metavar="SECONDS", help="Exit with status 3 if the jobs take longer.")
-    ] = None,
-    **shared: Any,
-) -> None:
+def simulate(calibrate: bool = False, **options: Any) -> None:
     """Simulate MapReduce jobs on a Hadoop cluster.
 
     It predicts their times, their counters, what limits them and what they cost. Start from an
@@ -64,25 +44,20 @@ def simulate(
       mrtool simulate --example terasort-1tb --write sort/
       mrtool simulate sort/job.json --cluster sort/cluster.json --set uplink=8e9,40e9
     """
-    arguments, is_quiet = arguments_of(locals()), shared["quiet"]
-    if arguments.pop("calibrate"):
-        _calibrate(arguments)
+    if calibrate:
+        _calibrate(options)
         return
-    if shared["tui"] and shared["write"]:
+    if options.get("tui") and options.get("write"):
         raise UsageError("--write simulates nothing to watch; leave out --tui")
-    with started(arguments) as api:
-        if not shared["tui"]:  # nothing else would be said, and the events take time to make
-            arguments["listeners"] = []
-        found = api.simulate(**arguments)
-    warnings = (warning for run in found.runs for warning in run.warnings) if found else ()
-    for warning in () if is_quiet else dict.fromkeys(warnings):
-        print(f"Warning: {visible(warning)}", file=sys.stderr)
+    sweep = call("simulate", [], options, Product.DOCUMENT, has_notes=False)
+    if sweep is not None and not options.get("quiet"):
+        for warning in dict.fromkeys(warning for run in sweep.runs for warning in run.warnings):
+            print(f"Warning: {visible(warning)}", file=sys.stderr)
 
 
-def _calibrate(arguments: dict[str, Any]) -> None:
-    own = {name: arguments.pop(name) for name in ("output", "format", "workers", "quiet")}
-    for name in (name for name, value in arguments.items() if value):
-        extra = "JOB.json" if name == "jobs" else f"--{name.replace('_', '-')}"
-        raise UsageError(f"--calibrate only measures this machine; leave out {extra}")
-    with started(own) as api:
-        api.calibrate(own["output"], format=own["format"], workers=own["workers"])
+def _calibrate(options: dict[str, Any]) -> None:
+    for name in options:
+        if name not in _FOR_CALIBRATE:
+            extra = _JOBS.metavar if name == _JOBS.name else flag_of(name)
+            raise UsageError(f"--calibrate only measures this machine; leave out {extra}")
+    call("calibrate", [], options, Product.DOCUMENT, has_notes=False)

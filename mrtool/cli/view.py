@@ -1,24 +1,25 @@
 """`mrtool view`."""
 
-from typing import Annotated
+from dataclasses import replace
 
-from typer import Argument, Exit, Option
+import click
 
-from mrtool.cli.startup import prepare_process
+from mrtool.cli.command import Argument, command
+from mrtool.cli.startup import fast_imports
+from mrtool.options.run import EngineOptions
+
+_MEMORY = replace(
+    EngineOptions.options("memory")[0],
+    help="The budget that the results must fit. Default: half of the machine's memory.",
+    section="",
+)
 
 
-def view(
-    file: Annotated[
-        str,
-        Argument(
-            metavar="FILE", help="Results of mine, a model, an event log, or -.", show_default=False
-        ),
-    ],
-    memory: Annotated[
-        str | None,
-        Option(metavar="SIZE", help="The budget that the results must fit. Default: half of all."),
-    ] = None,
-) -> None:
+@command(
+    [_MEMORY],
+    arguments=[Argument("file", "FILE", "Results of mine, a model, an event log, or - for stdin.")],
+)
+def view(file: str, memory: str | None = None) -> None:
     """Browse saved rules or a model in the terminal, or replay a run's event log.
 
     Among rules, / searches: "tea, jam" needs both, "!milk" bars one, and "tea => jam" says on which
@@ -33,6 +34,7 @@ def view(
       mrtool mine orders.csv | mrtool view -
       mrtool view events.jsonl
     """
-    with prepare_process():
-        from mrtool.tui.view import view as show
-    raise Exit(show(file, memory))
+    with fast_imports():
+        from mrtool.tui.view import view as show_file
+
+    raise click.exceptions.Exit(show_file(file, memory))

@@ -1,34 +1,38 @@
-"""How a run may use the machine."""
+"""How a run may use the machine: its workers, its memory budget and its scratch folder."""
 
 import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from mrtool.errors import UsageError
-from mrtool.options.values import require_at_least
-from mrtool.sizes import MIB, format_size, parse_size
+from mrtool.options.run import EngineOptions
+from mrtool.sizes import MIB, format_size
 
-SMALLEST_MEMORY_BYTES = MIB
-_WORKER_BYTES = 7 * MIB  # that a busy worker's heap holds beyond what it counts
+MIN_MEMORY_BYTES = MIB
+_MAX_SPLIT_BYTES = 8 * MIB
+_MIN_SPLIT_BYTES = MIB // 4
+_BYTES_PER_SLOT = 16 * MIB
+_UNCOUNTED_WORKER_BYTES = 7 * MIB  # what a busy worker's heap holds beyond the buffers it counts
 
 
 def available_cores() -> int:
-    """The cores that this process may use, under its affinity and its container's quota."""
+    """Return the cores that this process may use, under its affinity and its container's quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quotas = [-(-quota[0] // quota[1]) for quota in _cgroup_limits("cpu.max")]
+    quotas = [-(-quota // period) for quota, period in _cgroup_limits("cpu.max")]
     return min([cores or 1, *quotas])
 
 
 def available_memory_bytes() -> int:
-    """The memory of the machine, or of the container if that is less."""
+    """Return the memory of the machine, or of the container if that is less."""
     machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     limits = _cgroup_limits("memory.max") + _cgroup_limits("memory/memory.limit_in_bytes")
     return min([machine, *(limit[0] for limit in limits)])
 
 
 def _cgroup_limits(name: str) -> list[list[int]]:
-    """The numbers in a limit file, for this process's control group and each one above it."""
+    """Read the numbers in a limit file, for this process's control group and each one above it."""
     listing = Path("/proc/self/cgroup")
     unified = re.search(r"^0::/(.*)$", listing.read_text() if listing.exists() else "", re.M)
     group = Path(unified[1] if unified else "")
@@ -37,64 +41,64 @@ def _cgroup_limits(name: str) -> list[list[int]]:
     return [[int(word) for word in words] for words in texts if words and words[0].isdigit()]
 
 
+def _default_memory_bytes() -> int:
+    return available_memory_bytes() // 2
+
+
 @dataclass(frozen=True)
 class Settings:
-    """The engine's knobs. None of them changes which records a job gives."""
+    """The engine's options, with their defaults filled in. None changes the records of a job."""
 
     workers: int = field(default_factory=available_cores)
-    memory_bytes: int = field(default_factory=lambda: available_memory_bytes() // 2)
+    memory_bytes: int = field(default_factory=_default_memory_bytes)
     scratch: str | None = None
-    split_bytes: int = 8 * MIB
+    split_bytes: int = _MAX_SPLIT_BYTES
     reducers: int | None = None
-    sort_factor: int = 32
+    sort_factor: int = EngineOptions.sort_factor
     checkpoint: str | None = None
     width: int = 16
-    """The most reducers by default. Only a cluster raises it, so workers never change an output."""
+    """The most reducers that a job gets by default. Only a cluster raises it.
+
+    It does not depend on the number of workers, so neither does a job's output.
+    """
 
     def __post_init__(self) -> None:
-        require_at_least(self.workers, 1, "--workers")
-        require_at_least(self.split_bytes, 1, "--split-size")
-        require_at_least(self.reducers, 1, "--reducers")
-        require_at_least(self.sort_factor, 2, "--sort-factor")
-        if self.memory_bytes < SMALLEST_MEMORY_BYTES:
+        # Settings that a program builds directly get the same checks as the options.
+        EngineOptions.from_options(
+            workers=self.workers,
+            split_size=self.split_bytes,
+            reducers=self.reducers,
+            sort_factor=self.sort_factor,
+        )
+        if self.memory_bytes < MIN_MEMORY_BYTES:
             raise UsageError(
                 f"--memory {format_size(self.memory_bytes)} is too small to work in; "
-                f"give at least {format_size(SMALLEST_MEMORY_BYTES)}"
+                f"give at least {format_size(MIN_MEMORY_BYTES)}"
             )
 
     @classmethod
-    def from_options(
-        cls,
-        *,
-        workers: int | None = None,
-        memory: int | str | None = None,
-        scratch: str | os.PathLike[str] | None = None,
-        split_size: int | str | None = None,
-        reducers: int | None = None,
-        sort_factor: int | None = None,
-        checkpoint: str | os.PathLike[str] | None = None,
-    ) -> "Settings":
-        """Settings from the command line's names and spellings. None means the default."""
-        usual = cls()
-        memory_bytes = usual.memory_bytes if memory is None else parse_size(memory, "--memory")
-        split_bytes = min(usual.split_bytes, max(MIB // 4, memory_bytes // 32))
+    def from_options(cls, **keywords: Any) -> "Settings":
+        """Build settings from the keywords of `EngineOptions`, such as `memory="256M"`."""
+        options = EngineOptions.from_options(**keywords)
+        memory_bytes = options.memory or _default_memory_bytes()
+        default_split_bytes = min(_MAX_SPLIT_BYTES, max(_MIN_SPLIT_BYTES, memory_bytes // 32))
         return cls(
-            usual.workers if workers is None else workers,
-            memory_bytes,
-            None if scratch is None else os.fspath(scratch),
-            split_bytes if split_size is None else parse_size(split_size, "--split-size"),
-            reducers,
-            usual.sort_factor if sort_factor is None else sort_factor,
-            None if checkpoint is None else os.fspath(checkpoint),
+            workers=options.workers or available_cores(),
+            memory_bytes=memory_bytes,
+            scratch=options.scratch,
+            split_bytes=options.split_size or default_split_bytes,
+            reducers=options.reducers,
+            sort_factor=options.sort_factor,
+            checkpoint=options.checkpoint,
         )
 
     @property
     def slots(self) -> int:
-        """Tasks that run at once: fewer than `workers` if the budget cannot feed that many."""
-        return min(self.workers, max(2, self.memory_bytes // (16 * MIB)))
+        """How many tasks run at once, which is fewer than `workers` under a small budget."""
+        return min(self.workers, max(2, self.memory_bytes // _BYTES_PER_SLOT))
 
     @property
     def task_bytes(self) -> int:
-        """One task's share of the budget. The rest is the driver's, and the allocators'."""
-        spare_bytes = self.memory_bytes // 4 + _WORKER_BYTES * self.slots
+        """One task's share of the budget. The rest is left for the driver and the allocators."""
+        spare_bytes = self.memory_bytes // 4 + _UNCOUNTED_WORKER_BYTES * self.slots
         return max(self.memory_bytes // 2, self.memory_bytes - spare_bytes) // self.slots

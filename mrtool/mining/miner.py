@@ -34,8 +34,8 @@ from mrtool.mining.results.order import Ordering
 from mrtool.mining.rules.count_table import budget_for_table, share_table
 from mrtool.mining.rules.extract import ExtractRules, rule_limits
 from mrtool.mining.rules.jobs import plan_rule_jobs
+from mrtool.options.conditions import Condition
 from mrtool.options.query import DEFAULT_MAX_RESULTS, QueryOptions
-from mrtool.options.values import Condition
 from mrtool.sizes import format_size
 
 _PLANNERS = {"hybrid": plan_hybrid, "mrapriori": plan_mrapriori, "apriori": plan_apriori}

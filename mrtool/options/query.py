@@ -1,23 +1,28 @@
-"""What to mine: the options, checked."""
+"""The options that say what `mine` is to find."""
 
 import math
-import os
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, TypedDict, Unpack
+from functools import partial
+from typing import Any, Self
 
 from mrtool.errors import UsageError
+from mrtool.options.conditions import Condition, parse_condition
+from mrtool.options.declare import OptionGroup, ValueType, flag_of, option
 from mrtool.options.values import (
-    Condition,
-    Share,
-    Texts,
-    choose,
-    listed,
-    parse_condition,
+    MEASURE,
+    SHARE,
+    SWITCH,
+    as_texts,
+    join_choices,
+    one_of,
     parse_share,
-    parse_sizes,
+    path,
     require_at_least,
+    texts,
+    whole_number,
 )
 
 TARGETS = ("rules", "itemsets", "closed", "maximal", "generators")
@@ -25,128 +30,225 @@ ALGORITHMS = ("hybrid", "mrapriori", "apriori")
 DEFAULT_MAX_RESULTS = 500_000_000
 UNLIMITED = 2**31 - 1
 REQUIREMENTS = ("include", "antecedent", "consequent")
+"""The options that name items which a result must have."""
 BANS = ("exclude", "exclude_antecedent", "exclude_consequent")
-_LENGTHS = ("length", "antecedent", "consequent")
-_FOR_RULES = (
-    *(f"{kind}{side}" for kind in ("", "exclude_", "min_", "max_") for side in _LENGTHS[1:]),
+"""The options that name items which a result must not have."""
+_ONLY_FOR_RULES = (
+    "antecedent",
+    "consequent",
+    "exclude_antecedent",
+    "exclude_consequent",
+    "min_antecedent",
+    "min_consequent",
+    "max_antecedent",
+    "max_consequent",
     "non_redundant",
     "significant",
 )
 
+_THRESHOLDS = "Thresholds"
+_LENGTHS = "Lengths"
+_ITEMS = "Choosing items (each is repeatable, and takes a name or a '*pattern*')"
+_MEASURES = "Measuring"
 
-class Asking(TypedDict, total=False):
-    """The options that say what to find. None means the default."""
 
-    support: Share | None
-    min_count: int | None
-    support_at: Mapping[int, Share] | Texts
-    confidence: Share | None
-    target: str
-    algorithm: str
-    min_length: int | None
-    max_length: int | None
-    min_antecedent: int | None
-    max_antecedent: int | None
-    min_consequent: int | None
-    max_consequent: int | None
-    include: Texts
-    exclude: Texts
-    antecedent: Texts
-    consequent: Texts
-    exclude_antecedent: Texts
-    exclude_consequent: Texts
-    measures: Texts
-    where: Texts
-    min_lift: float | str | None
-    non_redundant: bool
-    significant: Share | None
-    taxonomy: str | os.PathLike[str] | None
-    holdout: Share | None
-    seed: int
-    top: int | None
-    sort: str | None
-    max_results: int
-    trace: bool
+def _parse_supports_by_size(values: Any, flag: str) -> tuple[tuple[int, Fraction], ...]:
+    if isinstance(values, Mapping):
+        pairs = [(str(size), share) for size, share in values.items()]
+    else:
+        pairs = [text.partition("=")[::2] for text in as_texts(values)]
+    shares = {}
+    for size, share in pairs:
+        if not re.fullmatch(r"\s*[1-9]\d{0,5}\s*", size) or share == "" or int(size) in shares:
+            raise UsageError(
+                f"{flag} {size} needs a size that comes once, and a share; "
+                f"write it like {flag} 3=0.5%"
+            )
+        shares[int(size)] = parse_share(share, flag)
+    return tuple(sorted(shares.items()))
+
+
+def _parse_names(values: Any, flag: str) -> tuple[str, ...]:
+    return tuple(name for text in as_texts(values) for name in text.split(",") if name)
+
+
+def _parse_conditions(values: Any, flag: str) -> tuple[Condition, ...]:
+    return tuple(map(parse_condition, as_texts(values)))
+
+
+def _min_length(help: str) -> Any:
+    return option(whole_number(1), help, default=1, section=_LENGTHS)
+
+
+def _max_length(help: str) -> Any:
+    # Its lowest value depends on other options, so `check` looks at it.
+    help = f"{help} Default: any number."
+    return option(ValueType("N", word_type=int), help, default=UNLIMITED, section=_LENGTHS)
+
+
+def _items(help: str) -> Any:
+    return option(texts("ITEM"), help, default=(), section=_ITEMS)
 
 
 @dataclass(frozen=True)
-class QueryOptions:
-    """At most one of `support` and `min_count` is set. All thresholds and limits are inclusive."""
+class QueryOptions(OptionGroup):
+    """What to mine. Thresholds and limits are inclusive.
 
-    target: str = "rules"
-    algorithm: str = "hybrid"
-    support: Fraction | None = None
-    min_count: int | None = None
-    support_at: tuple[tuple[int, Fraction], ...] = ()
-    confidence: Fraction = Fraction(1, 2)
-    min_length: int = 1
-    max_length: int = UNLIMITED
-    min_antecedent: int = 1
-    max_antecedent: int = UNLIMITED
-    min_consequent: int = 1
-    max_consequent: int = UNLIMITED
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    antecedent: tuple[str, ...] = ()
-    consequent: tuple[str, ...] = ()
-    exclude_antecedent: tuple[str, ...] = ()
-    exclude_consequent: tuple[str, ...] = ()
-    measures: tuple[str, ...] = ()
-    """Those to show besides the usual ones."""
-    where: tuple[Condition, ...] = ()
-    non_redundant: bool = False
-    significant: Fraction | None = None
-    taxonomy: str | None = None
-    holdout: Fraction | None = None
-    seed: int = 0
-    top: int | None = None
-    sort: str | None = None
-    max_results: int = DEFAULT_MAX_RESULTS
-    trace: bool = False
+    At most one of `support` and `min_count` is set. With neither, a support is chosen.
+    """
+
+    support: Fraction | None = option(
+        ValueType("SHARE", partial(parse_share, suggests_min_count=True)),
+        "The minimum share of baskets, such as 0.01 or 1%. Default: chosen for you.",
+        section=_THRESHOLDS,
+    )
+    min_count: int | None = option(
+        whole_number(1),
+        "The minimum number of baskets, in place of --support.",
+        section=_THRESHOLDS,
+    )
+    support_at: tuple[tuple[int, Fraction], ...] = option(
+        ValueType("SIZE=SHARE", _parse_supports_by_size, is_repeatable=True),
+        "Another support for results of this many items or more, such as 3=0.5%.",
+        default=(),
+        section=_THRESHOLDS,
+    )
+    confidence: Fraction = option(
+        SHARE,
+        "The minimum confidence of a rule. Default: 50%.",
+        default=Fraction(1, 2),
+        section=_THRESHOLDS,
+    )
+    target: str = option(
+        one_of(TARGETS), f"What to find: {join_choices(TARGETS)}.", default="rules"
+    )
+    algorithm: str = option(
+        one_of(ALGORITHMS),
+        f"{join_choices(ALGORITHMS)}. All give the same results.",
+        default="hybrid",
+    )
+
+    min_length: int = _min_length("The fewest items in an itemset, or in a whole rule.")
+    max_length: int = _max_length("The most items in an itemset, or in a whole rule.")
+    min_antecedent: int = _min_length("The fewest items on a rule's left side.")
+    max_antecedent: int = _max_length("The most items on a rule's left side.")
+    min_consequent: int = _min_length("The fewest items on a rule's right side.")
+    max_consequent: int = _max_length("The most items on a rule's right side.")
+
+    include: tuple[str, ...] = _items("A result must have this item.")
+    exclude: tuple[str, ...] = _items("A result must not have this item.")
+    antecedent: tuple[str, ...] = _items("A rule's left side must have this item.")
+    consequent: tuple[str, ...] = _items("A rule's right side must have this item.")
+    exclude_antecedent: tuple[str, ...] = _items("A rule's left side must not have this item.")
+    exclude_consequent: tuple[str, ...] = _items("A rule's right side must not have this item.")
+
+    measures: tuple[str, ...] = option(
+        ValueType("NAMES", _parse_names, is_repeatable=True),
+        "Add these measures as columns, such as leverage,conviction; or all.",
+        default=(),
+        section=_MEASURES,
+    )
+    where: tuple[Condition, ...] = option(
+        ValueType("CONDITION", _parse_conditions, is_repeatable=True),
+        "Keep the results for which this holds, such as 'conviction>1.5'.",
+        default=(),
+        section=_MEASURES,
+    )
+    min_lift: float | str | None = option(
+        ValueType("NUMBER"), "The same as --where 'lift>=NUMBER'.", section=_MEASURES
+    )
+    non_redundant: bool = option(
+        SWITCH,
+        "Drop a rule if a part of its left side gives at least the same confidence.",
+        default=False,
+        section=_MEASURES,
+    )
+    significant: Fraction | None = option(
+        ValueType("LEVEL", parse_share),
+        "Keep the rules that pass Fisher's test, with Bonferroni's correction, at a level "
+        "such as 5%.",
+        section=_MEASURES,
+    )
+    taxonomy: str | None = option(
+        path("FILE"), "Rows of an item and its parent, for rules across levels."
+    )
+    holdout: Fraction | None = option(
+        SHARE,
+        "Keep this share of the baskets aside, and measure each result on it too.",
+        section=_MEASURES,
+    )
+    seed: int = option(
+        whole_number(0),
+        "Picks the holdout, and the sample of --estimate.",
+        default=0,
+        section=_MEASURES,
+    )
+    top: int | None = option(whole_number(1), "Give only the N best results.")
+    sort: str | None = option(
+        MEASURE,
+        "Put the best first, by a measure such as count, confidence, lift or leverage. "
+        "The man page lists them all.",
+        section=_MEASURES,
+    )
+    max_results: int = option(
+        whole_number(1),
+        "Stop with an error if there are more results. Default: 500 million.",
+        default=DEFAULT_MAX_RESULTS,
+        section=_THRESHOLDS,
+    )
+    trace: bool = option(
+        SWITCH, "Show mrapriori's line space and item space at each level.", default=False
+    )
 
     @classmethod
-    def from_options(cls, **options: Unpack[Asking]) -> "QueryOptions":
-        given: dict[str, Any] = {name: one for name, one in options.items() if one is not None}
-        for name, choices in (("target", TARGETS), ("algorithm", ALGORITHMS)):
-            given[name] = choose(given.get(name, choices[0]), choices, f"--{name}")
-        for name in {"support", "confidence", "significant", "holdout"} & set(given):
-            given[name] = parse_share(given[name], f"--{name}", has_min_count=name == "support")
-        for name in (*REQUIREMENTS, *BANS):
-            given[name] = listed(given.get(name))
-        given["support_at"] = parse_sizes(given.get("support_at"))
-        given["taxonomy"] = os.fspath(given["taxonomy"]) if "taxonomy" in given else None
-        _parse_measures(given)
-        query = cls(**given)
-        query._check_thresholds()
-        query._check_limits()
-        return query
+    def from_options(cls, **keywords: Any) -> Self:
+        """Check the options, and turn `min_lift` into one more condition of `where`."""
+        query = super().from_options(**keywords)
+        if query.min_lift is None:
+            return query
+        condition = parse_condition(f"lift>={query.min_lift}")
+        return replace(query, where=(*query.where, condition), min_lift=None)
 
     @property
     def kind(self) -> str:
-        """The shape of the results."""
+        """The shape of the results, which is "rules" or "itemsets"."""
         return "rules" if self.target == "rules" else "itemsets"
 
     @property
     def lengths(self) -> range:
-        """How many items a result may have."""
+        """The numbers of items that a result may have."""
         if self.kind != "rules":
             return range(self.min_length, self.max_length + 1)
+        shortest = max(self.min_length, self.min_antecedent + self.min_consequent)
         longest = min(self.max_length, self.max_antecedent + self.max_consequent)
-        return range(max(self.min_length, self.min_antecedent + self.min_consequent), longest + 1)
+        return range(shortest, longest + 1)
 
     def count_needed(self, baskets: int, size: int = 0) -> int:
-        """The fewest baskets that make an itemset of some size frequent."""
-        later = [share for first, share in self.support_at if first <= size]
-        if self.min_count and not later:
+        """Return how many of the baskets must hold an itemset of `size` items."""
+        supports = [share for first_size, share in self.support_at if first_size <= size]
+        if supports:
+            return math.ceil(supports[-1] * baskets)
+        if self.min_count:
             return int(self.min_count)
-        return math.ceil((later[-1] if later else self.support or 0) * baskets)
+        return math.ceil((self.support or 0) * baskets)
 
     def lowest_count(self, baskets: int) -> int:
-        """The threshold of the search. For maximal itemsets it also says what is frequent."""
-        sizes = [self.lengths.start, *(size for size, _ in self.support_at if size in self.lengths)]
+        """Return the minimum count of the search, which is the lowest that any result needs.
+
+        Whether an itemset is maximal is judged at the lowest count that was given for any size.
+        """
+        sizes = [size for size, _ in self.support_at]
         if self.target == "maximal":
-            sizes = [1, *(size for size, _ in self.support_at)]
+            sizes = [1, *sizes]
+        else:
+            sizes = [self.lengths.start, *(size for size in sizes if size in self.lengths)]
         return min(self.count_needed(baskets, size) for size in sizes)
+
+    def check(self) -> None:
+        self._check_thresholds()
+        if self.trace and self.algorithm != "mrapriori":
+            raise UsageError("--trace shows the spaces of MRApriori; add --algorithm mrapriori")
+        self._check_lengths()
 
     def _check_thresholds(self) -> None:
         if self.support is not None and self.min_count is not None:
@@ -159,32 +261,17 @@ class QueryOptions:
             raise UsageError("--holdout must leave baskets on both sides; give a share such as 20%")
         if self.significant == 0:
             raise UsageError("--significant must be above 0; give a level such as 5%")
-        require_at_least(self.min_count, 1, "--min-count")
-        require_at_least(self.seed, 0, "--seed")
-        if self.trace and self.algorithm != "mrapriori":
-            raise UsageError("--trace shows the spaces of MRApriori; add --algorithm mrapriori")
 
-    def _check_limits(self) -> None:
-        require_at_least(self.max_results, 1, "--max-results")
-        require_at_least(self.top, 1, "--top")
-        for name in _LENGTHS:
-            lowest = getattr(self, f"min_{name}")
-            require_at_least(lowest, 1, f"--min-{name}")
-            lowest = max(lowest, 2 if (name, self.kind) == ("length", "rules") else 1)
-            require_at_least(getattr(self, f"max_{name}"), lowest, f"--max-{name}")
-        for name in _FOR_RULES if self.kind != "rules" else ():
-            if getattr(self, name) != getattr(QueryOptions, name):
-                raise UsageError(
-                    f"--{name.replace('_', '-')} is for rules; leave out either it or --target"
-                )
+    def _check_lengths(self) -> None:
+        shortest = 2 if self.kind == "rules" else 1
+        require_at_least(self.max_length, max(self.min_length, shortest), "--max-length")
+        require_at_least(self.max_antecedent, self.min_antecedent, "--max-antecedent")
+        require_at_least(self.max_consequent, self.min_consequent, "--max-consequent")
+        if self.kind != "rules":
+            for name in _ONLY_FOR_RULES:
+                if self.is_set(name):
+                    raise UsageError(
+                        f"{flag_of(name)} is for rules; leave out either it or --target"
+                    )
         if not self.lengths:
             raise UsageError("no rule has a length within all of these limits; loosen one of them")
-
-
-def _parse_measures(given: dict[str, Any]) -> None:
-    names = [name for text in listed(given.get("measures")) for name in text.split(",") if name]
-    given["measures"] = tuple(names)
-    conditions = listed(given.get("where"))
-    if "min_lift" in given:
-        conditions += (f"lift>={given.pop('min_lift')}",)
-    given["where"] = tuple(map(parse_condition, conditions))

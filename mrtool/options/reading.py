@@ -1,153 +1,128 @@
-"""How to read the input, where the user has said."""
+"""The options that say how to read the input. What is not given is worked out from the input."""
 
 import codecs
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias, TypedDict
+from typing import Any
 
 from mrtool.errors import UsageError
-from mrtool.options.values import require_at_least
+from mrtool.options.declare import OptionGroup, ValueType, option
+from mrtool.options.values import (
+    SWITCH,
+    YES_OR_NO,
+    join_choices,
+    one_of,
+    parse_choice,
+    text,
+    texts,
+    whole_number,
+)
 
 DELIMITER_NAMES = {"\t": "tab", " ": "space", ",": "comma", ";": "semicolon", "|": "pipe"}
 LAYOUTS = ("baskets", "long", "table", "onehot")
 DEFAULT_BINS = 4
-_MOST_BINS = 10_000
-_MARKS = ("point", "comma")
-_SPELLINGS = {name: character for character, name in DELIMITER_NAMES.items()} | {"\\t": "\t"}
-
-Columns: TypeAlias = str | int | Sequence[str | int] | None
-"""Each is a name, or a position from 1."""
-
-
-class Reading(TypedDict, total=False):
-    """The keywords of `ReadOptions.from_options`, for the functions that pass them on."""
-
-    layout: str | None
-    basket_column: Columns
-    item_column: Columns
-    exclude_column: Columns
-    text_column: Columns
-    bins: int | None
-    header: bool | None
-    sheet: str | int | None
-    delimiter: str | None
-    item_separator: str | None
-    decimal: str | None
-    missing_id: str | None
-    ids_per_file: bool | None
-    encoding: str | None
-    ignore_case: bool
+ONLY_FOR_BASKETS = ("bins", "item_separator", "missing_id", "ids_per_file")
+"""The options that a classifier has no use for, since it reads its input as a table."""
+_MAX_BINS = 10_000
+_DECIMAL_MARKS = {".": "point", ",": "comma"}
+_DELIMITERS_BY_NAME = {name: mark for mark, name in DELIMITER_NAMES.items()} | {"\\t": "\t"}
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    """None means that it is worked out from the input."""
-
-    layout: str | None = None
-    basket_column: tuple[str, ...] = ()
-    item_column: tuple[str, ...] = ()
-    exclude_column: tuple[str, ...] = ()
-    text_column: tuple[str, ...] = ()
-    bins: int | None = None
-    header: bool | None = None
-    sheet: str | None = None
-    delimiter: str | None = None
-    item_separator: str | None = None
-    """Empty if cells are not to be split."""
-    decimal: str | None = None
-    missing_id: str | None = None
-    ids_per_file: bool | None = None
-    encoding: str | None = None
-    ignore_case: bool = False
-    label: str | None = None
-    """A table's column of classes, which is never numeric or an id. Empty for the last one."""
-    number_column: tuple[str, ...] = ()
-    """A table's columns that have to be numeric."""
-
-    @classmethod
-    def from_options(
-        cls,
-        *,
-        layout: str | None = None,
-        basket_column: Columns = None,
-        item_column: Columns = None,
-        exclude_column: Columns = None,
-        text_column: Columns = None,
-        bins: int | None = None,
-        header: bool | None = None,
-        sheet: str | int | None = None,
-        delimiter: str | None = None,
-        item_separator: str | None = None,
-        decimal: str | None = None,
-        missing_id: str | None = None,
-        ids_per_file: bool | None = None,
-        encoding: str | None = None,
-        ignore_case: bool = False,
-    ) -> "ReadOptions":
-        """Check the options, and bring each to one spelling."""
-        require_at_least(bins, 2, "--bins")
-        if bins is not None and bins > _MOST_BINS:
-            raise UsageError(f"--bins can be {_MOST_BINS:,} at most, not {bins:,}")
-        is_whole = item_separator is not None and item_separator.lower() == "none"
-        return cls(
-            _one_of(layout and layout.replace("-", ""), LAYOUTS, "--layout"),
-            _listed(basket_column),
-            _listed(item_column),
-            _listed(exclude_column),
-            _listed(text_column),
-            bins,
-            header,
-            None if sheet is None else str(sheet),
-            _separator(delimiter, "--delimiter"),
-            "" if is_whole else _separator(item_separator, "--item-separator"),
-            _one_of({".": "point", ",": "comma"}.get(decimal or "", decimal), _MARKS, "--decimal"),
-            _one_of(missing_id, ("skip", "above", "keep"), "--missing-id"),
-            ids_per_file,
-            _codec(encoding),
-            ignore_case,
-        )
-
-    @property
-    def has_columns(self) -> bool:
-        """Whether the user has said that columns mean something."""
-        return bool(self.layout not in (None, "baskets") or self.named_columns or self.header)
-
-    @property
-    def named_columns(self) -> tuple[str, ...]:
-        return self.basket_column + self.item_column + self.exclude_column + self.text_column
+def _parse_layout(value: str, flag: str) -> str:
+    return parse_choice(value.replace("-", ""), LAYOUTS, flag)
 
 
-def _one_of(value: str | None, choices: tuple[str, ...], option: str) -> str | None:
-    if value is not None and value.lower() not in choices:
-        raise UsageError(f"{option} {value} is not known; choose from {', '.join(choices)}")
-    return value and value.lower()
+def _parse_decimal_mark(value: str, flag: str) -> str:
+    return parse_choice(_DECIMAL_MARKS.get(value, value), tuple(_DECIMAL_MARKS.values()), flag)
 
 
-def _listed(columns: Columns) -> tuple[str, ...]:
-    if columns is None:
-        return ()
-    return tuple(map(str, [columns] if isinstance(columns, str | int) else columns))
-
-
-def _separator(given: str | None, option: str) -> str | None:
-    if given is None:
-        return None
-    mark = _SPELLINGS.get(given.lower(), given)
+def _parse_delimiter(value: str, flag: str) -> str:
+    mark = _DELIMITERS_BY_NAME.get(value.lower(), value)
     if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
         raise UsageError(
-            f"{option} {mark!r} cannot separate items; "
+            f"{flag} {mark!r} cannot separate items; "
             f"give one ASCII character, or one of {', '.join(DELIMITER_NAMES.values())}"
         )
     return mark
 
 
-def _codec(encoding: str | None) -> str | None:
-    if encoding is None:
-        return None
+def _parse_item_separator(value: str, flag: str) -> str:
+    return "" if value.lower() == "none" else _parse_delimiter(value, flag)
+
+
+def _parse_encoding(value: str, flag: str) -> str:
     try:
-        "".encode(encoding)
-        return codecs.lookup(encoding).name
+        "".encode(value)  # this refuses codecs such as base64, which are not for text
+        return codecs.lookup(value).name
     except (LookupError, UnicodeError):
         raise UsageError(
-            f"--encoding {encoding} is not known; try utf-8, utf-16 or windows-1252"
+            f"{flag} {value} is not known; try utf-8, utf-16 or windows-1252"
         ) from None
+
+
+def _columns(help: str) -> Any:
+    """Declare an option that takes columns, each by its name or by its position from 1."""
+    return option(texts("COLUMN"), f"{help} Repeatable.", default=())
+
+
+@dataclass(frozen=True)
+class ReadOptions(OptionGroup):
+    """How to read the input. None means that the readers work it out."""
+
+    SECTION = "Reading the input"
+
+    layout: str | None = option(
+        ValueType("NAME", _parse_layout, choices=LAYOUTS),
+        f"{join_choices(LAYOUTS)}. Default: worked out from the file.",
+    )
+    basket_column: tuple[str, ...] = _columns("The column of order numbers or other basket ids.")
+    item_column: tuple[str, ...] = _columns("The column of products or other items.")
+    exclude_column: tuple[str, ...] = _columns("A column to leave out.")
+    text_column: tuple[str, ...] = _columns("A column whose numbers are names, such as postcodes.")
+    bins: int | None = option(
+        whole_number(2, _MAX_BINS),
+        f"How many intervals to divide a table's numeric columns into. Default: {DEFAULT_BINS}.",
+    )
+    header: bool | None = option(
+        YES_OR_NO, "Whether a row names the columns. Default: worked out from the file."
+    )
+    sheet: str | None = option(text("NAME"), "A workbook's sheet, by name or by number.")
+    delimiter: str | None = option(
+        ValueType("CHAR", _parse_delimiter),
+        "What separates the cells: a character, tab or space. Default: worked out from the file.",
+    )
+    item_separator: str | None = option(
+        ValueType("CHAR", _parse_item_separator),
+        "What separates the items within a cell, or none.",
+    )
+    """It is empty if cells are not to be split."""
+    decimal: str | None = option(
+        ValueType("point|comma", _parse_decimal_mark, choices=tuple(_DECIMAL_MARKS.values())),
+        "The decimal mark, which decides how a number such as 1,234 is read.",
+    )
+    missing_id: str | None = option(
+        one_of(("skip", "above", "keep"), "WHAT"),
+        "What to do with order lines that have no basket id: skip, above or keep.",
+    )
+    ids_per_file: bool | None = option(YES_OR_NO, "Whether each file numbers its own baskets.")
+    encoding: str | None = option(
+        ValueType("NAME", _parse_encoding),
+        "Default: UTF-8, UTF-16 or Windows-1252, worked out from the file.",
+    )
+    ignore_case: bool = option(
+        SWITCH, "Merge names that differ only in letter case.", default=False
+    )
+
+    label: str | None = None
+    """A table's column of classes, which is never numeric or an id. Empty means the last one."""
+    number_column: tuple[str, ...] = ()
+    """The columns of a table that a model needs to be numeric."""
+
+    @property
+    def has_columns(self) -> bool:
+        """Whether the options imply that the input's columns have meanings."""
+        return bool(self.layout not in (None, "baskets") or self.named_columns or self.header)
+
+    @property
+    def named_columns(self) -> tuple[str, ...]:
+        """All the columns that the user has named."""
+        return self.basket_column + self.item_column + self.exclude_column + self.text_column

@@ -1,124 +1,152 @@
-"""What to learn, as the user asked for it."""
+"""The options of the learners, which a model stores as its settings."""
 
 import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, TypedDict
+from typing import Any, Self
 
 from mrtool.errors import UsageError
-from mrtool.options.values import Share, choose, parse_share, require_at_least
+from mrtool.options.declare import Option, OptionGroup, ValueType, flag_of, option
+from mrtool.options.values import SHARE, one_of, parse_share, whole_number
 
 LEARNERS = ("mrmcar", "boosted", "compact")
 DEFAULT_RANK = ("conf", "supp", "ratt")
 MOST_RULES = 100_000
-_CRITERIA = {"confidence": "conf", "support": "supp"} | {x: x for x in (*DEFAULT_RANK, "att")}
 OF_MRMCAR = ("support", "confidence", "rank", "match", "predict")
+"""The options that only the learner `mrmcar` takes."""
+GRID_OPTIONS = ("learner", *OF_MRMCAR)
+"""The options that take lists in `evaluate`."""
+_RANK_CRITERIA = {
+    "conf": "conf",
+    "confidence": "conf",
+    "supp": "supp",
+    "support": "supp",
+    "att": "att",
+    "ratt": "ratt",
+}
 
 
-class Learning(TypedDict, total=False):
-    """The keywords of `TrainingOptions.from_options`, for the functions that pass them on."""
-
-    learner: str | None
-    support: Share | None
-    confidence: Share | None
-    rank: str | None
-    match: str | None
-    predict: str | None
-    max_length: int | None
-    rules: int | None
-    seed: int | None
+def _parse_rank(value: str, flag: str) -> tuple[str, ...]:
+    """Return all three criteria. Those that are left out follow in their default order."""
+    words = re.split(r"[-_\s]+", re.sub(r"r[-_]att", "ratt", str(value).strip().lower()))
+    criteria = [_RANK_CRITERIA.get(word, "") for word in words]
+    # `att` and `ratt` are the two directions of one criterion, the number of conditions.
+    used = {name.removeprefix("r") for name in criteria}
+    if "" in criteria or len(used) < len(criteria):
+        raise UsageError(
+            f"{flag} {value} is not an order of conf, supp and att or ratt; "
+            "write it like conf-supp-ratt"
+        )
+    return (*criteria, *(name for name in DEFAULT_RANK if name.removeprefix("r") not in used))
 
 
 @dataclass(frozen=True)
-class TrainingOptions:
-    learner: str = "mrmcar"
-    support: Fraction | None = None
-    confidence: Fraction | None = None
-    rank: tuple[str, ...] = DEFAULT_RANK
-    match: str = "exact"
-    predict: str = "single"
-    max_length: int | None = None
-    rules: int | None = None
-    seed: int = 0
+class TrainingOptions(OptionGroup):
+    """Which learner to use, and its settings."""
+
+    SECTION = "Learning"
+
+    learner: str = option(
+        one_of(LEARNERS),
+        "mrmcar (ranked association rules), boosted (most accurate) or compact (a short list).",
+        default="mrmcar",
+    )
+    support: Fraction | None = option(
+        SHARE,
+        "The minimum share of rows that match a rule and have its label. Default: chosen for you.",
+    )
+    confidence: Fraction | None = option(
+        SHARE, "The minimum confidence. With --support too, mrmcar is the thesis's algorithm."
+    )
+    rank: tuple[str, ...] = option(
+        ValueType("ORDER", _parse_rank),
+        "How rules are ranked: conf, supp, and att or ratt, in any order. Default: conf-supp-ratt.",
+        default=DEFAULT_RANK,
+    )
+    match: str = option(
+        one_of(("exact", "any"), "exact|any"),
+        "Whether a rule covers only training rows of its own label, or any that it matches.",
+        default="exact",
+    )
+    predict: str = option(
+        one_of(("single", "group"), "single|group"),
+        "Predict by the best matching rule, or by the vote of all matching rules.",
+        default="single",
+    )
+    max_length: int | None = option(whole_number(1), "The most conditions in a rule.")
+    rules: int | None = option(whole_number(1, MOST_RULES), "The most rules in the model.")
+    seed: int = option(whole_number(0), "The same seed gives the same result.", default=0)
+
     class_support: Fraction | None = None
-    """A share of each class's own rows, which is what `mrmcar` chooses when it has no support."""
+    """A minimum share of each class's own rows, which `mrmcar` chooses when it has no support."""
     is_guided: bool = False
-    """Whether only each row's best ruleitems are extended, as when a threshold was left out."""
+    """Whether `mrmcar` extends only each row's best ruleitems, because a threshold is missing."""
 
     @classmethod
-    def from_options(
-        cls,
-        *,
-        learner: str | None = None,
-        support: Share | None = None,
-        confidence: Share | None = None,
-        rank: str | None = None,
-        match: str | None = None,
-        predict: str | None = None,
-        max_length: int | None = None,
-        rules: int | None = None,
-        seed: int | None = None,
-    ) -> "TrainingOptions":
-        learner = choose(learner or "mrmcar", LEARNERS, "--learner")
-        for name, value in zip(OF_MRMCAR, (support, confidence, rank, match, predict), strict=True):
-            if value is not None and learner != "mrmcar":
-                raise UsageError(f"--{name} is for --learner mrmcar, not {learner}; leave it out")
-        require_at_least(max_length, 1, "--max-length")
-        require_at_least(rules, 1, "--rules")
-        require_at_least(seed, 0, "--seed")
-        if rules is not None and rules > MOST_RULES:
-            raise UsageError(f"--rules can be {MOST_RULES:,} at most, not {rules:,}")
-        return cls(
-            learner,
-            None if support is None else parse_share(support, "--support"),
-            None if confidence is None else parse_share(confidence, "--confidence"),
-            DEFAULT_RANK if rank is None else _rank(rank),
-            choose(match or "exact", ("exact", "any"), "--match"),
-            choose(predict or "single", ("single", "group"), "--predict"),
-            max_length and int(max_length),
-            rules and int(rules),
-            int(seed or 0) % 2**32,
-            is_guided=learner == "mrmcar" and None in (support, confidence),
-        )
+    def from_options(cls, **keywords: Any) -> Self:
+        options = super().from_options(**keywords)
+        if options.learner != "mrmcar":
+            for name in OF_MRMCAR:
+                if keywords.get(name) is not None:
+                    raise UsageError(
+                        f"{flag_of(name)} is for --learner mrmcar, not {options.learner}; "
+                        "leave it out"
+                    )
+        lacks_threshold = options.support is None or options.confidence is None
+        is_guided = options.learner == "mrmcar" and lacks_threshold
+        return replace(options, seed=options.seed % 2**32, is_guided=is_guided)
 
     @classmethod
-    def from_json(cls, learner: str, described: dict[str, Any]) -> "TrainingOptions":
-        given = {name: described.get(name) for name in Learning.__annotations__}
-        share = described.get("class_support")
+    def grid_options(cls) -> list[Option]:
+        """Return the options as `evaluate` takes them, where some may be lists."""
+        section = "Learning. Lists, such as --support 1%,2%,5%, make a grid"
+        options = []
+        for one in cls.options():
+            value_type = one.type
+            if one.name in GRID_OPTIONS:
+                value_type = ValueType("LIST", choices=one.type.choices, is_repeatable=True)
+            options.append(replace(one, type=value_type, section=section))
+        return options
+
+    @classmethod
+    def from_json(cls, learner: str, settings: dict[str, Any]) -> Self:
+        """Read the settings of a model file."""
+        options = cls.from_options(**(cls.select(settings) | {"learner": learner}))
+        class_support = settings.get("class_support")
         return replace(
-            cls.from_options(**(given | {"learner": learner})),  # type: ignore[arg-type]
-            class_support=share and parse_share(share, "--support"),
-            is_guided=described.get("search") == "guided",
+            options,
+            class_support=parse_share(class_support, "--support") if class_support else None,
+            is_guided=settings.get("search") == "guided",
         )
 
     def to_json(self) -> dict[str, Any]:
-        """Those that matter to the learner, spelt as the options are."""
-        described: dict[str, Any] = {"seed": self.seed}
+        """Return the settings that matter to the learner, spelt as the options are."""
+        settings: dict[str, Any] = {}
         if self.learner == "mrmcar":
             shares = {
-                name: getattr(self, name) for name in ("support", "class_support", "confidence")
+                "support": self.support,
+                "class_support": self.class_support,
+                "confidence": self.confidence,
             }
-            described = {name: percent(x) for name, x in shares.items() if x is not None}
-            described |= {"rank": "-".join(self.rank), "match": self.match, "predict": self.predict}
-            described["search"] = "guided" if self.is_guided else "complete"
-        limits = {"max_length": self.max_length, "rules": self.rules}
-        return described | {name: limit for name, limit in limits.items() if limit}
+            settings = {name: percent(share) for name, share in shares.items() if share is not None}
+            settings["rank"] = "-".join(self.rank)
+            settings["match"] = self.match
+            settings["predict"] = self.predict
+            settings["search"] = "guided" if self.is_guided else "complete"
+        else:
+            settings["seed"] = self.seed
+        if self.max_length:
+            settings["max_length"] = self.max_length
+        if self.rules:
+            settings["rules"] = self.rules
+        return settings
 
 
 def percent(share: Fraction) -> str:
-    """Text that reads back as exactly this share."""
+    """Spell a share as a percentage, or as a fraction if only that reads back exactly.
+
+    >>> percent(Fraction(1, 8)), percent(Fraction(1, 3))
+    ('12.5%', '1/3')
+    """
     text = f"{float(100 * share):.12g}"
     return f"{text}%" if Fraction(text) == 100 * share else str(share)
-
-
-def _rank(text: str) -> tuple[str, ...]:
-    """Criteria that are left out follow in their usual order."""
-    words = re.split(r"[-_\s]+", re.sub(r"r[-_]att", "ratt", str(text).strip().lower()))
-    named = [_CRITERIA.get(word, "") for word in words]
-    kinds = [name.removeprefix("r") for name in named]
-    if "" in named or len(set(kinds)) < len(kinds):
-        raise UsageError(
-            f"--rank {text} is not an order of conf, supp and att or ratt; "
-            "write it like conf-supp-ratt"
-        )
-    return (*named, *(name for name in DEFAULT_RANK if name.removeprefix("r") not in kinds))

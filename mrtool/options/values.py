@@ -1,99 +1,123 @@
-"""The values of options. Thresholds are exact fractions from the moment that they are typed."""
+"""The kinds of value that options take, and their parsers.
 
-import operator
+A parser gets the value as a user gave it, from the command line or from Python, and the option's
+flag for its messages. Shares are exact fractions from the moment that they are typed.
+"""
+
+import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from mrtool.errors import UsageError
+from mrtool.options.declare import ValueType
+from mrtool.sizes import parse_size
 
 Share: TypeAlias = str | float | Fraction | Decimal
-Texts: TypeAlias = str | Iterable[str] | None
-RELATIONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
-_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?|\d+/0*[1-9]\d*"
-_SHARE = re.compile(rf"({_NUMBER})\s*(%?)", re.I)
-_CONDITION = re.compile(rf"\s*([\w -]+?)\s*([<>]=?)\s*(-?(?:{_NUMBER}))\s*(%?)\s*", re.I)
+
+NUMBER_PATTERN = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?|\d+/0*[1-9]\d*"
+MAX_NUMBER_CHARACTERS = 200
+_SHARE = re.compile(rf"({NUMBER_PATTERN})\s*(%?)", re.I)
 
 
-class Condition(NamedTuple):
-    measure: str
-    relation: str
-    value: float
+def parse_share(value: Share, flag: str, *, suggests_min_count: bool = False) -> Fraction:
+    """Return a number from 0 to 1.
 
-
-def parse_share(value: Share, option: str, *, has_min_count: bool = False) -> Fraction:
-    """A number from 0 to 1, from `0.01`, `1%` or `1/100`."""
+    >>> {parse_share(text, "--support") for text in ("0.01", "1%", "1/100", 0.01)}
+    {Fraction(1, 100)}
+    """
     text = str(value).strip()
-    match = _SHARE.fullmatch(text) if len(text) < 200 else None
+    match = _SHARE.fullmatch(text) if len(text) < MAX_NUMBER_CHARACTERS else None
     if not match:
-        raise UsageError(f"{option} {text} is not a share from 0 to 1; write it like 0.01 or 1%")
-    share = Fraction(match[1]) / (100 if match[2] else 1)
+        raise UsageError(f"{flag} {text} is not a share from 0 to 1; write it like 0.01 or 1%")
+    number, percent_sign = match.groups()
+    share = Fraction(number) / (100 if percent_sign else 1)
     if isinstance(value, float):
         # 5 / 6 rounds up in floats, and would then lose the itemsets of 5 baskets in 6.
         simplest = share.limit_denominator(10**7)
-        share = simplest if float(simplest) == value else share
+        if float(simplest) == value:
+            share = simplest
     if share <= 1:
         return share
     remedy = "write it like 0.01 or 1%"
-    if not match[2] and share <= 100:
+    if not percent_sign and share <= 100:
         remedy = f"for {text} percent write {text}% or {float(share / 100):g}"
-    if has_min_count and text.isdigit():
+    if suggests_min_count and text.isdigit():
         remedy += f", and for {text} baskets write --min-count {text}"
-    raise UsageError(f"{option} {text} is more than 100%; {remedy}")
+    raise UsageError(f"{flag} {text} is more than 100%; {remedy}")
 
 
-def choose(value: str, choices: tuple[str, ...], option: str) -> str:
-    """One of some words, typed in any case."""
-    if str(value).lower() not in choices:
-        raise UsageError(f"{option} {value} is not available; choose from {', '.join(choices)}")
-    return value.lower()
+def parse_choice(value: str, choices: tuple[str, ...], flag: str) -> str:
+    """Return the one of `choices` that was typed, in any letter case."""
+    word = str(value).lower()
+    if word not in choices:
+        raise UsageError(f"{flag} {value} is not available; choose from {', '.join(choices)}")
+    return word
 
 
-def listed(values: Texts) -> tuple[str, ...]:
-    """An option that may be given once, or several times."""
-    if values is None:
-        return ()
-    is_many = isinstance(values, Iterable) and not isinstance(values, str)
-    return tuple(map(str, values)) if is_many else (str(values),)
+def as_texts(values: Any) -> tuple[str, ...]:
+    """Return the values of a repeatable option, to which Python may also give a single value."""
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return tuple(map(str, values))
+    return (str(values),)
 
 
-def parse_condition(text: str) -> Condition:
-    match = _CONDITION.fullmatch(text) if len(text) < 200 else None
-    if not match or abs(value := Fraction(match[3]) / (100 if match[4] else 1)) > 1e300:
-        raise UsageError(
-            f"--where {text} is not a condition; write it like 'lift>=2', in quotes, "
-            f"with one of {' '.join(RELATIONS)}"
-        )
-    measure = normalize_measure_name(match[1])
-    if value > 1 and measure.removeprefix("holdout_") in ("support", "confidence"):
-        raise UsageError(f"--where {text} is more than 100%; write a share like 0.6 or 60%")
-    return Condition(match[1], match[2], float(value))
+def require_at_least(value: int | None, minimum: int, flag: str) -> None:
+    """Refuse a value that is given, and is not a whole number of `minimum` or more."""
+    if value is not None and (not hasattr(value, "__index__") or value < minimum):
+        raise UsageError(f"{flag} must be a whole number of {minimum} or more, not {value!r}")
 
 
-def parse_sizes(values: Mapping[int, Share] | Texts) -> tuple[tuple[int, Fraction], ...]:
-    """The pairs of --support-at, by size."""
-    if isinstance(values, Mapping):
-        pairs: list[tuple[str, Share]] = [(str(size), share) for size, share in values.items()]
-    else:
-        pairs = [text.partition("=")[::2] for text in listed(values)]
-    shares = {}
-    for size, share in pairs:
-        if not re.fullmatch(r"\s*[1-9]\d{0,5}\s*", size) or share == "" or int(size) in shares:
-            raise UsageError(
-                f"--support-at {size} needs a size that comes once, and a share; "
-                "write it like --support-at 3=0.5%"
-            )
-        shares[int(size)] = parse_share(share, "--support-at")
-    return tuple(sorted(shares.items()))
+def join_choices(words: Iterable[str]) -> str:
+    """Return words as a list for a help text.
+
+    >>> join_choices(["csv", "tsv", "json"])
+    'csv, tsv or json'
+    """
+    *others, last = words
+    return f"{', '.join(others)} or {last}"
 
 
-def require_at_least(value: int | None, lowest: int, option: str) -> None:
-    """Refuse an option that is given, and is not a whole number of `lowest` or more."""
-    if value is not None and (not hasattr(value, "__index__") or value < lowest):
-        raise UsageError(f"{option} must be a whole number of {lowest} or more, not {value!r}")
+def whole_number(minimum: int, maximum: int | None = None) -> ValueType:
+    def parse(value: int, flag: str) -> int:
+        require_at_least(value, minimum, flag)
+        if maximum is not None and value > maximum:
+            raise UsageError(f"{flag} can be {maximum:,} at most, not {value:,}")
+        return int(value)
+
+    return ValueType("N", parse, word_type=int)
 
 
-def normalize_measure_name(text: str) -> str:
-    return re.sub("[ -]", "_", text.strip().lower())
+def one_of(choices: tuple[str, ...], metavar: str = "NAME") -> ValueType:
+    return ValueType(
+        metavar, lambda value, flag: parse_choice(value, choices, flag), choices=choices
+    )
+
+
+def text(metavar: str) -> ValueType:
+    return ValueType(metavar, lambda value, flag: str(value))
+
+
+def texts(metavar: str) -> ValueType:
+    """Return the type of a repeatable option, whose field is a tuple."""
+    return ValueType(metavar, lambda values, flag: as_texts(values), is_repeatable=True)
+
+
+def path(metavar: str) -> ValueType:
+    return ValueType(metavar, lambda value, flag: os.fspath(value), is_path=True)
+
+
+def path_or_object(metavar: str) -> ValueType:
+    """Return the type of an option that Python may give a file's content in place of its path."""
+    return ValueType(metavar, is_path=True)
+
+
+SWITCH = ValueType("", lambda value, flag: bool(value))
+YES_OR_NO = ValueType("", lambda value, flag: bool(value), is_negatable=True)
+SHARE = ValueType("SHARE", parse_share)
+SIZE = ValueType("SIZE", parse_size)
+SECONDS = ValueType("SECONDS", word_type=float)
+MEASURE = ValueType("MEASURE")
+"""The name of a measure, which `mining.query.measure_names` checks against the catalogue."""

@@ -1,14 +1,18 @@
-"""How a command's last job gets to its output: through the driver, or straight from scratch.
+"""Getting the output of a command's last job into a file, a pipe, a URI or a folder of parts.
 
-Tasks have encoded their own results. For a stream or a file on the driver's disk, the driver joins
-them as they come. For a URI one errand joins them, and for a folder each part is an errand. A
-report is small and needs the run's totals, so the driver writes it wherever it goes.
+The tasks have already encoded their own results, which only need joining in order:
+
+- For a pipe or a file on the driver's disk, the driver joins them as they come.
+- For a URI, one remote call joins them, so that they need not pass through the driver.
+- For a folder, each part file is written by a remote call of its own.
+
+A report is small and needs the run's totals, so the driver writes it wherever it goes.
 """
 
 import errno
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from functools import partial
 from typing import Any, Self, TypeAlias
 
@@ -21,19 +25,23 @@ from mrtool.engine.storage.locations import absolute, is_remote, is_uri
 from mrtool.engine.workspace import RemoteCall, Workspace
 from mrtool.errors import RunError, UsageError, unwritable
 from mrtool.output.destination import Destination, check_writable, compression_suffix
+from mrtool.output.formats import Output
 
-Chunks: TypeAlias = Callable[[Iterable[pa.RecordBatch]], Iterator[bytes | memoryview]]
-"""From encoded batches in order, to the bytes of a whole file."""
-Source: TypeAlias = Callable[[Flow[Any]], Generator[Any]]
+_JoinBatches: TypeAlias = Callable[[Iterable[pa.RecordBatch]], Iterator[bytes | memoryview]]
+"""It takes encoded batches in order, and yields the bytes of a whole file."""
+_LastJob: TypeAlias = Callable[[Flow[Any]], Generator[Any]]
+"""It runs a job through the function that it is given, and yields what that gives."""
 _PART_BYTES = 64 << 20
 _SUFFIXES = {"table": "txt", "fimi": "dat"}
 
 
 class Delivery:
-    """Opened before the work, so that a bad path is refused at once. Use it in a `with` block."""
+    """A job's output. Open it in a `with` block before the work, to refuse a bad path early."""
 
     def __init__(self, path: str, format_name: str, runner: Runner) -> None:
-        self._path, self._runner = path, runner
+        self.format = format_name
+        self._path = path
+        self._runner = runner
         self._suffix = _SUFFIXES.get(format_name, format_name) + compression_suffix(path)
         self._is_folder = path.endswith("/")
         self._destination: Destination | None = None
@@ -51,15 +59,15 @@ class Delivery:
         if self._destination:
             self._destination.__exit__(kind, error, trace)
 
-    def deliver(self, source: Source, chunks: Chunks) -> None:
+    def deliver(self, last_job: _LastJob, chunks: _JoinBatches) -> None:
         """Run the job, and give the output its name."""
         runner = self._runner
         if self._destination:
-            with closing(source(runner.stream)) as encoded:
+            with closing(last_job(runner.stream)) as encoded:
                 self._destination.write(chunks(encoded))
             self._destination.finish()
             return
-        parts: list[Part] = list(source(lambda job, splits: runner.run(job, splits).parts()))
+        parts: list[Part] = list(last_job(lambda job, splits: runner.run(job, splits).parts()))
         if self._is_folder:
             self._fill_folder(parts, chunks)
         else:
@@ -68,9 +76,8 @@ class Delivery:
     def _check_folder(self) -> None:
         files, path = self._runner.files, self._path
         try:
-            if (kind := files.kind(path.rstrip("/") or path)) == "file" or (
-                kind and files.names(path)
-            ):
+            kind = files.kind(path.rstrip("/") or path)
+            if kind == "file" or (kind == "folder" and files.names(path)):
                 raise UsageError(f"{path} is not empty; give -o a new folder for the parts")
             if not kind and not is_uri(path) and not files.kind(os.path.dirname(absolute(path))):
                 raise OSError(errno.ENOENT, "")
@@ -79,30 +86,33 @@ class Delivery:
         except OSError as error:
             raise unwritable(UsageError, path, cause_of(error)) from error
 
-    def _fill_folder(self, parts: list[Part], chunks: Chunks) -> None:
-        """`_SUCCESS` comes last, as in Hadoop, since no store can show many files at once."""
-        runner, folder = self._runner, absolute(self._path)
-        paths, was_there = [], runner.files.kind(folder)
-        errands: list[RemoteCall[None]] = []
-        for number, some in enumerate(_in_files(parts)):
+    def _fill_folder(self, parts: list[Part], chunks: _JoinBatches) -> None:
+        """Write the parts, and then `_SUCCESS` as Hadoop does, since they cannot appear at once."""
+        runner = self._runner
+        folder = absolute(self._path)
+        folder_existed = runner.files.kind(folder) is not None
+        paths: list[str] = []
+        calls: list[RemoteCall[None]] = []
+        for number, group in enumerate(_group_into_files(parts)):
             paths.append(f"{folder}/part-{number:05}.{self._suffix}")
-            errands.append(partial(_join, some, chunks, paths[-1]))
-        size_bytes = sum(part.size_bytes for part in parts) * runner.reaches(self._path)
+            calls.append(partial(_join, group, chunks, paths[-1]))
+        # A size of 0 keeps the calls in the driver, for a folder that the executors cannot reach.
+        size_bytes = sum(part.size_bytes for part in parts) if runner.reaches(self._path) else 0
         try:
             runner.files.make_folder(folder)
-            runner.submit_all(errands, size_bytes)
+            runner.submit_all(calls, size_bytes)
             runner.files.create(f"{folder}/_SUCCESS").close()
         except BaseException as error:
             with suppress(OSError):
-                for path in paths if was_there else [folder]:
+                for path in paths if folder_existed else [folder]:
                     runner.files.delete_all(path)
             if isinstance(error, OSError):
                 raise unwritable(RunError, self._path, cause_of(error)) from error
             raise
 
 
-def _in_files(parts: list[Part]) -> list[list[Part]]:
-    """Small parts share a file. With none there is still one, which shows the columns."""
+def _group_into_files(parts: list[Part]) -> list[list[Part]]:
+    """Let small parts share a file. With no parts there is still one file, for the header."""
     files: list[list[Part]] = [[]]
     size_bytes = 0
     for part in parts:
@@ -114,6 +124,11 @@ def _in_files(parts: list[Part]) -> list[list[Part]]:
     return files
 
 
-def _join(parts: list[Part], chunks: Chunks, path: str, workspace: Workspace) -> None:
+def _join(parts: list[Part], chunks: _JoinBatches, path: str, workspace: Workspace) -> None:
     with Destination(path, workspace.files) as destination:
         destination.write(chunks(one for part in parts for one in part.batches(workspace.files)))
+
+
+def open_delivery(output: Output | None, runner: Runner) -> AbstractContextManager[Delivery | None]:
+    """Open an output that is optional. With none, the `with` block gets None."""
+    return nullcontext() if output is None else Delivery(output.path, output.format, runner)

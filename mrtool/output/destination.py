@@ -8,16 +8,17 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import BinaryIO, Self
 
 import pyarrow as pa
 
+from mrtool.atomic import StagedPath
 from mrtool.engine.storage.files import Draft, FileSystem, cause_of
 from mrtool.engine.storage.locations import is_remote, local_path
 from mrtool.errors import MrtoolError, RunError, UsageError, unwritable
+from mrtool.options.output import STDOUT
 
-STDOUT = "-"
 _COMPRESSORS: dict[str, Callable[[bytes | memoryview], bytes]] = {
     ".gz": lambda data: gzip.compress(data, 4, mtime=0),
     ".bz2": bz2.compress,
@@ -28,18 +29,19 @@ _OPEN_FILE_PREFIXES = ("/dev/std", "/dev/fd/", "/proc/")
 
 
 def format_suffix(path: str) -> str:
-    """The suffix in lower case, before any that asks for compression."""
+    """Return the suffix that names the format, such as `.csv` for `Rules.CSV.gz`."""
     stem, suffix = os.path.splitext(path.lower().rstrip("/"))
     return os.path.splitext(stem)[1] if suffix in _COMPRESSORS else suffix
 
 
 def compression_suffix(path: str) -> str:
+    """Return the suffix that asks for compression, such as `.gz`, or else an empty text."""
     suffix = os.path.splitext(path.lower().rstrip("/"))[1]
     return suffix if suffix in _COMPRESSORS else ""
 
 
 def check_writable(uri: str, files: FileSystem) -> None:
-    """Refuse at once what an executor would be refused at the end."""
+    """Refuse now a URI that an executor would fail to write at the end of the run."""
     try:
         _refuse_folder(uri, files)
         files.try_writing(uri)
@@ -53,7 +55,7 @@ def _refuse_folder(uri: str, files: FileSystem) -> None:
 
 
 def _unnamed_file(folder: str) -> BinaryIO | None:
-    """A file that is gone even if the process is killed outright, where the system has those."""
+    """Open a file that leaves no trace even if the process is killed, if the system can."""
     if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
         with suppress(OSError):
             return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
@@ -66,18 +68,21 @@ def _name_file(file: BinaryIO, path: str) -> None:
 
 
 class Destination:
-    """Opened before the work, so that a bad path is refused at once. Use it in a `with` block."""
+    """An output that one process writes: a file, a URI, a device or standard output.
+
+    Open it in a `with` block before the work starts, so that a bad path is refused at once. A file
+    gets its name when the block ends well. Otherwise any older file of that name stays as it was.
+    """
 
     def __init__(self, path: str, files: FileSystem | None = None) -> None:
         self._name = "standard output" if path == STDOUT else path
         self._owns_file = path != STDOUT
-        self._target = os.path.realpath(local_path(path))
-        self._partial: str | None = None
+        self._staged: StagedPath | None = None
         self._draft: Draft | None = None
         self._is_unnamed = False
         self._compress = _COMPRESSORS.get(compression_suffix(path))
         self._file: BinaryIO
-        with self._reporting(UsageError):
+        with self._explain_errors(UsageError):
             if is_remote(path):
                 files = files or FileSystem()
                 _refuse_folder(path, files)
@@ -101,34 +106,33 @@ class Destination:
         if self._draft:
             self._draft.abandon()
             return
-        with suppress(OSError):
-            if self._owns_file:
+        if self._owns_file:
+            with suppress(OSError):
                 self._file.close()
-        with suppress(OSError):
-            if self._partial:
-                os.remove(self._partial)
+        if self._staged:
+            self._staged.discard()
 
     def finish(self) -> None:
         """Give the file its name. The end of the block does it too."""
         if self._file.closed:
             return
-        with self._reporting(RunError):
+        with self._explain_errors(RunError):
             if self._draft:
                 self._draft.publish()
                 return
             self._file.flush()
-            if self._partial and self._is_unnamed:
-                _name_file(self._file, self._partial)
+            if self._staged and self._is_unnamed:
+                _name_file(self._file, self._staged.path)
             if self._owns_file:
                 self._file.close()
-            if self._partial:
-                os.replace(self._partial, self._target)
+            if self._staged:
+                self._staged.commit()
 
     def write(self, chunks: Iterable[bytes | memoryview]) -> None:
         for chunk in chunks:
             # Each of these formats allows one compressed stream to follow another.
             rest = memoryview(self._compress(chunk) if self._compress else chunk)
-            with self._reporting(RunError):
+            with self._explain_errors(RunError):
                 while rest:  # an unbuffered standard output may take only some
                     rest = rest[self._file.write(rest) :]
 
@@ -136,24 +140,26 @@ class Destination:
         exists = os.path.exists(path)
         if os.path.isdir(path) or path.endswith(os.sep) or not path:
             raise OSError(errno.EISDIR, "it names a folder")
-        if os.path.abspath(path).startswith(_OPEN_FILE_PREFIXES) or (
-            exists and not os.path.isfile(path)
-        ):
+        is_device_or_pipe = exists and not os.path.isfile(path)
+        if is_device_or_pipe or os.path.abspath(path).startswith(_OPEN_FILE_PREFIXES):
             return open(path, "ab")
         if exists and not os.access(path, os.W_OK):
             raise OSError(errno.EACCES, "it is read-only")
-        if not os.path.isdir(folder := os.path.dirname(self._target)):
+        target = os.path.realpath(path)
+        folder = os.path.dirname(target)
+        if not os.path.isdir(folder):
             raise OSError(errno.ENOENT, "its folder does not exist")
-        self._partial = os.path.join(folder, f".mrtool-{os.urandom(6).hex()}.partial")
+        self._staged = StagedPath(target)
         unnamed = _unnamed_file(folder)
         self._is_unnamed = unnamed is not None
-        file = unnamed or open(self._partial, "xb")  # noqa: SIM115
+        file = unnamed or open(self._staged.path, "xb")  # noqa: SIM115
         if exists:
             os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
         return file
 
     @contextmanager
-    def _reporting(self, kind: type[MrtoolError]) -> Iterator[None]:
+    def _explain_errors(self, kind: type[MrtoolError]) -> Iterator[None]:
+        """Turn the system's errors into one of ours that names the output."""
         try:
             yield
         except BrokenPipeError:
@@ -161,3 +167,16 @@ class Destination:
         except OSError as error:
             cause = cause_of(error) if self._draft or not error.strerror else error.strerror
             raise unwritable(kind, self._name, cause) from error
+
+
+def write_file(path: str, content: bytes) -> None:
+    """Write a whole output at once."""
+    with Destination(path) as destination:
+        destination.write([content])
+
+
+def open_destination(
+    path: str | None, files: FileSystem | None = None
+) -> AbstractContextManager[Destination | None]:
+    """Open an output that is optional. With no path, the `with` block gets None."""
+    return nullcontext() if path is None else Destination(path, files)

@@ -1,15 +1,15 @@
-"""Choosing a format, and its writer."""
+"""Choosing an output's format, and the writer of mining results in that format."""
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import pyarrow as pa
 
 from mrtool.errors import UsageError
 from mrtool.mining.miner import ResultSchema
-from mrtool.options.values import choose
-from mrtool.output.destination import STDOUT, format_suffix
+from mrtool.options.output import FORMATS, RESULTS, STDOUT, OutputKind, OutputOptions
+from mrtool.output.destination import compression_suffix, format_suffix
 from mrtool.output.html.writer import HtmlWriter, Subject
 from mrtool.output.writers.columns import Columns
 from mrtool.output.writers.parquet import ParquetWriter
@@ -17,8 +17,7 @@ from mrtool.output.writers.table import PlainTableWriter
 from mrtool.output.writers.text import TextWriter
 from mrtool.sizes import MIB
 
-FORMATS = ("table", "csv", "tsv", "jsonl", "json", "parquet", "fimi", "html")
-_SUFFIXES = {f".{name}": name for name in FORMATS} | {
+_FORMATS_BY_SUFFIX = {f".{name}": name for name in FORMATS} | {
     ".txt": "table",
     ".dat": "fimi",
     ".ndjson": "jsonl",
@@ -26,54 +25,112 @@ _SUFFIXES = {f".{name}": name for name in FORMATS} | {
     ".htm": "html",
     "": "tsv",
 }
+_BASKET_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_NOT_BASKET_TEXT = (".parquet", ".json", ".jsonl", ".xlsx", ".arff", ".html", ".htm")
 _ROW_GROUP_BYTES = 16 * MIB
 
 
+class Output(NamedTuple):
+    """Where a command writes, and in which format."""
+
+    path: str
+    format: str
+
+    @property
+    def is_report(self) -> bool:
+        return self.format == "html"
+
+    @property
+    def is_terminal_table(self) -> bool:
+        """Whether a person is going to read it on the screen, where only the best results fit."""
+        return self.format == "table" and is_terminal(self.path)
+
+
 class ResultWriter(Protocol):
+    """A writer has two halves, so that most of its work is done in parallel."""
+
     def encode(self, results: pa.RecordBatch) -> pa.RecordBatch:
-        """The share of the work that each worker does for its own results."""
+        """Convert one batch. Each worker does this for its own results."""
 
     def chunks(self, encoded: Iterable[pa.RecordBatch]) -> Iterator[bytes | memoryview]:
-        """The bytes of the whole file, from the encoded batches in order."""
+        """Yield the bytes of the whole file, from the encoded batches in order."""
 
 
-def is_terminal(output: str) -> bool:
-    return output == STDOUT and sys.stdout.isatty()
+def is_terminal(path: str) -> bool:
+    return path == STDOUT and sys.stdout.isatty()
 
 
-def choose_format(output: str, wanted: str | None) -> str:
-    """The format that was asked for, or that the output's suffix or kind implies."""
-    chosen = _implied(output) if wanted is None else choose(wanted, FORMATS, "--format")
-    if chosen == "parquet" and is_terminal(output):
+def choose_output(options: OutputOptions, kind: OutputKind) -> Output | None:
+    """Return the output that the options ask for, or None if the results are only returned."""
+    if options.output is None:
+        if options.format is not None:
+            raise UsageError("format says how to write the output; give an output too")
+        return None
+    return Output(options.output, choose_format(options.output, options.format, kind))
+
+
+def choose_format(path: str, wanted: str | None, kind: OutputKind = RESULTS) -> str:
+    """Return the `wanted` format, or else the one that the path implies."""
+    chosen = OutputOptions.from_options(format=wanted).format or _implied_format(path)
+    if chosen not in kind.formats:
+        raise UsageError(f"{kind.name} cannot be {chosen}; choose from {', '.join(kind.formats)}")
+    if chosen == "parquet" and is_terminal(path):
         raise UsageError("Parquet is not text; write it to a file with -o, or to a pipe")
-    if chosen == "html" and is_terminal(output):
+    if chosen == "html" and is_terminal(path):
         raise UsageError("html is for a browser; write it to a file with -o, or to a pipe")
-    if chosen == "html" and output.endswith("/"):
+    if chosen == "html" and path.endswith("/"):
         raise UsageError("an html report is one file, not a folder of parts; end -o in .html")
     return chosen
 
 
-def _implied(output: str) -> str:
-    if is_terminal(output):
+def _implied_format(path: str) -> str:
+    if is_terminal(path):
         return "table"
-    if (suffix := format_suffix(output)) not in _SUFFIXES:
+    suffix = format_suffix(path)
+    if suffix not in _FORMATS_BY_SUFFIX:
         raise UsageError(
-            f"the suffix of {output} names no format that this version writes; "
+            f"the suffix of {path} names no format that this version writes; "
             f"change it, or add --format with one of {', '.join(FORMATS)}"
         )
-    return _SUFFIXES[suffix]
+    return _FORMATS_BY_SUFFIX[suffix]
+
+
+def named_format(path: str) -> str | None:
+    """Return the format that a path's suffix names, if it has such a suffix."""
+    suffix = format_suffix(path)
+    return _FORMATS_BY_SUFFIX.get(suffix) if suffix else None
+
+
+def check_model_path(path: str) -> None:
+    """Refuse a name that promises something other than the plain JSON of a model."""
+    if compression_suffix(path):
+        raise UsageError(f"a model is plain JSON, and is not compressed; end -o {path} in .json")
+    if named_format(path) == "html":
+        raise UsageError(f"a model is JSON; save it as that, and give -o {path} to classify show")
+
+
+def basket_delimiter(path: str) -> str:
+    """Return what separates the items of generated baskets in a file of this name."""
+    suffix = format_suffix(path)
+    if suffix in _NOT_BASKET_TEXT:
+        raise UsageError(f"generate writes basket text, not {suffix}; end -o in .dat, .csv or .tsv")
+    return _BASKET_DELIMITERS.get(suffix, " ")
 
 
 def make_writer(
-    format_name: str, legend: ResultSchema, memory_bytes: int, subject: Subject | None = None
+    format_name: str, schema: ResultSchema, memory_bytes: int, subject: Subject | None = None
 ) -> ResultWriter:
+    """Return the writer of rules or itemsets in a format. Only a report needs a `subject`."""
     if format_name == "html":
-        assert subject
-        return HtmlWriter(legend, subject)
+        assert subject is not None
+        return HtmlWriter(schema, subject)
     if format_name == "parquet":
-        return ParquetWriter(
-            Columns(legend, as_dictionary=True), min(_ROW_GROUP_BYTES, memory_bytes // 32)
-        )
+        row_group_bytes = min(_ROW_GROUP_BYTES, memory_bytes // 32)
+        return ParquetWriter(Columns(schema, as_dictionary=True), row_group_bytes)
     if format_name == "table":
-        return PlainTableWriter(legend)
-    return TextWriter(format_name, legend)
+        return PlainTableWriter(schema)
+    return TextWriter(format_name, schema)
+
+
+def output_path(output: Output | None) -> str | None:
+    return None if output is None else output.path

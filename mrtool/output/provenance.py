@@ -1,11 +1,12 @@
-"""How a report was made: the command, and what the run said of its input and thresholds.
+"""How a result was made: the command, and what the run said of its input and thresholds.
 
-Nothing here may depend on how or when the run took place, so that a report's bytes do not.
+Nothing here depends on how or when the run took place, so the same input and options always give
+a report with the same bytes.
 """
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Number
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from mrtool.mining.auto_support import SupportChosen
 from mrtool.mining.miner import MiningFinished, SignificanceSet
 from mrtool.mining.query.input import BasketsHeldOut
 from mrtool.mining.query.taxonomy import TaxonomyRead
+from mrtool.options.declare import Option
 from mrtool.output.messages.inputs import input_text
 from mrtool.output.messages.mining import mining_note
 from mrtool.output.phrases import many
@@ -21,64 +23,75 @@ from mrtool.readers.prepare import InputRead
 from mrtool.version import __version__
 
 _Event = TypeVar("_Event", bound=Event)
-_KEPT = (InputRead, TaxonomyRead, BasketsHeldOut, SupportChosen, SignificanceSet, MiningFinished)
-_NEGATED = ("header", "ids_per_file")  # False is a choice for these, and the default for the others
-_OBJECT = "<Python object>"
-_MOST_INPUTS = 20
-_NOTED = {
+_PYTHON_OBJECT = "<Python object>"
+_MAX_INPUTS = 20
+_NOTE_TITLES: dict[type[Event], str] = {
     TaxonomyRead: "Taxonomy",
     BasketsHeldOut: "Held out",
     SupportChosen: "Chosen support",
     SignificanceSet: "Significance",
 }
+_RECORDED_EVENTS = (InputRead, MiningFinished, *_NOTE_TITLES)
 
 
 class Provenance:
-    """A listener. It is given only the options that say what to do, and none on how to run."""
+    """A listener that records the facts which a report states about its own making.
 
-    def __init__(self, command: str, inputs: Sequence[object], options: Mapping[str, Any]) -> None:
-        paths = [_word(one) for one in inputs[:_MOST_INPUTS]]
-        if more := len(inputs) - len(paths):
-            paths.append(f"<and {more:,} more>")
-        words = [word for option in options.items() for word in _option_words(*option)]
-        self.command = f"mrtool {command} {shlex.join([*paths, *words])}"
+    `command` is a command line that repeats the run. It has those of the `options` that the
+    `keywords` give a value, spelt as the user gave them.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        inputs: Sequence[object],
+        options: Iterable[Option] = (),
+        keywords: Mapping[str, Any] | None = None,
+    ) -> None:
+        words = [_spell_value(one) for one in inputs[:_MAX_INPUTS]]
+        if len(inputs) > _MAX_INPUTS:
+            words.append(f"<and {len(inputs) - _MAX_INPUTS:,} more>")
+        for option in options:
+            words += _spell_option(option, (keywords or {}).get(option.name))
+        self.command = f"mrtool {name} {shlex.join(words)}"
         self._events: list[Event] = []
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, _KEPT) and not any(event is one for one in self._events):
+        if isinstance(event, _RECORDED_EVENTS) and not any(event is one for one in self._events):
             self._events.append(event)
 
     def heard(self, kind: type[_Event]) -> _Event:
-        """The first event of a kind that the run is sure to have had."""
+        """Return the first event of a kind that the run is sure to have emitted."""
         return next(event for event in self._events if isinstance(event, kind))
 
     def facts(self) -> list[tuple[str, str]]:
+        """Return pairs of a title and a sentence, in the order of the run."""
         return [("Version", f"mrtool {__version__}"), *map(_fact, self._events)]
 
 
-def _option_words(name: str, value: object) -> Iterator[str]:
-    option = f"--{name.replace('_', '-')}"
+def _spell_option(option: Option, value: object) -> list[str]:
+    if value is None:
+        return []
     if value is True:
-        yield option
-    elif value is False:
-        yield from [f"--no{option[1:]}"] * (name in _NEGATED)
-    elif isinstance(value, Mapping) and name in ("set", "support_at"):
-        for key, own in value.items():
-            yield from (option, f"{key}={_word(own)}")
-    elif isinstance(value, list | tuple) and name not in ("nodes", "scale"):
-        for own in value:
-            yield from (option, _word(own))
-    elif value is not None:
-        yield from (option, _word(value))
+        return [option.flag]
+    if value is False:
+        return [option.negated_flag] if option.type.is_negatable else []
+    if option.type.is_repeatable and isinstance(value, Mapping):
+        values = [f"{key}={_spell_value(one)}" for key, one in value.items()]
+    elif option.type.is_repeatable and isinstance(value, list | tuple):
+        values = [_spell_value(one) for one in value]
+    else:
+        values = [_spell_value(value)]
+    return [word for one in values for word in (option.flag, one)]
 
 
-def _word(value: object) -> str:
-    """Data that was given in memory is never spelt out."""
+def _spell_value(value: object) -> str:
+    """Spell a value as one word. Data that was given in memory is never written out."""
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     if isinstance(value, list | tuple | range):
-        return ",".join(map(_word, value))
-    return str(value) if isinstance(value, str | Number) else _OBJECT
+        return ",".join(map(_spell_value, value))
+    return str(value) if isinstance(value, str | Number) else _PYTHON_OBJECT
 
 
 def _fact(event: Event) -> tuple[str, str]:
@@ -91,4 +104,4 @@ def _fact(event: Event) -> tuple[str, str]:
             if event.confidence is not None:
                 text += f", confidence ≥ {100 * event.confidence:g}%"
             return "Thresholds", text
-    return _NOTED[type(event)], mining_note(event) or ""
+    return _NOTE_TITLES[type(event)], mining_note(event) or ""

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mrtool.api.run import running
+from mrtool.api.run import start_run
 from mrtool.classifier.model_file import FORMAT, read_model
 from mrtool.engine import Runner
 from mrtool.errors import InputError
 from mrtool.mining.measures import SIDES
 from mrtool.mining.saved.load import read_results
 from mrtool.options.reading import ReadOptions
+from mrtool.options.run import RunOptions
 from mrtool.output.writers import table
 from mrtool.readers.sources import STDIN, TextSample, examine, find_inputs
 from mrtool.tui.state.log import Timed, read_log
@@ -20,7 +21,7 @@ from mrtool.tui.state.run import RunState
 
 
 def load(path: str, memory: str | None = None) -> ResultTable | list[Timed]:
-    with running([], None, memory=memory, workers=1) as runner:
+    with start_run(RunOptions.from_options(memory=memory, workers=1)) as runner:
         name = path
         if path == STDIN or runner.files.kind(path) != "folder":
             sample = examine(find_inputs([path], runner.files)[0], ReadOptions(), runner)

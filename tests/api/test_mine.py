@@ -1,3 +1,4 @@
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -78,3 +79,18 @@ def test_threads_that_start_workers_leave_the_main_module():
     with ThreadPoolExecutor(3) as threads:
         assert list(threads.map(start, range(3))) == [1, 1, 1]
     assert sys.modules["__main__"] is main
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import threading, pyarrow as pa\n"
+        "from mrtool.engine import BatchSplit, Job, LocalRunner, Settings\n"
+        "threading.Thread(target=threading.Event().wait, daemon=True).start()\n"
+        "class Copy(Job): pass\n"
+        "print('once')\n"
+        "with LocalRunner(Settings(workers=2)) as runner:\n"
+        "    splits = [BatchSplit(pa.record_batch({'a': [1]}))] * 3\n"
+        "    print(runner.run(Copy(), splits).table().shape)\n"
+    )
+    done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, timeout=60)
+    assert (done.stdout, done.stderr) == (b"once\n(3, 1)\n", b"")

@@ -5,17 +5,11 @@ import pty
 import re
 import struct
 import subprocess
-import sys
 import termios
 from contextlib import suppress
 
 import pytest
-import typer
 
-from mrtool.cli.main import app
-from mrtool.cli.parsing import command_for
-from mrtool.cli.progress import ProgressBar
-from mrtool.engine.events import JobFinished, JobStarted, TaskProgressed
 from tests.conftest import COMMAND, GROCERIES
 
 MINE = ["mine", GROCERIES, "--support", "1%"]
@@ -29,7 +23,7 @@ def imported(cli, *arguments):
 @pytest.mark.parametrize("command", [[], ["mine"], ["init"], ["generate"]])
 def test_help_imports_nothing_heavy(cli, command):
     modules = imported(cli, *command, "--help")
-    assert "typer" in modules
+    assert "click" in modules
     assert not modules & {"numpy", "numba", "pyarrow", "textual"}
 
 
@@ -37,7 +31,7 @@ def test_help_imports_nothing_heavy(cli, command):
 def test_a_warm_run_imports_neither_numba_nor_pandas(cli, more):
     modules = imported(cli, *MINE, *more)
     assert "pyarrow" in modules
-    assert not modules & {"numba", "pandas"}
+    assert not modules & {"numba", "pandas", "pydantic"}
 
 
 def test_notes_go_to_stderr_unless_quiet(cli):
@@ -73,6 +67,8 @@ def test_notes_go_to_stderr_unless_quiet(cli):
         ([*MINE, "--scratch", GROCERIES], 2, "for scratch files"),
         ([*MINE, "-q", "-o", "/dev/full"], 1, "No space left"),
         ([*MINE, "-q", "--max-results", "5"], 1, "more than 5 rules"),
+        (["mnie"], 2, "'mine'.* See mrtool --help"),
+        (["classify", "show"], 2, "MODEL.* See mrtool classify show --help"),
         (["init", GROCERIES], 2, "--output"),
         (["generate", "--items", "5"], 2, "--basket-length must be"),
         (["mine", "\x1b[2J", "--support", "1%"], 2, r"\\u001b"),
@@ -128,17 +124,6 @@ def test_a_terminal_gets_the_best_screenful_and_the_total():
     assert re.fullmatch(r"Found [\d,]+ rules .*; these are the best \d+", lines[-1])
 
 
-def test_long_work_shows_progress(monkeypatch, capsys):
-    monkeypatch.setattr("mrtool.cli.progress._DELAY_SECONDS", 0)
-    monkeypatch.setenv("FORCE_COLOR", "1")
-    monkeypatch.setenv("TERM", "xterm")
-    bar = ProgressBar()
-    bar(JobStarted("rules", "local", 2, 0))
-    bar(TaskProgressed("rules", "map", 0, 1, 0.5, {"RULES": 1234}))
-    bar(JobFinished("rules", "local", 1, {}))
-    assert re.search(r"Finding rules.*25%.*1,234 so far", capsys.readouterr().err)
-
-
 def test_kernels_are_compiled_once_and_again_if_damaged(cli, tmp_path):
     cache = {"MRTOOL_CACHE_DIR": str(tmp_path / "cache")}
     cold, warm = cli(*MINE, env=cache), cli(*MINE, env=cache)
@@ -148,38 +133,6 @@ def test_kernels_are_compiled_once_and_again_if_damaged(cli, tmp_path):
     assert cold.stdout == warm.stdout == mended.stdout
 
 
-def test_a_script_needs_no_main_guard(tmp_path):
-    (tmp_path / "script.py").write_text(
-        "import threading, pyarrow as pa\n"
-        "from mrtool.engine import BatchSplit, Job, LocalRunner, Settings\n"
-        "threading.Thread(target=threading.Event().wait, daemon=True).start()\n"
-        "class Copy(Job): pass\n"
-        "print('once')\n"
-        "with LocalRunner(Settings(workers=2)) as runner:\n"
-        "    splits = [BatchSplit(pa.record_batch({'a': [1]}))] * 3\n"
-        "    print(runner.run(Copy(), splits).table().shape)\n"
-    )
-    done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, timeout=60)
-    assert (done.stdout, done.stderr) == (b"once\n(3, 1)\n", b"")
-
-
-@pytest.mark.parametrize(
-    "words",
-    [
-        "mine a b --top 5 --support 1% --include x --include y --no-header -q --bins 007",
-        "mine - --top -1 --workers +2 --spark-timeout 1.5 --trace --delimiter=",
-        "classify train a --rules 99999999999999999999 --updatable",
-        "simulate",
-        "generate --baskets 0 --basket-length 3",
-    ],
-)
-def test_the_quick_parse_gives_what_typers_own_does(words, monkeypatch):
-    def parsed(command, words):
-        if hasattr(command, "commands"):
-            return parsed(command.commands[words[0]], words[1:])
-        return command.make_context("mrtool", words).params
-
-    words = words.split()
-    quick = parsed(command_for(app, words), words)
-    monkeypatch.setattr("mrtool.cli.parsing.hurry", lambda *given: None)
-    assert quick == parsed(typer.main.get_command(app), words)
+@pytest.mark.parametrize(("words", "listed"), [([], b"recommend"), (["classify"], b"predict")])
+def test_a_group_alone_lists_its_commands(cli, words, listed):
+    assert listed in cli(*words).stdout

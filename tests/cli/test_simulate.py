@@ -170,3 +170,15 @@ def test_a_rumen_history_is_replayed(tmp_path):
     assert (found.seconds, found.measured_seconds, found.counters["NUM_FAILED_MAPS"]) == (49, 60, 1)
     with pytest.raises(mrtool.InputError, match="not in Rumen's JSON"):
         mrtool.simulate(rumen=saved(tmp_path, '{"outcome": "SUCCESS"}'))
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ("--format csv", "only json, not csv"),
+        ("-o here.htm", "only json, not html"),
+        ("--max-seconds 5", "leave out --max-seconds"),
+    ],
+)
+def test_calibrate_refuses_what_it_would_ignore(cli, options, said):
+    assert said in cli("simulate", "--calibrate", *options.split(), status=2).stderr

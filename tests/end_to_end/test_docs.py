@@ -8,8 +8,9 @@ import sys
 
 import pytest
 
-from mrtool.cli.completion import commands_of
-from mrtool.cli.main import app
+from mrtool.cli.command import Command, flags_of
+from mrtool.cli.program import all_commands, program, subcommands
+from mrtool.mining.measures import MEASURES
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -40,8 +41,8 @@ def test_the_tutorial_shows_what_its_steps_print(cli, tmp_path):
     steps = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", text, re.MULTILINE)
     assert steps
     for line, shown in steps:
-        program, *words = shlex.split(line)
-        if program == "mrtool":
+        name, *words = shlex.split(line)
+        if name == "mrtool":
             done = cli(*words, *([] if "-o" in words else ["--format", "table"]))
             printed = done.stdout.decode() + done.stderr
         else:
@@ -50,8 +51,9 @@ def test_the_tutorial_shows_what_its_steps_print(cli, tmp_path):
         assert wanted - {"..."} <= lines if "..." in wanted else wanted == lines
 
 
-def test_the_map_of_the_thesis_names_modules_that_exist():
-    text = (ROOT / "docs" / "internals" / "architecture.md").read_text("utf-8")
+@pytest.mark.parametrize("page", ["architecture.md", "extending.md"])
+def test_the_internals_name_files_that_exist(page):
+    text = (ROOT / "docs" / "internals" / page).read_text("utf-8")
     paths = re.findall(r"`(\w+/[\w/.]+)`", text)
     assert paths
     assert not [x for x in paths if not ((ROOT / x).exists() or (ROOT / "mrtool" / x).exists())]
@@ -61,7 +63,7 @@ def test_every_page_is_in_the_readme_and_every_command_has_one():
     readme = (ROOT / "README.md").read_text("utf-8")
     assert not [page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme]
     named = {page.stem for page in PAGES if page.parent.name == "commands"}
-    assert named == set(commands_of(app)["mrtool"].commands)
+    assert named == set(subcommands(program))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -72,8 +74,32 @@ def test_links(page):
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
-def test_every_option_is_in_the_manual():
-    manual = "".join(page.read_text("utf-8") for page in PAGES)
-    commands = [command for name, command in commands_of(app).items() if name != "mrtool"]
-    options = {name for command in commands for one in command.params for name in one.opts}
-    assert not {name for name in options if name.startswith("--") and name not in manual}
+def flags_in(*pages):
+    """The whole flags on some pages, so that `--min-length` does not count as `--min`."""
+    text = "".join((ROOT / "docs" / page).read_text("utf-8") for page in pages)
+    return set(re.findall(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*", text))
+
+
+COMMANDS = {name: one for name, one in all_commands().items() if isinstance(one, Command)}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_option_is_in_the_manual(name):
+    """It is on its own command's page, or on one of those that the commands share."""
+    pages = [f"commands/{name.split()[1]}.md"]
+    pages += [f"reference/{page}.md" for page in ("input", "running", "spark")]
+    if name == "mrtool evaluate":
+        pages.append("commands/classify.md")
+    flags = {flag for one in COMMANDS[name].options for flag in flags_of(one)}
+    assert {flag for flag in flags if flag.startswith("--")} - flags_in(*pages) == set()
+
+
+def test_the_pages_of_the_commands_name_no_option_that_is_gone():
+    flags = {flag for one in COMMANDS.values() for x in one.options for flag in flags_of(x)}
+    assert flags_in(*(ROOT / "docs" / "commands").iterdir()) - flags == set()
+
+
+def test_every_measure_is_in_the_manual():
+    text = (ROOT / "docs" / "commands" / "mine.md").read_text("utf-8")
+    first_cells = " ".join(re.findall(r"^\| (.*?) \|", text, re.MULTILINE))
+    assert set(MEASURES["rules"]) - set(re.findall(r"`(\w+)`", first_cells)) == set()

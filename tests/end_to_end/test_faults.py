@@ -7,7 +7,6 @@ import resource
 import signal
 import stat
 import subprocess
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -18,6 +17,7 @@ import mrtool
 from mrtool.engine.events import JobRestored, TaskFinished, TaskStarted
 from mrtool.options.query import ALGORITHMS
 from tests.conftest import COMMAND, GROCERIES
+from tests.support.processes import have_ended
 
 ASK = ["--support", "0.2%", "--workers", 2, "--memory", "8M", "--split-size", "100K"]
 
@@ -35,7 +35,8 @@ class Run:
     def __init__(self, folder, *arguments):
         self.scratch = folder / "scratch"
         log, theirs = os.pipe()
-        fcntl.fcntl(log, fcntl.F_SETPIPE_SZ, 4096) if hasattr(fcntl, "F_SETPIPE_SZ") else None
+        if hasattr(fcntl, "F_SETPIPE_SZ"):
+            fcntl.fcntl(log, fcntl.F_SETPIPE_SZ, 4096)
         more = ["--scratch", self.scratch, "--events", f"/dev/fd/{theirs}"]
         self.process = psutil.Popen(
             [*COMMAND, *map(str, [*arguments, *more])],
@@ -68,20 +69,8 @@ def started(folder, *arguments):
         try:
             yield run
         finally:
-            run.process.poll() is None and run.process.kill()
-
-
-def have_ended(processes):
-    def is_alive(process):
-        try:
-            return process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    deadline = time.monotonic() + 20
-    while any(map(is_alive, processes)) and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return not any(map(is_alive, processes))
+            if run.process.poll() is None:
+                run.process.kill()
 
 
 def files_in(folder):

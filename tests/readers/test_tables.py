@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import mrtool
-from mrtool.api.run import running, split_options
+from mrtool.api.run import start_run
+from mrtool.options.reading import ReadOptions
+from mrtool.options.run import RunOptions
 from mrtool.readers.prepare import prepare_table
 from tests.conftest import ROOT
 from tests.support.inputs import as_csv, batches_of, read, saved
@@ -16,8 +18,9 @@ CUSTOMERS = ROOT / "fixtures" / "customers.csv"
 
 def read_table(data, **options):
     """Each column's cells, by its name. A missing cell is None."""
-    reading, run_options = split_options({"workers": 1} | options)
-    with running([], None, **run_options) as runner:
+    reading = ReadOptions.from_keywords(options)
+    run_options = RunOptions.from_keywords({"workers": 1} | options)
+    with start_run(run_options) as runner:
         table = prepare_table(data, reading, runner)
         attributes = table.attributes
         cells = {column.name: [] for column in attributes.columns}

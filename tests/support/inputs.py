@@ -6,8 +6,10 @@ from collections import Counter
 
 import pyarrow as pa
 
-from mrtool.api.run import running, split_options
+from mrtool.api.run import start_run
 from mrtool.engine import Job
+from mrtool.options.reading import ReadOptions
+from mrtool.options.run import RunOptions
 from mrtool.readers.prepare import prepare
 
 
@@ -17,8 +19,9 @@ def batches_of(parts, runner):
 
 def read(data, *, keep_ids=False, **options):
     """The baskets in order, or with `keep_ids` pairs of an id and a basket."""
-    reading, run_options = split_options({"workers": 1} | options)
-    with running([], None, **run_options) as runner:
+    reading = ReadOptions.from_keywords(options)
+    run_options = RunOptions.from_keywords({"workers": 1} | options)
+    with start_run(run_options) as runner:
         dataset = prepare(data, reading, runner, keep_ids=keep_ids)
         rows = pa.Table.from_batches(batches_of(dataset.parts, runner)).to_pydict()
     assert list(rows) == ["items", "basket"][: 1 + keep_ids]

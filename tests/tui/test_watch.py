@@ -17,7 +17,7 @@ import pytest
 
 import mrtool
 from tests.conftest import COMMAND, GROCERIES
-from tests.end_to_end.test_faults import have_ended
+from tests.support.processes import have_ended
 
 ASK = ["--support", "1%"]
 LEAVE_SCREEN = b"\x1b[?1049l"

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from mrtool.errors import UsageError
 from mrtool.mining.measures import HOLDOUT, MEASURES, USUAL_MEASURES
+from mrtool.options.conditions import normalize_measure_name
 from mrtool.options.query import QueryOptions
-from mrtool.options.values import normalize_measure_name
 
 
 def resolve_measures(query: QueryOptions) -> QueryOptions:

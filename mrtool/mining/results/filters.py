@@ -15,8 +15,8 @@ from mrtool.mining.kernels.rules import CountTable, mark_improving
 from mrtool.mining.kernels.state import Itemsets
 from mrtool.mining.measures import SIDES, Totals, measure
 from mrtool.mining.results.job import Producer
+from mrtool.options.conditions import RELATIONS, Condition
 from mrtool.options.query import BANS, REQUIREMENTS, QueryOptions
-from mrtool.options.values import RELATIONS, Condition
 
 Mask: TypeAlias = NDArray[np.bool_]
 _FILTERS = (

@@ -18,7 +18,7 @@ from mrtool.engine.arrays import (
     offsets_of,
 )
 from mrtool.escape import visible
-from mrtool.output.delivery import Chunks
+from mrtool.output.delivery import _JoinBatches as Chunks
 from mrtool.output.writers.cells import MARKS, cell, delimited
 from mrtool.output.writers.columns import joined, packed_lines, spelt_ids, texts_of
 from mrtool.output.writers.parquet import ParquetWriter

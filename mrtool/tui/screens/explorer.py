@@ -16,7 +16,8 @@ from textual.widgets import Footer, Input, Static
 from mrtool.errors import MrtoolError, UsageError
 from mrtool.escape import visible
 from mrtool.jit import Longs
-from mrtool.output.destination import STDOUT, format_suffix
+from mrtool.options.output import STDOUT
+from mrtool.output.destination import format_suffix
 from mrtool.output.phrases import many
 from mrtool.tui.charts import fitted, line
 from mrtool.tui.screens.dialogs import Ask, Detail, Pick

@@ -1,16 +1,16 @@
-"""What a command says on stderr, read from the stream of events."""
+"""The listeners that print a command's notes, progress and traces on stderr."""
 
 import sys
 from typing import Self
 
 from mrtool.cli.progress import ProgressBar
-from mrtool.engine.events import Event, JobStopped
+from mrtool.engine.events import Event
 from mrtool.escape import visible
 from mrtool.mining.mrapriori.trace import SpaceTraced
 from mrtool.output.messages import notes_of
 
 
-class Notes:
+class NotePrinter:
     """A listener that prints a line for the events that a user should know of."""
 
     def __init__(self, *, shows_progress: bool) -> None:
@@ -25,13 +25,13 @@ class Notes:
 
     def __call__(self, event: Event) -> None:
         if self._bar:
-            self._bar.clear() if isinstance(event, JobStopped) else self._bar(event)
+            self._bar(event)
         for note in notes_of(event):
             print(note, file=sys.stderr, flush=True)
 
 
 def print_trace(event: Event) -> None:
-    """A listener for the tables of --trace."""
+    """Print the tables of --trace."""
     if isinstance(event, SpaceTraced):
         width = max((len(key) for key, _ in event.rows), default=0)
         rows = (f"  {key:{width}}  {visible(value)}" for key, value in event.rows)

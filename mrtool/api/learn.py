@@ -1,0 +1,58 @@
+"""The steps that `train` and `update` share."""
+
+import os
+
+from mrtool.classifier.data.examples import Examples
+from mrtool.classifier.data.schema import FeatureSchema
+from mrtool.classifier.events import ModelTrained
+from mrtool.classifier.learners.mrmcar.trace import RuleitemTracer
+from mrtool.classifier.model import Model
+from mrtool.classifier.store import ModelStore
+from mrtool.classifier.train import learn, line_space
+from mrtool.classifier.update import learn_more
+from mrtool.mining.levels import LevelFinished
+from mrtool.options.training import TrainingOptions
+from mrtool.output.formats import check_model_path
+from mrtool.readers.inputs import PathLike
+
+
+def model_path(output: PathLike | None) -> str | None:
+    """Return the checked path of a model that is to be saved, if there is one."""
+    if output is None:
+        return None
+    path = os.fspath(output)
+    check_model_path(path)
+    return path
+
+
+def learn_model(
+    examples: Examples,
+    schema: FeatureSchema,
+    training: TrainingOptions,
+    store: ModelStore | None,
+    *,
+    trace: bool = False,
+) -> Model:
+    """Learn from the examples. With a store, learn from its rows too, and add these to it."""
+    runner = examples.runner
+    encoded = line_space(examples.rows(), schema)
+
+    def report(level: int, rows: int, candidates: int, frequent: int, seconds: float) -> None:
+        runner.emit(LevelFinished(level, rows, candidates, frequent, seconds))
+
+    if store:
+        return learn_more(encoded, training, store, runner, report)
+    tracer = RuleitemTracer(examples, encoded, training) if trace else None
+    [model] = learn(encoded, [training], tracer, report)
+    return model
+
+
+def trained_event(model: Model) -> ModelTrained:
+    return ModelTrained(
+        learner=model.training.learner,
+        label=model.heading.label,
+        classes=len(model.heading.classes),
+        rows=sum(model.class_counts),
+        rules=model.size,
+        notes=list(model.notes),
+    )

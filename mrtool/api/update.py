@@ -1,0 +1,68 @@
+"""`classify update`: teach a model more rows."""
+
+import os
+import shutil
+from contextlib import ExitStack
+from typing import Any
+
+from mrtool.api.learn import learn_model, model_path, trained_event
+from mrtool.api.run import paths_of, run_options_for, start_run
+from mrtool.atomic import StagedPath
+from mrtool.classifier.data.read import read_under
+from mrtool.classifier.model import STORE_SUFFIX, Model
+from mrtool.classifier.model_file import model_json, read_model
+from mrtool.classifier.store import open_store
+from mrtool.classifier.update import whole_heading
+from mrtool.engine.storage.locations import is_uri
+from mrtool.errors import UsageError
+from mrtool.options.declare import takes_options
+from mrtool.options.output import STDOUT
+from mrtool.options.reading import ReadOptions
+from mrtool.options.run import RunOptions
+from mrtool.output.destination import Destination
+from mrtool.readers.inputs import Data, PathLike
+
+
+@takes_options(ReadOptions, RunOptions)
+def update(model: PathLike, data: Data, output: PathLike | None = None, **keywords: Any) -> Model:
+    """Teach more rows to a model that was trained as `updatable`.
+
+    The model and its store are replaced, unless `output` names another place for them.
+    """
+    read_options = ReadOptions.from_keywords(keywords)
+    old_path = os.fspath(model)
+    old_model = read_model(old_path, with_rules=False)
+    new_path = model_path(output) or old_path
+    if old_model.store is None:
+        raise UsageError(f"{old_path} holds no rows to update; train again with --updatable")
+    if new_path == STDOUT or is_uri(new_path) or is_uri(old_path):
+        raise UsageError("an update keeps a store beside the model; give -o a file on this machine")
+    with (
+        start_run(run_options_for(data, keywords), paths_of(data), new_path) as runner,
+        Destination(new_path) as destination,
+        ExitStack() as stack,
+    ):
+        runner.pin("the model", lambda: old_model.store)
+        store = stack.enter_context(open_store(old_path + STORE_SUFFIX, old_model.store))
+        store_copy = None
+        if os.path.abspath(new_path) != os.path.abspath(old_path):
+            store_copy = stack.enter_context(StagedPath(new_path + STORE_SUFFIX))
+            shutil.copyfile(old_path + STORE_SUFFIX, store_copy.path)
+            store = stack.enter_context(open_store(store_copy.path, old_model.store))
+        examples = read_under(
+            data, whole_heading(store), read_options, runner, is_labelled=True, learns_values=True
+        )
+        new_model = learn_model(examples, examples.heading, old_model.training, store)
+
+        destination.write([model_json(new_model)])
+        store.commit()
+        if store_copy:
+            store.forget_old()
+            store_copy.commit()
+            destination.finish()
+        else:
+            # Until the new model has its name, the store must still serve the old one.
+            destination.finish()
+            store.forget_old()
+        runner.emit(trained_event(new_model))
+    return new_model

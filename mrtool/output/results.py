@@ -1,0 +1,106 @@
+"""Sending a miner's results to an output: a screenful to a terminal, or a stream to a file."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+from mrtool.engine import Runner, Settings
+from mrtool.engine.runners import Flow
+from mrtool.mining.measures import BEST_BY
+from mrtool.mining.miner import Miner, MiningFinished, ResultSchema
+from mrtool.mining.results.job import unchanged
+from mrtool.options.query import QueryOptions
+from mrtool.output.delivery import Delivery
+from mrtool.output.destination import Destination
+from mrtool.output.formats import Output, choose_format, make_writer
+from mrtool.output.html.writer import Subject, for_report
+from mrtool.output.provenance import Provenance
+from mrtool.output.writers.table import screen_rows, show
+
+
+class ResultSink(Protocol):
+    """Somewhere for the results of one run to go."""
+
+    def adapt(self, query: QueryOptions) -> QueryOptions:
+        """Return the query with the order and the number of results that this sink needs."""
+
+    def write(self, miner: Miner) -> MiningFinished:
+        """Run a miner of the adapted query, and return its totals."""
+
+
+@contextmanager
+def open_result_sink(
+    output: Output, query: QueryOptions, provenance: Provenance, runner: Runner
+) -> Iterator[ResultSink]:
+    """Open an output before any work is done, so that a bad path is refused at once."""
+    if output.is_terminal_table:
+        yield _ScreenSink(runner, max_lines=None if query.top else screen_rows())
+    else:
+        with Delivery(output.path, output.format, runner) as delivery:
+            yield _FileSink(output, delivery, query, provenance, runner.settings.memory_bytes)
+
+
+def save_results(
+    batches: Iterable[pa.RecordBatch],
+    schema: ResultSchema,
+    query: QueryOptions,
+    provenance: Provenance,
+    path: str,
+    format_name: str | None,
+) -> None:
+    """Write the results of a run that has ended, in this process."""
+    subject = Subject(query, provenance)
+    writer = make_writer(choose_format(path, format_name), schema, Settings().memory_bytes, subject)
+    with Destination(path) as destination:
+        destination.write(writer.chunks(map(writer.encode, batches)))
+
+
+def _best_first(query: QueryOptions) -> QueryOptions:
+    return replace(query, sort=query.sort or BEST_BY[query.kind])
+
+
+@dataclass(frozen=True)
+class _ScreenSink:
+    """Shows the best results that fit on the screen, or as many as `--top` asks for."""
+
+    runner: Runner
+    max_lines: int | None
+
+    def adapt(self, query: QueryOptions) -> QueryOptions:
+        return replace(_best_first(query), top=query.top or self.max_lines)
+
+    def write(self, miner: Miner) -> MiningFinished:
+        shown = show(miner.legend, miner.results(unchanged, self.runner.stream), self.max_lines)
+        return replace(miner.summary, reported=shown)
+
+
+@dataclass(frozen=True)
+class _FileSink:
+    """Streams the results to a file, a pipe or a folder of parts."""
+
+    output: Output
+    delivery: Delivery
+    query: QueryOptions
+    provenance: Provenance
+    memory_bytes: int
+
+    def adapt(self, query: QueryOptions) -> QueryOptions:
+        if self.output.is_report:
+            return for_report(query)
+        return _best_first(query) if self.output.format == "table" else query
+
+    def write(self, miner: Miner) -> MiningFinished:
+        subject = Subject(self.query, self.provenance)
+        writer = make_writer(self.output.format, miner.legend, self.memory_bytes, subject)
+
+        def encoded_results(flow: Flow[Any]) -> Generator[Any]:
+            yield from miner.results(writer.encode, flow)
+            # A report shows the totals, so it must have them before it is written. The other
+            # listeners are told only when the output is complete.
+            self.provenance(miner.summary)
+
+        self.delivery.deliver(encoded_results, writer.chunks)
+        return miner.summary
