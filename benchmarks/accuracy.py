@@ -12,9 +12,9 @@ from benchmarks.timing import MRTOOL, timed
 from benchmarks.workloads import PUBLIC_DATA, WORK
 from mrtool.api.run import start_run
 from mrtool.classifier.data.read import read_examples
-from mrtool.options.reading import ReadOptions
+from mrtool.options.learners import LEARNERS
+from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions
-from mrtool.options.training import LEARNERS
 
 GROUPS = ("uci", "thesis")
 LABELS = {("uci", "wine"): ["--label", "1"]}
@@ -79,7 +79,7 @@ def run_errors(options):
 def as_arrays(path, folds, options):
     """The forest gets its numbers and one-hot columns ready made."""
     with start_run(RunOptions()) as runner:
-        block = read_examples(path, options[1] if options else None, ReadOptions(), runner).held()
+        block = read_examples(path, options[1] if options else None, ReadOptions(), runner).load()
     flags = [codes == code for codes in block.codes for code in np.unique(codes)]
     rows, saved = np.vstack([block.numbers, *flags]).T, WORK / f"{path.stem}.npz"
     np.savez(saved, rows=rows, labels=block.labels, folds=np.loadtxt(folds))

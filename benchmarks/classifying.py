@@ -11,7 +11,7 @@ from pyarrow import csv
 from benchmarks.memory import watched
 from benchmarks.timing import MRTOOL, median_seconds, timed
 from benchmarks.workloads import PUBLIC_DATA, ROOT, WORK
-from mrtool.options.training import LEARNERS
+from mrtool.options.learners import LEARNERS
 
 THRESHOLDS = ["--support", "1%", "--confidence", "50%"]
 PYARC_LENGTH = 3  # with more, pyarc takes minutes

@@ -9,7 +9,7 @@ from collections import Counter
 import mrtool
 from benchmarks.mining import REPEATED_SECONDS, our_answer
 from benchmarks.workloads import LONG_BASKETS, WORK, Workload
-from mrtool.engine.runners.spark.session import Request, session_for
+from mrtool.engine.runners.spark.session import SessionRequest, session_for
 from mrtool.engine.settings import available_memory_bytes
 from mrtool.sizes import MIB
 
@@ -58,7 +58,7 @@ def run(options):
         "spark.driver.extraJavaOptions": "-Xss64m",  # MLlib's trees are recursive
     }
     agree = True
-    with session_for(Request(conf=conf)) as session:
+    with session_for(SessionRequest(conf=conf)) as session:
         for workload in (one for one in WORKLOADS if re.search(options.only, one.name)):
             if not (path := workload.input_file()):
                 print(f"\n{workload.name} on Spark: skipped, as its data is not at hand")

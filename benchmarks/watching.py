@@ -13,7 +13,7 @@ import mrtool
 from benchmarks.timing import MRTOOL
 from benchmarks.workloads import LONG_BASKETS, WORK, Workload
 from mrtool.tui.load import load
-from mrtool.tui.state.result_table import Choice
+from mrtool.tui.state.result_table import ViewSettings
 
 RUNS = {
     "hybrid at 0.2%": ["--support", "0.2%"],
@@ -58,12 +58,12 @@ def run(options):
         shelf = load(str(WORK / f"million.{suffix}"))
         print(f"  loading {suffix}: {time.perf_counter() - started:.2f} s")
     choices = {
-        "a first sort by conviction": Choice("conviction"),
-        "a search": Choice("conviction", "59, !61"),
-        "a threshold": Choice("conviction", "", {"confidence": 0.97}),
+        "a first sort by conviction": ViewSettings("conviction"),
+        "a search": ViewSettings("conviction", "59, !61"),
+        "a threshold": ViewSettings("conviction", "", {"confidence": 0.97}),
     }
     for name, choice in choices.items():
         started = time.perf_counter()
-        shelf.chosen(choice)
+        shelf.matching_rows(choice)
         print(f"  {name}: {time.perf_counter() - started:.3f} s")
     return True

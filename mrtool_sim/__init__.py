@@ -3,6 +3,10 @@
 >>> run = simulate({"nodes": 4}, {"numberOfMappers": 8, "data": {"size": 1e9, "records": 1e7}})
 >>> run.jobs[0].counters["MAP_INPUT_RECORDS"]
 10000000
+
+`config` reads and validates the input. `dataflow` works out how many records and bytes each task
+moves, `hardware` shares processors, disks and links in time, and `hadoop` schedules and runs the
+tasks on them. `simulation` puts these together, on SimPy's event loop.
 """
 
 from mrtool_sim.config.examples import EXAMPLES, example

@@ -1,11 +1,14 @@
-"""What a simulation gives. Times are seconds from its start."""
+"""What a simulation returns. Times are seconds from its start.
+
+The names and the order of the fields are those of the output's JSON members and CSV columns.
+"""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
 class AttemptRecord(NamedTuple):
-    """A line of the timeline. `shuffled` and `sorted` end those phases of a reduce."""
+    """This is one row of the timeline. A reduce ends those phases at `shuffled` and `sorted`."""
 
     job: str
     kind: str
@@ -23,7 +26,7 @@ class AttemptRecord(NamedTuple):
 
 
 class HostRecord(NamedTuple):
-    """`slots` are those for maps and for reduces together."""
+    """This describes one node. `slots` counts those for maps and for reduces together."""
 
     name: str
     rack: str
@@ -32,44 +35,54 @@ class HostRecord(NamedTuple):
 
 @dataclass(frozen=True)
 class JobRun:
+    """This is the outcome of one job."""
+
     name: str
     submitted: float
     finished: float
     seconds: float
     failure: str | None
+    """This says why the job failed, if it did."""
     measured_seconds: float | None
-    """What the real job took, if its file says."""
+    """The real job took this long, if its file says so."""
     phases: dict[str, tuple[float, float]]
-    """When the first task began each phase, and when the last ended it."""
+    """Each phase lasts from when the first task began it until the last task ended it."""
     locality: dict[str, float]
-    """The shares of the maps that ran on their input's node, in its rack, and elsewhere."""
+    """These shares of the maps ran on their input's node, in its rack, and elsewhere."""
     counters: dict[str, int]
     map_counters: dict[str, int]
+    """This is the part of the counters that the maps account for."""
 
     @property
     def error(self) -> float | None:
-        return self.seconds / self.measured_seconds - 1 if self.measured_seconds else None
+        """Return the relative error of the simulated time, if the real time is known."""
+        if not self.measured_seconds:
+            return None
+        return self.seconds / self.measured_seconds - 1
 
 
 @dataclass(frozen=True)
 class Usage:
-    """How busy the resources of one kind were, from 0 to 1."""
+    """This says how busy the resources of one kind were, from 0 to 1."""
 
     mean: float
     busiest: float
     curve: list[float] = field(repr=False)
-    """Their mean in each of some equal steps of the run."""
+    """This is their mean in each of 100 equal steps of the run."""
 
 
 @dataclass(frozen=True)
 class Run:
+    """This is the outcome of one simulation, of all of its jobs."""
+
     seconds: float
     nodes: int
     racks: int
     cost: float | None
     bottleneck: str
+    """This is the largest of the `waits`."""
     waits: dict[str, float]
-    """The shares of the jobs' time, by what their tasks were waiting for."""
+    """These are the shares of the jobs' time, by what their tasks were waiting for."""
     usage: dict[str, Usage]
     jobs: list[JobRun]
     warnings: list[str]
@@ -78,4 +91,8 @@ class Run:
 
     @property
     def failure(self) -> str | None:
-        return next((f"{job.name} failed: {job.failure}" for job in self.jobs if job.failure), None)
+        """Return the name and the cause of the first job that failed, or None if none did."""
+        for job in self.jobs:
+            if job.failure:
+                return f"{job.name} failed: {job.failure}"
+        return None

@@ -1,4 +1,4 @@
-"""Simulating every combination of some settings."""
+"""Parameter sweeps, which simulate every combination of some settings."""
 
 import itertools
 import math
@@ -6,42 +6,51 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mrtool_sim.config.load import Source, check_all, cluster_document, job_documents
-from mrtool_sim.config.overrides import changed
+from mrtool_sim.config.load import Source, cluster_document, job_documents, validate_documents
+from mrtool_sim.config.overrides import apply_overrides
 from mrtool_sim.errors import SpecError
 from mrtool_sim.results import Run
-from mrtool_sim.simulation import Progress, Simulation
+from mrtool_sim.simulation import ProgressCallback, Simulation
 
-MOST_RUNS = 1000
-LEAST_EFFICIENCY = 0.5
+MAX_RUNS = 1000
+_MIN_EFFICIENCY = 0.5
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """A run for each of the settings. Only the fastest keeps its timeline."""
+    """`runs[i]` is the run with `settings[i]`. Only the fastest keeps its timeline and hosts."""
 
     settings: list[dict[str, Any]]
     runs: list[Run]
 
     @property
     def fastest(self) -> Run:
-        return min(self.runs, key=_slowness)
+        """Return the first of the fastest runs. One that failed counts only if all did."""
+        return min(self.runs, key=_speed_rank)
 
     @property
     def nodes_pay_up_to(self) -> int | None:
-        """The size past which no larger one gives half of the speed-up that its nodes should.
+        """Return the size past which no larger cluster gives half of the ideal extra speed-up.
 
-        Each size is judged by its fastest run. It is None unless several sizes were run.
+        Each size is judged by its fastest run. The result is None unless several sizes were run.
         """
-        times: dict[int, float] = {}
-        for run in (run for run in self.runs if not run.failure and run.seconds):
-            times[run.nodes] = min(run.seconds, times.get(run.nodes, math.inf))
-        sizes = sorted(times)
-        for size in sizes if sizes[1:] else ():
-            gains = ((times[size] / times[x] - 1) / (x / size - 1) for x in sizes if x > size)
-            if max(gains, default=0) < LEAST_EFFICIENCY:
+        best_seconds: dict[int, float] = {}
+        for run in self.runs:
+            if run.seconds and not run.failure:
+                best_seconds[run.nodes] = min(run.seconds, best_seconds.get(run.nodes, math.inf))
+        sizes = sorted(best_seconds)
+        if len(sizes) < 2:
+            return None
+
+        def efficiency(size: int, larger: int) -> float:
+            extra_speed = best_seconds[size] / best_seconds[larger] - 1
+            extra_nodes = larger / size - 1
+            return extra_speed / extra_nodes
+
+        for size in sizes[:-1]:
+            if all(efficiency(size, larger) < _MIN_EFFICIENCY for larger in sizes if larger > size):
                 return size
-        return None
+        return sizes[-1]
 
 
 def sweep(
@@ -51,34 +60,51 @@ def sweep(
     *,
     seed: int = 0,
     chain: bool = False,
-    progress: Progress | None = None,
+    progress: ProgressCallback | None = None,
     finished: Callable[[dict[str, Any], Run], None] | None = None,
 ) -> Sweep:
-    """`settings` has the values to try for each name, as in `{"nodes": [2, 4, 8]}`.
+    """Simulate every combination of the values in `settings`, such as `{"nodes": [2, 4, 8]}`.
 
-    `finished` is given each run's settings and all of the run, as it ends.
+    All combinations are validated before the first runs. As each run ends, `finished` is given its
+    settings and the run, with its timeline.
     """
-    settings = {
-        name: x if isinstance(x, list | tuple | range) else [x] for name, x in settings.items()
-    }
-    if not 0 < (count := math.prod(map(len, settings.values()))) <= MOST_RUNS:
-        raise SpecError(f"the settings make {count:,} runs; give from 1 to {MOST_RUNS:,}")
+    combinations = _combinations(settings)
     documents = cluster_document(cluster), job_documents(jobs)
-    cells = [
-        dict(zip(settings, values, strict=True)) for values in itertools.product(*settings.values())
+    configs = [
+        validate_documents(*apply_overrides(*documents, combination), chain=chain)
+        for combination in combinations
     ]
-    checked = [check_all(*changed(*documents, cell), chain=chain) for cell in cells]
     runs: list[Run] = []
     fastest = 0
-    for cell, one in zip(cells, checked, strict=True):
-        runs.append(Simulation(*one, seed, None).run(progress))
+    for index, (cluster_config, job_configs) in enumerate(configs):
+        runs.append(Simulation(cluster_config, job_configs, seed, scheduler=None).run(progress))
         if finished:
-            finished(cell, runs[-1])
-        if runs[1:]:
-            fastest, slower = sorted([fastest, len(runs) - 1], key=lambda n: _slowness(runs[n]))
-            runs[slower] = replace(runs[slower], timeline=[], hosts=[])
-    return Sweep(cells, runs)
+            finished(combinations[index], runs[index])
+        # Timelines are large, so each is dropped as soon as a faster run is known.
+        if _speed_rank(runs[index]) < _speed_rank(runs[fastest]):
+            runs[fastest] = _drop_timeline(runs[fastest])
+            fastest = index
+        elif index != fastest:
+            runs[index] = _drop_timeline(runs[index])
+    return Sweep(combinations, runs)
 
 
-def _slowness(run: Run) -> tuple[bool, float]:
+def _combinations(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return the settings of each run. A single value stands for a list of just that."""
+    choices = [
+        values if isinstance(values, list | tuple | range) else [values]
+        for values in settings.values()
+    ]
+    count = math.prod(len(values) for values in choices)
+    if not 0 < count <= MAX_RUNS:
+        raise SpecError(f"the settings make {count:,} runs; give from 1 to {MAX_RUNS:,}")
+    return [dict(zip(settings, values, strict=True)) for values in itertools.product(*choices)]
+
+
+def _speed_rank(run: Run) -> tuple[bool, float]:
+    """Return a key that sorts runs from the fastest to the slowest, and failed ones last."""
     return run.failure is not None, run.seconds
+
+
+def _drop_timeline(run: Run) -> Run:
+    return replace(run, timeline=[], hosts=[])

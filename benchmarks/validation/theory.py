@@ -8,7 +8,7 @@ import numpy as np
 import simpy
 
 from benchmarks.validation import table
-from mrtool_sim.dataflow.records import distinct_keys, distinct_keys_roughly
+from mrtool_sim.dataflow.records import approximate_distinct_keys, distinct_keys
 from mrtool_sim.hardware.resources import Meter, Resource, Stage
 
 QUEUES = [(1, 0.5, True), (1, 0.8, True), (1, 0.8, False), (4, 0.7, True), (4, 0.7, False)]
@@ -57,7 +57,7 @@ def section():
         draws = (np.bincount(generator.integers(groups, size=records)) for _ in range(1000))
         mean, margin = with_margin([float(np.count_nonzero(one)) for one in draws])
         formulas = (
-            f"{one(records, groups):,.1f}" for one in (distinct_keys, distinct_keys_roughly)
+            f"{one(records, groups):,.1f}" for one in (distinct_keys, approximate_distinct_keys)
         )
         keys.append([f"{records:,}", *formulas, f"{mean:,.1f} ± {margin:.1f}"])
     return f"""## Theory

@@ -7,20 +7,20 @@ from numpy.typing import NDArray
 
 from mrtool.api.frames import FeatureFrame
 from mrtool.classifier.costs import cost_matrix
-from mrtool.classifier.data.rows import HeldRows
-from mrtool.classifier.data.schema import MOST_CLASSES, FeatureSchema
+from mrtool.classifier.data.rows import InMemoryRows
+from mrtool.classifier.data.schema import MAX_CLASSES, FeatureSchema
 from mrtool.classifier.model import Model
 from mrtool.classifier.model_file import model_json
 from mrtool.classifier.predict import Predictor
-from mrtool.classifier.train import learn_all
+from mrtool.classifier.train import train_models
+from mrtool.dataset.values import cell_text
 from mrtool.engine import Settings
 from mrtool.errors import InputError
 from mrtool.jit import Floats, Ints, compile_missing
-from mrtool.options.training import TrainingOptions
+from mrtool.options.learners import TrainingOptions
 from mrtool.output.destination import write_file
 from mrtool.output.writers.model import model_text
 from mrtool.readers.inputs import PathLike
-from mrtool.readers.to_text import cell_text
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -85,14 +85,14 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_consistent_length(frame.columns[0], y)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        if len(self.classes_) > MOST_CLASSES:
-            raise InputError(f"y has {len(self.classes_):,} classes; give up to {MOST_CLASSES:,}")
+        if len(self.classes_) > MAX_CLASSES:
+            raise InputError(f"y has {len(self.classes_):,} classes; give up to {MAX_CLASSES:,}")
         compile_missing()
         names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(len(frame.columns))])
         classes = tuple(map(cell_text, self.classes_.tolist()))
         schema = FeatureSchema(frame.features(names), label, classes)
         block = frame.block(schema)._replace(labels=labels.astype(np.int32))
-        [model] = learn_all(HeldRows(block, self._memory_bytes()), schema, [training])
+        [model] = train_models(InMemoryRows(block, self._memory_bytes()), schema, [training])
         self.model_: Model = model
         return self
 
@@ -138,7 +138,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             cell_text(actual): {cell_text(predicted): cost for predicted, cost in row.items()}
             for actual, row in self.costs.items()
         }
-        return cost_matrix(by_name, self.model_.heading.classes)
+        return cost_matrix(by_name, self.model_.schema.classes)
 
     def _predictions(self, data: Any) -> tuple[Ints, Floats]:
         """Return each row's class, as a position in `classes_`, and its probabilities."""
@@ -146,7 +146,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         frame = FeatureFrame(data, self)
         validate_data(self, data, reset=False, skip_check_array=True)
         predictor = Predictor(self.model_, self._cost_matrix(), explains=False)
-        block = frame.block(self.model_.heading)
+        block = frame.block(self.model_.schema)
         slices = [one for _, one in predictor.predict(block, self._memory_bytes())]
         return (
             np.concatenate([one.labels[one.outcomes] for one in slices]),

@@ -8,16 +8,21 @@ from mrtool.api.models import load_model, model_digest, paths_with_stores
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.classifier.costs import read_costs
 from mrtool.classifier.data.examples import Examples
-from mrtool.classifier.data.read import read_examples, read_under
+from mrtool.classifier.data.read import read_examples, read_examples_with_schema
 from mrtool.classifier.model import Model
 from mrtool.engine import Runner
 from mrtool.errors import GateError, UsageError
-from mrtool.evaluation.cross_validation import Pooled, Scoring, cross_validate, train_and_score
+from mrtool.evaluation.cross_validation import (
+    PooledTallies,
+    ScoringSpec,
+    cross_validate,
+    train_and_score,
+)
 from mrtool.evaluation.events import EvaluationFinished, EvaluationStarted
 from mrtool.evaluation.folds import choose_folds
-from mrtool.evaluation.grid import grid_of
-from mrtool.evaluation.metrics import Evaluation, figures_of, roc_curves
-from mrtool.evaluation.tallies import score_bits
+from mrtool.evaluation.grid import expand_grid
+from mrtool.evaluation.metrics import Evaluation, compute_metrics, roc_curves
+from mrtool.evaluation.tallies import probability_bits
 from mrtool.options.classify import (
     AccuracyGateOptions,
     CostOptions,
@@ -25,10 +30,10 @@ from mrtool.options.classify import (
     LabelOptions,
 )
 from mrtool.options.declare import flag_of, takes_options
+from mrtool.options.learners import GRID_OPTIONS, TrainingOptions
 from mrtool.options.output import EVALUATION, OutputOptions
-from mrtool.options.reading import ReadOptions
+from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions
-from mrtool.options.training import GRID_OPTIONS, TrainingOptions
 from mrtool.output.destination import open_destination
 from mrtool.output.formats import choose_output, output_path
 from mrtool.output.provenance import Provenance
@@ -44,7 +49,7 @@ class _Method(NamedTuple):
     description: str
     scored: Examples
     folds: int
-    run: Callable[[Scoring], Pooled]
+    run: Callable[[ScoringSpec], PooledTallies]
 
 
 @takes_options(
@@ -95,7 +100,7 @@ def evaluate(data: Data, **keywords: Any) -> Evaluation:
             else:
                 method = _cross_validation(examples, settings, options, keywords.get("seed") or 0)
 
-        schema = method.scored.heading
+        schema = method.scored.schema
         classes = schema.classes
         matrix = None if costs is None else read_costs(costs, classes, runner)
         predictions = method.scored.table.rows * options.repeats
@@ -105,14 +110,16 @@ def evaluate(data: Data, **keywords: Any) -> Evaluation:
                 schema.label, list(classes), method.description, method.folds, described
             )
         )
-        pooled = method.run(Scoring(len(classes), matrix, score_bits(predictions, len(classes))))
+        pooled = method.run(
+            ScoringSpec(len(classes), matrix, probability_bits(predictions, len(classes)))
+        )
 
         grid = [
-            figures_of(tally, classes, matrix, one)
+            compute_metrics(tally, classes, matrix, one)
             for tally, one in zip(pooled.tallies, settings, strict=True)
         ]
         notes = list(dict.fromkeys(pooled.notes))
-        evaluation = Evaluation.of(grid, method.description, schema.label, notes)
+        evaluation = Evaluation.from_grid(grid, method.description, schema.label, notes)
         best = next(position for position, one in enumerate(grid) if evaluation.is_best(one))
         error_rates = [one.error_rate for one in grid]
         runner.emit(EvaluationFinished(error_rates, best, evaluation.kappa, evaluation.confusion))
@@ -130,10 +137,10 @@ def evaluate(data: Data, **keywords: Any) -> Evaluation:
 def _score_saved_model(
     model: Model, data: Data, read_options: ReadOptions, runner: Runner
 ) -> _Method:
-    scored = read_under(data, model.heading, read_options, runner, is_labelled=True)
+    scored = read_examples_with_schema(data, model.schema, read_options, runner, is_labelled=True)
 
-    def run(scoring: Scoring) -> Pooled:
-        return Pooled([scoring.score(model, scored.rows())], [])
+    def run(scoring: ScoringSpec) -> PooledTallies:
+        return PooledTallies([scoring.score(model, scored.rows())], [])
 
     return _Method(f"a saved model on {scored.source}", scored, 0, run)
 
@@ -146,10 +153,12 @@ def _score_on_test(
     runner: Runner,
 ) -> _Method:
     with runner.secondary_input("--test"):
-        scored = read_under(test, examples.heading, read_options, runner, is_labelled=True)
+        scored = read_examples_with_schema(
+            test, examples.schema, read_options, runner, is_labelled=True
+        )
 
-    def run(scoring: Scoring) -> Pooled:
-        return train_and_score(examples.rows(), scored.rows(), examples.heading, settings, scoring)
+    def run(scoring: ScoringSpec) -> PooledTallies:
+        return train_and_score(examples.rows(), scored.rows(), examples.schema, settings, scoring)
 
     return _Method(f"trained on {examples.source}, and tested on {scored.source}", scored, 0, run)
 
@@ -167,7 +176,7 @@ def _grid_of_settings(keywords: Mapping[str, Any]) -> list[TrainingOptions]:
     shared = {
         name: value for name, value in TrainingOptions.select(keywords).items() if name not in lists
     }
-    return grid_of(lists, shared)
+    return expand_grid(lists, shared)
 
 
 def _refuse_unused_options(keywords: Mapping[str, Any]) -> None:

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrtool.classifier.data.rows import Block
-from mrtool.classifier.data.schema import FLAGS, Feature, FeatureSchema, are_flags
-from mrtool.classifier.data.values import Vocabulary
+from mrtool.classifier.data.schema import BINARY_VALUES, Feature, FeatureSchema, are_binary
+from mrtool.classifier.data.vocabulary import Vocabulary
+from mrtool.dataset.values import cell_text
 from mrtool.errors import InputError
 from mrtool.jit import Floats, Ints
-from mrtool.readers.item_names import clean
-from mrtool.readers.to_text import cell_text
+from mrtool.readers.item_names import clean_name
 
 
 class FeatureFrame:
@@ -38,14 +38,14 @@ class FeatureFrame:
 
     def features(self, names: Sequence[str]) -> tuple[Feature, ...]:
         """Decide for each column whether it is numeric or nominal."""
-        return tuple(Feature(clean(name), self._values(n)) for n, name in enumerate(names))
+        return tuple(Feature(clean_name(name), self._values(n)) for n, name in enumerate(names))
 
     def _values(self, position: int) -> tuple[str, ...] | None:
         """Return a nominal column's values, or None for a numeric column."""
         column = self.columns[position]
         if position in self._categories or (values := _numbers(column)) is None:
             return tuple(sorted(set(_texts(column)[0]) - {""}))
-        return FLAGS if are_flags(values).all() and not np.isnan(values).all() else None
+        return BINARY_VALUES if are_binary(values).all() and not np.isnan(values).all() else None
 
     def block(self, schema: FeatureSchema) -> Block:
         """Encode the rows under a schema. Their labels are all 0."""
@@ -113,5 +113,5 @@ def _texts(column: NDArray[Any]) -> tuple[list[str], Ints]:
         )
     except TypeError as error:
         raise TypeError(f"each argument must be a string or a number ({error})") from error
-    texts = ("" if _is_missing(value) else clean(cell_text(value)) for value in positions)
+    texts = ("" if _is_missing(value) else clean_name(cell_text(value)) for value in positions)
     return ["" if text == "?" else text for text in texts], rows

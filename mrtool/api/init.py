@@ -4,14 +4,14 @@ import os
 from typing import Any
 
 from mrtool.api.run import paths_of, run_options_for, start_run
-from mrtool.dataset.save import check_target, grow_dataset, growing, save_dataset
+from mrtool.dataset.save import check_target, lock_for_append, save_dataset, save_in_place
 from mrtool.dataset.store import is_dataset
 from mrtool.dataset.summary import DatasetSummary
 from mrtool.errors import UsageError
 from mrtool.options.declare import takes_options
 from mrtool.options.init import InitOptions
 from mrtool.options.output import STDOUT
-from mrtool.options.reading import ReadOptions
+from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions
 from mrtool.readers.inputs import Data, PathLike
 from mrtool.readers.prepare import prepare
@@ -31,10 +31,10 @@ def init(data: Data, output: PathLike, **keywords: Any) -> DatasetSummary:
     with start_run(run_options_for(data, keywords), paths_of(data), path) as runner:
         check_target(path, runner.files)
         if options.append and is_dataset(path, runner.files):
-            with growing(path, runner.files) as manifest:
+            with lock_for_append(path, runner.files) as manifest:
                 dataset = prepare(data, read_options, runner, after=path)
-                grow_dataset(dataset, path, manifest, runner)
+                save_in_place(dataset, path, manifest, runner)
         else:
             dataset = prepare(data, read_options, runner)
             save_dataset(dataset, path, runner)
-        return DatasetSummary.of(dataset)
+        return DatasetSummary.from_dataset(dataset)

@@ -8,10 +8,10 @@ from mrtool.classifier.events import ModelTrained
 from mrtool.classifier.learners.mrmcar.trace import RuleitemTracer
 from mrtool.classifier.model import Model
 from mrtool.classifier.store import ModelStore
-from mrtool.classifier.train import learn, line_space
-from mrtool.classifier.update import learn_more
+from mrtool.classifier.train import encode_rows, fit_models
+from mrtool.classifier.update import fit_incrementally
 from mrtool.mining.levels import LevelFinished
-from mrtool.options.training import TrainingOptions
+from mrtool.options.learners import TrainingOptions
 from mrtool.output.formats import check_model_path
 from mrtool.readers.inputs import PathLike
 
@@ -35,23 +35,23 @@ def learn_model(
 ) -> Model:
     """Learn from the examples. With a store, learn from its rows too, and add these to it."""
     runner = examples.runner
-    encoded = line_space(examples.rows(), schema)
+    encoded = encode_rows(examples.rows(), schema)
 
     def report(level: int, rows: int, candidates: int, frequent: int, seconds: float) -> None:
         runner.emit(LevelFinished(level, rows, candidates, frequent, seconds))
 
     if store:
-        return learn_more(encoded, training, store, runner, report)
+        return fit_incrementally(encoded, training, store, runner, report)
     tracer = RuleitemTracer(examples, encoded, training) if trace else None
-    [model] = learn(encoded, [training], tracer, report)
+    [model] = fit_models(encoded, [training], tracer, report)
     return model
 
 
 def trained_event(model: Model) -> ModelTrained:
     return ModelTrained(
         learner=model.training.learner,
-        label=model.heading.label,
-        classes=len(model.heading.classes),
+        label=model.schema.label,
+        classes=len(model.schema.classes),
         rows=sum(model.class_counts),
         rules=model.size,
         notes=list(model.notes),

@@ -17,13 +17,13 @@ from mrtool.mining.query.measure_names import resolve_measures
 from mrtool.options.declare import takes_options
 from mrtool.options.output import ESTIMATE, RESULTS, OutputOptions
 from mrtool.options.query import QueryOptions
-from mrtool.options.reading import ReadOptions
+from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions
 from mrtool.output.destination import open_destination
 from mrtool.output.formats import Output, choose_output, output_path
 from mrtool.output.provenance import Provenance
 from mrtool.output.results import ResultSink, open_result_sink
-from mrtool.output.writers.estimate import ladder_text
+from mrtool.output.writers.estimate import estimates_text
 from mrtool.readers.inputs import Data
 from mrtool.readers.prepare import prepare
 
@@ -66,7 +66,7 @@ def mine(data: Data, **keywords: Any) -> Result:
         # Advice takes trial runs, so it is sought only if somebody will hear it.
         if not summary.found and (keywords.get("listeners") or run_options.events):
             advise(mining_input, query, time.monotonic() - started, runner)
-    return Result(summary, miner.legend, in_memory.stream, query, provenance)
+    return Result(summary, miner.schema, in_memory.stream, query, provenance)
 
 
 @takes_options(OutputOptions, QueryOptions, ReadOptions, RunOptions)
@@ -83,7 +83,7 @@ def estimate(data: Data, **keywords: Any) -> list[SupportEstimate]:
         mining_input = _read_input(data, query, output, read_options, runner)
         estimates = estimate_counts(mining_input, query, runner)
         if output and destination:
-            destination.write([ladder_text(estimates, query.target, output.format)])
+            destination.write([estimates_text(estimates, query.target, output.format)])
     return estimates
 
 
@@ -99,7 +99,7 @@ def _read_input(
         runner.pin(one.flag, partial(str, getattr(query, one.name)))
     runner.pin("--format", lambda: output.format if output else None)
     dataset = prepare(data, read_options, runner)
-    return MiningInput.of(dataset, query, runner, ignore_case=read_options.ignore_case)
+    return MiningInput.from_dataset(dataset, query, runner, ignore_case=read_options.ignore_case)
 
 
 def _provenance(data: Data, query: QueryOptions, keywords: Mapping[str, Any]) -> Provenance:

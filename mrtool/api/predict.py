@@ -8,13 +8,13 @@ import pyarrow as pa
 from mrtool.api.models import load_model, model_digest, paths_with_stores
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.classifier.costs import read_costs
-from mrtool.classifier.data.read import read_under
+from mrtool.classifier.data.read import read_examples_with_schema
 from mrtool.classifier.model import Model
 from mrtool.classifier.predict_job import predict_table
 from mrtool.options.classify import CostOptions
 from mrtool.options.declare import takes_options
 from mrtool.options.output import PREDICTIONS, OutputOptions
-from mrtool.options.reading import ReadOptions
+from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions
 from mrtool.output.delivery import open_delivery
 from mrtool.output.formats import choose_output, output_path
@@ -39,18 +39,20 @@ def predict(model: PathLike | Model, data: Data, **keywords: Any) -> pa.Table | 
         open_delivery(output, runner) as delivery,
     ):
         loaded = load_model(model, runner.files)
-        schema = loaded.heading
+        schema = loaded.schema
         matrix = None if costs is None else read_costs(costs, schema.classes, runner)
         format_name = output.format if output else None
         runner.pin(
             "the model, --costs or --format", lambda: (model_digest(loaded), matrix, format_name)
         )
-        examples = read_under(data, schema, read_options, runner, is_labelled=False)
-        has_ids = bool(examples.table.origin.id_columns)
+        examples = read_examples_with_schema(data, schema, read_options, runner, is_labelled=False)
+        has_ids = bool(examples.table.input_layout.id_columns)
         if delivery is None:
             columns = PredictionColumns(loaded, has_ids)
             batches = predict_table(loaded, examples, matrix, columns.encode, runner.stream)
             return pa.Table.from_batches(batches, columns.schema)
-        encode, chunks = prediction_writer(delivery.format, loaded, has_ids)
-        delivery.deliver(partial(predict_table, loaded, examples, matrix, encode), chunks)
+        writer = prediction_writer(delivery.format, loaded, has_ids)
+        delivery.deliver(
+            partial(predict_table, loaded, examples, matrix, writer.encode), writer.chunks
+        )
     return None

@@ -19,7 +19,7 @@ from mrtool.engine.events import (
     Spilled,
     TaskFinished,
 )
-from mrtool.engine.shuffle.spill import spill_bytes
+from mrtool.engine.shuffle.spill import spill_threshold_bytes
 from mrtool.sizes import MIB
 from mrtool_sim.dataflow.records import distinct_keys
 
@@ -31,7 +31,7 @@ PROFILE_VERSION = "mrtool"
 def engine_settings(settings: Settings) -> dict[str, Any]:
     """Return the Hadoop settings that correspond to the engine's."""
     return {
-        "ioSortMb": spill_bytes(settings.task_bytes) / MIB,
+        "ioSortMb": spill_threshold_bytes(settings.task_bytes) / MIB,
         "ioSortFactor": settings.sort_factor,
         "blockSize": settings.split_bytes,
     }

@@ -8,14 +8,14 @@ import pyarrow as pa
 
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.errors import UsageError
-from mrtool.mining.measures import HOLDOUT, MEASURES, USUAL_MEASURES
+from mrtool.mining.measures import DEFAULT_MEASURES, HOLDOUT_PREFIX, MEASURES
 from mrtool.mining.query.measure_names import find_measure
-from mrtool.mining.query.taxonomy import extend
+from mrtool.mining.query.taxonomy import apply_taxonomy
 from mrtool.mining.recommend import Recommender
 from mrtool.mining.saved.load import read_results
 from mrtool.options.declare import takes_options
 from mrtool.options.output import SUGGESTIONS, OutputOptions
-from mrtool.options.reading import ReadOptions
+from mrtool.options.read import ReadOptions
 from mrtool.options.recommend import RecommendOptions
 from mrtool.options.run import RunOptions
 from mrtool.output.delivery import open_delivery
@@ -39,7 +39,7 @@ def recommend(rules: Any, data: Data, **keywords: Any) -> pa.Table | None:
     ['jam']
     """
     options = RecommendOptions.from_keywords(keywords)
-    known_measures = (*MEASURES["rules"], *(HOLDOUT + name for name in MEASURES["rules"]))
+    known_measures = (*MEASURES["rules"], *(HOLDOUT_PREFIX + name for name in MEASURES["rules"]))
     sort = find_measure(options.sort, known_measures, "--sort")
     output = choose_output(OutputOptions.from_keywords(keywords), SUGGESTIONS)
     read_options = ReadOptions.from_keywords(keywords)
@@ -55,10 +55,10 @@ def recommend(rules: Any, data: Data, **keywords: Any) -> pa.Table | None:
     ):
         format_name = output.format if output else None
         runner.pin("--top, --sort, --taxonomy or --format", lambda: (options, format_name))
-        saved = read_results(rules, ("count", *USUAL_MEASURES["rules"], sort), runner)
+        saved = read_results(rules, ("count", *DEFAULT_MEASURES["rules"], sort), runner)
         dataset = prepare(data, read_options, runner, keep_ids=True, known_items=saved.names)
         if options.taxonomy is not None:
-            dataset, _ = extend(dataset, options.taxonomy, ignore_case, runner)
+            dataset, _ = apply_taxonomy(dataset, options.taxonomy, ignore_case, runner)
         recommender = Recommender(saved, dataset, sort, runner, ignore_case=ignore_case)
         if delivery is None:
             columns = SuggestionColumns(recommender.names, recommender.measures)

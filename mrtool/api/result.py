@@ -12,12 +12,14 @@ import pyarrow as pa
 from mrtool.engine import Runner
 from mrtool.engine.storage.locations import is_remote, local_path
 from mrtool.errors import UsageError
-from mrtool.mining.miner import Miner, MiningFinished, ResultSchema
-from mrtool.mining.results.job import unchanged
+from mrtool.mining.events import MiningFinished
+from mrtool.mining.miner import Miner
+from mrtool.mining.results.job import identity_encoder
+from mrtool.mining.results.schema import ResultSchema
 from mrtool.options.query import QueryOptions
 from mrtool.output.provenance import Provenance
 from mrtool.output.results import save_results
-from mrtool.output.writers.columns import Columns
+from mrtool.output.writers.results import ResultColumns
 from mrtool.readers.inputs import PathLike
 
 
@@ -32,7 +34,7 @@ class MemorySink:
         return query
 
     def write(self, miner: Miner) -> MiningFinished:
-        with closing(miner.results(unchanged, self._runner.stream)) as batches:
+        with closing(miner.results(identity_encoder, self._runner.stream)) as batches:
             self.stream = _map_to_unnamed_file(batches, self._runner.settings.scratch)
         return miner.summary
 
@@ -96,7 +98,7 @@ class Result:
 
     def to_reader(self) -> pa.RecordBatchReader:
         """Return the results as a stream of Arrow batches."""
-        columns = Columns(self._schema)
+        columns = ResultColumns(self._schema)
         return pa.RecordBatchReader.from_batches(columns.schema, map(columns, self._batches()))
 
     def to_arrow(self) -> pa.Table:

@@ -20,12 +20,12 @@ from mrtool.output.destination import open_destination, write_file
 from mrtool.output.formats import choose_format, choose_output, output_path
 from mrtool.output.provenance import Provenance
 from mrtool.output.render import render_simulation
-from mrtool.output.simulation_events import Herald
+from mrtool.output.simulation_events import SimulationEmitter
 from mrtool.output.writers.documents import json_document
 from mrtool.output.writers.simulation import timeline_chunks
 from mrtool_sim.config.job import JobConfig
 from mrtool_sim.config.load import Document, Source, cluster_document, job_documents
-from mrtool_sim.config.overrides import changed, parse_value
+from mrtool_sim.config.overrides import apply_overrides, parse_value
 
 
 @takes_options(OutputOptions, SimulateOptions, EventOptions)
@@ -54,7 +54,7 @@ def simulate(jobs: Source | Sequence[Source] = (), **keywords: Any) -> mrtool_si
         cluster, job_list = _apply_engine_options(*_load(jobs, options), options)
         if options.write is not None:
             single_values = {name: values[0] for name, values in overrides.items()}
-            _write_files(options.write, *changed(cluster, job_list, single_values))
+            _write_files(options.write, *apply_overrides(cluster, job_list, single_values))
             return None
         with ExitStack() as stack:
             event_options = EventOptions.from_keywords(keywords)
@@ -94,7 +94,7 @@ def _sweep(
 ) -> mrtool_sim.Sweep:
     callbacks: dict[str, Any] = {}
     if listeners:
-        announcer = Herald(listeners, math.prod(map(len, overrides.values())))
+        announcer = SimulationEmitter(listeners, math.prod(map(len, overrides.values())))
         callbacks = {"progress": announcer.progress, "finished": announcer.finished}
     return mrtool_sim.sweep(
         cluster, jobs, overrides, seed=options.seed, chain=options.chain, **callbacks
@@ -141,14 +141,14 @@ def _apply_engine_options(
     settings = Settings.from_options(workers=options.workers, memory=options.memory)
     if options.workers is not None:
         slots = {"maxMapper": settings.slots, "maxReducer": settings.slots}
-        cluster, _ = changed(cluster, [], slots)
+        cluster, _ = apply_overrides(cluster, [], slots)
     if options.memory is not None:
         jobs = [_with_budget(job, settings) for job in jobs]
     return cluster, jobs
 
 
 def _with_budget(document: Document, settings: Settings) -> Document:
-    job = document.checked(JobConfig)
+    job = document.validate(JobConfig)
     if job.hadoop_version != PROFILE_VERSION:
         raise UsageError("--memory is for jobs from --profile; for others use --set ioSortMb=N")
     maps = 1

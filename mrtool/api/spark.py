@@ -9,7 +9,7 @@ from mrtool.engine.runners.spark.runner import SparkRunner
 from mrtool.engine.runners.spark.session import (
     TIMEOUT_SECONDS,
     TIMEOUT_WITH_ARCHIVES_SECONDS,
-    Request,
+    SessionRequest,
     is_local,
     session_for,
 )
@@ -26,7 +26,7 @@ def start_spark_runner(
     timeout = options.spark_timeout
     if timeout is None:
         timeout = TIMEOUT_WITH_ARCHIVES_SECONDS if "spark.archives" in conf else TIMEOUT_SECONDS
-    request = Request(
+    request = SessionRequest(
         options.master, conf, timeout, options.workers, options.memory, options.scratch
     )
     users_session = None if isinstance(options.runner, str) else options.runner

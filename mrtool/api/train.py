@@ -10,25 +10,25 @@ from mrtool.api.models import load_model
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.atomic import StagedPath
 from mrtool.classifier.data.discretize import find_cuts
-from mrtool.classifier.data.read import read_examples, read_under
+from mrtool.classifier.data.read import read_examples, read_examples_with_schema
 from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.model import STORE_SUFFIX, Model
 from mrtool.classifier.model_file import model_json
 from mrtool.classifier.store import new_store
-from mrtool.classifier.train import cut_heading
+from mrtool.classifier.train import discretized_schema
 from mrtool.engine.storage.locations import is_uri
 from mrtool.errors import UsageError
-from mrtool.options.classify import TrainOptions
+from mrtool.options.classify import TrainCommandOptions
 from mrtool.options.declare import takes_options
+from mrtool.options.learners import TrainingOptions
 from mrtool.options.output import STDOUT
-from mrtool.options.reading import ReadOptions
+from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions
-from mrtool.options.training import TrainingOptions
 from mrtool.output.destination import open_destination
 from mrtool.readers.inputs import Data, PathLike
 
 
-@takes_options(TrainOptions, TrainingOptions, ReadOptions, RunOptions)
+@takes_options(TrainCommandOptions, TrainingOptions, ReadOptions, RunOptions)
 def train(data: Data, output: PathLike | None = None, **keywords: Any) -> Model:
     """Learn rules that predict a table's `label`, which by default is its last column.
 
@@ -39,7 +39,7 @@ def train(data: Data, output: PathLike | None = None, **keywords: Any) -> Model:
     >>> train(rows).size
     2
     """
-    options = TrainOptions.from_keywords(keywords)
+    options = TrainCommandOptions.from_keywords(keywords)
     read_options = ReadOptions.from_keywords(keywords)
     path = model_path(output)
     template = None if options.like is None else load_model(options.like)
@@ -53,20 +53,20 @@ def train(data: Data, output: PathLike | None = None, **keywords: Any) -> Model:
         open_destination(path, runner.files) as destination,
         ExitStack() as stack,
     ):
-        template_schema = template.heading if template else None
+        template_schema = template.schema if template else None
         runner.pin(
             "the settings", lambda: (training, options.label, options.updatable, template_schema)
         )
         if template_schema is None:
             examples = read_examples(data, options.label, read_options, runner)
-            cut_points = find_cuts(examples.rows(), examples.heading)
-            schema = cut_heading(examples.heading, cut_points, training)
+            cut_points = find_cuts(examples.rows(), examples.schema)
+            schema = discretized_schema(examples.schema, cut_points, training)
         else:
             schema = _without_values(template_schema)
-            examples = read_under(
+            examples = read_examples_with_schema(
                 data, schema, read_options, runner, is_labelled=True, learns_values=True
             )
-            schema = examples.heading
+            schema = examples.schema
 
         staged_store = None
         if options.updatable:
@@ -74,7 +74,7 @@ def train(data: Data, output: PathLike | None = None, **keywords: Any) -> Model:
             with new_store(staged_store.path) as store:
                 model = learn_model(examples, schema, training, store)
                 store.commit()
-                store.forget_old()
+                store.drop_old_generations()
         else:
             model = learn_model(examples, schema, training, None, trace=options.trace)
 
@@ -88,7 +88,7 @@ def train(data: Data, output: PathLike | None = None, **keywords: Any) -> Model:
 
 
 def _choose_settings(
-    options: TrainOptions, template: Model | None, keywords: Mapping[str, Any]
+    options: TrainCommandOptions, template: Model | None, keywords: Mapping[str, Any]
 ) -> TrainingOptions:
     if template is None:
         training = TrainingOptions.from_keywords(keywords)

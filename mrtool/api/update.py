@@ -8,16 +8,16 @@ from typing import Any
 from mrtool.api.learn import learn_model, model_path, trained_event
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.atomic import StagedPath
-from mrtool.classifier.data.read import read_under
+from mrtool.classifier.data.read import read_examples_with_schema
 from mrtool.classifier.model import STORE_SUFFIX, Model
 from mrtool.classifier.model_file import model_json, read_model
 from mrtool.classifier.store import open_store
-from mrtool.classifier.update import whole_heading
+from mrtool.classifier.update import stored_schema
 from mrtool.engine.storage.locations import is_uri
 from mrtool.errors import UsageError
 from mrtool.options.declare import takes_options
 from mrtool.options.output import STDOUT
-from mrtool.options.reading import ReadOptions
+from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions
 from mrtool.output.destination import Destination
 from mrtool.readers.inputs import Data, PathLike
@@ -49,20 +49,20 @@ def update(model: PathLike, data: Data, output: PathLike | None = None, **keywor
             store_copy = stack.enter_context(StagedPath(new_path + STORE_SUFFIX))
             shutil.copyfile(old_path + STORE_SUFFIX, store_copy.path)
             store = stack.enter_context(open_store(store_copy.path, old_model.store))
-        examples = read_under(
-            data, whole_heading(store), read_options, runner, is_labelled=True, learns_values=True
+        examples = read_examples_with_schema(
+            data, stored_schema(store), read_options, runner, is_labelled=True, learns_values=True
         )
-        new_model = learn_model(examples, examples.heading, old_model.training, store)
+        new_model = learn_model(examples, examples.schema, old_model.training, store)
 
         destination.write([model_json(new_model)])
         store.commit()
         if store_copy:
-            store.forget_old()
+            store.drop_old_generations()
             store_copy.commit()
             destination.finish()
         else:
             # Until the new model has its name, the store must still serve the old one.
             destination.finish()
-            store.forget_old()
+            store.drop_old_generations()
         runner.emit(trained_event(new_model))
     return new_model

@@ -1,4 +1,4 @@
-"""What training and predicting tell their listeners."""
+"""The events that training and predicting emit. Their names and fields are those of the log."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from mrtool.engine import Event
 
 @dataclass(frozen=True)
 class RowsUnlabelled(Event):
-    """Some rows have no label, and are left out."""
+    """Some `rows` have nothing in the column `label`, and are left out."""
 
     rows: int
     label: str
@@ -15,7 +15,7 @@ class RowsUnlabelled(Event):
 
 @dataclass(frozen=True)
 class ValuesUnknown(Event):
-    """A column has values that training did not see, which match no rule."""
+    """A column has a number of `values` that training did not see, and that meet no condition."""
 
     column: str
     examples: list[str]
@@ -24,7 +24,7 @@ class ValuesUnknown(Event):
 
 @dataclass(frozen=True)
 class ModelTrained(Event):
-    """`notes` say what was chosen or limited."""
+    """A model has been trained or updated. Its `notes` say what was chosen or limited."""
 
     learner: str
     label: str
@@ -36,7 +36,7 @@ class ModelTrained(Event):
 
 @dataclass(frozen=True)
 class RowsPredicted(Event):
-    """`by_default` of the rows were decided by no rule but the last."""
+    """All `rows` have been predicted, and the default rule alone decided `by_default` of them."""
 
     rows: int
     by_default: int

@@ -1,5 +1,11 @@
-"""A classifier: rules over items, with the counts of training rows behind each."""
+"""A trained classifier: rules, with the counts of the training rows behind each.
 
+A model is one of two kinds. In a decision list the first rule that matches a row decides, or under
+`--predict group` all that match vote. In an additive model every rule has a weight for each class,
+and a row's scores are the sums over the rules that match it.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -7,36 +13,42 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mrtool.classifier.data.item_space import bodies_of, items_of
 from mrtool.classifier.data.schema import FeatureSchema
-from mrtool.classifier.kernels.bitsets import Bodies, Items
+from mrtool.classifier.data.vertical import condition_table, pack_antecedents
+from mrtool.classifier.kernels.bitsets import Antecedents, ConditionTable
 from mrtool.jit import Floats, Ints, Longs
-from mrtool.options.training import TrainingOptions
+from mrtool.options.learners import TrainingOptions
 
 STORE_SUFFIX = ".store"
+"""An updatable model's store has the model's path, followed by this."""
 
 
-class Test(NamedTuple):
-    """An item: a column's code is from `low` to `high`."""
+class FeatureCondition(NamedTuple):
+    """A row meets it if its code for a feature is from `low` to `high`, both included.
 
-    column: int
+    One form thus serves for a nominal value, for a range of intervals, and for a missing cell.
+    """
+
+    feature: int
     low: int
     high: int
 
 
 class Rule(NamedTuple):
-    body: tuple[Test, ...]
+    """IF a row meets every condition of `antecedent`, THEN its class is `label`."""
+
+    antecedent: tuple[FeatureCondition, ...]
     label: int
     counts: tuple[int, ...]
-    """For each class, the training rows behind it."""
+    """For each class, the training rows behind the rule."""
     weights: tuple[float, ...] | None = None
-    """What it adds to each class's score, if the model is boosted."""
+    """In an additive model, what the rule adds to each class's score."""
     probabilities: tuple[float, ...] | None = None
-    """In place of the shares of `counts`, if the model is compact."""
+    """The probability of each class, if that is not simply its share of `counts`."""
 
 
 class StoreLink(NamedTuple):
-    """Which store a model can be updated from, and the state of it that the model has learnt."""
+    """The store that a model can be updated from, and the generation that the model has learnt."""
 
     identity: str
     generation: int
@@ -44,58 +56,75 @@ class StoreLink(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    """The last rule has no tests. It is the default of a list, and the base of weighted rules."""
+    """A classifier. Its last rule is the default rule, whose antecedent is empty.
 
-    heading: FeatureSchema
+    In a decision list that decides the rows that no other rule matches. In an additive model it
+    matches every row, and so its weights are the intercepts.
+    """
+
+    schema: FeatureSchema
     training: TrainingOptions
     class_counts: tuple[int, ...]
+    """The number of training rows of each class."""
     rules: tuple[Rule, ...]
     notes: tuple[str, ...] = ()
-    """What training chose or limited."""
+    """Sentences that say what training chose or limited."""
     store: StoreLink | None = None
 
     @property
     def size(self) -> int:
-        """The rules, apart from the last."""
+        """The number of rules, not counting the default rule."""
         return len(self.rules) - 1
 
+    @property
+    def is_additive(self) -> bool:
+        """Whether the rules have weights, and so are summed rather than tried in order."""
+        return self.rules[-1].weights is not None
+
     @cached_property
-    def arrays(self) -> tuple[Items, Bodies]:
-        numbers: dict[Test, int] = {}
-        lists = [[numbers.setdefault(x, len(numbers)) for x in rule.body] for rule in self.rules]
-        return items_of(list(numbers)), bodies_of(lists)
+    def packed_rules(self) -> tuple[ConditionTable, Antecedents]:
+        """The antecedents of all rules, in the kernels' form."""
+        ids: dict[FeatureCondition, int] = {}
+        antecedents = []
+        for rule in self.rules:
+            for condition in rule.antecedent:
+                ids.setdefault(condition, len(ids))
+            antecedents.append([ids[condition] for condition in rule.antecedent])
+        return condition_table(list(ids)), pack_antecedents(antecedents)
 
     def with_notes(self, *notes: str) -> "Model":
+        """Return a copy with more notes, which go before its own."""
         return replace(self, notes=(*notes, *self.notes))
 
 
-def bodies_as_tests(items: Items, bodies: Bodies) -> list[tuple[Test, ...]]:
-    """Each body with its columns in order, and the two sides of an interval as one test."""
-    tests = list(map(Test, *(values.tolist() for values in items)))
-    numbers, found = bodies.items.tolist(), []
-    for start, stop in pairwise(bodies.offsets.tolist()):
-        joined: dict[int, Test] = {}
-        for test in sorted(map(tests.__getitem__, numbers[start:stop])):
-            other = joined.setdefault(test.column, test)
-            if other is not test:
-                joined[test.column] = test._replace(high=min(test.high, other.high))
-        found.append(tuple(joined.values()))
-    return found
+def unpack_antecedents(
+    conditions: ConditionTable, antecedents: Antecedents
+) -> list[tuple[FeatureCondition, ...]]:
+    """Return antecedents as a `Rule` holds them: sorted by feature, with one condition on each."""
+    by_id = list(map(FeatureCondition, *(values.tolist() for values in conditions)))
+    ids = antecedents.conditions.tolist()
+    return [
+        _merge_ranges([by_id[number] for number in ids[start:stop]])
+        for start, stop in pairwise(antecedents.offsets.tolist())
+    ]
 
 
-def preference(heading: FeatureSchema, class_counts: Longs | tuple[int, ...]) -> Longs:
-    """The classes in the order in which they win ties: the commoner first, and then by name."""
-    classes = heading.classes
-    return np.array(sorted(range(len(classes)), key=lambda c: (-class_counts[c], classes[c])))
+def _merge_ranges(conditions: Iterable[FeatureCondition]) -> tuple[FeatureCondition, ...]:
+    """Intersect the conditions on each feature, so that `x > 2 AND x <= 5` is `2 < x <= 5`."""
+    merged: dict[int, FeatureCondition] = {}
+    for condition in sorted(conditions):  # so a later one has the greater `low`
+        if condition.feature in merged:
+            condition = condition._replace(high=min(condition.high, merged[condition.feature].high))
+        merged[condition.feature] = condition
+    return tuple(merged.values())
 
 
-def likeliest(scores: Floats | Ints | Longs, preferred: Longs) -> Ints:
-    """The best class for each row of a matrix."""
-    return np.asarray(preferred[scores[:, preferred].argmax(1)], np.int32)
+def tie_break_order(schema: FeatureSchema, class_counts: Longs | tuple[int, ...]) -> Longs:
+    """Return the classes in the order in which they win ties: the commoner first, then by name."""
+    labels = range(len(schema.classes))
+    return np.array(sorted(labels, key=lambda label: (-class_counts[label], schema.classes[label])))
 
 
-def listed_rules(
-    bodies: list[tuple[Test, ...]], counts: Longs, preferred: Longs
-) -> tuple[Rule, ...]:
-    labels = likeliest(counts, preferred).tolist()
-    return tuple(map(Rule, bodies, labels, map(tuple, counts.tolist())))
+def best_classes(scores: Floats | Ints | Longs, tie_order: Longs) -> Ints:
+    """Return the class with the highest score in each row of a matrix."""
+    return np.asarray(tie_order[scores[:, tie_order].argmax(axis=1)], np.int32)

@@ -1,38 +1,43 @@
-"""What an update needs, in an SQLite file beside the model: line space, and the counts of bodies.
+"""A model's store: an SQLite file beside it, with the rows and the counts that an update needs.
 
 Each update is a generation, and the model names the one that it has learnt. An update first
 commits its generation, then replaces the model, and only then drops what the old model needed.
 So whenever it is killed, the model that is on disk finds its own generation whole.
+
+Rows add up over the generations. Of the schema and the counts, each generation has its own.
+`store_records` describes what is stored.
 """
 
-import io
-import math
 import os
-import re
 import sqlite3
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from mrtool.classifier.data.rows import Arrays
+from mrtool.classifier.data.rows import Block, NamedArrays
 from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.model import StoreLink
-from mrtool.dataset.transactions import MOST_BASKETS, are_below
+from mrtool.classifier.store_records import (
+    BLOCK_KIND,
+    SCHEMA_KIND,
+    are_valid_counts,
+    counts_kind,
+    is_valid_block,
+    is_valid_schema,
+    record_from_bytes,
+    record_to_bytes,
+)
 from mrtool.errors import InputError, RunError
+from mrtool.jit import Ints
 
 VERSION = 1
-LINES, VALUES = "lines", "values"
-_NPY_HEADER = re.compile(
-    rb"\x93NUMPY\x01\0\{'descr': '([<|][iu][1248])', 'fortran_order': (True|False), "
-    rb"'shape': \((\d{1,9},(?: \d{1,9})?)\), \} *\n"
-)
-_SCHEMA = f"""
+_CREATE_TABLES = f"""
 PRAGMA page_size = 8192;
 PRAGMA user_version = {VERSION};
 CREATE TABLE model (identity TEXT, generation INTEGER);
@@ -41,127 +46,112 @@ CREATE INDEX by_kind ON arrays (kind, generation);
 """
 
 
+class StoredCounts(NamedTuple):
+    """The class counts of some antecedents of one length. All three fields are matrices."""
+
+    conditions: NDArray[Any]
+    """A row (feature, low, high) for each condition id."""
+    antecedents: NDArray[Any]
+    counts: Ints
+
+
 class ModelStore:
-    """Named arrays, by kind. It reads the model's generation, and writes the next."""
+    """An open store, which reads the model's generation and writes the next.
+
+    `link` is what the next model must hold. Whatever is read has been checked, and damage raises
+    InputError.
+    """
 
     def __init__(self, path: str, connection: sqlite3.Connection, link: StoreLink) -> None:
-        self._path, self._connection, self._old = path, connection, link.generation
+        self._path = path
+        self._connection = connection
+        self._old_generation = link.generation
         self.link = link._replace(generation=link.generation + 1)
 
     @cached_property
-    def _heading(self) -> FeatureSchema:
+    def schema(self) -> FeatureSchema:
+        """The schema of the stored rows, with every value. A new store has none to read."""
         try:
-            (arrays,) = self._stored(VALUES)
-            heading = FeatureSchema.from_json(orjson.loads(arrays["text"].tobytes()))
-            if _is_heading(heading):
-                return heading
-        except InputError:
+            (arrays,) = self._read(SCHEMA_KIND)
+            schema = FeatureSchema.from_json(orjson.loads(arrays["text"].tobytes()))
+            is_valid = is_valid_schema(schema)
+        except InputError:  # which is a ValueError too, and already names the damage
             raise
         except (KeyError, TypeError, ValueError) as error:
-            raise damaged(self._path, "its columns cannot be read") from error
-        raise damaged(self._path, "its columns cannot be read")
+            raise _damaged(self._path, "its columns cannot be read") from error
+        if not is_valid:
+            raise _damaged(self._path, "its columns cannot be read")
+        return schema
 
-    def add(self, kind: str, **arrays: NDArray[Any]) -> None:
-        buffer = io.BytesIO()
-        for values in arrays.values():
-            np.save(buffer, values, allow_pickle=False)
-        data = buffer.getbuffer()
-        row = kind, self.link.generation, " ".join(arrays), zlib.crc32(data), data
-        self._connection.execute("INSERT INTO arrays VALUES (?, ?, ?, ?, ?)", row)
+    def add_schema(self, schema: FeatureSchema) -> None:
+        self._add(SCHEMA_KIND, text=np.frombuffer(orjson.dumps(schema.to_json()), np.uint8))
 
-    def read(self, kind: str) -> Iterator[Arrays]:
-        """Lines add up over the generations. Of the other kinds each generation has its own."""
-        for arrays in self._stored(kind):
-            heading = self._heading  # which a new store lacks, and has no use for
-            if kind == LINES and not _are_lines(arrays, heading):
-                raise damaged(self._path, "its rows do not fit its columns")
-            if kind not in (LINES, VALUES) and not _are_counts(arrays, heading, kind):
-                raise damaged(self._path, "its counts do not fit its columns")
-            yield arrays
+    def add_block(self, block: Block) -> None:
+        """Add rows that are encoded and sorted by class."""
+        self._add(BLOCK_KIND, codes=block.codes, labels=block.labels.astype(np.int16))
 
-    def _stored(self, kind: str) -> Iterator[Arrays]:
-        query = (
-            "SELECT names, crc32, data FROM arrays WHERE kind = ? AND generation BETWEEN ? AND ?"
-        )
-        first = 0 if kind == LINES else self._old
-        for names, checksum, data in self._connection.execute(query, (kind, first, self._old)):
-            if (type(names), type(data)) != (str, bytes) or zlib.crc32(data) != checksum:
-                raise damaged(self._path, "a checksum is wrong")
-            buffer = io.BytesIO(data)
-            try:
-                arrays = {name: _next_array(buffer) for name in names.split()}
-            except ValueError as error:
-                raise damaged(self._path, "an array cannot be read") from error
-            yield arrays
+    def read_blocks(self) -> Iterator[Block]:
+        """Yield all of the rows that the model has learnt."""
+        for arrays in self._read(BLOCK_KIND):
+            if not is_valid_block(arrays, self.schema):
+                raise _damaged(self._path, "its rows do not fit its columns")
+            labels = arrays["labels"].astype(np.int32)
+            yield Block(np.empty((0, len(labels))), arrays["codes"], labels)
+
+    def add_counts(self, counted: StoredCounts) -> None:
+        antecedents = counted.antecedents.astype(np.min_scalar_type(len(counted.conditions)))
+        kind = counts_kind(antecedents.shape[1])
+        self._add(kind, items=counted.conditions, bodies=antecedents, counts=counted.counts)
+
+    def read_counts(self, length: int) -> Iterator[StoredCounts]:
+        """Yield the counts of the antecedents of some length that the model's training tried."""
+        for arrays in self._read(counts_kind(length)):
+            if not are_valid_counts(arrays, self.schema, length):
+                raise _damaged(self._path, "its counts do not fit its columns")
+            yield StoredCounts(arrays["items"], arrays["bodies"], arrays["counts"])
 
     def commit(self) -> None:
+        """Make what has been added durable. Call it before the new model is put in place."""
         self._connection.execute("COMMIT")
 
-    def forget_old(self) -> None:
-        """Call it once the new model is in place."""
+    def drop_old_generations(self) -> None:
+        """Delete what only the old model needed. Call it once the new model is in place."""
         generation = self.link.generation
         self._connection.execute("BEGIN")
         self._connection.execute("UPDATE model SET generation = ?", [generation])
         self._connection.execute(
-            "DELETE FROM arrays WHERE kind != ? AND generation < ?", [LINES, generation]
+            "DELETE FROM arrays WHERE kind != ? AND generation < ?", [BLOCK_KIND, generation]
         )
         self.commit()
 
+    def _add(self, kind: str, **arrays: NDArray[Any]) -> None:
+        data = record_to_bytes(arrays)
+        row = (kind, self.link.generation, " ".join(arrays), zlib.crc32(data), data)
+        self._connection.execute("INSERT INTO arrays VALUES (?, ?, ?, ?, ?)", row)
 
-def _next_array(buffer: io.BytesIO) -> NDArray[Any]:
-    """Only what `add` writes. `np.load` evaluates a header, and allocates whatever it declares."""
-    start = buffer.read(10)
-    header = _NPY_HEADER.fullmatch(start[:8] + buffer.read(int.from_bytes(start[8:], "little")))
-    if not header:
-        raise ValueError("this is no array of whole numbers")
-    kind, shape = np.dtype(header[1].decode()), [int(n) for n in re.findall(rb"\d+", header[3])]
-    values = np.frombuffer(bytearray(buffer.read(math.prod(shape) * kind.itemsize)), kind)
-    return values.reshape(shape, order="F" if header[2] == b"True" else "C")
-
-
-def _is_heading(heading: FeatureSchema) -> bool:
-    names = [heading.label, *(one.name for one in heading.features)]
-    lists = [names, heading.classes, *(one.values or () for one in heading.features)]
-    cuts = [list(one.cuts) for one in heading.features]
-    return (
-        bool(heading.features and heading.classes)
-        and all({*map(type, own)} <= {str} and len({*own}) == len(own) for own in lists)
-        and all({*map(type, own)} <= {int, float} and sorted({*own}) == own for own in cuts)
-    )
-
-
-def _are_lines(arrays: Arrays, heading: FeatureSchema) -> bool:
-    if arrays.keys() != {"codes", "labels"}:
-        return False
-    codes, labels = arrays["codes"], arrays["labels"]
-    return (
-        (codes.shape, labels.ndim) == ((len(heading.features), labels.size), 1)
-        and codes.dtype in (np.uint8, np.uint16, np.uint32)
-        and labels.size > 0
-        and are_below(labels, len(heading.classes))
-        and bool((labels[:-1] <= labels[1:]).all())
-        and bool((codes.max(1) <= [one.last_code for one in heading.features]).all())
-    )
-
-
-def _are_counts(arrays: Arrays, heading: FeatureSchema, kind: str) -> bool:
-    if {name: one.ndim for name, one in arrays.items()} != {"items": 2, "bodies": 2, "counts": 2}:
-        return False
-    items, bodies, counts = arrays["items"], arrays["bodies"], arrays["counts"]
-    return (
-        kind == f"counts of {bodies.shape[1]}"
-        and counts.shape == (len(bodies), len(heading.classes))
-        and counts.dtype == np.int32
-        and are_below(bodies, len(items))
-        and are_below(counts, MOST_BASKETS)
-    )
+    def _read(self, kind: str) -> Iterator[NamedArrays]:
+        first_generation = 0 if kind == BLOCK_KIND else self._old_generation
+        rows = self._connection.execute(
+            "SELECT names, crc32, data FROM arrays WHERE kind = ? AND generation BETWEEN ? AND ?",
+            (kind, first_generation, self._old_generation),
+        )
+        for names, checksum, data in rows:
+            has_right_types = isinstance(names, str) and isinstance(data, bytes)
+            if not has_right_types or zlib.crc32(data) != checksum:
+                raise _damaged(self._path, "a checksum is wrong")
+            try:
+                arrays = record_from_bytes(names.split(), data)
+            except ValueError as error:
+                raise _damaged(self._path, "an array cannot be read") from error
+            yield arrays
 
 
 @contextmanager
 def new_store(path: str) -> Iterator[ModelStore]:
+    """Create an empty store, with a new random identity, at a path that is not in use."""
     link = StoreLink(os.urandom(8).hex(), 0)
-    with _connected(path) as connection:
-        connection.executescript(_SCHEMA)
+    with _connect(path) as connection:
+        connection.executescript(_CREATE_TABLES)
         connection.execute("BEGIN")
         connection.execute("INSERT INTO model VALUES (?, ?)", link)
         yield ModelStore(path, connection, link)
@@ -169,46 +159,51 @@ def new_store(path: str) -> Iterator[ModelStore]:
 
 @contextmanager
 def open_store(path: str, link: StoreLink) -> Iterator[ModelStore]:
-    """No other process can use it until the block ends."""
+    """Open the store that a model links to. No other process can use it until the block ends."""
     if not os.path.isfile(path):
         raise InputError(f"{path} is missing; put it back beside the model, or train again")
-    with _connected(path) as connection:
+    with _connect(path) as connection:
         connection.execute("BEGIN EXCLUSIVE")
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version > VERSION:
             raise InputError(f"{path} is a store of version {version}; upgrade mrtool")
         try:
-            held = connection.execute("SELECT identity, generation FROM model").fetchone()
+            owner = connection.execute("SELECT identity, generation FROM model").fetchone()
         except UnicodeDecodeError as error:  # of SQLite's complaint, which quotes the schema
-            raise damaged(path, "its schema is not text") from error
-        query = "SELECT count(*) FROM arrays WHERE kind = ? AND generation = ?"
-        (has_own,) = connection.execute(query, (VALUES, link.generation)).fetchone()
-        if not held or held[0] != link.identity or not has_own:
+            raise _damaged(path, "its schema is not text") from error
+        (has_generation,) = connection.execute(
+            "SELECT count(*) FROM arrays WHERE kind = ? AND generation = ?",
+            (SCHEMA_KIND, link.generation),
+        ).fetchone()
+        if not owner or owner[0] != link.identity or not has_generation:
             raise InputError(
                 f"{path} belongs to another model, or to another update of this one; "
                 "restore both from one time, or train again"
             )
+        # An update that was killed may have committed a generation that no model has learnt.
         connection.execute("DELETE FROM arrays WHERE generation > ?", [link.generation])
         yield ModelStore(path, connection, link)
 
 
-def damaged(path: str, cause: str) -> InputError:
+def _damaged(path: str, cause: str) -> InputError:
     return InputError(f"{path}: the store is damaged, as {cause}; restore it, or train again")
 
 
 @contextmanager
-def _connected(path: str) -> Iterator[sqlite3.Connection]:
+def _connect(path: str) -> Iterator[sqlite3.Connection]:
+    """Open a connection that keeps its locks, and turn SQLite's errors in the block into ours."""
     try:
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as connection:
             connection.execute("PRAGMA locking_mode = EXCLUSIVE")
             yield connection
     except sqlite3.Error as error:
+        # Names may be extended, as in SQLITE_BUSY_TIMEOUT. An error with no name is Python's own,
+        # about text that is not UTF-8.
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith("SQLITE_BUSY"):
             raise RunError(f"{path} is being updated by another run; wait for it") from error
-        # These are extended codes. An error with none is Python's, of text that is not UTF-8.
         if not name or name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
-            raise damaged(path, f"SQLite says: {error}") from error
+            raise _damaged(path, f"SQLite says: {error}") from error
         raise RunError(
-            f"cannot write {path}: {error}; free some room, or check its rights"
+            f"cannot write {path}: {error}; free some disk space, or check its permissions"
         ) from error

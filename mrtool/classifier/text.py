@@ -1,46 +1,63 @@
-"""Rules in words, with the user's own names."""
+"""Rules in words, with the user's own names. Control characters in those are made visible."""
 
-from mrtool.classifier.model import Model, Rule, Test
-from mrtool.classifier.model_file import describe_test
+from mrtool.classifier.model import FeatureCondition, Model, Rule
+from mrtool.classifier.model_file import condition_to_dict
+from mrtool.dataset.values import cell_text
 from mrtool.escape import visible
-from mrtool.readers.to_text import cell_text
+
+_MAX_SHOWN_WEIGHTS = 3
+_MAX_WEIGHT_RATIO = 5  # a weight that is more times smaller than the largest is not shown
 
 
-def conditions(model: Model, rule: Rule) -> str:
-    """Such as `IF outlook = sunny AND 70 < humidity <= 85`."""
-    if not rule.body:
+def if_then_text(model: Model, rule: Rule) -> str:
+    """Return a whole rule, such as `IF outlook = sunny THEN play = no`."""
+    separator = " THEN " if rule.antecedent else " "
+    return antecedent_text(model, rule) + separator + consequent_text(model, rule)
+
+
+def antecedent_text(model: Model, rule: Rule) -> str:
+    """Return a rule's left side, such as `IF outlook = sunny AND 70 < humidity <= 85`."""
+    if not rule.antecedent:
         return "ALWAYS" if rule.weights else "OTHERWISE"
-    return f"IF {' AND '.join(condition(model, test) for test in rule.body)}"
+    return "IF " + " AND ".join(condition_text(model, condition) for condition in rule.antecedent)
 
 
-def condition(model: Model, test: Test) -> str:
-    described = describe_test(test, model.heading.features[test.column])
-    name = described["column"]
-    above, at_most = (cell_text(described.get(key, "")) for key in ("above", "at_most"))
-    if "is" in described or "missing" in described:
-        return visible(f"{name} = {described['is']}" if "is" in described else f"{name} is missing")
-    if at_most:
-        return visible(f"{above} < " * bool(above) + f"{name} <= {at_most}")
-    return visible(f"{name} > {above}" if above else f"{name} is not missing")
+def condition_text(model: Model, condition: FeatureCondition) -> str:
+    """Return one condition, such as `humidity > 70`."""
+    parts = condition_to_dict(condition, model.schema.features[condition.feature])
+    name = parts["column"]
+    if "is" in parts:
+        text = f"{name} = {parts['is']}"
+    elif "missing" in parts:
+        text = f"{name} is missing"
+    elif "above" in parts and "at_most" in parts:
+        text = f"{cell_text(parts['above'])} < {name} <= {cell_text(parts['at_most'])}"
+    elif "at_most" in parts:
+        text = f"{name} <= {cell_text(parts['at_most'])}"
+    elif "above" in parts:
+        text = f"{name} > {cell_text(parts['above'])}"
+    else:
+        text = f"{name} is not missing"
+    return visible(text)
 
 
-def outcome(model: Model, rule: Rule) -> str:
-    """The label, or the weights."""
-    heading = model.heading
+def consequent_text(model: Model, rule: Rule) -> str:
+    """Return a rule's right side: its label, as in `play = no`, or weights, as in `no +0.42`."""
+    classes = model.schema.classes
     if rule.weights is None:
-        return visible(f"{heading.label} = {heading.classes[rule.label]}")
-    weights = (f"{heading.classes[c]} {weight:+.2f}" for c, weight in _strongest(rule.weights))
-    return visible(", ".join(weights))
+        return visible(f"{model.schema.label} = {classes[rule.label]}")
+    weights = _largest_weights(rule.weights)
+    return visible(", ".join(f"{classes[label]} {weight:+.2f}" for label, weight in weights))
 
 
-def sentence(model: Model, rule: Rule) -> str:
-    return f"{conditions(model, rule)}{' THEN' * bool(rule.body)} {outcome(model, rule)}"
+def _largest_weights(weights: tuple[float, ...]) -> list[tuple[int, float]]:
+    """Return the labels and the weights that are worth showing, the largest first.
 
-
-def _strongest(weights: tuple[float, ...]) -> list[tuple[int, float]]:
-    """Up to three, measured from the lower median, so that of two classes only one is named."""
-    base = sorted(weights)[(len(weights) - 1) // 2]
-    ranked = sorted(
-        ((c, weight - base) for c, weight in enumerate(weights)), key=lambda x: -abs(x[1])
-    )
-    return [one for one in ranked[:3] if abs(one[1]) >= abs(ranked[0][1]) / 5]
+    They are measured from the lower median, so that of two classes only one is named.
+    """
+    median = sorted(weights)[(len(weights) - 1) // 2]
+    ranked = [(label, weight - median) for label, weight in enumerate(weights)]
+    ranked.sort(key=lambda pair: -abs(pair[1]))
+    min_weight = abs(ranked[0][1]) / _MAX_WEIGHT_RATIO
+    largest = ranked[:_MAX_SHOWN_WEIGHTS]
+    return [(label, weight) for label, weight in largest if abs(weight) >= min_weight]

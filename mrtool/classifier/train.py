@@ -1,52 +1,96 @@
-"""From rows to models: cut the numbers, make line space, and call the learners."""
+"""From rows to models: discretize the numeric features, encode the rows, and call a learner.
 
-from functools import partial
+To add a learner:
 
-from mrtool.classifier.data.discretize import Cuts, find_cuts
-from mrtool.classifier.data.line_space import Lines
+1. Write a module in `learners`, whose docstring says what a model must hold. It needs one function,
+   `fit_NAME(rows: EncodedRows, training: TrainingOptions) -> Model`.
+2. Add `"NAME": Learner(one_at_a_time(fit_NAME), cuts_at_quantiles=...)` to `LEARNER_TABLE` below.
+3. Add its name to `LEARNERS` in `mrtool.options.learners`.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from mrtool.classifier.data.discretize import CutPoints, find_cuts
+from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.data.rows import TrainingRows
 from mrtool.classifier.data.schema import FeatureSchema
-from mrtool.classifier.learners.boosted import learn_boosted
-from mrtool.classifier.learners.compact import learn_compact
-from mrtool.classifier.learners.mrmcar.discovery import Counter, Report, RuleitemSearch, count_on
-from mrtool.classifier.learners.mrmcar.learner import learn_mrmcar
+from mrtool.classifier.learners.boosted import fit_boosted
+from mrtool.classifier.learners.compact import fit_compact
+from mrtool.classifier.learners.mrmcar.learner import fit_mrmcar
+from mrtool.classifier.learners.mrmcar.search import AntecedentCounter, LevelReporter, SearchHooks
 from mrtool.classifier.model import Model
-from mrtool.options.training import TrainingOptions
+from mrtool.options.learners import TrainingOptions
+
+FitMany: TypeAlias = Callable[[EncodedRows, list[TrainingOptions], SearchHooks], list[Model]]
+"""It returns a model for each of several settings, and may share work among them."""
 
 
-def learn_all(
-    rows: TrainingRows, heading: FeatureSchema, trainings: list[TrainingOptions]
+class Learner(NamedTuple):
+    """How to fit one learner's models, and how it wants numeric features discretized."""
+
+    fit: FitMany
+    cuts_at_quantiles: bool
+    """Whether it gets cut points at quantiles, as well as Fayyad and Irani's."""
+
+
+def one_at_a_time(fit: Callable[[EncodedRows, TrainingOptions], Model]) -> FitMany:
+    """Adapt a learner that shares nothing among settings, and has no use for hooks."""
+    return lambda rows, trainings, hooks: [fit(rows, training) for training in trainings]
+
+
+LEARNER_TABLE = {
+    "mrmcar": Learner(fit_mrmcar, cuts_at_quantiles=False),
+    "boosted": Learner(one_at_a_time(fit_boosted), cuts_at_quantiles=True),
+    "compact": Learner(one_at_a_time(fit_compact), cuts_at_quantiles=True),
+}
+
+
+def train_models(
+    rows: TrainingRows, schema: FeatureSchema, trainings: list[TrainingOptions]
 ) -> list[Model]:
-    """A model for each training, from as few passes over the rows as they can share."""
-    cuts = find_cuts(rows, heading)
+    """Return a model for each setting, from rows that are not yet discretized.
+
+    The cut points are found once, and learners that want the same ones share the encoded rows.
+    """
+    cuts = find_cuts(rows, schema)
     models: dict[TrainingOptions, Model] = {}
-    of_mrmcar = [one for one in trainings if one.learner == "mrmcar"]
-    for alike in filter(None, (of_mrmcar, [one for one in trainings if one not in of_mrmcar])):
-        lines = line_space(rows, cut_heading(heading, cuts, alike[0]))
-        models.update(zip(alike, learn(lines, alike), strict=True))
-    return [models[one] for one in trainings]
+    for at_quantiles in (False, True):
+        group = [one for one in trainings if _learner(one).cuts_at_quantiles == at_quantiles]
+        if group:
+            encoded = encode_rows(rows, discretized_schema(schema, cuts, group[0]))
+            models.update(zip(group, fit_models(encoded, group), strict=True))
+    return [models[training] for training in trainings]
 
 
-def cut_heading(heading: FeatureSchema, cuts: Cuts, training: TrainingOptions) -> FeatureSchema:
-    return heading.with_cuts(
-        cuts.by_entropy if training.learner == "mrmcar" else cuts.with_quantiles
-    )
+def discretized_schema(
+    schema: FeatureSchema, cuts: CutPoints, training: TrainingOptions
+) -> FeatureSchema:
+    """Return the schema with the cut points that a setting's learner wants."""
+    at_quantiles = _learner(training).cuts_at_quantiles
+    return schema.with_cuts(cuts.mdl_and_quantiles if at_quantiles else cuts.mdl)
 
 
-def line_space(rows: TrainingRows, heading: FeatureSchema) -> Lines:
-    return Lines(rows.rewritten("initialize", heading.line_space), heading)
+def encode_rows(rows: TrainingRows, schema: FeatureSchema) -> EncodedRows:
+    """Encode rows under a schema that has its cut points. The thesis calls this initialization."""
+    return EncodedRows(rows.map_blocks("initialize", schema.encode_by_class), schema)
 
 
-def learn(
-    lines: Lines,
+def fit_models(
+    rows: EncodedRows,
     trainings: list[TrainingOptions],
-    counter: Counter | None = None,
-    report: Report = lambda *level: None,
+    counter: AntecedentCounter | None = None,
+    report: LevelReporter | None = None,
 ) -> list[Model]:
-    """Either all of the trainings are of `mrmcar`, or none is."""
-    if trainings[0].learner == "mrmcar":
-        return learn_mrmcar(
-            RuleitemSearch(lines, counter or partial(count_on, lines), report), trainings
-        )
-    learners = {"boosted": learn_boosted, "compact": learn_compact}
-    return [learners[one.learner](lines, one) for one in trainings]
+    """Return a model for each setting. `SearchHooks` explains `counter` and `report`."""
+    hooks = SearchHooks(counter, report)
+    models: dict[TrainingOptions, Model] = {}
+    for name, learner in LEARNER_TABLE.items():
+        group = [training for training in trainings if training.learner == name]
+        if group:
+            models.update(zip(group, learner.fit(rows, group, hooks), strict=True))
+    return [models[training] for training in trainings]
+
+
+def _learner(training: TrainingOptions) -> Learner:
+    return LEARNER_TABLE[training.learner]

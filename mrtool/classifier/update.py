@@ -1,106 +1,128 @@
-"""Incremental learning (thesis 5.7). Discovery runs as ever, but remembers its counts.
+"""Incremental learning (thesis 5.7): teaching a model new rows, with the help of its store.
 
-A body that was counted last time needs counting only in the new rows. Only the few that have
-just become candidates go back to the old ones. So the model is that of all the rows.
+The store has all of the earlier rows, encoded, and the learner runs on those and the new ones. So
+the model is that of all the rows. What is saved is MRMCAR's counting: an antecedent that was
+counted last time needs counting only in the new rows, and only the few that have just become
+candidates go back to the old ones.
 """
 
 from dataclasses import replace
 
 import numpy as np
-import orjson
 
-from mrtool.classifier.data.line_space import Lines
-from mrtool.classifier.data.rows import Block, StoredRows
+from mrtool.classifier.data.encoded_rows import EncodedRows
+from mrtool.classifier.data.rows import StoredRows
 from mrtool.classifier.data.schema import FeatureSchema
-from mrtool.classifier.kernels.bitsets import Items
-from mrtool.classifier.learners.mrmcar.discovery import Report, count_on
-from mrtool.classifier.learners.mrmcar.ruleitems import BodyIndex
+from mrtool.classifier.kernels.bitsets import ConditionTable
+from mrtool.classifier.learners.mrmcar.ruleitems import AntecedentIndex
+from mrtool.classifier.learners.mrmcar.search import LevelReporter, count_level
 from mrtool.classifier.model import Model
-from mrtool.classifier.store import LINES, VALUES, ModelStore
-from mrtool.classifier.train import learn
+from mrtool.classifier.store import ModelStore, StoredCounts
+from mrtool.classifier.train import fit_models
 from mrtool.engine import Part, Runner
 from mrtool.engine.parts import PartWriter
 from mrtool.jit import Ints
-from mrtool.options.training import TrainingOptions
+from mrtool.options.learners import TrainingOptions
 
 
-def whole_heading(store: ModelStore) -> FeatureSchema:
-    """The model's heading, with every value in the order of the store's codes."""
-    stored = orjson.loads(next(store.read(VALUES))["text"].tobytes())
-    return FeatureSchema.from_json(stored)
+def stored_schema(store: ModelStore) -> FeatureSchema:
+    """Return the schema to read new rows with. Unlike the model's, it has the store's codes."""
+    return store.schema
 
 
-def learn_more(
-    new: Lines, training: TrainingOptions, store: ModelStore, runner: Runner, report: Report
+def fit_incrementally(
+    new_rows: EncodedRows,
+    training: TrainingOptions,
+    store: ModelStore,
+    runner: Runner,
+    report: LevelReporter,
 ) -> Model:
-    """Learn from the store's lines and these, and put both in its next generation."""
-    assert isinstance(new.rows, StoredRows)
-    old = _old_lines(store, runner)
-    every = Lines(StoredRows([*old, *new.rows.splits], runner), new.heading)
-    store.add(VALUES, text=np.frombuffer(orjson.dumps(new.heading.to_json()), np.uint8))
-    for block in new.rows.blocks():
-        store.add(LINES, codes=block.codes, labels=block.labels.astype(np.int16))
-    (model,) = learn(every, [training], _Memory(store, every, new), report)
+    """Learn from the store's rows and some new ones, and write the store's next generation.
+
+    The store may be new, and so empty. The caller commits it.
+    """
+    assert isinstance(new_rows.source, StoredRows)
+    parts = [*_copy_to_scratch(store, runner), *new_rows.source.splits]
+    all_rows = EncodedRows(StoredRows(parts, runner), new_rows.schema)
+    store.add_schema(new_rows.schema)
+    for block in new_rows.source.blocks():
+        store.add_block(block)
+    counter = _IncrementalCounter(store, all_rows, new_rows)
+    (model,) = fit_models(all_rows, [training], counter, report)
     return replace(model, store=store.link)
 
 
-def _old_lines(store: ModelStore, runner: Runner) -> list[Part]:
-    """Copies in scratch, which tasks can read. A part has codes of one type."""
-    parts, writer, kind = [], None, None
-    for arrays in store.read(LINES):
-        labels, codes = arrays["labels"].astype(np.int32), arrays["codes"]
-        record = Block(np.empty((0, len(labels))), codes, labels).packed()
-        if writer and (kind != codes.dtype or writer.position > runner.settings.split_bytes // 2):
-            parts.append(writer.publish())
+def _copy_to_scratch(store: ModelStore, runner: Runner) -> list[Part]:
+    """Copy the store's rows to parts, which tasks can read. A part has codes of only one type."""
+    max_part_bytes = runner.settings.split_bytes // 2
+    parts = []
+    writer: PartWriter | None = None
+    code_type = None
+    for block in store.read_blocks():
+        record = block.to_record()
+        has_new_type = code_type != block.codes.dtype
+        if writer is not None and (has_new_type or writer.position > max_part_bytes):
+            parts.append(writer.commit())
             writer = None
-        writer = writer or PartWriter(runner.files, runner.new_path("lines.arrow"), record.schema)
+        if writer is None:
+            writer = PartWriter(runner.files, runner.new_path("lines.arrow"), record.schema)
         writer.write(record)
-        kind = codes.dtype
-    return parts + ([writer.publish()] if writer else [])
+        code_type = block.codes.dtype
+    if writer is not None:
+        parts.append(writer.commit())
+    return parts
 
 
-class _Memory:
-    """A `Counter` that keeps its answers in the store, and starts from those of last time."""
+class _IncrementalCounter:
+    """An `AntecedentCounter` that starts from the store's counts, and saves its own there."""
 
-    def __init__(self, store: ModelStore, every: Lines, new: Lines) -> None:
-        self._store, self._every, self._new = store, every, new
-        self._level: object = None
-        self._index, self._counts = (
-            BodyIndex(np.empty((0, 1), np.int32)),
-            np.empty((0, 0), np.int32),
-        )
+    def __init__(self, store: ModelStore, all_rows: EncodedRows, new_rows: EncodedRows) -> None:
+        self._store = store
+        self._all_rows = all_rows
+        self._new_rows = new_rows
+        # The old counts of one level are held at a time. The key says which level, and of which
+        # conditions.
+        self._loaded_key: tuple[int, bytes] | None = None
+        self._old_antecedents = AntecedentIndex(np.empty((0, 1), np.int32))
+        self._old_counts = np.empty((0, 0), np.int32)
 
-    def __call__(self, items: Items, bodies: Ints) -> Ints:
-        kind, table = f"counts of {bodies.shape[1]}", np.column_stack(items)
-        if self._level != (kind, table.tobytes()):
-            self._level = kind, table.tobytes()
-            self._recall(kind, table, bodies.shape[1])
-        rows = self._index.find(bodies)
-        is_known, counts = rows >= 0, np.empty((len(bodies), self._every.classes), np.int32)
+    def __call__(self, conditions: ConditionTable, antecedents: Ints) -> Ints:
+        length = antecedents.shape[1]
+        triples = np.column_stack(conditions)
+        key = (length, triples.tobytes())
+        if key != self._loaded_key:
+            self._load_level(triples, length)
+            self._loaded_key = key
+        old_rows = self._old_antecedents.find(antecedents)
+        is_known = old_rows >= 0
+        counts = np.empty((len(antecedents), self._all_rows.classes), np.int32)
         if is_known.any():
-            added = count_on(self._new, items, bodies[is_known])
-            counts[is_known] = self._counts[rows[is_known]] + added
+            new_counts = count_level(self._new_rows, conditions, antecedents[is_known])
+            counts[is_known] = self._old_counts[old_rows[is_known]] + new_counts
         if not is_known.all():
-            counts[~is_known] = count_on(self._every, items, bodies[~is_known])
-        narrow = bodies.astype(np.min_scalar_type(len(table)))
-        self._store.add(kind, items=table, bodies=narrow, counts=counts)
+            counts[~is_known] = count_level(self._all_rows, conditions, antecedents[~is_known])
+        self._store.add_counts(StoredCounts(triples, antecedents, counts))
         return counts
 
-    def _recall(self, kind: str, table: Ints, length: int) -> None:
-        """As many of a level's old counts as fit. The rest are simply counted again."""
-        numbers = {item: number for number, item in enumerate(map(tuple, table.tolist()))}
-        classes, room_bytes = self._every.classes, self._every.rows.memory_bytes // 8
-        bodies, counts = [np.empty((0, length), np.int32)], [np.empty((0, classes), np.int32)]
-        for old in self._store.read(kind):
-            renumbered = np.array(
-                [numbers.get(tuple(one), -1) for one in old["items"].tolist()], np.int32
-            )
-            own = renumbered[old["bodies"]]
-            is_kept = (own >= 0).all(1)
-            bodies.append(own[is_kept])
-            counts.append(
-                np.pad(old["counts"][is_kept], [(0, 0), (0, classes - old["counts"].shape[1])])
-            )
-            if (room_bytes := room_bytes - bodies[-1].nbytes - counts[-1].nbytes) < 0:
+    def _load_level(self, triples: Ints, length: int) -> None:
+        """Load as many of a level's old counts as fit. The rest are simply counted again.
+
+        Condition ids change from one update to the next, so they are matched by their triples.
+        """
+        new_ids = {tuple(triple): number for number, triple in enumerate(triples.tolist())}
+        classes = self._all_rows.classes
+        free_bytes = self._all_rows.memory_bytes // 8
+        antecedents = [np.empty((0, length), np.int32)]
+        counts = [np.empty((0, classes), np.int32)]
+        for old in self._store.read_counts(length):
+            id_map = [new_ids.get(tuple(triple), -1) for triple in old.conditions.tolist()]
+            renumbered = np.array(id_map, np.int32)[old.antecedents]
+            is_usable = (renumbered >= 0).all(axis=1)
+            new_classes = classes - old.counts.shape[1]
+            antecedents.append(renumbered[is_usable])
+            counts.append(np.pad(old.counts[is_usable], [(0, 0), (0, new_classes)]))
+            free_bytes -= antecedents[-1].nbytes + counts[-1].nbytes
+            if free_bytes < 0:
                 break
-        self._index, self._counts = BodyIndex(np.concatenate(bodies)), np.concatenate(counts)
+        self._old_antecedents = AntecedentIndex(np.concatenate(antecedents))
+        self._old_counts = np.concatenate(counts)

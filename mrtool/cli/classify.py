@@ -7,11 +7,11 @@ import click
 from mrtool.cli.command import INPUTS, Argument, command
 from mrtool.cli.product import Product
 from mrtool.cli.startup import call
-from mrtool.options.classify import CostOptions, TrainOptions
+from mrtool.options.classify import CostOptions, TrainCommandOptions
+from mrtool.options.learners import TrainingOptions
 from mrtool.options.output import MODEL, PREDICTIONS, STDOUT, OutputOptions
-from mrtool.options.reading import ONLY_FOR_BASKETS, ReadOptions
+from mrtool.options.read import ONLY_FOR_BASKETS, ReadOptions
 from mrtool.options.run import RunOptions, TerminalOptions
-from mrtool.options.training import TrainingOptions
 
 _MODEL = Argument("model", "MODEL", "The file that classify train wrote.")
 _READ_AND_RUN = [
@@ -23,7 +23,7 @@ _READ_AND_RUN = [
 
 @command(
     [OutputOptions.path_option("MODEL", "The JSON file to write. Default: stdout.")],
-    TrainOptions.options(),
+    TrainCommandOptions.options(),
     TrainingOptions.options(),
     _READ_AND_RUN,
     arguments=[INPUTS],

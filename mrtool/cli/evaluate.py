@@ -11,10 +11,10 @@ from mrtool.options.classify import (
     EvaluationOptions,
     LabelOptions,
 )
+from mrtool.options.learners import TrainingOptions
 from mrtool.options.output import EVALUATION, OutputOptions
-from mrtool.options.reading import ONLY_FOR_BASKETS, ReadOptions
+from mrtool.options.read import ONLY_FOR_BASKETS, ReadOptions
 from mrtool.options.run import RunOptions, TerminalOptions
-from mrtool.options.training import TrainingOptions
 
 
 @command(

@@ -8,7 +8,7 @@ from mrtool.cli.startup import call
 from mrtool.options.declare import Option
 from mrtool.options.init import InitOptions
 from mrtool.options.output import STDOUT, OutputOptions
-from mrtool.options.reading import ReadOptions
+from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions, TerminalOptions
 from mrtool.options.values import one_of
 
@@ -40,6 +40,6 @@ def init(inputs: list[str], format: str = _FORMAT.default, **options: Any) -> No
     summary = call("init", [inputs], options, Product.FILES)
 
     from mrtool.output.destination import write_file
-    from mrtool.output.writers.dataset_summary import profile_json, profile_table
+    from mrtool.output.writers.dataset_summary import dataset_summary_json, dataset_summary_text
 
-    write_file(STDOUT, profile_json(summary) if is_json else profile_table(summary))
+    write_file(STDOUT, dataset_summary_json(summary) if is_json else dataset_summary_text(summary))

@@ -8,7 +8,7 @@ from mrtool.cli.startup import call
 from mrtool.options.declare import Option
 from mrtool.options.output import RESULTS, OutputOptions
 from mrtool.options.query import QueryOptions
-from mrtool.options.reading import ReadOptions
+from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions, TerminalOptions
 from mrtool.options.values import SWITCH
 

@@ -11,7 +11,7 @@ from mrtool.engine.events import (
     TaskFinished,
     TaskProgressed,
 )
-from mrtool.output.messages.activities import activity
+from mrtool.output.messages.activities import job_activity
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -51,7 +51,7 @@ class ProgressBar:
     def _draw(self) -> None:
         if self._display is None:
             self._display = _new_display()
-            self._display.add_task(activity(self._job.name), found="")
+            self._display.add_task(job_activity(self._job.name), found="")
             self._display.start()
         done = sum(fraction for fraction, _ in self._tasks.values())
         found = sum(results for _, results in self._tasks.values())

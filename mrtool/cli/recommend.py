@@ -6,7 +6,7 @@ from mrtool.cli.command import INPUTS, Argument, command
 from mrtool.cli.product import Product
 from mrtool.cli.startup import call
 from mrtool.options.output import SUGGESTIONS, OutputOptions
-from mrtool.options.reading import ReadOptions
+from mrtool.options.read import ReadOptions
 from mrtool.options.recommend import RecommendOptions
 from mrtool.options.run import RunOptions, TerminalOptions
 

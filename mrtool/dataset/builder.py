@@ -1,4 +1,4 @@
-"""Making one dataset of several, and merging items that turn out to be the same."""
+"""Building a dataset from others, or from the output of a job, so that every basket is a set."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,113 +7,149 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from mrtool.dataset.items import Names, NameTable, resized
-from mrtool.dataset.kernels.recode import make_sets
-from mrtool.dataset.transactions import (
-    Dataset,
-    LinePart,
-    count_lengths,
-    ids_of,
-    lines_of,
-    total_lengths,
-)
+from mrtool.dataset.baskets import basket_batch, basket_ids, count_lengths, total_lengths
+from mrtool.dataset.items import Names, NameTable, extend_with_zeros
+from mrtool.dataset.kernels.recode import deduplicate_items
+from mrtool.dataset.parts import BasketPart
+from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Job, JobResult, Runner, Task
 from mrtool.engine.arrays import batch_of, to_lists, to_numpy
 from mrtool.engine.parts import write_part
 from mrtool.jit import Ints, Longs
 
+_NO_ITEM = -1
+
 
 class DatasetBuilder:
-    """Joins datasets end to end. Equal names become one item, and an empty name none."""
+    """A builder concatenates datasets. Equal names become one item, and an empty name none."""
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
         self._names = NameTable()
         self._counts = np.zeros(0, np.int64)
         self._lengths: Counter[int] = Counter()
-        self._parts: list[LinePart] = []
+        self._parts: list[BasketPart] = []
 
     def add(self, dataset: Dataset) -> None:
-        """Append a dataset, whose parts are rewritten only if some of its names merge or vanish."""
-        ids, parts = self._renumber(dataset.parts, dataset.names)
-        if (np.diff(np.sort(ids), prepend=-1) == 0).any():
-            self._add_as_sets(parts, keep_emptied=False)
+        """Append a dataset. Its parts are rewritten only if some of its names merge or vanish."""
+        ids = self._assign_ids(dataset.names)
+        parts = self._renumber(dataset.parts, ids)
+        if _merges_or_drops_items(ids):
+            self._deduplicate_and_add(parts, keep_emptied=False)
         else:
             self._parts += parts
             self._counts[ids] += dataset.counts
             self._lengths += dataset.lengths
 
-    def add_uncounted(self, parts: list[LinePart], names: Names) -> None:
-        """Append baskets that may hold an item twice. All are kept, even with no item."""
-        self._add_as_sets(self._renumber(parts, names)[1], keep_emptied=True)
+    def add_uncounted(self, parts: list[BasketPart], names: Names) -> None:
+        """Append baskets that may hold an item twice. All are kept, even those with no item."""
+        ids = self._assign_ids(names)
+        self._deduplicate_and_add(self._renumber(parts, ids), keep_emptied=True)
 
     def build(self) -> Dataset:
+        """Return the dataset of all that has been added."""
         names = self._names.names()
         return Dataset(self._parts, names, self._counts[: len(names)], self._lengths)
 
-    def _renumber(self, parts: list[LinePart], names: Names) -> tuple[Ints, list[LinePart]]:
-        """The item id of each name, or -1 for an empty one, and the parts in those ids."""
-        kept = np.flatnonzero(np.diff(names.offsets))
-        ids = np.full(len(names), -1, np.int32)
-        ids[kept] = self._names.add(Names(names.offsets[np.append(kept, len(names))], names.data))
+    def _assign_ids(self, names: Names) -> Ints:
+        """Return the item id of each name, or `_NO_ITEM` for an empty one."""
+        nonempty = np.flatnonzero(np.diff(names.offsets))
+        # Empty names take no bytes, so leaving out their offsets leaves them out.
+        nonempty_offsets = names.offsets[np.append(nonempty, len(names))]
+        ids = np.full(len(names), _NO_ITEM, np.int32)
+        ids[nonempty] = self._names.add(Names(nonempty_offsets, names.data))
         if len(self._counts) < len(self._names):
-            self._counts = resized(self._counts, self._names.capacity)
-        if np.array_equal(ids, np.arange(len(ids))):
-            return ids, parts
-        return ids, [part.renumbered(self._runner, ids) for part in parts]
+            self._counts = extend_with_zeros(self._counts, self._names.capacity)
+        return ids
 
-    def _add_as_sets(self, parts: list[LinePart], keep_emptied: bool) -> None:
-        result = self._runner.run(_MakeSets(len(self._names), keep_emptied), parts)
-        self._parts += map(LinePart, result.parts())
+    def _renumber(self, parts: list[BasketPart], ids: Ints) -> list[BasketPart]:
+        if np.array_equal(ids, np.arange(len(ids))):
+            return parts
+        return [part.renumber(self._runner, ids) for part in parts]
+
+    def _deduplicate_and_add(self, parts: list[BasketPart], keep_emptied: bool) -> None:
+        result = self._runner.run(_DeduplicateJob(len(self._names), keep_emptied), parts)
+        self._parts += [BasketPart(part) for part in result.parts()]
         _add_counts(result, self._counts)
         self._lengths += total_lengths(result.batches("lengths"))
 
 
-class SetMaker:
-    """Drops repeated and negative items from a task's baskets, and counts what is left."""
+def _merges_or_drops_items(ids: Ints) -> bool:
+    """Tell whether two names got the same id, or one got none."""
+    in_order = np.sort(ids)
+    return bool((in_order[:1] == _NO_ITEM).any() or (np.diff(in_order) == 0).any())
+
+
+class BasketDeduplicator:
+    """This drops repeated and negative item ids from a task's baskets, and counts what is left.
+
+    The counts go to the task's outputs `lengths` and `counts`, which `dataset_from_job` reads.
+    With no task, nothing is written.
+    """
 
     def __init__(self, task: Task | None) -> None:
         self._task = task
-        self._stamps, self._counts = np.zeros((2, 0), np.int64)
-        self._seen = 0
+        self._stamps = np.zeros(0, np.int64)
+        self._counts = np.zeros(0, np.int64)
+        self._baskets_seen = 0
 
-    def make(
-        self, offsets: Ints, items: Ints, known: int, ids: Names | None, keep_emptied: bool = True
+    def deduplicate(
+        self,
+        offsets: Ints,
+        items: Ints,
+        item_count: int,
+        ids: Names | None,
+        keep_emptied: bool = True,
     ) -> pa.RecordBatch:
-        """Lines from lists of items below `known`. Their lengths go to the task's output."""
-        if known > len(self._counts):
-            size = max(known, 2 * len(self._counts))
-            self._stamps, self._counts = resized(self._stamps, size), resized(self._counts, size)
-        new_offsets, new_items = np.empty_like(offsets), np.empty_like(items)
-        make_sets(offsets, items, self._stamps, self._seen, self._counts, new_offsets, new_items)
-        self._seen += len(offsets) - 1
+        """Return a batch of baskets from lists of item ids, which are all below `item_count`.
+
+        `ids` are the baskets' own ids. Without `keep_emptied`, a basket that loses all of its
+        items is dropped, though one that never had any is kept.
+        """
+        if item_count > len(self._counts):
+            capacity = max(item_count, 2 * len(self._counts))
+            self._stamps = extend_with_zeros(self._stamps, capacity)
+            self._counts = extend_with_zeros(self._counts, capacity)
+        new_offsets = np.empty_like(offsets)
+        new_items = np.empty_like(items)
+        deduplicate_items(
+            offsets, items, self._stamps, self._baskets_seen, self._counts, new_offsets, new_items
+        )
+        self._baskets_seen += len(offsets) - 1
         if not keep_emptied:
             is_kept = (np.diff(new_offsets) > 0) | (np.diff(offsets) == 0)
             new_offsets = new_offsets[np.append(True, is_kept)]
-        lines = lines_of(new_offsets, new_items[: new_offsets[-1]], ids)
+        batch = basket_batch(new_offsets, new_items[: new_offsets[-1]], ids)
         if self._task:
-            self._task.write("lengths", count_lengths(lines))
-        return lines
+            self._task.write("lengths", count_lengths(batch))
+        return batch
 
-    def counts(self, known: int) -> Longs:
-        return resized(self._counts[:known], known)
+    def counts(self, item_count: int) -> Longs:
+        """Return how many baskets so far hold each of the first `item_count` items."""
+        return extend_with_zeros(self._counts[:item_count], item_count)
 
     def write_counts(self) -> None:
+        """Write the items' counts to the task's output. Call this once, after the last batch."""
         assert self._task
         present = np.flatnonzero(self._counts)
         self._task.write("counts", batch_of(item=present, count=self._counts[present]))
 
 
-def counted(result: JobResult, names: Names, runner: Runner) -> Dataset:
-    """The dataset of a job whose tasks used a `SetMaker`, without the names that it never met."""
+def dataset_from_job(result: JobResult, names: Names, runner: Runner) -> Dataset:
+    """Return the dataset that a job wrote through a `BasketDeduplicator`.
+
+    Names that are in no basket are left out, and the others are renumbered to close the gaps.
+    """
     counts = np.zeros(len(names), np.int64)
     _add_counts(result, counts)
-    ids, present = None, np.flatnonzero(counts)
+    present = np.flatnonzero(counts)
+    id_map = None
     if len(present) < len(names):
-        new_ids = batch_of(id=np.cumsum(counts > 0, dtype=np.int32) - 1)
-        ids = write_part(runner.files, runner.new_path("ids.arrow"), new_ids)
-        names, counts = names.take(present), counts[present]
-    parts = [LinePart(part, ids) for part in result.parts()]
+        new_ids = np.cumsum(counts > 0, dtype=np.int32) - 1
+        id_map = write_part(runner.files, runner.new_path("ids.arrow"), batch_of(id=new_ids))
+        names = names.take(present)
+        counts = counts[present]
+    parts = [BasketPart(part, id_map) for part in result.parts()]
     return Dataset(parts, names, counts, total_lengths(result.batches("lengths")))
 
 
@@ -123,17 +159,19 @@ def _add_counts(result: JobResult, totals: Longs) -> None:
 
 
 @dataclass
-class _MakeSets(Job):
-    """Rewrites baskets without repeated items, and counts them afresh."""
+class _DeduplicateJob(Job):
+    """This map-only job rewrites baskets without repeated items, and counts them afresh."""
 
-    items: int
+    item_count: int
     keep_emptied: bool
+    """A basket that has an id is kept whatever this says."""
     name = "deduplicate"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        sets = SetMaker(task)
+        deduplicator = BasketDeduplicator(task)
         for batch in batches:
-            ids = ids_of(batch)
-            keeps = self.keep_emptied or ids is not None
-            yield sets.make(*to_lists(batch["items"]), self.items, ids, keeps)
-        sets.write_counts()
+            offsets, items = to_lists(batch["items"])
+            ids = basket_ids(batch)
+            keep_emptied = self.keep_emptied or ids is not None
+            yield deduplicator.deduplicate(offsets, items, self.item_count, ids, keep_emptied)
+        deduplicator.write_counts()

@@ -1,4 +1,9 @@
-"""Synthetic baskets, made by a map-only job. The items are the numbers from 0."""
+"""Synthetic baskets in the manner of IBM's Quest generator, made by a map-only job.
+
+The driver draws the patterns, and the tasks fill baskets from them; `kernels/generate.py` has the
+method. The items are the numbers from 0. Baskets are made in blocks, each with a random stream of
+its own, so the output does not depend on the number of workers.
+"""
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
@@ -6,94 +11,90 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from mrtool.dataset.kernels.generate import Patterns, fill_patterns, make_baskets, size_patterns
+from mrtool.dataset.kernels.generate import (
+    GeneratorBuffers,
+    Patterns,
+    draw_pattern_sizes,
+    fill_baskets,
+    fill_patterns,
+)
 from mrtool.engine import Job, RangeSplit, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of, from_lists
-from mrtool.engine.runners import Flow
+from mrtool.engine.runners.base import FinalJobRunner
 from mrtool.engine.workspace import Answer
-from mrtool.errors import UsageError
-from mrtool.options.values import require_at_least
+from mrtool.options.generate import GenerateOptions
 
-_LARGEST = 100_000_000
-_LONGEST = 100_000
-# Each block of baskets has its own random stream, so this number is part of what a seed means.
+# A block has about this many items. Changing the number would change what every seed gives.
 _BLOCK_ITEMS = 1 << 17
 _BLOCKS_PER_TASK = 8
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """The paper's Tn, Ts, N, L and P, in that order, and a seed."""
-
-    baskets: int
-    basket_length: float
-    items: int
-    patterns: int
-    pattern_length: float
-    seed: int
-
-    def __post_init__(self) -> None:
-        require_at_least(self.baskets, 1, "--baskets")
-        require_at_least(self.items, 1, "--items")
-        require_at_least(self.patterns, 1, "--patterns")
-        require_at_least(self.seed, 0, "--seed")
-        longest = min(self.items, _LONGEST)
-        for option, length in (("basket", self.basket_length), ("pattern", self.pattern_length)):
-            if not 1 <= length <= longest:
-                raise UsageError(
-                    f"--{option}-length must be from 1 to {longest:,}, with {self.items:,} items, "
-                    f"not {length:g}"
-                )
-        if max(self.items, self.patterns * self.pattern_length) > _LARGEST or self.seed >> 63:
-            raise UsageError(
-                f"--items, and --patterns times --pattern-length, can be {_LARGEST:,} at most, "
-                "and --seed must be under 2^63"
-            )
-
-    @property
-    def block_baskets(self) -> int:
-        return max(1, int(_BLOCK_ITEMS / max(self.basket_length, self.pattern_length)))
-
-
 def generate_baskets(
-    recipe: Recipe,
+    parameters: GenerateOptions,
     runner: Runner,
     encode: Callable[[pa.RecordBatch], pa.RecordBatch],
-    flow: Flow[Answer],
+    flow: FinalJobRunner[Answer],
 ) -> Generator[Answer]:
     """Stream batches with the column `items`, after the workers have put them through `encode`."""
-    random, offsets = np.zeros(2, np.int64), np.empty(recipe.patterns + 1, np.int64)
-    total = size_patterns(recipe.seed, recipe.pattern_length, recipe.items, offsets, random)
-    weights, corruptions = np.empty((2, recipe.patterns))
-    patterns = Patterns(offsets, np.empty(total, np.int32), weights, corruptions)
-    fill_patterns(patterns, np.zeros(recipe.items, np.int32), random)
-    step = recipe.block_baskets * _BLOCKS_PER_TASK
+    shared_patterns = runner.share(**draw_patterns(parameters)._asdict())
+    baskets_per_task = _baskets_per_block(parameters) * _BLOCKS_PER_TASK
     splits = [
-        RangeSplit(start, min(start + step, recipe.baskets))
-        for start in range(0, recipe.baskets, step)
+        RangeSplit(start, min(start + baskets_per_task, parameters.baskets))
+        for start in range(0, parameters.baskets, baskets_per_task)
     ]
-    yield from flow(_Generate(recipe, runner.share(**patterns._asdict()), encode), splits)
+    yield from flow(_GenerateJob(parameters, shared_patterns, encode), splits)
+
+
+def _baskets_per_block(parameters: GenerateOptions) -> int:
+    return max(1, int(_BLOCK_ITEMS / max(parameters.basket_length, parameters.pattern_length)))
+
+
+def draw_patterns(parameters: GenerateOptions) -> Patterns:
+    """Return the patterns that all baskets of these parameters are made from."""
+    random = np.zeros(2, np.int64)
+    offsets = np.empty(parameters.patterns + 1, np.int64)
+    total_size = draw_pattern_sizes(
+        parameters.seed, parameters.pattern_length, parameters.items, offsets, random
+    )
+    patterns = Patterns(
+        offsets=offsets,
+        items=np.empty(total_size, np.int32),
+        cumulative_weights=np.empty(parameters.patterns),
+        corruption_levels=np.empty(parameters.patterns),
+    )
+    fill_patterns(patterns, np.zeros(parameters.items, np.int32), random)
+    return patterns
 
 
 @dataclass
-class _Generate(Job):
-    recipe: Recipe
+class _GenerateJob(Job):
+    """This job makes the baskets whose numbers are in a task's range, a block at a time."""
+
+    parameters: GenerateOptions
     patterns: SideData
     encode: Callable[[pa.RecordBatch], pa.RecordBatch]
     name = "generate"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        recipe, baskets = self.recipe, RangeSplit.bounds(batches)
+        parameters = self.parameters
+        baskets = RangeSplit.read_range(batches)
         patterns = Patterns(**self.patterns.load(task))
-        drawn = np.empty(np.diff(patterns.offsets).max(), np.int32)
-        room = 2 * _BLOCK_ITEMS
-        for start in baskets[:: recipe.block_baskets]:
-            offsets = np.empty(min(recipe.block_baskets, baskets.stop - start) + 1, np.int32)
+        longest_pattern = np.diff(patterns.offsets).max()
+        capacity = 2 * _BLOCK_ITEMS
+        for start in baskets[:: _baskets_per_block(parameters)]:
+            block_baskets = min(_baskets_per_block(parameters), baskets.stop - start)
             while True:
-                items, stamps = np.empty(room, np.int32), np.zeros(recipe.items, np.int32)
-                work = (stamps, drawn, np.empty(2, np.int64), offsets, items)
-                filled = make_baskets(patterns, recipe.seed, start, recipe.basket_length, *work)
+                buffers = GeneratorBuffers(
+                    random=np.empty(2, np.int64),
+                    stamps=np.zeros(parameters.items, np.int32),
+                    drawn=np.empty(longest_pattern, np.int32),
+                    offsets=np.empty(block_baskets + 1, np.int32),
+                    items=np.empty(capacity, np.int32),
+                )
+                filled = fill_baskets(
+                    patterns, parameters.seed, start, parameters.basket_length, buffers
+                )
                 if filled >= 0:
                     break
-                room *= 2
-            yield self.encode(batch_of(items=from_lists(offsets, items[:filled])))
+                capacity *= 2
+            yield self.encode(batch_of(items=from_lists(buffers.offsets, buffers.items[:filled])))

@@ -1,4 +1,11 @@
-"""Item names, held as one block of bytes so that millions of them stay small."""
+"""Item names, held as one block of bytes so that millions of them stay small.
+
+>>> table = NameTable()
+>>> table.add(Names.from_iterable([b"tea", b"jam", b"tea"])).tolist()
+[0, 1, 0]
+>>> table.names()[1]
+'jam'
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,67 +20,76 @@ from mrtool.engine.arrays import Array, from_bytes, offsets_of, to_bytes
 from mrtool.jit import BLOCK, Bytes, Ints, Longs
 from mrtool.jit.intern import InternTable
 
-_CHUNK_NAMES = 1 << 16
+_NAMES_PER_CHUNK = 1 << 16
 _SLOTS_PER_NAME = 2
+_WORDS_PER_SLOT = 2
+_INITIAL_BYTES_PER_NAME = 16
 
 
 @dataclass(frozen=True)
 class Names:
-    """Name i is `data[offsets[i]:offsets[i + 1]]`."""
+    """In this sequence of names, name i is `data[offsets[i]:offsets[i + 1]]`.
+
+    Indexing gives a name as text, and iterating gives the names as bytes.
+    """
 
     offsets: Longs
     data: Bytes
 
     @classmethod
-    def of(cls, names: Iterable[bytes]) -> "Names":
+    def from_iterable(cls, names: Iterable[bytes]) -> "Names":
+        """Copy names into one block."""
         listed = list(names)
         sizes = np.fromiter(map(len, listed), np.int64, len(listed))
         return cls(offsets_of(sizes), np.frombuffer(b"".join(listed), np.uint8))
 
     @classmethod
     def from_arrow(cls, column: Array) -> "Names":
+        """Return a view of an Arrow column of strings or binaries."""
         return cls(*to_bytes(column))
 
     def to_arrow(self, *, text: bool = True) -> Array:
+        """Return a view as an Arrow column of strings, or without `text` of binaries."""
         return from_bytes(self.offsets, self.data, text=text)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def __getitem__(self, name: int) -> str:
-        return self.data[self.offsets[name] : self.offsets[name + 1]].tobytes().decode()
+    def __getitem__(self, index: int) -> str:
+        return self.data[self.offsets[index] : self.offsets[index + 1]].tobytes().decode()
 
     def __iter__(self) -> Iterator[bytes]:
         for chunk in self.chunks():
             text = chunk.data.tobytes()
-            yield from (text[start:end] for start, end in pairwise(chunk.offsets.tolist()))
+            for start, end in pairwise(chunk.offsets.tolist()):
+                yield text[start:end]
 
     def chunks(self) -> Iterator["Names"]:
-        """The names in runs short enough to handle as Python objects."""
-        for start in range(0, len(self), _CHUNK_NAMES):
-            offsets = self.offsets[start : start + _CHUNK_NAMES + 1]
+        """Yield the names in chunks that are small enough to handle as Python objects."""
+        for start in range(0, len(self), _NAMES_PER_CHUNK):
+            offsets = self.offsets[start : start + _NAMES_PER_CHUNK + 1]
             yield Names(offsets - offsets[0], self.data[offsets[0] : offsets[-1]])
 
-    def take(self, chosen: NDArray[Any]) -> "Names":
-        """The names at some positions."""
-        starts = self.offsets[chosen]
-        offsets = offsets_of(self.offsets[chosen + 1] - starts)
-        taken = Names(offsets, np.empty(offsets[-1], np.uint8))
-        copy_names(self.data, starts, offsets, taken.data)
-        return taken
+    def take(self, indices: NDArray[Any]) -> "Names":
+        """Return a copy of the names at some positions."""
+        starts = self.offsets[indices]
+        offsets = offsets_of(self.offsets[indices + 1] - starts)
+        data = np.empty(offsets[-1], np.uint8)
+        copy_names(self.data, starts, offsets, data)
+        return Names(offsets, data)
 
-    def prefixed(self, prefixes: Bytes) -> "Names":
-        """`prefixes` has a row of bytes for each name."""
+    def with_prefixes(self, prefixes: Bytes) -> "Names":
+        """Return the names with row i of the matrix `prefixes` put before name i."""
         width = prefixes.shape[1]
         data = np.insert(self.data, self.offsets[:-1].repeat(width), prefixes.ravel())
         return Names(self.offsets + width * np.arange(len(self) + 1), data)
 
-    def padded(self) -> "Names":
-        """The same names with the slack that block operations need."""
-        return Names(self.offsets, resized(self.data, len(self.data) + BLOCK))
+    def with_padding(self) -> "Names":
+        """Return the same names with BLOCK spare bytes, since kernels read a block at a time."""
+        return Names(self.offsets, extend_with_zeros(self.data, len(self.data) + BLOCK))
 
-    def lines(self) -> bytes:
-        """The names as one text, a line each."""
+    def to_lines(self) -> bytes:
+        """Return the names as one text, with a newline after each."""
         return np.insert(self.data, self.offsets[1:], ord("\n")).tobytes()
 
     def is_ascii(self) -> bool:
@@ -81,14 +97,17 @@ class Names:
 
 
 class NameTable:
-    """Numbers names in order of first appearance, and grows as they come."""
+    """This hash table numbers names in order of first appearance, and grows as they come.
+
+    A kernel may add names to `table` directly. When it finds that full, call `grow`.
+    """
 
     def __init__(self, capacity: int = 1024) -> None:
         self.table = InternTable(
-            np.zeros(2 * _SLOTS_PER_NAME * capacity, np.int64),
-            np.zeros(capacity + 1, np.int64),
-            np.zeros(16 * capacity, np.uint8),
-            np.zeros(1, np.int64),
+            slots=np.zeros(_WORDS_PER_SLOT * _SLOTS_PER_NAME * capacity, np.int64),
+            offsets=np.zeros(capacity + 1, np.int64),
+            data=np.zeros(_INITIAL_BYTES_PER_NAME * capacity, np.uint8),
+            size=np.zeros(1, np.int64),
         )
 
     def __len__(self) -> int:
@@ -96,11 +115,14 @@ class NameTable:
 
     @property
     def capacity(self) -> int:
+        """Return how many names it can hold before it must grow."""
         return len(self.table.offsets) - 1
 
     def add(self, names: Names) -> Ints:
-        """The id of each name."""
-        text, ids, done = names.padded().data, np.empty(len(names), np.int32), 0
+        """Add the names that are new, and return the id of every name."""
+        text = names.with_padding().data
+        ids = np.empty(len(names), np.int32)
+        done = 0
         while True:
             done += intern_all(self.table, text, names.offsets[done:], ids[done:])
             if done == len(ids):
@@ -108,29 +130,31 @@ class NameTable:
             self.grow()
 
     def grow(self) -> None:
-        """Double whichever ran out: the number of names, or their bytes."""
-        slots, offsets, data, size = self.table
+        """Double whichever capacity ran out: that for names, or that for their bytes."""
+        old = self.table
         if len(self) < self.capacity:
-            self.table = InternTable(slots, offsets, resized(data, 2 * len(data)), size)
+            self.table = old._replace(data=extend_with_zeros(old.data, 2 * len(old.data)))
         else:
-            self.table = InternTable(
-                np.zeros(2 * len(slots), np.int64), resized(offsets, 2 * len(self) + 1), data, size
+            self.table = old._replace(
+                slots=np.zeros(2 * len(old.slots), np.int64),
+                offsets=extend_with_zeros(old.offsets, 2 * len(self) + 1),
             )
-            rehash(slots, self.table.slots)
+            rehash(old.slots, self.table.slots)
 
     def names(self) -> Names:
+        """Return a view of the names so far, in the order of their ids."""
         offsets = self.table.offsets[: len(self) + 1]
         return Names(offsets, self.table.data[: offsets[-1]])
 
 
-def joined(runs: list[Names]) -> Names:
-    """One run of names after another."""
-    sizes = np.concatenate([np.diff(names.offsets) for names in runs])
-    return Names(offsets_of(sizes), np.concatenate([names.data for names in runs]))
+def concatenate_names(sequences: list[Names]) -> Names:
+    """Return the names of several sequences, one sequence after another."""
+    sizes = np.concatenate([np.diff(names.offsets) for names in sequences])
+    return Names(offsets_of(sizes), np.concatenate([names.data for names in sequences]))
 
 
-def resized(values: NDArray[Any], size: int) -> NDArray[Any]:
-    """A longer copy, filled out with zeros."""
-    longer = np.zeros(size, values.dtype)
-    longer[: len(values)] = values
-    return longer
+def extend_with_zeros(values: NDArray[Any], size: int) -> NDArray[Any]:
+    """Return a copy of an array that is filled out with zeros to `size` elements."""
+    extended = np.zeros(size, values.dtype)
+    extended[: len(values)] = values
+    return extended

@@ -1,176 +1,230 @@
-"""Storing a dataset, whole or not at all. docs/reference/datasets.md describes the folder."""
+"""Saving a dataset, whole or not at all. docs/reference/datasets.md describes the folder.
+
+There are two ways. On a disk, a new dataset is written to a temporary folder, which is then
+renamed. To append, or on remote storage, where a folder cannot be renamed, the new files are
+written in place beside the old, and replacing the manifest switches from one set to the other.
+"""
 
 import fcntl
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import orjson
 
+from mrtool.atomic import StagedPath, is_temporary
+from mrtool.dataset.parts import BasketPart
 from mrtool.dataset.store import MANIFEST, VERSION, is_dataset, read_manifest
-from mrtool.dataset.transactions import Dataset, LinePart, checksum
+from mrtool.dataset.transactions import Dataset
+from mrtool.dataset.validation import ChecksumReader
 from mrtool.engine import Part, Runner
 from mrtool.engine.arrays import batch_of
 from mrtool.engine.parts import write_part
-from mrtool.engine.storage.files import FileSystem, cause_of
+from mrtool.engine.storage.files import FileSystem, describe_os_error
 from mrtool.engine.storage.locations import absolute, is_remote, is_uri, local_path
 from mrtool.engine.workspace import Workspace
 from mrtool.errors import MrtoolError, RunError, UsageError, unwritable
 
-_OWN_FILE = re.compile(rf"{re.escape(MANIFEST)}|(items|(part|table)-\d+)(\.\w+)*\.arrows")
+_DATASET_FILE = re.compile(rf"{re.escape(MANIFEST)}|(items|(part|table)-\d+)(\.\w+)*\.arrows")
+# An unfinished file is named as `StagedPath` names it, or, by older versions, after its target.
+_UNFINISHED_STEM = re.compile(rf"\.mrtool-[0-9a-f]+|({_DATASET_FILE.pattern})(\.[0-9a-f]{{8}})?")
 
 
 def check_target(path: str, files: FileSystem) -> None:
-    """Refuse a place where saving would fail, or would destroy anything but a dataset."""
-    with _writing(path, UsageError):
-        if kind := files.kind(path):
-            entries = files.names(path) if kind == "folder" else []
-            # In a store, a killed run leaves its files with no manifest.
-            is_ours = all(map(_is_own, entries)) and (is_dataset(path, files) or is_remote(path))
-            if kind == "file" or (entries and not is_ours):
-                raise UsageError(
-                    f"{path} exists and is not only a dataset; choose another path for -o"
-                )
+    """Refuse a path where saving would fail, or would destroy anything but a dataset."""
+    with _report_write_errors(path, UsageError):
+        if not _is_replaceable(path, files):
+            raise UsageError(f"{path} exists and is not only a dataset; choose another path for -o")
         if is_remote(path):
-            files.try_writing(absolute(path))
+            files.check_writable(absolute(path))
         else:
-            os.rmdir(_staging_folder(path))
+            with StagedPath(os.path.realpath(local_path(path))) as trial:
+                os.mkdir(trial.path)
 
 
 def save_dataset(dataset: Dataset, path: str, runner: Runner) -> None:
-    """Write a dataset in place of any that is there."""
-    if is_remote(path):  # where a folder cannot be renamed
-        with _writing(path, RunError):
+    """Write a dataset, and replace any that is at the path."""
+    if is_remote(path):
+        with _report_write_errors(path, RunError):
             runner.files.make_folder(path)
-            before = _manifest_if_any(path, runner.files)
-        grow_dataset(dataset, path, before, runner)
+            old_manifest = _read_manifest_if_any(path, runner.files)
+        save_in_place(dataset, path, old_manifest, runner)
         return
     target = os.path.realpath(local_path(path))
-    with _writing(path, RunError):
-        staging = Path(_staging_folder(target))
-        try:
-            (staging / "new").mkdir()
-            folder = "file://" * is_uri(path) + str(staging / "new")
-            (staging / "new" / MANIFEST).write_bytes(_write(dataset, folder, "", runner))
-            if os.path.exists(target):
-                shutil.copymode(target, staging / "new")
-                os.rename(target, staging / "old")
-            os.rename(staging / "new", target)
-        finally:
-            if (staging / "old").exists() and not os.path.exists(target):
-                os.rename(staging / "old", target)
-            shutil.rmtree(staging, ignore_errors=True)
+    with _report_write_errors(path, RunError), StagedPath(target) as staged:
+        os.mkdir(staged.path)
+        # A file:// URI says that the workers of a cluster can reach the folder too.
+        folder = f"file://{staged.path}" if is_uri(path) else staged.path
+        manifest = _write_files(dataset, folder, "", runner)
+        Path(staged.path, MANIFEST).write_bytes(manifest)
+        staged.commit()
 
 
 @contextmanager
-def growing(path: str, files: FileSystem) -> Iterator[bytes]:
-    """A block in which no other run may add to a dataset on a disk. It gives the manifest."""
-    with _writing(path, UsageError):
-        folder = None if is_remote(path) else os.open(local_path(path), os.O_RDONLY)
+def lock_for_append(path: str, files: FileSystem) -> Iterator[bytes]:
+    """Give a dataset's manifest, and keep other runs from appending until the block ends.
+
+    Remote storage has no locks. There, `save_in_place` notices another run's change.
+    """
+    if is_remote(path):
+        yield read_manifest(path, files)
+        return
+    with _report_write_errors(path, UsageError):
+        descriptor = os.open(local_path(path), os.O_RDONLY)
     try:
         try:
-            if folder is not None:
-                fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise RunError(f"another run is adding to {path}; wait for it") from None
         yield read_manifest(path, files)
     finally:
-        if folder is not None:
-            os.close(folder)
+        os.close(descriptor)
 
 
-def grow_dataset(dataset: Dataset, path: str, before: bytes, runner: Runner) -> None:
+def save_in_place(dataset: Dataset, path: str, old_manifest: bytes, runner: Runner) -> None:
     """Write the new files beside the old, which stay whole until the manifest is replaced.
 
-    A store has no locks, so this gives way if the manifest is no longer the one from `before`.
+    If the manifest is by then no longer `old_manifest`, another run has won, and this one fails.
     """
-    files, folder, tag = runner.files, absolute(path), f".{os.urandom(4).hex()}"
+    files = runner.files
+    folder = absolute(path)
+    tag = f".{os.urandom(4).hex()}"
     try:
-        with _writing(path, RunError):
-            manifest = _write(dataset, folder, tag, runner)
-            if _manifest_if_any(folder, files) != before:
+        with _report_write_errors(path, RunError):
+            manifest = _write_files(dataset, folder, tag, runner)
+            if _read_manifest_if_any(folder, files) != old_manifest:
                 raise RunError(f"another run has changed {path} meanwhile; run this one again")
-            with files.whole(f"{folder}/{MANIFEST}") as file:
+            with files.create_atomically(f"{folder}/{MANIFEST}") as file:
                 file.write(manifest)
     finally:
         with suppress(OSError):
-            now = _manifest_if_any(folder, files)
-            for name in filter(_is_own, files.names(folder)):
-                quoted = f'"{name}"'.encode()
-                may_be_anothers = is_remote(path) and tag not in name and quoted not in before
-                if name != MANIFEST and quoted not in now and not may_be_anothers:
-                    files.delete(f"{folder}/{name}")
+            _delete_unused_files(folder, tag, old_manifest, files)
 
 
-def _manifest_if_any(path: str, files: FileSystem) -> bytes:
+def _delete_unused_files(folder: str, tag: str, old_manifest: bytes, files: FileSystem) -> None:
+    """Delete the files of ours that the current manifest does not name."""
+    manifest = _read_manifest_if_any(folder, files)
+    for name in files.names(folder):
+        if name == MANIFEST or not _is_own_file(name) or _names_file(manifest, name):
+            continue
+        # With no lock, a file that is neither this run's nor the old dataset's may be one that
+        # another run is still saving.
+        if is_remote(folder) and tag not in name and not _names_file(old_manifest, name):
+            continue
+        files.delete(f"{folder}/{name}")
+
+
+def _names_file(manifest: bytes, name: str) -> bool:
+    return f'"{name}"'.encode() in manifest
+
+
+def _is_replaceable(path: str, files: FileSystem) -> bool:
+    """Tell whether a path holds nothing, an empty folder, or a dataset and nothing else."""
+    kind = files.kind(path)
+    if kind != "folder":
+        return kind is None
+    names = files.names(path)
+    if not names:
+        return True
+    if not all(_is_own_file(name) for name in names):
+        return False
+    # On remote storage, a killed run leaves its files with no manifest.
+    return is_dataset(path, files) or is_remote(path)
+
+
+def _is_own_file(name: str) -> bool:
+    """Tell whether a name is that of a dataset's file, or of one that a killed run was writing.
+
+    Such files get deleted, so a name that merely looks unfinished, like notes.partial, is not one.
+    """
+    if is_temporary(name):
+        stem, _ = os.path.splitext(name)
+        return _UNFINISHED_STEM.fullmatch(stem) is not None
+    return _DATASET_FILE.fullmatch(name) is not None
+
+
+def _read_manifest_if_any(path: str, files: FileSystem) -> bytes:
     return read_manifest(path, files) if is_dataset(path, files) else b""
 
 
-def _write(dataset: Dataset, folder: str, tag: str, runner: Runner) -> bytes:
-    """Write all but the manifest, and return that. New files have the tag in their names."""
-
-    def copy_all(parts: list[LinePart], stem: str) -> list[dict[str, Any]]:
-        errands = [
-            partial(_store, part, folder, f"{stem}-{number:05}{tag}")
-            for number, part in enumerate(parts)
-        ]
-        size_bytes = sum(part.size_bytes for part in parts) * runner.reaches(folder)
-        return runner.submit_all(errands, size_bytes)
-
-    more = {"identity": dataset.identities.to_arrow()} if dataset.identities else {}
-    batch = batch_of(name=dataset.names.to_arrow(), count=dataset.counts, **more)
-    items = write_part(runner.files, f"{folder}/items{tag}.arrows", batch)
+def _write_files(dataset: Dataset, folder: str, tag: str, runner: Runner) -> bytes:
+    """Write every file but the manifest, and return that. New files have `tag` in their names."""
+    input_layout = dataset.input_layout
     manifest = {
         "version": VERSION,
-        **dataset.origin._asdict(),
-        "items": _entry(items, items.path, checksum(runner.files, items.path)),
-        "parts": copy_all(dataset.parts, "part"),
+        "layout": input_layout.layout,
+        "id_columns": input_layout.id_columns,
+        "item_columns": input_layout.item_columns,
+        "other_columns": input_layout.other_columns,
+        "bins": input_layout.bins,
+        "items": _write_items(dataset, f"{folder}/items{tag}.arrows", runner.files),
+        "parts": _save_parts(dataset.parts, folder, "part", tag, runner),
         "lengths": sorted(dataset.lengths.items()),
     }
-    if table := dataset.table:
-        manifest["table"] = table.attributes.to_json() | {"parts": copy_all(table.parts, "table")}
+    if dataset.table is not None:
+        table_parts = _save_parts(dataset.table.parts, folder, "table", tag, runner)
+        manifest["table"] = dataset.table.attributes.to_json() | {"parts": table_parts}
     return orjson.dumps(manifest, option=orjson.OPT_INDENT_2) + b"\n"
 
 
-def _store(part: LinePart, folder: str, stem: str, workspace: Workspace) -> dict[str, Any]:
-    """Copy a part's files, unless they are in the folder already, and return its entry."""
+def _write_items(dataset: Dataset, path: str, files: FileSystem) -> dict[str, Any]:
+    """Write the items' names and counts, and return the file's entry for the manifest."""
+    columns = {"name": dataset.names.to_arrow(), "count": dataset.counts}
+    if dataset.identities:
+        columns["identity"] = dataset.identities.to_arrow()
+    written = write_part(files, path, batch_of(**columns))
+    return _manifest_entry(written, written.path, ChecksumReader(files, written.path).read_to_end())
+
+
+def _save_parts(
+    parts: list[BasketPart], folder: str, prefix: str, tag: str, runner: Runner
+) -> list[dict[str, Any]]:
+    """Copy parts into the folder, and return their entries for the manifest."""
+    calls = [
+        partial(_save_part, part, folder, f"{prefix}-{number:05}{tag}")
+        for number, part in enumerate(parts)
+    ]
+    # Small calls stay on the driver, so a size of 0 keeps them from workers that cannot write here.
+    size_bytes = sum(part.size_bytes for part in parts) if runner.tasks_can_reach(folder) else 0
+    return runner.submit_all(calls, size_bytes)
+
+
+def _save_part(part: BasketPart, folder: str, stem: str, workspace: Workspace) -> dict[str, Any]:
+    """Copy a part's files. In its entry, the data is called `lines` and the id map `ids`."""
     files = workspace.files
-    entry: dict[str, Any] = dict.fromkeys(("lines", "ids"))
-    known = dict(zip(entry, part.checksums, strict=False))
-    for role, file, suffix in (("lines", part.lines, ""), ("ids", part.ids, ".ids")):
-        if file is None:
-            continue
-        is_there = os.path.dirname(file.path) == folder
-        path = file.path if is_there else f"{folder}/{stem}{suffix}.arrows"
-        with nullcontext() if is_there else files.whole(path) as copy:
-            entry[role] = _entry(file, path, checksum(files, file.path, known.get(role), copy))
-    return entry
+    data = _save_file(part.data, part.data_crc32, folder, f"{stem}.arrows", files)
+    id_map = None
+    if part.id_map is not None:
+        id_map = _save_file(part.id_map, part.id_map_crc32, folder, f"{stem}.ids.arrows", files)
+    return {"lines": data, "ids": id_map}
 
 
-def _entry(part: Part, path: str, crc32: int) -> dict[str, Any]:
+def _save_file(
+    source: Part, expected_crc32: int | None, folder: str, name: str, files: FileSystem
+) -> dict[str, Any]:
+    """Copy a file into the folder unless it is there already. Either way it is read once."""
+    reader = ChecksumReader(files, source.path, expected_crc32)
+    if os.path.dirname(source.path) == folder:
+        return _manifest_entry(source, source.path, reader.read_to_end())
+    path = f"{folder}/{name}"
+    with files.create_atomically(path) as copy:
+        for chunk in reader.chunks():
+            copy.write(chunk)
+    return _manifest_entry(source, path, reader.crc32)
+
+
+def _manifest_entry(part: Part, path: str, crc32: int) -> dict[str, Any]:
     name = os.path.basename(path)
     return {"file": name, "records": part.records, "bytes": part.size_bytes, "crc32": crc32}
 
 
-def _is_own(name: str) -> bool:
-    """Whether it is a dataset's file, or one that a killed run was writing."""
-    return bool(_OWN_FILE.fullmatch(re.sub(r"(\.[0-9a-f]{8})?\.partial$", "", name)))
-
-
-def _staging_folder(path: str) -> str:
-    parent = os.path.dirname(os.path.realpath(local_path(path)))
-    return tempfile.mkdtemp(".partial", ".mrtool-", parent)
-
-
 @contextmanager
-def _writing(path: str, kind: type[MrtoolError]) -> Iterator[None]:
+def _report_write_errors(path: str, error_type: type[MrtoolError]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise unwritable(kind, path, cause_of(error)) from error
+        raise unwritable(error_type, path, describe_os_error(error)) from error

@@ -1,143 +1,182 @@
-"""Reading a stored dataset. docs/reference/datasets.md describes the folder."""
+"""Opening a stored dataset. docs/reference/datasets.md describes the folder.
+
+Nothing in the manifest is trusted. The private functions raise ValueError, KeyError or TypeError
+at whatever is wrong, and `open_dataset` reports any of those as a damaged dataset.
+"""
 
 import os
 from collections import Counter
-from dataclasses import replace
-from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import orjson
 import pyarrow as pa
 
+from mrtool.dataset.input_layout import InputLayout
 from mrtool.dataset.items import Names
-from mrtool.dataset.transactions import (
-    Dataset,
-    InputLayout,
-    LinePart,
+from mrtool.dataset.parts import BasketPart
+from mrtool.dataset.transactions import Dataset
+from mrtool.dataset.validation import (
+    ChecksumReader,
     PartSchema,
-    are_below,
-    checksum,
-    damaged,
-    only_batch,
+    all_in_range,
+    damage_error,
+    read_single_batch,
 )
 from mrtool.engine import Part
 from mrtool.engine.arrays import to_numpy
 from mrtool.engine.storage.files import FileSystem
 from mrtool.engine.storage.locations import absolute
 from mrtool.errors import InputError, UsageError
-from mrtool.options.reading import LAYOUTS, ReadOptions
+from mrtool.options.read import LAYOUTS, ReadOptions
 
 if TYPE_CHECKING:
     from mrtool.dataset.table import Table
 
 MANIFEST = "mrtool-dataset.json"
 VERSION = 2
-_COLUMN_LISTS = ("id_columns", "item_columns", "other_columns")
 
 
 def is_dataset(path: str, files: FileSystem) -> bool:
+    """Tell whether a path is a folder that has a manifest."""
     return files.kind(os.path.join(path, MANIFEST)) == "file"
 
 
 def read_manifest(path: str, files: FileSystem) -> bytes:
+    """Return the unparsed manifest of the dataset at a path."""
     return b"".join(files.chunks(os.path.join(path, MANIFEST)))
 
 
 def open_dataset(path: str, files: FileSystem) -> Dataset:
-    """Read a dataset's manifest and items. Each part is verified when a task reads it."""
+    """Read a dataset's manifest and items. Each part is verified later, when a task reads it."""
     folder = absolute(path)
     try:
         manifest = orjson.loads(read_manifest(folder, files))
-        if _count(manifest["version"]) > VERSION:
+        version = _parse_count(manifest["version"])
+        if version > VERSION:
             raise InputError(
-                f"{path} is a dataset of version {manifest['version']}, and this mrtool reads "
+                f"{path} is a dataset of version {version}, and this mrtool reads "
                 f"up to version {VERSION}; upgrade mrtool"
             )
-        origin, items = _origin(manifest), _part(folder, manifest["items"])
-        form = PartSchema((0, items.records), bool(origin.id_columns))
-        parts, described = _line_parts(folder, manifest["parts"], form), manifest.get("table")
-        rows = _table(folder, described, origin) if described else None
-        lengths = Counter({_count(length): _count(count) for length, count in manifest["lengths"]})
-        if (origin.layout == "table") != bool(rows) and manifest["version"] > 1:
+        input_layout = _parse_input_layout(manifest)
+        items_file = _parse_file(folder, manifest["items"])
+        schema = PartSchema((0, items_file.records), has_basket_ids=bool(input_layout.id_columns))
+        parts = [_parse_part(folder, entry, schema) for entry in manifest["parts"]]
+        table = None
+        if manifest.get("table"):
+            table = _parse_table(folder, manifest["table"], input_layout)
+        lengths = _parse_lengths(manifest["lengths"])
+        # Version 1 stored only the baskets, even those of a table.
+        if version > 1 and (input_layout.layout == "table") != (table is not None):
             raise ValueError("the layout and the table disagree")
-        checksum(files, items.path, manifest["items"]["crc32"])
+        ChecksumReader(files, items_file.path, manifest["items"]["crc32"]).read_to_end()
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise damaged(path, f"{MANIFEST} cannot be read") from error
-    table = only_batch(items, files, {"name": pa.large_string(), "count": pa.int64()})
-    dataset = Dataset(parts, Names.from_arrow(table["name"]), to_numpy(table["count"]), lengths)
-    dataset = replace(dataset, origin=origin, table=rows)
-    if "identity" in table.schema.names:
-        dataset = replace(dataset, identities=Names.from_arrow(table["identity"]))
-    if not _adds_up(dataset):
-        raise damaged(path, f"the totals in {MANIFEST} disagree")
+        raise damage_error(path, f"{MANIFEST} cannot be read") from error
+
+    items = read_single_batch(items_file, files, {"name": pa.large_string(), "count": pa.int64()})
+    has_identities = "identity" in items.schema.names
+    dataset = Dataset(
+        parts=parts,
+        names=Names.from_arrow(items["name"]),
+        counts=to_numpy(items["count"]),
+        lengths=lengths,
+        input_layout=input_layout,
+        table=table,
+        identities=Names.from_arrow(items["identity"]) if has_identities else None,
+    )
+    if not _totals_agree(dataset):
+        raise damage_error(path, f"the totals in {MANIFEST} disagree")
     return dataset
 
 
-def _adds_up(dataset: Dataset) -> bool:
-    entries = sum(length * count for length, count in dataset.lengths.items())
+def _totals_agree(dataset: Dataset) -> bool:
+    occurrences = sum(length * baskets for length, baskets in dataset.lengths.items())
     return (
-        dataset.baskets == sum(part.lines.records for part in dataset.parts)
+        dataset.baskets == sum(part.data.records for part in dataset.parts)
         and (dataset.table is None or dataset.table.rows == dataset.baskets)
         and max(dataset.lengths, default=0) <= len(dataset.names)
-        and are_below(dataset.counts, dataset.baskets + 1)
-        and entries == int(dataset.counts.sum())
+        and all_in_range(dataset.counts, dataset.baskets + 1)
+        and occurrences == int(dataset.counts.sum())
     )
 
 
-def _origin(manifest: dict[str, Any]) -> InputLayout:
-    ids, used, others = (_texts(manifest.get(name, [])) for name in _COLUMN_LISTS)
-    layout, bins = manifest["layout"], manifest.get("bins")
-    if layout not in LAYOUTS or (bins is not None and not _count(bins)):
-        raise ValueError("the layout or the bins are unknown")
+def _parse_input_layout(manifest: dict[str, Any]) -> InputLayout:
+    layout = manifest["layout"]
+    if layout not in LAYOUTS:
+        raise ValueError("the layout is unknown")
+    bins = manifest.get("bins")
+    if bins is not None and _parse_count(bins) == 0:
+        raise ValueError("there are no bins")
     try:
         ReadOptions.from_options(bins=bins)
     except UsageError as error:
         raise ValueError("the bins are too many") from error
-    return InputLayout(layout, ids, used, others, bins)
+    return InputLayout(
+        layout=layout,
+        id_columns=_parse_names(manifest.get("id_columns", [])),
+        item_columns=_parse_names(manifest.get("item_columns", [])),
+        other_columns=_parse_names(manifest.get("other_columns", [])),
+        bins=bins,
+    )
 
 
-def _table(folder: str, described: dict[str, Any], origin: InputLayout) -> "Table":
+def _parse_table(folder: str, described: dict[str, Any], input_layout: InputLayout) -> "Table":
     from mrtool.dataset.table import Attributes, Table
 
     attributes = Attributes.from_json(described)
-    names = set(_texts([column.name for column in attributes.stored]))
-    sizes = [len(_texts([*one.values])) + 1 for one in attributes.stored if one.values is not None]
-    form = PartSchema((0, *accumulate(sizes)), bool(origin.id_columns), len(names) - len(sizes))
-    table = Table(attributes, _line_parts(folder, described["parts"], form), origin)
-    if len(names) < len(attributes.stored) or not attributes.excluded < names:
-        raise ValueError("a column is repeated or unknown, or none is left")
-    if any(_count(column.filled) > table.rows for column in attributes.stored):
+    names = set(_parse_names([column.name for column in attributes.stored]))
+    if len(names) < len(attributes.stored):
+        raise ValueError("a column is repeated")
+    if not attributes.excluded < names:
+        raise ValueError("an excluded column is unknown, or no column is left")
+    for column in attributes.stored:
+        if column.values is not None:
+            _parse_names(list(column.values))
+    schema = PartSchema(
+        id_offsets=tuple(attributes.id_offsets.tolist()),
+        has_basket_ids=bool(input_layout.id_columns),
+        numeric_columns=sum(column.is_numeric for column in attributes.stored),
+    )
+    parts = [_parse_part(folder, entry, schema) for entry in described["parts"]]
+    table = Table(attributes, parts, input_layout)
+    if any(_parse_count(column.filled) > table.rows for column in attributes.stored):
         raise ValueError("a column has more cells than rows")
     return table
 
 
-def _line_parts(folder: str, entries: list[dict[str, Any]], form: PartSchema) -> list[LinePart]:
-    parts = []
-    for entry in entries:
-        stored = [entry["lines"], *filter(None, [entry["ids"]])]
-        lines, *ids = (_part(folder, file) for file in stored)
-        checksums = tuple(_count(file["crc32"]) for file in stored)
-        parts.append(LinePart(lines, ids[0] if ids else None, checksums, form=form))
-    return parts
+def _parse_part(folder: str, entry: dict[str, Any], schema: PartSchema) -> BasketPart:
+    """Parse a part's entry, in which the data is called `lines` and the id map `ids`."""
+    data, id_map = entry["lines"], entry["ids"]
+    return BasketPart(
+        data=_parse_file(folder, data),
+        data_crc32=_parse_count(data["crc32"]),
+        id_map=_parse_file(folder, id_map) if id_map else None,
+        id_map_crc32=_parse_count(id_map["crc32"]) if id_map else None,
+        schema=schema,
+    )
 
 
-def _part(folder: str, entry: dict[str, Any]) -> Part:
-    name, size_bytes = Path(entry["file"]).name, _count(entry["bytes"])
-    if not name.endswith(".arrows") or not name.isprintable() or not size_bytes:
-        raise ValueError("this is no part")
-    return Part(f"{folder}/{name}", (0, size_bytes), _count(entry["records"]))
+def _parse_file(folder: str, entry: dict[str, Any]) -> Part:
+    name = Path(entry["file"]).name  # A manifest cannot name a file outside its folder.
+    size_bytes = _parse_count(entry["bytes"])
+    if not name.endswith(".arrows") or not name.isprintable() or size_bytes == 0:
+        raise ValueError("this is not a part's file")
+    return Part(f"{folder}/{name}", (0, size_bytes), _parse_count(entry["records"]))
 
 
-def _count(value: Any) -> int:
+def _parse_lengths(pairs: Any) -> Counter[int]:
+    return Counter({_parse_count(length): _parse_count(baskets) for length, baskets in pairs})
+
+
+def _parse_count(value: Any) -> int:
     if type(value) is not int or not 0 <= value < 2**53:
-        raise ValueError("this is no count")
+        raise ValueError("this is not a count")
     return value
 
 
-def _texts(values: Any) -> tuple[str, ...]:
-    if type(values) is not list or not all(type(one) is str for one in values):
-        raise TypeError("this is no list of names")
+def _parse_names(values: Any) -> tuple[str, ...]:
+    if type(values) is not list or not all(type(value) is str for value in values):
+        raise TypeError("this is not a list of names")
     return tuple(values)

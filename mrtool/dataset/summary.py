@@ -1,7 +1,7 @@
-"""A short description of a dataset."""
+"""The short description of a dataset that `mrtool init` gives."""
 
+from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _COMMONEST_ITEMS = 10
 
 @dataclass(frozen=True)
 class DatasetSummary:
-    """`commonest` has names with the number of baskets that hold them, most first."""
+    """A summary has the numbers of baskets and of distinct items, and the baskets' lengths."""
 
     baskets: int
     items: int
@@ -21,18 +21,29 @@ class DatasetSummary:
     mean_length: float
     max_length: int
     commonest: list[tuple[str, int]]
+    """These are the ten most frequent items, each with its count, the most frequent first."""
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "DatasetSummary":
-        lengths = sorted(dataset.lengths)
-        running = zip(lengths, accumulate(map(dataset.lengths.__getitem__, lengths)), strict=True)
-        leaders = np.argsort(-dataset.counts, kind="stable")[:_COMMONEST_ITEMS].tolist()
+    def from_dataset(cls, dataset: Dataset) -> "DatasetSummary":
+        """Summarize a dataset from its totals, without reading its baskets."""
+        commonest = np.argsort(-dataset.counts, kind="stable")[:_COMMONEST_ITEMS].tolist()
         return cls(
-            dataset.baskets,
-            len(dataset.names),
-            lengths[0],
-            next(length for length, baskets in running if 2 * baskets >= dataset.baskets),
-            int(dataset.counts.sum()) / dataset.baskets,
-            lengths[-1],
-            [(dataset.names[item], int(dataset.counts[item])) for item in leaders],
+            baskets=dataset.baskets,
+            items=len(dataset.names),
+            min_length=min(dataset.lengths),
+            median_length=_median_length(dataset.lengths),
+            mean_length=int(dataset.counts.sum()) / dataset.baskets,
+            max_length=max(dataset.lengths),
+            commonest=[(dataset.names[item], int(dataset.counts[item])) for item in commonest],
         )
+
+
+def _median_length(lengths: Counter[int]) -> int:
+    """Return the length of the middle basket, or the shorter of the two middle ones."""
+    baskets = lengths.total()
+    baskets_so_far = 0
+    for length in sorted(lengths):
+        baskets_so_far += lengths[length]
+        if 2 * baskets_so_far >= baskets:
+            break
+    return length

@@ -1,4 +1,10 @@
-"""A table as it was read: rows in input order, with uncut numbers and missing cells."""
+"""A table as it was read: rows in input order, with missing cells, and numbers not discretized.
+
+A batch of a table's part has the row's numeric cells in the list column `numbers`, and its nominal
+cells in the list column `items`, as value ids. Those count through the nominal columns: each has
+one id for a missing cell, and then one for each value. With the columns town (Ely, Rye) and
+member (no, yes), town has the ids 0 to 2 and member 3 to 5, so [2, 3] is Rye and a missing cell.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -8,161 +14,218 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from mrtool.dataset.input_layout import InputLayout
 from mrtool.dataset.items import Names, NameTable
-from mrtool.dataset.transactions import InputLayout, LinePart
+from mrtool.dataset.parts import BasketPart
+from mrtool.dataset.values import is_flag
 from mrtool.engine import Runner
 from mrtool.engine.arrays import offsets_of, to_lists
 from mrtool.errors import InputError
 from mrtool.jit import Floats, Ints, Longs
-from mrtool.readers.sniff.words import is_flag
 
 TAG_BYTES = 4
+"""A tagged value starts with this many bytes, which say what nominal column it belongs to."""
+_MISSING = ""
 
 
 class Column(NamedTuple):
+    """This describes one column. The names of its fields are keys of a dataset's manifest."""
+
     name: str
     values: tuple[str, ...] | None
-    """None if it is numeric. Those that ARFF declares come first, and the rest are sorted."""
+    """A numeric column has None. Values that ARFF declares come first, and the rest are sorted."""
     filled: int
-    """How many of its cells are not missing."""
+    """This many of its cells are not missing."""
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.values is None
 
 
 class Cells(NamedTuple):
-    """Two matrices, with a row for each row of a batch."""
+    """The cells of a batch are two matrices, each with a row for each of its rows."""
 
     numbers: Floats
-    """Of the `numeric` columns. NaN is missing."""
+    """These are the cells of the `numeric` columns. A missing one is NaN."""
     codes: Ints
-    """Of the `nominal` columns: a position in the column's values, or -1 for missing."""
+    """A cell of a `nominal` column is a position in the column's values, or -1 if missing."""
 
 
 @dataclass(frozen=True)
 class Attributes:
-    """A table's columns. A job carries this, to make sense of the batches of the parts."""
+    """These are a table's columns. A job carries them, to decode the batches of the parts."""
 
     stored: tuple[Column, ...]
+    """The parts hold all of these columns, even the excluded ones."""
     excluded: frozenset[str] = frozenset()
 
     @classmethod
     def from_json(cls, described: dict[str, Any]) -> "Attributes":
-        columns = (Column(**column) for column in described["columns"])
-        stored = (c if c.values is None else c._replace(values=tuple(c.values)) for c in columns)
-        return cls(tuple(stored), frozenset(described["excluded"]))
+        """Return the attributes that `to_json` described."""
+        columns = []
+        for fields in described["columns"]:
+            column = Column(**fields)
+            if column.values is not None:
+                column = column._replace(values=tuple(column.values))
+            columns.append(column)
+        return cls(tuple(columns), frozenset(described["excluded"]))
 
     def to_json(self) -> dict[str, Any]:
+        """Describe the columns as a dataset's manifest does."""
         columns = [column._asdict() for column in self.stored]
         return {"columns": columns, "excluded": sorted(self.excluded)}
 
     @cached_property
     def columns(self) -> list[Column]:
+        """Return the columns that are not excluded."""
         return [column for column in self.stored if column.name not in self.excluded]
 
     @cached_property
     def numeric(self) -> list[Column]:
-        return [column for column in self.columns if column.values is None]
+        """Return the numeric columns that are not excluded."""
+        return [column for column in self.columns if column.is_numeric]
 
     @cached_property
     def nominal(self) -> list[Column]:
-        return [column for column in self.columns if column.values is not None]
+        """Return the nominal columns that are not excluded."""
+        return [column for column in self.columns if not column.is_numeric]
+
+    @cached_property
+    def id_offsets(self) -> Longs:
+        """Return the first value id of each stored nominal column, and last the number of ids."""
+        return offsets_of([len(values) + 1 for values in self._stored_values()])
 
     def cells(self, batch: pa.RecordBatch) -> Cells:
-        numbers, values = (self._matrix(batch, name) for name in ("numbers", "items"))
-        codes = (values - self._starts[:-1] - 1).astype(np.int32)
+        """Decode a batch of one of the table's parts, leaving out the excluded columns."""
+        numbers = _as_matrix(batch, "numbers")
+        value_ids = _as_matrix(batch, "items")
+        codes = (value_ids - self.id_offsets[:-1] - 1).astype(np.int32)
         if not self.excluded:
             return Cells(numbers, codes)
         is_kept = np.array([column.name not in self.excluded for column in self.stored])
-        is_numeric = np.array([column.values is None for column in self.stored])
+        is_numeric = np.array([column.is_numeric for column in self.stored])
         return Cells(numbers[:, is_kept[is_numeric]], codes[:, is_kept[~is_numeric]])
 
     def tagged_values(self) -> Names:
-        """What stored ids stand for: each nominal column's missing cell, then its values."""
-        nominal = (column.values for column in self.stored if column.values is not None)
-        return Names.of(
-            tagged(n, value) for n, values in enumerate(nominal) for value in ("", *values)
+        """Return the tagged value that each value id stands for. A missing cell's is empty."""
+        return Names.from_iterable(
+            _tag_value(tag, value)
+            for tag, values in enumerate(self._stored_values())
+            for value in (_MISSING, *values)
         )
 
-    @cached_property
-    def _starts(self) -> Longs:
-        return offsets_of([len(one.values) + 1 for one in self.stored if one.values is not None])
+    def _stored_values(self) -> list[tuple[str, ...]]:
+        return [column.values for column in self.stored if column.values is not None]
 
-    @staticmethod
-    def _matrix(batch: pa.RecordBatch, name: str) -> np.ndarray:
-        offsets, values = to_lists(batch[name])
-        return values[offsets[0] : offsets[-1]].reshape(batch.num_rows, offsets[1] - offsets[0])
+
+def _as_matrix(batch: pa.RecordBatch, name: str) -> np.ndarray:
+    """Return a view of a column whose lists all have one length."""
+    offsets, values = to_lists(batch[name])
+    width = offsets[1] - offsets[0]
+    return values[offsets[0] : offsets[-1]].reshape(batch.num_rows, width)
 
 
 @dataclass(frozen=True)
 class Table:
-    """Each part is a split, whose batches are for `attributes.cells`."""
+    """A table keeps its rows in parts. Each is a split, whose batches `attributes.cells` reads."""
 
     attributes: Attributes
-    parts: list[LinePart]
-    origin: InputLayout
+    parts: list[BasketPart]
+    input_layout: InputLayout
 
     @property
     def rows(self) -> int:
-        return sum(part.lines.records for part in self.parts)
+        """Return the number of rows."""
+        return sum(part.data.records for part in self.parts)
 
 
-def tagged(column: int, value: str) -> bytes:
-    """A value, with its column's position among the nominal ones."""
-    return column.to_bytes(TAG_BYTES, "little") + value.encode()
+def _tag_value(tag: int, value: str) -> bytes:
+    """Put before a value its tag, which is its column's position among the nominal ones."""
+    return tag.to_bytes(TAG_BYTES, "little") + value.encode()
 
 
-def number_values(
+def _split_tag(tagged_value: bytes) -> tuple[int, str]:
+    return int.from_bytes(tagged_value[:TAG_BYTES], "little"), tagged_value[TAG_BYTES:].decode()
+
+
+def unify_value_ids(
     columns: Sequence[Column],
-    pieces: Callable[[], Iterable[tuple[Sequence[LinePart], Names]]],
+    pieces: Callable[[], Iterable[tuple[Sequence[BasketPart], Names]]],
     runner: Runner,
-) -> tuple[Attributes, list[LinePart]]:
-    """Bring parts that each number their own tagged values to one numbering."""
-    known = NameTable()
-    for _, names in pieces():
-        known.add(names)
-    met = [(int.from_bytes(n[:TAG_BYTES], "little"), n[TAG_BYTES:].decode()) for n in known.names()]
-    nominal = [position for position, one in enumerate(columns) if one.values is not None]
-    spellings: list[dict[str, str]] = [{"": "", "?": ""} for _ in nominal]
-    for tag, value in met:
-        spellings[tag].setdefault(value, value)
-    columns = list(columns)
-    for position, spelt in zip(nominal, spellings, strict=True):
-        declared, found = columns[position].values or (), sorted(filter(None, spelt.values()))
-        if not declared and all(map(is_flag, found)):  # TRUE and True are one value
-            first = {value.lower(): value for value in reversed(found)}
-            spelt.update({value: first[value.lower()] for value in found})
-        values = dict.fromkeys([*declared, *map(spelt.__getitem__, found)])
-        columns[position] = columns[position]._replace(values=tuple(values))
-    attributes, final = Attributes(tuple(columns)), NameTable()
+) -> tuple[Attributes, list[BasketPart]]:
+    """Return the columns with all of their values, and the parts renumbered to those value ids.
+
+    Each piece is some parts, with the tagged values that their local ids stand for. `pieces` is
+    called twice, so that the values of all pieces need not be in memory at once.
+    """
+    seen = NameTable()
+    for _, tagged_values in pieces():
+        seen.add(tagged_values)
+    seen_values = [_split_tag(tagged_value) for tagged_value in seen.names()]
+
+    attributes, spellings = _collect_values(columns, seen_values)
+    final = NameTable()
     final.add(attributes.tagged_values())
-    ids = final.add(Names.of(tagged(tag, spellings[tag][value]) for tag, value in met))
-    parts = []
-    for some, names in pieces():
-        new_ids = ids[known.add(names)]
-        parts += [part.renumbered(runner, new_ids) for part in some]
-    return attributes, parts
+    respelt = (_tag_value(tag, spellings[tag][value]) for tag, value in seen_values)
+    final_ids = final.add(Names.from_iterable(respelt))
+
+    renumbered_parts = []
+    for parts, tagged_values in pieces():
+        new_ids = final_ids[seen.add(tagged_values)]
+        renumbered_parts += [part.renumber(runner, new_ids) for part in parts]
+    return attributes, renumbered_parts
+
+
+def _collect_values(
+    columns: Sequence[Column], seen_values: list[tuple[int, str]]
+) -> tuple[Attributes, list[dict[str, str]]]:
+    """Give each nominal column its values. Also return, by tag, the value for each spelling."""
+    nominal_positions = [at for at, column in enumerate(columns) if not column.is_numeric]
+    spellings = [{"": _MISSING, "?": _MISSING} for _ in nominal_positions]
+    for tag, value in seen_values:
+        spellings[tag].setdefault(value, value)
+
+    completed = list(columns)
+    for position, value_of in zip(nominal_positions, spellings, strict=True):
+        declared = columns[position].values or ()
+        found = sorted(value for value in value_of.values() if value != _MISSING)
+        if not declared and all(is_flag(value) for value in found):
+            # TRUE and True are one value, which is spelt as the first of them in sorted order.
+            first_spellings: dict[str, str] = {}
+            for value in found:
+                value_of[value] = first_spellings.setdefault(value.lower(), value)
+        values = dict.fromkeys([*declared, *(value_of[value] for value in found)])
+        completed[position] = columns[position]._replace(values=tuple(values))
+    return Attributes(tuple(completed)), spellings
 
 
 def join_tables(tables: list[Table], runner: Runner) -> Table:
-    """One table after another."""
-    first = tables[0]
+    """Concatenate the rows of tables that have the same columns.
+
+    A column that any table excludes is excluded. The rows keep their ids only if all have ids.
+    """
     if len(tables) == 1:
-        return first
-    kinds = {
-        tuple((one.name, one.values is None) for one in table.attributes.stored) for table in tables
+        return tables[0]
+    signatures = {
+        tuple((column.name, column.is_numeric) for column in table.attributes.stored)
+        for table in tables
     }
-    if len(kinds) > 1:
+    if len(signatures) > 1:
         raise InputError(
             "the tables differ in the names, the order or the types of their columns; "
             "give the files that they were made from, together"
         )
-    columns = [
-        alike[0]._replace(filled=sum(one.filled for one in alike))
-        for alike in zip(*(table.attributes.stored for table in tables), strict=True)
-    ]
-    attributes, parts = number_values(
-        columns, lambda: ((one.parts, one.attributes.tagged_values()) for one in tables), runner
-    )
-    origin = first.origin
-    if not all(table.origin.id_columns for table in tables):
-        origin = origin._replace(id_columns=())
-    excluded = frozenset[str]().union(*(table.attributes.excluded for table in tables))
-    return Table(Attributes(attributes.stored, excluded), parts, origin)
+    columns = []
+    for versions in zip(*(table.attributes.stored for table in tables), strict=True):
+        filled = sum(column.filled for column in versions)
+        columns.append(versions[0]._replace(filled=filled))
+
+    def pieces() -> Iterable[tuple[list[BasketPart], Names]]:
+        return ((table.parts, table.attributes.tagged_values()) for table in tables)
+
+    attributes, parts = unify_value_ids(columns, pieces, runner)
+    input_layout = tables[0].input_layout
+    if not all(table.input_layout.id_columns for table in tables):
+        input_layout = input_layout._replace(id_columns=())
+    excluded = frozenset(name for table in tables for name in table.attributes.excluded)
+    return Table(Attributes(attributes.stored, excluded), parts, input_layout)

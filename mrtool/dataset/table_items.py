@@ -1,4 +1,7 @@
-"""From a table to baskets of `column=value`."""
+"""Turning a table into baskets, in which each filled cell is an item `column=value`.
+
+The row (age 35, town Ely) becomes the basket {age=(30,41], town=Ely}.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,56 +9,85 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from mrtool.dataset.builder import SetMaker, counted
-from mrtool.dataset.discretize import equal_frequency, named_intervals
+from mrtool.dataset.baskets import basket_ids
+from mrtool.dataset.builder import BasketDeduplicator, dataset_from_job
+from mrtool.dataset.discretize import equal_frequency_intervals, intervals_from_items
 from mrtool.dataset.items import Names
 from mrtool.dataset.table import Attributes, Table
-from mrtool.dataset.transactions import Dataset, ids_of
+from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Job, Runner, Task
 from mrtool.engine.arrays import offsets_of
-from mrtool.jit import Floats, Longs
+from mrtool.jit import Floats, Ints, Longs
 
 
-def to_items(table: Table, bins: int, runner: Runner, known: list[str] | None = None) -> Dataset:
-    """A basket for each row. Numbers are cut at equal frequencies, or as `known` items cut them."""
+def table_to_baskets(
+    table: Table, bins: int, runner: Runner, known: list[str] | None = None
+) -> Dataset:
+    """Return a dataset with a basket for each row of a table.
+
+    Numeric columns are discretized by equal frequency, or else into the intervals that the `known`
+    items name, such as those of saved rules.
+    """
+    attributes = table.attributes
     if known is None:
-        intervals = equal_frequency(table, bins, runner)
+        intervals = equal_frequency_intervals(table, bins, runner)
     else:
-        intervals = [named_intervals(one.name, known) for one in table.attributes.numeric]
-    columns, unused = table.attributes.columns, iter(intervals)
-    labels = [next(unused).labels if one.values is None else one.values for one in columns]
-    names = Names.of(
-        f"{column.name}={label}".encode()
-        for column, own in zip(columns, labels, strict=True)
-        for label in own
+        intervals = [intervals_from_items(column.name, known) for column in attributes.numeric]
+
+    remaining_intervals = iter(intervals)
+    values_by_column: list[tuple[str, ...]] = []
+    for column in attributes.columns:
+        if column.values is None:
+            values_by_column.append(tuple(next(remaining_intervals).names))
+        else:
+            values_by_column.append(column.values)
+    names = Names.from_iterable(
+        f"{column.name}={value}".encode()
+        for column, values in zip(attributes.columns, values_by_column, strict=True)
+        for value in values
     )
-    job = _ToItems(
-        table.attributes, [one.cuts for one in intervals], offsets_of(list(map(len, labels)))
+    job = _ItemizeJob(
+        attributes=attributes,
+        cut_points=[of_column.cut_points for of_column in intervals],
+        item_offsets=offsets_of([len(values) for values in values_by_column]),
     )
-    dataset = counted(runner.run(job, table.parts), names, runner)
-    return replace(dataset, origin=table.origin._replace(bins=bins), table=table)
+    dataset = dataset_from_job(runner.run(job, table.parts), names, runner)
+    return replace(dataset, input_layout=table.input_layout._replace(bins=bins), table=table)
 
 
 @dataclass
-class _ToItems(Job):
+class _ItemizeJob(Job):
+    """This map-only job writes the basket of each row."""
+
     attributes: Attributes
-    cuts: list[Floats]
-    first_items: Longs
-    """Of each column, and last the number of items."""
+    cut_points: list[Floats]
+    """There is an array for each numeric column."""
+    item_offsets: Longs
+    """Column c has the item ids from `item_offsets[c]` up to `item_offsets[c + 1]`."""
     name = "itemize"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        sets, known = SetMaker(task), int(self.first_items[-1])
-        is_numeric = np.array([column.values is None for column in self.attributes.columns])
+        deduplicator = BasketDeduplicator(task)
+        item_count = int(self.item_offsets[-1])
+        first_items = self.item_offsets[:-1].astype(np.int32)
+        is_numeric = np.array([column.is_numeric for column in self.attributes.columns])
         for batch in batches:
-            numbers, codes = self.attributes.cells(batch)
-            items = np.empty((batch.num_rows, len(is_numeric)), np.int32)
-            items[:, ~is_numeric] = codes
-            for at, cuts, values in zip(
-                np.flatnonzero(is_numeric), self.cuts, numbers.T, strict=True
-            ):
-                items[:, at] = np.where(np.isnan(values), -1, np.searchsorted(cuts, values))
-            items = np.where(items < 0, items, items + self.first_items[:-1].astype(np.int32))
+            codes = self._encode_cells(batch, is_numeric)
+            # A missing cell stays negative, and so the deduplicator drops it.
+            items = np.where(codes < 0, codes, codes + first_items)
             offsets = np.arange(0, items.size + 1, len(is_numeric), dtype=np.int32)
-            yield sets.make(offsets, items.ravel(), known, ids_of(batch))
-        sets.write_counts()
+            yield deduplicator.deduplicate(offsets, items.ravel(), item_count, basket_ids(batch))
+        deduplicator.write_counts()
+
+    def _encode_cells(self, batch: pa.RecordBatch, is_numeric: np.ndarray) -> Ints:
+        """Return each cell's position among its column's values or intervals, or -1 if missing."""
+        cells = self.attributes.cells(batch)
+        codes = np.empty((batch.num_rows, len(is_numeric)), np.int32)
+        codes[:, ~is_numeric] = cells.codes
+        numeric_columns = zip(
+            np.flatnonzero(is_numeric), self.cut_points, cells.numbers.T, strict=True
+        )
+        for position, cut_points, numbers in numeric_columns:
+            intervals = np.searchsorted(cut_points, numbers)
+            codes[:, position] = np.where(np.isnan(numbers), -1, intervals)
+        return codes

@@ -19,12 +19,12 @@ from mrtool.errors import RunError, UsageError
 
 Phase: TypeAlias = Literal["map", "reduce"]
 DRIVER = 0
-"""Its number among the workers."""
+"""The worker number of the driver itself."""
 
 
 @dataclass(frozen=True)
 class Event:
-    """Something that happened. The log names it by its class, in snake case."""
+    """The base of all events. The log has the name of its class, in snake case, and its fields."""
 
 
 Listener: TypeAlias = Callable[[Event], None]
@@ -53,7 +53,7 @@ class RunFinished(Event):
 
 @dataclass(frozen=True)
 class ClusterJoined(Event):
-    """Spark has an executor that can run tasks. `memory_bytes` is the budget of each."""
+    """Spark has an executor that can run tasks. `memory_bytes` is each executor's budget."""
 
     master: str
     cores: int
@@ -62,16 +62,20 @@ class ClusterJoined(Event):
 
 @dataclass(frozen=True)
 class JobStarted(Event):
+    """A job is about to run `maps` map tasks, and then `reduces` reduce tasks."""
+
     name: str
     runner: str
     maps: int
     reduces: int
     memory_bytes: int = 0
-    """What the driver holds."""
+    """The memory that the driver holds, beyond the program itself."""
 
 
 @dataclass(frozen=True)
 class JobFinished(Event):
+    """All of a job's tasks have finished. `counters` has their totals."""
+
     name: str
     runner: str
     seconds: float
@@ -95,7 +99,7 @@ class JobRestored(Event):
 
 @dataclass(frozen=True)
 class TaskEvent(Event):
-    """Something about one task. Worker 0 is the driver itself."""
+    """The base of the events about one task. Worker 0 is the driver itself."""
 
     job: str
     phase: Phase
@@ -105,19 +109,25 @@ class TaskEvent(Event):
 
 @dataclass(frozen=True)
 class TaskStarted(TaskEvent):
+    """A worker has begun an attempt at a task. Attempts are numbered from 1."""
+
     attempt: int
 
 
 @dataclass(frozen=True)
 class TaskProgressed(TaskEvent):
+    """A running task has done `fraction` of its work. `counters` has its totals so far."""
+
     fraction: float
     counters: dict[str, int]
     memory_bytes: int = 0
-    """What its worker holds, beyond the program itself."""
+    """The memory that its worker holds, beyond the program itself."""
 
 
 @dataclass(frozen=True)
 class TaskFinished(TaskEvent):
+    """An attempt at a task has succeeded."""
+
     seconds: float
     counters: dict[str, int]
     memory_bytes: int = 0
@@ -125,6 +135,8 @@ class TaskFinished(TaskEvent):
 
 @dataclass(frozen=True)
 class TaskFailed(TaskEvent):
+    """An attempt at a task has failed. Another attempt may follow."""
+
     attempt: int
     cause: str
 
@@ -147,11 +159,16 @@ class Merged(TaskEvent):
 
 @functools.cache
 def snake_case(name: str) -> str:
+    """Return the log's spelling of a class name.
+
+    >>> snake_case("JobStarted")
+    'job_started'
+    """
     return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
 
 
-def logged(event: Event) -> bytes:
-    """Its line in the log."""
+def to_log_line(event: Event) -> bytes:
+    """Return an event as one line of JSON, stamped with the time now."""
     record = {
         "event": snake_case(type(event).__name__),
         **vars(event),
@@ -170,13 +187,13 @@ class EventLog:
         try:
             self._file = open(path, "wb", buffering=0)  # noqa: SIM115
         except OSError as error:
-            raise UsageError(self._complaint(error)) from error
+            raise UsageError(self._describe_failure(error)) from error
 
     def __call__(self, event: Event) -> None:
         try:
-            self._file.write(logged(event))
+            self._file.write(to_log_line(event))
         except OSError as error:
-            raise RunError(self._complaint(error)) from error
+            raise RunError(self._describe_failure(error)) from error
 
     def __enter__(self) -> Self:
         return self
@@ -184,5 +201,5 @@ class EventLog:
     def __exit__(self, *exception: object) -> None:
         self._file.close()
 
-    def _complaint(self, error: OSError) -> str:
+    def _describe_failure(self, error: OSError) -> str:
         return f"cannot write {self._path}: {error.strerror}; choose another path for --events"

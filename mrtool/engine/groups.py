@@ -1,4 +1,4 @@
-"""Groups: sorted records with the bounds of their keys, as combine and reduce see them."""
+"""Sorted records that are grouped by key, as `combine` and `reduce` receive them."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -14,15 +14,21 @@ from mrtool.jit import Longs
 
 @dataclass(frozen=True)
 class Groups:
-    """Many groups in one batch: group g is `records[starts[g]:starts[g + 1]]`."""
+    """Many groups in one batch: group g is `records[starts[g]:starts[g + 1]]`.
+
+    >>> records = pa.record_batch({"item": ["jam", "tea", "tea"], "count": [1, 2, 3]})
+    >>> groups = Groups.from_sorted(records, key=("item",))
+    >>> groups.first("item").to_pylist(), groups.sum("count").to_pylist()
+    (['jam', 'tea'], [1, 5])
+    """
 
     records: pa.RecordBatch
     starts: Longs
     continues: bool = False
-    """Whether the last group goes on in the next batch. Only if the job `streams_groups`."""
+    """Whether the last group goes on in the next batch. The job must set `streams_groups`."""
 
     @classmethod
-    def of(cls, records: pa.RecordBatch, key: tuple[str, ...]) -> "Groups":
+    def from_sorted(cls, records: pa.RecordBatch, key: tuple[str, ...]) -> "Groups":
         """Find the groups of a sorted batch."""
         return cls(records, group_starts(records, key))
 
@@ -30,30 +36,30 @@ class Groups:
         return len(self.starts) - 1
 
     def sizes(self) -> Array:
-        """The number of records in each group."""
+        """Return the number of records in each group."""
         return from_numpy(np.diff(self.starts))
 
     def first(self, column: str) -> Array:
-        """Each group's first value. For a key column, that is its key."""
+        """Return each group's first value. For a key column, that is its key."""
         return self.records.column(column).take(from_numpy(self.starts[:-1]))
 
     def collect(self, column: str) -> Array:
-        """Each group's values, as a list."""
+        """Return each group's values, as a list."""
         return from_lists(self.starts.astype(np.int32), self.records.column(column))
 
     def sum(self, column: str) -> Array:
-        """Each group's total, as 64-bit numbers."""
-        return self._fold(np.add, column)
+        """Return each group's total, as 64-bit numbers."""
+        return self._aggregate(np.add, column)
 
     def min(self, column: str) -> Array:
-        """Each group's smallest number."""
-        return self._fold(np.minimum, column)
+        """Return each group's smallest number."""
+        return self._aggregate(np.minimum, column)
 
     def max(self, column: str) -> Array:
-        """Each group's largest number."""
-        return self._fold(np.maximum, column)
+        """Return each group's largest number."""
+        return self._aggregate(np.maximum, column)
 
-    def _fold(self, operation: Any, column: str) -> Array:
+    def _aggregate(self, operation: Any, column: str) -> Array:
         values = self.records.column(column)
         is_number = pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
         if values.null_count or not is_number:
@@ -61,37 +67,42 @@ class Groups:
         return from_numpy(operation.reduceat(to_numpy(values), self.starts[:-1]))
 
 
-def whole_groups(
+def regroup_batches(
     batches: Iterable[pa.RecordBatch],
     key: tuple[str, ...],
     limit_bytes: int,
     shrink: Callable[[pa.RecordBatch], pa.RecordBatch] | None,
 ) -> Iterator[Groups]:
-    """Recut sorted batches so that no group is split between two.
+    """Cut sorted batches afresh, so that no group is split between two.
 
-    A group that outgrows the limit goes through `shrink`, or without one is given in pieces.
+    A group that outgrows `limit_bytes` is replaced by what `shrink` returns. With no `shrink` it is
+    yielded in pieces, of which all but the last have `continues` set.
     """
-    held: list[pa.RecordBatch] = []  # the last group so far, which the next batch may extend
-    held_bytes = 0
+    open_group: list[pa.RecordBatch] = []  # the last group so far, which the next batch may extend
+    open_bytes = 0
     for batch in batches:
-        if held and key_at(batch, key, -1) == key_at(held[0], key, 0):
-            held.append(batch)
-            held_bytes += batch.nbytes
+        if open_group and key_at(batch, key, -1) == key_at(open_group[0], key, 0):
+            open_group.append(batch)
+            open_bytes += batch.nbytes
         else:
-            groups = Groups.of(pa.concat_batches([*held, batch]) if held else batch, key)
-            last = int(groups.starts[-2])
-            if last:
-                yield Groups(groups.records.slice(0, last), groups.starts[:-1])
-            held = [groups.records.slice(last)]
-            held_bytes = held[0].nbytes
-        if held_bytes > limit_bytes:
-            records = pa.concat_batches(held)
-            if shrink:
+            records = pa.concat_batches([*open_group, batch]) if open_group else batch
+            starts = group_starts(records, key)
+            last_start = int(starts[-2])
+            if last_start > 0:
+                yield Groups(records.slice(0, last_start), starts[:-1])
+            open_group = [records.slice(last_start)]
+            open_bytes = open_group[0].nbytes
+
+        if open_bytes > limit_bytes:
+            records = pa.concat_batches(open_group)
+            if shrink is not None:
                 records = shrink(records)
-            elif last := records.num_rows - 1:
+            elif records.num_rows > 1:
                 # One record is held back, so that the group is sure to continue.
+                last = records.num_rows - 1
                 yield Groups(records.slice(0, last), np.array([0, last]), continues=True)
-                records = pa.concat_batches([records.slice(last)])
-            held, held_bytes = ([records], records.nbytes) if records.num_rows else ([], 0)
-    if held:
-        yield Groups.of(pa.concat_batches(held), key)
+                records = pa.concat_batches([records.slice(last)])  # a copy, which frees the rest
+            open_group = [records] if records.num_rows > 0 else []
+            open_bytes = records.nbytes
+    if open_group:
+        yield Groups.from_sorted(pa.concat_batches(open_group), key)

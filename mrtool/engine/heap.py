@@ -1,11 +1,11 @@
-"""The C allocator's heap, which Arrow and NumPy share."""
+"""Measuring and trimming the C allocator's heap, which Arrow and NumPy share."""
 
 import mmap
 import os
 
 import pyarrow as pa
 
-_FIRST_BYTES: dict[int, int] = {}  # by process, since a forked one inherits this
+_BASELINE_BYTES: dict[int, int] = {}  # by process id, since a forked process inherits this
 
 
 def return_freed_memory() -> None:
@@ -13,12 +13,21 @@ def return_freed_memory() -> None:
     pa.system_memory_pool().release_unused()
 
 
-def held_bytes() -> int:
-    """How much this process has grown since it first asked, or 0 where the system does not say."""
+def set_memory_baseline() -> None:
+    """Leave what this process holds now out of `memory_growth_bytes`. Later calls do nothing."""
+    memory_growth_bytes()
+
+
+def memory_growth_bytes() -> int:
+    """Return how much this process has grown since the first call, not counting mapped files.
+
+    It is 0 where the system does not say.
+    """
     try:
         with open("/proc/self/statm", "rb") as file:
-            resident, of_files = map(int, file.read().split()[1:3])
+            resident_pages, file_pages = map(int, file.read().split()[1:3])
     except OSError:
         return 0
-    size_bytes = (resident - of_files) * mmap.PAGESIZE
-    return max(0, size_bytes - _FIRST_BYTES.setdefault(os.getpid(), size_bytes))
+    size_bytes = (resident_pages - file_pages) * mmap.PAGESIZE
+    baseline_bytes = _BASELINE_BYTES.setdefault(os.getpid(), size_bytes)
+    return max(0, size_bytes - baseline_bytes)

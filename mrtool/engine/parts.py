@@ -1,24 +1,30 @@
-"""Parts: the Arrow IPC streams that hold tasks' output and spills.
+"""Parts, the files that hold tasks' output and spills.
 
-Arrow's other IPC format has an index, but reading it starts threads, and so rules out forking.
+A part is stored in Arrow's IPC stream format. Arrow's IPC file format has an index, but reading it
+starts threads, and so rules out forking. A `Part` carries the offsets of its batches instead.
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import pyarrow as pa
 
 from mrtool.engine.storage.files import FileSystem
 
-if TYPE_CHECKING:
-    from mrtool.engine.job import Task
+
+class _ReadingTask(Protocol):
+    """What a part needs of the `Task` that reads it as a split."""
+
+    files: FileSystem
+
+    def progress(self, fraction: float | None = None) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """A run of batches in a file. It is a split, so one job's output is the next one's input."""
+    """Consecutive batches in a file. It is a split, so one job's output can be another's input."""
 
     path: str
     bounds: tuple[int, ...]
@@ -30,37 +36,45 @@ class Part:
         return self.bounds[-1] - self.bounds[0]
 
     def batches(self, files: FileSystem) -> Iterator[pa.RecordBatch]:
-        """The batches in order, one in memory at a time."""
+        """Yield the batches in order, with one in memory at a time."""
         with files.open(self.path) as file:
-            yield from self._stream(file)
+            yield from self._read_batches(file)
 
     def load(self, files: FileSystem) -> list[pa.RecordBatch]:
-        """All batches at once."""
+        """Return all batches at once, as views of the mapped file."""
         with files.load(self.path) as file:
-            return list(self._stream(file))
+            return list(self._read_batches(file))
 
-    def read(self, task: "Task") -> Iterator[pa.RecordBatch]:
+    def read(self, task: _ReadingTask) -> Iterator[pa.RecordBatch]:
+        """Yield the batches in order, and report the task's progress."""
         with task.files.open(self.path) as file:
-            for batch in self._stream(file):
+            for batch in self._read_batches(file):
                 yield batch
                 task.progress((file.tell() - self.bounds[0]) / self.size_bytes)
 
     def cut(self, size_bytes: int) -> Iterator["Part"]:
-        """Smaller splits of about a size, whose numbers of records are estimates."""
+        """Yield smaller splits of about a size. Their numbers of records are estimates.
+
+        >>> part = Part("counts", bounds=(0, 40, 100, 130), records=13)
+        >>> [(piece.bounds, piece.records) for piece in part.cut(50)]
+        [((0, 40, 100), 10), ((100, 130), 3)]
+        """
         first = 0
-        for last, bound in enumerate(self.bounds[1:], 1):
-            if bound - self.bounds[first] >= size_bytes or bound == self.bounds[-1]:
-                records = self.records * (bound - self.bounds[first]) // self.size_bytes
+        for last in range(1, len(self.bounds)):
+            piece_bytes = self.bounds[last] - self.bounds[first]
+            if piece_bytes >= size_bytes or self.bounds[last] == self.bounds[-1]:
+                records = self.records * piece_bytes // self.size_bytes
                 yield Part(self.path, self.bounds[first : last + 1], records)
                 first = last
 
-    def _stream(self, file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
+    def _read_batches(self, file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
+        start = self.bounds[0]
         reader = pa.ipc.open_stream(file)  # it reads the schema, and never reads ahead
-        if self.bounds[0]:
+        if start > 0:
             if any(_has_dictionary(field.type) for field in reader.schema):
-                while file.tell() < self.bounds[0]:  # any earlier batch may have replaced one
+                while file.tell() < start:  # any earlier batch may have replaced a dictionary
                     reader.read_next_batch()
-            file.seek(self.bounds[0])
+            file.seek(start)
         while file.tell() < self.bounds[-1]:
             try:
                 batch = reader.read_next_batch()
@@ -73,34 +87,36 @@ class Part:
 
 
 def _has_dictionary(kind: pa.DataType) -> bool:
-    inner = (kind.field(position).type for position in range(kind.num_fields))
-    return pa.types.is_dictionary(kind) or any(map(_has_dictionary, inner))
+    if pa.types.is_dictionary(kind):
+        return True
+    return any(_has_dictionary(kind.field(position).type) for position in range(kind.num_fields))
 
 
 class PartWriter:
-    """Writes batches of one schema to a file, which takes its name only when it is whole."""
+    """Writes batches of one schema to a file, which appears at `path` only when it is committed."""
 
     def __init__(self, files: FileSystem, path: str, schema: pa.Schema) -> None:
-        self._path, self._draft = path, files.draft(path)
-        self._sink = self._draft.file
-        self._writer = pa.ipc.new_stream(self._sink, schema)
+        self._path = path
+        self._staged = files.stage(path)
+        self._writer = pa.ipc.new_stream(self._staged.file, schema)
         self._bounds = [0]
         self._records = 0
 
     def write(self, batch: pa.RecordBatch) -> None:
+        """Append a batch. The part can later be cut after it."""
         self._writer.write_batch(batch)
-        self._bounds.append(self._sink.tell())
+        self._bounds.append(self._staged.file.tell())
         self._records += batch.num_rows
 
     @property
     def position(self) -> int:
-        """Where the next batch will start."""
+        """The byte offset at which the next batch will start."""
         return self._bounds[-1]
 
-    def publish(self) -> Part:
-        """Finish the file, and return all of it."""
+    def commit(self) -> Part:
+        """Finish the file, and return the part that covers all of it."""
         self._writer.close()
-        self._draft.publish()
+        self._staged.commit()
         return Part(self._path, tuple(self._bounds), self._records)
 
 
@@ -108,32 +124,4 @@ def write_part(files: FileSystem, path: str, batch: pa.RecordBatch) -> Part:
     """Write a file of one batch."""
     writer = PartWriter(files, path, batch.schema)
     writer.write(batch)
-    return writer.publish()
-
-
-def pieces(batch: pa.RecordBatch, limit_bytes: int) -> Iterator[pa.RecordBatch]:
-    """Cut a batch into slices that are within a size, or are single records."""
-    count = min(-(-batch.nbytes // limit_bytes), batch.num_rows)
-    if count > 1:
-        step = -(-batch.num_rows // count)
-        for start in range(0, batch.num_rows, step):
-            yield from pieces(batch.slice(start, step), limit_bytes)
-    elif batch.num_rows:
-        yield batch
-
-
-def gathered(
-    batches: Iterable[pa.RecordBatch], limit_bytes: int, limit_records: int = 2**31
-) -> Iterator[pa.RecordBatch]:
-    """Join batches into ones that come close to the limits."""
-    held: list[pa.RecordBatch] = []
-    size_bytes = records = 0
-    for whole in batches:
-        for batch in pieces(whole, min(limit_bytes // 4, limit_records)):
-            size_bytes, records = size_bytes + batch.nbytes, records + batch.num_rows
-            if held and (size_bytes > limit_bytes or records > limit_records):
-                yield pa.concat_batches(held)
-                held, size_bytes, records = [], batch.nbytes, batch.num_rows
-            held.append(batch)
-    if held:
-        yield pa.concat_batches(held)
+    return writer.commit()

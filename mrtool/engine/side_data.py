@@ -1,4 +1,4 @@
-"""Side data: arrays that every task of a job may read."""
+"""Arrays that every task of a job may read, like a broadcast variable in Spark."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from mrtool.engine.arrays import unpack
-from mrtool.engine.job import Task
 from mrtool.engine.parts import Part
+from mrtool.engine.task import Task
 
 
 @dataclass(frozen=True)
@@ -17,5 +17,5 @@ class SideData:
     part: Part
 
     def load(self, task: Task) -> dict[str, NDArray[Any]]:
-        """The arrays, read-only."""
+        """Return the arrays by name. They are read-only."""
         return unpack(task.load(self.part)[0])

@@ -1,4 +1,4 @@
-"""The built-in kinds of input split."""
+"""The built-in kinds of input split: lines of text, a range of numbers, and a batch in memory."""
 
 import os
 import re
@@ -10,23 +10,25 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.engine.arrays import batch_of, from_bytes
-from mrtool.engine.job import Task
 from mrtool.engine.kernels.records import split_lines
 from mrtool.engine.settings import Settings
-from mrtool.engine.storage.files import FileSystem, cause_of
+from mrtool.engine.storage.files import FileSystem, describe_os_error
 from mrtool.engine.storage.locations import absolute
+from mrtool.engine.task import Task
 from mrtool.errors import InputError
 from mrtool.sizes import KIB, MIB
 
 _LINE_END = re.compile(rb"\r\n?|\n")
+_SEARCH_WINDOW_BYTES = 8 * KIB
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 
 
 @dataclass(frozen=True)
 class LineSplit:
-    """Whole lines of UTF-8 text, as batches with the one column `line`.
+    """Whole lines of UTF-8 text, which are read as batches with the one column `line`.
 
-    A compressed file cannot be entered at an offset, so its split covers all of it.
+    `start` and `end` are byte offsets. A compressed file cannot be entered at an offset, so its
+    split covers all of it.
     """
 
     path: str
@@ -39,37 +41,44 @@ class LineSplit:
         return self.end - self.start
 
     def chunks(self, task: Task) -> Iterator[bytes]:
-        """The split's bytes, cut anywhere."""
+        """Yield the split's bytes, decompressed, in pieces that may end anywhere."""
         chunk_bytes = max(4 * KIB, min(MIB, task.memory_bytes // 64))
         with task.files.open(self.path) as file:
             file.seek(self.start)
             source = pa.input_stream(file, compression=self.compression)
-            while chunk := source.read(
-                chunk_bytes if self.compression else min(chunk_bytes, self.end - file.tell())
-            ):
+            while True:
+                if self.compression:
+                    chunk = source.read(chunk_bytes)
+                else:
+                    chunk = source.read(min(chunk_bytes, self.end - file.tell()))
+                if not chunk:
+                    return
                 yield chunk
                 task.progress((file.tell() - self.start) / self.size_bytes)
 
     def blocks(self, task: Task) -> Iterator[bytes]:
-        """The split's bytes, cut at line ends."""
-        held: list[bytes] = []
+        """Yield the split's bytes, decompressed, in pieces that are whole lines."""
+        unfinished: list[bytes] = []
         for chunk in self.chunks(task):
-            # A last CR waits, in case its LF opens the next chunk.
+            # A CR that ends the chunk waits, in case its LF opens the next chunk.
             cut = max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1
-            if cut:
-                yield b"".join([*held, chunk[:cut]])
-                held = []
-            held.append(chunk[cut:])
-        if any(held):
-            yield b"".join(held)
+            if cut > 0:
+                yield b"".join([*unfinished, chunk[:cut]])
+                unfinished = []
+            unfinished.append(chunk[cut:])
+        if any(unfinished):
+            yield b"".join(unfinished)
 
     def read(self, task: Task) -> Iterator[pa.RecordBatch]:
-        return map(self._lines, self.blocks(task))
+        """Yield the lines, without their line ends."""
+        return map(self._parse_lines, self.blocks(task))
 
-    def _lines(self, text: bytes) -> pa.RecordBatch:
-        codes, data = np.frombuffer(text, np.uint8), np.empty(len(text), np.uint8)
-        offsets = np.empty(np.count_nonzero(codes <= ord("\r")) + 2, np.int64)
-        count = split_lines(codes, data, offsets)
+    def _parse_lines(self, block: bytes) -> pa.RecordBatch:
+        text = np.frombuffer(block, np.uint8)
+        max_lines = np.count_nonzero(text <= ord("\r")) + 1  # one test that covers LF and CR
+        offsets = np.empty(max_lines + 1, np.int64)
+        data = np.empty(len(text), np.uint8)
+        count = split_lines(text, data, offsets)
         lines = from_bytes(offsets[: count + 1], data, text=True)
         try:
             lines.validate(full=True)
@@ -83,18 +92,19 @@ class LineSplit:
 
 @dataclass(frozen=True)
 class RangeSplit:
-    """One record with `start` and `stop`, for jobs whose tasks make or fetch their own data."""
+    """A range of numbers, for jobs whose tasks make or fetch their own data."""
 
     start: int
     stop: int
     size_bytes: int = 0
 
     def read(self, task: Task) -> Iterator[pa.RecordBatch]:
+        """Yield one record, with the columns `start` and `stop`."""
         yield batch_of(start=np.array([self.start]), stop=np.array([self.stop]))
 
     @staticmethod
-    def bounds(batches: Iterator[pa.RecordBatch]) -> range:
-        """The range, as a map function receives it."""
+    def read_range(batches: Iterator[pa.RecordBatch]) -> range:
+        """Return the range, given the batches that `map` receives from such a split."""
         (record,) = next(batches).to_pylist()
         return range(record["start"], record["stop"])
 
@@ -104,7 +114,7 @@ class RangeSplit:
 
 @dataclass(frozen=True)
 class BatchSplit:
-    """Records that are already in memory."""
+    """Records that are already in the driver's memory."""
 
     batch: pa.RecordBatch
 
@@ -113,6 +123,7 @@ class BatchSplit:
         return int(self.batch.nbytes)
 
     def read(self, task: Task) -> Iterator[pa.RecordBatch]:
+        """Yield the batch."""
         yield self.batch
 
     def __str__(self) -> str:
@@ -124,31 +135,44 @@ def text_splits(
     split_bytes: int = Settings.split_bytes,
     files: FileSystem | None = None,
 ) -> list[LineSplit]:
-    """Splits for text files. A name that ends in .gz, .bz2, .zst or .lz4 means compression."""
-    splits, files = [], files or FileSystem()
-    for name in (os.fspath(one) for one in paths):
+    """Return splits for text files. A file named .gz, .bz2, .zst or .lz4 is one split."""
+    files = files or FileSystem()
+    splits = []
+    for given in paths:
+        name = os.fspath(given)
         path = absolute(name)
+        compression = _COMPRESSIONS.get(os.path.splitext(name)[1].lower())
         try:
-            if compression := _COMPRESSIONS.get(os.path.splitext(name)[1].lower()):
+            if compression:
                 splits.append(LineSplit(path, 0, files.size(path), compression))
             else:
                 splits += cut_at_lines(path, 0, split_bytes, files)
         except OSError as error:
-            raise InputError(f"cannot read {path}: {cause_of(error)}; check the path") from error
+            cause = describe_os_error(error)
+            raise InputError(f"cannot read {path}: {cause}; check the path") from error
     return splits
 
 
 def cut_at_lines(path: str, start: int, split_bytes: int, files: FileSystem) -> list[LineSplit]:
-    """Cut a plain file, from `start` on, at the first line end after every `split_bytes`."""
+    """Cut an uncompressed file from `start` on, at the first line end after every `split_bytes`."""
     cuts = [start]
     with files.open(path) as file:
         size = file.size()
         while cuts[-1] < size:
-            position = file.seek(min(size, cuts[-1] + split_bytes - 1))
-            while (window := file.read(8 * KIB)) and not (match := _LINE_END.search(window)):
-                position += len(window)
-            if window and match:
-                position += match.end()
-                position += match.end() == len(window) and match[0] + file.read(1) == b"\r\n"
-            cuts.append(position)
-    return [LineSplit(path, *bounds) for bounds in pairwise(cuts)]
+            cuts.append(_next_line_start(file, min(size, cuts[-1] + split_bytes - 1)))
+    return [LineSplit(path, first, end) for first, end in pairwise(cuts)]
+
+
+def _next_line_start(file: pa.NativeFile, position: int) -> int:
+    """Return the offset just past the first line end from `position` on, or else the file's end."""
+    file.seek(position)
+    while window := file.read(_SEARCH_WINDOW_BYTES):
+        line_end = _LINE_END.search(window)
+        if line_end is None:
+            position += len(window)
+            continue
+        may_be_half_of_crlf = line_end[0] == b"\r" and line_end.end() == len(window)
+        if may_be_half_of_crlf and file.read(1) == b"\n":
+            position += 1
+        return position + line_end.end()
+    return position

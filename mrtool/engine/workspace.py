@@ -1,4 +1,4 @@
-"""A folder in scratch, and the settings under which it is used."""
+"""Workspaces, and the remote calls that run in them."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
@@ -15,21 +15,27 @@ Answer = TypeVar("Answer")
 
 
 class Workspace:
-    """What an errand has to work with. A runner is one."""
+    """A folder in scratch, with the run's settings and file system. Every runner is one."""
 
     def __init__(self, settings: Settings, files: FileSystem, folder: str) -> None:
-        self.settings, self.files, self._folder = settings, files, folder
+        self.settings = settings
+        self.files = files
+        self._folder = folder
         self._paths: list[str] = []
 
     def new_path(self, name: str) -> str:
-        """An unused path in scratch."""
-        self._paths.append(f"{self._folder}/{len(self._paths)}-{name}")
-        return self._paths[-1]
+        """Return an unused path in scratch. The same calls give the same names in every run."""
+        path = f"{self._folder}/{len(self._paths)}-{name}"
+        self._paths.append(path)
+        return path
 
     def share(self, **arrays: NDArray[Any]) -> SideData:
-        """Put arrays where every task can load them."""
+        """Store arrays where every task can load them, and return the handle."""
         return SideData(write_part(self.files, self.new_path("side.arrow"), pack(**arrays)))
 
 
 RemoteCall: TypeAlias = Callable[[Workspace], Answer]
-"""Picklable work between jobs, which reads many bytes and gives a small answer."""
+"""A picklable function that runs between jobs, reads many bytes and returns a small answer.
+
+`Runner.submit` runs it near the data: in the driver on one machine, and on an executor on Spark.
+"""

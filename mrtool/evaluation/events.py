@@ -1,4 +1,4 @@
-"""What an evaluation tells its listeners."""
+"""The events that an evaluation emits. Their names and fields are those of the log."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +8,11 @@ from mrtool.engine import Event
 
 @dataclass(frozen=True)
 class EvaluationStarted(Event):
-    """`folds` counts those of all repeats. Each of the `settings` has its `learner` too."""
+    """Scoring is about to start.
+
+    `folds` counts those of all repeats, and is 0 without cross-validation. Each of the `settings`
+    names its `learner` too.
+    """
 
     label: str
     classes: list[str]
@@ -19,9 +23,10 @@ class EvaluationStarted(Event):
 
 @dataclass(frozen=True)
 class FoldFinished(Event):
-    """`errors` has, for each setting, how many of the fold's `rows` it got wrong.
+    """A fold has been scored. Repeats and folds count from 1.
 
-    `confusion` is of all folds so far, for the setting that has the fewest errors in them.
+    `errors` has, for each setting, how many of the fold's `rows` it got wrong. `confusion` is of
+    all folds so far, for the setting that has the fewest errors in them.
     """
 
     repeat: int
@@ -33,7 +38,7 @@ class FoldFinished(Event):
 
 @dataclass(frozen=True)
 class EvaluationFinished(Event):
-    """There is an error rate for each setting. The other figures are of the `best`."""
+    """Every setting has its error rate. `kappa` and `confusion` are of the one numbered `best`."""
 
     error_rates: list[float]
     best: int

@@ -1,96 +1,107 @@
-"""Which fold each row is in. A row with no label is in none, which is -1."""
+"""Assigning rows to folds: by stratified k-fold, or as a file of fold numbers says."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from mrtool.classifier.data.examples import Examples
+from mrtool.classifier.data.examples import NO_LABEL, Examples
 from mrtool.errors import InputError, LimitError, UsageError
 from mrtool.jit import Ints
 from mrtool.readers.prepare import PathLike
 from mrtool.sizes import MIB, format_size
 
+NO_FOLD = -1
+"""The fold of a row that has no label, and so is neither trained on nor tested."""
 _BYTES_PER_ROW = 20
+_MAX_FOLD_DIGITS = 9  # so that a fold number fits 32 bits
 
 
-class Folding(NamedTuple):
-    """`deal` gives every row's fold, for a repeat."""
+class FoldPlan(NamedTuple):
+    """The folds of a cross-validation, which may be repeated with other assignments."""
 
     method: str
+    """A description for the user."""
     folds: int
     repeats: int
-    deal: Callable[[int], Ints]
+    assign: Callable[[int], Ints]
+    """From the number of a repeat, it returns the fold of every row."""
 
 
 def choose_folds(
     examples: Examples, folds: int, repeats: int, seed: int, path: PathLike | None
-) -> Folding:
-    needed, memory_bytes = (
-        examples.table.rows * _BYTES_PER_ROW,
-        examples.runner.settings.memory_bytes,
-    )
-    if needed > max(memory_bytes, 16 * MIB):
+) -> FoldPlan:
+    """Return the folds of the file at `path` if that is given, and otherwise stratified ones."""
+    needed_bytes = examples.table.rows * _BYTES_PER_ROW
+    memory_bytes = examples.runner.settings.memory_bytes
+    if needed_bytes > max(memory_bytes, 16 * MIB):
         raise LimitError(
             f"--memory {format_size(memory_bytes)} is too small to hold every row's fold; "
-            f"give at least {format_size(needed)}, or evaluate with --test"
+            f"give at least {format_size(needed_bytes)}, or evaluate with --test"
         )
     labels = examples.labels()
     if path is not None:
         given = read_folds(os.fspath(path), labels)
         count = int(given.max()) + 1
-        return Folding(
-            f"cross-validation on the {count} folds of {path}", count, 1, lambda _: given
-        )
-    if folds > (rows := np.count_nonzero(labels >= 0)):
+        method = f"cross-validation on the {count} folds of {path}"
+        return FoldPlan(method, count, repeats=1, assign=lambda repeat: given)
+    rows = np.count_nonzero(labels != NO_LABEL)
+    if folds > rows:
         raise UsageError(f"{folds} folds are more than the {rows:,} rows; give fewer with --folds")
-    method = f"stratified {folds}-fold cross-validation" + f", {repeats} times" * (repeats > 1)
-    return Folding(
-        f"{method}, seed {seed}", folds, repeats, partial(stratified_folds, labels, folds, seed)
-    )
+    times = f", {repeats} times" if repeats > 1 else ""
+    method = f"stratified {folds}-fold cross-validation{times}, seed {seed}"
+    return FoldPlan(method, folds, repeats, assign=partial(stratified_folds, labels, folds, seed))
 
 
 def stratified_folds(labels: Ints, folds: int, seed: int, repeat: int) -> Ints:
-    """Rows are dealt out in turn, class by class, and each class's hands are then shuffled."""
-    counts = np.bincount(labels + 1)[1:]
-    random, found, dealt = (
-        np.random.default_rng([seed, repeat]),
-        np.full(len(labels), -1, np.int32),
-        0,
-    )
-    for label, count in enumerate(counts.tolist()):
-        hands = np.arange(dealt, dealt + count, dtype=np.int32) % folds
-        random.shuffle(hands)
-        found[labels == label], dealt = hands, dealt + count
-    return found
+    """Return a random fold for each row. Folds differ by at most one row, in all and in each class.
+
+    Fold numbers are dealt out in turn, class after class, and are then shuffled within each class.
+
+    >>> folds = stratified_folds(np.array([0, 0, 0, 0, 1, 1, NO_LABEL]), 2, seed=0, repeat=0)
+    >>> sorted(folds[:4].tolist()), sorted(folds[4:6].tolist()), folds[6:].tolist()
+    ([0, 0, 1, 1], [0, 1], [-1])
+    """
+    random = np.random.default_rng([seed, repeat])
+    class_counts = np.bincount(labels + 1)[1:]  # NO_LABEL is counted first, and dropped
+    row_folds = np.full(len(labels), NO_FOLD, np.int32)
+    dealt = 0
+    for label, count in enumerate(class_counts.tolist()):
+        class_folds = np.arange(dealt, dealt + count, dtype=np.int32) % folds
+        random.shuffle(class_folds)
+        row_folds[labels == label] = class_folds
+        dealt += count
+    return row_folds
 
 
 def read_folds(path: str, labels: Ints) -> Ints:
-    """Any whole numbers, one for each row, which become 0, 1 and so on."""
+    """Return each row's fold, from a file with a whole number for each row.
+
+    Line ends, spaces or commas separate the numbers. They are renumbered from 0 in their order.
+    """
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
-            lines = (line.replace(",", " ").split() for line in file)
-            given = np.fromiter(
-                (_fold(word, path, n) for n, words in enumerate(lines, 1) for word in words),
-                np.int32,
-            )
+            given = np.fromiter(_fold_numbers(file, path), np.int32)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check --fold-file") from error
     if len(given) != len(labels):
         raise InputError(
             f"{path} has {len(given):,} fold numbers for {len(labels):,} rows; give one a row"
         )
-    distinct = np.unique(given[labels >= 0])
+    is_labelled = labels != NO_LABEL
+    distinct = np.unique(given[is_labelled])
     if len(distinct) < 2:
         raise InputError(f"{path} puts every row in one fold; give at least two")
-    return np.where(labels >= 0, np.searchsorted(distinct, given), -1).astype(np.int32)
+    return np.where(is_labelled, np.searchsorted(distinct, given), NO_FOLD).astype(np.int32)
 
 
-def _fold(word: str, path: str, line: int) -> int:
-    if not (word.isascii() and word.isdigit() and len(word) < 10):
-        raise InputError(
-            f"{path}, line {line}: {word[:20]!r} is not a fold number; give only those"
-        )
-    return int(word)
+def _fold_numbers(lines: Iterable[str], path: str) -> Iterator[int]:
+    for number, line in enumerate(lines, 1):
+        for word in line.replace(",", " ").split():
+            if not (word.isascii() and word.isdigit() and len(word) <= _MAX_FOLD_DIGITS):
+                raise InputError(
+                    f"{path}, line {number}: {word[:20]!r} is not a fold number; give only those"
+                )
+            yield int(word)

@@ -1,4 +1,6 @@
-"""Teach Numba the kernels' array type and the primitives. Only the compiler imports this.
+"""The LLVM code for the kernels' array type and for the primitives.
+
+Numba calls writing such code "lowering". Only the compiler's process imports this module.
 
 Numba's own arrays need its runtime library for reference counts, and test the sign of every
 index. A `Span` is only an address and a length, so compiled code depends on nothing.
@@ -16,11 +18,13 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from mrtool.jit import primitives
 from mrtool.jit.primitives import BLOCK
 
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_I32 = ir.IntType(32)
+_I64 = ir.IntType(64)
+_OPEN_SLICE_STOP = 2**63 - 1  # what Numba puts for the stop of `a[i:]`
 
 
 class Span(types.Type):  # type: ignore[misc]
-    """A flat array that someone else owns."""
+    """Numba's type for a flat array whose memory the kernel's caller owns."""
 
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
@@ -28,6 +32,8 @@ class Span(types.Type):  # type: ignore[misc]
 
 
 class _SpanModel(models.StructModel):  # type: ignore[misc]
+    """A span is laid out as two words, in the order in which `abi` packs an array."""
+
     def __init__(self, manager: Any, span: Span) -> None:
         members = [("data", types.CPointer(span.dtype)), ("size", types.int64)]
         super().__init__(manager, span, members)
@@ -37,10 +43,15 @@ register_model(Span)(_SpanModel)
 
 
 class _Call:
-    """One use of an operation, for which code is being written."""
+    """One call of an operation, for which code is being written.
+
+    The methods take the `position` of an argument, and return LLVM values.
+    """
 
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
-        self.context, self.builder, self.signature = context, builder, signature
+        self.context = context
+        self.builder = builder
+        self.signature = signature
         self.values = values
 
     def cast(self, position: int, target: Any = types.int64) -> Any:
@@ -48,6 +59,7 @@ class _Call:
         return self.context.cast(self.builder, self.values[position], source, target)
 
     def dtype(self) -> Any:
+        """Return Numba's type for the elements of the first argument, which is a span."""
         return self.signature.args[0].dtype
 
     def data(self, position: int = 0) -> Any:
@@ -59,18 +71,19 @@ class _Call:
     def require_order(self, low: Any, high: Any, size: Any) -> None:
         """In a checked build, fail unless 0 <= low <= high <= size."""
         if config.BOUNDSCHECK:
-            above = self.builder.icmp_unsigned
-            outside = self.builder.or_(above(">", low, high), above(">", high, size))
-            with self.builder.if_then(outside, likely=False):
+            compare = self.builder.icmp_unsigned  # so a negative index counts as too large
+            is_outside = self.builder.or_(compare(">", low, high), compare(">", high, size))
+            with self.builder.if_then(is_outside, likely=False):
                 self.context.call_conv.return_user_exc(self.builder, IndexError, ())
 
     def pointer(self, position: int = 0, count: int = 1) -> Any:
-        """The address of `count` elements of the span at `position`, indexed by what follows."""
+        """Return the address of `count` elements of a span. The next argument is the index."""
         index = self.cast(position + 1)
         self.require_order(index, self.builder.add(index, _I64(count)), self.size(position))
         return self.builder.gep(self.data(position), [index], inbounds=True)
 
     def block_pointer(self, position: int = 0) -> Any:
+        """Return the address of BLOCK elements, typed as one vector."""
         vector = ir.VectorType(self.context.get_data_type(self.dtype()), BLOCK)
         return self.builder.bitcast(self.pointer(position, BLOCK), vector.as_pointer())
 
@@ -84,17 +97,20 @@ def _define(
     """Register code for an operation. `result` is a type, or a function of the first argument."""
 
     def resolve(*arguments: Any) -> Any:
-        if all(map(isinstance, arguments, parameters)):
-            return result if isinstance(result, types.Type) else result(arguments[0])
-        return None
+        if not all(map(isinstance, arguments, parameters)):
+            return None
+        if isinstance(result, types.Type):
+            return result
+        return result(arguments[0])
 
-    # Numba matches a call against the typer's own parameter list.
-    typer = [
-        lambda a: resolve(a),
-        lambda a, b: resolve(a, b),
-        lambda a, b, c: resolve(a, b, c),
-        lambda a, b, c, d: resolve(a, b, c, d),
-    ][len(parameters) - 1]
+    # Numba matches a call against the typer's own parameter list, so *arguments will not do.
+    typers_by_arity = {
+        1: lambda a: resolve(a),
+        2: lambda a, b: resolve(a, b),
+        3: lambda a, b, c: resolve(a, b, c),
+        4: lambda a, b, c, d: resolve(a, b, c, d),
+    }
+    typer = typers_by_arity[len(parameters)]
 
     def register(write: Callable[[_Call], Any]) -> None:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -107,7 +123,8 @@ def _define(
     return register
 
 
-def _widened(span: Span) -> Any:
+def _loaded_type(span: Span) -> Any:
+    """Return the type of `span[i]`. Every integer is widened to 64 bits."""
     return types.int64 if isinstance(span.dtype, types.Integer) else span.dtype
 
 
@@ -116,7 +133,7 @@ def _length(call: _Call) -> Any:
     return call.size()
 
 
-@_define(operator.getitem, (Span, types.Integer), _widened)
+@_define(operator.getitem, (Span, types.Integer), _loaded_type)
 def _get(call: _Call) -> Any:
     value = call.builder.load(call.pointer())
     return call.context.cast(call.builder, value, call.dtype(), call.signature.return_type)
@@ -131,7 +148,7 @@ def _set(call: _Call) -> None:
 def _slice(call: _Call) -> Any:
     builder = call.builder
     bounds = call.context.make_helper(builder, call.signature.args[1], call.values[1])
-    is_open = builder.icmp_signed("==", bounds.stop, _I64(2**63 - 1))
+    is_open = builder.icmp_signed("==", bounds.stop, _I64(_OPEN_SLICE_STOP))
     stop = builder.select(is_open, call.size(), bounds.stop)
     call.require_order(bounds.start, stop, call.size())
     return call.span(builder.gep(call.data(), [bounds.start]), builder.sub(stop, bounds.start))
@@ -160,6 +177,7 @@ def _load_word(call: _Call) -> Any:
 
 
 def _compare_block(call: _Call, relation: str) -> Any:
+    """Compare a block with one value in a vector instruction, and keep a bit for each element."""
     builder = call.builder
     block = builder.load(call.block_pointer(), align=1)
     first = builder.insert_element(block.type(None), call.cast(2, call.dtype()), _I32(0))
@@ -191,5 +209,7 @@ def _prefetch(call: _Call) -> None:
     address = builder.bitcast(builder.gep(call.data(), [call.cast(1)]), cgutils.voidptr_t)
     prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
     intrinsic = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
-    for_reading, keep_close, is_data = _I32(0), _I32(3), _I32(1)
-    builder.call(intrinsic, [address, for_reading, keep_close, is_data])
+    for_reading = _I32(0)
+    highest_locality = _I32(3)
+    data_cache = _I32(1)
+    builder.call(intrinsic, [address, for_reading, highest_locality, data_cache])

@@ -1,192 +1,189 @@
-"""Trial runs, which only count results: to choose a support, or to say what would give some."""
+"""Choosing a support when the user gives none, and advising on thresholds after an empty result.
+
+Both look for the highest minimum count that gives enough results, by trial runs at falling counts.
+Usually the first trial that has enough settles it: if 1,000 rules are wanted, and the 1,000th most
+frequent rule of that trial is in 57 baskets, the answer is 57. If a trial gives up instead, the
+search bisects between its count and the last one that gave too few.
+"""
 
 import math
 import time
-from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Literal, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from mrtool.engine import Event, Runner
-from mrtool.engine.arrays import pack, to_numpy, unpack
-from mrtool.mining.measures import HOLDOUT
-from mrtool.mining.miner import Miner
+from mrtool.engine import Runner
+from mrtool.mining.events import SupportChosen, ThresholdsAdvised
 from mrtool.mining.query.input import MiningInput
-from mrtool.mining.query.spec import TooManyResultsError, TooMuchWorkError
-from mrtool.mining.results.filters import has_filters
+from mrtool.mining.query.spec import has_filters
+from mrtool.mining.trial import NO_RESULT_LIMIT, TrialResult, run_trial
 from mrtool.options.query import QueryOptions
 
 WANTED_RESULTS = 1000
-LIGHT_ITEMSETS, HEAVY_ITEMSETS = 300_000, 10_000_000
-_FIRST_ITEMS = 8
-_ADVICE_SECONDS = 5
+LIGHT_ITEMSETS = 300_000
+"""A quick trial may look through this many itemsets."""
+HEAVY_ITEMSETS = 10_000_000
+"""If quick trials are not enough to choose a support, a trial may look through this many."""
+
+_FIRST_TRIAL_ITEMS = 8  # The first trial is at the highest count that so many items reach.
+_MIN_ADVICE_SECONDS = 5
+_MAX_TRIAL_SLOWDOWN = 3  # A trial at a lower count may take so many times as long as the last.
 
 
-@dataclass(frozen=True)
-class SupportChosen(Event):
-    """The highest count that gives `wanted` results, unless `stopped_by` says otherwise.
+def choose_support(mining_input: MiningInput, query: QueryOptions, runner: Runner) -> QueryOptions:
+    """Return the query with the highest minimum count, of at least 2, that gives enough results.
 
-    That is "floor" if even the lowest count gives fewer, and "work" if lower counts have too many
-    itemsets to look through.
+    Enough is `WANTED_RESULTS`, or `--top` if that is more. The event `SupportChosen` tells if no
+    such count was found.
     """
+    dataset = mining_input.dataset
+    wanted = max(WANTED_RESULTS, query.top or 0)
+    top_counts = np.sort(dataset.counts)[-_FIRST_TRIAL_ITEMS:]
+    max_count = int(top_counts.max(initial=1))
+    first_count = int(top_counts.min(initial=max_count))
 
-    min_count: int
-    baskets: int
-    target: str
-    wanted: int
-    stopped_by: str | None
-
-
-@dataclass(frozen=True)
-class ThresholdsAdvised(Event):
-    """After an empty result: each of these alone, with all else as it was, would give some."""
-
-    min_count: int | None
-    baskets: int
-    confidence: float | None
-
-
-@dataclass(frozen=True)
-class Trial:
-    """`results` is None if the trial gave up: for too many of them, or else for too much work."""
-
-    results: int | None
-    has_too_many: bool = False
-    itemsets: int | None = None
-    last_count: int | None = None
-    """That of the last of the `wanted` commonest results, if there are so many."""
-    best_confidence: float = 0.0
-
-
-def run_trial(
-    ground: MiningInput,
-    query: QueryOptions,
-    wanted: int,
-    most_results: int,
-    most_itemsets: int,
-    runner: Runner,
-) -> Trial:
-    """Only one ceiling applies in each job, so that the outcome never depends on timing."""
-    if not any(condition.measure.startswith(HOLDOUT) for condition in query.where):
-        ground = replace(ground, held_out=None)
-    most_results = 2**62 if has_filters(query) else most_results
-    query = replace(query, algorithm="hybrid", top=None, sort=None, trace=False)
-    counts, confidence = np.empty(0, np.int64), 0.0
-    with runner.temporary():
-        miner = Miner(ground, replace(query, max_results=most_results), runner, most_itemsets)
-        try:
-            with closing(miner.results(_Digest(wanted), runner.stream)) as digests:
-                for digest in map(unpack, digests):
-                    counts = _largest(np.append(counts, digest["counts"]), wanted)
-                    confidence = max(confidence, *digest["confidence"])
-        except (TooManyResultsError, TooMuchWorkError) as error:
-            return Trial(None, isinstance(error, TooManyResultsError), miner.itemsets)
-    last_count = int(counts.min()) if len(counts) == wanted else None
-    return Trial(miner.summary.found, False, miner.itemsets, last_count, float(confidence))
-
-
-def choose_support(ground: MiningInput, query: QueryOptions, runner: Runner) -> QueryOptions:
-    """The query with the highest count, of at least 2, that gives enough results."""
-    wanted, counts = max(WANTED_RESULTS, query.top or 0), np.sort(ground.dataset.counts)
-    search = _CountSearch(ground, query, wanted, runner, floor=2, high=counts.max(initial=1) + 1)
-    start = int(counts[-_FIRST_ITEMS:].min(initial=search.high - 1))
-    count, stopped_by = search.run(start, LIGHT_ITEMSETS + 2 * wanted)
+    search = _MinCountSearch(mining_input, query, runner, wanted, floor=2, high=max_count + 1)
+    count, stopped_by = search.run(first_count, max_itemsets=LIGHT_ITEMSETS + 2 * wanted)
     if stopped_by == "work":
-        count, stopped_by = search.run(count, HEAVY_ITEMSETS + 20 * wanted)
-    if stopped_by == "work" and search.results_at_high:
-        count = search.high
-    runner.emit(SupportChosen(count, ground.dataset.baskets, query.target, wanted, stopped_by))
+        count, stopped_by = search.run(count, max_itemsets=HEAVY_ITEMSETS + 20 * wanted)
+    if stopped_by == "work" and search.results_at_high > 0:
+        count = search.high  # A few results are better than a run that may not end.
+    runner.emit(SupportChosen(count, dataset.baskets, query.target, wanted, stopped_by))
     return replace(query, min_count=count)
 
 
-def advise(ground: MiningInput, query: QueryOptions, seconds: float, runner: Runner) -> None:
-    """Say which threshold would give something, as far as light trials can tell.
+def advise(mining_input: MiningInput, query: QueryOptions, seconds: float, runner: Runner) -> None:
+    """Emit the thresholds at which a query with no results would have some, by quick trials.
 
-    Advice must not take much longer than the `seconds` that the run did.
+    The advice takes a few seconds, or about as long as the `seconds` that the run itself took.
     """
-    clock = _Clock(time.monotonic() + max(_ADVICE_SECONDS, seconds))
-    baskets, confidence, count = ground.dataset.baskets, None, None
-    if query.kind == "rules" and query.confidence:
-        # Moving an item to the right never raises confidence.
-        narrow = query.max_consequent if has_filters(query) else 1
-        loose = replace(query, confidence=Fraction(0), max_consequent=narrow)
-        trial = run_trial(ground, loose, 1, 2**62, LIGHT_ITEMSETS, runner)
-        confidence = trial.best_confidence if trial.results else None
-    high = min(query.lowest_count(baskets), ground.dataset.counts.max(initial=0) + 1)
-    if high > 1 and not query.support_at:
-        search = _CountSearch(ground, replace(query, support=None), 1, runner, floor=1, high=high)
-        found, stopped_by = search.run(high // 2, LIGHT_ITEMSETS, clock)
-        count = None if stopped_by else found
-    runner.emit(ThresholdsAdvised(count, baskets, confidence))
+    deadline = _Deadline(max(_MIN_ADVICE_SECONDS, seconds))
+    confidence = _highest_confidence(mining_input, query, runner)
+    min_count = _highest_count_with_a_result(mining_input, query, runner, deadline)
+    runner.emit(ThresholdsAdvised(min_count, mining_input.dataset.baskets, confidence))
+
+
+class _Deadline:
+    """Decides whether there is time for another trial, which cannot be cut short once begun."""
+
+    def __init__(self, seconds: float) -> None:
+        self._trial_began = time.monotonic()
+        self._end = self._trial_began + seconds
+
+    def begin_trial(self) -> bool:
+        """Note that a trial begins now, and return whether it is likely to end in time."""
+        now = time.monotonic()
+        last_trial_seconds = now - self._trial_began
+        self._trial_began = now
+        return now + _MAX_TRIAL_SLOWDOWN * last_trial_seconds < self._end
+
+
+def _highest_confidence(
+    mining_input: MiningInput, query: QueryOptions, runner: Runner
+) -> float | None:
+    """Return the highest confidence of a rule that meets the rest of the query, if one is found."""
+    if query.kind != "rules" or query.confidence == 0:
+        return None
+    query = replace(query, confidence=Fraction(0))
+    if not has_filters(query):
+        # Moving an item to the consequent never raises confidence, so the best rule has only one.
+        query = replace(query, max_consequent=1)
+    trial = run_trial(
+        mining_input, query, runner, max_results=NO_RESULT_LIMIT, max_itemsets=LIGHT_ITEMSETS
+    )
+    return trial.best_confidence if trial.results else None
+
+
+def _highest_count_with_a_result(
+    mining_input: MiningInput, query: QueryOptions, runner: Runner, deadline: _Deadline
+) -> int | None:
+    dataset = mining_input.dataset
+    high = min(query.lowest_count(dataset.baskets), int(dataset.counts.max(initial=0)) + 1)
+    if high <= 1 or query.support_at:
+        return None
+    query = replace(query, support=None)
+    search = _MinCountSearch(mining_input, query, runner, wanted=1, floor=1, high=high)
+    count, stopped_by = search.run(high // 2, max_itemsets=LIGHT_ITEMSETS, deadline=deadline)
+    return count if stopped_by is None else None
+
+
+class _Outcome(NamedTuple):
+    """A minimum count, and why it may not give enough results, as in `SupportChosen`."""
+
+    min_count: int
+    stopped_by: Literal["floor", "work"] | None
 
 
 @dataclass
-class _Clock:
-    deadline: float
-    began: float = field(default_factory=time.monotonic)
-    """The last trial."""
+class _MinCountSearch:
+    """A search for the highest minimum count that gives `wanted` results."""
 
-    def allows_trial(self) -> bool:
-        """A trial cannot be cut short, and at a lower count it may take three times the last."""
-        last, self.began = self.began, time.monotonic()
-        return self.began + 3 * (self.began - last) < self.deadline
-
-
-@dataclass
-class _CountSearch:
-    """Steps down to a count with enough results, and then bisects. `high` has too few."""
-
-    ground: MiningInput
+    mining_input: MiningInput
     query: QueryOptions
-    wanted: int
     runner: Runner
+    wanted: int
     floor: int
+    """The lowest count that may be tried."""
     high: int
+    """The lowest count that is known to give too few results. It carries over between runs."""
     results_at_high: int = 0
 
     def run(
-        self, count: int, most_itemsets: int, clock: _Clock | None = None
-    ) -> tuple[int, str | None]:
-        # Otherwise the results at a count are those of any lower count that reach it.
-        is_erratic = self.query.target == "maximal" or self.query.significant is not None
-        low, is_enough, count = 0, False, max(self.floor, count)
-        while True:
-            if clock and not clock.allows_trial():
-                return low, None if is_enough else "work"
-            query, most = replace(self.query, min_count=count), LIGHT_ITEMSETS + 4 * self.wanted
-            trial = run_trial(self.ground, query, self.wanted, most, most_itemsets, self.runner)
-            if trial.last_count and not is_erratic:
-                return trial.last_count, None
-            if trial.results is None or trial.last_count:
-                low, is_enough = count, trial.has_too_many or bool(trial.last_count)
+        self, first_count: int, *, max_itemsets: int, deadline: _Deadline | None = None
+    ) -> _Outcome:
+        """Step down until a count gives enough results or too much work, and then bisect."""
+        low: _Outcome | None = None  # The highest count that did so.
+        count = max(self.floor, first_count)
+        while deadline is None or deadline.begin_trial():
+            trial = self._run_trial(count, max_itemsets)
+            if trial.cutoff_count is not None and self._results_are_nested:
+                return _Outcome(trial.cutoff_count, None)
+            if trial.cutoff_count is not None or trial.has_too_many_results:
+                low = _Outcome(count, None)
+            elif trial.results is None:
+                low = _Outcome(count, "work")
             else:
-                self.high, self.results_at_high = count, trial.results
-            if self.high <= self.floor and not low:
-                return self.floor, "floor"
-            if low and self.high - low <= (1 if is_enough else max(1, low // 200)):
-                return low, None if is_enough else "work"
-            count = max(low + 1, math.isqrt(low * int(self.high))) if low else self._step_down()
+                self.high = count
+                self.results_at_high = trial.results
+
+            if low is None:
+                if self.high <= self.floor:
+                    return _Outcome(self.floor, "floor")
+                count = self._step_down()
+            elif self._is_settled(low):
+                return low
+            else:
+                geometric_mean = math.isqrt(low.min_count * self.high)
+                count = max(low.min_count + 1, geometric_mean)
+        return _Outcome(0, "work") if low is None else low
+
+    @property
+    def _results_are_nested(self) -> bool:
+        """Whether the results at a count are just those of any lower count that reach it."""
+        return self.query.target != "maximal" and self.query.significant is None
+
+    def _run_trial(self, min_count: int, max_itemsets: int) -> TrialResult:
+        return run_trial(
+            self.mining_input,
+            replace(self.query, min_count=min_count),
+            self.runner,
+            max_results=LIGHT_ITEMSETS + 4 * self.wanted,
+            max_itemsets=max_itemsets,
+            wanted=self.wanted,
+        )
+
+    def _is_settled(self, low: _Outcome) -> bool:
+        """Return whether bisection is done. Where work grows too much is found only to 0.5%."""
+        tolerance = max(1, low.min_count // 200) if low.stopped_by == "work" else 1
+        return self.high - low.min_count <= tolerance
 
     def _step_down(self) -> int:
-        """Results mostly grow as the threshold to a power of -2 or -3."""
+        """Return a count, from 30% to 85% of `high`, that may give three times the results wanted.
+
+        The number of results mostly varies as the count to a power between -2 and -3.
+        """
         factor = (self.results_at_high / (3 * self.wanted)) ** 0.4
-        return max(self.floor, int(self.high * min(0.85, max(0.3, factor))))
-
-
-@dataclass(frozen=True)
-class _Digest:
-    """All that a trial keeps of a batch."""
-
-    wanted: int
-
-    def __call__(self, results: pa.RecordBatch) -> pa.RecordBatch:
-        counts = to_numpy(results["count"])
-        is_rules = "antecedent_count" in results.schema.names
-        best = (counts / to_numpy(results["antecedent_count"])).max() if is_rules else 0.0
-        return pack(counts=_largest(counts, self.wanted), confidence=np.array([best]))
-
-
-def _largest(values: np.ndarray, most: int) -> np.ndarray:
-    return np.partition(values, -most)[-most:] if len(values) > most else values
+        factor = min(0.85, max(0.3, factor))
+        return max(self.floor, int(self.high * factor))

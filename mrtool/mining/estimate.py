@@ -1,42 +1,50 @@
-"""About how many results each of a ladder of supports would give, from a sample of the baskets.
+"""Estimating, from a sample of the baskets, how many results each of a series of supports gives.
 
-A sample overstates the results near a low threshold, where many itemsets pass it by luck. So half
-of the sample is mined too, and a rung on which the two disagree is marked as rough.
+A sample overstates the results at a low threshold, where many itemsets pass it by luck. So half of
+the sample is mined too, and an estimate on which the two disagree is marked as rough.
 """
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import NamedTuple
 
-from mrtool.engine import Event, Runner
+from mrtool.dataset.transactions import Dataset
+from mrtool.engine import Runner
 from mrtool.errors import UsageError
-from mrtool.mining.auto_support import run_trial
+from mrtool.mining.events import SampleDrawn
 from mrtool.mining.query.input import MiningInput
-from mrtool.mining.query.sample import sample
+from mrtool.mining.query.sample import sample_baskets
+from mrtool.mining.trial import run_trial
 from mrtool.options.query import QueryOptions
 
-MOST_ITEMSETS, MOST_RULES = 2_000_000, 20_000_000
-_MOST_BASKETS, _MOST_PAIRS = 400_000, 100_000_000
-_FEWEST_IN_SAMPLE, _FEWEST_TO_TRUST = 5, 20
-_AGREEMENT = 1.4
-_LADDER = [Fraction(n, 100) for n in (100, 95, 90, 80, 70, 60, 50, 40, 30, 20, 15)] + [
-    Fraction(n, 10**power) for power in range(2, 11) for n in (10, 5, 2)
+MAX_ESTIMATED_ITEMSETS = 2_000_000
+MAX_ESTIMATED_RULES = 20_000_000
+
+_MIN_SAMPLE_BASKETS = 1000
+_MAX_SAMPLE_BASKETS = 400_000
+_MAX_SAMPLE_PAIRS = 100_000_000  # Long baskets cost more, so a sample has fewer of them.
+
+# These two are thresholds, as numbers of baskets in the sample.
+_MIN_COUNT_TO_TRY = 5
+_MIN_COUNT_TO_TRUST = 20
+_MIN_RESULTS_TO_COMPARE = 10  # Fewer results than this may be there or not by luck.
+_MAX_DISAGREEMENT = 1.4  # This is a ratio, between the sample and its half.
+
+# The supports fall from 100% to 15%, and then go 10%, 5%, 2%, 1%, 0.5% and so on.
+_SUPPORTS = [
+    *(Fraction(percent, 100) for percent in (100, 95, 90, 80, 70, 60, 50, 40, 30, 20, 15)),
+    *(Fraction(step, 10**power) for power in range(2, 11) for step in (10, 5, 2)),
 ]
 
 
 @dataclass(frozen=True)
-class SampleDrawn(Event):
-    size: int
-    baskets: int
-
-
-@dataclass(frozen=True)
 class SupportEstimate:
-    """The results at one support. None means more than an estimate counts.
+    """The numbers of itemsets and of results at one support. None means too many to count.
 
-    `quality` is "exact" if every basket was used, "good" if it should be within a factor of 2, and
-    otherwise "rough".
+    `quality` is "exact" if every basket was used, "good" if the numbers should be within a factor
+    of 2, and otherwise "rough".
     """
 
     support: float
@@ -46,61 +54,105 @@ class SupportEstimate:
     quality: str
 
 
+class _Counts(NamedTuple):
+    itemsets: int | None
+    results: int | None
+
+
 def estimate_counts(
-    ground: MiningInput, query: QueryOptions, runner: Runner
+    mining_input: MiningInput, query: QueryOptions, runner: Runner
 ) -> list[SupportEstimate]:
-    """From the highest support that gives anything, down to one that gives too much."""
+    """Return estimates for falling supports, from the highest that any item reaches.
+
+    They end with the first that gives too many results, or when too few baskets would meet one.
+    """
     if query.significant or query.holdout or query.support_at:
         raise UsageError(
             "--estimate cannot allow for --significant, --holdout or --support-at; leave that out"
         )
-    dataset = ground.dataset
-    pairs = sum(count * length**2 for length, count in dataset.lengths.items())
-    size = min(dataset.baskets, _MOST_BASKETS, dataset.baskets * _MOST_PAIRS // max(1, pairs))
-    size = min(dataset.baskets, max(size, 1000))
-    grounds = [ground]
+    dataset = mining_input.dataset
+    size = _sample_size(dataset)
+    sample = mining_input
+    half_sample = None
     if size < dataset.baskets:
-        drawn = sample(dataset, range(size), query.seed, runner)
-        half = sample(drawn, range(size // 2), query.seed, runner)
-        grounds = [replace(ground, dataset=drawn), replace(ground, dataset=half)]
+        drawn = sample_baskets(dataset, range(size), query.seed, runner)
+        half = sample_baskets(drawn, range(size // 2), query.seed, runner)
+        sample = replace(mining_input, dataset=drawn)
+        half_sample = replace(mining_input, dataset=half)
     runner.emit(SampleDrawn(size, dataset.baskets))
-    return list(_rungs(grounds, dataset.baskets, query, runner))
+
+    estimates = []
+    for support in _supports_to_try(sample.dataset, dataset.baskets):
+        at_support = replace(query, support=support, min_count=None)
+        counts = _count(sample, at_support, runner)
+        if half_sample is None:
+            quality = "exact"
+        else:
+            quality = _quality(counts, _count(half_sample, at_support, runner), support * size)
+        min_count = math.ceil(support * dataset.baskets)
+        estimates.append(
+            SupportEstimate(float(support), min_count, counts.itemsets, counts.results, quality)
+        )
+        if counts.results is None:
+            break
+    return estimates
 
 
-def _rungs(
-    grounds: list[MiningInput], baskets: int, query: QueryOptions, runner: Runner
-) -> Iterator[SupportEstimate]:
-    drawn, is_exact, last_count = grounds[0].dataset, len(grounds) == 1, 0
-    for support in _LADDER:
-        in_sample, min_count = support * drawn.baskets, math.ceil(support * baskets)
-        if min_count == last_count or in_sample > drawn.counts.max(initial=0):
+def _sample_size(dataset: Dataset) -> int:
+    pairs = sum(baskets * length**2 for length, baskets in dataset.lengths.items())
+    affordable = dataset.baskets * _MAX_SAMPLE_PAIRS // max(1, pairs)
+    size = max(_MIN_SAMPLE_BASKETS, min(_MAX_SAMPLE_BASKETS, affordable))
+    return min(size, dataset.baskets)
+
+
+def _supports_to_try(sample: Dataset, baskets: int) -> Iterator[Fraction]:
+    """Yield the supports that some item reaches, one for each minimum count among all `baskets`.
+
+    The first is yielded however few baskets it stands for.
+    """
+    is_exact = sample.baskets == baskets
+    max_item_count = sample.counts.max(initial=0)
+    previous_count = 0
+    for support in _SUPPORTS:
+        min_count = math.ceil(support * baskets)
+        count_in_sample = support * sample.baskets
+        if min_count == previous_count or count_in_sample > max_item_count:
             continue
-        if last_count and (min_count < 2 if is_exact else in_sample < _FEWEST_IN_SAMPLE):
+        is_too_low = min_count < 2 if is_exact else count_in_sample < _MIN_COUNT_TO_TRY
+        if is_too_low and previous_count > 0:
             return
-        asked, last_count = replace(query, support=support, min_count=None), min_count
-        first, *others = (_count(ground, asked, runner) for ground in grounds)
-        quality = "exact"
-        if others:
-            agrees = all(map(_agree, first, others[0])) and in_sample >= _FEWEST_TO_TRUST
-            quality = "good" if agrees else "rough"
-        yield SupportEstimate(float(support), min_count, *first, quality)
-        if first[1] is None:
-            return
+        previous_count = min_count
+        yield support
 
 
-def _count(
-    ground: MiningInput, query: QueryOptions, runner: Runner
-) -> tuple[int | None, int | None]:
-    most = MOST_RULES if query.kind == "rules" else MOST_ITEMSETS
-    trial = run_trial(ground, query, 1, most, MOST_ITEMSETS, runner)
-    if query.target in ("rules", "itemsets"):
-        return trial.itemsets if query.kind == "rules" else trial.results, trial.results
-    return _count(ground, replace(query, target="itemsets"), runner)[0], trial.results
+def _count(mining_input: MiningInput, query: QueryOptions, runner: Runner) -> _Counts:
+    """Count a query's results, and the frequent itemsets at its support."""
+    max_results = MAX_ESTIMATED_RULES if query.kind == "rules" else MAX_ESTIMATED_ITEMSETS
+    trial = run_trial(
+        mining_input, query, runner, max_results=max_results, max_itemsets=MAX_ESTIMATED_ITEMSETS
+    )
+    if query.target == "rules":
+        itemsets = trial.itemsets
+    elif query.target == "itemsets":
+        itemsets = trial.results
+    else:
+        itemsets = _count(mining_input, replace(query, target="itemsets"), runner).itemsets
+    return _Counts(itemsets, trial.results)
+
+
+def _quality(in_sample: _Counts, in_half: _Counts, count_in_sample: Fraction) -> str:
+    is_good = (
+        count_in_sample >= _MIN_COUNT_TO_TRUST
+        and _agree(in_sample.itemsets, in_half.itemsets)
+        and _agree(in_sample.results, in_half.results)
+    )
+    return "good" if is_good else "rough"
 
 
 def _agree(first: int | None, second: int | None) -> bool:
-    """A handful of results may be there or not by luck."""
     if first is None or second is None:
         return first == second
     low, high = sorted([first, second])
-    return high == 0 or (low >= 10 and high <= _AGREEMENT * low)
+    if high == 0:
+        return True
+    return low >= _MIN_RESULTS_TO_COMPARE and high <= _MAX_DISAGREEMENT * low

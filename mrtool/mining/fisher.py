@@ -1,4 +1,15 @@
-"""Fisher's exact test, one-sided: the chance of so many baskets in common by luck alone."""
+"""Fisher's exact test, one-sided: how likely two sides are to share so many baskets by chance.
+
+If the sides of a rule are independent, the number of baskets that hold both has a hypergeometric
+distribution, and the p-value is its upper tail. The tail's first term is computed from logarithms
+of factorials, and a kernel sums the others as multiples of it.
+
+If two sides are each in 2 of 4 baskets, the chance that they are in the same two is 1 in 6:
+
+>>> two = np.array([2.0])
+>>> fisher_p(4.0, two, two, two).round(4).tolist()
+[0.1667]
+"""
 
 import math
 
@@ -7,31 +18,42 @@ import numpy as np
 from mrtool.jit import Floats
 from mrtool.mining.kernels.fisher import sum_tails
 
-_LOG_FACTORIALS = np.array([math.lgamma(n + 1) for n in range(64)])
+_SMALL_LOG_FACTORIALS = np.array([math.lgamma(n + 1) for n in range(64)])
 
 
-def fisher_p(n: float, a: Floats, b: Floats, c: Floats) -> Floats:
-    """P(count >= c), where a and b of n baskets are drawn independently."""
-    # The terms fall fast only away from the mean. Below it, the other tail is taken from 1.
-    is_high = n * c > a * b
-    b, c = np.where(is_high, b, n - b), np.where(is_high, c, a - c + 1)
-    is_possible = c <= np.minimum(a, b)
-    c = np.minimum(c, np.minimum(a, b))
-    margins = (
-        _log_factorial(a) + _log_factorial(n - a) + (_log_factorial(b) + _log_factorial(n - b))
-    )
-    cells = _log_factorial(c) + _log_factorial(n - a - b + c)
-    cells += _log_factorial(a - c) + _log_factorial(b - c)
-    ratios = np.empty_like(c)
-    sum_tails(n, a, b, c, ratios)
-    first = np.exp(margins - cells - _log_factorial(np.array([n])))
-    tails = np.minimum(1, first * ratios) * is_possible
-    return np.where(is_high, tails, 1 - tails)
+def fisher_p(baskets: float, antecedent: Floats, consequent: Floats, both: Floats) -> Floats:
+    """Return, for each rule, the chance that independent sides share `both` baskets or more."""
+    # A tail's terms fall quickly only if it leads away from the mean. So for a count at or below
+    # the mean, take from 1 the chance of a lower count. That is an upper tail too: the chance
+    # that more baskets than now hold the antecedent without the consequent.
+    is_above_mean = baskets * both > antecedent * consequent
+    other_side = np.where(is_above_mean, consequent, baskets - consequent)
+    min_overlap = np.where(is_above_mean, both, antecedent - both + 1)
+    tails = _upper_tail(baskets, antecedent, other_side, min_overlap)
+    return np.where(is_above_mean, tails, 1 - tails)
+
+
+def _upper_tail(baskets: float, first: Floats, second: Floats, min_overlap: Floats) -> Floats:
+    """Return the chance that random sets of these two sizes share `min_overlap` baskets or more."""
+    max_overlap = np.minimum(first, second)
+    is_possible = min_overlap <= max_overlap
+    overlap = np.minimum(min_overlap, max_overlap)
+
+    log_margins = _log_factorial(first) + _log_factorial(baskets - first)
+    log_margins += _log_factorial(second) + _log_factorial(baskets - second)
+    log_cells = _log_factorial(overlap) + _log_factorial(baskets - first - second + overlap)
+    log_cells += _log_factorial(first - overlap) + _log_factorial(second - overlap)
+    first_terms = np.exp(log_margins - log_cells - _log_factorial(np.array([baskets])))
+
+    tail_ratios = np.empty_like(overlap)
+    sum_tails(baskets, first, second, overlap, tail_ratios)
+    return np.where(is_possible, np.minimum(1, first_terms * tail_ratios), 0.0)
 
 
 def _log_factorial(values: Floats) -> Floats:
+    """Return ln(n!) of each value, from a table if it is small and else by Stirling's series."""
     x = values + 1
     series = (1 / 12 - (1 / 360 - 1 / (1260 * x * x)) / (x * x)) / x
     stirling = (x - 0.5) * np.log(x) - x + math.log(2 * math.pi) / 2 + series
-    small = _LOG_FACTORIALS.take(values.astype(np.int64), mode="clip")
-    return np.where(values < len(_LOG_FACTORIALS), small, stirling)
+    small = _SMALL_LOG_FACTORIALS.take(values.astype(np.int64), mode="clip")
+    return np.where(values < len(_SMALL_LOG_FACTORIALS), small, stirling)

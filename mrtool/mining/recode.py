@@ -1,4 +1,9 @@
-"""From baskets to chunks of rows, which hold only frequent items, commonest first."""
+"""Recoding turns baskets into rows, in which each frequent item is its rank and the rest are gone.
+
+If milk, bread and jam have the ranks 0, 1 and 2, and caviar is not frequent, then the basket
+{jam, caviar, milk} becomes the row `-1 0 2`. A basket that is left with under two items is dropped,
+because the counts of single items are already known.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,89 +13,125 @@ import pyarrow as pa
 
 from mrtool.engine import Job, Runner, SideData, Task
 from mrtool.engine.arrays import pack, to_lists, unpack
-from mrtool.engine.parts import pieces
+from mrtool.engine.batches import slice_batch
 from mrtool.jit import BLOCK, Ints
-from mrtool.mining.chunks import BasketChunk, chunked, piece_bytes
+from mrtool.mining.chunks import BasketChunk, build_chunks, piece_bytes
 from mrtool.mining.frequent_items import FrequentItems
-from mrtool.mining.kernels.rows import ANY_WEIGHT, IndexedRows, rank_rows
-from mrtool.mining.kernels.state import ALL, CLOSED, SearchLimits
+from mrtool.mining.kernels.rows import MAX_WEIGHT, IndexedRows, rank_rows
+from mrtool.mining.kernels.state import ALL, CLOSED, MAXIMAL, SearchLimits
 from mrtool.mining.query.spec import SearchSpec
 from mrtool.options.query import UNLIMITED
 
-_CACHED_BYTES = 1 << 18
+_MAX_PIECE_BYTES = 1 << 18  # so that a piece stays in the processor's cache while it is recoded
+_NO_LIMITS = SearchLimits(
+    mode=ALL,
+    min_count=1,
+    min_length=1,
+    max_length=UNLIMITED,
+    abort_at_length=UNLIMITED,
+    abort_at_perfect=UNLIMITED,
+)
 
 
 @dataclass(frozen=True)
-class Ranking:
-    """`side` has the arrays of `FrequentItems`. With no goal, the rows are only to count in."""
+class Recoder:
+    """What a task needs in order to recode baskets, and to search the rows that it gets."""
 
-    side: SideData
-    items: int
-    first_root: int
-    goal: SearchSpec | None = None
-    limits: SearchLimits = SearchLimits(ALL, 1, 1, UNLIMITED, UNLIMITED, UNLIMITED)  # noqa: RUF009
+    side_data: SideData
+    """The arrays of `FrequentItems`."""
+    n_items: int
+    first_root: int = 0
+    """A basket is dropped unless it has an item of at least this rank."""
+    spec: SearchSpec | None = None
+    """It is None if the rows are only for counting given itemsets in."""
+    limits: SearchLimits = _NO_LIMITS
 
     @classmethod
-    def plain(cls, items: FrequentItems, runner: Runner) -> "Ranking":
-        side = runner.share(
+    def for_counting(cls, items: FrequentItems, runner: Runner) -> "Recoder":
+        """Return a recoder whose rows give the count of any itemset of two or more `items`."""
+        side_data = runner.share(
             ranks=items.ranks,
-            labels=items.labels,
+            name_indices=items.name_indices,
             counts=items.counts,
             ancestor_starts=items.ancestors.starts,
             ancestors=items.ancestors.items,
         )
-        return cls(side, len(items), 0)
+        return cls(side_data, len(items))
 
     @classmethod
-    def of(cls, items: FrequentItems, goal: SearchSpec, runner: Runner) -> "Ranking":
-        limits = goal.limits(len(items), has_roots=items.roots.start > 0)
-        plain = cls.plain(items, runner)
-        return replace(plain, first_root=items.roots.start, goal=goal, limits=limits)
+    def for_search(cls, items: FrequentItems, spec: SearchSpec, runner: Runner) -> "Recoder":
+        """Return a recoder that keeps only the rows which a search needs, and checks its limits."""
+        limits = spec.kernel_limits(len(items), has_required_items=items.roots.start > 0)
+        recoder = cls.for_counting(items, runner)
+        return replace(recoder, first_root=items.roots.start, spec=spec, limits=limits)
 
     @property
-    def whole(self) -> bool:
-        """Whether projections take rows whole."""
-        return self.limits.mode >= CLOSED
+    def keep_rarer_items(self) -> bool:
+        """Whether the projection on an item must also have the items that are ranked after it."""
+        return self.limits.mode in (CLOSED, MAXIMAL)
 
     def chunks(
-        self, batches: Iterator[pa.RecordBatch], task: Task, heaviest: int = ANY_WEIGHT
+        self, batches: Iterator[pa.RecordBatch], task: Task, max_weight: int = MAX_WEIGHT
     ) -> Iterator[BasketChunk]:
-        rows, has_ancestors = self._rows(batches, task), len(self.side.load(task)["ancestors"])
-        for chunk in chunked(rows, self.items, task.memory_bytes, heaviest, whole=self.whole):
-            if self.goal and not has_ancestors and self._has_long_frequent_row(chunk.indexed.rows):
-                raise self.goal.ceiling.error()  # known now, before any itemset is written
+        """Recode batches of baskets into chunks of rows.
+
+        Raise the search's error if one row alone proves that there are too many itemsets, so that
+        the run stops before any is written. With a taxonomy a row proves nothing, since many of
+        its subsets have an item together with its ancestor.
+        """
+        has_taxonomy = len(self.side_data.load(task)["ancestors"]) > 0
+        chunks = build_chunks(
+            self._recode(batches, task),
+            self.n_items,
+            task.memory_bytes,
+            max_weight,
+            keep_rarer_items=self.keep_rarer_items,
+        )
+        for chunk in chunks:
+            if self.spec and not has_taxonomy and self._has_long_frequent_row(chunk.indexed.rows):
+                raise self.spec.itemset_limit.error()
             yield chunk
 
     def _has_long_frequent_row(self, rows: Ints) -> bool:
-        heads = np.flatnonzero(rows[: 1 - BLOCK] < 0)
-        is_frequent = rows[heads[:-1]] <= -self.limits.min_count
-        return bool((np.diff(heads)[is_frequent] > self.limits.too_long).any())
+        """Return whether a row of `abort_at_length` items is frequent by its own weight."""
+        size = len(rows) - BLOCK
+        starts = np.flatnonzero(rows[: size + 1] < 0)  # the -1 of the slack ends the last row
+        is_frequent = rows[starts[:-1]] <= -self.limits.min_count
+        lengths = np.diff(starts)[is_frequent] - 1
+        return bool((lengths >= self.limits.abort_at_length).any())
 
-    def _rows(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[Ints]:
-        ranks = self.side.load(task)["ranks"]
-        for whole in batches:
-            for batch in pieces(whole, min(_CACHED_BYTES, piece_bytes(task.memory_bytes))):
-                offsets, items = to_lists(batch["items"])
-                most = int(offsets[-1] - offsets[0]) + batch.num_rows + BLOCK
-                rows, room = np.empty(most, np.int32), np.empty(2 * most, np.int32)
-                yield rows[: rank_rows(offsets, items, ranks, self.first_root, room, rows)]
+    def _recode(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[Ints]:
+        """Yield the rows of the baskets, a piece at a time."""
+        ranks = self.side_data.load(task)["ranks"]
+        max_bytes = min(_MAX_PIECE_BYTES, piece_bytes(task.memory_bytes))
+        for batch in batches:
+            for piece in slice_batch(batch, max_bytes):
+                offsets, items = to_lists(piece["items"])
+                capacity = int(offsets[-1] - offsets[0]) + piece.num_rows + BLOCK
+                rows = np.empty(capacity, np.int32)
+                buffer = np.empty(2 * capacity, np.int32)
+                size = rank_rows(offsets, items, ranks, self.first_root, buffer, rows)
+                yield rows[:size]
 
 
 @dataclass
 class RankJob(Job):
-    """Gives records that each pack one `IndexedRows`, and as `sizes` those of the projections."""
+    """A map-only job that recodes baskets into one record for each chunk.
 
-    ranking: Ranking
+    Each task also writes, to the output `sizes`, the size of every item's projection in its chunks.
+    """
+
+    recoder: Recoder
     name = "rank"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        sizes = np.zeros(self.ranking.items, np.int64)
-        for chunk in self.ranking.chunks(batches, task):
-            sizes += chunk.sizes
+        sizes = np.zeros(self.recoder.n_items, np.int64)
+        for chunk in self.recoder.chunks(batches, task):
+            sizes += chunk.projection_sizes
             yield pack(**chunk.indexed._asdict())
         task.write("sizes", pack(sizes=sizes))
 
 
-def indexed_rows(record: pa.RecordBatch) -> IndexedRows:
-    """The chunk in a record of the job `rank`."""
+def unpack_chunk(record: pa.RecordBatch) -> IndexedRows:
+    """Return the chunk in a record that `RankJob` wrote."""
     return IndexedRows(**unpack(record))

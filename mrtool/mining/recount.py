@@ -1,9 +1,13 @@
 """Counting given itemsets in some baskets, with Apriori's trie.
 
-That serves a holdout, and a search that was narrowed to some required items, whose rules also
-need the counts of the itemsets without them.
+That has two uses. A holdout needs the counts of the mined itemsets in other baskets. And a search
+that was narrowed to required items finds {tea, jam} but not {jam}, whose count the rules need too.
 
-So that a holdout's counts reach the rules by any road, they ride in the high half of `count`.
+The job `arrange` sorts the itemsets into the order of a trie. The job `recount` makes a trie of
+each slice of them, and counts it in all the rows.
+
+A holdout's count is packed into the high half of `count`. So it passes through either way of
+generating rules with no column of its own, until `UnpackHoldoutCounts` gives it one.
 """
 
 from collections.abc import Iterator
@@ -17,146 +21,191 @@ from numpy.typing import NDArray
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Groups, Job, Part, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of, from_lists, offsets_of, to_lists, to_numpy
-from mrtool.engine.parts import gathered, pieces
+from mrtool.engine.batches import coalesce_batches, slice_batch
 from mrtool.engine.workspace import Workspace
-from mrtool.jit import Longs
-from mrtool.mining.apriori.candidates import count_in, trie_of
+from mrtool.jit import Ints, Longs
+from mrtool.mining.apriori.trie import build_trie, count_itemsets
 from mrtool.mining.frequent_items import FrequentItems
 from mrtool.mining.kernels.rules import COUNT_BITS
 from mrtool.mining.kernels.trie import sort_lists
-from mrtool.mining.measures import HOLDOUT
-from mrtool.mining.ranges import even_cuts, reducers_for, run_of
-from mrtool.mining.recode import Ranking, RankJob, indexed_rows
+from mrtool.mining.measures import HOLDOUT_PREFIX
+from mrtool.mining.ranges import balanced_bounds, choose_reducers, partition_by_range
+from mrtool.mining.recode import RankJob, Recoder, unpack_chunk
 from mrtool.mining.results.job import Producer, stored_plan
-from mrtool.mining.results.order import list_keys
+from mrtool.mining.results.order import list_sort_keys
 from mrtool.sizes import KIB
 
 
-def counts_without_roots(
+def count_without_required_items(
     itemsets: list[Part], dataset: Dataset, items: FrequentItems, runner: Runner
 ) -> list[Part]:
-    """What is left of each itemset without its required items, once, and counted."""
-    return _recount([itemsets], dataset, items, items.roots.start, 0, runner)[0]
+    """Return what is left of the itemsets without their required items, distinct and counted."""
+    first_required_rank = items.roots.start
+    (subsets,) = _recount([itemsets], dataset, items, first_required_rank, runner, is_holdout=False)
+    return subsets
 
 
-def with_holdout(
-    families: list[list[Part]], held_out: Dataset, items: FrequentItems, runner: Runner
+def add_holdout_counts(
+    collections: list[list[Part]], held_out: Dataset, items: FrequentItems, runner: Runner
 ) -> list[list[Part]]:
-    """Each list of parts again, in another order, with both counts."""
-    return _recount(families, held_out, items, len(items), COUNT_BITS, runner)
+    """Return each collection of itemsets in another order, with both counts packed in `count`."""
+    return _recount(collections, held_out, items, len(items), runner, is_holdout=True)
 
 
 @dataclass(frozen=True)
-class SplitCounts:
-    """Gives the holdout's counts columns of their own."""
+class UnpackHoldoutCounts:
+    """Wraps a map function, and moves the holdout's counts in its results to their own columns."""
 
     produce: Producer
 
     def __call__(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         for batch in self.produce(batches, task):
             columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-            for name in (name for name in batch.schema.names if name.endswith("count")):
-                high, low = np.divmod(to_numpy(batch[name]), 1 << COUNT_BITS)
-                columns |= {name: low, HOLDOUT + name: high}
+            for name in batch.schema.names:
+                if name.endswith("count"):
+                    held_out, mined = np.divmod(to_numpy(batch[name]), 1 << COUNT_BITS)
+                    columns[name] = mined
+                    columns[HOLDOUT_PREFIX + name] = held_out
             yield batch_of(**columns)
 
 
 def _recount(
-    families: list[list[Part]],
+    collections: list[list[Part]],
     dataset: Dataset,
     items: FrequentItems,
-    ranks_below: int,
-    shift: int,
+    rank_limit: int,
     runner: Runner,
+    *,
+    is_holdout: bool,
 ) -> list[list[Part]]:
-    if not ranks_below or not any(families):
-        return [[] for _ in families]
-    side = runner.share(
-        ranks=items.ranks[items.ids], labels=items.labels, counts=dataset.counts[items.ids]
+    """Count each collection of itemsets in a dataset, with only the ranks below `rank_limit`."""
+    if rank_limit == 0 or not any(collections):
+        return [[] for _ in collections]
+    side_data = runner.share(
+        rank_by_name_index=items.ranks[items.ids],
+        name_index_by_rank=items.name_indices,
+        count_by_name_index=dataset.counts[items.ids],
     )
-    weights = items.projection_sizes(dataset.baskets)[:ranks_below]
-    arranged, is_used = [], np.zeros(len(items) + 1, np.bool_)
-    for parts in families:
-        cuts = even_cuts(weights, reducers_for(sum(p.size_bytes for p in parts), runner.settings))
-        job = _Arrange(side, cuts, keeps_counts=shift > 0)
-        arranged.append(runner.run(job, stored_plan(parts).splits).parts())
-        is_used |= runner.submit(partial(_ranks_in, arranged[-1], len(is_used)), arranged[-1])
-    used = replace(items, ranks=np.where(is_used[items.ranks], items.ranks, np.int32(-1)))
-    ranked = runner.run(RankJob(Ranking.plain(used, runner)), dataset.parts).parts()
-    # Each slice costs a pass over the rows.
-    slice_bytes = max(256 * KIB, sum(part.size_bytes for part in ranked) // 8)
-    count = _Count(side, ranked, shift)
-    return [
-        runner.run(count, [one for part in parts for one in part.cut(slice_bytes)]).parts()
-        for parts in arranged
-    ]
+    work_by_rank = items.projection_sizes(dataset.baskets)[:rank_limit]
+    arranged_collections = []
+    is_used = np.zeros(len(items), np.bool_)
+    for parts in collections:
+        reducers = choose_reducers(sum(part.size_bytes for part in parts), runner.settings)
+        arrange = _Arrange(
+            side_data, balanced_bounds(work_by_rank, reducers), keeps_counts=is_holdout
+        )
+        arranged = runner.run(arrange, stored_plan(parts).splits).parts()
+        arranged_collections.append(arranged)
+        is_used |= runner.submit(partial(_find_used_ranks, arranged, len(items)), arranged)
+    rows = _recode_baskets(dataset, items, is_used, runner)
+    # Each slice costs a pass over the rows, so the more rows there are, the larger it is.
+    slice_bytes = max(256 * KIB, sum(part.size_bytes for part in rows) // 8)
+    recount = _Recount(side_data, rows, is_holdout)
+    counted_collections = []
+    for arranged in arranged_collections:
+        slices = [split for part in arranged for split in part.cut(slice_bytes)]
+        counted_collections.append(runner.run(recount, slices).parts())
+    return counted_collections
 
 
-def _ranks_in(parts: list[Part], ranks: int, workspace: Workspace) -> NDArray[np.bool_]:
-    is_used = np.zeros(ranks, np.bool_)
-    for batch in (batch for part in parts for batch in part.batches(workspace.files)):
-        is_used[to_lists(batch["ranks"])[1]] = True
+def _find_used_ranks(parts: list[Part], item_count: int, workspace: Workspace) -> NDArray[np.bool_]:
+    is_used = np.zeros(item_count, np.bool_)
+    for part in parts:
+        for batch in part.batches(workspace.files):
+            _, ranks = to_lists(batch["ranks"])
+            is_used[ranks] = True
     return is_used
+
+
+def _recode_baskets(
+    dataset: Dataset, items: FrequentItems, is_used: NDArray[np.bool_], runner: Runner
+) -> list[Part]:
+    """Return the baskets as chunks of rows, which hold only the ranks that some itemset uses."""
+    # An item that is not frequent has the rank -1, which `np.where` gives it either way.
+    ranks = np.where(is_used[items.ranks], items.ranks, np.int32(-1))
+    ranking = Recoder.for_counting(replace(items, ranks=ranks), runner)
+    return runner.run(RankJob(ranking), dataset.parts).parts()
 
 
 @dataclass
 class _Arrange(Job):
-    """Gives distinct itemsets as falling `ranks`, in the order of a trie."""
+    """Writes the distinct itemsets as falling `ranks`, in the order of a trie.
 
-    side: SideData
-    cuts: Longs
+    Ranks from the last of `reducer_bounds` on are left out, as is an itemset that has no others.
+    """
+
+    side_data: SideData
+    reducer_bounds: Longs
     keeps_counts: bool
+    """If not, every `count` is 0."""
     key = ("key",)
     name = "arrange"
 
     def __post_init__(self) -> None:
-        self.reducers = len(self.cuts) - 1
+        self.reducers = len(self.reducer_bounds) - 1
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        for batch in (one for whole in batches for one in pieces(whole, task.memory_bytes // 64)):
-            offsets, labels = to_lists(batch["items"])
-            ranks = self.side.load(task)["ranks"][labels[offsets[0] : offsets[-1]]]
-            is_kept = ranks < self.cuts[-1]
-            offsets = offsets_of(is_kept)[offsets - offsets[0]]
-            present = np.flatnonzero(np.diff(offsets))
-            offsets, falling = (
-                np.append(offsets[present], offsets[-1]).astype(np.int32),
-                -ranks[is_kept],
-            )
-            sort_lists(offsets, falling)
-            counts = to_numpy(batch["count"])[present] * self.keeps_counts
-            yield batch_of(
-                key=list_keys(offsets, -falling), ranks=from_lists(offsets, -falling), count=counts
-            )
+        for batch in batches:
+            for itemsets in slice_batch(batch, task.memory_bytes // 64):
+                yield self._to_falling_ranks(itemsets, task)
+
+    def _to_falling_ranks(self, itemsets: pa.RecordBatch, task: Task) -> pa.RecordBatch:
+        offsets, name_indices = to_lists(itemsets["items"])
+        rank_by_name_index = self.side_data.load(task)["rank_by_name_index"]
+        ranks = rank_by_name_index[name_indices[offsets[0] : offsets[-1]]]
+
+        is_kept = ranks < self.reducer_bounds[-1]
+        offsets = offsets_of(is_kept)[offsets - offsets[0]]
+        non_empty = np.flatnonzero(np.diff(offsets))
+        offsets = np.append(offsets[non_empty], offsets[-1]).astype(np.int32)
+
+        negated = -ranks[is_kept]
+        sort_lists(offsets, negated)
+        ranks = -negated
+        if self.keeps_counts:
+            counts = to_numpy(itemsets["count"])[non_empty]
+        else:
+            counts = np.zeros(len(non_empty), np.int64)
+        return batch_of(
+            key=list_sort_keys(offsets, ranks), ranks=from_lists(offsets, ranks), count=counts
+        )
 
     def partition(self, batch: pa.RecordBatch, reducers: int) -> Longs:
         offsets, ranks = to_lists(batch["ranks"])
-        return run_of(self.cuts, ranks[offsets[:-1]])
+        return partition_by_range(self.reducer_bounds, ranks[offsets[:-1]])
 
     def combine(self, groups: Groups) -> pa.RecordBatch:
         return batch_of(**{name: groups.first(name) for name in ("key", "ranks", "count")})
 
     def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
-        for some in groups:
-            yield from pieces(self.combine(some).drop_columns(["key"]), 64 * KIB)
+        for grouped in groups:
+            yield from slice_batch(self.combine(grouped).drop_columns(["key"]), 64 * KIB)
 
 
 @dataclass
-class _Count(Job):
-    side: SideData
+class _Recount(Job):
+    """Counts each split of arranged itemsets in all the rows, and writes them as results."""
+
+    side_data: SideData
     rows: list[Part]
-    shift: int
+    is_holdout: bool
     name = "recount"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        side = self.side.load(task)
-        for batch in gathered(batches, task.memory_bytes // 16):
+        arrays = self.side_data.load(task)
+        for batch in coalesce_batches(batches, task.memory_bytes // 16):
             offsets, ranks = to_lists(batch["ranks"])
-            chunks = (indexed_rows(one) for part in self.rows for one in part.batches(task.files))
-            counts = count_in(chunks, trie_of(offsets, ranks), task).astype(np.int64)
-            labels = side["labels"][ranks]
-            singles = np.flatnonzero(np.diff(offsets) == 1)  # rows of one item are not kept
-            counts[singles] = side["counts"][labels[offsets[singles]]]
-            sort_lists(offsets, labels)
-            both = to_numpy(batch["count"]) + (counts << self.shift)
-            yield from pieces(batch_of(items=from_lists(offsets, labels), count=both), 256 * KIB)
+            counts = self._count(offsets, ranks, task)
+            name_indices = arrays["name_index_by_rank"][ranks]
+            # Rows of one item are not kept, so single items take their counts from the dataset.
+            singles = np.flatnonzero(np.diff(offsets) == 1)
+            counts[singles] = arrays["count_by_name_index"][name_indices[offsets[singles]]]
+            if self.is_holdout:
+                counts = (counts << COUNT_BITS) + to_numpy(batch["count"])
+            sort_lists(offsets, name_indices)
+            results = batch_of(items=from_lists(offsets, name_indices), count=counts)
+            yield from slice_batch(results, 256 * KIB)
+
+    def _count(self, offsets: Ints, ranks: Ints, task: Task) -> Longs:
+        chunks = (unpack_chunk(record) for part in self.rows for record in part.batches(task.files))
+        return count_itemsets(chunks, build_trie(offsets, ranks), task).astype(np.int64)

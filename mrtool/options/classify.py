@@ -22,7 +22,7 @@ class CostOptions(OptionGroup):
 
 
 @dataclass(frozen=True)
-class TrainOptions(LabelOptions):
+class TrainCommandOptions(LabelOptions):
     updatable: bool = option(
         SWITCH, "Keep the training rows in MODEL.store, for classify update.", default=False
     )

@@ -7,8 +7,10 @@ from mrtool.options.declare import Option, OptionGroup, option
 from mrtool.options.values import join_choices, one_of, path
 
 STDOUT = "-"
-_TEXT_FORMATS = ("table", "csv", "tsv", "jsonl", "json")
-FORMATS = (*_TEXT_FORMATS, "parquet", "fimi", "html")
+TEXT_FORMAT_NAMES = ("csv", "tsv", "jsonl", "json")
+"""The keys of `output.writers.text_formats.TEXT_FORMATS`, in which any rows can be written."""
+_COMMON_FORMATS = ("table", *TEXT_FORMAT_NAMES)
+FORMATS = (*_COMMON_FORMATS, "parquet", "fimi", "html")
 
 
 class OutputKind(NamedTuple):
@@ -19,13 +21,13 @@ class OutputKind(NamedTuple):
 
 
 RESULTS = OutputKind("results", FORMATS)
-ESTIMATE = OutputKind("an estimate", _TEXT_FORMATS)
-SUGGESTIONS = OutputKind("suggestions", (*_TEXT_FORMATS, "parquet"))
-PREDICTIONS = OutputKind("predictions", (*_TEXT_FORMATS, "parquet"))
-MODEL = OutputKind("a model", (*_TEXT_FORMATS, "html"))
-EVALUATION = OutputKind("an evaluation", (*_TEXT_FORMATS, "html"))
-SIMULATION = OutputKind("a simulation", (*_TEXT_FORMATS, "html"))
-TIMELINE = OutputKind("a timeline", _TEXT_FORMATS)
+ESTIMATE = OutputKind("an estimate", _COMMON_FORMATS)
+SUGGESTIONS = OutputKind("suggestions", (*_COMMON_FORMATS, "parquet"))
+PREDICTIONS = OutputKind("predictions", (*_COMMON_FORMATS, "parquet"))
+MODEL = OutputKind("a model", (*_COMMON_FORMATS, "html"))
+EVALUATION = OutputKind("an evaluation", (*_COMMON_FORMATS, "html"))
+SIMULATION = OutputKind("a simulation", (*_COMMON_FORMATS, "html"))
+TIMELINE = OutputKind("a timeline", _COMMON_FORMATS)
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ from typing import Any, Self, TypeAlias
 import pyarrow as pa
 
 from mrtool.engine import Part, Runner
-from mrtool.engine.runners import Flow
-from mrtool.engine.storage.files import cause_of
+from mrtool.engine.runners.base import FinalJobRunner
+from mrtool.engine.storage.files import describe_os_error
 from mrtool.engine.storage.locations import absolute, is_remote, is_uri
 from mrtool.engine.workspace import RemoteCall, Workspace
 from mrtool.errors import RunError, UsageError, unwritable
@@ -29,7 +29,7 @@ from mrtool.output.formats import Output
 
 _JoinBatches: TypeAlias = Callable[[Iterable[pa.RecordBatch]], Iterator[bytes | memoryview]]
 """It takes encoded batches in order, and yields the bytes of a whole file."""
-_LastJob: TypeAlias = Callable[[Flow[Any]], Generator[Any]]
+_LastJob: TypeAlias = Callable[[FinalJobRunner[Any]], Generator[Any]]
 """It runs a job through the function that it is given, and yields what that gives."""
 _PART_BYTES = 64 << 20
 _SUFFIXES = {"table": "txt", "fimi": "dat"}
@@ -82,9 +82,9 @@ class Delivery:
             if not kind and not is_uri(path) and not files.kind(os.path.dirname(absolute(path))):
                 raise OSError(errno.ENOENT, "")
             if is_remote(path):
-                files.try_writing(absolute(path))
+                files.check_writable(absolute(path))
         except OSError as error:
-            raise unwritable(UsageError, path, cause_of(error)) from error
+            raise unwritable(UsageError, path, describe_os_error(error)) from error
 
     def _fill_folder(self, parts: list[Part], chunks: _JoinBatches) -> None:
         """Write the parts, and then `_SUCCESS` as Hadoop does, since they cannot appear at once."""
@@ -97,7 +97,9 @@ class Delivery:
             paths.append(f"{folder}/part-{number:05}.{self._suffix}")
             calls.append(partial(_join, group, chunks, paths[-1]))
         # A size of 0 keeps the calls in the driver, for a folder that the executors cannot reach.
-        size_bytes = sum(part.size_bytes for part in parts) if runner.reaches(self._path) else 0
+        size_bytes = (
+            sum(part.size_bytes for part in parts) if runner.tasks_can_reach(self._path) else 0
+        )
         try:
             runner.files.make_folder(folder)
             runner.submit_all(calls, size_bytes)
@@ -107,7 +109,7 @@ class Delivery:
                 for path in paths if folder_existed else [folder]:
                     runner.files.delete_all(path)
             if isinstance(error, OSError):
-                raise unwritable(RunError, self._path, cause_of(error)) from error
+                raise unwritable(RunError, self._path, describe_os_error(error)) from error
             raise
 
 

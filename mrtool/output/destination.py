@@ -14,7 +14,8 @@ from typing import BinaryIO, Self
 import pyarrow as pa
 
 from mrtool.atomic import StagedPath
-from mrtool.engine.storage.files import Draft, FileSystem, cause_of
+from mrtool.engine.storage.base import StagedFile
+from mrtool.engine.storage.files import FileSystem, describe_os_error
 from mrtool.engine.storage.locations import is_remote, local_path
 from mrtool.errors import MrtoolError, RunError, UsageError, unwritable
 from mrtool.options.output import STDOUT
@@ -44,9 +45,9 @@ def check_writable(uri: str, files: FileSystem) -> None:
     """Refuse now a URI that an executor would fail to write at the end of the run."""
     try:
         _refuse_folder(uri, files)
-        files.try_writing(uri)
+        files.check_writable(uri)
     except OSError as error:
-        raise unwritable(UsageError, uri, cause_of(error)) from error
+        raise unwritable(UsageError, uri, describe_os_error(error)) from error
 
 
 def _refuse_folder(uri: str, files: FileSystem) -> None:
@@ -78,7 +79,7 @@ class Destination:
         self._name = "standard output" if path == STDOUT else path
         self._owns_file = path != STDOUT
         self._staged: StagedPath | None = None
-        self._draft: Draft | None = None
+        self._draft: StagedFile | None = None
         self._is_unnamed = False
         self._compress = _COMPRESSORS.get(compression_suffix(path))
         self._file: BinaryIO
@@ -86,7 +87,7 @@ class Destination:
             if is_remote(path):
                 files = files or FileSystem()
                 _refuse_folder(path, files)
-                self._draft = files.draft(path)
+                self._draft = files.stage(path)
                 self._file = self._draft.file
             else:
                 self._file = self._open(local_path(path)) if self._owns_file else sys.stdout.buffer
@@ -104,7 +105,7 @@ class Destination:
     def _abandon(self) -> None:
         """Remove all trace of a file that has not been finished."""
         if self._draft:
-            self._draft.abandon()
+            self._draft.discard()
             return
         if self._owns_file:
             with suppress(OSError):
@@ -118,7 +119,7 @@ class Destination:
             return
         with self._explain_errors(RunError):
             if self._draft:
-                self._draft.publish()
+                self._draft.commit()
                 return
             self._file.flush()
             if self._staged and self._is_unnamed:
@@ -165,7 +166,9 @@ class Destination:
         except BrokenPipeError:
             raise
         except OSError as error:
-            cause = cause_of(error) if self._draft or not error.strerror else error.strerror
+            cause = (
+                describe_os_error(error) if self._draft or not error.strerror else error.strerror
+            )
             raise unwritable(kind, self._name, cause) from error
 
 

@@ -7,14 +7,13 @@ from typing import NamedTuple, Protocol
 import pyarrow as pa
 
 from mrtool.errors import UsageError
-from mrtool.mining.miner import ResultSchema
+from mrtool.mining.results.schema import ResultSchema
 from mrtool.options.output import FORMATS, RESULTS, STDOUT, OutputKind, OutputOptions
 from mrtool.output.destination import compression_suffix, format_suffix
-from mrtool.output.html.writer import HtmlWriter, Subject
-from mrtool.output.writers.columns import Columns
+from mrtool.output.html.writer import HtmlWriter, ReportContext
 from mrtool.output.writers.parquet import ParquetWriter
+from mrtool.output.writers.results import ResultColumns, ResultTextWriter
 from mrtool.output.writers.table import PlainTableWriter
-from mrtool.output.writers.text import TextWriter
 from mrtool.sizes import MIB
 
 _FORMATS_BY_SUFFIX = {f".{name}": name for name in FORMATS} | {
@@ -118,7 +117,7 @@ def basket_delimiter(path: str) -> str:
 
 
 def make_writer(
-    format_name: str, schema: ResultSchema, memory_bytes: int, subject: Subject | None = None
+    format_name: str, schema: ResultSchema, memory_bytes: int, subject: ReportContext | None = None
 ) -> ResultWriter:
     """Return the writer of rules or itemsets in a format. Only a report needs a `subject`."""
     if format_name == "html":
@@ -126,10 +125,10 @@ def make_writer(
         return HtmlWriter(schema, subject)
     if format_name == "parquet":
         row_group_bytes = min(_ROW_GROUP_BYTES, memory_bytes // 32)
-        return ParquetWriter(Columns(schema, as_dictionary=True), row_group_bytes)
+        return ParquetWriter(ResultColumns(schema, as_dictionary=True), row_group_bytes)
     if format_name == "table":
         return PlainTableWriter(schema)
-    return TextWriter(format_name, schema)
+    return ResultTextWriter(format_name, schema)
 
 
 def output_path(output: Output | None) -> str | None:

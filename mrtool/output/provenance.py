@@ -11,14 +11,17 @@ from numbers import Number
 from typing import Any, TypeVar
 
 from mrtool.engine import Event
-from mrtool.mining.auto_support import SupportChosen
-from mrtool.mining.miner import MiningFinished, SignificanceSet
-from mrtool.mining.query.input import BasketsHeldOut
-from mrtool.mining.query.taxonomy import TaxonomyRead
+from mrtool.mining.events import (
+    BasketsHeldOut,
+    MiningFinished,
+    SignificanceSet,
+    SupportChosen,
+    TaxonomyRead,
+)
 from mrtool.options.declare import Option
 from mrtool.output.messages.inputs import input_text
 from mrtool.output.messages.mining import mining_note
-from mrtool.output.phrases import many
+from mrtool.output.phrases import format_count
 from mrtool.readers.prepare import InputRead
 from mrtool.version import __version__
 
@@ -100,7 +103,9 @@ def _fact(event: Event) -> tuple[str, str]:
             return "Input", input_text(event)
         case MiningFinished():
             share = f"{100 * event.min_count / max(1, event.baskets):.3g}%"
-            text = f"count ≥ {event.min_count:,} of {many(event.baskets, 'baskets')} ({share})"
+            text = (
+                f"count ≥ {event.min_count:,} of {format_count(event.baskets, 'baskets')} ({share})"
+            )
             if event.confidence is not None:
                 text += f", confidence ≥ {100 * event.confidence:g}%"
             return "Thresholds", text

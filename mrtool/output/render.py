@@ -10,7 +10,7 @@ from mrtool.output.provenance import Provenance
 
 if TYPE_CHECKING:
     from mrtool.classifier.model import Model
-    from mrtool.evaluation.metrics import Curve, Evaluation
+    from mrtool.evaluation.metrics import Evaluation, RocCurve
     from mrtool_sim import Sweep
 
 
@@ -27,7 +27,7 @@ def render_model(model: "Model", format_name: str, provenance: Provenance) -> by
 
 def render_evaluation(
     evaluation: "Evaluation",
-    roc_curves: Callable[[], "list[Curve | None]"],
+    roc_curves: Callable[[], "list[RocCurve | None]"],
     format_name: str,
     provenance: Provenance,
 ) -> bytes:

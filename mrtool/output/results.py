@@ -8,17 +8,19 @@ from typing import Any, Protocol
 import pyarrow as pa
 
 from mrtool.engine import Runner, Settings
-from mrtool.engine.runners import Flow
-from mrtool.mining.measures import BEST_BY
-from mrtool.mining.miner import Miner, MiningFinished, ResultSchema
-from mrtool.mining.results.job import unchanged
+from mrtool.engine.runners.base import FinalJobRunner
+from mrtool.mining.events import MiningFinished
+from mrtool.mining.measures import DEFAULT_SORT_MEASURE
+from mrtool.mining.miner import Miner
+from mrtool.mining.results.job import identity_encoder
+from mrtool.mining.results.schema import ResultSchema
 from mrtool.options.query import QueryOptions
 from mrtool.output.delivery import Delivery
 from mrtool.output.destination import Destination
 from mrtool.output.formats import Output, choose_format, make_writer
-from mrtool.output.html.writer import Subject, for_report
+from mrtool.output.html.writer import ReportContext, limit_to_report
 from mrtool.output.provenance import Provenance
-from mrtool.output.writers.table import screen_rows, show
+from mrtool.output.terminal.results import print_results, screen_rows
 
 
 class ResultSink(Protocol):
@@ -52,14 +54,14 @@ def save_results(
     format_name: str | None,
 ) -> None:
     """Write the results of a run that has ended, in this process."""
-    subject = Subject(query, provenance)
+    subject = ReportContext(query, provenance)
     writer = make_writer(choose_format(path, format_name), schema, Settings().memory_bytes, subject)
     with Destination(path) as destination:
         destination.write(writer.chunks(map(writer.encode, batches)))
 
 
 def _best_first(query: QueryOptions) -> QueryOptions:
-    return replace(query, sort=query.sort or BEST_BY[query.kind])
+    return replace(query, sort=query.sort or DEFAULT_SORT_MEASURE[query.kind])
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,9 @@ class _ScreenSink:
         return replace(_best_first(query), top=query.top or self.max_lines)
 
     def write(self, miner: Miner) -> MiningFinished:
-        shown = show(miner.legend, miner.results(unchanged, self.runner.stream), self.max_lines)
+        shown = print_results(
+            miner.schema, miner.results(identity_encoder, self.runner.stream), self.max_lines
+        )
         return replace(miner.summary, reported=shown)
 
 
@@ -89,14 +93,14 @@ class _FileSink:
 
     def adapt(self, query: QueryOptions) -> QueryOptions:
         if self.output.is_report:
-            return for_report(query)
+            return limit_to_report(query)
         return _best_first(query) if self.output.format == "table" else query
 
     def write(self, miner: Miner) -> MiningFinished:
-        subject = Subject(self.query, self.provenance)
-        writer = make_writer(self.output.format, miner.legend, self.memory_bytes, subject)
+        subject = ReportContext(self.query, self.provenance)
+        writer = make_writer(self.output.format, miner.schema, self.memory_bytes, subject)
 
-        def encoded_results(flow: Flow[Any]) -> Generator[Any]:
+        def encoded_results(flow: FinalJobRunner[Any]) -> Generator[Any]:
             yield from miner.results(writer.encode, flow)
             # A report shows the totals, so it must have them before it is written. The other
             # listeners are told only when the output is complete.

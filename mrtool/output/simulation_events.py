@@ -1,4 +1,4 @@
-"""What `simulate` tells its listeners. The simulator itself knows nothing of events."""
+"""The events that `simulate` gives its listeners. The simulator itself knows nothing of events."""
 
 import time
 from collections.abc import Sequence
@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from mrtool.engine import Event, Listener
-from mrtool.output.spans import Spans
+from mrtool.output.spans import PhaseSpans
 
 if TYPE_CHECKING:
     from mrtool_sim import Run
 
-_PROGRESS_SECONDS = 0.2
+_PROGRESS_INTERVAL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
 class SimulationStarted(Event):
+    """A simulation has begun. It has several `runs` if it sweeps over settings."""
+
     runs: int
 
 
@@ -29,7 +31,7 @@ class SimulationProgressed(Event):
 
 @dataclass(frozen=True)
 class SimulationFinished(Event):
-    """One run. `hosts`, `racks` and `slots` have a value for each node."""
+    """One run has been simulated. `hosts`, `racks` and `slots` have a value for each node."""
 
     settings: dict[str, Any]
     seconds: float
@@ -39,28 +41,37 @@ class SimulationFinished(Event):
     racks: list[str]
     slots: list[int]
     usage: dict[str, list[float]]
-    spans: Spans
+    spans: PhaseSpans
 
 
-class Herald:
-    """Turns the simulator's calls into events."""
+class SimulationEmitter:
+    """Its methods are the simulator's callbacks, and turn each call into an event."""
 
     def __init__(self, listeners: Sequence[Listener], runs: int) -> None:
-        self._listeners, self._reported_at = listeners, time.monotonic()
+        self._listeners = listeners
+        self._reported_at = time.monotonic()
         self._emit(SimulationStarted(runs))
 
     def progress(self, seconds: float, fraction: float) -> None:
-        if time.monotonic() - self._reported_at >= _PROGRESS_SECONDS:
+        """Emit the progress of a run, unless that was done a moment ago."""
+        if time.monotonic() - self._reported_at >= _PROGRESS_INTERVAL_SECONDS:
             self._reported_at = time.monotonic()
             self._emit(SimulationProgressed(seconds, fraction))
 
     def finished(self, settings: dict[str, Any], run: "Run") -> None:
-        hosts, racks, slots = map(list, zip(*run.hosts, strict=True))
-        usage = {kind: one.curve for kind, one in run.usage.items()}
-        outcome = run.seconds, run.bottleneck, run.failure
-        self._emit(
-            SimulationFinished(settings, *outcome, hosts, racks, slots, usage, Spans.of(run))
+        """Emit all that is needed to play a finished run back."""
+        event = SimulationFinished(
+            settings=settings,
+            seconds=run.seconds,
+            bottleneck=run.bottleneck,
+            failure=run.failure,
+            hosts=[host.name for host in run.hosts],
+            racks=[host.rack for host in run.hosts],
+            slots=[host.slots for host in run.hosts],
+            usage={resource: usage.curve for resource, usage in run.usage.items()},
+            spans=PhaseSpans.from_run(run),
         )
+        self._emit(event)
 
     def _emit(self, event: Event) -> None:
         for listener in self._listeners:

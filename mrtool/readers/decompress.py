@@ -1,4 +1,8 @@
-"""Copying text that cannot be split at a byte offset to scratch, as plain UTF-8."""
+"""Unpacking: copying to scratch the files that cannot be cut into splits at a byte offset.
+
+Compressed files are decompressed. Text in UTF-16, or in an encoding that the user named, becomes
+UTF-8.
+"""
 
 import codecs
 from collections.abc import Iterator
@@ -11,25 +15,24 @@ from mrtool.errors import InputError
 from mrtool.readers.sources import TextSource
 
 
-def unpack(sources: list[TextSource], runner: Runner) -> list[TextSource]:
-    """The sources with a path that can be split. Files are unpacked side by side."""
-    packed = [n for n, one in enumerate(sources) if one.compression or _needs_transcoding(one)]
+def unpack_sources(sources: list[TextSource], runner: Runner) -> list[TextSource]:
+    """Return the sources with paths that can be split. Each file that needs it takes one task."""
+    packed = [
+        index
+        for index, source in enumerate(sources)
+        if source.compression or _needs_transcoding(source)
+    ]
     if not packed:
         return sources
-    copies = runner.run(_Unpack(sources), whole_files(sources, packed, runner)).parts("text")
-    unpacked = list(sources)
-    for position, copy in zip(packed, copies, strict=True):
-        unpacked[position] = replace(sources[position], path=copy.path, compression=None)
-    return unpacked
-
-
-def whole_files(sources: list[TextSource], chosen: list[int], runner: Runner) -> list[RangeSplit]:
-    """A split for each of some sources, which starts at its position."""
     splits = []
-    for position in chosen:
-        with runner.files.open(sources[position].path) as file:
-            splits.append(RangeSplit(position, position + 1, file.size()))
-    return splits
+    for index in packed:
+        with runner.files.open(sources[index].path) as file:
+            splits.append(RangeSplit(index, index + 1, file.size()))
+    copies = runner.run(_Unpack(sources), splits).parts("text")
+    unpacked = list(sources)
+    for index, copy in zip(packed, copies, strict=True):
+        unpacked[index] = replace(sources[index], path=copy.path, compression=None)
+    return unpacked
 
 
 def _needs_transcoding(source: TextSource) -> bool:
@@ -38,21 +41,27 @@ def _needs_transcoding(source: TextSource) -> bool:
 
 @dataclass
 class _Unpack(Job):
+    """Copies one source in each task. A split is a range that holds only that source's index."""
+
     sources: list[TextSource]
     name = "unpack"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> list[pa.RecordBatch]:
-        source, path = self.sources[RangeSplit.bounds(batches).start], task.new_path("text")
-        with task.files.open(source.path) as file, task.files.whole(path) as copy:
+        source = self.sources[RangeSplit.read_range(batches).start]
+        path = task.new_path("text")
+        with task.files.open(source.path) as file, task.files.create_atomically(path) as copy:
             chunks = source.chunks(file)
-            for chunk in _transcoded(source, chunks) if _needs_transcoding(source) else chunks:
+            if _needs_transcoding(source):
+                chunks = _transcode(source, chunks)
+            for chunk in chunks:
                 copy.write(chunk)
                 task.progress(file.tell() / file.size())
-            task.adopt("text", path, copy.tell())
+            task.add_file_output("text", path, copy.tell())
         return []
 
 
-def _transcoded(source: TextSource, chunks: Iterator[bytes]) -> Iterator[bytes]:
+def _transcode(source: TextSource, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Yield a source's text in UTF-8, or raise an error with the line that cannot be decoded."""
     line = 1
     try:
         for text in codecs.iterdecode(chunks, source.encoding or "utf-8"):

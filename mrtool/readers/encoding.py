@@ -2,25 +2,35 @@
 
 import codecs
 
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_MAX_MESS_IN_UTF16 = 0.2  # charset_normalizer's measure of how unlike text a decoding is
+
 
 def guess_encoding(sample: bytes) -> str | None:
-    """UTF-8, Windows-1252 or UTF-16, as Python names them. None if the bytes are not text."""
+    """Return Python's name for UTF-8, Windows-1252 or UTF-16, or None if the bytes are not text.
+
+    UTF-8 is preferred whenever it can decode the sample.
+    """
     from charset_normalizer import from_bytes
 
-    has_mark = sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    is_unmarked_wide = b"\0" in sample and not has_mark
-    allowed = ["utf_16_le", "utf_16_be"] if is_unmarked_wide else ["utf_8", "cp1252"]
+    # Lists of names do not read like prose, so mess counts only in telling UTF-16 from binary.
+    max_mess = float("inf")
+    if sample.startswith(_UTF16_MARKS):
+        candidates = ["utf_16"]
+    elif b"\0" in sample:
+        candidates = ["utf_16_le", "utf_16_be"]
+        max_mess = _MAX_MESS_IN_UTF16
+    else:
+        candidates = ["utf_8", "cp1252"]
     matches = from_bytes(
-        sample,
-        cp_isolation=["utf_16"] if has_mark else allowed,
-        # Lists of names do not read like prose, so that test only tells wide text from binary.
-        threshold=0.2 if is_unmarked_wide else float("inf"),
-        preemptive_behaviour=False,
+        sample, cp_isolation=candidates, threshold=max_mess, preemptive_behaviour=False
     )
-    best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    return codecs.lookup(best.encoding).name if best else None
+    encodings = [match.encoding for match in matches]
+    if not encodings:
+        return None
+    return codecs.lookup("utf_8" if "utf_8" in encodings else encodings[0]).name
 
 
-def looks_wide(head: bytes) -> bool:
-    """Whether the start of a file is either UTF-16 or not text."""
-    return b"\0" in head or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+def is_utf16_or_binary(head: bytes) -> bool:
+    """Tell whether the start of a file has a NUL byte or a byte order mark of UTF-16."""
+    return b"\0" in head or head.startswith(_UTF16_MARKS)

@@ -1,39 +1,32 @@
-"""What a run may be given, and the pieces that each kind of input is read into."""
+"""What a run may be given as input, and sending each kind of input to its reader."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
 from functools import partial
-from itertools import chain, islice
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-import numpy as np
-import pyarrow as pa
-
-from mrtool.dataset.store import MANIFEST, is_dataset, open_dataset
+from mrtool.dataset.store import is_dataset
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
-from mrtool.engine.storage.files import digest
-from mrtool.errors import InputError, UsageError
-from mrtool.options.reading import ReadOptions
-from mrtool.readers.iterables import read_objects
+from mrtool.errors import InputError
+from mrtool.options.read import ReadOptions
+from mrtool.readers.ambiguity import Choices
+from mrtool.readers.in_memory import IN_MEMORY_NAME, read_in_memory
 from mrtool.readers.reader import InputReader, Piece
 from mrtool.readers.sources import (
     STDIN,
-    Schema,
     TextSample,
-    TextSource,
-    abridged,
     examine,
     find_inputs,
-    sample_of,
+    read_sample,
+    shorten_later_samples,
 )
-
-_IN_MEMORY = "the data"
+from mrtool.readers.stored import read_stored
 
 
 class ArrowStream(Protocol):
-    """A table of pandas, Polars, Arrow and others."""
+    """A table of pandas, Polars, Arrow or any other library that offers an Arrow stream."""
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
@@ -42,176 +35,106 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = PathLike | Sequence[PathLike] | Iterable[Iterable[Any]] | ArrowStream
 
 
-class Input(NamedTuple):
+class InputPieces(NamedTuple):
+    """An input that has been read, but whose files and order lines are not yet joined."""
+
     source: str
+    """What messages call the input."""
     pieces: list[Piece]
-    forms: list[str]
-    if_ids_repeat: dict[str, list[str]] | None
-    stored: int = 0
-    """How many datasets are among the inputs."""
+    notes: list[str]
+    """How the input was read, in phrases for the user."""
+    choices_if_ids_repeat: Choices | None = None
+    """What to ask the user if several rows turn out to have the same id."""
+    stored_datasets: int = 0
+    """How many of the inputs are prepared datasets."""
 
     @property
-    def is_one_dataset(self) -> bool:
-        return self.stored == len(self.pieces) == 1
+    def is_one_stored_dataset(self) -> bool:
+        return self.stored_datasets == len(self.pieces) == 1
 
 
 def input_paths(data: Data) -> list[str] | None:
-    """The paths that `data` names, or None if it is the baskets themselves."""
-    listed: Any = data if isinstance(data, list | tuple) and data else [data]
-    if all(isinstance(one, str | os.PathLike) for one in listed):
-        return [os.fspath(one) for one in listed]
+    """Return the paths that `data` names, or None if it is the baskets themselves."""
+    candidates: Any = data if isinstance(data, list | tuple) and data else [data]
+    if all(isinstance(candidate, str | os.PathLike) for candidate in candidates):
+        return [os.fspath(path) for path in candidates]
     return None
 
 
 def is_spark_frame(data: object) -> bool:
+    """Tell whether `data` is a Spark DataFrame, without importing PySpark."""
     return type(data).__module__.startswith("pyspark.sql") and hasattr(data, "mapInArrow")
 
 
 def source_name(data: Data) -> str:
-    """What messages call the input."""
+    """Return what messages call the input, such as `may.csv and 2 more`."""
     paths = input_paths(data)
     if paths is None:
-        return _IN_MEMORY
+        return IN_MEMORY_NAME
     first = "standard input" if paths == [STDIN] else paths[0]
     return f"{first} and {len(paths) - 1} more" if len(paths) > 1 else first
 
 
-def read_input(data: Data, options: ReadOptions, runner: Runner) -> Input:
-    for option, value in vars(options).items():
+def empty_input_error(source: str) -> InputError:
+    """Return the error for an input that has no rows."""
+    return InputError(f"{source} is empty; give input with at least one row of data")
+
+
+def read_input(data: Data, options: ReadOptions, runner: Runner) -> InputPieces:
+    """Read any input into pieces. A checkpoint is tied to the options and to the input's bytes."""
+    for option, value in asdict(options).items():
         runner.pin(f"--{option.replace('_', '-')}", partial(repr, value))
-    paths, source = input_paths(data), source_name(data)
-    stored: dict[str, Piece] = {}
+    paths = input_paths(data)
+    source = source_name(data)
+    if paths is not None:
+        return _read_paths(source, paths, options, runner)
     if is_spark_frame(data):
-        from mrtool.readers.frames.spark import spark_sources
+        from mrtool.readers.frames.spark import write_partitions
 
-        samples = abridged(sample_of(x, runner.files) for x in spark_sources(data, source, runner))
-        found = [_IN_MEMORY] * len(samples)
-        options = replace(options, ids_per_file=False)
-    elif paths is None:
-        found = [_IN_MEMORY]
-        held = _in_memory(data, options, runner)
-        if isinstance(held, Dataset):
-            kind = "DataFrame" if held.origin.layout == "onehot" else "Python objects"
-            return Input(source, [held], [kind, *(f"id {x}" for x in held.origin.id_columns)], None)
-        samples = [held]
-    else:
-        found = find_inputs(paths, runner.files)
-        runner.pin("the list of input files", lambda: found)
-        stored = {
-            path: _stored(path, options, runner) for path in found if is_dataset(path, runner.files)
-        }
-        samples = abridged(examine(path, options, runner) for path in found if path not in stored)
+        partitions = write_partitions(data, source, runner)
+        samples = shorten_later_samples(read_sample(one, runner.files) for one in partitions)
+        # Partitions are not the user's files, so an order's lines are always joined across them.
+        return _read_samples(
+            source, samples, replace(options, ids_per_file=False), runner, stored={}
+        )
+    found = read_in_memory(data, options, runner)
+    if not isinstance(found, Dataset):
+        return _read_samples(source, [found], options, runner, stored={})
+    kind = "DataFrame" if found.input_layout.layout == "onehot" else "Python objects"
+    notes = [kind, *(f"id {name}" for name in found.input_layout.id_columns)]
+    return InputPieces(source, [found], notes)
+
+
+def _read_paths(source: str, paths: list[str], options: ReadOptions, runner: Runner) -> InputPieces:
+    found = find_inputs(paths, runner.files)
+    runner.pin("the list of input files", lambda: found)
+    datasets = {
+        path: read_stored(path, options, runner) for path in found if is_dataset(path, runner.files)
+    }
+    files = (path for path in found if path not in datasets)
+    samples = shorten_later_samples(examine(path, options, runner) for path in files)
+    stored = {position: datasets[path] for position, path in enumerate(found) if path in datasets}
+    result = _read_samples(source, samples, options, runner, stored)
+    return result._replace(stored_datasets=len(datasets))
+
+
+def _read_samples(
+    source: str,
+    samples: list[TextSample],
+    options: ReadOptions,
+    runner: Runner,
+    stored: dict[int, Piece],
+) -> InputPieces:
+    """Read the samples' files. Each of `stored` is put among them at its position in the input."""
     reader = InputReader(options, runner)
-    read = reader.read(samples)
-    raw = map(read.get, range(len(samples)))
-    pieces = [stored[path] if path in stored else next(raw) for path in found]
-    forms = dict.fromkeys(filter(None, ["prepared"] * bool(stored) + reader.forms))
-    question = reader.roles.if_ids_repeat if reader.roles else None
-    return Input(source, list(filter(None, pieces)), list(forms), question, len(stored))
-
-
-def _stored(path: str, options: ReadOptions, runner: Runner) -> Piece:
-    """A dataset, or its table if that has to be turned into items afresh."""
-    dataset = open_dataset(path if runner.reaches(path) else _uploaded(path, runner), runner.files)
-    # Its manifest has the checksum of every other file.
-    runner.pin(f"the input {path}", partial(digest, os.path.join(path, MANIFEST), runner.files))
-    dataset = replace(dataset, names=dataset.identities or dataset.names)
-    origin, table = dataset.origin, dataset.table
-    if options.layout not in (None, "baskets", origin.layout):
-        raise UsageError(
-            f"{path} was prepared with the layout {origin.layout}; "
-            f"give --layout {options.layout} to mrtool init, with the original files"
-        )
-    excluded = set()
-    if options.named_columns:
-        from mrtool.readers.sniff.roles import find_column
-
-        def named(wanted: tuple[str, ...], option: str, columns: tuple[str, ...]) -> set[str]:
-            try:
-                return {
-                    find_column(path, columns, name, option)
-                    for name in wanted
-                    if not name.isdigit()
-                }
-            except UsageError:
-                raise UsageError(
-                    f"{path} was prepared with other columns; "
-                    f"give {option} to mrtool init, with the original files"
-                ) from None
-
-        numeric = {one.name for one in table.attributes.numeric} if table else set()
-        named(options.basket_column, "--basket-column", origin.id_columns)
-        named(options.item_column, "--item-column", origin.item_columns)
-        nominal = tuple(name for name in origin.item_columns if name not in numeric)
-        named(options.text_column, "--text-column", nominal)
-        spare = origin.other_columns + origin.id_columns + origin.item_columns * bool(table)
-        excluded = named(options.exclude_column, "--exclude-column", spare)
-    if table is None:
-        return dataset
-    excluded = excluded & {column.name for column in table.attributes.columns}
-    if len(excluded) == len(table.attributes.columns):
-        raise UsageError(f"{path} has no column left for the items; exclude fewer")
-    if not excluded and options.bins in (None, origin.bins):
-        return dataset
-    attributes = replace(table.attributes, excluded=table.attributes.excluded | excluded)
-    return replace(table, attributes=attributes)
-
-
-def _uploaded(path: str, runner: Runner) -> str:
-    """A copy in scratch of a dataset that only the driver has."""
-    folder, files = runner.new_path("dataset"), runner.files
-    files.make_folder(folder)
-    for name in files.names(path):
-        if files.kind(f"{path}/{name}") == "file":
-            files.copy(f"{path}/{name}", f"{folder}/{name}")
-    return folder
-
-
-def _are_flags(matrix: np.ndarray) -> bool:
-    return (
-        matrix.dtype.kind in "biuf" and matrix.shape[1] > 2 and np.isin(matrix, (0, 1)).all().item()
+    by_sample = reader.read(samples)
+    pieces = [by_sample.get(index) for index in range(len(samples))]
+    for position, piece in stored.items():
+        pieces.insert(position, piece)
+    notes = ["prepared", *reader.notes] if stored else reader.notes
+    return InputPieces(
+        source,
+        pieces=[piece for piece in pieces if piece is not None],
+        notes=list(dict.fromkeys(notes)),
+        choices_if_ids_repeat=reader.roles.choices_if_ids_repeat if reader.roles else None,
     )
-
-
-def _in_memory(data: Any, options: ReadOptions, runner: Runner) -> Dataset | TextSample:
-    """Baskets as they are, and anything that has columns as text in scratch."""
-    is_frame = isinstance(data, pa.Array | pa.ChunkedArray) or (
-        hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype")  # a Series is baskets
-    )
-    if getattr(data, "ndim", 0) == 2 and isinstance(data, np.ndarray) and _are_flags(data):
-        raise InputError(
-            "an array of 0 and 1 does not name its items; pass a data frame with named columns"
-        )
-    is_iterable = isinstance(data, Iterable) and not isinstance(data, Mapping)
-    if not is_frame and is_iterable and not hasattr(type(data), "columns"):
-        rows: Iterator[Any] = iter(data)
-        first = list(islice(rows, 1))
-        data = chain(first, rows)
-        has_columns = options.has_columns or any(isinstance(row, Mapping) for row in first)
-        if not has_columns:
-            return read_objects(data, runner)
-    elif not is_frame:
-        what = (
-            f"a {type(data).__name__}"
-            if hasattr(type(data), "columns") or isinstance(data, Mapping)
-            else repr(data)
-        )
-        raise InputError(
-            f"cannot read {what}; pass a path, a data frame, or baskets such as "
-            "[['tea', 'jam'], ['tea']]"
-        )
-    from mrtool.readers import arrow, records
-    from mrtool.readers.frames import pandas
-
-    if pandas.is_frame(data) and (flags := pandas.read_onehot(data, options, runner)):
-        return flags
-    path = runner.new_path("text")
-    schema: Schema | None
-    if is_frame:
-        with runner.files.whole(path) as out:
-            schema = arrow.write_batches(arrow.frame_batches(data), _IN_MEMORY, out)
-    else:
-        schema = records.write_records(list(data), _IN_MEMORY, options, runner.files, path)
-    format = type(data).__name__ if is_frame else "Python objects"
-    source = TextSource(_IN_MEMORY, path, None, "utf-8", format, schema, ",")
-    return sample_of(source, runner.files)

@@ -1,4 +1,4 @@
-"""Baskets that are Python objects: any iterable of iterables of items."""
+"""Reading baskets that are Python objects: any iterable of iterables of items."""
 
 import hashlib
 import numbers
@@ -6,80 +6,97 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, count, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from mrtool.dataset.baskets import basket_batch
 from mrtool.dataset.builder import DatasetBuilder
+from mrtool.dataset.input_layout import InputLayout
 from mrtool.dataset.items import Names
-from mrtool.dataset.transactions import Dataset, InputLayout, LinePart, lines_of
+from mrtool.dataset.parts import BasketPart
+from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
 from mrtool.engine.arrays import offsets_of
 from mrtool.engine.parts import write_part
-from mrtool.engine.storage.files import digest
+from mrtool.engine.storage.files import file_sha256
 from mrtool.errors import InputError
 from mrtool.jit import Ints, Longs
-from mrtool.readers.item_names import clean
+from mrtool.readers.item_names import clean_name
 from mrtool.readers.sources import ID_MARK
 
-PART_BASKETS = 1 << 15
-_EXAMPLE = "[['tea', 'jam'], ['tea']]"
+BASKETS_PER_PART = 1 << 15
+EXAMPLE_BASKETS = "[['tea', 'jam'], ['tea']]"
+_PLAIN_BASKET_TYPES = {list, tuple, set, frozenset}
 
 
-def read_objects(baskets: Iterable[Iterable[Any]], runner: Runner) -> Dataset:
-    """Stream baskets into line space. An item is text or a whole number; None and NaN are none."""
-    ids: dict[Any, int] = defaultdict(count().__next__)
-    return dataset_of(_numbered(iter(baskets), ids), ids, runner, InputLayout())
+class NumberedBaskets(NamedTuple):
+    """The baskets of one part. Basket b has the items `items[offsets[b]:offsets[b + 1]]`."""
+
+    offsets: Longs
+    items: Ints
+    ids: Names | None = None
 
 
-def dataset_of(
-    runs: Iterable[tuple[Longs, Ints, Names | None]],
-    items: Iterable[Any],
-    runner: Runner,
-    origin: InputLayout,
+def read_iterable(baskets: Iterable[Iterable[Any]], runner: Runner) -> Dataset:
+    """Stream baskets into a dataset. Items are text or whole numbers. None and NaN are skipped."""
+    item_numbers: dict[Any, int] = defaultdict(count().__next__)  # a new item takes the next number
+    batches = _number_items(iter(baskets), item_numbers)
+    return write_baskets(batches, item_numbers, runner, InputLayout())
+
+
+def write_baskets(
+    batches: Iterable[NumberedBaskets], items: Iterable[Any], runner: Runner, layout: InputLayout
 ) -> Dataset:
-    """Runs are the offsets, the positions among `items`, and any ids. They are read first."""
+    """Write each batch as a part of a new dataset. The batches hold positions among `items`.
+
+    `items` is read only after the last batch, so it may grow while the batches are made.
+    """
     parts = []
-    for offsets, positions, ids in runs:
-        lines = lines_of(offsets.astype(np.int32), positions, ids)
-        parts.append(LinePart(write_part(runner.files, runner.new_path("lines.arrow"), lines)))
+    for batch in batches:
+        baskets = basket_batch(batch.offsets.astype(np.int32), batch.items, batch.ids)
+        parts.append(write_part(runner.files, runner.new_path("lines.arrow"), baskets))
     builder = DatasetBuilder(runner)
-    names = Names.of(map(_name, items))
-    runner.pin("the input's items", lambda: hashlib.sha256(names.lines()).hexdigest())
-    runner.pin("the input", lambda: [digest(part.lines.path, runner.files) for part in parts])
-    builder.add_uncounted(parts, names)
-    return replace(builder.build(), origin=origin)
+    names = Names.from_iterable(map(_item_name, items))
+    runner.pin("the input's items", lambda: hashlib.sha256(names.to_lines()).hexdigest())
+    runner.pin("the input", lambda: [file_sha256(part.path, runner.files) for part in parts])
+    builder.add_uncounted([BasketPart(part) for part in parts], names)
+    return replace(builder.build(), input_layout=layout)
 
 
-def _numbered(baskets: Iterator[Any], ids: dict[Any, int]) -> Iterator[tuple[Longs, Ints, None]]:
+def _number_items(
+    baskets: Iterator[Any], item_numbers: dict[Any, int]
+) -> Iterator[NumberedBaskets]:
     done = 0
-    while rows := list(islice(baskets, PART_BASKETS)):
-        if not {list, tuple, set, frozenset}.issuperset(map(type, rows)):
-            rows = [_listed(row, number) for number, row in enumerate(rows, done + 1)]
-        offsets = offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))
+    while batch := list(islice(baskets, BASKETS_PER_PART)):
+        if not _PLAIN_BASKET_TYPES.issuperset(map(type, batch)):
+            batch = [_to_list(basket, number) for number, basket in enumerate(batch, done + 1)]
+        offsets = offsets_of(np.fromiter(map(len, batch), np.int64, len(batch)))
         try:
-            items = np.fromiter(map(ids.__getitem__, chain.from_iterable(rows)), np.int32)
-        except TypeError as error:
+            items = np.fromiter(map(item_numbers.__getitem__, chain.from_iterable(batch)), np.int32)
+        except TypeError as error:  # it cannot be hashed
             raise InputError(f"an item must be text or a whole number ({error})") from error
-        yield offsets, items, None
-        done += len(rows)
+        yield NumberedBaskets(offsets, items)
+        done += len(batch)
 
 
-def _listed(basket: Any, number: int) -> list[Any]:
+def _to_list(basket: Any, number: int) -> list[Any]:
     if isinstance(basket, str | bytes | Mapping) or not isinstance(basket, Iterable):
         raise InputError(
             f"basket {number} is a {type(basket).__name__}, not a list of items; "
-            f"pass baskets such as {_EXAMPLE}"
+            f"pass baskets such as {EXAMPLE_BASKETS}"
         )
     return list(basket)
 
 
-def _name(item: Any) -> bytes:
+def _item_name(item: Any) -> bytes:
+    """Return an item's name, which is empty for None and NaN."""
     if isinstance(item, str):
         if ID_MARK in item:
             raise InputError(f"the item {item!r} holds a NUL character; remove it")
-        return clean(item).encode(errors="replace")
-    if item is None or (isinstance(item, numbers.Real) and item != item):
+        return clean_name(item).encode(errors="replace")
+    is_nan = isinstance(item, numbers.Real) and item != item
+    if item is None or is_nan:
         return b""
     if isinstance(item, numbers.Real) and not isinstance(item, bool) and item % 1 == 0:
         return b"%d" % int(item)  # type: ignore[call-overload]

@@ -1,18 +1,31 @@
-"""The initialization step: any input to one dataset in line space."""
+"""The readers' entry points, which turn any input into one dataset or one table.
+
+This is the thesis's initialization step. A dataset has the horizontal layout, which the thesis
+calls line space: a list of item ids for each basket.
+"""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from mrtool.dataset.builder import DatasetBuilder
 from mrtool.dataset.items import Names
-from mrtool.dataset.transactions import MOST_BASKETS, Dataset, LinePart
+from mrtool.dataset.parts import BasketPart
+from mrtool.dataset.transactions import MAX_BASKETS, Dataset
 from mrtool.engine import Event, Runner
 from mrtool.errors import InputError, LimitError
-from mrtool.options.reading import DEFAULT_BINS, ReadOptions
-from mrtool.readers import item_names
-from mrtool.readers.ambiguity import AmbiguousInputError
-from mrtool.readers.append import read_after
-from mrtool.readers.inputs import Data, Input, PathLike, input_paths, read_input, source_name
+from mrtool.options.read import DEFAULT_BINS, ReadOptions
+from mrtool.readers.ambiguity import AS_ORDER_LINES, AmbiguousInputError
+from mrtool.readers.append import read_appended
+from mrtool.readers.inputs import (
+    Data,
+    InputPieces,
+    PathLike,
+    empty_input_error,
+    input_paths,
+    read_input,
+    source_name,
+)
+from mrtool.readers.item_names import commonest_spellings, group_by_case, list_case_variants
 from mrtool.readers.sources import ID_MARK
 
 if TYPE_CHECKING:
@@ -29,13 +42,13 @@ __all__ = [
     "prepare_table",
     "source_name",
 ]
-_LISTED_VARIANTS = 5
-_FEW_ROWS = 5
+_MAX_CASE_VARIANT_EXAMPLES = 5
+_MAX_ORDERS_ALL_OF_ONE_ITEM = 5  # more orders than this, none with two items, suggest a table
 
 
 @dataclass(frozen=True)
 class InputRead(Event):
-    """The input is in line space. `forms` says how its files were read."""
+    """The input has been read. `forms` says how, in phrases such as `comma-separated`."""
 
     source: str
     layout: str
@@ -46,7 +59,7 @@ class InputRead(Event):
 
 @dataclass(frozen=True)
 class TableRead(InputRead):
-    """The input was read as a table with uncut numbers. `baskets` are its rows."""
+    """The input has been read as a table, with its numbers as they are. `baskets` are its rows."""
 
     columns: int
 
@@ -70,124 +83,172 @@ def prepare(
 ) -> Dataset:
     """Read any input as baskets. The dataset's parts last as long as the runner's scratch.
 
-    With `keep_ids`, and if the dataset `has_ids`, its parts also give the column `basket`.
-    With `known_items`, a table's numbers fall into the intervals that those name.
+    With `keep_ids`, and if the dataset has ids, its parts also give the column `basket`.
+    With `known_items`, a table's numbers fall into the intervals that those items name.
     With `after`, the input is added to the dataset at that path.
     """
-    read = read_after(after, data, options, runner) if after else read_input(data, options, runner)
-    dataset = _joined_by_id(_combined(read, options, runner, known_items), read, options, runner)
-    _require_rows(read.source, dataset.baskets)
-    classes = item_names.case_classes(dataset.names)
-    if classes is not None and options.ignore_case:
-        chosen = item_names.commonest_spellings(classes, dataset.counts)
-        dataset = _end_to_end([replace(dataset, names=dataset.names.take(chosen[classes]))], runner)
-    if ord(ID_MARK) in dataset.names.data:
-        shown = Names.of(name.partition(ID_MARK.encode())[0] for name in dataset.names)
-        dataset = replace(dataset, names=shown, identities=dataset.names)
-    origin, forms = dataset.origin, read.forms
-    if dataset.table and (numeric := len(dataset.table.attributes.numeric)):
-        bins = f"{origin.bins} bins" if known_items is None else "the rules' intervals"
-        forms = [*forms, f"{numeric} numeric column{'s' * (numeric > 1)} in {bins}"]
-    runner.emit(InputRead(read.source, origin.layout, forms, dataset.baskets, len(dataset.names)))
-    if classes is not None and not options.ignore_case:
-        variants = item_names.case_variants(dataset.names, classes, _LISTED_VARIANTS)
-        runner.emit(CaseVariantsFound(*variants))
-    return replace(dataset, parts=_showing(dataset.parts, keep_ids and dataset.has_ids))
+    if after:
+        input_pieces = read_appended(after, data, options, runner)
+    else:
+        input_pieces = read_input(data, options, runner)
+    dataset = _combine_pieces(input_pieces, options, runner, known_items)
+    dataset = _join_rows_by_id(dataset, input_pieces, options, runner)
+    _require_rows(input_pieces.source, dataset.baskets)
+
+    case_groups = group_by_case(dataset.names)
+    if case_groups is not None and options.ignore_case:
+        spellings = commonest_spellings(case_groups, dataset.counts)
+        respelt = replace(dataset, names=dataset.names.take(spellings[case_groups]))
+        dataset = _concatenate([respelt], runner)  # which merges the items that now share a name
+    dataset = _hide_spmf_ids(dataset)
+
+    runner.emit(
+        InputRead(
+            source=input_pieces.source,
+            layout=dataset.input_layout.layout,
+            forms=input_pieces.notes + _describe_bins(dataset, known_items),
+            baskets=dataset.baskets,
+            items=len(dataset.names),
+        )
+    )
+    if case_groups is not None and not options.ignore_case:
+        examples, count = list_case_variants(dataset.names, case_groups, _MAX_CASE_VARIANT_EXAMPLES)
+        runner.emit(CaseVariantsFound(examples, count))
+    return replace(dataset, parts=_show_ids(dataset.parts, keep_ids and dataset.has_ids))
 
 
 def prepare_table(
     data: Data, options: ReadOptions, runner: Runner, *, keep_ids: bool = False
 ) -> "Table":
-    """Read any input as a table, in which numbers are uncut, and 0 and false are values."""
+    """Read any input as a table. Its numbers are not discretized, and 0 and false are values."""
     from mrtool.dataset.table import join_tables
 
-    read = read_input(data, replace(options, layout="table"), runner)
-    tables = _tables(read)
-    _require_rows(read.source, sum(table.rows for table in tables))
+    input_pieces = read_input(data, replace(options, layout="table"), runner)
+    tables = _find_tables(input_pieces)
+    _require_rows(input_pieces.source, sum(table.rows for table in tables))
     table = join_tables(tables, runner)
-    values = sum(len(column.values or ()) for column in table.attributes.nominal)
     runner.emit(
         TableRead(
-            read.source, "table", read.forms, table.rows, values, len(table.attributes.columns)
+            source=input_pieces.source,
+            layout="table",
+            forms=input_pieces.notes,
+            baskets=table.rows,
+            items=sum(len(column.values or ()) for column in table.attributes.nominal),
+            columns=len(table.attributes.columns),
         )
     )
-    return replace(table, parts=_showing(table.parts, keep_ids and bool(table.origin.id_columns)))
+    has_ids = bool(table.input_layout.id_columns)
+    return replace(table, parts=_show_ids(table.parts, keep_ids and has_ids))
 
 
 def _require_rows(source: str, rows: int) -> None:
     if not rows:
-        raise InputError(f"{source} is empty; give input with at least one row of data")
-    if rows > MOST_BASKETS:
-        raise LimitError(f"{source} has over {MOST_BASKETS:,} baskets; mine a sample of it")
+        raise empty_input_error(source)
+    if rows > MAX_BASKETS:
+        raise LimitError(f"{source} has over {MAX_BASKETS:,} baskets; mine a sample of it")
 
 
-def _showing(parts: list[LinePart], ids: bool) -> list[LinePart]:
-    return [replace(part, hides_ids=not ids) for part in parts]
+def _show_ids(parts: list[BasketPart], are_shown: bool) -> list[BasketPart]:
+    return [replace(part, hides_basket_ids=not are_shown) for part in parts]
 
 
-def _tables(read: Input) -> list["Table"]:
-    tables = (piece.table if isinstance(piece, Dataset) else piece for piece in read.pieces)
+def _hide_spmf_ids(dataset: Dataset) -> Dataset:
+    """Take the ids off the names that are shown, and keep the full names as the identities."""
+    if ord(ID_MARK) not in dataset.names.data:
+        return dataset
+    shown = Names.from_iterable(name.partition(ID_MARK.encode())[0] for name in dataset.names)
+    return replace(dataset, names=shown, identities=dataset.names)
+
+
+def _describe_bins(dataset: Dataset, known_items: list[str] | None) -> list[str]:
+    """Return a note on how a table's numeric columns were discretized, if it has any."""
+    count = len(dataset.table.attributes.numeric) if dataset.table else 0
+    if not count:
+        return []
+    columns = "column" if count == 1 else "columns"
+    bins = f"{dataset.input_layout.bins} bins" if known_items is None else "the rules' intervals"
+    return [f"{count} numeric {columns} in {bins}"]
+
+
+def _find_tables(input_pieces: InputPieces) -> list["Table"]:
+    """Return the pieces that are tables, and the tables that any datasets were made from."""
+    tables = (piece.table if isinstance(piece, Dataset) else piece for piece in input_pieces.pieces)
     return [table for table in tables if table]
 
 
-def _combined(
-    read: Input, options: ReadOptions, runner: Runner, known: list[str] | None
+def _combine_pieces(
+    input_pieces: InputPieces, options: ReadOptions, runner: Runner, known_items: list[str] | None
 ) -> Dataset:
-    """The pieces as one dataset. Tables are joined first, so that they are cut alike."""
-    pieces, tables = read.pieces, _tables(read)
-    if read.is_one_dataset and isinstance(pieces[0], Dataset) and not (tables and known):
+    """Return the pieces as one dataset. Tables are joined first, so that they share cut points."""
+    pieces = input_pieces.pieces
+    tables = _find_tables(input_pieces)
+    needs_other_intervals = bool(tables and known_items)
+    is_ready = input_pieces.is_one_stored_dataset and not needs_other_intervals
+    if is_ready and isinstance(pieces[0], Dataset):
         return pieces[0]
     if tables and len(tables) == len(pieces):
         from mrtool.dataset.table import join_tables
-        from mrtool.dataset.table_items import to_items
+        from mrtool.dataset.table_items import table_to_baskets
 
-        bins = options.bins or tables[0].origin.bins or DEFAULT_BINS
-        return to_items(join_tables(tables, runner), bins, runner, known)
+        bins = options.bins or tables[0].input_layout.bins or DEFAULT_BINS
+        return table_to_baskets(join_tables(tables, runner), bins, runner, known_items)
+
     datasets = [piece for piece in pieces if isinstance(piece, Dataset)]
-    kinds = {dataset.origin.layout == "long" for dataset in datasets if dataset.baskets}
-    if tables or len(kinds) > 1:
-        layouts = " and ".join(sorted({piece.origin.layout for piece in pieces}))
-        raise InputError(f"{read.source}: the layouts {layouts} cannot be mixed; read them apart")
-    return _end_to_end(datasets, runner)
+    layouts = {dataset.input_layout.layout for dataset in datasets if dataset.baskets}
+    mixes_order_lines = "long" in layouts and len(layouts) > 1
+    if tables or mixes_order_lines:
+        names = " and ".join(sorted({piece.input_layout.layout for piece in pieces}))
+        raise InputError(
+            f"{input_pieces.source}: the layouts {names} cannot be mixed; "
+            "read them in separate runs"
+        )
+    return _concatenate(datasets, runner)
 
 
-def _end_to_end(datasets: list[Dataset], runner: Runner) -> Dataset:
+def _concatenate(datasets: list[Dataset], runner: Runner) -> Dataset:
+    """Return the datasets end to end. The result has ids only if all of them do."""
     builder = DatasetBuilder(runner)
     for dataset in datasets:
         builder.add(dataset)
     if not datasets:
         return builder.build()
-    origin = datasets[0].origin
+    layout = datasets[0].input_layout
     if not all(dataset.has_ids for dataset in datasets):
-        origin = origin._replace(id_columns=())
-    return replace(builder.build(), origin=origin, table=datasets[0].table)
+        layout = layout._replace(id_columns=())
+    return replace(builder.build(), input_layout=layout, table=datasets[0].table)
 
 
-def _joined_by_id(dataset: Dataset, read: Input, options: ReadOptions, runner: Runner) -> Dataset:
-    """Join the rows that share an id, if they are meant to be joined, or ask if they may be."""
-    layout = dataset.origin.layout
-    joins = layout == "long" or (layout == "onehot" and bool(options.basket_column))
-    if read.is_one_dataset or not (
-        dataset.baskets and dataset.has_ids and (joins or read.if_ids_repeat)
-    ):
+def _join_rows_by_id(
+    dataset: Dataset, input_pieces: InputPieces, options: ReadOptions, runner: Runner
+) -> Dataset:
+    """Join the rows that share an id, if they are meant to be joined.
+
+    If sniffing took each row for a basket because the sampled ids were distinct, check here that
+    all ids are, and ask the user if they are not.
+    """
+    if input_pieces.is_one_stored_dataset or not dataset.baskets or not dataset.has_ids:
+        return dataset
+    layout = dataset.input_layout.layout
+    should_join = layout == "long" or (layout == "onehot" and bool(options.basket_column))
+    if not should_join and not input_pieces.choices_if_ids_repeat:
         return dataset
     from mrtool.readers.group_orders import group_by_id
 
-    joined = group_by_id(dataset, runner)
-    ids = " and ".join(dataset.origin.id_columns)
-    if joins:
-        if not read.stored:  # else some of the files are a stored dataset's
-            runner.discard(part.lines for part in dataset.parts)
-        is_guess = not options.has_columns and dataset.origin.other_columns
-        if is_guess and max(joined.lengths) == 1 and joined.baskets > _FEW_ROWS:
-            choices = {
-                "for a table": ["--layout", "table"],
-                "for order lines": ["--layout", "long"],
-            }
-            raise AmbiguousInputError(f"{read.source} has only one item for each {ids}", choices)
-        return joined
-    if joined.baskets < dataset.baskets:
-        cause = f"{read.source} has several rows with the same {ids}"
-        raise AmbiguousInputError(cause, read.if_ids_repeat or {})
-    runner.discard(part.lines for part in joined.parts)
-    return dataset
+    grouped = group_by_id(dataset, runner)
+    ids = " and ".join(dataset.input_layout.id_columns)
+    if not should_join:
+        if grouped.baskets < dataset.baskets:
+            cause = f"{input_pieces.source} has several rows with the same {ids}"
+            raise AmbiguousInputError(cause, input_pieces.choices_if_ids_repeat or {})
+        runner.discard(part.data for part in grouped.parts)
+        return dataset
+
+    if not input_pieces.stored_datasets:  # or else some of the files are a stored dataset's
+        runner.discard(part.data for part in dataset.parts)
+    may_be_table = not options.has_columns and bool(dataset.input_layout.other_columns)
+    if may_be_table and max(grouped.lengths) == 1 and grouped.baskets > _MAX_ORDERS_ALL_OF_ONE_ITEM:
+        choices = {"for a table": ["--layout", "table"]} | AS_ORDER_LINES
+        raise AmbiguousInputError(
+            f"{input_pieces.source} has only one item for each {ids}", choices
+        )
+    return grouped

@@ -1,4 +1,7 @@
-"""Finding the input's files, and looking at the start of each."""
+"""Finding the input's files, and telling from the start of each how it is stored.
+
+The compression, the format and the encoding are told from the content, never from the name.
+"""
 
 import codecs
 import errno
@@ -11,81 +14,96 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import NamedTuple
+from typing import AnyStr, NamedTuple
 
 import pyarrow as pa
 
 from mrtool.dataset.store import is_dataset
 from mrtool.engine import Runner
-from mrtool.engine.storage.files import FileSystem, cause_of, is_denial
+from mrtool.engine.storage.files import FileSystem, describe_os_error, is_access_denied
 from mrtool.engine.storage.locations import absolute, is_remote, is_uri, local_path
 from mrtool.errors import InputError
-from mrtool.options.reading import ReadOptions
-from mrtool.readers.encoding import guess_encoding, looks_wide
+from mrtool.options.read import ReadOptions
+from mrtool.readers.encoding import guess_encoding, is_utf16_or_binary
 from mrtool.sizes import KIB, MIB
 
 STDIN = "-"
 TEXT = "text"
-LIST_MARK = "\x1f"
-"""Comes before each item of a list that another format held in one cell."""
+"""The format of delimited text, which needs no conversion."""
 ID_MARK = "\0"
-"""Parts an item's name from its id, where names may repeat. No input can hold it."""
+"""This separates an item's name from its id, where names may repeat. No input can hold it."""
+
+# A sample is one chunk, or as many as it takes to get enough lines.
 _CHUNK_BYTES = 64 * KIB
-_SAMPLE_LINES, _MOST_SAMPLE_BYTES = 24, 8 * MIB
-_FULL_SAMPLES, _BRIEF_SAMPLE = 16, re.compile(r"(?:\n*+.++\n){50}")
-_COMPRESSIONS = {
+_MIN_SAMPLE_LINES = 24
+_MAX_SAMPLE_BYTES = 8 * MIB
+_MAX_FULL_SAMPLES = 16
+_SHORT_SAMPLE = re.compile(r"(?:\n*+.++\n){50}")  # 50 lines that are not empty
+
+_COMPRESSION_SIGNATURE_BYTES = 16
+_COMPRESSION_SIGNATURES = {
     "gzip": rb"\x1f\x8b",
     "bz2": rb"BZh[1-9](?:1AY&SY|\x17rE8P)",
     "zstd": rb"\x28\xb5\x2f\xfd",
     "lz4": rb"\x04\x22\x4d\x18",
     "xz": rb"\xfd7zXZ\x00",
 }
-_BINARY_FORMATS = {
-    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+_BINARY_SIGNATURES = {
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",  # a zip archive, or the container of xls
     "Parquet": rb"PAR1[\x15\x00]",
     "Arrow": rb"ARROW1\0",
 }
-_TEXT_FORMATS = {
+_TAR_SIGNATURE = rb"(?s:.{257})ustar[\0 ]"
+# Each of these may follow lines of comments.
+_TEXT_SIGNATURES = {
     "ARFF": r"(?i)(?:\s*%.*\n)*+\s*@(?:relation|attribute)\s",
     "SPMF": r"(?:\s*[#%@].*\n)*?\s*@(?:ITEM=|CONVERTED_FROM)",
+    # {" or {} or [" or [[ or [] or [{ or [1, or [1]. A name such as `[new] tea` is none of them.
     "JSON": r'(?:\s*(?://|/\*|#).*\n)*+\s*(?:\{\s*["}]|\[\s*["\[\]{]|\[\s*\d+\s*(?:,|\]\s*\n))',
 }
-OTHER_FORMATS = (*_BINARY_FORMATS, *_TEXT_FORMATS)
+CONVERTED_FORMATS = (*_BINARY_SIGNATURES, *_TEXT_SIGNATURES)
+"""The formats that are converted to delimited text before they are sniffed."""
+_FORMATS_WITH_LINES = (TEXT, "ARFF", "SPMF", "JSON Lines")
 
 
-class Schema(NamedTuple):
-    """What a format says of its columns."""
+class DeclaredSchema(NamedTuple):
+    """What a format such as Parquet or ARFF says about its columns."""
 
     names: list[str]
     lists: list[str]
+    """The columns that hold lists."""
     numeric: list[str]
     nominal: dict[str, list[str]]
-    """With the values that each may take, or none if it may take any."""
+    """The values that each nominal column may take, or an empty list if it may take any."""
 
 
 @dataclass(frozen=True)
 class TextSource:
-    """A file of rows. Every other format becomes comma-separated text in scratch."""
+    """A file of rows, and what is known so far about how to read it.
+
+    Every other format is converted to delimited text in scratch, which is then the source.
+    """
 
     name: str
-    """As the user knows it. `path` may be a copy in scratch."""
+    """The name by which the user knows it. `path` may be a copy in scratch."""
     path: str
     compression: str | None = None
     encoding: str | None = None
-    """Known by now only if it was given, or if it is UTF-16."""
+    """Before parsing, it is known only if the user gave it, or for UTF-16 or a converted file."""
     format: str = TEXT
-    schema: Schema | None = None
+    """The format of the original, as the user is told of it."""
+    schema: DeclaredSchema | None = None
     """If there is one, the text has no header."""
     delimiter: str = " "
     skipped_lines: int = 0
-    """At the top: a title, a header, or a line that declares the delimiter."""
-    skipped_bytes: int = 0
-    """At the end: a row of totals."""
+    """The lines at the top that are a title, a header, or a declaration of the delimiter."""
+    footer_bytes: int = 0
+    """The bytes at the end that are a row of totals."""
     item_names: dict[str, str] = field(default_factory=dict)
-    """What to show in place of some items."""
+    """The names to show in place of some ids, as SPMF declares them."""
 
     def chunks(self, file: pa.NativeFile) -> Iterator[bytes]:
-        """The decompressed bytes of this source's open file."""
+        """Yield the decompressed bytes of this source's open file."""
         if self.compression == "xz":
             stream = lzma.open(file)  # noqa: SIM115
         else:
@@ -98,46 +116,55 @@ class TextSource:
                 f"{self.name} is cut short or damaged ({error}); fetch or make it again"
             ) from error
 
-    def place(self, line: int) -> str:
-        """Where a line of the text is, in the user's terms."""
-        has_lines = self.format in (TEXT, "ARFF", "SPMF", "JSON Lines")
-        return f"{self.name}, {'line' if has_lines else 'row'} {line}"
+    def describe_line(self, line: int) -> str:
+        """Return where a line of the text is for the user: `a.csv, line 7` or `a.xlsx, row 7`."""
+        unit = "line" if self.format in _FORMATS_WITH_LINES else "row"
+        return f"{self.name}, {unit} {line}"
 
-    def place_of(self, offset: int, files: FileSystem) -> str:
-        """The same for a byte of the text."""
-        return self.place(self.line_at(offset, files))
+    def describe_offset(self, offset: int, files: FileSystem) -> str:
+        """Return where a byte of the text is for the user, as `describe_line` does."""
+        return self.describe_line(self.line_at(offset, files))
 
     def line_at(self, offset: int, files: FileSystem) -> int:
-        line, last = 1, b""
+        """Return the number of a byte's line. This reads the file up to there, so it is slow."""
+        line = 1
+        previous_byte = b""
         with files.open(self.path) as file:
             while chunk := file.read(min(MIB, offset - file.tell())):
-                line += chunk.count(b"\n") + chunk.count(b"\r") - (last + chunk).count(b"\r\n")
-                last = chunk[-1:]
+                crlf_count = (previous_byte + chunk).count(b"\r\n")
+                line += chunk.count(b"\n") + chunk.count(b"\r") - crlf_count
+                previous_byte = chunk[-1:]
         return line
 
 
 class TextSample(NamedTuple):
-    """A source's first lines, each ending in LF."""
+    """The first lines of a source, decoded, with LF for every kind of line end."""
 
     source: TextSource
     text: str
     encoding: str
+    """The encoding that the sample suggests. The rest of the file may show another."""
     is_whole: bool
-    is_brief: bool = False
+    """Whether the sample is the whole file."""
+    is_shortened: bool = False
+    """Whether `shorten_later_samples` has cut it down."""
 
 
 def find_inputs(inputs: Sequence[str], files: FileSystem) -> list[str]:
-    """The files and datasets that some inputs name. A folder gives its files in name order."""
+    """Return the files and datasets that some paths name. A folder's files are in name order."""
     if inputs.count(STDIN) > 1:
         raise InputError("standard input can be read only once; give - once")
     found = []
     for path in inputs:
-        with _reading(path):
-            if is_remote(path) and not files.kind(path):
+        if path == STDIN:
+            found.append(path)
+            continue
+        with _reporting_read_errors(path):
+            if not is_remote(path):
+                os.stat(local_path(path))  # for the system's own words on what is wrong
+            elif not files.kind(path):
                 raise FileNotFoundError(errno.ENOENT, "")
-            if path != STDIN and not is_remote(path):
-                os.stat(local_path(path))
-            inside = list(_walk(path, files)) if path != STDIN else [path]
+            inside = list(_walk(path, files))
         if not inside:
             raise InputError(f"{path} is a folder with no files in it; check the path")
         found += inside
@@ -145,44 +172,43 @@ def find_inputs(inputs: Sequence[str], files: FileSystem) -> list[str]:
 
 
 def examine(name: str, options: ReadOptions, runner: Runner) -> TextSample:
-    """Find a file's compression, format and encoding."""
-    source = _locate(name, runner)
-    head, is_whole = _head(source, runner.files)
-    if kind := next((kind for kind, mark in _BINARY_FORMATS.items() if re.match(mark, head)), None):
-        return TextSample(replace(source, format=kind), "", "utf-8", is_whole)
-    if re.match(rb"(?s:.{257})ustar[\0 ]", head):
+    """Return a sample of a file, whose source has its compression, format and encoding.
+
+    The sample of a binary format has no text.
+    """
+    source = _open_source(name, runner)
+    head, is_whole = _read_head(source, runner.files)
+    if binary_format := _match_signature(_BINARY_SIGNATURES, head):
+        return TextSample(replace(source, format=binary_format), "", "utf-8", is_whole)
+    if re.match(_TAR_SIGNATURE, head):
         raise InputError(f"{source.name} is a tar archive; unpack it, and give the folder")
+
     encoding = options.encoding
-    if encoding is None and looks_wide(head):
-        # Ending after a line feed, in either byte order, never cuts a character in half.
-        lines = head[: (head.rfind(b"\n") + 2) // 2 * 2] or head
-        encoding = guess_encoding(lines)
-        if encoding is None:
-            raise InputError(
-                f"{source.name} is binary, not text; give CSV or other text, JSON, ARFF, "
-                "Parquet or a workbook"
-            )
-    sample = _decoded(replace(source, encoding=encoding), head, is_whole)
-    formats = (kind for kind, mark in _TEXT_FORMATS.items() if re.match(mark, sample.text))
-    kind = TEXT if options.delimiter else next(formats, TEXT)
-    encoding = sample.encoding if kind == "JSON" else encoding
-    return sample._replace(source=replace(source, encoding=encoding, format=kind))
+    if encoding is None and is_utf16_or_binary(head):
+        encoding = _require_utf16(source, head)
+    sample = _decode_head(replace(source, encoding=encoding), head, is_whole)
+    format = TEXT
+    if not options.delimiter:
+        format = _match_signature(_TEXT_SIGNATURES, sample.text) or TEXT
+    if format == "JSON":  # its parser needs UTF-8, so the encoding cannot wait for the names
+        encoding = sample.encoding
+    return sample._replace(source=replace(source, encoding=encoding, format=format))
 
 
-def sample_of(source: TextSource, files: FileSystem) -> TextSample:
-    """The start of a file of text."""
-    return _decoded(source, *_head(source, files))
+def read_sample(source: TextSource, files: FileSystem) -> TextSample:
+    """Return a sample of a source that is known to be text."""
+    head, is_whole = _read_head(source, files)
+    return _decode_head(source, head, is_whole)
 
 
-def abridged(samples: Iterable[TextSample]) -> list[TextSample]:
-    """Of many files the later ones keep only a few lines, which saves time and memory."""
-    kept: list[TextSample] = []
-    for sample in samples:
-        start = _BRIEF_SAMPLE.match(sample.text) if len(kept) >= _FULL_SAMPLES else None
-        kept.append(
-            sample._replace(text=start[0], is_whole=False, is_brief=True) if start else sample
-        )
-    return kept
+def shorten_later_samples(samples: Iterable[TextSample]) -> list[TextSample]:
+    """Cut all but the first few samples down to 50 lines, which saves time and memory."""
+    result = []
+    for index, sample in enumerate(samples):
+        if index >= _MAX_FULL_SAMPLES and (start := _SHORT_SAMPLE.match(sample.text)):
+            sample = sample._replace(text=start[0], is_whole=False, is_shortened=True)
+        result.append(sample)
+    return result
 
 
 def _walk(path: str, files: FileSystem) -> Iterator[str]:
@@ -196,51 +222,88 @@ def _walk(path: str, files: FileSystem) -> Iterator[str]:
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def _reporting_read_errors(name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        suspect = "the keys in the environment" if is_denial(str(error)) else "the path"
-        raise InputError(f"cannot read {name}: {cause_of(error)}; check {suspect}") from error
+        suspect = "the keys in the environment" if is_access_denied(str(error)) else "the path"
+        raise InputError(
+            f"cannot read {name}: {describe_os_error(error)}; check {suspect}"
+        ) from error
 
 
-def _locate(name: str, runner: Runner) -> TextSource:
-    """A file that tasks can seek in. A pipe, or one that only the driver has, goes to scratch."""
+def _match_signature(signatures: dict[str, AnyStr], start: AnyStr) -> str | None:
+    """Return the name of the first pattern that matches the start of a file, if any."""
+    for name, pattern in signatures.items():
+        if re.match(pattern, start):
+            return name
+    return None
+
+
+def _open_source(name: str, runner: Runner) -> TextSource:
+    """Return a source that tasks can seek in, with its compression."""
+    path = absolute(name) if is_uri(name) else _make_seekable(name, runner)
+    with _reporting_read_errors(name), runner.files.open(path) as file:
+        start = file.read(_COMPRESSION_SIGNATURE_BYTES)
+    compression = _match_signature(_COMPRESSION_SIGNATURES, start)
+    return TextSource("standard input" if name == STDIN else name, path, compression)
+
+
+def _make_seekable(name: str, runner: Runner) -> str:
+    """Return a local file's path. A pipe, or a file that only the driver has, goes to scratch."""
     path = absolute(name)
-    if not is_uri(name):
-        with _reading(name):
-            opened = nullcontext(sys.stdin.buffer) if name == STDIN else open(name, "rb")  # noqa: SIM115
-        with opened as stream:
-            if name == STDIN or not os.path.isfile(path) or not runner.reaches(name):
-                path = runner.new_path("input")
-                with runner.files.whole(path) as copy:
-                    shutil.copyfileobj(stream, copy, MIB)
-    with _reading(name), runner.files.open(path) as file:
-        magic = file.read(16)
-    kind = next((kind for kind, mark in _COMPRESSIONS.items() if re.match(mark, magic)), None)
-    return TextSource("standard input" if name == STDIN else name, path, kind)
+    with _reporting_read_errors(name):
+        opened = nullcontext(sys.stdin.buffer) if name == STDIN else open(name, "rb")  # noqa: SIM115
+    with opened as stream:
+        if name == STDIN or not os.path.isfile(path) or not runner.tasks_can_reach(name):
+            path = runner.new_path("input")
+            with runner.files.create_atomically(path) as copy:
+                shutil.copyfileobj(stream, copy, MIB)
+    return path
 
 
-def _head(source: TextSource, files: FileSystem) -> tuple[bytes, bool]:
-    """A file's first chunk, or more if its lines are long, and whether that is all of it."""
-    chunks, lines = [], 0
+def _read_head(source: TextSource, files: FileSystem) -> tuple[bytes, bool]:
+    """Return a file's first chunk, or more if its lines are long, and whether that is all of it."""
+    chunks = []
+    lines = 0
     with files.open(source.path) as file:
         for chunk in source.chunks(file):
             chunks.append(chunk)
-            ends = re.finditer(rb"[^\r\n][\r\n]", chunk) if len(chunk) == _CHUNK_BYTES else ()
-            lines += len(list(islice(ends, _SAMPLE_LINES)))
-            if lines >= _SAMPLE_LINES or len(chunks) * _CHUNK_BYTES >= _MOST_SAMPLE_BYTES:
+            if len(chunk) == _CHUNK_BYTES:  # a shorter one is the last, so reading on costs nothing
+                line_ends = re.finditer(rb"[^\r\n][\r\n]", chunk)
+                lines += len(list(islice(line_ends, _MIN_SAMPLE_LINES)))
+            if lines >= _MIN_SAMPLE_LINES or len(chunks) * _CHUNK_BYTES >= _MAX_SAMPLE_BYTES:
                 return b"".join(chunks), False
     return b"".join(chunks), True
 
 
-def _decoded(source: TextSource, head: bytes, is_whole: bool) -> TextSample:
-    head, encoding = head.removeprefix(codecs.BOM_UTF8), source.encoding
+def _require_utf16(source: TextSource, head: bytes) -> str:
+    """Return the encoding of a file that is either UTF-16 or binary, and refuse the latter."""
+    # Ending after a line feed, in either byte order, never cuts a character in half.
+    whole_lines = head[: (head.rfind(b"\n") + 2) // 2 * 2]
+    encoding = guess_encoding(whole_lines or head)
+    if encoding is None:
+        raise InputError(
+            f"{source.name} is binary, not text; give CSV or other text, JSON, ARFF, "
+            "Parquet or a workbook"
+        )
+    return encoding
+
+
+def _decode_head(source: TextSource, head: bytes, is_whole: bool) -> TextSample:
+    head = head.removeprefix(codecs.BOM_UTF8)
+    encoding = source.encoding
     if encoding is None and not head.isascii():
-        last_end = max(head.rfind(b"\n"), head.rfind(b"\r"), 0) or head.rfind(b",")
-        encoding = guess_encoding(head if is_whole else head[:last_end])
-    text = head.decode(encoding or "utf-8", "replace")
+        encoding = guess_encoding(head if is_whole else _drop_unfinished_line(head))
+    encoding = encoding or "utf-8"
+    text = head.decode(encoding, "replace")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if not is_whole:
-        text = text[: text.rfind("\n") + 1] or text
-    return TextSample(source, text, encoding or "utf-8", is_whole)
+    if not is_whole and "\n" in text:
+        text = text[: text.rfind("\n") + 1]
+    return TextSample(source, text, encoding, is_whole)
+
+
+def _drop_unfinished_line(head: bytes) -> bytes:
+    """Cut at the last line end, or else at the last comma, so that no character is cut in half."""
+    line_end = max(head.rfind(b"\n"), head.rfind(b"\r"))
+    return head[: line_end if line_end > 0 else head.rfind(b",")]

@@ -1,5 +1,6 @@
 """The terminal UI. It knows a run only by its events, and results only by their file.
 
-`model` has what the screens show, and imports nothing of Textual. Nor do `terminal` and `watching`,
+`state` has what the screens show, and `screens` draws it. `app` joins the two, for `--tui` (which
+`watch` starts) and for `view`. `state` imports nothing of Textual. Nor do `terminal` and `watch`,
 which are all that a watched run loads.
 """

@@ -1,4 +1,4 @@
-"""The three applications: watching a run, replaying its log, and exploring results."""
+"""The applications that show a run: one watches it live, and one replays its log."""
 
 import asyncio
 import os
@@ -20,17 +20,17 @@ from mrtool.output.simulation_events import SimulationStarted
 from mrtool.tui.screens.evaluation import EvaluationScreen
 from mrtool.tui.screens.run import RunScreen
 from mrtool.tui.screens.watch import WatchScreen
-from mrtool.tui.state.clock import Clock
-from mrtool.tui.state.log import Timed
+from mrtool.tui.state.clock import PlaybackClock
+from mrtool.tui.state.log import TimedEvent
 from mrtool.tui.state.run import RunState
 from mrtool.tui.watch import ResultsSaved
 
 _FRAME_SECONDS = 0.1
-_RUNNING_FRAME_SECONDS = 0.5  # each frame takes its time from the run
+_LIVE_FRAME_SECONDS = 0.5  # each frame takes its time from the run
 
 
 class BaseApp(App[None]):
-    """It draws in the terminal's own colours, so it suits a light one as well as a dark one."""
+    """Draws in the terminal's own colours, so it suits a light one as well as a dark one."""
 
     CSS_PATH = "style.tcss"
     ENABLE_COMMAND_PALETTE = False
@@ -41,7 +41,8 @@ class BaseApp(App[None]):
 
     def __init__(self, title: str) -> None:
         super().__init__(ansi_color=True)
-        self.title, self.theme = visible(title), "ansi-dark"
+        self.title = visible(title)
+        self.theme = "ansi-dark"
 
     def on_mount(self) -> None:
         """Textual would swallow what a signal's handler raises, and spin on a closed terminal."""
@@ -52,94 +53,108 @@ class BaseApp(App[None]):
                 leave = partial(self.exit, return_code=128 + number)
                 asyncio.get_running_loop().add_signal_handler(number, leave)
         signal.signal(signal.SIGHUP, signal.SIG_DFL)
-        self.set_interval(1, lambda: os.isatty(0) or os._exit(128 + signal.SIGHUP))
+        self.set_interval(1, _exit_if_terminal_closed)
 
 
-class StoryApp(BaseApp):
-    """Shows a story on whichever screen suits it."""
+class RunApp(BaseApp):
+    """Shows the state of a run, on whichever screen suits it. A subclass supplies the events."""
 
     is_live = False
 
     def __init__(self, title: str) -> None:
         super().__init__(title)
-        self.story = RunState()
-        self.clock: Clock | None = None
-        self._watched: WatchScreen | None = None
+        self.run_state = RunState()
+        self.clock: PlaybackClock | None = None
+        self._run_screen: WatchScreen | None = None
         self._drawn_at = time.monotonic()
 
-    def follow(self, seconds: float) -> None:
-        """Bring the story up to date."""
+    def update_state(self, seconds: float) -> None:
+        """Bring `run_state` up to date, now that some seconds have passed."""
         raise NotImplementedError
 
     def explore(self) -> None:
-        """Open the story's results."""
+        """Open the run's results, if that can be done."""
 
     def on_mount(self) -> None:
         self.advance(0)
         self.set_interval(_FRAME_SECONDS, self._tick)
 
     def advance(self, seconds: float) -> None:
-        self.follow(seconds)
-        story, watched = self.story, self._watched
-        kind: type[WatchScreen] = EvaluationScreen if story.folds else RunScreen
-        if story.runs:  # the simulator is slow to load
+        """Let some seconds pass, and draw the outcome."""
+        self.update_state(seconds)
+        screen = self._run_screen
+        screen_class = self._screen_class()
+        if screen is None:
+            self._run_screen = screen_class(self)
+            self.push_screen(self._run_screen)
+        elif type(screen) is not screen_class:
+            self._run_screen = screen_class(self)
+            self.switch_screen(self._run_screen)
+        elif screen.is_mounted and screen.is_current:
+            screen.pass_time(seconds)
+            screen.redraw()
+
+    def _screen_class(self) -> type[WatchScreen]:
+        if self.run_state.simulation_runs:
+            # The simulator is slow to load.
             from mrtool.tui.screens.simulation import SimulationScreen
 
-            kind = SimulationScreen
-        if watched is None or type(watched) is not kind:
-            self._watched = kind()
-            self.switch_screen(self._watched) if watched else self.push_screen(self._watched)
-        elif watched.is_mounted and watched.is_current:
-            watched.pass_time(seconds)
-            watched.redraw()
+            return SimulationScreen
+        if self.run_state.evaluation:
+            return EvaluationScreen
+        return RunScreen
 
     def _tick(self) -> None:
-        passed, is_running = time.monotonic() - self._drawn_at, not self.story.has_ended
-        is_due = passed >= _RUNNING_FRAME_SECONDS or not (self.is_live and is_running)
-        if is_due and self.is_running:
-            self._drawn_at += passed
-            self.advance(passed)
+        seconds = time.monotonic() - self._drawn_at
+        is_run_working = self.is_live and not self.run_state.has_ended
+        if is_run_working and seconds < _LIVE_FRAME_SECONDS:
+            return
+        if self.is_running:
+            self._drawn_at += seconds
+            self.advance(seconds)
 
 
-class WatchApp(StoryApp):
+class WatchApp(RunApp):
+    """Shows a run while it goes on. `memory` is the budget for exploring its results."""
+
     is_live = True
 
     def __init__(
         self,
         title: str,
-        news: Callable[[], list[Timed]],
+        read_new_events: Callable[[], list[TimedEvent]],
         is_run_gone: Callable[[], bool] = lambda: False,
         memory: str | None = None,
     ) -> None:
         super().__init__(title)
-        self._news, self._is_run_gone, self._memory = news, is_run_gone, memory
+        self._read_new_events = read_new_events
+        self._is_run_gone = is_run_gone
+        self._memory = memory
         self._is_loading = False
 
-    def follow(self, seconds: float) -> None:
-        self.story.advance(self._news(), time.time())
+    def update_state(self, seconds: float) -> None:
+        self.run_state.advance(self._read_new_events(), time.time())
         if self._is_run_gone():
             self.exit()
 
     def explore(self) -> None:
-        if self.story.results and not self._is_loading:
+        if self.run_state.results and not self._is_loading:
             self._is_loading = True
             self.notify("Loading the results", timeout=600)
-            self._load(self.story.results)
+            self._load_and_explore(self.run_state.results)
 
     @work(thread=True)
-    def _load(self, results: ResultsSaved) -> None:
-        from mrtool.tui.load import load
+    def _load_and_explore(self, results: ResultsSaved) -> None:
+        from mrtool.tui.load import load_results
         from mrtool.tui.screens.explorer import Explorer
-        from mrtool.tui.state.result_table import ResultTable
 
-        def show() -> None:
-            assert isinstance(shelf, ResultTable)
+        def open_explorer() -> None:
             self.clear_notifications()
-            self.push_screen(Explorer(shelf, self.title, results.sort))
+            self.push_screen(Explorer(table, self.title, results.sort))
 
         try:
-            shelf = load(results.path, self._memory)
-            self.call_from_thread(show)
+            table = load_results(results.path, self._memory)
+            self.call_from_thread(open_explorer)
         except MrtoolError as error:
             self.call_from_thread(self.clear_notifications)
             self.notify(visible(str(error)), severity="error", timeout=15, markup=False)
@@ -147,24 +162,36 @@ class WatchApp(StoryApp):
             self._is_loading = False
 
 
-class ReplayApp(StoryApp):
-    """A simulation is played in its own time, and any other run in the time that it took."""
+class ReplayApp(RunApp):
+    """Replays a log in the time that its run took.
 
-    def __init__(self, title: str, events: list[Timed]) -> None:
+    A simulation is played in simulated time instead, by its own screen, so there is no clock here.
+    """
+
+    def __init__(self, title: str, events: list[TimedEvent]) -> None:
         super().__init__(title)
         self._events = events
-        self._times = list(accumulate((one.time - events[0].time for one in events), max))
-        if not any(isinstance(one.event, SimulationStarted) for one in events):
-            self.clock = Clock.over(self._times[-1])
+        self._first_event_time = events[0].time
+        # The running maximum keeps the times in order, even if the system's clock was set back.
+        self._offsets = list(
+            accumulate((timed.time - self._first_event_time for timed in events), max)
+        )
         self._position = 0.0
+        if not any(isinstance(timed.event, SimulationStarted) for timed in events):
+            self.clock = PlaybackClock.for_length(self._offsets[-1])
 
-    def follow(self, seconds: float) -> None:
-        position = self._times[-1]
+    def update_state(self, seconds: float) -> None:
+        position = self._offsets[-1]
         if self.clock:
             self.clock.pass_time(seconds)
             position = self.clock.position
-        if position < self._position:
-            self.story = RunState()
-        self._position, heard = position, self.story.heard
-        news = self._events[heard : bisect_right(self._times, position)]
-        self.story.advance(news, self._events[0].time + position)
+        if position < self._position:  # a state cannot go backwards, so it is built again
+            self.run_state = RunState()
+        self._position = position
+        events = self._events[self.run_state.event_count : bisect_right(self._offsets, position)]
+        self.run_state.advance(events, self._first_event_time + position)
+
+
+def _exit_if_terminal_closed() -> None:
+    if not os.isatty(0):
+        os._exit(128 + signal.SIGHUP)

@@ -1,8 +1,7 @@
-"""What kind of file `view` has been given, and loading it."""
+"""Finding what kind of file `view` has been given, and loading it."""
 
 import io
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from mrtool.api.run import start_run
@@ -11,53 +10,71 @@ from mrtool.engine import Runner
 from mrtool.errors import InputError
 from mrtool.mining.measures import SIDES
 from mrtool.mining.saved.load import read_results
-from mrtool.options.reading import ReadOptions
+from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions
-from mrtool.output.writers import table
+from mrtool.output.terminal.results import print_results, screen_rows
 from mrtool.readers.sources import STDIN, TextSample, examine, find_inputs
-from mrtool.tui.state.log import Timed, read_log
+from mrtool.tui.state.build_table import table_from_model, table_from_saved
+from mrtool.tui.state.log import TimedEvent, read_log
 from mrtool.tui.state.result_table import ALL_MEASURES, ResultTable
 from mrtool.tui.state.run import RunState
 
+_START_OF_LOG = re.compile(r'\s*\{\s*"event"\s*:')
+_MARK_OF_MODEL = re.compile(rf'"format"\s*:\s*"{FORMAT}"')
 
-def load(path: str, memory: str | None = None) -> ResultTable | list[Timed]:
+
+def load(path: str, memory: str | None = None) -> ResultTable | list[TimedEvent]:
+    """Return the events of a log, or else the table of a model or of saved results."""
     with start_run(RunOptions.from_options(memory=memory, workers=1)) as runner:
-        name = path
-        if path == STDIN or runner.files.kind(path) != "folder":
-            sample = examine(find_inputs([path], runner.files)[0], ReadOptions(), runner)
-            name, path = sample.source.name, sample.source.path
-            if re.match(r'\s*\{\s*"event"\s*:', sample.text):
-                return _checked(read_log(_lines(sample, runner), name), name)
-            if re.search(rf'"format"\s*:\s*"{FORMAT}"', sample.text):
-                return ResultTable.of_model(name, read_model(path))
-        try:
-            saved = read_results(path, ALL_MEASURES, runner, tuple(SIDES))
-        except InputError as error:
-            cause = str(error).replace(path, name).rpartition("; ")[0]
-            raise InputError(
-                f"{cause}; give results of mine, a model, or the log of --events"
-            ) from error
-        return ResultTable.of_saved(replace(saved, source=name))
+        if path != STDIN and runner.files.kind(path) == "folder":
+            return _load_saved_results(path, path, runner)
+        sample = examine(find_inputs([path], runner.files)[0], ReadOptions(), runner)
+        source = sample.source  # for standard input, its path is that of a copy
+        if _START_OF_LOG.match(sample.text):
+            return _load_log(sample, runner)
+        if _MARK_OF_MODEL.search(sample.text):
+            return table_from_model(source.name, read_model(source.path))
+        return _load_saved_results(source.path, source.name, runner)
+
+
+def load_results(path: str, memory: str | None = None) -> ResultTable:
+    """Return the table of the results, or the model, that a run has just saved."""
+    table = load(path, memory)
+    assert isinstance(table, ResultTable)
+    return table
 
 
 def print_best(path: str, sort: str | None, top: int | None) -> None:
-    """What a terminal is left with, of results that were saved for the explorer."""
-    shelf, lines = load(path), None if top else table.screen_rows()
-    assert isinstance(shelf, ResultTable)
-    table.show(shelf.legend, [shelf.take(shelf.chosen(shelf.first_choice(sort))[:lines])], lines)
+    """Print what a run without --tui would have, from the results that were saved for exploring.
+
+    That is all of them with `top`, and otherwise a screenful of the best.
+    """
+    table = load_results(path)
+    max_lines = None if top else screen_rows()
+    rows = table.matching_rows(table.initial_view(sort))[:max_lines]
+    print_results(table.result_schema, [table.take(rows)], max_lines)
 
 
-def _lines(sample: TextSample, runner: Runner) -> Iterator[bytes]:
-    with runner.files.open(sample.source.path) as file:
-        return io.BytesIO(b"".join(sample.source.chunks(file)))
-
-
-def _checked(events: list[Timed], name: str) -> list[Timed]:
-    """Each event may be sound, and yet not fit the others."""
+def _load_saved_results(path: str, name: str, runner: Runner) -> ResultTable:
     try:
-        RunState().advance(events, 0)
+        saved = read_results(path, ALL_MEASURES, runner, tuple(SIDES))
+    except InputError as error:
+        # The reader's remedy speaks only of results, and `view` takes more than those.
+        cause, _, _ = str(error).replace(path, name).rpartition("; ")
+        remedy = "give results of mine, a model, or the log of --events"
+        raise InputError(f"{cause}; {remedy}") from error
+    return table_from_saved(replace(saved, source=name))
+
+
+def _load_log(sample: TextSample, runner: Runner) -> list[TimedEvent]:
+    source = sample.source
+    with runner.files.open(source.path) as file:
+        lines = io.BytesIO(b"".join(source.chunks(file)))
+    events = read_log(lines, source.name)
+    try:
+        RunState().advance(events, 0)  # each event may be sound, and yet not fit the others
     except (ValueError, IndexError, KeyError, OverflowError, ZeroDivisionError) as error:
         raise InputError(
-            f"{name} is damaged, as its events do not fit together; log the run again"
+            f"{source.name} is damaged, as its events do not fit together; log the run again"
         ) from error
     return events

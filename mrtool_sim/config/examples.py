@@ -7,12 +7,15 @@ from mrtool_sim.errors import SpecError
 
 
 class Constant(NamedTuple):
+    """This is one number about Yahoo's cluster, with the words that the docs list it under."""
+
     value: float
     meaning: str
     source: str
 
 
-_THESIS, _FITTED = "The thesis, section 3.4.3", "**Fitted**"
+_THESIS = "The thesis, section 3.4.3"
+_FITTED = "**Fitted**"
 YAHOO = {
     "cores": Constant(8, "Cores", "Two of the quad-core Xeons of the thesis, section 3.4.3"),
     "speed": Constant(2.5e9, "Cycles a second", _THESIS),
@@ -35,8 +38,8 @@ YAHOO = {
     ),
     "slowdown": Constant(3.5, "Slowdown of a disk under many streams", _FITTED),
 }
-# Table 3-3 of the thesis, with a column for each of the four sorts.
-_SORTS = {
+# This is Table 3-3 of the thesis, with a column for each of the four sorts.
+_SORTS: dict[str, tuple[Any, ...]] = {
     "name": ("terasort-500gb", "terasort-1tb", "terasort-100tb", "terasort-1pb"),
     "size": (5e11, 1e12, 1e14, 1e15),
     "nodes": (1406, 1460, 3452, 3658),
@@ -54,8 +57,8 @@ _SORTS = {
     "mapredJobShuffleMergePercent": (0.95, 0.95, 0.8, 0.8),
     "mapredChildJavaOpts": (1024, 512, 200, 200),
 }
-# The 1 TB run's own configuration, which the 500 GB run is taken to share.
-_SPRINT = {
+# This is the 1 TB run's own configuration, which the 500 GB run is taken to share.
+_SHORT_SORT_SETTINGS = {
     "reduceJavaOpts": 1024,
     "speculation": False,
     "slowStart": 0,
@@ -95,40 +98,57 @@ _WORD_COUNT = (
         },
     },
 )
-EXAMPLES = ("wordcount", *map(str, _SORTS["name"]))
+EXAMPLES: tuple[str, ...] = ("wordcount", *_SORTS["name"])
 
 
 def example(name: str) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A cluster and a job, as their files would hold them."""
+    """Return the cluster and the job of one of the `EXAMPLES`, as their files would hold them."""
     if name.lower() not in EXAMPLES:
         raise SpecError(f"there is no example {name}; choose from {', '.join(EXAMPLES)}")
-    position = EXAMPLES.index(name.lower())
-    if not position:
+    if name.lower() == "wordcount":
         return copy.deepcopy(_WORD_COUNT)
-    own: dict[str, Any] = {key: values[position - 1] for key, values in _SORTS.items()}
-    fixed, size = {key: one.value for key, one in YAHOO.items()}, own.pop("size")
-    disk = {"count": fixed["disks"], "read": fixed["disk_rate"], "write": fixed["disk_rate"]}
-    cluster = {
-        "nodes": own.pop("nodes"),
-        "nodesPerRack": fixed["rack"],
-        "uplink": fixed["uplink"],
-        "heartbeat": fixed["heartbeat"],
-        "taskStartSeconds": fixed["task_start"],
+    column = _SORTS["name"].index(name.lower())
+    sort = {key: values[column] for key, values in _SORTS.items()}
+    return _yahoo_cluster(sort["nodes"], sort["maxMapper"]), _yahoo_job(sort)
+
+
+def _yahoo_cluster(nodes: int, map_slots: int) -> dict[str, Any]:
+    return {
+        "nodes": nodes,
+        "nodesPerRack": YAHOO["rack"].value,
+        "uplink": YAHOO["uplink"].value,
+        "heartbeat": YAHOO["heartbeat"].value,
+        "taskStartSeconds": YAHOO["task_start"].value,
         "machine": {
-            "baudRate": fixed["link"],
-            "cpu": {"cores": fixed["cores"], "speed": fixed["speed"]},
-            "hardDisk": disk | {"seekTime": fixed["seek"], "slowdown": fixed["slowdown"]},
-            "pageCache": fixed["cache"],
-            "maxMapper": own.pop("maxMapper"),
+            "baudRate": YAHOO["link"].value,
+            "cpu": {"cores": YAHOO["cores"].value, "speed": YAHOO["speed"].value},
+            "hardDisk": {
+                "count": YAHOO["disks"].value,
+                "read": YAHOO["disk_rate"].value,
+                "write": YAHOO["disk_rate"].value,
+                "seekTime": YAHOO["seek"].value,
+                "slowdown": YAHOO["slowdown"].value,
+            },
+            "pageCache": YAHOO["cache"].value,
+            "maxMapper": map_slots,
             "maxReducer": 2,
         },
     }
-    costs = dict.fromkeys(["mapCost", "sortCost", "mergeCost", "reduceCost"], fixed["cycles"])
+
+
+def _yahoo_job(sort: dict[str, Any]) -> dict[str, Any]:
+    """Return the job of one column of `_SORTS`. TeraSort's records have 100 bytes."""
+    costs = dict.fromkeys(["mapCost", "sortCost", "mergeCost", "reduceCost"], YAHOO["cycles"].value)
     job = {
-        "jobName": own.pop("name"),
-        "data": {"size": size, "records": size / 100},
-        "algorithm": costs | {"compressionRatio": fixed["ratio"]},
+        "jobName": sort["name"],
+        "data": {"size": sort["size"], "records": sort["size"] / 100},
+        "algorithm": costs | {"compressionRatio": YAHOO["ratio"].value},
         "mapReduceParallelCopies": 20,
         "mapredInmemMergeThreshold": 10_000,
     }
-    return cluster, job | own | (_SPRINT if own["useCompression"] else {})
+    for key, value in sort.items():
+        if key not in ("name", "size", "nodes", "maxMapper"):
+            job[key] = value
+    if sort["name"] in ("terasort-500gb", "terasort-1tb"):
+        job |= _SHORT_SORT_SETTINGS
+    return job

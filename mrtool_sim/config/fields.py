@@ -1,4 +1,4 @@
-"""What the descriptions of clusters and of jobs share."""
+"""The base class and the types of numbers that the models of clusters and jobs share."""
 
 import difflib
 from typing import Annotated, Any, ClassVar
@@ -6,43 +6,55 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-LARGEST = 1e24
+MAX_AMOUNT = 1e24
 
 
-def _no_flag(value: Any) -> Any:
+def _refuse_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("it should be a number")
     return value
 
 
-_Number = BeforeValidator(_no_flag)
-Amount = Annotated[float, _Number, Field(ge=0, le=LARGEST)]
-Rate = Annotated[float, _Number, Field(ge=1e-6, le=LARGEST)]
-Share = Annotated[float, _Number, Field(ge=0, le=1)]
-Part = Annotated[float, _Number, Field(gt=0, le=1)]
-Seconds = Annotated[float, _Number, Field(ge=0, le=1e9)]
-Count = Annotated[int, _Number, Field(ge=1, le=10**9)]
-Whole = Annotated[int, _Number, Field(ge=0, le=10**9)]
+_NOT_BOOLEAN = BeforeValidator(_refuse_boolean)
+Amount = Annotated[float, _NOT_BOOLEAN, Field(ge=0, le=MAX_AMOUNT)]
+PositiveAmount = Annotated[float, _NOT_BOOLEAN, Field(ge=1e-6, le=MAX_AMOUNT)]
+Share = Annotated[float, _NOT_BOOLEAN, Field(ge=0, le=1)]
+PositiveShare = Annotated[float, _NOT_BOOLEAN, Field(gt=0, le=1)]
+Duration = Annotated[float, _NOT_BOOLEAN, Field(ge=0, le=1e9)]
+Count = Annotated[int, _NOT_BOOLEAN, Field(ge=0, le=10**9)]
+PositiveCount = Annotated[int, _NOT_BOOLEAN, Field(ge=1, le=10**9)]
 
 
-class Spec(BaseModel):
-    """Fields are spelt in camel case in a file."""
+class ConfigModel(BaseModel):
+    """This is the base of every object in a cluster's or a job's file.
+
+    A field's name, in camel case, is its key in the file, so renaming one changes the format.
+    docs/reference/simulator-files.md describes the keys. An unknown key is refused.
+    """
 
     model_config = ConfigDict(alias_generator=to_camel, frozen=True, allow_inf_nan=False)
-    IGNORED: ClassVar[tuple[str, ...]] = ()
-    """Keys of the original program that mean nothing here."""
+    IGNORED_KEYS: ClassVar[tuple[str, ...]] = ()
+    """These keys of the original MRSim are accepted, and mean nothing here."""
 
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
         if isinstance(given, dict):
-            known = [*map(to_camel, cls.model_fields), *cls.IGNORED]
-            for key in (key for key in given if key not in known):
-                raise ValueError(f"the key {key} is not known; {nearest(str(key), known)}")
+            known = [*map(to_camel, cls.model_fields), *cls.IGNORED_KEYS]
+            for key in given:
+                if key not in known:
+                    nearest = nearest_key(str(key), known)
+                    raise ValueError(f"the key {key} is not known; the nearest is {nearest}")
         return given
 
 
-def nearest(key: str, known: list[str]) -> str:
+def nearest_key(key: str, known: list[str]) -> str:
+    """Return the known key that is spelt most like `key`, whatever the case.
+
+    >>> nearest_key("iosortmg", ["ioSortFactor", "ioSortMb"])
+    'ioSortMb'
+    """
+    # Of keys that differ only in case, the first is the one to suggest.
     spellings = {name.lower(): name for name in reversed(known)}
-    (close,) = difflib.get_close_matches(key.lower(), spellings, 1, 0)
-    return f"the nearest is {spellings[close]}"
+    (nearest,) = difflib.get_close_matches(key.lower(), spellings, n=1, cutoff=0)
+    return spellings[nearest]

@@ -1,47 +1,72 @@
-"""Hadoop's merge of more runs than the sort factor."""
+"""Hadoop's multi-pass merge, for when there are more segments than the sort factor.
+
+No pass reads more than `factor` segments. Each takes the smallest ones and puts its output back,
+until few enough are left for the final pass, which is the caller's to account for.
+
+>>> merges = intermediate_merges([Segment(1, 1)] * 6, factor=3)
+>>> merges.widths, [segment.records for segment in merges.remaining]
+([2, 3], [1, 2, 3])
+"""
 
 import heapq
 from typing import NamedTuple
 
-from mrtool_sim.dataflow.records import Segment, joined
+from mrtool_sim.dataflow.records import Segment, merge_segments
 
 
 class MergePasses(NamedTuple):
-    """The passes before the last write `records`, and read back `records_read` from disk."""
+    """These are the totals of the passes before the final one."""
 
-    records: float
+    records_written: float
     records_read: float
+    """Only what is read from disk counts."""
     widths: list[int]
-    left: list[Segment]
-    """What the last pass reads from disk."""
+    """Each pass read this many segments from disk."""
+    remaining: list[Segment]
+    """These are left on disk for the final pass."""
 
 
-def merge_down(runs: list[Segment], factor: int, in_memory: Segment | None = None) -> MergePasses:
-    """The first pass takes just so many of the smallest runs that every later one takes `factor`.
+def intermediate_merges(
+    segments: list[Segment], factor: int, in_memory: Segment | None = None
+) -> MergePasses:
+    """Merge segments until at most `factor` are left, as Hadoop's Merger does.
 
-    A run that is still in memory joins the first pass, if there is one.
+    The first pass takes just so many that every later one can take `factor`. A segment that is
+    still in memory joins the first pass, if there is one.
     """
-    heap, written, read = sorted(runs), 0.0, 0.0
+    heap = sorted(segments)
+    records_written = 0.0
+    records_read = 0.0
     widths: list[int] = []
-    width = (len(heap) - 1) % (factor - 1) + 1
+    surplus = (len(heap) - 1) % (factor - 1)
+    width = surplus + 1 if surplus else factor
     while len(heap) > factor:
-        taken = [heapq.heappop(heap) for _ in range(width if width > 1 else factor)]
-        output = joined([*taken, in_memory] if in_memory and not widths else taken)
+        from_disk = [heapq.heappop(heap) for _ in range(width)]
+        if in_memory is not None and not widths:
+            output = merge_segments([*from_disk, in_memory])
+        else:
+            output = merge_segments(from_disk)
         heapq.heappush(heap, output)
-        written, read, width = written + output.records, read + joined(taken).records, factor
-        widths.append(len(taken))
-    return MergePasses(written, read, widths, heap)
+        records_written += output.records
+        records_read += merge_segments(from_disk).records
+        widths.append(width)
+        width = factor
+    return MergePasses(records_written, records_read, widths, heap)
 
 
-def merge_as_they_come(runs: list[Segment], factor: int) -> MergePasses:
-    """Whenever 2 * factor - 1 files are on disk, the smallest `factor` become one."""
+def background_merges(arrivals: list[Segment], factor: int) -> MergePasses:
+    """Merge files as a reducer does while it is still copying.
+
+    Whenever 2 * factor - 1 files are on disk, the smallest `factor` of them become one.
+    """
     heap: list[Segment] = []
-    written, widths = 0.0, []
-    for run in runs:
-        heapq.heappush(heap, run)
+    records = 0.0
+    widths = []
+    for segment in arrivals:
+        heapq.heappush(heap, segment)
         if len(heap) >= 2 * factor - 1:
-            output = joined([heapq.heappop(heap) for _ in range(factor)])
+            output = merge_segments([heapq.heappop(heap) for _ in range(factor)])
             heapq.heappush(heap, output)
-            written += output.records
+            records += output.records
             widths.append(factor)
-    return MergePasses(written, written, widths, heap)
+    return MergePasses(records_written=records, records_read=records, widths=widths, remaining=heap)

@@ -1,80 +1,112 @@
-"""One attempt at a task, as a series of stages. Chance may slow it down, or end it early."""
+"""One attempt at a task, which runs as a series of stages, and may be slow, fail or be killed."""
 
+import math
 from collections.abc import Generator
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from simpy import Environment, Event, Process
 
-from mrtool_sim.hadoop.jobs import JobState, TaskInProgress
+from mrtool_sim.hadoop.wait_times import START_UP, WaitTimes
 from mrtool_sim.hardware.resources import Demands, Stage
-from mrtool_sim.hardware.topology import Host, cpu_drag
+from mrtool_sim.hardware.topology import Host
 
 Steps: TypeAlias = Generator[Event, Any, None]
-START_UP = "start-up"
+"""The body of a SimPy process yields each event that it waits for."""
+TaskType: TypeAlias = Literal["map", "reduce"]
+TASK_TYPES: tuple[TaskType, TaskType] = ("map", "reduce")
 
 
 class AttemptFailedError(Exception):
-    """Ends the steps of an attempt."""
+    """An attempt's steps raise this to end it as failed."""
 
 
 class TaskAttempt:
-    def __init__(self, env: Environment, job: JobState, task: TaskInProgress, host: Host) -> None:
-        self.env, self.job, self.task, self.host = env, job, task, host
-        self.number, self.started = task.tries, env.now
+    """This is one run of a task on one host.
+
+    As in Hadoop, it is identified by its job, its task's type and index, and its own number.
+    """
+
+    def __init__(
+        self,
+        env: Environment,
+        job_name: str,
+        kind: TaskType,
+        task_index: int,
+        number: int,
+        host: Host,
+        wait_times: WaitTimes,
+        is_speculative: bool,
+    ) -> None:
+        self.env = env
+        self.job_name = job_name
+        self.kind = kind
+        self.task_index = task_index
+        self.number = number
+        self.host = host
+        self.is_speculative = is_speculative
+        self.locality = ""
+        """A map has "node", "rack" or "off-rack"."""
+        self.slowdown_factor = 1.0
+        self.fails_at_progress = math.inf
+
+        self.started = env.now
         self.shuffled: float | None = None
         self.sorted: float | None = None
         self.ended: float | None = None
-        self.outcome, self.locality, self.is_speculative = "running", "", bool(task.running)
-        self.slowness, self.fails_at = 1.0, 2.0
+        self.outcome = "running"
         self.process: Process | None = None
+
+        self._wait_times = wait_times
+        self._wait_mark: float | None = None
         self._stage: Stage | None = None
-        self._mark: float | None = None
-        self._done = self._until = 0.0
+        self._progress_before_stage = 0.0
+        self._progress_after_stage = 0.0
 
     def progress(self) -> float:
-        return self._done + (self._until - self._done) * (
-            self._stage.progress() if self._stage else 0
-        )
+        """Return how far it has come, from 0 to 1."""
+        if self._stage is None:
+            return self._progress_before_stage
+        span = self._progress_after_stage - self._progress_before_stage
+        return self._progress_before_stage + span * self._stage.progress()
 
-    def compute(self, demands: Demands, work: float) -> None:
-        """Costs that were measured on busy cores already hold the slowdown that is simulated."""
-        drag = cpu_drag(self.host.machine.cpu, self.job.spec.measured_tasks_at_once)
-        self.host.compute(demands, work * self.task.split.weight / (1 + drag))
-
-    def work(
-        self, until: float, demands: Demands, delay: float = 0, cause: str = START_UP
+    def run_stage(
+        self, progress: float, demands: Demands, delay: float = 0, delay_cause: str = START_UP
     ) -> Steps:
-        """A stage that takes the attempt's progress to `until`."""
-        fails = self.fails_at < until
-        share = (self.fails_at - self._done) / (until - self._done) if fails else 1
-        self._until = until
-        self.begin_waiting()
-        self._stage = Stage(self.env, demands, delay, cause, share * self.slowness)
+        """Run a stage that takes the attempt to `progress`, unless it fails on the way."""
+        fails = self.fails_at_progress < progress
+        share_run = 1.0
+        if fails:
+            before = self._progress_before_stage
+            share_run = (self.fails_at_progress - before) / (progress - before)
+        self._progress_after_stage = progress
+        self.begin_wait()
+        self._stage = Stage(self.env, demands, delay, delay_cause, share_run * self.slowdown_factor)
         cause = yield self._stage.done
-        self.end_waiting(cause)
-        self._stage, self._done = None, until
+        self.end_wait(cause)
+        self._stage = None
+        self._progress_before_stage = progress
         if fails:
             raise AttemptFailedError
 
-    def begin_waiting(self) -> None:
-        self._mark = self.job.waits.begin()
+    def begin_wait(self) -> None:
+        """Start taking a share of the job's time."""
+        self._wait_mark = self._wait_times.begin()
 
-    def end_waiting(self, cause: str | None) -> None:
-        if self._mark is not None:
-            self.job.waits.end(self._mark, cause)
-            self._mark = None
+    def end_wait(self, cause: str | None) -> None:
+        """Charge the current wait, if there is one, to a cause. With None it is not charged."""
+        if self._wait_mark is not None:
+            self._wait_times.end(self._wait_mark, cause)
+            self._wait_mark = None
 
     def stop(self, outcome: str) -> None:
-        """Give up its resources, if it has not ended by itself."""
-        self.end_waiting(None)
-        if self.ended is None:
-            self.ended = self.env.now
-            if self._stage:
-                self._stage.cancel()
-            if (
-                self.process
-                and self.process.is_alive
-                and self.process is not self.env.active_process
-            ):
-                self.process.interrupt()
+        """Set the outcome. If it is still running, end it now and give up its resources."""
+        self.end_wait(None)
         self.outcome = outcome
+        if self.ended is not None:
+            return
+        self.ended = self.env.now
+        if self._stage is not None:
+            self._stage.cancel()
+        process = self.process
+        if process is not None and process.is_alive and process is not self.env.active_process:
+            process.interrupt()

@@ -1,81 +1,69 @@
-"""What the JobTracker does about slow tasks and dead nodes."""
+"""What the JobTracker does about nodes that die, and about jobs that can never finish."""
 
-from mrtool_sim.hadoop.attempts import Steps
-from mrtool_sim.hadoop.jobs import KINDS, JobState, Kind
+from mrtool_sim.hadoop.attempts import TASK_TYPES, Steps
+from mrtool_sim.hadoop.jobs import JobInProgress
 from mrtool_sim.hadoop.jobtracker import JobTracker
 from mrtool_sim.hardware.topology import Host
 
-SPECULATIVE_LAG_SECONDS, SPECULATIVE_GAP = 60, 0.2
 _STALL_SECONDS = 3600
 
 
-def speculate(master: JobTracker, job: JobState) -> Steps:
-    """Look for laggards, the less often the longer the job has run, so that looking stays cheap."""
-    env = master.env
-    yield env.timeout(SPECULATIVE_LAG_SECONDS)
-    while not job.settled.triggered:
-        for kind in KINDS:
-            _find_laggards(master, job, kind)
-        yield env.timeout(max(master.heartbeat, 1, (env.now - job.submitted) / 50))
-
-
-def _find_laggards(master: JobTracker, job: JobState, kind: Kind) -> None:
-    queue, oldest = job.queues[kind], master.env.now - SPECULATIVE_LAG_SECONDS
-    if queue.pending or not queue.running:
-        return
-    progress = {
-        one.task: max(each.progress() for each in one.task.running) for one in queue.running
-    }
-    mean = (queue.finished + sum(progress.values())) / len(queue.tasks)
-    queue.laggards = [
-        task
-        for task, own in progress.items()
-        if own <= mean - SPECULATIVE_GAP
-        and len(task.running) == 1
-        and task.running[0].started <= oldest
-    ]
-    if queue.laggards:
-        master.offer(kind)
-
-
-def fail_node(master: JobTracker, host: Host, at_seconds: float) -> Steps:
-    """Its work stops at once, but is run again only when its silence has lasted long enough."""
-    yield master.env.timeout(at_seconds)
+def fail_node(jobtracker: JobTracker, host: Host, at_seconds: float) -> Steps:
+    """Have a host die. Its work stops at once, but is run again only when its tracker expires."""
+    yield jobtracker.env.timeout(at_seconds)
     if not host.is_alive:
         return
-    host.is_alive, tracker, jobs = False, master.trackers[host], list(master.jobs)
+    host.is_alive = False
+    tracker = jobtracker.trackers[host]
+    affected_jobs = list(jobtracker.running_jobs)
     for attempt in tracker.attempts:
         attempt.stop("killed")
-    for job in jobs:
-        job.outputs.lose(host)
-    yield master.env.timeout(master.cluster.faults.expiry_seconds)
+    for job in affected_jobs:
+        job.map_outputs.remove_host(host)
+
+    yield jobtracker.env.timeout(jobtracker.cluster.faults.expiry_seconds)
     for attempt in list(tracker.attempts):
-        master.release(attempt, "killed")
-        master.retry(attempt.job, attempt.task)
-    for job in (job for job in jobs if job.reduce_flow and not job.settled.triggered):
-        maps = job.queues["map"]
-        for task in (task for task in maps.tasks if task.winner is host):
-            task.winner, maps.finished = None, maps.finished - 1
-            master.retry(job, task)
-    for kind in KINDS:
-        master.capacity[kind] -= tracker.slots[kind]
-        master.offer(kind)
-    for job in list(master.jobs):
-        refuse_without_slots(master, job)
+        jobtracker.release_slot(attempt, "killed")
+        job = jobtracker.job_of(attempt)
+        jobtracker.reschedule(job, job.task_of(attempt))
+    for job in affected_jobs:
+        # The output of a map-only job is in HDFS, and so is not lost with the node.
+        if job.reduce_flow and not job.tasks_over.triggered:
+            _rerun_finished_maps(jobtracker, job, host)
+    for kind in TASK_TYPES:
+        jobtracker.total_slots[kind] -= tracker.slots[kind]
+        jobtracker.wake_idle_trackers(kind)
+    for job in list(jobtracker.running_jobs):
+        fail_job_without_slots(jobtracker, job)
 
 
-def refuse_stalls(master: JobTracker) -> Steps:
-    """A scheduler of the user's may leave jobs waiting for ever."""
-    patience = _STALL_SECONDS + master.cluster.faults.expiry_seconds + 2 * master.heartbeat
+def _rerun_finished_maps(jobtracker: JobTracker, job: JobInProgress, dead_host: Host) -> None:
+    maps = job.queues["map"]
+    for task in maps.tasks:
+        if task.succeeded_on is dead_host:
+            task.succeeded_on = None
+            maps.finished_count -= 1
+            jobtracker.reschedule(job, task)
+
+
+def fail_job_without_slots(jobtracker: JobTracker, job: JobInProgress) -> None:
+    """Fail a job if it has tasks of a type for which no live node has a slot."""
+    for kind in TASK_TYPES:
+        if jobtracker.total_slots[kind] == 0 and not job.queues[kind].is_done:
+            jobtracker.finish_job(job, f"no node with a {kind} slot is left; lower the faults")
+
+
+def fail_stalled_jobs(jobtracker: JobTracker) -> Steps:
+    """Fail the jobs if nothing runs for a long time, as a user's scheduler may never pick them."""
+    expiry_seconds = jobtracker.cluster.faults.expiry_seconds
+    patience_seconds = _STALL_SECONDS + expiry_seconds + 2 * jobtracker.heartbeat_seconds
     while True:
-        jobs, launched = list(master.jobs), len(master.history)
-        is_idle = not any(job.running(kind) for job in jobs for kind in KINDS)
-        yield master.env.timeout(max(patience, master.env.now))
-        for job in jobs if is_idle and launched == len(master.history) else ():
-            master.settle(job, "the scheduler offers it no slot; have it give every job in the end")
-
-
-def refuse_without_slots(master: JobTracker, job: JobState) -> None:
-    for kind in KINDS:
-        if not master.capacity[kind] and not job.queues[kind].is_done:
-            master.settle(job, f"no node with a {kind} slot is left; lower the faults")
+        jobs = list(jobtracker.running_jobs)
+        was_idle = not any(job.running(kind) for job in jobs for kind in TASK_TYPES)
+        launched_before = len(jobtracker.launched_attempts)
+        yield jobtracker.env.timeout(max(patience_seconds, jobtracker.env.now))
+        if was_idle and len(jobtracker.launched_attempts) == launched_before:
+            for job in jobs:
+                jobtracker.finish_job(
+                    job, "the scheduler offers it no slot; have it give every job in the end"
+                )

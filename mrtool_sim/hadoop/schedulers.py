@@ -1,25 +1,33 @@
-"""Schedulers say which job gets a free slot. Any object with `order` is one."""
+"""Schedulers, which say what job gets a free slot. Any object with an `order` method is one."""
 
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from mrtool_sim.hadoop.jobs import JobState, Kind
+from mrtool_sim.hadoop.attempts import TaskType
+from mrtool_sim.hadoop.jobs import JobInProgress
 
 
 class Scheduler(Protocol):
-    def order(self, jobs: Sequence[JobState], kind: Kind) -> Iterable[JobState]:
-        """The jobs to offer a slot to, in turn. They are given in the order of submission."""
+    """A scheduler may look at a job's `name`, `spec`, `submitted` and `running(kind)`."""
+
+    def order(self, jobs: Sequence[JobInProgress], kind: TaskType) -> Iterable[JobInProgress]:
+        """Return the jobs in the order in which to offer them a "map" or a "reduce" slot.
+
+        They are given in the order of their submission.
+        """
 
 
 class Fifo:
-    def order(self, jobs: Sequence[JobState], kind: Kind) -> Iterable[JobState]:
+    """The job that was submitted first gets every slot that it can use."""
+
+    def order(self, jobs: Sequence[JobInProgress], kind: TaskType) -> Iterable[JobInProgress]:
         return jobs
 
 
 class Fair:
-    """The job that is furthest below its share comes first. No task is preempted."""
+    """The job that is furthest below its weighted share comes first. No task is preempted."""
 
-    def order(self, jobs: Sequence[JobState], kind: Kind) -> Iterable[JobState]:
+    def order(self, jobs: Sequence[JobInProgress], kind: TaskType) -> Iterable[JobInProgress]:
         return sorted(jobs, key=lambda job: job.running(kind) / job.spec.weight)
 
 

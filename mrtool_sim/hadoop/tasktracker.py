@@ -5,41 +5,59 @@ from collections.abc import Callable
 
 from simpy import Environment, Event
 
-from mrtool_sim.hadoop.attempts import TaskAttempt
-from mrtool_sim.hadoop.jobs import Kind
+from mrtool_sim.hadoop.attempts import TaskAttempt, TaskType
 from mrtool_sim.hardware.topology import Host
 
-_INSTANT = 1e-12  # seconds; the beats of a shorter period could be too many to count
+# A shorter interval counts as none, since its heartbeats could be too many to count.
+_MIN_INTERVAL_SECONDS = 1e-12
 
 
 class TaskTracker:
+    """A TaskTracker's heartbeats fall every `interval_seconds`, but only requested ones happen.
+
+    `phase`, from 0 to 1, says how far into the first interval the first one falls.
+    """
+
     def __init__(
         self,
         env: Environment,
         host: Host,
-        period: float,
+        interval_seconds: float,
         phase: float,
-        beat: Callable[["TaskTracker"], None],
+        on_heartbeat: Callable[["TaskTracker"], None],
     ) -> None:
-        self.host, self._env, self._period, self._beat = host, env, period, beat
-        self.slots: dict[Kind, int] = {
+        self.host = host
+        self.slots: dict[TaskType, int] = {
             "map": host.machine.max_mapper,
             "reduce": host.machine.max_reducer,
         }
-        self.used: dict[Kind, int] = {"map": 0, "reduce": 0}
+        self.used_slots: dict[TaskType, int] = {"map": 0, "reduce": 0}
         self.attempts: dict[TaskAttempt, None] = {}
-        self.to_report: list[TaskAttempt] = []
-        self._last, self._is_due = (phase - 1) * period, False
+        """These hold a slot. The dict is used as a set that keeps its order."""
+        self.unreported: list[TaskAttempt] = []
+        """These have ended since the last heartbeat."""
+        self._env = env
+        self._interval_seconds = interval_seconds
+        self._on_heartbeat = on_heartbeat
+        self._heartbeat_time = (phase - 1) * interval_seconds  # This is the last or the next one.
+        self._is_heartbeat_scheduled = False
 
-    def wake(self) -> None:
-        """Have its next heartbeat happen."""
-        if not self._is_due and self.host.is_alive:
-            now, period, self._is_due = self._env.now, self._period, True
-            beats = max(1, math.ceil((now - self._last) / period)) if period > _INSTANT else 0
-            self._last = max(now, self._last + beats * period)
-            self._env.timeout(self._last - now).callbacks.append(self._on_time)
+    def has_free_slot(self, kind: TaskType) -> bool:
+        return self.used_slots[kind] < self.slots[kind]
 
-    def _on_time(self, timer: Event) -> None:
-        self._is_due = False
+    def request_heartbeat(self) -> None:
+        """Have the next heartbeat happen, unless the host is dead."""
+        if self._is_heartbeat_scheduled or not self.host.is_alive:
+            return
+        self._is_heartbeat_scheduled = True
+        now = self._env.now
+        intervals = 0
+        if self._interval_seconds > _MIN_INTERVAL_SECONDS:
+            intervals = max(1, math.ceil((now - self._heartbeat_time) / self._interval_seconds))
+        self._heartbeat_time = max(now, self._heartbeat_time + intervals * self._interval_seconds)
+        self._env.timeout(self._heartbeat_time - now).callbacks.append(self._send_heartbeat)
+
+    def _send_heartbeat(self, timer: Event) -> None:
+        self._is_heartbeat_scheduled = False
         if self.host.is_alive:
-            self._beat(self)
+            self._on_heartbeat(self)

@@ -1,4 +1,4 @@
-"""What a job's time goes on. Each moment is shared among the attempts that are busy in it.
+"""What a job's time is spent on. Each moment is divided among the attempts that are busy in it.
 
 So one reducer that runs alone for a minute counts as much as a thousand maps that share one.
 """
@@ -7,26 +7,39 @@ from collections import defaultdict
 
 from simpy import Environment
 
+# These are the causes of a wait, besides the kinds of resource.
+START_UP = "start-up"
+HEARTBEATS = "heartbeats"
+COPIERS = "copiers"
+MEASURED_TIME = "measured time"
 
-class Waits:
+
+class WaitTimes:
+    """This adds up one job's `seconds` by cause. A wait's cause is known only when it ends."""
+
     def __init__(self, env: Environment) -> None:
-        self._env, self._busy, self._share, self._at = env, 0, 0.0, 0.0
+        self._env = env
+        self._waiting = 0
+        self._updated_at = 0.0
+        # An attempt that had been waiting from the start would have been charged this much.
+        self._seconds_per_attempt = 0.0
         self.seconds: defaultdict[str, float] = defaultdict(float)
 
     def begin(self) -> float:
-        """A mark to give to `end`."""
+        """Start a wait, and return a mark to give to `end`."""
         self._advance()
-        self._busy += 1
-        return self._share
+        self._waiting += 1
+        return self._seconds_per_attempt
 
     def end(self, mark: float, cause: str | None) -> None:
+        """End a wait, and charge its share of the time to a cause, if it has one."""
         self._advance()
-        self._busy -= 1
+        self._waiting -= 1
         if cause:
-            self.seconds[cause] += self._share - mark
+            self.seconds[cause] += self._seconds_per_attempt - mark
 
     def _advance(self) -> None:
         now = self._env.now
-        if self._busy:
-            self._share += (now - self._at) / self._busy
-        self._at = now
+        if self._waiting:
+            self._seconds_per_attempt += (now - self._updated_at) / self._waiting
+        self._updated_at = now

@@ -10,7 +10,7 @@ import pytest
 import mrtool
 from mrtool.engine import Job, LocalRunner, RangeSplit, Settings
 from tests.support import oracle
-from tests.support.oracle import found
+from tests.support.oracle import as_mapping
 
 
 def test_a_result_is_an_arrow_table(tmp_path):
@@ -37,7 +37,10 @@ def test_an_empty_result_keeps_its_columns():
 def test_baskets_may_be_any_iterables_of_text_and_whole_numbers():
     baskets = iter([(7, "7", " tea "), np.array([7, 8]), {None, float("nan"), ""}, []])
     result = mrtool.mine(baskets, min_count=1, target="itemsets")
-    assert (result.baskets, found(result)) == (4, oracle.itemsets([["7", "tea"], ["7", "8"]], 1))
+    assert (result.baskets, as_mapping(result)) == (
+        4,
+        oracle.itemsets([["7", "tea"], ["7", "8"]], 1),
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 import mrtool
 import mrtool_sim
 from tests.conftest import GROCERIES
-from tests.support.inputs import saved
+from tests.support.inputs import save_file
 
 MACHINE = {
     "baudRate": 7e7,
@@ -36,8 +36,8 @@ JOB = {
 
 
 def test_files_in_the_thesis_s_form(tmp_path, cli):
-    saved(tmp_path, json.dumps(CLUSTER).encode("utf-16"), "c.json")
-    saved(tmp_path, json.dumps(JOB)[:-1] + ', "useCombiner": false}', "j.json")
+    save_file(tmp_path, json.dumps(CLUSTER).encode("utf-16"), "c.json")
+    save_file(tmp_path, json.dumps(JOB)[:-1] + ', "useCombiner": false}', "j.json")
     done = cli(
         "simulate", "j.json", "--cluster", "c.json", "--format", "json", "--timeline", "t.csv"
     )
@@ -95,7 +95,7 @@ def test_a_wrong_value_is_refused_with_its_path(cluster, job, message):
     ids=range(6),
 )
 def test_a_broken_file(tmp_path, cli, text, message):
-    path = saved(tmp_path, text, "j.json")
+    path = save_file(tmp_path, text, "j.json")
     assert message in cli("simulate", path, "--example", "wordcount", status=2).stderr
 
 
@@ -165,11 +165,11 @@ def test_a_rumen_history_is_replayed(tmp_path):
     job |= {"heapMegabytes": -1, "reduceTasks": [], "otherTasks": []}
     job["mapTasks"] = [task("a", 5000, 20), task("b", 5000, 30, failed=10)]
     text = json.dumps(job, indent=1) + json.dumps(job | {"outcome": "FAILED"})
-    path = saved(tmp_path, gzip.compress(text.encode()), "trace.json.gz")
+    path = save_file(tmp_path, gzip.compress(text.encode()), "trace.json.gz")
     (found,) = mrtool.simulate(rumen=path, set="heartbeat=0").fastest.jobs
     assert (found.seconds, found.measured_seconds, found.counters["NUM_FAILED_MAPS"]) == (49, 60, 1)
     with pytest.raises(mrtool.InputError, match="not in Rumen's JSON"):
-        mrtool.simulate(rumen=saved(tmp_path, '{"outcome": "SUCCESS"}'))
+        mrtool.simulate(rumen=save_file(tmp_path, '{"outcome": "SUCCESS"}'))
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from mrtool import LimitError, UsageError
 from mrtool.classifier.learners.mrmcar import trace as ruleitem_trace
 from mrtool.mining import estimate
 from mrtool.mining.mrapriori import trace
-from tests.support.inputs import as_csv, saved
+from tests.support.inputs import as_csv, save_file
 
 MIB = 1 << 20
 BOTH = {"support": "1/100000", "confidence": "50%"}
@@ -26,7 +26,7 @@ def table(tmp_path, rows):
     """The last column is the label."""
     rows = list(rows)
     header = [*(f"c{n}" for n in range(len(rows[0]) - 1)), "kind"]
-    return saved(tmp_path, as_csv([header, *rows]))
+    return save_file(tmp_path, as_csv([header, *rows]))
 
 
 def train(path, **options):
@@ -220,7 +220,7 @@ def noted(model, text):
 
 
 def longest(model):
-    return max(len(rule.body) for rule in model.rules)
+    return max(len(rule.antecedent) for rule in model.rules)
 
 
 @pytest.mark.parametrize("values", [250, 251])
@@ -236,7 +236,7 @@ def test_a_column_gives_its_250_commonest_values(tmp_path, values):
 def test_a_column_gives_50_cuts(tmp_path, cuts):
     rows = [[n, f"k{n}"] for n in range(cuts + 1) for _ in range(20)]
     model = train(table(tmp_path, rows))
-    assert len(model.heading.features[0].cuts) == cuts
+    assert len(model.schema.features[0].cuts) == cuts
     used = set(re.findall(r"\d+\.5\b", mrtool.show(model, format="csv")))
     assert noted(model, f"Used only {len(used)} of the 51 cuts") == (cuts > 50)
     assert len(used) == 50 if cuts == 50 else 25 <= len(used) <= 50
@@ -291,7 +291,7 @@ def test_rules_are_sought_in_a_sample_past_so_many_rows(tmp_path, learner, most,
     model = trained(most + 100)
     size = re.search(rf"{note} \D*([\d,]+)", "\n".join(model.notes))[1]
     assert abs(int(size.replace(",", "")) - most) < 10
-    assert sum(sum(rule.counts) for rule in model.rules if rule.body) >= (most + 100) // 2
+    assert sum(sum(rule.counts) for rule in model.rules if rule.antecedent) >= (most + 100) // 2
 
 
 def test_boosted_samples_rows_that_take_over_half_of_memory(tmp_path):
@@ -342,8 +342,8 @@ def test_an_estimate_counts_2_million_itemsets():
 
 
 def test_an_estimate_counts_20_million_rules(monkeypatch):
-    assert estimate.MOST_RULES == 20_000_000
-    monkeypatch.setattr(estimate, "MOST_RULES", 2000)
+    assert estimate.MAX_ESTIMATED_RULES == 20_000_000
+    monkeypatch.setattr(estimate, "MAX_ESTIMATED_RULES", 2000)
     assert last_rung("rules", 2000, lambda n: 3**n - 2 ** (n + 1) + 1) == 2000
     assert last_rung("rules", 2002, lambda n: 3**n - 2 ** (n + 1) + 1) is None
 
@@ -353,7 +353,7 @@ def test_an_estimate_counts_20_million_rules(monkeypatch):
 )
 def test_an_estimate_uses_400_000_baskets_or_fewer_long_ones(tmp_path, baskets, length, size):
     path, events = (
-        saved(tmp_path, (" ".join(map(str, range(length))) + "\n") * baskets, "in.dat"),
+        save_file(tmp_path, (" ".join(map(str, range(length))) + "\n") * baskets, "in.dat"),
         [],
     )
     asked = {"layout": "baskets", "target": "itemsets", "max_length": 1, "workers": 1}
@@ -375,8 +375,8 @@ def test_a_traced_space_may_have_an_entry_for_128_bytes():
 
 
 def test_a_traced_space_may_have_5_million_entries(monkeypatch):
-    assert trace.MOST_ENTRIES == 5_000_000
-    monkeypatch.setattr(trace, "MOST_ENTRIES", 10)
+    assert trace.MAX_ENTRIES == 5_000_000
+    monkeypatch.setattr(trace, "MAX_ENTRIES", 10)
     assert traced(10, "1M")
     with pytest.raises(LimitError, match="over 10 entries") as refusal:
         traced(11, "1M")
@@ -395,10 +395,10 @@ def test_a_traced_table_may_have_20_000_cells(tmp_path):
 
 def test_traced_ruleitems_may_list_a_million_lines(tmp_path, monkeypatch):
     path = classes_table(tmp_path, 2)
-    assert ruleitem_trace.MOST_ENTRIES == 1_000_000
-    monkeypatch.setattr(ruleitem_trace, "MOST_ENTRIES", 7)
+    assert ruleitem_trace.MAX_ENTRIES == 1_000_000
+    monkeypatch.setattr(ruleitem_trace, "MAX_ENTRIES", 7)
     assert train(path, trace=True, **BOTH).size == 2
-    monkeypatch.setattr(ruleitem_trace, "MOST_ENTRIES", 6)
+    monkeypatch.setattr(ruleitem_trace, "MAX_ENTRIES", 6)
     with pytest.raises(LimitError, match="over 6 entries; raise --support"):
         train(path, trace=True, **BOTH)
 
@@ -418,7 +418,7 @@ def test_a_result_may_be_asked_for_60_items():
 
 def test_names_need_256_bytes_and_8_times_their_text_past_16_mib(tmp_path):
     def items(count, memory):
-        path = saved(tmp_path, "".join(f"n{n:07}\n" for n in range(count)))
+        path = save_file(tmp_path, "".join(f"n{n:07}\n" for n in range(count)))
         return mrtool.init(
             path, tmp_path / "shop", layout="baskets", memory=memory, workers=1
         ).items
@@ -457,7 +457,7 @@ def test_recommend_needs_about_700_bytes_a_rule(tmp_path):
     def suggested(rules, memory):
         rows = ({"antecedent": list(f"abc{n % 9}"), "consequent": [f"i{n}"]} for n in range(rules))
         text = "".join(json.dumps(row | {"confidence": 1}) + "\n" for row in rows)
-        path = saved(tmp_path, text, "rules.jsonl")
+        path = save_file(tmp_path, text, "rules.jsonl")
         return len(mrtool.recommend(path, [list("abc0")], memory=memory, workers=1))
 
     assert suggested(MIB // 750, "1M") == 5

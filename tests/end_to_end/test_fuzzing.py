@@ -90,7 +90,7 @@ def test_a_part_may_be_cut_after_its_dictionary_has_changed(tmp_path, is_nested)
     writer = PartWriter(files, str(tmp_path / "part"), batches[0].schema)
     for batch in batches:
         writer.write(batch)
-    assert [one for part in writer.publish().cut(1) for one in part.batches(files)] == batches
+    assert [one for part in writer.commit().cut(1) for one in part.batches(files)] == batches
 
 
 def lists(*rows, kind="int32"):

@@ -19,10 +19,10 @@ from mrtool.readers import prepare
 from mrtool.readers.text import splits
 from mrtool_sim import SpecError, sweeps
 from mrtool_sim.config import load, rumen
-from mrtool_sim.config.load import check_all, cluster_document, job_documents
-from mrtool_sim.dataflow.maps import _fillings, records_per_spill
+from mrtool_sim.config.load import cluster_document, job_documents, validate_documents
+from mrtool_sim.dataflow.maps import _spill_sizes, records_per_spill
 from tests.fuzzing.samples import TABLES, TRACE
-from tests.support.inputs import read, saved
+from tests.support.inputs import read, save_file
 
 KIB, MIB = 1 << 10, 1 << 20
 JOB = {"data": {"size": 1e6, "records": 1e4}}
@@ -32,7 +32,7 @@ JOB = {"data": {"size": 1e6, "records": 1e4}}
 def test_a_name_in_basket_text_may_have_64_kib(tmp_path, form):
     def baskets(size):
         text = f"tea,jam\ntea,{form.format('x' * size)}\n"
-        return read(saved(tmp_path, text), layout="baskets", delimiter=",")
+        return read(save_file(tmp_path, text), layout="baskets", delimiter=",")
 
     assert len(baskets(64 * KIB)[1][1]) == 64 * KIB
     with pytest.raises(InputError, match="line 2: a name is longer than 64 KiB"):
@@ -43,7 +43,7 @@ def test_a_name_in_basket_text_may_have_64_kib(tmp_path, form):
 def test_a_cell_under_a_header_may_have_4_mib(tmp_path, form):
     def baskets(size):
         lines = "1,tea\n" * 20_000  # so that the long cell is past the sample
-        return read(saved(tmp_path, f"order_id,item\n{lines}2,{form.format('x' * size)}\n"))
+        return read(save_file(tmp_path, f"order_id,item\n{lines}2,{form.format('x' * size)}\n"))
 
     assert len(baskets(4 * MIB)[1][0]) == 4 * MIB
     with pytest.raises(InputError, match="line 20002: a cell is longer than 4 MiB"):
@@ -53,9 +53,9 @@ def test_a_cell_under_a_header_may_have_4_mib(tmp_path, form):
 def test_a_line_may_have_64_mib(tmp_path):
     def baskets(more):
         line = ("x" * 1023 + ",") * (64 * KIB) + more
-        return read(saved(tmp_path, "tea,jam\n" * 20_000 + f"{line}\ntea\n"), layout="baskets")
+        return read(save_file(tmp_path, "tea,jam\n" * 20_000 + f"{line}\ntea\n"), layout="baskets")
 
-    assert splits.LONGEST_LINE_BYTES == 64 * MIB
+    assert splits.MAX_LINE_BYTES == 64 * MIB
     assert baskets("")[-2:] == [["x" * 1023], ["tea"]]
     with pytest.raises(InputError, match="line 20001: the line is longer than 64 MiB"):
         baskets("x")
@@ -66,24 +66,24 @@ def test_baskets_and_order_lines_are_limited(tmp_path, monkeypatch, text):
     assert prepare.MOST_BASKETS == 2_147_483_647
     for module in ("prepare", "group_orders"):
         monkeypatch.setattr(f"mrtool.readers.{module}.MOST_BASKETS", 3)
-    assert read(saved(tmp_path, text))[0] == ["a", "b"]
+    assert read(save_file(tmp_path, text))[0] == ["a", "b"]
     with pytest.raises(LimitError, match=r"over 3 (baskets|order lines)"):
-        read(saved(tmp_path, text + "2,b\n"))
+        read(save_file(tmp_path, text + "2,b\n"))
 
 
 def test_a_name_may_have_any_character_but_nul(tmp_path):
     names = [f"a{chr(code)}b" for code in range(1, 256) if chr(code) not in '"\r']
     text = "".join(f'tea,"{name}"\n' for name in names)
-    baskets = read(saved(tmp_path, text), layout="baskets", delimiter=",")
+    baskets = read(save_file(tmp_path, text), layout="baskets", delimiter=",")
     assert [basket[1] for basket in baskets] == names
     with pytest.raises(InputError, match="line 20001: a NUL byte"):
-        read(saved(tmp_path, "tea,jam\n" * 20_000 + "a\0b\n"), layout="baskets")
+        read(save_file(tmp_path, "tea,jam\n" * 20_000 + "a\0b\n"), layout="baskets")
     with pytest.raises(InputError, match=r"U\+001F"):
-        read(saved(tmp_path, '["tea", "a\\u001fb"]\n'))
+        read(save_file(tmp_path, '["tea", "a\\u001fb"]\n'))
 
 
 def test_bins_may_be_10_000(tmp_path):
-    path = saved(tmp_path, "age,town\n" + "".join(f"{n}.5,Ely\n" for n in range(20_000)))
+    path = save_file(tmp_path, "age,town\n" + "".join(f"{n}.5,Ely\n" for n in range(20_000)))
     assert len({basket[0] for basket in read(path, bins=10_000)}) == 10_000
     with pytest.raises(UsageError, match="10,000 at most"):
         read(path, bins=10_001)
@@ -97,7 +97,7 @@ def test_memory_may_be_1m():
 
 def test_a_json_array_needs_16_times_its_size_past_2_mib(tmp_path):
     def array(size):
-        return saved(tmp_path, '[["tea"],\n["jam"]' + " " * (size - 18) + "]", "in.json")
+        return save_file(tmp_path, '[["tea"],\n["jam"]' + " " * (size - 18) + "]", "in.json")
 
     assert len(read(array(3 * MIB), memory="16M")) == 2
     with pytest.raises(LimitError, match="must be read whole") as refusal:
@@ -108,7 +108,9 @@ def test_a_json_array_needs_16_times_its_size_past_2_mib(tmp_path):
 
 def test_an_item_may_have_1000_ancestors(tmp_path):
     def itemsets(parents):
-        taxonomy = saved(tmp_path, "item,parent\n" + "".join(f"tea,p{n}\n" for n in range(parents)))
+        taxonomy = save_file(
+            tmp_path, "item,parent\n" + "".join(f"tea,p{n}\n" for n in range(parents))
+        )
         asked = {"min_count": 1, "target": "itemsets", "max_length": 1, "workers": 1}
         return len(mrtool.mine([["tea"]], taxonomy=taxonomy, **asked))
 
@@ -121,8 +123,8 @@ def test_an_item_may_have_1000_ancestors(tmp_path):
 def test_classes_are_limited(tmp_path, most, rows):
     def classes(count):
         text = "size,kind\n" + "".join(f"s{n % 2},k{n % count}\n" for n in range(rows))
-        model = mrtool.train(saved(tmp_path, text), support="50%", confidence="50%", workers=1)
-        return len(model.heading.classes)
+        model = mrtool.train(save_file(tmp_path, text), support="50%", confidence="50%", workers=1)
+        return len(model.schema.classes)
 
     assert classes(most) == most
     with pytest.raises(InputError, match=f"up to {most:,} classes"):
@@ -130,33 +132,36 @@ def test_classes_are_limited(tmp_path, most, rows):
 
 
 def test_rules_may_be_100_000(tmp_path):
-    path = saved(tmp_path, TABLES[0])
+    path = save_file(tmp_path, TABLES[0])
     assert mrtool.train(path, rules=100_000, workers=1).training.rules == 100_000
     with pytest.raises(UsageError, match="100,000 at most"):
         mrtool.train(path, rules=100_001)
 
 
 def test_frequent_ruleitems_are_limited(tmp_path, monkeypatch):
-    path, asked = saved(tmp_path, "a,b,c\nx,y,p\nx,y,p\n"), {"support": "50%", "confidence": "50%"}
-    assert discovery.MOST_RULEITEMS == 50_000_000
-    monkeypatch.setattr(discovery, "MOST_RULEITEMS", 2)
+    path, asked = (
+        save_file(tmp_path, "a,b,c\nx,y,p\nx,y,p\n"),
+        {"support": "50%", "confidence": "50%"},
+    )
+    assert discovery.MAX_RULEITEMS == 50_000_000
+    monkeypatch.setattr(discovery, "MAX_RULEITEMS", 2)
     assert mrtool.train(path, **asked, workers=1).size
-    monkeypatch.setattr(discovery, "MOST_RULEITEMS", 1)
+    monkeypatch.setattr(discovery, "MAX_RULEITEMS", 1)
     with pytest.raises(LimitError, match="--support"):
         mrtool.train(path, **asked, workers=1)
 
 
 def test_a_grid_may_have_10_000_settings(tmp_path, monkeypatch):
-    path, shares = saved(tmp_path, TABLES[0]), [f"{n}/200" for n in range(1, 138)]
+    path, shares = save_file(tmp_path, TABLES[0]), [f"{n}/200" for n in range(1, 138)]
     with pytest.raises(UsageError, match="10,001 settings; give at most 10,000"):
         mrtool.evaluate(path, support=shares, confidence=shares[:73])
-    monkeypatch.setattr(grid, "MOST_CELLS", 2)
+    monkeypatch.setattr(grid, "MAX_GRID_SIZE", 2)
     found = mrtool.evaluate(path, support=shares[:2], confidence="50%", folds=2, workers=1)
     assert 0 <= found.error_rate <= 1
 
 
 def checked(cluster, *jobs):
-    return check_all(cluster_document(cluster), job_documents(list(jobs)), chain=False)
+    return validate_documents(cluster_document(cluster), job_documents(list(jobs)), chain=False)
 
 
 def test_a_cluster_may_have_100_000_nodes():
@@ -176,20 +181,20 @@ def test_jobs_may_have_2_million_tasks():
 
 def test_a_map_may_spill_200_000_times():
     (job,) = checked({"nodes": 1}, JOB)[1].values()
-    assert len(_fillings(job, 200_000 * records_per_spill(job))) == 200_000
+    assert len(_spill_sizes(job, 200_000 * records_per_spill(job))) == 200_000
     with pytest.raises(SpecError, match="over 200,000 times"):
-        _fillings(job, 200_000 * records_per_spill(job) + 1)
+        _spill_sizes(job, 200_000 * records_per_spill(job) + 1)
 
 
 def test_a_sweep_may_have_1000_runs(monkeypatch):
     with pytest.raises(SpecError, match="1,001 runs; give from 1 to 1,000"):
         mrtool_sim.sweep({"nodes": 1}, JOB, {"nodes": list(range(1, 1002))})
-    monkeypatch.setattr(sweeps, "MOST_RUNS", 2)
+    monkeypatch.setattr(sweeps, "MAX_RUNS", 2)
     assert mrtool_sim.sweep({"nodes": 1}, JOB, {"nodes": [1, 2]}).fastest.seconds > 0
 
 
 def test_a_simulator_file_may_have_256_mib(tmp_path):
-    path = saved(tmp_path, b"")
+    path = save_file(tmp_path, b"")
     os.truncate(path, 256 * MIB)
     assert len(load.read_bytes(str(path))) == 256 * MIB
     os.truncate(path, 256 * MIB + 1)
@@ -209,12 +214,12 @@ def test_a_simulator_file_may_be_nested_100_deep():
 
 
 def test_a_history_may_have_1_gib_unzipped(tmp_path, monkeypatch):
-    assert rumen.MOST_UNZIPPED_BYTES == 1024 * MIB
-    monkeypatch.setattr(rumen, "MOST_UNZIPPED_BYTES", MIB)
+    assert rumen.MAX_UNZIPPED_BYTES == 1024 * MIB
+    monkeypatch.setattr(rumen, "MAX_UNZIPPED_BYTES", MIB)
     text = json.dumps(TRACE).encode()
-    assert len(rumen.read_rumen(saved(tmp_path, gzip.compress(text.rjust(MIB))))[1]) == 1
+    assert len(rumen.read_rumen(save_file(tmp_path, gzip.compress(text.rjust(MIB))))[1]) == 1
     with pytest.raises(SpecError, match="over 1 MiB unzipped"):
-        rumen.read_rumen(saved(tmp_path, gzip.compress(text.rjust(MIB + 1))))
+        rumen.read_rumen(save_file(tmp_path, gzip.compress(text.rjust(MIB + 1))))
 
 
 def test_a_zipped_history_is_read_once_so_it_may_be_a_pipe():

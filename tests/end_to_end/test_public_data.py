@@ -8,8 +8,8 @@ import arff
 import pytest
 
 import mrtool
-from tests.readers.test_tables import read_table
 from tests.support.inputs import read
+from tests.support.tables import read_table
 
 FILES = [
     "baskets/groceries.csv",
@@ -135,5 +135,5 @@ def test_real_files_that_are_not_plain_stop_with_advice(cli, shared, name, advic
 
 
 def test_the_cuts_of_iris(shared):
-    features = mrtool.train(shared / "data/uci/iris.arff").heading.features
+    features = mrtool.train(shared / "data/uci/iris.arff").schema.features
     assert [one.cuts for one in features] == [(5.55, 6.15), (2.95, 3.35), (2.45, 4.75), (0.8, 1.75)]

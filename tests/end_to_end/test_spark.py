@@ -8,7 +8,6 @@ import sys
 import time
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.csv
@@ -21,10 +20,11 @@ from mrtool.engine.runners.spark import executor
 from mrtool.engine.storage import remote
 from mrtool.options.query import ALGORITHMS
 from tests.conftest import GROCERIES, ROOT
-from tests.support.clusters import HOST, ON_SPARK, free_port, wait_for_executors
+from tests.support.clusters import HOST, ON_SPARK, free_port, spark_home, wait_for_executors
 
 pytestmark = ON_SPARK
-CUSTOMERS, ORDERS = ROOT / "fixtures/customers.csv", ROOT / "fixtures/orders.csv"
+CUSTOMERS = ROOT / "fixtures/customers.csv"
+ORDERS = ROOT / "fixtures/orders.csv"
 
 
 @pytest.fixture(scope="module")
@@ -35,16 +35,17 @@ def baskets(tmp_path_factory):
 
 
 @pytest.fixture
-def errands_go_out(monkeypatch):
-    monkeypatch.setattr("mrtool.engine.runners.spark.runner._SMALL_ERRAND_BYTES", 0)
+def remote_calls_on_executors(monkeypatch):
+    """Send even the smallest remote calls to an executor."""
+    monkeypatch.setattr("mrtool.engine.runners.spark.runner._MAX_DRIVER_CALL_BYTES", 0)
 
 
-def locally(tmp_path, command, *arguments, **options):
+def local_output(tmp_path, command, *arguments, **options):
     command(*arguments, output=tmp_path / "local.tsv", **options)
     return (tmp_path / "local.tsv").read_bytes()
 
 
-@pytest.mark.usefixtures("errands_go_out")
+@pytest.mark.usefixtures("remote_calls_on_executors")
 @pytest.mark.parametrize(
     "options",
     [
@@ -57,37 +58,45 @@ def test_mining_gives_the_same_bytes(spark, tmp_path, baskets, options):
     options = {"support": "1%", "max_length": 3, "split_size": "700K"} | options
     events = []
     mrtool.mine(baskets, **options, runner=spark, output=tmp_path / "a", listeners=[events.append])
-    assert (tmp_path / "a").read_bytes() == locally(tmp_path, mrtool.mine, baskets, **options)
+    assert (tmp_path / "a").read_bytes() == local_output(tmp_path, mrtool.mine, baskets, **options)
     assert {one.runner for one in events if isinstance(one, JobFinished)} == {"spark"}
 
 
 def test_the_events_and_counters_are_those_of_the_local_runner(spark, baskets):
-    def logged(**options):
+    def events_and_counters(**options):
         events = []
-        ask = {"support": "2%", "algorithm": "mrapriori", "max_length": 2, "target": "itemsets"}
-        mrtool.mine(baskets, **ask, split_size="1M", listeners=[events.append], **options)
+        query = {"support": "2%", "algorithm": "mrapriori", "max_length": 2, "target": "itemsets"}
+        mrtool.mine(baskets, **query, split_size="1M", listeners=[events.append], **options)
         kinds = Counter(type(one).__name__ for one in events)
         del kinds["TaskProgressed"], kinds["ClusterJoined"]
         return kinds, [(one.name, one.counters) for one in events if isinstance(one, JobFinished)]
 
-    assert logged(runner="spark", memory="1G") == logged(memory="1G", workers=1)
+    assert events_and_counters(runner="spark", memory="1G") == events_and_counters(
+        memory="1G", workers=1
+    )
 
 
 def test_neither_data_nor_results_pass_through_the_driver(spark, bucket, tmp_path, monkeypatch):
     mrtool.generate(tmp_path / "in.dat", baskets=300_000, items=400, patterns=300)
-    source, moved = bucket.put("in.dat", (tmp_path / "in.dat").read_bytes()), Counter()
-    read, publish = remote._ReadAhead.read, remote._Upload.publish
-    monkeypatch.setattr(
-        remote._ReadAhead,
-        "read",
-        lambda *given: moved.update(read=len(data := read(*given))) or data,
-    )
-    monkeypatch.setattr(
-        remote._Upload, "publish", lambda own: moved.update(wrote=own.file.tell()) or publish(own)
-    )
+    source = bucket.put("in.dat", (tmp_path / "in.dat").read_bytes())
+    moved = Counter()
+    read = remote._ReadAheadFile.read
+    commit = remote._S3Upload.commit
+
+    def counted_read(file, size=-1):
+        data = read(file, size)
+        moved["read"] += len(data)
+        return data
+
+    def counted_commit(upload):
+        moved["written"] += upload.file.tell()
+        commit(upload)
+
+    monkeypatch.setattr(remote._ReadAheadFile, "read", counted_read)
+    monkeypatch.setattr(remote._S3Upload, "commit", counted_commit)
     mrtool.init(source, bucket / "shop.mrt", runner=spark)
     mrtool.mine(bucket / "shop.mrt", support="0.2%", output=bucket / "rules.tsv", runner=spark)
-    expected = locally(tmp_path, mrtool.mine, tmp_path / "in.dat", support="0.2%")
+    expected = local_output(tmp_path, mrtool.mine, tmp_path / "in.dat", support="0.2%")
     assert bucket.get("rules.tsv") == expected
     assert min(len(expected), len(bucket.get("in.dat"))) > 10_000_000
     assert 0 < moved.total() < 2_000_000
@@ -98,16 +107,17 @@ def test_neither_data_nor_results_pass_through_the_driver(spark, bucket, tmp_pat
     }
 
 
-@pytest.mark.usefixtures("errands_go_out")
+@pytest.mark.usefixtures("remote_calls_on_executors")
 def test_a_classifier_trains_and_predicts_on_shared_storage(spark, bucket, tmp_path, monkeypatch):
-    monkeypatch.setattr("mrtool.classifier.learners.mrmcar.learner.MOST_SCOUTED_ROWS", 300)
-    source, ask = bucket.put("in.csv", CUSTOMERS.read_bytes()), {"label": "left", "max_length": 2}
-    mrtool.train(source, bucket / "model.json", **ask, runner=spark)
-    model = mrtool.train(CUSTOMERS, tmp_path / "model.json", **ask)
+    monkeypatch.setattr("mrtool.classifier.learners.mrmcar.learner.MAX_SEARCH_ROWS", 300)
+    source = bucket.put("in.csv", CUSTOMERS.read_bytes())
+    query = {"label": "left", "max_length": 2}
+    mrtool.train(source, bucket / "model.json", **query, runner=spark)
+    model = mrtool.train(CUSTOMERS, tmp_path / "model.json", **query)
     assert bucket.get("model.json") == (tmp_path / "model.json").read_bytes()
     mrtool.predict(bucket / "model.json", source, output=bucket / "out.tsv/", runner=spark)
     assert bucket.files()[2:] == ["out.tsv/_SUCCESS", "out.tsv/part-00000.tsv"]
-    expected = locally(tmp_path, mrtool.predict, model, CUSTOMERS)
+    expected = local_output(tmp_path, mrtool.predict, model, CUSTOMERS)
     assert bucket.get("out.tsv/part-00000.tsv") == expected
 
 
@@ -148,14 +158,14 @@ def test_a_fault_in_the_input_names_its_line(spark, bucket):
 def test_executors_that_lack_something_say_what(spark, monkeypatch):
     splits = [BatchSplit(pa.record_batch({"n": [1]}))]
     lacks = {
-        "has another mrtool": executor.Needs("other"),
-        "cannot see /nowhere; give --scratch": executor.Needs(
+        "has another mrtool": executor.ExecutorRequirements("other"),
+        "cannot see /nowhere; give --scratch": executor.ExecutorRequirements(
             executor.source_digest(), "/nowhere/a"
         ),
     }
-    for message, needs in lacks.items():
+    for message, requirements in lacks.items():
         with SparkRunner(spark) as runner:
-            runner._needs = needs
+            runner._requirements = requirements
             with pytest.raises(mrtool.UsageError, match=message):
                 runner.run(Job(), splits)
     monkeypatch.setattr(spark.sparkContext, "pythonExec", "/nowhere/python")
@@ -166,11 +176,12 @@ def test_executors_that_lack_something_say_what(spark, monkeypatch):
 
 
 @dataclass
-class Held(Job):
+class Gated(Job):
     """Its reducers wait until a file exists."""
 
     gate: str
-    key, reducers = ("n",), 4
+    key = ("n",)
+    reducers = 4
 
     def reduce(self, groups, task):
         while not os.path.exists(self.gate):
@@ -178,7 +189,7 @@ class Held(Job):
         return super().reduce(groups, task)
 
 
-class Pooled(Job):
+class ReportSchedulerPool(Job):
     def map(self, batches, task):
         from pyspark import TaskContext
 
@@ -187,11 +198,14 @@ class Pooled(Job):
 
 
 def test_jobs_have_the_local_properties_of_their_caller(spark):
-    context, splits = spark.sparkContext, [BatchSplit(pa.record_batch({"n": [1]}))]
+    context = spark.sparkContext
+    splits = [BatchSplit(pa.record_batch({"n": [1]}))]
     context.setLocalProperty("spark.scheduler.pool", "night")
     try:
         with SparkRunner(spark) as runner:
-            assert runner.run(Pooled(), splits).table()["pool"].to_pylist() == ["night"]
+            assert runner.run(ReportSchedulerPool(), splits).table()["pool"].to_pylist() == [
+                "night"
+            ]
         assert context.getLocalProperty("spark.jobGroup.id") is None
     finally:
         context.setLocalProperty("spark.scheduler.pool", None)
@@ -205,7 +219,9 @@ def test_an_executor_that_is_killed_with_its_map_output_changes_nothing(
     spark, standalone, tmp_path
 ):
     wait_for_executors(spark)
-    victim, gate, events = executors_of(standalone[1])[0], tmp_path / "gate", []
+    victim = executors_of(standalone.worker)[0]
+    gate = tmp_path / "gate"
+    events = []
 
     def kill(event):
         events.append(event)
@@ -217,7 +233,7 @@ def test_an_executor_that_is_killed_with_its_map_output_changes_nothing(
 
     splits = [BatchSplit(pa.record_batch({"n": range(at, 4000, 8)})) for at in range(8)]
     with SparkRunner(spark, [kill]) as runner:
-        result = runner.run(Held(str(gate)), splits)
+        result = runner.run(Gated(str(gate)), splits)
         assert sorted(result.table()["n"].to_pylist()) == list(range(4000))
     assert any(isinstance(one, TaskFailed) and "was lost" in one.cause for one in events)
     assert result.counters["MAP_INPUT_RECORDS"] == result.counters["REDUCE_OUTPUT_RECORDS"] == 4000
@@ -226,23 +242,27 @@ def test_an_executor_that_is_killed_with_its_map_output_changes_nothing(
 
 def test_mining_survives_a_killed_executor(spark, standalone, tmp_path, baskets):
     wait_for_executors(spark)
-    victims = executors_of(standalone[1])[:1]
+    victims = executors_of(standalone.worker)[:1]
 
     def kill(event):
         if isinstance(event, TaskFinished) and event.job == "to_items_2" and victims:
             victims.pop().kill()
 
-    ask = {"support": "1%", "algorithm": "mrapriori", "max_length": 2, "split_size": "300K"}
-    mrtool.mine(baskets, **ask, runner=spark, output=tmp_path / "out.tsv", listeners=[kill])
+    query = {"support": "1%", "algorithm": "mrapriori", "max_length": 2, "split_size": "300K"}
+    mrtool.mine(baskets, **query, runner=spark, output=tmp_path / "out.tsv", listeners=[kill])
     assert not victims
-    assert (tmp_path / "out.tsv").read_bytes() == locally(tmp_path, mrtool.mine, baskets, **ask)
+    assert (tmp_path / "out.tsv").read_bytes() == local_output(
+        tmp_path, mrtool.mine, baskets, **query
+    )
     wait_for_executors(spark)
 
 
 def test_the_command_starts_and_stops_a_session_of_its_own(cli, tmp_path):
-    ask = ["mine", ORDERS, "--support", "2%"]
-    done = cli(*ask, "--runner", "spark", "--spark-conf", "spark.app.name=a=b", "--events", "log")
-    local = cli(*ask)
+    command = ["mine", ORDERS, "--support", "2%"]
+    done = cli(
+        *command, "--runner", "spark", "--spark-conf", "spark.app.name=a=b", "--events", "log"
+    )
+    local = cli(*command)
     assert done.stdout == local.stdout
     assert done.stderr.splitlines()[1:] == local.stderr.splitlines()
     events = list(map(json.loads, (tmp_path / "log").read_text().splitlines()))
@@ -251,17 +271,17 @@ def test_the_command_starts_and_stops_a_session_of_its_own(cli, tmp_path):
 
 def test_it_runs_under_spark_submit(cli, tmp_path):
     (tmp_path / "submit.py").write_text("from mrtool.cli.main import main; main()")
-    ask = ["mine", GROCERIES, "--support", "2%"]
-    submit = [Path(sys.executable).with_name("spark-submit"), "--master", "local[1]", "submit.py"]
+    command = ["mine", GROCERIES, "--support", "2%"]
+    submit = [spark_home() / "bin/spark-submit", "--master", "local[1]", "submit.py"]
     done = subprocess.run(
-        [*submit, *ask, "--runner", "spark", "-o", "out.tsv"],
+        [*submit, *command, "--runner", "spark", "-o", "out.tsv"],
         cwd=tmp_path,
         env=os.environ | {"PYSPARK_PYTHON": sys.executable},
         capture_output=True,
         check=True,
     )
     assert b"Running on Spark at local[1]" in done.stdout
-    assert (tmp_path / "out.tsv").read_bytes() == cli(*ask).stdout
+    assert (tmp_path / "out.tsv").read_bytes() == cli(*command).stdout
 
 
 def test_what_is_missing_gets_one_line(cli, tmp_path):

@@ -1,43 +1,15 @@
-"""URIs, on the local runner."""
+"""The commands read and write URIs on the local runner."""
 
-import gc
 import gzip
-import random
 
 import pytest
 
 import mrtool
-from mrtool.engine.storage.files import FileSystem
 from tests.conftest import GROCERIES, ROOT
 from tests.support.clusters import ON_SPARK
 
 pytestmark = ON_SPARK  # to share the server
-ASK = {"support": "2%", "workers": 1}
-
-
-def test_reading_at_random_gives_the_bytes(bucket):
-    generator = random.Random(0)
-    content = generator.randbytes(700_000)
-    with FileSystem().open(bucket.put("a b%20#.gz", content)) as file:
-        assert file.size() == len(content)
-        for _ in range(200):
-            at = file.seek(generator.randrange(10**6)) if generator.random() < 0.2 else file.tell()
-            size = generator.choice([0, 1, 5000, 90_000])
-            assert file.read(size) == content[at : at + size]
-
-
-def test_a_file_that_fails_half_way_never_appears(bucket):
-    bucket.put("out", b"precious")
-
-    def write():
-        with FileSystem().whole(bucket / "out") as file:
-            file.write(b"half")
-            raise KeyError
-
-    with pytest.raises(KeyError):
-        write()
-    gc.collect()
-    assert (bucket.files(), bucket.get("out")) == (["out"], b"precious")
+OPTIONS = {"support": "2%", "workers": 1}
 
 
 def test_the_command_reads_and_writes_uris(cli, bucket):
@@ -57,8 +29,8 @@ def test_a_dataset_is_replaced_and_grows_and_leaves_nothing_stale(bucket):
     mrtool.init([["old"]], bucket / "shop.mrt")
     mrtool.init(GROCERIES, bucket / "shop.mrt")
     mrtool.init(GROCERIES, bucket / "shop.mrt/", append=True)
-    twice = mrtool.mine([GROCERIES, GROCERIES], **ASK)
-    assert list(mrtool.mine(bucket / "shop.mrt", **ASK)) == list(twice)
+    twice = mrtool.mine([GROCERIES, GROCERIES], **OPTIONS)
+    assert list(mrtool.mine(bucket / "shop.mrt", **OPTIONS)) == list(twice)
     manifest = bucket.get("shop.mrt/mrtool-dataset.json").decode()
     assert len(bucket.files()) == 1 + manifest.count('"file"')
 
@@ -72,7 +44,7 @@ def test_of_two_runs_that_add_at_once_the_later_gives_way(bucket):
     with pytest.raises(mrtool.MrtoolError, match=r"another run has changed|damaged"):
         mrtool.init(meanwhile(), bucket / "d", append=True)
     found = mrtool.mine(bucket / "d", min_count=1, target="itemsets")
-    assert sorted(one["items"] for one in found) == [["first"], ["other"]]
+    assert sorted(itemset["items"] for itemset in found) == [["first"], ["other"]]
 
 
 def test_a_model_is_kept_at_a_uri(bucket):
@@ -84,9 +56,9 @@ def test_a_model_is_kept_at_a_uri(bucket):
 @pytest.mark.parametrize("scheme", ["", "file://"])
 def test_a_folder_gets_whole_files_as_parts(tmp_path, monkeypatch, scheme):
     monkeypatch.setattr("mrtool.output.delivery._PART_BYTES", 1)
-    ask = {"min_count": 3, "target": "itemsets", "algorithm": "apriori", "workers": 1}
-    mrtool.mine(GROCERIES, **ask, output=tmp_path / "all.csv")
-    mrtool.mine(f"{scheme}{GROCERIES}", **ask, output=f"{scheme}{tmp_path}/sets.csv/")
+    options = {"min_count": 3, "target": "itemsets", "algorithm": "apriori", "workers": 1}
+    mrtool.mine(GROCERIES, **options, output=tmp_path / "all.csv")
+    mrtool.mine(f"{scheme}{GROCERIES}", **options, output=f"{scheme}{tmp_path}/sets.csv/")
     done, *parts = sorted((tmp_path / "sets.csv").iterdir())
     header, *rows = (tmp_path / "all.csv").read_text().splitlines()
     texts = [part.read_text().splitlines() for part in parts]
@@ -94,7 +66,7 @@ def test_a_folder_gets_whole_files_as_parts(tmp_path, monkeypatch, scheme):
     assert {text[0] for text in texts} == {header}
     assert [row for text in texts for row in text[1:]] == rows
     with pytest.raises(mrtool.UsageError, match="is not empty"):
-        mrtool.mine(GROCERIES, **ask, output=f"{scheme}{tmp_path}/sets.csv/")
+        mrtool.mine(GROCERIES, **options, output=f"{scheme}{tmp_path}/sets.csv/")
 
 
 def test_mistakes_get_one_line(bucket):
@@ -115,5 +87,6 @@ def test_mistakes_get_one_line(bucket):
     for message, mistake in mistakes.items():
         with pytest.raises((mrtool.UsageError, mrtool.InputError), match=message) as raised:
             mistake()
-        assert not {"\n", "hunter2"} & {*str(raised.value), *str(raised.value).split(":")}
+        assert "\n" not in str(raised.value)
+        assert "hunter2" not in str(raised.value)
     assert bucket.files() == ["in/a.txt", "kept/notes.txt"]

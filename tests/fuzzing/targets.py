@@ -184,7 +184,7 @@ def _recommend():
 
 def _view_rules():
     shelf = load("rules")
-    shelf.take(shelf.chosen(shelf.first_choice(None)))
+    shelf.take(shelf.matching_rows(shelf.initial_view(None)))
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Choosing a support, estimating, and advice after an empty result."""
+"""Choosing a support, and advice after an empty result."""
 
 import json
 import re
@@ -6,9 +6,8 @@ import re
 import pytest
 
 import mrtool
-from mrtool.mining.auto_support import SupportChosen
+from mrtool.mining.events import SupportChosen
 from tests.conftest import GROCERIES
-from tests.support import oracle
 from tests.support.oracle import random_baskets
 
 
@@ -26,7 +25,8 @@ from tests.support.oracle import random_baskets
 )
 @pytest.mark.parametrize("seed", [1, 4])
 def test_the_chosen_count_is_the_highest_that_gives_enough(seed, options):
-    baskets, wanted = random_baskets(seed, 2500, 40), options.get("top", 1000)
+    baskets = random_baskets(seed, 2500, 40)
+    wanted = options.get("top", 1000)
     result = mrtool.mine(baskets, **options)
     assert list(result) == list(mrtool.mine(baskets, **options, min_count=result.min_count))
     assert mrtool.mine(baskets, **options, min_count=result.min_count + 1).found < wanted
@@ -62,43 +62,9 @@ def test_an_empty_result_says_what_would_give_some(cli):
     assert "gave none" in cli("mine", "-", stdin=b"a\nb\n").stderr
 
 
-def test_an_estimate_of_a_small_input_is_exact():
-    baskets = random_baskets(1, 300, 12, 5)
-    rungs = mrtool.estimate(baskets)
-    assert len(rungs) > 6
-    for rung in rungs:
-        expected = (
-            len(oracle.itemsets(baskets, rung.min_count)),
-            len(oracle.rules(baskets, rung.min_count, 0.5)),
-        )
-        assert (rung.itemsets, rung.results, rung.quality) == (*expected, "exact")
-
-
-def test_an_estimate_from_a_sample_is_within_2x_or_says_that_it_is_not(tmp_path, monkeypatch):
-    monkeypatch.setattr("mrtool.mining.estimate._MOST_BASKETS", 6000)
-    mrtool.generate(tmp_path / "in.dat", baskets=40_000, items=300, patterns=200, basket_length=6)
-    rungs = mrtool.estimate(tmp_path / "in.dat", target="itemsets")
-    good = [rung for rung in rungs if rung.quality == "good"]
-    assert len(good) >= 3
-    assert rungs[-1].quality == "rough"
-    for rung in good:
-        truth = len(mrtool.mine(tmp_path / "in.dat", target="itemsets", min_count=rung.min_count))
-        assert truth / 2 <= rung.itemsets <= 2 * truth
-
-
-def test_the_ladder_in_each_format(cli):
-    ask = ["mine", "-", "--estimate", "--format"]
-    baskets = b"a b\na b c\n" + b"a\n" * 8
-    rows = json.loads(cli(*ask, "json", stdin=baskets).stdout)
-    assert rows[-1] == {
-        "support": 0.2,
-        "min_count": 2,
-        "itemsets": 3,
-        "rules": 1,
-        "quality": "exact",
-    }
-    assert cli(*ask, "csv", stdin=baskets).stdout.splitlines()[-1] == b"0.2,2,3,1,exact"
-    assert (
-        cli(*ask, "table", stdin=baskets).stdout.splitlines()[-1].split()
-        == b"20% 2 3 1 exact".split()
-    )
+def test_advice_that_was_found_by_bisection_can_be_logged(tmp_path):
+    log = tmp_path / "events.jsonl"
+    mrtool.mine([["a", "b"], ["a", "b"], ["a"]], target="maximal", min_count=10, events=log)
+    events = [json.loads(line) for line in log.read_text().splitlines()]
+    (advice,) = [event for event in events if event["event"] == "thresholds_advised"]
+    assert advice["min_count"] == 3

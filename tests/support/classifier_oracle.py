@@ -1,125 +1,99 @@
-"""The thesis's classifier and Fayyad and Irani's cuts, as plainly as they can be written."""
+"""The thesis's classifier and Fayyad and Irani's cut points, as plainly as they can be written."""
 
 import itertools
 import math
-import random
 from collections import Counter, defaultdict
 from fractions import Fraction
 
-from mrtool.classifier.model_file import describe
-from tests.support.inputs import as_csv, saved
+from mrtool.classifier.model_file import model_to_dict
 
 
 def entropy(labels):
     return -sum(n / len(labels) * math.log2(n / len(labels)) for n in Counter(labels).values())
 
 
-def cuts_of(pairs):
+def mdl_cuts(pairs):
+    """Return the ascending cut points for some pairs of a value and a label."""
     pairs = sorted(pairs)
-    labels, size = [label for _, label in pairs], len(pairs)
+    labels = [label for _, label in pairs]
+    size = len(pairs)
     places = [at for at in range(1, size) if pairs[at - 1][0] < pairs[at][0]]
     if not places:
         return []
 
-    def spread(at):
+    def mean_entropy(at):
         return (at * entropy(labels[:at]) + (size - at) * entropy(labels[at:])) / size
 
-    at = min(places, key=lambda at: round(spread(at), 10))
+    at = min(places, key=lambda at: round(mean_entropy(at), 10))
     k, k1, k2 = (len(set(some)) for some in (labels, labels[:at], labels[at:]))
     cost = math.log2(size - 1) + math.log2(3**k - 2) - k * entropy(labels)
     cost += k1 * entropy(labels[:at]) + k2 * entropy(labels[at:])
-    if entropy(labels) - spread(at) <= cost / size:
+    if entropy(labels) - mean_entropy(at) <= cost / size:
         return []
-    return [*cuts_of(pairs[:at]), (pairs[at - 1][0] + pairs[at][0]) / 2, *cuts_of(pairs[at:])]
-
-
-def commonest(counts, totals):
-    return min(counts, key=lambda label: (-counts[label], -totals[label], label))
+    return [*mdl_cuts(pairs[:at]), (pairs[at - 1][0] + pairs[at][0]) / 2, *mdl_cuts(pairs[at:])]
 
 
 def mrmcar(rows, support, confidence, rank="conf-supp-ratt", match="exact", max_length=None):
-    """(body, label, counts) for each rule and then the default. A row ends in its label."""
-    totals, matched = Counter(row[-1] for row in rows), defaultdict(Counter)
-    held = [[(at, cell) for at, cell in enumerate(row[:-1]) if cell] for row in rows]
-    for items, row in zip(held, rows, strict=True):
-        for size in range(1, (max_length or len(items)) + 1):
-            for body in itertools.combinations(items, size):
-                matched[body][row[-1]] += 1
+    """Return (antecedent, label, counts) for each rule and then the default.
 
-    def merit(body):
-        hits, total = max(matched[body].values()), matched[body].total()
-        keys = {"conf": -Fraction(hits, total), "supp": -hits, "att": -len(body), "ratt": len(body)}
-        return [keys[name] for name in rank.split("-")], body
+    A row ends in its label. An antecedent is a tuple of pairs of a column's position and a value.
+    """
+    class_counts = Counter(row[-1] for row in rows)
+    row_items = [[(at, cell) for at, cell in enumerate(row[:-1]) if cell] for row in rows]
+    matched = defaultdict(Counter)
+    for items, row in zip(row_items, rows, strict=True):
+        for length in range(1, (max_length or len(items)) + 1):
+            for antecedent in itertools.combinations(items, length):
+                matched[antecedent][row[-1]] += 1
 
-    ranked = [
-        body
-        for body in sorted(matched, key=merit)
-        if max(matched[body].values())
-        >= max(support * len(rows), confidence * matched[body].total())
-    ]
-    won = defaultdict(Counter)
-    for items, row in zip(held, rows, strict=True):
-        rules = (body for body in ranked if set(body) <= set(items))
+    def commonest(counts):
+        return min(counts, key=lambda label: (-counts[label], -class_counts[label], label))
+
+    def is_rule(antecedent):
+        counts = matched[antecedent]
+        return max(counts.values()) >= max(support * len(rows), confidence * counts.total())
+
+    def rank_key(antecedent):
+        support_count = max(matched[antecedent].values())
+        keys = {
+            "conf": -Fraction(support_count, matched[antecedent].total()),
+            "supp": -support_count,
+            "att": -len(antecedent),
+            "ratt": len(antecedent),
+        }
+        return [keys[name] for name in rank.split("-")], antecedent
+
+    ranked = sorted(filter(is_rule, matched), key=rank_key)
+    covered = defaultdict(Counter)
+    for items, row in zip(row_items, rows, strict=True):
+        rules = (rule for rule in ranked if set(rule) <= set(items))
         if match == "exact":
-            rules = (body for body in rules if commonest(matched[body], totals) == row[-1])
-        won[next(rules, ())][row[-1]] += 1
-    found = [(body, (matched if match == "exact" else won)[body]) for body in ranked if body in won]
-    found.append(((), won[()] or totals))
-    return [(body, commonest(counts, totals), dict(counts)) for body, counts in found]
+            rules = (rule for rule in rules if commonest(matched[rule]) == row[-1])
+        covered[next(rules, ())][row[-1]] += 1
+    rule_counts = matched if match == "exact" else covered
+    kept = [(rule, rule_counts[rule]) for rule in ranked if rule in covered]
+    kept.append(((), covered[()] or class_counts))
+    return [(rule, commonest(counts), dict(counts)) for rule, counts in kept]
 
 
 def rules_of(model):
-    """A model of nominal columns c0, c1 and so on, in the form that `mrmcar` gives."""
-    described = describe(model)
-    return [
-        (
-            tuple((int(test["column"][1:]), test["is"]) for test in rule.get("if", ())),
-            rule["label"],
-            rule["counts"],
-        )
-        for rule in [*described["rules"], described["default"]]
-    ]
+    """Return a model of nominal columns c0, c1 and so on, in the form that `mrmcar` gives."""
+    document = model_to_dict(model)
+    rules = []
+    for rule in [*document["rules"], document["default"]]:
+        antecedent = tuple((int(one["column"][1:]), one["is"]) for one in rule.get("if", ()))
+        rules.append((antecedent, rule["label"], rule["counts"]))
+    return rules
 
 
-def holds(test, row):
-    cell = row[test["column"]]
-    if cell in ("", None) or "missing" in test:
-        return cell in ("", None) and "missing" in test
-    if "is" in test:
-        return cell == test["is"]
-    return test.get("above", -math.inf) < float(cell) <= test.get("at_most", math.inf)
-
-
-def nominal_rows(seed, rows=None):
-    """Noisy rows with gaps, whose label depends on the first two columns."""
-    generator = random.Random(seed)
-    sizes = [generator.randint(2, 4) for _ in range(generator.randint(2, 6))]
-    classes, found = "pqrs"[: generator.randint(2, 4)], []
-    for _ in range(rows or generator.choice([8, 40, 200])):
-        codes = [generator.randrange(size) for size in sizes]
-        is_noise = generator.random() < 0.25
-        label = generator.choice(classes) if is_noise else classes[sum(codes[:2]) % len(classes)]
-        found.append([*("abcd"[code] * (generator.random() > 0.05) for code in codes), label])
-    return found
-
-
-def mixed_rows(seed, rows):
-    """Dicts with numbers, names and gaps, whose label is nearly a function of them."""
-    generator, found = random.Random(seed), []
-    for _ in range(rows):
-        age, plan = generator.randint(18, 80), generator.choice(["basic", "plus", "max"])
-        spend = round(generator.gauss(50, 20), 1) if generator.random() > 0.1 else None
-        label = (
-            "stays" if age > 50 or plan == "max" else "leaves" if (spend or 0) < 60 else "pauses"
-        )
-        label = label if generator.random() > 0.05 else "leaves"
-        found.append({"age": age, "plan": plan, "spend": spend, "fate": label})
-    return found
-
-
-def table_file(folder, rows, name="table.csv"):
-    if isinstance(rows[0], dict):
-        lines = [list(rows[0]), *(row.values() for row in rows)]
-    else:
-        lines = [[f"c{n}" for n in range(len(rows[0]))], *rows]
-    return saved(folder, as_csv(lines), name)
+def meets(condition, row):
+    """Tell whether a dict meets a condition of a model's file."""
+    cell = row[condition["column"]]
+    is_missing = cell in ("", None)
+    if "missing" in condition:
+        return is_missing
+    if is_missing:
+        return False
+    if "is" in condition:
+        return cell == condition["is"]
+    return condition.get("above", -math.inf) < float(cell) <= condition.get("at_most", math.inf)

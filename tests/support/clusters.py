@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 import pytest
@@ -21,6 +22,7 @@ def free_port():
 
 @contextmanager
 def serving(command, port, log, **options):
+    """Start a server, wait until it listens, and kill it with its children after the block."""
     with open(log, "ab") as file:
         process = psutil.Popen(list(map(str, command)), stdout=file, stderr=file, **options)
     try:
@@ -31,16 +33,17 @@ def serving(command, port, log, **options):
             time.sleep(0.05)
         yield process
     finally:
-        for one in [*process.children(recursive=True), process]:
+        for member in [*process.children(recursive=True), process]:
             with suppress(psutil.NoSuchProcess):
-                one.kill()
+                member.kill()
         process.wait()
 
 
 @pytest.fixture(scope="session")
 def s3_environment(tmp_path_factory):
-    """What a process needs to reach the server, and nothing but it."""
-    port, log = free_port(), tmp_path_factory.mktemp("s3") / "log"
+    """Start the S3 server, and set the variables with which a process reaches it and no other."""
+    port = free_port()
+    log = tmp_path_factory.mktemp("s3") / "log"
     environment = {
         "AWS_ENDPOINT_URL": f"http://{HOST}:{port}",
         "AWS_ACCESS_KEY_ID": "test",
@@ -56,12 +59,13 @@ def s3_environment(tmp_path_factory):
 
 
 class Bucket:
-    """Reached through another client than the one that is being tested."""
+    """A new bucket, reached through boto3 so as not to rely on the client under test."""
 
     def __init__(self):
         import boto3
 
-        self.client, self.name = boto3.client("s3"), f"b{os.urandom(4).hex()}"
+        self.client = boto3.client("s3")
+        self.name = f"b{os.urandom(4).hex()}"
         self.client.create_bucket(Bucket=self.name)
 
     def __truediv__(self, key):
@@ -76,7 +80,7 @@ class Bucket:
 
     def files(self):
         listed = self.client.list_objects_v2(Bucket=self.name).get("Contents", [])
-        return [one["Key"] for one in listed if not one["Key"].endswith("/")]
+        return [entry["Key"] for entry in listed if not entry["Key"].endswith("/")]
 
 
 @pytest.fixture
@@ -86,12 +90,22 @@ def bucket(s3_environment):
     bucket.client.close()
 
 
-@pytest.fixture(scope="session")
-def standalone(tmp_path_factory, s3_environment):
-    """The master's URL, and the process of a worker with two cores."""
+def spark_home():
     import pyspark
 
-    folder, home = tmp_path_factory.mktemp("cluster"), Path(pyspark.__file__).parent
+    return Path(pyspark.__file__).parent
+
+
+class StandaloneCluster(NamedTuple):
+    master_url: str
+    worker: psutil.Popen
+
+
+@pytest.fixture(scope="session")
+def standalone(tmp_path_factory, s3_environment):
+    """Start a master, and a worker with two cores."""
+    folder = tmp_path_factory.mktemp("cluster")
+    home = spark_home()
     environment = os.environ | {
         "SPARK_HOME": str(home),
         "SPARK_LOCAL_IP": HOST,
@@ -103,19 +117,22 @@ def standalone(tmp_path_factory, s3_environment):
     with ExitStack() as stack:
 
         def start(name, *arguments):
-            port, program = free_port(), f"org.apache.spark.deploy.{name.lower()}.{name}"
+            port = free_port()
+            program = f"org.apache.spark.deploy.{name.lower()}.{name}"
             command = [home / "bin/spark-class", program, "-h", HOST, "-p", port, "--webui-port", 0]
             server = serving([*command, *arguments], port, folder / "log", env=environment)
             return port, stack.enter_context(server)
 
-        master = f"spark://{HOST}:{start('Master')[0]}"
-        yield master, start("Worker", "-c", 2, "-m", "4G", "-d", folder / "work", master)[1]
+        master_port, _ = start("Master")
+        master_url = f"spark://{HOST}:{master_port}"
+        _, worker = start("Worker", "-c", 2, "-m", "4G", "-d", folder / "work", master_url)
+        yield StandaloneCluster(master_url, worker)
 
 
 @pytest.fixture(scope="session")
 def spark(standalone):
-    """A session with two executor processes."""
-    from mrtool.engine.runners.spark.session import Request, session_for
+    """Start a session with two executor processes."""
+    from mrtool.engine.runners.spark.session import SessionRequest, session_for
 
     quick_start = "-XX:TieredStopAtLevel=1"
     conf = {
@@ -129,12 +146,13 @@ def spark(standalone):
         "spark.task.maxFailures": "3",
         "spark.ui.enabled": "false",
     }
-    with session_for(Request(standalone[0], conf, timeout_seconds=120)) as session:
+    with session_for(SessionRequest(standalone.master_url, conf, timeout_seconds=120)) as session:
         wait_for_executors(session)
         yield session
 
 
 def wait_for_executors(session):
+    """Wait until both executors have joined. PySpark 4.0 has no public way to count them."""
     deadline = time.monotonic() + 120
     while session.sparkContext._jsc.sc().getExecutorIds().size() < 2:
         assert time.monotonic() < deadline

@@ -1,7 +1,19 @@
-"""Cutting numeric columns by Fayyad and Irani's method, and at quantiles.
+"""Cut points for numeric features: by Fayyad-Irani MDL discretization, and at quantiles.
 
-Both read entries (column, value, label, count) in that order, a chunk at a time, so a column may
-be larger than memory. One pass over the entries finds the best cut of every open interval.
+Fayyad and Irani cut an interval where the class entropy of its two sides is least, keep the cut if
+it passes their minimum description length (MDL) criterion, and do the same on each side.
+
+>>> from mrtool.classifier.data.rows import InMemoryRows
+>>> from mrtool.classifier.data.schema import Feature
+>>> ages, labels = np.array([[21.0, 25, 28, 30, 40, 44, 52, 60]]), np.repeat(np.int32([0, 1]), 4)
+>>> rows = InMemoryRows(Block(ages, np.empty((0, 8)), labels), memory_bytes=1 << 20)
+>>> find_cuts(rows, FeatureSchema((Feature("age", None),), "buys", ("no", "yes"))).mdl
+[[35.0]]
+
+Both methods read a stream of entries (column, value, label, count), sorted in that order. They read
+it a chunk at a time, so a column may be larger than memory. The recursion goes breadth first: one
+pass over the stream finds the best cut of every open interval of every column. In this module a
+column is a position among the numeric features.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -13,152 +25,232 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mrtool.classifier.data.rows import Block, Reader, StoredRows, TrainingRows
+from mrtool.classifier.data.rows import Block, BlockReader, StoredRows, TrainingRows
 from mrtool.classifier.data.schema import FeatureSchema
-from mrtool.classifier.kernels.discretize import Best, Scan, ValueCounts, scan_cuts
-from mrtool.dataset.discretize import CutJob, distinct_values, flipped
+from mrtool.classifier.kernels.discretize import BestCuts, IntervalScans, ValueCounts, scan_cuts
+from mrtool.dataset.discretize import CutPointJob, distinct_values, flip_negative_bits
 from mrtool.engine import Groups, Task
 from mrtool.engine.arrays import batch_of, offsets_of, to_numpy
 from mrtool.engine.parts import PartWriter
 from mrtool.jit import Floats, Ints, Longs
 
 QUANTILES = 16
-_Chunks: TypeAlias = Callable[[], Iterable[pa.RecordBatch]]
-_Found: TypeAlias = Iterator[tuple[NDArray[Any], Floats, Floats]]
-"""Columns, with the values below and above a cut in each."""
+_EntryStream: TypeAlias = Callable[[], Iterable[pa.RecordBatch]]
+"""Each call starts a new pass over the entries."""
 
 
-class Cuts(NamedTuple):
-    """For each numeric column."""
+class CutPoints(NamedTuple):
+    """Two choices of ascending cut points for each numeric feature."""
 
-    by_entropy: list[list[float]]
-    with_quantiles: list[list[float]]
+    mdl: list[list[float]]
+    mdl_and_quantiles: list[list[float]]
 
 
-def find_cuts(rows: TrainingRows, heading: FeatureSchema) -> Cuts:
-    shape = len(heading.numeric), len(heading.classes)
-    cuts = Cuts([[] for _ in heading.numeric], [[] for _ in heading.numeric])
-    if not heading.numeric:
-        return cuts
+class _Gaps(NamedTuple):
+    """Places to cut: in each of `columns`, between two values that are neighbours."""
+
+    columns: NDArray[Any]
+    below: Floats
+    above: Floats
+
+
+def find_cuts(rows: TrainingRows, schema: FeatureSchema) -> CutPoints:
+    """Return the cut points of each numeric feature, from rows that are not yet encoded."""
+    columns, classes = len(schema.numeric), len(schema.classes)
+    if not columns:
+        return CutPoints([], [])
     if isinstance(rows, StoredRows):
-        found = list(rows.runner.stream(_FindCuts(rows.read, shape), rows.splits))
+        batches = list(rows.runner.stream(_FindCutsJob(rows.read, columns, classes), rows.splits))
     else:
-        entries = [_entries(block) for block in rows.blocks()]
-        found = list(_cuts_of(lambda: entries, shape))
-    for batch in found:
-        for column, cut, is_quantile in zip(*(to_numpy(c).tolist() for c in batch), strict=True):
-            cuts.with_quantiles[column].append(cut)
-            cuts.by_entropy[column] += [cut] * (not is_quantile)
-    return Cuts(*([sorted(set(one)) for one in kind] for kind in cuts))
+        entries = [_sorted_entries(block) for block in rows.blocks()]
+        batches = list(_cut_batches(lambda: entries, columns, classes))
+    mdl_cuts: list[set[float]] = [set() for _ in range(columns)]
+    all_cuts: list[set[float]] = [set() for _ in range(columns)]
+    for batch in batches:
+        fields = [to_numpy(batch[name]).tolist() for name in ("column", "cut", "is_quantile")]
+        for column, cut, is_quantile in zip(*fields, strict=True):
+            all_cuts[column].add(cut)
+            if not is_quantile:
+                mdl_cuts[column].add(cut)
+    return CutPoints([sorted(cuts) for cuts in mdl_cuts], [sorted(cuts) for cuts in all_cuts])
 
 
-def _entries(block: Block) -> pa.RecordBatch:
-    """A block's entries, in order. Values are integers that sort as they do."""
-    order = np.argsort(block.labels.astype(np.int16), kind="stable")
-    parts: list[tuple[NDArray[Any], ...]] = []
-    bounds = np.flatnonzero(np.diff(block.labels[order], prepend=-1, append=-1))
-    for start, stop in pairwise(bounds):
-        columns, values, counts = distinct_values(block.numbers.take(order[start:stop], 1))
-        parts.append((columns, values, np.full(len(values), block.labels[order[start]]), counts))
-    columns, values, labels, counts = map(np.concatenate, zip(*parts, strict=True))
+def _sorted_entries(block: Block) -> pa.RecordBatch:
+    """Return a block's entries in order. Values become integers that sort as the floats do."""
+    by_class = np.argsort(block.labels.astype(np.int16), kind="stable")
+    class_bounds = np.flatnonzero(np.diff(block.labels[by_class], prepend=-1, append=-1))
+    class_entries: list[tuple[NDArray[Any], ...]] = []
+    for start, stop in pairwise(class_bounds):
+        columns, values, counts = distinct_values(block.numbers.take(by_class[start:stop], 1))
+        labels = np.full(len(values), block.labels[by_class[start]])
+        class_entries.append((columns, values, labels, counts))
+    columns, values, labels, counts = map(np.concatenate, zip(*class_entries, strict=True))
     order = np.lexsort((values, columns))
+    values = values[order] + 0.0  # which turns -0.0 into 0.0
     return batch_of(
         column=columns[order].astype(np.int32),
-        value=flipped((values[order] + 0.0).view(np.int64)),
+        value=flip_negative_bits(values.view(np.int64)),
         label=labels[order],
         count=counts[order],
     )
 
 
-def _read(chunks: _Chunks) -> Iterator[tuple[Ints, ValueCounts]]:
-    first = 0
-    for chunk in chunks():
+def _read_entries(stream: _EntryStream) -> Iterator[tuple[Ints, ValueCounts]]:
+    """Make one pass, and yield the columns and the rest of the entries of each chunk."""
+    position = 0
+    for chunk in stream():
         columns, bits, labels, counts = map(to_numpy, chunk.columns)
-        yield columns, ValueCounts(first, flipped(bits).view(np.float64), labels, counts)
-        first += len(columns)
+        yield (
+            columns,
+            ValueCounts(position, flip_negative_bits(bits).view(np.float64), labels, counts),
+        )
+        position += len(columns)
 
 
-def _cuts_of(chunks: _Chunks, shape: tuple[int, int]) -> Iterator[pa.RecordBatch]:
-    totals, sizes = np.zeros(shape, np.int64), np.zeros(shape[0], np.int64)
-    for columns, entries in _read(chunks):
-        cells = np.bincount(columns * shape[1] + entries.labels, entries.counts, totals.size)
-        totals += cells.astype(np.int64).reshape(shape)
-        sizes += np.bincount(columns, minlength=len(sizes))
-    kinds = _by_entropy(chunks, totals, sizes), _at_quantiles(chunks, totals.sum(1))
-    for is_quantile, found in enumerate(kinds):
-        for columns, below, above in found:
-            cuts = np.array(list(map(_midpoint, below.tolist(), above.tolist())), np.float64)
-            marks = np.full(len(cuts), is_quantile)
-            yield batch_of(column=columns.astype(np.int64), cut=cuts, is_quantile=marks)
+def _cut_batches(stream: _EntryStream, columns: int, classes: int) -> Iterator[pa.RecordBatch]:
+    """Yield the cut points of both methods, as records (column, cut, is_quantile)."""
+    class_counts = np.zeros((columns, classes), np.int64)
+    entry_counts = np.zeros(columns, np.int64)
+    for entry_columns, entries in _read_entries(stream):
+        cells = entry_columns * classes + entries.labels
+        rows = np.bincount(cells, weights=entries.counts, minlength=class_counts.size)
+        class_counts += rows.astype(np.int64).reshape(columns, classes)
+        entry_counts += np.bincount(entry_columns, minlength=columns)
+    for gaps in _mdl_gaps(stream, class_counts, entry_counts):
+        yield _cut_batch(gaps, is_quantile=False)
+    for gaps in _quantile_gaps(stream, class_counts.sum(axis=1)):
+        yield _cut_batch(gaps, is_quantile=True)
+
+
+def _cut_batch(gaps: _Gaps, *, is_quantile: bool) -> pa.RecordBatch:
+    cuts = np.array(list(map(_midpoint, gaps.below.tolist(), gaps.above.tolist())), np.float64)
+    flags = np.full(len(cuts), int(is_quantile))
+    return batch_of(column=gaps.columns.astype(np.int64), cut=cuts, is_quantile=flags)
 
 
 def _midpoint(below: float, above: float) -> float:
-    """5.55 rather than 5.550000000000001, and never the value above."""
+    """Return a cut between two values: 5.55 rather than 5.550000000000001, and never `above`."""
     middle = below / 2 + above / 2
-    return next(x for x in (float(f"{middle:.13g}"), middle, below) if below <= x < above)
+    for cut in (float(f"{middle:.13g}"), middle):
+        if below <= cut < above:
+            return cut
+    return below
 
 
-def _by_entropy(chunks: _Chunks, totals: Longs, sizes: Longs) -> _Found:
-    bounds = offsets_of(sizes)
-    columns, starts, ends = np.arange(len(sizes)), bounds[:-1], bounds[1:]
-    while (is_open := np.count_nonzero(totals, axis=1) > 1).any():
-        columns, starts, ends, totals = (one[is_open] for one in (columns, starts, ends, totals))
-        scores, below, above, previous = np.full((4, len(columns)), np.inf)
-        best = Best(scores, np.zeros_like(starts), below, above, np.zeros_like(totals))
-        scan = Scan(starts, ends, totals, np.zeros_like(totals), previous)
-        for _, entries in _read(chunks):
-            scan_cuts(entries, scan, best, np.empty(totals.shape[1]))
-        stands = _pays(totals, best.left)
-        yield columns[stands], below[stands], above[stands]
-        middles, left = best.positions[stands], best.left[stands]
-        columns, totals = np.tile(columns[stands], 2), np.vstack([left, totals[stands] - left])
-        starts, ends = np.append(starts[stands], middles), np.append(middles, ends[stands])
+def _mdl_gaps(stream: _EntryStream, class_counts: Longs, entry_counts: Longs) -> Iterator[_Gaps]:
+    """Yield Fayyad and Irani's cuts, one level of the recursion at a time.
+
+    The arguments have a row for each column. At first each whole column is an interval.
+    """
+    bounds = offsets_of(entry_counts)
+    columns = np.arange(len(entry_counts))
+    starts, ends = bounds[:-1], bounds[1:]
+    while (is_mixed := np.count_nonzero(class_counts, axis=1) > 1).any():
+        columns, class_counts = columns[is_mixed], class_counts[is_mixed]
+        starts, ends = starts[is_mixed], ends[is_mixed]
+        best = _best_cuts(stream, starts, ends, class_counts)
+        accepted = _passes_mdl(class_counts, best.left_counts)
+        yield _Gaps(columns[accepted], best.below[accepted], best.above[accepted])
+        # The next level has the left sides of the accepted cuts, and then their right sides.
+        middles = best.positions[accepted]
+        left_counts = best.left_counts[accepted]
+        columns = np.tile(columns[accepted], 2)
+        class_counts = np.vstack([left_counts, class_counts[accepted] - left_counts])
+        starts, ends = np.append(starts[accepted], middles), np.append(middles, ends[accepted])
 
 
-def _pays(totals: Longs, left: Longs) -> NDArray[np.bool_]:
-    """Whether each cut gains more than it takes to describe."""
-    counts = np.array([totals, left, totals - left])
-    rows, classes = counts.sum(2), np.count_nonzero(counts, axis=2)
-    shares = counts / np.maximum(rows, 1)[..., None]
-    entropy = -(shares * np.log2(np.where(counts, shares, 1))).sum(2)
-    gain = entropy[0] - (rows[1:] * entropy[1:]).sum(0) / rows[0]
-    choices = classes[0] * np.log2(3) + np.log2(1 - 2 * (1 / 3) ** classes[0])  # log2(3^k - 2)
-    cost = choices - classes[0] * entropy[0] + (classes[1:] * entropy[1:]).sum(0)
-    return np.asarray((rows[1] > 0) & (gain > (np.log2(rows[0] - 1) + cost) / rows[0]))
+def _best_cuts(stream: _EntryStream, starts: Longs, ends: Longs, class_counts: Longs) -> BestCuts:
+    """Return the cut of least entropy in each of some intervals of the stream, from one pass."""
+    intervals, classes = class_counts.shape
+    scans = IntervalScans(
+        starts,
+        ends,
+        totals=class_counts,
+        passed=np.zeros_like(class_counts),
+        last_values=np.full(intervals, np.inf),
+    )
+    best = BestCuts(
+        scores=np.full(intervals, np.inf),
+        positions=np.zeros_like(starts),
+        below=np.full(intervals, np.inf),
+        above=np.full(intervals, np.inf),
+        left_counts=np.zeros_like(class_counts),
+    )
+    for _, entries in _read_entries(stream):
+        scan_cuts(entries, scans, best, np.empty(classes))
+    return best
 
 
-def _at_quantiles(chunks: _Chunks, filled: Longs) -> _Found:
-    """The first change of value at or after each quantile."""
+def _passes_mdl(class_counts: Longs, left_counts: Longs) -> NDArray[np.bool_]:
+    """Tell for each cut whether its information gain is more than it takes to describe it.
+
+    For n rows of k classes with entropy E, cut into sides 1 and 2, the gain must be over
+    (log2(n - 1) + log2(3^k - 2) - k E + k1 E1 + k2 E2) / n.
+    """
+    n, k, entropy = _entropy_statistics(class_counts)
+    n1, k1, entropy1 = _entropy_statistics(left_counts)
+    n2, k2, entropy2 = _entropy_statistics(class_counts - left_counts)
+    gain = entropy - (n1 * entropy1 + n2 * entropy2) / n
+    code_bits = k * np.log2(3) + np.log2(1 - 2 * (1 / 3) ** k)  # log2(3^k - 2), with no overflow
+    delta = code_bits - k * entropy + (k1 * entropy1 + k2 * entropy2)
+    has_cut = n1 > 0
+    return np.asarray(has_cut & (gain > (np.log2(n - 1) + delta) / n))
+
+
+def _entropy_statistics(class_counts: Longs) -> tuple[Longs, Longs, Floats]:
+    """Return each interval's number of rows, number of classes, and class entropy in bits."""
+    rows = class_counts.sum(axis=1)
+    shares = class_counts / np.maximum(rows, 1)[:, None]
+    entropy = -(shares * np.log2(np.where(class_counts, shares, 1))).sum(axis=1)
+    return rows, np.count_nonzero(class_counts, axis=1), entropy
+
+
+def _quantile_gaps(stream: _EntryStream, column_rows: Longs) -> Iterator[_Gaps]:
+    """Yield the first change of value at or after each quantile of each column, from one pass.
+
+    `column_rows` has the number of each column's cells that are not missing.
+    """
+    # Each quantile still to be found is a number of rows from the start of the whole stream.
     shares = np.arange(1, QUANTILES) / QUANTILES
-    wanted = (offsets_of(filled)[:-1, None] + filled[:, None] * shares).ravel()
-    last_column, last_value, passed = -1, 0.0, 0
-    for columns, entries in _read(chunks):
-        columns, values = np.append(last_column, columns), np.append(last_value, entries.values)
-        is_inside = columns[1:] == columns[:-1]
-        changes = np.flatnonzero(~is_inside | (values[1:] != values[:-1]))
-        before = passed + offsets_of(entries.counts)
-        chosen = np.searchsorted(before[changes], wanted)
-        wanted, chosen = wanted[chosen == len(changes)], changes[chosen[chosen < len(changes)]]
-        chosen = np.unique(chosen[is_inside[chosen]])
-        yield columns[chosen], values[chosen], values[chosen + 1]
-        last_column, last_value, passed = columns[-1], values[-1], before[-1]
+    targets = (offsets_of(column_rows)[:-1, None] + column_rows[:, None] * shares).ravel()
+    last_column, last_value = -1, 0.0
+    rows_passed = 0
+    for chunk_columns, entries in _read_entries(stream):
+        # With the last chunk's last entry in front, gap g lies between entries g and g + 1.
+        columns = np.append(last_column, chunk_columns)
+        values = np.append(last_value, entries.values)
+        is_within_column = columns[1:] == columns[:-1]
+        changes = np.flatnonzero(~is_within_column | (values[1:] != values[:-1]))
+        rows_before = rows_passed + offsets_of(entries.counts)
+        next_changes = np.searchsorted(rows_before[changes], targets)
+        is_reached = next_changes < len(changes)
+        gaps = changes[next_changes[is_reached]]
+        gaps = np.unique(gaps[is_within_column[gaps]])
+        yield _Gaps(columns[gaps], values[gaps], values[gaps + 1])
+        targets = targets[~is_reached]
+        last_column, last_value = columns[-1], values[-1]
+        rows_passed = rows_before[-1]
 
 
 @dataclass
-class _FindCuts(CutJob):
-    read: Reader
-    shape: tuple[int, int]
+class _FindCutsJob(CutPointJob):
+    """The shuffle sorts and sums the entries. Each reducer saves its own, and makes passes."""
+
+    read: BlockReader
+    columns: int
+    classes: int
     key = ("column", "value", "label")
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        return map(_entries, self.read(batches, task))
+        return map(_sorted_entries, self.read(batches, task))
 
     def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
         writer = None
         for batch in map(self.combine, groups):
-            writer = writer or PartWriter(task.files, task.temporary_path("entries"), batch.schema)
+            if writer is None:
+                writer = PartWriter(task.files, task.temporary_path("entries"), batch.schema)
             writer.write(batch)
-        if writer:
-            part = writer.publish()
-            yield from _cuts_of(lambda: part.batches(task.files), self.shape)
+        if writer is not None:
+            part = writer.commit()
+            yield from _cut_batches(lambda: part.batches(task.files), self.columns, self.classes)
             task.files.delete(part.path)

@@ -1,4 +1,15 @@
-"""The columns and classes that rows have, and how their cells become codes."""
+"""The features and classes of a table, and the integer codes that stand for its cells.
+
+Code 0 is a missing cell. A nominal feature numbers its values from 1, and a numeric feature numbers
+its intervals from 1. With cut points at 30 and 50, the ages 30, 31 and 70 have codes 1, 2 and 3:
+
+>>> schema = FeatureSchema((Feature("age", None, cuts=(30.0, 50.0)),), "buys", ("no", "yes"))
+>>> ages = np.array([[30, 31, 70, np.nan]])
+>>> schema.encode(Block(ages, np.empty((0, 4)), np.zeros(4, np.int32))).codes.tolist()
+[[1, 2, 3, 0]]
+
+A nominal value that training never saw gets `last_code + 1`, which meets no condition.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -10,80 +21,95 @@ from numpy.typing import NDArray
 from mrtool.classifier.data.rows import Block
 from mrtool.jit import Floats
 
-MOST_CLASSES = 1000
-FLAGS = ("0", "1")
-"""The values of a column that has only these numbers."""
+MAX_CLASSES = 1000
+MISSING_CODE = 0
+BINARY_VALUES = ("0", "1")
+"""A column that has only these numbers is a nominal feature with these values, and is never cut."""
 
 
 class Feature(NamedTuple):
-    """A column that rules may test. Code 0 is missing, and codes from 1 are values or intervals."""
+    """A column that rules may test, which Weka calls an attribute."""
 
     name: str
     values: tuple[str, ...] | None
-    """None if it is numeric."""
+    """The values of a nominal feature, in the order of their codes, or None if it is numeric."""
     cuts: tuple[float, ...] = ()
-    """An interval holds its upper end."""
+    """The ascending cut points of a numeric feature. An interval includes its upper end."""
     is_complete: bool = True
-    """Whether `values` has all that training saw."""
+    """Whether `values` has all that training saw. A model's file may leave some out."""
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.values is None
 
     @property
     def last_code(self) -> int:
+        """The code of the last value or interval."""
         return len(self.cuts) + 1 if self.values is None else len(self.values)
 
 
 @dataclass(frozen=True)
 class FeatureSchema:
+    """The features of some rows, the name of the column to predict, and its classes.
+
+    A row's label is the position of its class in `classes`.
+    """
+
     features: tuple[Feature, ...]
     label: str
     classes: tuple[str, ...]
 
     @property
     def numeric(self) -> list[Feature]:
-        return [one for one in self.features if one.values is None]
+        return [feature for feature in self.features if feature.is_numeric]
 
     @property
     def nominal(self) -> list[Feature]:
-        return [one for one in self.features if one.values is not None]
+        return [feature for feature in self.features if not feature.is_numeric]
 
     @classmethod
-    def from_json(cls, described: dict[str, Any]) -> "FeatureSchema":
-        features = (
+    def from_json(cls, document: dict[str, Any]) -> "FeatureSchema":
+        """Return the schema that `to_json` described."""
+        features = tuple(
             Feature(name, None if values is None else tuple(values), tuple(cuts))
-            for name, values, cuts in described["features"]
+            for name, values, cuts in document["features"]
         )
-        return cls(tuple(features), described["label"], tuple(described["classes"]))
+        return cls(features, document["label"], tuple(document["classes"]))
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"features": [one[:3] for one in self.features]}
+        """Return the form that a store keeps, in which every value keeps its code."""
+        features = [(feature.name, feature.values, feature.cuts) for feature in self.features]
+        return {"features": features, "label": self.label, "classes": self.classes}
 
     def with_cuts(self, cuts: Iterable[Iterable[float]]) -> "FeatureSchema":
-        """Cuts for each numeric column."""
-        unused = iter(cuts)
-        features = (
-            one._replace(cuts=tuple(next(unused))) if one.values is None else one
-            for one in self.features
-        )
+        """Return a copy with new cut points, given for each numeric feature in order."""
+        remaining = iter(cuts)
+        features = []
+        for feature in self.features:
+            if feature.is_numeric:
+                feature = feature._replace(cuts=tuple(next(remaining)))
+            features.append(feature)
         return replace(self, features=tuple(features))
 
     def encode(self, block: Block) -> Block:
-        """The same rows, with their numbers cut, in the narrowest type that holds the codes."""
-        kind = np.min_scalar_type(max(one.last_code for one in self.features) + 1)
-        codes = np.empty((len(self.features), len(block.labels)), kind)
-        is_numeric = np.array([one.values is None for one in self.features])
+        """Return the same rows with their numbers discretized, so that every feature has codes.
+
+        The codes have the narrowest type that holds them.
+        """
+        highest_code = max(feature.last_code for feature in self.features) + 1
+        codes = np.empty((len(self.features), block.size), np.min_scalar_type(highest_code))
+        is_numeric = np.array([feature.is_numeric for feature in self.features])
         codes[~is_numeric] = block.codes
-        for at, values in zip(np.flatnonzero(is_numeric), block.numbers, strict=True):
-            intervals = np.searchsorted(self.features[at].cuts, values) + 1
-            codes[at] = np.where(np.isnan(values), 0, intervals)
+        for position, numbers in zip(np.flatnonzero(is_numeric), block.numbers, strict=True):
+            intervals = np.searchsorted(self.features[position].cuts, numbers) + 1
+            codes[position] = np.where(np.isnan(numbers), MISSING_CODE, intervals)
         return Block(block.numbers[:0], codes, block.labels)
 
-    def line_space(self, block: Block) -> Block:
-        """Encoded rows, class by class, as item space needs them."""
-        return by_class(self.encode(block))
+    def encode_by_class(self, block: Block) -> Block:
+        """Return the rows encoded and sorted by class, as `VerticalBlock` needs them."""
+        return self.encode(block).sorted_by_class()
 
 
-def are_flags(numbers: Floats) -> NDArray[np.bool_]:
+def are_binary(numbers: Floats) -> NDArray[np.bool_]:
+    """Tell for each number whether it is 0, 1 or missing."""
     return np.asarray((numbers == 0) | (numbers == 1) | np.isnan(numbers))
-
-
-def by_class(block: Block) -> Block:
-    return block.take(np.argsort(block.labels.astype(np.int16), kind="stable"))

@@ -1,4 +1,13 @@
-"""Item space for a block of rows: a bitset for each item, in which each class has its own words."""
+"""Matching rules against rows in the vertical layout, which the thesis calls item space.
+
+Each condition has a bitset of the rows that meet it, like a tid-list in Eclat. The rows that an
+antecedent matches are then the AND of the bitsets of its conditions.
+
+The rows are sorted by class, and each class starts at a new 64-bit word. So counting by class needs
+no labels: it is a population count over each class's own words. With 3 rows of class 0 and 2 of
+class 1, a bitset has two words, and a condition that rows 0, 2 and 4 meet is `[0b101, 0b10]`.
+Bits that stand for no row are always 0.
+"""
 
 from typing import NamedTuple
 
@@ -14,166 +23,226 @@ from mrtool.jit import (
     trailing_zeros,
 )
 
-SLACK = 64
+CODE_PADDING = 64
+"""How far `fill_bitsets` may read past the last code, since it always compares 64 at a time."""
+ANY_LABEL = -1
+"""In place of a rule's label: the rule may cover rows of every class."""
 
 
-class Items(NamedTuple):
-    """An item holds for a row whose code in a column is from `lows` to `highs`."""
+class ConditionTable(NamedTuple):
+    """The conditions that rules may use. A condition's id is its position in these arrays.
 
-    columns: Ints
+    A row meets condition c if its code for `features[c]` is from `lows[c]` to `highs[c]`,
+    both included.
+    """
+
+    features: Ints
     lows: Ints
     highs: Ints
 
 
-class Bodies(NamedTuple):
-    """The left sides of rules. Body b is `items[offsets[b]:offsets[b + 1]]`."""
+class Antecedents(NamedTuple):
+    """Lists of condition ids. Antecedent a is `conditions[offsets[a]:offsets[a + 1]]`."""
 
     offsets: Ints
-    items: Ints
+    conditions: Ints
 
 
-class Space(NamedTuple):
-    """Class c starts at word `segments[c]` of a bitset, and at row `bounds[c]` of the block."""
+class ConditionBitsets(NamedTuple):
+    """A matrix `bits` with a bitset of `words` words for each condition.
+
+    Class c starts at word `class_words[c]` of a bitset, and at row `class_rows[c]` of the block.
+    Both arrays have one more entry, where the last class ends.
+    """
 
     bits: Longs
     words: int
-    segments: Longs
-    bounds: Longs
+    class_words: Longs
+    class_rows: Longs
+
+
+class FirstMatches(NamedTuple):
+    """The first `depth` rules that match each row. A row is known here by the number of its bit."""
+
+    depth: int
+    open_rows: Longs
+    """The bitset of the rows that can take another rule."""
+    filled: Ints
+    """How many rules each row has."""
+    rules: Ints
+    """A matrix with `depth` rule numbers for each row."""
+    covered: Ints
+    """How many rows each rule has."""
 
 
 @kernel
-def mark_items(codes: Ints, items: Items, space: Space) -> int:
-    """Fill the bitsets. `codes` has one column after another, and then SLACK."""
-    classes = len(space.bounds) - 1
-    for item in range(len(items.columns)):
-        column = codes[items.columns[item] * space.bounds[classes] :]
-        low, past = items.lows[item], items.highs[item] + 1
-        word = item * space.words
+def fill_bitsets(codes: Ints, conditions: ConditionTable, bitsets: ConditionBitsets) -> int:
+    """Set the bit of every row that meets each condition.
+
+    `codes` holds one feature after another, and then CODE_PADDING entries of any value.
+    """
+    classes = len(bitsets.class_rows) - 1
+    rows = bitsets.class_rows[classes]
+    for condition in range(len(conditions.features)):
+        column = codes[conditions.features[condition] * rows :]
+        low = conditions.lows[condition]
+        past_high = conditions.highs[condition] + 1
+        word = condition * bitsets.words
         for label in range(classes):
-            end = space.bounds[label + 1]
-            for row in range(space.bounds[label], end, 64):
+            end = bitsets.class_rows[label + 1]
+            for row in range(bitsets.class_rows[label], end, 64):
                 bits = 0
-                for part in range(0, 64, BLOCK):
-                    inside = below_mask(column, row + part, past)
-                    bits |= (inside & ~below_mask(column, row + part, low)) << part
-                space.bits[word] = bits if row + 64 <= end else bits & ~(-1 << end - row)
+                for shift in range(0, 64, BLOCK):
+                    up_to_high = below_mask(column, row + shift, past_high)
+                    under_low = below_mask(column, row + shift, low)
+                    bits |= (up_to_high & ~under_low) << shift
+                if row + 64 > end:  # the higher bits came from past the end of the class
+                    bits &= ~(-1 << (end - row))
+                bitsets.bits[word] = bits
                 word += 1
     return 0
 
 
 @helper
 def _intersect(first: Longs, second: Longs, out: Longs) -> int:
-    """Return whether any bit is left."""
-    some = 0
+    """Fill `out` with the AND of two bitsets. Return 0 if that is empty."""
+    any_bits = 0
     for word in range(len(out)):
         both = first[word] & second[word]
         out[word] = both
-        some |= both
-    return some
+        any_bits |= both
+    return any_bits
 
 
 @helper
-def _narrow(out: Longs, bits: Longs) -> int:
-    some = 0
+def _intersect_in_place(out: Longs, other: Longs) -> int:
+    """AND a bitset into `out`. Return 0 if that leaves it empty."""
+    any_bits = 0
     for word in range(len(out)):
-        out[word] &= bits[word]
-        some |= out[word]
-    return some
+        out[word] &= other[word]
+        any_bits |= out[word]
+    return any_bits
 
 
 @helper
-def _select(space: Space, body: Ints, among: Longs, start: int, out: Longs) -> int:
-    """The rows of `among` that hold a body, in the words from `start`. Return whether any do."""
-    if len(body) == 0:
+def _antecedent(antecedents: Antecedents, number: int) -> Ints:
+    return antecedents.conditions[antecedents.offsets[number] : antecedents.offsets[number + 1]]
+
+
+@helper
+def _match(
+    bitsets: ConditionBitsets, antecedent: Ints, among: Longs, start: int, out: Longs
+) -> int:
+    """Fill `out` with the rows of `among` that match, from word `start`. Return 0 if none does."""
+    if len(antecedent) == 0:
         return _intersect(among[start:], among[start:], out)
-    some = _intersect(among[start:], space.bits[body[0] * space.words + start :], out)
-    for at in range(1, len(body)):
-        if some == 0:
+    any_bits = _intersect(among[start:], bitsets.bits[antecedent[0] * bitsets.words + start :], out)
+    for at in range(1, len(antecedent)):
+        if any_bits == 0:
             break
-        some = _narrow(out, space.bits[body[at] * space.words + start :])
-    return some
+        any_bits = _intersect_in_place(out, bitsets.bits[antecedent[at] * bitsets.words + start :])
+    return any_bits
 
 
 @kernel
-def count_bodies(space: Space, bodies: Bodies, path: Longs, counts: Ints) -> int:
-    """Each body's rows in each class, among those of the first bitset of `path`.
+def count_antecedents(
+    bitsets: ConditionBitsets, antecedents: Antecedents, prefixes: Longs, counts: Ints
+) -> int:
+    """Fill the matrix `counts` with the rows of each class that each antecedent matches.
 
-    `path` has room for a bitset for each item of a body. It keeps the prefixes of the last one.
+    `prefixes` has as many bitsets as the longest antecedent has conditions, and at least one. The
+    caller sets the first to the rows that are to be counted. Bitset k then keeps those that meet
+    the first k conditions of the latest antecedent, so that the next can reuse a shared prefix.
     """
-    words, classes = space.words, len(space.segments) - 1
-    before = bodies.items[:0]
-    for body in range(len(bodies.offsets) - 1):
-        items = bodies.items[bodies.offsets[body] : bodies.offsets[body + 1]]
-        depth, last = 0, max(len(items) - 1, 0)
-        while depth < min(last, len(before) - 1) and items[depth] == before[depth]:
-            depth += 1
-        for at in range(depth, last):
-            longer = path[(at + 1) * words : (at + 2) * words]
-            _intersect(path[at * words :], space.bits[items[at] * words :], longer)
-        prefix = path[last * words :]
-        bits = space.bits[items[last] * words :] if len(items) else prefix
+    words = bitsets.words
+    classes = len(bitsets.class_words) - 1
+    previous = antecedents.conditions[:0]
+    for number in range(len(antecedents.offsets) - 1):
+        antecedent = _antecedent(antecedents, number)
+        last = max(len(antecedent) - 1, 0)
+        shared = 0
+        while shared < min(last, len(previous) - 1) and antecedent[shared] == previous[shared]:
+            shared += 1
+        for at in range(shared, last):
+            longer = prefixes[(at + 1) * words : (at + 2) * words]
+            _intersect(prefixes[at * words :], bitsets.bits[antecedent[at] * words :], longer)
+        # The last condition is ANDed while counting, and the result is never stored.
+        prefix = prefixes[last * words :]
+        bits = bitsets.bits[antecedent[last] * words :] if len(antecedent) else prefix
         for label in range(classes):
             count = 0
-            for word in range(space.segments[label], space.segments[label + 1]):
+            for word in range(bitsets.class_words[label], bitsets.class_words[label + 1]):
                 count += popcount(prefix[word] & bits[word])
-            counts[body * classes + label] = count
-        before = items
+            counts[number * classes + label] = count
+        previous = antecedent
     return 0
 
 
-class Claims(NamedTuple):
-    """Each row, known by its bit, keeps the first `depth` rules that come for it."""
-
-    depth: int
-    free: Longs
-    taken: Ints
-    winners: Ints
-    wins: Ints
-
-
 @kernel
-def claim_rows(space: Space, bodies: Bodies, labels: Ints, claims: Claims, room: Longs) -> int:
-    """Let each rule in turn take the free rows that it matches: those of its label, unless -1."""
+def find_first_matches(
+    bitsets: ConditionBitsets,
+    antecedents: Antecedents,
+    labels: Ints,
+    matches: FirstMatches,
+    buffer: Longs,
+) -> int:
+    """Give each rule in turn the open rows that it matches, and close the rows that become full.
+
+    A rule gets only rows of its label, unless that is ANY_LABEL. `buffer` holds one bitset.
+    """
     for rule in range(len(labels)):
         label = labels[rule]
-        start = space.segments[label] if label >= 0 else 0
-        rows = room[: space.segments[label + 1] - start if label >= 0 else space.words]
-        body = bodies.items[bodies.offsets[rule] : bodies.offsets[rule + 1]]
-        if _select(space, body, claims.free, start, rows):
-            for word in range(len(rows)):
-                bits = rows[word]
-                claims.wins[rule] += popcount(bits)
-                while bits:
-                    bit = trailing_zeros(bits)
-                    row = 64 * (start + word) + bit
-                    claims.winners[row * claims.depth + claims.taken[row]] = rule
-                    claims.taken[row] += 1
-                    claims.free[start + word] ^= int(claims.taken[row] == claims.depth) << bit
-                    bits &= bits - 1
+        if label == ANY_LABEL:
+            start, stop = 0, bitsets.words
+        else:
+            start, stop = bitsets.class_words[label], bitsets.class_words[label + 1]
+        matched = buffer[: stop - start]
+        if not _match(bitsets, _antecedent(antecedents, rule), matches.open_rows, start, matched):
+            continue
+        for word in range(len(matched)):
+            bits = matched[word]
+            matches.covered[rule] += popcount(bits)
+            while bits:
+                bit = trailing_zeros(bits)
+                row = 64 * (start + word) + bit
+                matches.rules[row * matches.depth + matches.filled[row]] = rule
+                matches.filled[row] += 1
+                is_full = matches.filled[row] == matches.depth
+                matches.open_rows[start + word] ^= (1 << bit) if is_full else 0
+                bits &= bits - 1
     return 0
 
 
 @kernel
 def add_weights(
-    space: Space, bodies: Bodies, weights: Floats, among: Longs, room: Longs, scores: Floats
+    bitsets: ConditionBitsets,
+    antecedents: Antecedents,
+    weights: Floats,
+    among: Longs,
+    buffer: Longs,
+    scores: Floats,
 ) -> int:
-    """Add each rule's weights, one for each class, to the scores of the rows that it matches."""
-    classes = len(scores) // (64 * space.words)
-    for rule in range(len(bodies.offsets) - 1):
-        body = bodies.items[bodies.offsets[rule] : bodies.offsets[rule + 1]]
-        if _select(space, body, among, 0, room):
+    """Add each rule's weights to the scores of the rows of `among` that it matches.
+
+    `weights` is a matrix of rules by classes, and `scores` one of classes by the bits of a bitset.
+    `buffer` holds one bitset.
+    """
+    bits = 64 * bitsets.words
+    classes = len(scores) // bits
+    for rule in range(len(antecedents.offsets) - 1):
+        if _match(bitsets, _antecedent(antecedents, rule), among, 0, buffer):
             for label in range(classes):
                 weight = weights[rule * classes + label]
                 if weight != 0:
-                    _add_to(scores[64 * space.words * label :], room, weight)
+                    _add_weight(scores[bits * label :], buffer, weight)
     return 0
 
 
 @helper
-def _add_to(scores: Floats, rows: Longs, weight: float) -> None:
+def _add_weight(scores: Floats, rows: Longs, weight: float) -> None:
     for word in range(len(rows)):
         bits = rows[word]
         if bits:
-            some = scores[64 * word : 64 * word + 64]
-            for bit in range(64):
-                some[bit] += weight if bits >> bit & 1 else 0.0
+            word_scores = scores[64 * word : 64 * word + 64]
+            for bit in range(64):  # adding 0 to the other rows lets the loop use vectors
+                word_scores[bit] += weight if (bits >> bit) & 1 else 0.0

@@ -1,75 +1,98 @@
-"""The cut of least entropy in each of some intervals, from a stream of sorted entries."""
+"""The inner loop of Fayyad-Irani discretization: the cut point of least class entropy.
+
+The input is a stream of entries (value, label, count), which may come in any number of chunks. An
+interval is a range of positions in that stream, within which the values ascend. One pass finds the
+best cut point of every interval at once.
+
+A cut's score is the sum, over its two sides, of rows times class entropy. For a side with n rows,
+of which n_c have class c, that is n ln n - sum(n_c ln n_c). Passing an entry changes the term of
+only one class, so the others are kept.
+"""
 
 import math
 from typing import NamedTuple
 
 from mrtool.jit import Floats, Ints, Longs, helper, kernel
 
-_ROUNDING = 1e-12  # scores this close, as a share, are a tie, which the leftmost cut wins
+# Scores that differ by less than this share of n ln n are a tie, which the leftmost cut wins.
+_TIE_TOLERANCE = 1e-12
 
 
 class ValueCounts(NamedTuple):
-    """`counts` rows have a value and a label. The first has the position `first` in the stream."""
+    """A chunk of entries: `counts[i]` rows have `values[i]` and `labels[i]`."""
 
-    first: int
+    position: int
+    """Where the chunk starts in the stream."""
     values: Floats
     labels: Ints
     counts: Longs
 
 
-class Scan(NamedTuple):
-    """For each interval of the stream. The class counts are matrices, with a row for each."""
+class IntervalScans(NamedTuple):
+    """The intervals to be cut, and how far the scan of each has come."""
 
     starts: Longs
     ends: Longs
     totals: Longs
+    """A matrix of each interval's rows in each class."""
     passed: Longs
-    previous: Floats
+    """The same for the entries that have been scanned. It starts as zeros."""
+    last_values: Floats
+    """The value of the latest entry that has been scanned."""
 
 
-class Best(NamedTuple):
-    """Each interval's best cut so far. A score is the rows times their mean entropy, in nats."""
+class BestCuts(NamedTuple):
+    """Each interval's best cut so far, which lies between the values `below` and `above`."""
 
     scores: Floats
+    """In nats. They start as infinity, and stay so in an interval that has only one value."""
     positions: Longs
+    """The position in the stream of the first entry above the cut."""
     below: Floats
     above: Floats
-    left: Longs
+    left_counts: Longs
+    """A matrix of the rows of each class that are below the cut."""
 
 
 @helper
-def _spread(count: int) -> float:
+def _n_log_n(count: int) -> float:
     return count * math.log(count) if count > 1 else 0.0
 
 
 @kernel
-def scan_cuts(entries: ValueCounts, scan: Scan, best: Best, terms: Floats) -> int:
-    """Carry every interval's scan on through some entries. `terms` has room for each class."""
+def scan_cuts(entries: ValueCounts, scans: IntervalScans, best: BestCuts, terms: Floats) -> int:
+    """Carry the scan of every interval on through a chunk, and update its best cut.
+
+    `terms` is working memory, with one entry for each class.
+    """
     classes = len(terms)
-    for interval in range(len(scan.starts)):
-        totals = scan.totals[interval * classes : (interval + 1) * classes]
-        passed = scan.passed[interval * classes : (interval + 1) * classes]
-        left = rows = 0
+    for interval in range(len(scans.starts)):
+        totals = scans.totals[interval * classes : (interval + 1) * classes]
+        passed = scans.passed[interval * classes : (interval + 1) * classes]
+        left_rows = rows = 0
         for label in range(classes):
-            terms[label] = _spread(passed[label]) + _spread(totals[label] - passed[label])
-            left += passed[label]
+            terms[label] = _n_log_n(passed[label]) + _n_log_n(totals[label] - passed[label])
+            left_rows += passed[label]
             rows += totals[label]
-        margin = _ROUNDING * _spread(rows)
-        stop = min(scan.ends[interval] - entries.first, len(entries.values))
-        for at in range(max(scan.starts[interval] - entries.first, 0), stop):
+        margin = _TIE_TOLERANCE * _n_log_n(rows)
+        start = max(scans.starts[interval] - entries.position, 0)
+        stop = min(scans.ends[interval] - entries.position, len(entries.values))
+        for at in range(start, stop):
             value = entries.values[at]
-            if left > 0 and value > scan.previous[interval]:
-                score = _spread(left) + _spread(rows - left)
+            if left_rows > 0 and value > scans.last_values[interval]:
+                score = _n_log_n(left_rows) + _n_log_n(rows - left_rows)
                 for label in range(classes):
                     score -= terms[label]
                 if score < best.scores[interval] - margin:
-                    best.scores[interval], best.positions[interval] = score, entries.first + at
-                    best.below[interval], best.above[interval] = scan.previous[interval], value
+                    best.scores[interval] = score
+                    best.positions[interval] = entries.position + at
+                    best.below[interval] = scans.last_values[interval]
+                    best.above[interval] = value
                     for label in range(classes):
-                        best.left[interval * classes + label] = passed[label]
+                        best.left_counts[interval * classes + label] = passed[label]
             label = entries.labels[at]
             passed[label] += entries.counts[at]
-            left += entries.counts[at]
-            terms[label] = _spread(passed[label]) + _spread(totals[label] - passed[label])
-            scan.previous[interval] = value
+            left_rows += entries.counts[at]
+            terms[label] = _n_log_n(passed[label]) + _n_log_n(totals[label] - passed[label])
+            scans.last_values[interval] = value
     return 0

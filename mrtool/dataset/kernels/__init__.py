@@ -1,0 +1,1 @@
+"""Compiled loops that number names, recode baskets and generate synthetic ones."""

@@ -1,20 +1,23 @@
-"""Changing the ids of items and of cells."""
+"""Kernels that change the ids of items and of cells, and that make baskets into sets."""
 
 from mrtool.jit import Ints, Longs, kernel
 
 
 @kernel
-def translate(items: Ints, ids: Ints, translated: Ints) -> int:
-    """Look each item up in `ids`. Return how many were done before one was out of range."""
+def translate(items: Ints, id_map: Ints, translated: Ints) -> int:
+    """Set `translated[i]` to `id_map[items[i]]`.
+
+    Return how many items were done, which is fewer than all if one was out of range.
+    """
     for at in range(len(items)):
-        if not 0 <= items[at] < len(ids):
+        if not 0 <= items[at] < len(id_map):
             return at
-        translated[at] = ids[items[at]]
+        translated[at] = id_map[items[at]]
     return len(items)
 
 
 @kernel
-def make_sets(
+def deduplicate_items(
     offsets: Ints,
     items: Ints,
     stamps: Longs,
@@ -23,35 +26,52 @@ def make_sets(
     new_offsets: Ints,
     new_items: Ints,
 ) -> int:
-    """Drop repeated and negative items, and count the rest. No stamp is above `stamp`."""
-    filled = new_offsets[0] = 0
-    for row in range(len(offsets) - 1):
+    """Copy baskets without their repeated and negative items, and return how many items are left.
+
+    Those keep their order, and are added to `counts`: [3, -1, 0, 3] becomes [3, 0].
+
+    The baskets are numbered from `stamp + 1`, and `stamps[item]` is the last one that held the
+    item, so nothing is cleared between baskets. On entry, no stamp may be above `stamp`.
+    """
+    filled = 0
+    new_offsets[0] = 0
+    for basket in range(len(offsets) - 1):
         stamp += 1
-        for at in range(offsets[row], offsets[row + 1]):
-            if items[at] >= 0 and stamps[items[at]] != stamp:
-                stamps[items[at]] = stamp
-                counts[items[at]] += 1
-                new_items[filled] = items[at]
+        for at in range(offsets[basket], offsets[basket + 1]):
+            item = items[at]
+            if item >= 0 and stamps[item] != stamp:
+                stamps[item] = stamp
+                counts[item] += 1
+                new_items[filled] = item
                 filled += 1
-        new_offsets[row + 1] = filled
+        new_offsets[basket + 1] = filled
     return filled
 
 
 @kernel
 def number_pairs(
-    matrix: Ints, width: int, latest: Ints, places: Ints, cells: Ints, columns: Ints
+    matrix: Ints,
+    width: int,
+    latest_pair: Ints,
+    pair_ids: Ints,
+    pair_cells: Ints,
+    pair_columns: Ints,
 ) -> int:
-    """List the distinct pairs of a cell and a column, and give their number.
+    """Number the distinct pairs of a cell and its column, and return how many there are.
 
-    `places` gets the pair of each entry of the matrix. `latest` starts as -1 for each cell.
+    `matrix` has rows of `width` cell ids, and is read a column at a time. Pair p is
+    `(pair_cells[p], pair_columns[p])`, and `matrix[i]` belongs to pair `pair_ids[i]`.
+    `latest_pair` is scratch space, which must start as -1 for each cell id.
     """
-    count = 0
+    pairs = 0
     for column in range(width):
-        first = count
+        first_pair_of_column = pairs
         for at in range(column, len(matrix), width):
             cell = matrix[at]
-            if latest[cell] < first:
-                latest[cell], cells[count], columns[count] = count, cell, column
-                count += 1
-            places[at] = latest[cell]
-    return count
+            if latest_pair[cell] < first_pair_of_column:
+                latest_pair[cell] = pairs
+                pair_cells[pairs] = cell
+                pair_columns[pairs] = column
+                pairs += 1
+            pair_ids[at] = latest_pair[cell]
+    return pairs

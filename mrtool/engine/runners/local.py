@@ -7,20 +7,25 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
 from mrtool.engine.events import JobRestored, Listener
-from mrtool.engine.job import Job, Split
-from mrtool.engine.runners import Runner, compile_kernels
-from mrtool.engine.runners.checkpoint import Checkpoint, is_intact
+from mrtool.engine.job import Job
+from mrtool.engine.runners.base import Runner
+from mrtool.engine.runners.checkpoint import Checkpoint, RestoredTasks
 from mrtool.engine.runners.job_progress import JobProgress
-from mrtool.engine.runners.pool import Pool, can_fork
-from mrtool.engine.runners.schedule import Restored, Schedule
-from mrtool.engine.runners.tasks import JobSpec, disk_error
+from mrtool.engine.runners.pool import WorkerPool, can_fork
+from mrtool.engine.runners.schedule import LocalExecution
+from mrtool.engine.runners.tasks import JobSpec, full_disk_error
 from mrtool.engine.settings import Settings
 from mrtool.engine.storage.files import FileSystem
 from mrtool.engine.storage.locations import is_remote, local_path
-from mrtool.engine.storage.scratch import Scratch
+from mrtool.engine.storage.scratch import ScratchFolder
+from mrtool.engine.task import Split
 from mrtool.errors import InputError, LimitError, UsageError
 from mrtool.sizes import format_size
 from mrtool.version import __version__
+
+# About how long it takes to start workers.
+_FORK_SECONDS = 0.03
+_SPAWN_SECONDS = 0.2
 
 
 class LocalRunner(Runner):
@@ -39,55 +44,76 @@ class LocalRunner(Runner):
         *,
         inline_small_jobs: bool = False,
     ) -> None:
-        settings, listeners = settings or Settings(), list(listeners)
-        for option, folder in (("scratch", settings.scratch), ("checkpoint", settings.checkpoint)):
-            if is_remote(folder or ""):
-                raise UsageError(f"--{option} {folder} is not on this machine; give it a folder")
-        compile_kernels(listeners)
-        keeps = settings.checkpoint
-        self._checkpoint = None if keeps is None else Checkpoint(local_path(keeps))
-        store = self._checkpoint or Scratch(local_path(settings.scratch or ""))
-        super().__init__(settings, FileSystem(), store.folder, listeners)
+        settings = settings or Settings()
+        _refuse_remote_folder("--scratch", settings.scratch)
+        _refuse_remote_folder("--checkpoint", settings.checkpoint)
+        super().__init__(listeners)
         self._inline_small_jobs = inline_small_jobs
-        self._pool = Pool(None if self._checkpoint else store.folder)
-        self._keep = [True]
-        self._close = weakref.finalize(self, _clean_up, os.getpid(), self._pool, store, self._keep)
+        self._resources = _RunResources(settings)
+        self._checkpoint = self._resources.checkpoint
+        self._open_workspace(settings, FileSystem(), self._resources.folder)
+        # This also runs if the runner is collected, or Python exits, outside a `with` block.
+        self._close = weakref.finalize(self, self._resources.close)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        # These errors would come again, so a checkpoint of nothing but this run is of no use.
-        is_hopeless = isinstance(error, InputError | UsageError | LimitError)
-        is_new = self._checkpoint is not None and self._checkpoint.is_new
-        self._keep[0] = error is not None and not (is_hopeless and is_new)
+        self._resources.keep_checkpoint = self._is_worth_resuming(error)
         self._close()
-        parent = os.path.dirname(self._folder)
-        if isinstance(error, OSError) and (clearer := disk_error(error, parent)):
-            raise clearer from error
+        if isinstance(error, OSError):
+            clearer = full_disk_error(error, os.path.dirname(self._folder))
+            if clearer is not None:
+                raise clearer from error
 
     def pin(self, what: str, value: Callable[[], object]) -> None:
-        if self._checkpoint:
-            self._checkpoint.pin(what + self._subject, str(value()))
+        if self._checkpoint is None:
+            return
+        if self._secondary_input_name is not None:
+            what = f"{what}, for {self._secondary_input_name},"
+        self._checkpoint.pin(what, str(value()))
 
-    def _execution(
-        self, job: Job, spec: JobSpec, splits: Sequence[Split], ledger: JobProgress
-    ) -> Schedule:
-        self._pin_plan(job, spec, splits)
-        os.makedirs(spec.folder, exist_ok=True)
-        # A daemonic process, such as a member of the caller's own pool, may have no children.
-        is_alone = self.settings.slots == 1 or multiprocessing.current_process().daemon
-        inline_seconds = (0.03 if can_fork() else 0.2) if self._inline_small_jobs else 0
-        slots = 0 if is_alone else self.settings.slots
-        restored = self._restore(spec, len(splits))
-        if any(restored):
-            self.emit(JobRestored(job.name, sum(map(len, restored))))
-        return Schedule(
-            spec, splits, restored, ledger, self._pool, slots, inline_seconds, self._checkpoint
+    def _is_worth_resuming(self, error: BaseException | None) -> bool:
+        if self._checkpoint is None or error is None:
+            return False
+        # These errors would come again, so a checkpoint of nothing but this run is of no use.
+        would_recur = isinstance(error, InputError | UsageError | LimitError)
+        return not (would_recur and self._checkpoint.is_new)
+
+    def _new_execution(
+        self, job: Job, spec: JobSpec, splits: Sequence[Split], progress: JobProgress
+    ) -> LocalExecution:
+        self._pin_task_layout(job, spec, splits)
+        os.makedirs(spec.output_folder, exist_ok=True)
+        restored = RestoredTasks(maps={}, reduces={})
+        if self._checkpoint is not None:
+            restored = self._checkpoint.restore(spec, len(splits))
+        if restored.total > 0:
+            self.emit(JobRestored(job.name, restored.total))
+        return LocalExecution(
+            spec,
+            splits,
+            progress,
+            pool=self._resources.pool,
+            worker_count=self._worker_process_count(),
+            inline_seconds=self._inline_seconds(),
+            checkpoint=self._checkpoint,
+            restored=restored,
         )
 
-    def _pin_plan(self, job: Job, spec: JobSpec, splits: Sequence[Split]) -> None:
-        """The settings shape the tasks, so a checkpoint holds only under the same ones."""
+    def _worker_process_count(self) -> int:
+        # A daemonic process, such as a member of the caller's own pool, may have no children.
+        if self.settings.slots == 1 or multiprocessing.current_process().daemon:
+            return 0
+        return self.settings.slots
+
+    def _inline_seconds(self) -> float:
+        if not self._inline_small_jobs:
+            return 0
+        return _FORK_SECONDS if can_fork() else _SPAWN_SECONDS
+
+    def _pin_task_layout(self, job: Job, spec: JobSpec, splits: Sequence[Split]) -> None:
+        """Pin all that decides how a job is cut into tasks, as their records depend on it."""
         settings = self.settings
         self.pin("the version of mrtool", lambda: __version__)
         self.pin("--memory", lambda: format_size(settings.memory_bytes))
@@ -95,32 +121,40 @@ class LocalRunner(Runner):
         self.pin("--split-size", lambda: format_size(settings.split_bytes))
         self.pin("--reducers", lambda: settings.reducers or "the default")
         self.pin(
-            f"the input of {os.path.basename(spec.folder)}",
+            f"the input of {os.path.basename(spec.output_folder)}",
             lambda: (job.name, spec.reducers, [split.size_bytes for split in splits]),
         )
 
-    def _restore(self, spec: JobSpec, splits: int) -> Restored:
-        """The results of the map and reduce tasks that need not run again."""
-        checkpoint = self._checkpoint
-        if checkpoint is None:
-            return Restored({}, {})
-        maps, reduces = (
-            {
-                n: result
-                for n in range(count)
-                if (result := checkpoint.restore(spec.folder, phase, n))
-            }
-            for phase, count in (("map", splits), ("reduce", spec.reducers))
-        )
-        reduces = {index: result for index, result in reduces.items() if is_intact(result)}
-        if not spec.reducers or len(reduces) < spec.reducers:  # else the spills were deleted
-            maps = {index: result for index, result in maps.items() if is_intact(result)}
-        return Restored(maps, reduces)
 
+class _RunResources:
+    """A runner's folder and workers, kept apart since a finalizer may not refer to the runner."""
 
-def _clean_up(owner: int, pool: Pool, store: Checkpoint | Scratch, keep: list[bool]) -> None:
-    if os.getpid() == owner:  # a forked child inherits the finalizer
+    def __init__(self, settings: Settings) -> None:
+        self.keep_checkpoint = True
+        self.checkpoint: Checkpoint | None = None
+        self._scratch: ScratchFolder | None = None
+        self._owner_pid = os.getpid()
+        if settings.checkpoint is not None:
+            self.checkpoint = Checkpoint(local_path(settings.checkpoint))
+            self.folder = self.checkpoint.folder
+            self.pool = WorkerPool(scratch=None)
+        else:
+            self._scratch = ScratchFolder(local_path(settings.scratch or ""))
+            self.folder = self._scratch.folder
+            self.pool = WorkerPool(scratch=self.folder)
+
+    def close(self) -> None:
+        if os.getpid() != self._owner_pid:  # a forked child inherits the finalizer
+            return
         try:
-            pool.stop()
+            self.pool.stop()
         finally:
-            store.close(keep=keep[0])
+            if self.checkpoint is not None:
+                self.checkpoint.close(keep=self.keep_checkpoint)
+            if self._scratch is not None:
+                self._scratch.close()
+
+
+def _refuse_remote_folder(option: str, folder: str | None) -> None:
+    if folder is not None and is_remote(folder):
+        raise UsageError(f"{option} {folder} is not on this machine; give it a folder")

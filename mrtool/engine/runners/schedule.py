@@ -1,75 +1,83 @@
-"""Handing a job's tasks out, in order, and trying failed ones again."""
+"""The local runner's scheduler, which hands out a job's tasks in order and retries failed ones.
+
+There is no scheduling thread. A job moves only while its consumer waits in `results` or calls
+`advance`. A task is in turn waiting, running and finished, and a failed attempt puts it back at the
+front of the queue. All map tasks finish before the first reduce task starts.
+"""
 
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
-from mrtool.engine.events import DRIVER, TaskEvent
-from mrtool.engine.job import Split
-from mrtool.engine.runners.checkpoint import Checkpoint
+from mrtool.engine.events import DRIVER, Phase, TaskEvent
+from mrtool.engine.runners.checkpoint import Checkpoint, RestoredTasks
 from mrtool.engine.runners.job_progress import JobProgress
-from mrtool.engine.runners.pool import Pool
+from mrtool.engine.runners.pool import WorkerPool
 from mrtool.engine.runners.tasks import (
     JobSpec,
-    Message,
     TaskFailure,
+    TaskMessage,
     TaskResult,
     TaskRunner,
     TaskSpec,
 )
+from mrtool.engine.task import Split
 from mrtool.sizes import MIB
 
-ATTEMPTS = 3
+MAX_ATTEMPTS = 3
 _SMALL_TASK_BYTES = 4 * MIB
 
 
-class Restored(NamedTuple):
-    """The results of the tasks that need not run again, by their numbers."""
+class LocalExecution:
+    """One job on the local runner.
 
-    maps: dict[int, TaskResult]
-    reduces: dict[int, TaskResult]
-
-
-class Schedule:
-    """The state of one job. Nothing moves unless `advance` is called.
-
-    With no slots, every task runs in the driver. Otherwise small tasks do, until they have used
-    `inline_seconds`, so that a quick job never pays for starting workers.
+    With a `worker_count` of 0, every task runs inline, that is, in the driver. Otherwise small
+    tasks do, until they have used `inline_seconds`, so that a quick job never pays for starting
+    workers.
     """
 
     def __init__(
         self,
         spec: JobSpec,
         splits: Sequence[Split],
-        restored: Restored,
-        ledger: JobProgress,
-        pool: Pool,
-        slots: int,
+        progress: JobProgress,
+        *,
+        pool: WorkerPool,
+        worker_count: int,
         inline_seconds: float,
         checkpoint: Checkpoint | None,
+        restored: RestoredTasks,
     ) -> None:
-        tasks = len(splits) + spec.reducers
-        self.really_runs = not restored.maps or sum(map(len, restored)) < tasks
-        self._spec, self._splits, self._restored = spec, splits, restored
-        self._ledger, self._pool, self._slots = ledger, pool, slots
-        self._inline_seconds, self._checkpoint = inline_seconds, checkpoint
-        self._inline = TaskRunner(spec, DRIVER, ledger.noted)
+        self._spec = spec
+        self._splits = splits
+        self._progress = progress
+        self._pool = pool
+        self._worker_count = worker_count
+        self._inline_seconds_left = inline_seconds
+        self._checkpoint = checkpoint
+        self._restored = restored
+        self._inline_runner = TaskRunner(spec, DRIVER, progress.record_event)
         self._waiting: deque[TaskSpec] = deque()
-        self._running: dict[int, TaskSpec] = {}
-        self._finished: dict[int, TaskResult] = {}
+        self._running: dict[int, TaskSpec] = {}  # by worker
+        self._finished: dict[int, TaskResult] = {}  # by index, until the result is yielded
+
+    @property
+    def is_fully_restored(self) -> bool:
+        task_count = len(self._splits) + self._spec.reducers
+        return bool(self._restored.maps) and self._restored.total >= task_count
 
     def results(self) -> Iterator[TaskResult]:
-        maps = self._phase([TaskSpec(*one) for one in enumerate(self._splits)], self._restored.maps)
-        if not self._spec.reducers:
-            yield from maps
+        maps = [TaskSpec(index, split) for index, split in enumerate(self._splits)]
+        map_results = self._run_phase("map", maps, self._restored.maps)
+        if self._spec.reducers == 0:
+            yield from map_results
             return
-        spills = tuple(spill for result in maps for spill in result.spills)
-        reduces = [TaskSpec(n, spills=spills) for n in range(self._spec.reducers)]
-        yield from self._phase(reduces, self._restored.reduces)
+        spills = tuple(spill for result in map_results for spill in result.spills)
+        reduces = [TaskSpec(index, spills=spills) for index in range(self._spec.reducers)]
+        yield from self._run_phase("reduce", reduces, self._restored.reduces)
         for spill in spills:
-            with suppress(FileNotFoundError):
+            with suppress(FileNotFoundError):  # a restored job may have deleted it before
                 self._spec.files.delete(spill.path)
 
     def advance(self, timeout_seconds: float | None = 0) -> None:
@@ -84,58 +92,68 @@ class Schedule:
         """Stop whatever is still running, and free the job's memory for the next."""
         self._pool.stop(list(self._running))
         self._pool.release()
-        self._inline.release()
+        self._inline_runner.release()
 
-    def _phase(
-        self, tasks: Sequence[TaskSpec], restored: dict[int, TaskResult]
+    def _run_phase(
+        self, phase: Phase, tasks: list[TaskSpec], restored: dict[int, TaskResult]
     ) -> Iterator[TaskResult]:
+        """Yield the results of a phase's tasks in order, running those that were not restored."""
         self._waiting.extend(task for task in tasks if task.index not in restored)
         self._finished.update(restored)
-        for index, result in restored.items():
-            self._ledger.count((tasks[index].phase, index), result)
-        self._ledger.check()
-        return map(self._result, range(len(tasks)))
+        self._progress.record_restored(phase, restored)
+        for task in tasks:
+            while task.index not in self._finished:
+                if self._next_runs_inline():
+                    self._run_next_inline()
+                else:
+                    self.advance(timeout_seconds=None)
+            yield self._finished.pop(task.index)
 
-    def _result(self, index: int) -> TaskResult:
-        """Keep the job going until a task of this phase has finished."""
-        while index not in self._finished:
-            if self._runs_inline():
-                task = self._begin(DRIVER)
-                started = time.perf_counter()
-                self._handle(DRIVER, self._inline.attempt(task))
-                self._inline_seconds -= time.perf_counter() - started
-            else:
-                self.advance(timeout_seconds=None)
-        return self._finished.pop(index)
-
-    def _runs_inline(self) -> bool:
+    def _next_runs_inline(self) -> bool:
         if not self._waiting or self._running:
             return False
-        is_small = len(self._waiting) == 1 or self._waiting[0].size_bytes <= _SMALL_TASK_BYTES
-        return not self._slots or (self._inline_seconds > 0 and not self._pool and is_small)
+        if self._worker_count == 0:
+            return True
+        if self._pool.has_workers or self._inline_seconds_left <= 0:
+            return False
+        return len(self._waiting) == 1 or self._waiting[0].size_bytes <= _SMALL_TASK_BYTES
+
+    def _run_next_inline(self) -> None:
+        task = self._assign_next(DRIVER)
+        started_at = time.perf_counter()
+        self._handle(DRIVER, self._inline_runner.attempt(task))
+        self._inline_seconds_left -= time.perf_counter() - started_at
 
     def _dispatch(self) -> None:
-        for worker in range(1, self._slots + 1):
-            if self._waiting and worker not in self._running and not self._runs_inline():
-                self._pool.submit(worker, self._spec, self._begin(worker))
+        """Give a waiting task to each idle worker."""
+        for worker in range(1, self._worker_count + 1):
+            if self._waiting and worker not in self._running and not self._next_runs_inline():
+                self._pool.submit(worker, self._spec, self._assign_next(worker))
 
-    def _begin(self, worker: int) -> TaskSpec:
-        task = self._running[worker] = self._waiting.popleft()
-        self._ledger.started(task, worker)
+    def _assign_next(self, worker: int) -> TaskSpec:
+        task = self._waiting.popleft()
+        self._running[worker] = task
+        self._progress.record_start(task, worker)
         return task
 
-    def _handle(self, worker: int, message: Message) -> None:
+    def _handle(self, worker: int, message: TaskMessage) -> None:
         if isinstance(message, TaskEvent):
-            self._ledger.noted(message)
-            return
+            self._progress.record_event(message)
+        elif isinstance(message, TaskFailure):
+            self._handle_failure(worker, message)
+        else:
+            self._handle_result(worker, message)
+
+    def _handle_failure(self, worker: int, failure: TaskFailure) -> None:
         task = self._running.pop(worker)
-        if isinstance(message, TaskFailure):
-            self._ledger.failed(task, worker, message)
-            if message.error or self._ledger.attempts(task) >= ATTEMPTS:
-                raise self._ledger.error(task, message)
-            self._waiting.appendleft(task)
-            return
-        if self._checkpoint:
-            self._checkpoint.save(self._spec.folder, task.phase, task.index, message)
-        self._finished[task.index] = message
-        self._ledger.finished(task, worker, message)
+        self._progress.record_failure(task, worker, failure)
+        if failure.permanent_error is not None or self._progress.attempts(task) >= MAX_ATTEMPTS:
+            raise self._progress.final_error(task, failure)
+        self._waiting.appendleft(task)
+
+    def _handle_result(self, worker: int, result: TaskResult) -> None:
+        task = self._running.pop(worker)
+        if self._checkpoint is not None:
+            self._checkpoint.save(self._spec, task.phase, task.index, result)
+        self._finished[task.index] = result
+        self._progress.record_result(task, worker, result)

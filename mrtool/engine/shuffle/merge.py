@@ -1,4 +1,8 @@
-"""The reduce side of the shuffle: an external merge of sorted runs.
+"""The reduce side of the shuffle: an external k-way merge of sorted runs.
+
+At most `sort_factor` runs are open at once. If there are more, intermediate merges first join
+neighbouring runs into files. With a sort factor of 3, the runs `a b c d e f` become `abc d e f`
+and then `abc de f`, which the final merge streams to the reducer.
 
 The merge is stable. Records with equal keys come out in the order of their runs, however many
 passes it takes, so a reducer's input never depends on the budget.
@@ -10,91 +14,146 @@ from typing import Any
 
 import pyarrow as pa
 
+from mrtool.engine.batches import slice_batch
 from mrtool.engine.events import Merged
-from mrtool.engine.job import Job, Task
-from mrtool.engine.keys import in_order, key_reader
-from mrtool.engine.parts import Part, PartWriter, pieces
-from mrtool.engine.shuffle.spill import SortedRun, combine, run_batch_bytes
+from mrtool.engine.job import Job
+from mrtool.engine.keys import key_reader, sort_batch
+from mrtool.engine.parts import Part, PartWriter
+from mrtool.engine.shuffle.spill import SortedRun, apply_combiner, run_batch_bytes
+from mrtool.engine.task import Task
 
 
 def merge_runs(job: Job, task: Task, runs: Sequence[SortedRun]) -> Iterator[pa.RecordBatch]:
-    """Stream the records of all runs in order, with at most the sort factor open at once."""
-    columns = job.key + job.order
-    batch_bytes, sort_factor = run_batch_bytes(task), task.sort_factor
+    """Yield the records of all runs in order. The given runs are left as they are."""
+    final_runs, intermediate_files = _merge_down_to_sort_factor(job, task, runs)
+    total_records = sum(run.records for run in final_runs)
+    merged_records = 0
+    for batch in _merge(job, task, final_runs):
+        yield batch
+        merged_records += batch.num_rows
+        task.progress(merged_records / total_records)
+    for part in intermediate_files:
+        task.files.delete(part.path)
+
+
+def _merge_down_to_sort_factor(
+    job: Job, task: Task, runs: Sequence[SortedRun]
+) -> tuple[list[SortedRun], set[Part]]:
+    """Return few enough runs for the final merge, and those of them that were written here."""
     runs = list(runs)
-    own: set[Part] = set()
+    intermediate_files: set[Part] = set()
     position = 0
-    while len(runs) > sort_factor:
+    while len(runs) > task.sort_factor:
         # Merge neighbours from left to right, and no more of them than the final merge needs.
         if position + 1 >= len(runs):
             position = 0
-        some = runs[position:][: min(sort_factor, len(runs) - sort_factor + 1)]
-        task.counters["INTERMEDIATE_MERGES"] += 1
-        path = task.temporary_path("merge")
-        writer = None
-        for batch in _merge([run.batches(task.files) for run in some], columns):
-            writer = writer or PartWriter(task.files, path, batch.schema)
-            for piece in pieces(combine(job, task, batch), batch_bytes):
-                writer.write(piece)
-            task.progress()
-        merged = writer.publish() if writer else some[0]
-        for used in own.intersection(some) - {merged}:
-            task.files.delete(used.path)
-        if isinstance(merged, Part) and writer:
-            own.add(merged)
-        runs[position : position + len(some)] = [merged]
+        count = min(task.sort_factor, len(runs) - task.sort_factor + 1)
+        inputs = runs[position : position + count]
+        merged: SortedRun
+        if written := _merge_to_file(job, task, inputs):
+            intermediate_files.add(written)
+            merged = written
+        else:
+            merged = inputs[0]  # a combiner has emptied them all, so any can stand for the rest
+        for part in intermediate_files.intersection(inputs) - {merged}:
+            intermediate_files.remove(part)
+            task.files.delete(part.path)
+        runs[position : position + count] = [merged]
         position += 1
-        task.counters["SPILLED_RECORDS"] += merged.records
-        task.emit(Merged, runs=len(some), records=merged.records)
-    total, done = sum(run.records for run in runs), 0
-    for batch in _merge([run.batches(task.files) for run in runs], columns):
-        yield batch
-        done += batch.num_rows
-        task.progress(done / total)
-    for used in own.intersection(runs):
-        task.files.delete(used.path)
+    return runs, intermediate_files
 
 
-class _Head:
-    """What is held of one run: `records` from `start` on."""
+def _merge_to_file(job: Job, task: Task, runs: list[SortedRun]) -> Part | None:
+    """Merge and combine runs into a new one. Return None if they had no records."""
+    task.counters["INTERMEDIATE_MERGES"] += 1
+    path = task.temporary_path("merge")
+    batch_bytes = run_batch_bytes(task)
+    writer = None
+    for batch in _merge(job, task, runs):
+        if writer is None:
+            writer = PartWriter(task.files, path, batch.schema)
+        for piece in slice_batch(apply_combiner(job, task, batch), batch_bytes):
+            writer.write(piece)
+        task.progress()
+    merged = None if writer is None else writer.commit()
+    records = 0 if merged is None else merged.records
+    task.counters["SPILLED_RECORDS"] += records
+    task.emit(Merged, runs=len(runs), records=records)
+    return merged
 
-    def __init__(self, source: Iterator[pa.RecordBatch], columns: tuple[str, ...]) -> None:
-        self._source, self._columns = source, columns
-        self._start = self._stop = self._refill_at = 0
 
-    def top_up(self) -> bool:
-        """Refill before it is empty, since one short head would make every step short."""
-        if self._start >= self._refill_at and (more := next(self._source, None)) is not None:
-            rest = self._stop - self._start
-            self._records = pa.concat_batches([self.take(self._stop), more]) if rest else more
-            self._start, self._stop = 0, rest + more.num_rows
-            self._refill_at = rest + (more.num_rows + 1) // 2
-            self._key_at = key_reader(self._records, self._columns)
-            self.last_key = self._key_at(self._stop - 1)
+def _merge(job: Job, task: Task, runs: list[SortedRun]) -> Iterator[pa.RecordBatch]:
+    """Merge runs a batch at a time.
+
+    Each run has some records in memory. No record that is still unread can come before the lowest
+    of their last keys, so all records up to that bound are safe to sort and yield.
+    """
+    columns = job.key + job.order
+    cursors = [_RunCursor(run.batches(task.files), columns) for run in runs]
+    while True:
+        for cursor in cursors:
+            cursor.refill()
+        cursors = [cursor for cursor in cursors if cursor.has_records()]
+        if not cursors:
+            return
+        bound, bounding_run = min((cursor.last_key, run) for run, cursor in enumerate(cursors))
+        ready = []
+        for run, cursor in enumerate(cursors):
+            # The bounding run may have more of this key to come, so later runs' ties must wait.
+            count = cursor.count_below(bound, with_ties=run <= bounding_run)
+            if count > 0:
+                ready.append(cursor.take(count))
+        if len(ready) == 1:
+            yield ready[0]
+        else:
+            yield sort_batch(pa.concat_batches(ready), columns)
+
+
+class _RunCursor:
+    """The records of one run that are in memory and not yet merged: `_records[_start:_stop]`."""
+
+    last_key: tuple[Any, ...]
+    _records: pa.RecordBatch
+
+    def __init__(self, batches: Iterator[pa.RecordBatch], columns: tuple[str, ...]) -> None:
+        self._batches = batches
+        self._columns = columns
+        self._start = 0
+        self._stop = 0
+        self._refill_at = 0
+
+    def has_records(self) -> bool:
         return self._start < self._stop
 
-    def end_of(self, bound: tuple[Any, ...], *, with_ties: bool) -> int:
-        """Where the records below a key end, or 0 if none is held."""
-        find = bisect_right if with_ties else bisect_left
-        end = find(range(self._stop), bound, self._start, key=self._key_at)
-        return end if end > self._start else 0
+    def refill(self) -> None:
+        """Read the next batch once half of the last one has been taken.
 
-    def take(self, end: int) -> pa.RecordBatch:
-        start, self._start = self._start, end
-        return self._records.slice(start, end - start)
+        It does not wait until all is taken, since one nearly empty cursor would make every step of
+        the merge short.
+        """
+        if self._start < self._refill_at:
+            return
+        batch = next(self._batches, None)
+        if batch is None:
+            return
+        remaining = self._stop - self._start
+        if remaining > 0:
+            self._records = pa.concat_batches([self.take(remaining), batch])
+        else:
+            self._records = batch
+        self._start = 0
+        self._stop = remaining + batch.num_rows
+        self._refill_at = remaining + (batch.num_rows + 1) // 2
+        self._key_at = key_reader(self._records, self._columns)
+        self.last_key = self._key_at(self._stop - 1)
 
+    def count_below(self, bound: tuple[Any, ...], *, with_ties: bool) -> int:
+        """Return how many records in memory are below `bound`, or `with_ties` not above it."""
+        bisect = bisect_right if with_ties else bisect_left
+        return bisect(range(self._stop), bound, self._start, key=self._key_at) - self._start
 
-def _merge(
-    sources: list[Iterator[pa.RecordBatch]], columns: tuple[str, ...]
-) -> Iterator[pa.RecordBatch]:
-    """Merge a batch at a time: all that is held up to the lowest last key is safe to give."""
-    heads = [_Head(source, columns) for source in sources]
-    while heads := [head for head in heads if head.top_up()]:
-        bound, lowest = min((head.last_key, run) for run, head in enumerate(heads))
-        # The lowest run may have more of this key to come, so later runs' ties must wait.
-        ready = [
-            head.take(end)
-            for run, head in enumerate(heads)
-            if (end := head.end_of(bound, with_ties=run <= lowest))
-        ]
-        yield ready[0] if len(ready) == 1 else in_order(pa.concat_batches(ready), columns)
+    def take(self, count: int) -> pa.RecordBatch:
+        """Remove and return the first records."""
+        taken = self._records.slice(self._start, count)
+        self._start += count
+        return taken

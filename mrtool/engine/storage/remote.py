@@ -1,4 +1,4 @@
-"""Object stores and HDFS, through PyArrow's file systems."""
+"""Object stores and HDFS, as a `Storage` over PyArrow's file systems."""
 
 import ctypes
 import fcntl
@@ -14,37 +14,44 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import fs
 
-from mrtool.engine.storage.files import Draft, Kind, RenamedDraft
-from mrtool.engine.storage.locations import parts_of
+from mrtool.engine.storage.base import PathKind, RenamedOnCommit, StagedFile
+from mrtool.engine.storage.locations import split_uri
 from mrtool.sizes import KIB, MIB
 
-_LEAST_AHEAD_BYTES, _MOST_AHEAD_BYTES = 64 * KIB, 4 * MIB
-_KINDS: dict[Any, Kind] = {fs.FileType.File: "file", fs.FileType.Directory: "folder"}
+_MIN_REQUEST_BYTES = 64 * KIB
+_MAX_READ_AHEAD_BYTES = 4 * MIB
+_PATH_KINDS: dict[Any, PathKind] = {fs.FileType.File: "file", fs.FileType.Directory: "folder"}
 
 
 class RemoteStorage:
     """One bucket, container or name node. Its methods take whole URIs."""
 
-    def __init__(self, scheme: str, system: Any, root: str) -> None:
-        self._scheme, self._system, self._root = scheme, system, root.rstrip("/")
+    def __init__(self, scheme: str, filesystem: Any, root: str) -> None:
+        self._scheme = scheme
+        self._filesystem = filesystem
+        self._root = root.rstrip("/")
 
     def open(self, uri: str) -> pa.NativeFile:
-        return pa.PythonFile(_ReadAhead(self._system.open_input_file(self._key(uri))), "r")
+        file = self._filesystem.open_input_file(self._arrow_path(uri))
+        return pa.PythonFile(_ReadAheadFile(file), "r")
 
     def load(self, uri: str) -> pa.NativeFile:
-        """Fetch it to this machine and map it. Workers that ask at once share one copy."""
+        """Download a file and map it. Workers that ask at the same time share one copy.
+
+        The copy is unlinked at once, so its space is freed when the last worker unmaps it.
+        """
         name = f"mrtool-copy-{os.getuid()}-{hashlib.sha256(uri.encode()).hexdigest()[:32]}"
-        path = os.path.join(executor_folder(), name)
+        path = os.path.join(local_temporary_folder(), name)
         with (
-            self._system.open_input_file(self._key(uri)) as original,
+            self._filesystem.open_input_file(self._arrow_path(uri)) as original,
             open(os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600), "r+b") as copy,
         ):
             if os.fstat(copy.fileno()).st_uid != os.getuid():
                 raise PermissionError(f"{path} belongs to another user")
             try:
-                fcntl.flock(copy, fcntl.LOCK_EX)
+                fcntl.flock(copy, fcntl.LOCK_EX)  # the first to get it downloads for all
                 if os.fstat(copy.fileno()).st_size != original.size():
-                    shutil.copyfileobj(original, copy, _MOST_AHEAD_BYTES)
+                    shutil.copyfileobj(original, copy, _MAX_READ_AHEAD_BYTES)
                     copy.flush()
                 return pa.memory_map(f"/dev/fd/{copy.fileno()}")
             finally:
@@ -52,76 +59,83 @@ class RemoteStorage:
                     os.remove(path)
 
     def create(self, uri: str) -> pa.NativeFile:
-        return self._system.open_output_stream(self._key(uri), compression=None)
+        return self._filesystem.open_output_stream(self._arrow_path(uri), compression=None)
 
-    def draft(self, uri: str) -> Draft:
-        return _Upload(self.create(uri)) if self._scheme == "s3" else RenamedDraft(self, uri)
+    def stage(self, uri: str) -> StagedFile:
+        if self._scheme == "s3":
+            return _S3Upload(self.create(uri))
+        return RenamedOnCommit(self, uri)
 
     def rename(self, uri: str, new_uri: str) -> None:
-        self._system.move(self._key(uri), self._key(new_uri))
+        self._filesystem.move(self._arrow_path(uri), self._arrow_path(new_uri))
 
     def delete(self, uri: str) -> None:
-        self._system.delete_file(self._key(uri))
+        self._filesystem.delete_file(self._arrow_path(uri))
 
-    def kind(self, uri: str) -> Kind:
-        return _KINDS.get(self._system.get_file_info(self._key(uri)).type)
+    def kind(self, uri: str) -> PathKind:
+        return _PATH_KINDS.get(self._filesystem.get_file_info(self._arrow_path(uri)).type)
 
     def names(self, uri: str) -> list[str]:
-        found = self._system.get_file_info(fs.FileSelector(self._key(uri), allow_not_found=True))
-        return [entry.base_name for entry in found]
+        selector = fs.FileSelector(self._arrow_path(uri), allow_not_found=True)
+        return [entry.base_name for entry in self._filesystem.get_file_info(selector)]
 
     def make_folder(self, uri: str) -> None:
-        if self._scheme not in ("s3", "gs"):  # there a folder is only the start of some names
-            self._system.create_dir(self._key(uri))
+        if self._scheme not in ("s3", "gs"):  # there a folder is only a prefix of some names
+            self._filesystem.create_dir(self._arrow_path(uri))
 
     def delete_folder(self, uri: str) -> None:
-        self._system.delete_dir(self._key(uri))
+        self._filesystem.delete_dir(self._arrow_path(uri))
 
-    def _key(self, uri: str) -> str:
-        return self._root + parts_of(uri)[2].rstrip("/")
+    def _arrow_path(self, uri: str) -> str:
+        return self._root + split_uri(uri).path.rstrip("/")
 
 
 @functools.cache
-def store_at(scheme: str, host: str, s3: tuple[tuple[str, str], ...]) -> RemoteStorage:
+def connect(scheme: str, host: str, s3_options: tuple[tuple[str, str], ...]) -> RemoteStorage:
+    """Return the storage at a host or bucket. Each process connects to it once."""
     try:
-        if scheme == "s3" and s3:
-            return RemoteStorage(scheme, fs.S3FileSystem(**dict(s3)), host)
-        return RemoteStorage(scheme, *fs.FileSystem.from_uri(f"{scheme}://{host}/"))
+        if scheme == "s3" and s3_options:
+            return RemoteStorage(scheme, fs.S3FileSystem(**dict(s3_options)), root=host)
+        filesystem, root = fs.FileSystem.from_uri(f"{scheme}://{host}/")
     except (pa.ArrowException, ValueError) as error:
         raise OSError(str(error)) from error
+    return RemoteStorage(scheme, filesystem, root)
 
 
-def executor_folder() -> str:
-    """This machine's place for large temporary files. Spark names one for its Python workers."""
-    return os.environ.get("SPARK_LOCAL_DIRS", "").partition(",")[0] or tempfile.gettempdir()
+def local_temporary_folder() -> str:
+    """Return this machine's folder for large temporary files. Spark names one for its workers."""
+    first_spark_folder = os.environ.get("SPARK_LOCAL_DIRS", "").partition(",")[0]
+    return first_spark_folder or tempfile.gettempdir()
 
 
-class _Upload:
-    """S3 shows an object only once its upload is complete, so a draft needs no other name.
+class _S3Upload:
+    """A `StagedFile` that needs no temporary name, as S3 shows only completed uploads.
 
     Renaming would be a copy, and fail past 5 GB. But PyArrow cannot abort an upload, and completes
-    it when the file is collected. So until it is published, the file holds an extra reference.
+    it when the file is collected. So until it is committed, the file holds an extra reference.
     """
 
     def __init__(self, file: pa.NativeFile) -> None:
         self.file = file
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(file))
 
-    def publish(self) -> None:
+    def commit(self) -> None:
         self.file.close()
         ctypes.pythonapi.Py_DecRef(ctypes.py_object(self.file))
 
-    def abandon(self) -> None:
-        pass
+    def discard(self) -> None:
+        """Do nothing. The extra reference stays, so the upload is never completed."""
 
 
-class _ReadAhead(io.RawIOBase):
-    """Each read is a request, so fetch twice as much whenever the reader carries straight on."""
+class _ReadAheadFile(io.RawIOBase):
+    """A buffered remote file. Requests are slow, so they double while reads are sequential."""
 
     def __init__(self, file: pa.NativeFile) -> None:
-        self._file, self._size = file, int(file.size())
-        self._position = self._start = 0
-        self._held = b""
+        self._file = file
+        self._size = int(file.size())
+        self._position = 0
+        self._buffer = b""
+        self._buffer_start = 0
 
     def readable(self) -> bool:
         return True
@@ -130,20 +144,27 @@ class _ReadAhead(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._size)[whence]
+        origins = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._size}
+        self._position = origins[whence] + offset
         return self._position
 
     def read(self, size: int | None = -1) -> bytes:
-        left = max(0, self._size - self._position)
-        size = left if size is None or size < 0 else min(size, left)
-        at = self._position - self._start
-        goes_on = 0 <= at <= len(self._held)
-        data = self._held[at : at + size] if goes_on else b""
-        if missing := size - len(data):
-            ahead = min(2 * len(self._held), _MOST_AHEAD_BYTES) * goes_on
-            self._start = self._position + len(data)
-            self._held = self._file.read_at(max(missing, ahead, _LEAST_AHEAD_BYTES), self._start)
-            data += self._held[:missing]
+        remaining = max(0, self._size - self._position)
+        if size is None or size < 0 or size > remaining:
+            size = remaining
+        at = self._position - self._buffer_start
+        if 0 <= at <= len(self._buffer):
+            data = self._buffer[at : at + size]
+            read_ahead = min(2 * len(self._buffer), _MAX_READ_AHEAD_BYTES)
+        else:
+            data = b""
+            read_ahead = 0
+        missing = size - len(data)
+        if missing > 0:
+            self._buffer_start = self._position + len(data)
+            request_bytes = max(missing, read_ahead, _MIN_REQUEST_BYTES)
+            self._buffer = self._file.read_at(request_bytes, self._buffer_start)
+            data += self._buffer[:missing]
         self._position += len(data)
         return data
 

@@ -10,44 +10,53 @@ import shutil
 import tempfile
 from contextlib import suppress
 
+from mrtool.atomic import StagedPath
 from mrtool.errors import UsageError
 
-_PREFIX = "mrtool-scratch-"
 
+class ScratchFolder:
+    """Creates `folder` in `parent`, or in the system's temporary folder if `parent` is empty."""
 
-class Scratch:
     def __init__(self, parent: str) -> None:
         parent = os.path.abspath(parent or tempfile.gettempdir())
+        self.folder = os.path.join(parent, _name_prefix() + os.urandom(6).hex())
         try:
             os.makedirs(parent, exist_ok=True)
-            # It takes its name only once it is locked, so no other run can sweep it away.
-            unnamed = tempfile.mkdtemp(prefix=".mrtool-", dir=parent)
-            self._lock = os.open(unnamed, os.O_RDONLY)
-            with suppress(OSError):  # where locks do not work, nothing is swept either
-                fcntl.flock(self._lock, fcntl.LOCK_EX)
-            self.folder = os.path.join(parent, _PREFIX + _machine() + os.urandom(6).hex())
-            os.rename(unnamed, self.folder)
+            # It takes its name only once it is locked, so no other run can take it for abandoned.
+            with StagedPath(self.folder) as staged:
+                os.mkdir(staged.path, 0o700)
+                self._lock = os.open(staged.path, os.O_RDONLY)
+                with suppress(OSError):  # where locks do not work, nothing is removed either
+                    fcntl.flock(self._lock, fcntl.LOCK_EX)
+                staged.commit()
         except OSError as error:
             raise UsageError(
                 f"cannot use {parent} for scratch files: {error.strerror}; "
                 "give --scratch a folder that you can write to"
             ) from error
-        _sweep(parent)
+        _remove_abandoned_folders(parent)
 
-    def close(self, *, keep: bool) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+    def close(self, *, keep: bool = False) -> None:
+        """Remove the folder and unlock it. With `keep`, it is left for the next run to remove."""
+        if not keep:
+            shutil.rmtree(self.folder, ignore_errors=True)
         os.close(self._lock)
 
 
-def _machine() -> str:
-    """Locks may not reach across machines that share a disk, so each sweeps only its own."""
-    return f"{os.uname().nodename}-{os.getuid()}-".replace(os.sep, "_")
+def _name_prefix() -> str:
+    """Return how the names of this user's scratch folders on this machine start.
+
+    Locks may not reach across machines that share a disk, so each removes only its own folders.
+    """
+    machine = os.uname().nodename.replace(os.sep, "_")
+    return f"mrtool-scratch-{machine}-{os.getuid()}-"
 
 
-def _sweep(parent: str) -> None:
+def _remove_abandoned_folders(parent: str) -> None:
+    prefix = _name_prefix()
     with suppress(OSError):
         for name in os.listdir(parent):
-            if name.startswith(_PREFIX + _machine()):
+            if name.startswith(prefix):
                 _remove_if_unlocked(os.path.join(parent, name))
 
 

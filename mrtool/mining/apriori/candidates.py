@@ -1,4 +1,9 @@
-"""A level's candidates, in slices that each fit in a task and can count themselves."""
+"""A level's candidates, in slices that each fit in a task.
+
+Every pair of frequent items is a candidate, so pairs are never listed. Longer candidates come from
+apriori-gen and are stored as side data. Both kinds of slice have a length, count themselves in
+some rows, and give the itemsets at the positions that turn out to be wanted.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,113 +15,108 @@ from mrtool.engine import SideData, Task
 from mrtool.engine.arrays import offsets_of, unpack
 from mrtool.engine.workspace import Workspace
 from mrtool.jit import Ints, Longs
-from mrtool.mining.kernels import trie as kernels
-from mrtool.mining.kernels.candidates import FAMILY, join_itemsets
+from mrtool.mining.apriori.trie import build_trie, count_itemsets
+from mrtool.mining.kernels.candidates import FAMILY, JOIN_CURSOR_FIELDS, apriori_gen
 from mrtool.mining.kernels.rows import IndexedRows
-from mrtool.mining.kernels.trie import CountingBuffers, Trie, count_candidates, count_pairs, plant
-from mrtool.mining.levels import Level
-from mrtool.mining.ranges import runs_within
+from mrtool.mining.kernels.trie import count_pairs
+from mrtool.mining.levels import Level, flatten_rows
+from mrtool.mining.ranges import ranges_within
 
-_BITSET_WORDS = 1 << 16
+# How much of a task's memory is allowed for a pair, and for each item of a longer candidate.
+_BYTES_PER_PAIR = 8
+_BYTES_PER_CANDIDATE_ITEM = 32
 
 
 @dataclass(frozen=True)
-class Pairs:
-    """Every pair whose rarer item is in a range."""
+class PairCandidates:
+    """Every pair whose rarer item is in a range. The item of rank r is the rarer one in r pairs.
 
-    rarer: range
+    >>> len(PairCandidates(range(2, 4)))  # (2 0) (2 1) (3 0) (3 1) (3 2)
+    5
+    """
+
+    rarer_items: range
 
     def __len__(self) -> int:
-        return (self.rarer.start + self.rarer.stop - 1) * len(self.rarer) // 2
+        ranks = self.rarer_items
+        return (ranks.start + ranks.stop - 1) * len(ranks) // 2
 
     def count(self, chunks: Iterable[IndexedRows], task: Task) -> Ints:
+        """Return the count of each pair in the chunks."""
         counts = np.zeros(len(self), np.int32)
         for chunk in chunks:
-            count_pairs(chunk, self.rarer.start, self.rarer.stop, counts)
+            count_pairs(chunk, self.rarer_items.start, self.rarer_items.stop, counts)
         return counts
 
     def take(self, positions: Longs, task: Task) -> Ints | Longs:
-        starts = offsets_of(np.arange(self.rarer.start, self.rarer.stop))
+        """Return the pairs at some positions, as the rows of a matrix."""
+        ranks = self.rarer_items
+        starts = offsets_of(np.arange(ranks.start, ranks.stop))
         rarer = np.searchsorted(starts, positions, "right") - 1
-        return np.column_stack([self.rarer.start + rarer, positions - starts[rarer]])
+        return np.column_stack([ranks.start + rarer, positions - starts[rarer]])
 
 
 @dataclass(frozen=True)
-class Listed:
-    """Candidates of three items or more, as the rows of a matrix."""
+class StoredCandidates:
+    """Candidates of three items or more, stored as the rows of a matrix."""
 
-    side: SideData
+    side_data: SideData
     size: int
 
     def __len__(self) -> int:
         return self.size
 
     def count(self, chunks: Iterable[IndexedRows], task: Task) -> Ints:
-        matrix = self._matrix(task)
-        offsets = np.arange(0, matrix.size + 1, matrix.shape[1], dtype=np.int32)
-        return count_in(chunks, trie_of(offsets, matrix.reshape(-1)), task)
+        """Return the count of each candidate in the chunks."""
+        trie = build_trie(*flatten_rows(self._load_matrix(task)))
+        return count_itemsets(chunks, trie, task)
 
     def take(self, positions: Longs, task: Task) -> Ints | Longs:
-        return self._matrix(task)[positions]
+        """Return the candidates at some positions, as the rows of a matrix."""
+        return self._load_matrix(task)[positions]
 
-    def _matrix(self, task: Task) -> Ints:
-        (record,) = self.side.part.load(task.files)
+    def _load_matrix(self, task: Task) -> Ints:
+        # `SideData.load` would keep every slice that a worker has seen until the job ends.
+        (record,) = self.side_data.part.load(task.files)
         return unpack(record)["items"].reshape(self.size, -1)
 
 
-Candidates: TypeAlias = Pairs | Listed
+CandidateSlice: TypeAlias = PairCandidates | StoredCandidates
 
 
-def pair_slices(items: int, most: int, task_bytes: int) -> list[Candidates]:
-    runs = runs_within(np.arange(items), range(1, items), min(most, task_bytes // 8))
-    return list(map(Pairs, runs))
+def slice_pairs(item_count: int, max_size: int, task_bytes: int) -> list[CandidateSlice]:
+    """Return all pairs in slices of at most `max_size`, or of all the pairs of one rarer item."""
+    max_size = min(max_size, task_bytes // _BYTES_PER_PAIR)
+    pairs_by_rank = np.arange(item_count)
+    ranges = ranges_within(pairs_by_rank, range(1, item_count), max_size)
+    return [PairCandidates(ranks) for ranks in ranges]
 
 
-def joined_slices(level: Level, most: int, workspace: Workspace) -> list[Candidates]:
-    """Join a level with itself, and store the candidates that pass the subset check."""
+def generate_candidates(level: Level, max_size: int, workspace: Workspace) -> list[CandidateSlice]:
+    """Run apriori-gen on a level, and store the candidates in slices of at most `max_size`."""
     length = level.length + 1
-    most = min(most, workspace.settings.task_bytes // (32 * length))
+    max_size = min(max_size, workspace.settings.task_bytes // (_BYTES_PER_CANDIDATE_ITEM * length))
+    buffer = np.empty((max_size, length), np.int32)
     return [
-        Listed(workspace.share(items=matrix.reshape(-1)), len(matrix))
-        for matrix in _joined(level, np.empty((most, length), np.int32), workspace)
+        StoredCandidates(workspace.share(items=matrix.reshape(-1)), len(matrix))
+        for matrix in _join_and_prune(level, buffer, workspace)
     ]
 
 
-def _joined(level: Level, out: Ints, workspace: Workspace) -> Iterator[Ints]:
-    known, filled = level.filter(workspace), 0
-    for families in level.keys.families(level.batches(workspace)):
-        itemsets, cursor = level.keys.decode(families.records).reshape(-1), np.zeros(3, np.int64)
+def _join_and_prune(level: Level, buffer: Ints, workspace: Workspace) -> Iterator[Ints]:
+    """Yield the candidates in order, as views of `buffer` that each overwrite the one before."""
+    bloom_filter = level.build_bloom_filter(workspace)
+    filled = 0
+    for families in level.keys.group_by_family(level.batches(workspace)):
+        itemsets = level.keys.decode(families.records).reshape(-1)
+        cursor = np.zeros(JOIN_CURSOR_FIELDS, np.int64)
         while cursor[FAMILY] < len(families):
-            room = out[filled:].reshape(-1)
-            filled += join_itemsets(itemsets, level.length, families.starts, known, cursor, room)
-            if filled == len(out):
-                yield out
+            out = buffer[filled:].reshape(-1)
+            filled += apriori_gen(
+                itemsets, level.length, families.starts, bloom_filter, cursor, out
+            )
+            if filled == len(buffer):
+                yield buffer
                 filled = 0
     if filled:
-        yield out[:filled]
-
-
-def trie_of(offsets: Ints, items: Ints) -> Trie:
-    """The trie of some itemsets, each with falling ranks."""
-    size = offsets[-1] - offsets[0]
-    own, depths, ends = np.empty((3, size), np.int32)
-    nodes = plant(offsets, items, Trie(own, depths, ends, np.empty(0, np.int64)))
-    branches = np.append(np.flatnonzero(depths[:nodes] == 0), nodes)
-    return Trie(own[:nodes], depths[:nodes], ends[:nodes], branches)
-
-
-def count_in(chunks: Iterable[IndexedRows], trie: Trie, task: Task) -> Ints:
-    """The count of each itemset that has two items or more."""
-    counts, room = np.zeros(trie.itemsets[-1] + 1, np.int32), None
-    for chunk in chunks:
-        words = max(len(chunk.starts), min(_BITSET_WORDS, task.memory_bytes // 64))
-        room = room or CountingBuffers(
-            slots=np.zeros(len(chunk.starts), np.int32),
-            bitsets=np.empty(words, np.int64),
-            path=np.empty((int(trie.depths.max()) + 1) * kernels.MOST_WORDS, np.int64),
-            weights=np.empty(kernels.POWERS * kernels.MOST_WORDS, np.int64),
-        )
-        cursor = np.zeros(2, np.int64)
-        while count_candidates(chunk, trie, room, cursor, counts):
-            task.progress()
-    return counts
+        yield buffer[:filled]

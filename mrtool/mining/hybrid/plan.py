@@ -1,16 +1,16 @@
 """The hybrid miner: MapReduce until a piece fits in memory, then a depth-first search.
 
 Every frequent itemset has one rarest item, and is found in that item's projection: the commoner
-items of the baskets that hold it. So the items can be shared out among tasks with no overlap.
-With the baskets {a, b, c}, {a, c} and {a, b}, the projection on c is {a, b} and {a}, and gives
-{c}, {a, c}, {b, c} and {a, b, c}.
+items of the baskets that hold it. So the items can be shared out among tasks with no overlap, as in
+Parallel FP-Growth. With the baskets {a, b, c}, {a, c} and {a, b}, the projection on c is {a, b} and
+{a}, and gives {c}, {a, c}, {b, c} and {a, b, c}.
 
 If the rows fit in half of the budget, the job `rank` indexes them, and each task of the search
 cuts its items' projections out of the one shared copy. Otherwise the job `project` sends the
 projections through the shuffle, and its reducers search them. The output is the same.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -18,142 +18,180 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.dataset.transactions import Dataset
-from mrtool.engine import Groups, Part, RangeSplit, Runner, SideData, Task
+from mrtool.engine import Groups, Part, RangeSplit, Runner, SideData, Split, Task
 from mrtool.engine.arrays import to_numpy, unpack
 from mrtool.jit import Longs
 from mrtool.mining.frequent_items import FrequentItems
 from mrtool.mining.hybrid.out_of_core import OutOfCoreSearch
 from mrtool.mining.hybrid.projections import IndexedProjections, ShuffleProjections
 from mrtool.mining.query.spec import SearchSpec
-from mrtool.mining.ranges import even_cuts, reducers_for, run_of
-from mrtool.mining.recode import Ranking, RankJob, indexed_rows
+from mrtool.mining.ranges import balanced_bounds, choose_reducers, partition_by_range
+from mrtool.mining.recode import RankJob, Recoder, unpack_chunk
 from mrtool.mining.results.job import ResultPlan, stored_plan
 from mrtool.sizes import GIB
 
-_TASKS_PER_REDUCER = 8
-_SPARSE_TASK_ENTRIES = 1 << 17
-_LONG_BASKET = 12
-_WIDE_MARGIN = 4
-_SCRATCH_PER_ROW_BYTE = 4
+_ENTRY_BYTES = 4
+_MAX_TASKS_PER_REDUCER = 8  # that is, times `Settings.width`
+_ENTRIES_PER_SPARSE_TASK = 1 << 17
+_MIN_DENSE_BASKET_LENGTH = 12  # data is dense if the mean basket has this many frequent items
+_WIDE_MARGIN = 4  # how many times quicker the first level must be, for bitsets to be used on it
+_MIN_SEARCH_MEMORY_SHARE = 0.25
+_SCRATCH_PER_ROW_BYTE = 4  # one wave of the shuffle may be this many times the size of the rows
 
 
 def plan_hybrid(
-    dataset: Dataset, items: FrequentItems, goal: SearchSpec, runner: Runner
+    dataset: Dataset, items: FrequentItems, spec: SearchSpec, runner: Runner
 ) -> ResultPlan:
-    """Do the work that comes before the itemsets can stream."""
-    ranking = Ranking.of(items, goal, runner)
-    entries = int(items.counts.sum())
-    row_bytes = 8 * entries + 4 * len(items) * len(dataset.parts)
-    needs_rows = ranking.limits.max_length > 1 or ranking.whole
-    if needs_rows and row_bytes > runner.settings.memory_bytes // 2:
-        return _shuffle(dataset, items, ranking, row_bytes, runner)
-    ranked = runner.run(RankJob(ranking), dataset.parts if needs_rows else [])
+    """Run the jobs that come before the itemsets can stream, and return how to stream them."""
+    recoder = Recoder.for_search(items, spec, runner)
+    if recoder.limits.max_length <= 1 and not recoder.keep_rarer_items:
+        # The counts of single items are already known, so no basket need be read.
+        return _plan_with_shared_rows(dataset, [], items, recoder, runner)
+    # An item in a basket takes an entry in a row and one in the index. Each chunk has its starts.
+    n_entries = 2 * int(items.counts.sum()) + len(items) * len(dataset.parts)
+    row_bytes = _ENTRY_BYTES * n_entries
+    if row_bytes > runner.settings.memory_bytes // 2:
+        return _plan_with_shuffle(dataset, items, recoder, row_bytes, runner)
+    return _plan_with_shared_rows(dataset, dataset.parts, items, recoder, runner)
+
+
+def _plan_with_shared_rows(
+    dataset: Dataset, parts: Sequence[Split], items: FrequentItems, recoder: Recoder, runner: Runner
+) -> ResultPlan:
+    """Run the job `rank` on some of a dataset's parts, and plan map tasks that search its rows."""
+    ranked = runner.run(RankJob(recoder), parts)
     sizes = np.zeros(len(items), np.int64)
     for record in ranked.batches("sizes"):
         sizes += unpack(record)["sizes"]
-    first, sizes_of_roots = items.roots.start, sizes[items.roots.start : items.roots.stop]
-    # In dense data even a small projection can take long.
-    is_dense = entries >= _LONG_BASKET * dataset.baskets
-    most = _TASKS_PER_REDUCER * runner.settings.width
-    tasks = most if is_dense else min(most, 1 + sizes.sum() // _SPARSE_TASK_ENTRIES)
+    root_sizes = sizes[items.roots.start : items.roots.stop]
+
     width = runner.settings.width
-    is_wide = not ranking.whole and _is_wide(items, dataset.baskets, sizes_of_roots, width)
-    tasks = width if is_wide else tasks
+    is_wide = not recoder.keep_rarer_items and _is_wide(items, dataset.baskets, root_sizes, width)
+    # Every task that starts from bitsets must build them all, so there are few such tasks.
+    n_tasks = width if is_wide else _choose_tasks(items, dataset.baskets, sizes, width)
+    bounds = items.roots.start + balanced_bounds(root_sizes, n_tasks)
     splits = [
-        RangeSplit(start, stop, 4 * int(sizes[start:stop].sum()))
-        for start, stop in pairwise((first + even_cuts(sizes_of_roots, tasks)).tolist())
+        RangeSplit(start, stop, _ENTRY_BYTES * int(sizes[start:stop].sum()))
+        for start, stop in pairwise(bounds.tolist())
     ]
+
     shared_bytes = sum(part.size_bytes for part in ranked.parts())
-    share = max(0.25, 1 - shared_bytes / runner.settings.memory_bytes)
-    side, baskets = runner.share(sizes=sizes), dataset.baskets if is_wide else None
-    return ResultPlan(_Search(ranking, ranked.parts(), side, share, baskets), splits)
-
-
-def _is_wide(items: FrequentItems, baskets: int, sizes: Longs, tasks: int) -> bool:
-    """Whether rows are so long that pairing bitsets is far quicker than projecting.
-
-    These are nanoseconds for the first level. Projections pay off below it, hence the margin.
-    """
-    pairs = (items.roots.stop**2 - items.roots.start**2) / 2
-    with_bitsets = pairs * (2 + baskets / 640) + 2 * tasks * float(items.counts.sum())
-    return _WIDE_MARGIN * with_bitsets < 2.5 * float(sizes.sum())
-
-
-def _shuffle(
-    dataset: Dataset, items: FrequentItems, ranking: Ranking, row_bytes: int, runner: Runner
-) -> ResultPlan:
-    """Projections grow with the square of a basket's length, so long ones go in several waves."""
-    first = items.roots.start
-    sizes = (
-        4 * items.projection_sizes(dataset.baskets, whole=ranking.whole)[first : items.roots.stop]
+    memory_share = 1 - shared_bytes / runner.settings.memory_bytes
+    search = _SearchSharedRows(
+        recoder=recoder,
+        parts=ranked.parts(),
+        projection_sizes=runner.share(sizes=sizes),
+        memory_share=max(_MIN_SEARCH_MEMORY_SHARE, memory_share),
+        n_baskets=dataset.baskets,
+        starts_from_bitsets=is_wide,
     )
-    waves = 1 + int(sizes.sum() // max(GIB, _SCRATCH_PER_ROW_BYTE * row_bytes))
+    return ResultPlan(search, splits)
+
+
+def _choose_tasks(items: FrequentItems, n_baskets: int, sizes: Longs, width: int) -> int:
+    """Return how many tasks should share the search of projections that have these sizes."""
+    max_tasks = _MAX_TASKS_PER_REDUCER * width
+    if int(items.counts.sum()) >= _MIN_DENSE_BASKET_LENGTH * n_baskets:
+        return max_tasks  # in dense data even a small projection can take long
+    return min(max_tasks, 1 + int(sizes.sum()) // _ENTRIES_PER_SPARSE_TASK)
+
+
+def _is_wide(items: FrequentItems, n_baskets: int, root_sizes: Longs, n_tasks: int) -> bool:
+    """Return whether rows are so long that intersecting bitsets is far quicker than projecting.
+
+    The estimates are nanoseconds for the first level. Projections pay off below it, hence the
+    margin.
+    """
+    n_intersections = (items.roots.stop**2 - items.roots.start**2) / 2
+    to_build_bitsets = 2 * n_tasks * float(items.counts.sum())
+    with_bitsets = n_intersections * (2 + n_baskets / 640) + to_build_bitsets
+    with_rows = 2.5 * float(root_sizes.sum())
+    return _WIDE_MARGIN * with_bitsets < with_rows
+
+
+def _plan_with_shuffle(
+    dataset: Dataset, items: FrequentItems, recoder: Recoder, row_bytes: int, runner: Runner
+) -> ResultPlan:
+    """Run the job `project`, whose reducers store the itemsets, and plan to stream those.
+
+    Projections grow with the square of a basket's length. To bound the scratch space, the job runs
+    in as many waves as it takes, each for a range of the roots.
+    """
+    sizes = items.projection_sizes(dataset.baskets, keep_rarer_items=recoder.keep_rarer_items)
+    root_bytes = _ENTRY_BYTES * sizes[items.roots.start : items.roots.stop]
+    max_wave_bytes = max(GIB, _SCRATCH_PER_ROW_BYTE * row_bytes)
+    n_waves = 1 + int(root_bytes.sum() // max_wave_bytes)
     parts: list[Part] = []
-    for start, stop in pairwise(even_cuts(sizes, waves)):
-        reducers = reducers_for(sizes[start:stop].sum(), runner.settings)
-        cuts = first + start + even_cuts(sizes[start:stop], reducers)
-        job = _Project(ranking, cuts, earlier=sum(part.records for part in parts))
+    for start, stop in pairwise(balanced_bounds(root_bytes, n_waves)):
+        wave_bytes = root_bytes[start:stop]
+        n_reducers = choose_reducers(wave_bytes.sum(), runner.settings)
+        bounds = items.roots.start + start + balanced_bounds(wave_bytes, n_reducers)
+        job = _ProjectJob(recoder, bounds, n_found_earlier=sum(part.records for part in parts))
         parts += runner.run(job, dataset.parts).parts()
     return stored_plan(parts)
 
 
 @dataclass
-class _Search:
-    """The map function of the search. A worker keeps its arrays from one task to the next."""
+class _SearchSharedRows:
+    """The map function that searches under a range of ranks, in the rows of the job `rank`."""
 
-    ranking: Ranking
+    recoder: Recoder
     parts: list[Part]
-    sizes: SideData
-    share: float
-    """Of a task's memory, what the shared rows leave."""
-    wide_baskets: int | None
-    """Their number, if the search is to start from bitsets."""
-    _kept: tuple[OutOfCoreSearch, IndexedProjections] | None = None
+    projection_sizes: SideData
+    memory_share: float
+    """The share of a task's memory that the shared rows leave for the search."""
+    n_baskets: int
+    starts_from_bitsets: bool
+    _loaded: tuple[OutOfCoreSearch, IndexedProjections] | None = None
+    """A worker keeps these from one task to the next."""
 
     def __call__(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        ranking = self.ranking
-        if self._kept is None:
-            chunks = [indexed_rows(one) for part in self.parts for one in task.load(part)]
-            memory_bytes = int(self.share * task.memory_bytes)
-            self._kept = (
-                OutOfCoreSearch(ranking, task, memory_bytes),
-                IndexedProjections(chunks, self.sizes.load(task)["sizes"], ranking.whole),
-            )
-        descent, projections = self._kept
-        wanted = RangeSplit.bounds(batches)
-        if self.wide_baskets:
-            return descent.itemsets_of_wide_rows(self.wide_baskets, projections, wanted, task)
-        return descent.itemsets(descent.top, projections, wanted, task)
+        if self._loaded is None:
+            self._loaded = self._load(task)
+        search, projections = self._loaded
+        ranks = RangeSplit.read_range(batches)
+        if self.starts_from_bitsets:
+            return search.itemsets_from_bitsets(self.n_baskets, projections, ranks, task)
+        return search.itemsets(projections, ranks, task)
+
+    def _load(self, task: Task) -> tuple[OutOfCoreSearch, IndexedProjections]:
+        chunks = [unpack_chunk(record) for part in self.parts for record in task.load(part)]
+        search = OutOfCoreSearch(self.recoder, task, int(self.memory_share * task.memory_bytes))
+        sizes = self.projection_sizes.load(task)["sizes"]
+        return search, IndexedProjections(chunks, sizes, self.recoder.keep_rarer_items)
 
 
-class _Project(ShuffleProjections):
-    """Reducer r searches under the items from `cuts[r]` to `cuts[r + 1]`."""
+class _ProjectJob(ShuffleProjections):
+    """Mappers cut projections, and reducer r searches ranks `bounds[r]` to `bounds[r + 1]`."""
 
     name = "project"
 
-    def __init__(self, ranking: Ranking, cuts: Longs, earlier: int) -> None:
-        super().__init__(ranking.items, whole=ranking.whole)
-        self._ranking, self._cuts, self._earlier = ranking, cuts, earlier
-        self.reducers = len(cuts) - 1
+    def __init__(self, recoder: Recoder, bounds: Longs, n_found_earlier: int) -> None:
+        super().__init__(recoder.n_items, keep_rarer_items=recoder.keep_rarer_items)
+        self._recoder = recoder
+        self._bounds = bounds
+        self._n_found_earlier = n_found_earlier  # the itemsets of earlier waves
+        self.reducers = len(bounds) - 1
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        chunks = self._ranking.chunks(batches, task, self.heaviest)
-        return self.records(chunks, range(self._cuts[0], self._cuts[-1]), task)
+        chunks = self._recoder.chunks(batches, task, self.max_weight)
+        return self.records(chunks, range(self._bounds[0], self._bounds[-1]), task)
 
     def partition(self, batch: pa.RecordBatch, reducers: int) -> Longs:
-        return run_of(self._cuts, to_numpy(batch["item"]))
+        return partition_by_range(self._bounds, to_numpy(batch["item"]))
 
     def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
-        ranking, wanted = self._ranking, range(*self._cuts[task.index : task.index + 2])
+        ranks = range(self._bounds[task.index], self._bounds[task.index + 1])
         with self.store(groups, task) as projections:
             # The allocator keeps some of what the merge has freed.
             memory_bytes = task.memory_bytes * 3 // 4
-            descent = OutOfCoreSearch(ranking, task, memory_bytes)
-            for found in descent.itemsets(descent.top, projections, wanted, task):
-                task.counters["ITEMSETS"] += found.num_rows
+            search = OutOfCoreSearch(self._recoder, task, memory_bytes)
+            for itemsets in search.itemsets(projections, ranks, task):
+                task.counters["ITEMSETS"] += itemsets.num_rows
                 task.progress()
-                yield found
+                yield itemsets
 
     def check(self, counters: Mapping[str, int]) -> None:
-        if goal := self._ranking.goal:
-            goal.ceiling.check(self._earlier + counters.get("ITEMSETS", 0))
+        spec = self._recoder.spec
+        if spec is not None:
+            spec.itemset_limit.check(self._n_found_earlier + counters.get("ITEMSETS", 0))

@@ -1,1 +1,1 @@
-"""The compiled loops of mining."""
+"""The compiled loops of mining. To read the depth-first search, start at the module `search`."""

@@ -1,63 +1,105 @@
-"""Choosing among baskets and among results."""
+"""Kernels that prepare baskets for a query: random sampling, and the ancestors of a taxonomy.
 
-from mrtool.jit import Bytes, Ints, Longs, kernel, scramble
+List r of a batch is `items[offsets[r]:offsets[r + 1]]`. In the same way, the ancestors of item i
+are `ancestors[ancestor_starts[i]:ancestor_starts[i + 1]]`. `is_present` is a buffer with a flag for
+each item. It must be all 0 on entry, and is left so.
+"""
 
-_ROUNDS = 6
+from mrtool.jit import Bytes, Ints, Longs, helper, kernel, scramble
+
+_FEISTEL_ROUNDS = 6
+
+
+@helper
+def _feistel(value: int, half_bits: int, key: int) -> int:
+    """Apply a Feistel network, which permutes the numbers of `2 * half_bits` bits."""
+    mask = (1 << half_bits) - 1
+    left = value >> half_bits
+    right = value & mask
+    for round_number in range(_FEISTEL_ROUNDS):
+        noise = scramble(key + (round_number << 32) + right) & mask
+        left, right = right, left ^ noise
+    return (left << half_bits) | right
 
 
 @kernel
 def shuffle_positions(seed: int, size: int, positions: Longs) -> int:
-    """Apply a permutation of `range(size)`: a Feistel network, repeated until it lands inside."""
-    half = 1
-    while 1 << 2 * half < size:
-        half += 1
-    mask, salt = (1 << half) - 1, scramble(seed + 1)
+    """Replace each position by its image under a seeded permutation of `range(size)`.
+
+    The permutation is computed and not stored, so tasks can apply it to their own positions alone.
+    It is a Feistel network over a power of 4, applied again until the image is below `size`
+    (cycle walking).
+    """
+    half_bits = 1
+    while (1 << (2 * half_bits)) < size:
+        half_bits += 1
+    key = scramble(seed + 1)
     for at in range(len(positions)):
-        place = positions[at]
-        while True:
-            left, right = place >> half, place & mask
-            for turn in range(_ROUNDS):
-                left, right = right, left ^ scramble(salt + (turn << 32) + right) & mask
-            place = left << half | right
-            if place < size:
-                break
-        positions[at] = place
+        image = _feistel(positions[at], half_bits, key)
+        while image >= size:
+            image = _feistel(image, half_bits, key)
+        positions[at] = image
     return 0
+
+
+@helper
+def _append_if_new(out_items: Ints, size: int, item: int, is_present: Bytes) -> int:
+    """Append an item unless the basket has it, and return the new size."""
+    # Repeats are unpredictable, so a repeat is written too, but not counted. That needs no branch.
+    out_items[size] = item
+    size += 0 if is_present[item] else 1
+    is_present[item] = 1
+    return size
 
 
 @kernel
 def add_ancestors(
-    offsets: Ints, items: Ints, starts: Ints, ancestors: Ints, marks: Bytes, ends: Ints, out: Ints
+    offsets: Ints,
+    items: Ints,
+    ancestor_starts: Ints,
+    ancestors: Ints,
+    is_present: Bytes,
+    out_offsets: Ints,
+    out_items: Ints,
 ) -> int:
-    """Copy baskets with their items' ancestors, each once. `marks` is all 0 between uses."""
-    size = ends[0] = 0
+    """Copy baskets with their items' ancestors, each item once, and return the items written.
+
+    `out_items` needs the capacity for every item and all of its ancestors, repeats included.
+    """
+    size = 0
+    out_offsets[0] = 0
     for basket in range(len(offsets) - 1):
         for at in range(offsets[basket], offsets[basket + 1]):
             item = items[at]
-            for step in range(starts[item] - 1, starts[item + 1]):
-                added = item if step < starts[item] else ancestors[step]
-                out[size] = added
-                size += 1 - marks[added]
-                marks[added] = 1
-        ends[basket + 1] = size
-        for at in range(ends[basket], size):
-            marks[out[at]] = 0
+            size = _append_if_new(out_items, size, item, is_present)
+            for ancestor_at in range(ancestor_starts[item], ancestor_starts[item + 1]):
+                size = _append_if_new(out_items, size, ancestors[ancestor_at], is_present)
+        out_offsets[basket + 1] = size
+        for at in range(out_offsets[basket], size):
+            is_present[out_items[at]] = 0
     return size
 
 
 @kernel
 def mark_unrelated(
-    offsets: Ints, items: Ints, starts: Ints, ancestors: Ints, marks: Bytes, out: Bytes
+    offsets: Ints,
+    items: Ints,
+    ancestor_starts: Ints,
+    ancestors: Ints,
+    is_present: Bytes,
+    is_unrelated: Bytes,
 ) -> int:
-    """Flag the itemsets that hold no item with its ancestor. `marks` is all 0 between uses."""
-    for itemset in range(len(out)):
-        own, related = items[offsets[itemset] : offsets[itemset + 1]], 0
-        for at in range(len(own)):
-            marks[own[at]] = 1
-        for at in range(len(own)):
-            for step in range(starts[own[at]], starts[own[at] + 1]):
-                related |= marks[ancestors[step]]
-        for at in range(len(own)):
-            marks[own[at]] = 0
-        out[itemset] = 1 - related
+    """Set `is_unrelated` to 0 for each itemset that has an item with its ancestor, else to 1."""
+    for row in range(len(is_unrelated)):
+        itemset = items[offsets[row] : offsets[row + 1]]
+        for at in range(len(itemset)):
+            is_present[itemset[at]] = 1
+        has_ancestor = 0
+        for at in range(len(itemset)):
+            item = itemset[at]
+            for ancestor_at in range(ancestor_starts[item], ancestor_starts[item + 1]):
+                has_ancestor |= is_present[ancestors[ancestor_at]]
+        for at in range(len(itemset)):
+            is_present[itemset[at]] = 0
+        is_unrelated[row] = 0 if has_ancestor else 1
     return 0

@@ -1,269 +1,259 @@
-"""Opening a projection: count its items, drop the rare ones, and choose how to hold the rest."""
+"""The steps of opening a frame from rows, which each search takes in this order.
 
-from mrtool.jit import (
-    BLOCK,
-    Ints,
-    Longs,
-    as_longs,
-    below_mask,
-    helper,
-    kernel,
-    sort,
-    trailing_zeros,
-)
-from mrtool.mining.kernels.bitsets import POWERS, build_bitsets, padded_words, plan_bitsets
+1. `reserve_projection` and `project_next_candidate` cut out the candidate's projection.
+2. `count_items` finds the frequent items in it.
+3. `add_extensions` makes those the child's perfect extensions and candidates.
+4. `copy_rows` gives the child the projection, with only its own items, by their new numbers.
+5. `clear_tables` leaves the tallies and the renumbering as the next frame expects them.
+6. `hold_rows` merges equal rows, and then indexes them or turns them into bitsets.
+
+Steps 4 and 6 are left out if no search under the child will need its projection.
+
+Suppose that the projection is `-2 0 1 3  -1 0 2 3  -1 0 1`, which is 4 baskets, and the minimum
+count is 2. Item 0 is perfect and item 2 is rare. Items 1 and 3 become the candidates 0 and 1, and
+the child's rows are `-2 0 1  -1 1  -1 0`.
+"""
+
+from mrtool.jit import BLOCK, Ints, Longs, as_longs, below_mask, helper, sort, trailing_zeros
+from mrtool.mining.kernels.bitsets import build_bitsets
 from mrtool.mining.kernels.rows import (
-    ANY_WEIGHT,
+    MAX_WEIGHT,
     IndexedRows,
+    copy_renumbered,
+    count_rows,
     index_rows,
     merge_rows,
-    merge_slots,
+    merge_table_size,
     project_item,
+    tally_items,
 )
 from mrtool.mining.kernels.state import (
-    ARENA_FULL,
-    CANDIDATES,
-    CLOSED,
-    DATA_AT,
-    DATA_SIZE,
     EFFORT,
     END,
-    EXTRA_AT,
-    ITEMS,
-    KIND,
-    NOT_CLOSED,
-    OPENED,
-    PLACES_AT,
+    GIVEN,
+    INDEX_AT,
+    LAYOUT,
+    N_CANDIDATES,
+    N_ITEMS,
+    NAME_INDICES_AT,
+    NEXT_CANDIDATE,
+    POSITIONS_AT,
     ROWS,
-    SearchLimits,
+    ROWS_AT,
+    Roots,
     SearchState,
     add_candidate,
     add_perfect,
-    aligned,
-    begin_candidates,
+    align,
+    reserve_candidates,
 )
 
-_FEWEST_ROWS_TO_MERGE = 1024
-_LONG_ROW = 8  # where rows average this, too few are short to be worth dropping
-
-
-# Rows are short, so a branch on their ends would often be guessed wrong. The passes over them
-# have none: a weight is handled like an item, in slot 0 of the tables.
+_MIN_ROWS_TO_MERGE = 1024
+_BLOCK_MASK = (1 << BLOCK) - 1
 
 
 @helper
-def _tally(rows: Ints, tallies: Ints) -> tuple[int, bool]:
-    """Add up each item's weight. Give the number of rows, and whether any stands for several."""
-    row_count, lowest = 0, -1
-    for at in range(len(rows)):
-        row_count += rows[at] < 0
-        lowest = min(lowest, rows[at])
-    if lowest == -1:
-        for at in range(len(rows)):
-            tallies[rows[at] + 1] += 1
+def reserve_projection(
+    search: SearchState, roots: Roots, frame: Longs, child: Longs, n_items: int
+) -> bool:
+    """Lay out the arena for a projection whose items are numbered below `n_items`.
+
+    After the frame's END come the projection, unless it is a root's, the child's candidates, the
+    list of frequent items, and the child's rows. Return False if the arena is too small for them.
+    """
+    candidate = frame[NEXT_CANDIDATE]
+    if frame[LAYOUT] == GIVEN:
+        size = roots.ends[candidate - roots.first] - roots.begins[candidate - roots.first]
+        child_at = frame[END]
     else:
-        weight = 0
-        for at in range(len(rows)):
-            weight = -rows[at] if rows[at] < 0 else weight
-            tallies[max(rows[at] + 1, 0)] += weight
-    tallies[0] = 0
-    return row_count, lowest < -1
+        size = _projection_sizes_of(search.arena, frame)[candidate]
+        child_at = frame[END] + size
+    max_frequent = min(n_items, size)
+    frequent_at = reserve_candidates(child, align(child_at), max_frequent)
+    child[LAYOUT] = ROWS
+    child[ROWS_AT] = align(frequent_at + max_frequent)
+    return bool(child[ROWS_AT] + size + BLOCK <= len(search.arena))
 
 
 @helper
-def _list_frequent(
-    search: SearchState, rows: Ints, items: int, min_count: int, frequent: Ints
-) -> int:
-    """List the frequent items in order, and clear the other tallies. Return how many."""
-    tallies, found = search.tallies, 0
-    if items <= BLOCK * len(rows):
-        for first in range(0, items, BLOCK):
-            common = ~below_mask(tallies, first + 1, min_count) & (1 << BLOCK) - 1
-            while common:
-                frequent[found] = first + trailing_zeros(common)
-                found += 1
-                common &= common - 1
-        for slot in range(items + 1):
-            tallies[slot] *= tallies[slot] >= min_count
-        return found
+def project_next_candidate(
+    search: SearchState, roots: Roots, frame: Longs, keep_rarer_items: bool
+) -> Ints:
+    """Return the rows of the projection on a frame's next candidate."""
+    candidate = frame[NEXT_CANDIDATE]
+    if frame[LAYOUT] == GIVEN:
+        root = candidate - roots.first
+        return roots.rows[roots.begins[root] : roots.ends[root]]
+    arena = search.arena
+    end = project_item(_index_of(arena, frame), candidate, keep_rarer_items, arena, frame[END])
+    return arena[frame[END] : end]
+
+
+@helper
+def count_items(
+    search: SearchState, child: Longs, rows: Ints, n_items: int, min_count: int
+) -> tuple[Ints, int, bool]:
+    """Count the items of a projection, and leave only the frequent ones in `search.tallies`.
+
+    Return those items in rising order, the number of rows, and whether any weight is over 1.
+    """
+    search.cursor[EFFORT] += len(rows)
+    n_rows, is_weighted = tally_items(rows, search.tallies)
+    frequent = search.arena[child[END] : child[ROWS_AT]]
+    if n_items <= BLOCK * len(rows):
+        n_frequent = _list_frequent_by_item(search.tallies, n_items, min_count, frequent)
+    else:
+        n_frequent = _list_frequent_by_entry(search, rows, min_count, frequent)
+    return frequent[:n_frequent], n_rows, is_weighted
+
+
+@helper
+def _list_frequent_by_item(tallies: Ints, n_items: int, min_count: int, frequent: Ints) -> int:
+    """Scan all tallies, a block at a time. Return how many items are frequent."""
+    n_frequent = 0
+    for first in range(0, n_items, BLOCK):
+        mask = ~below_mask(tallies, first + 1, min_count) & _BLOCK_MASK
+        while mask != 0:
+            frequent[n_frequent] = first + trailing_zeros(mask)
+            n_frequent += 1
+            mask &= mask - 1
+    for slot in range(n_items + 1):
+        tally = tallies[slot]
+        tallies[slot] = tally if tally >= min_count else 0
+    return n_frequent
+
+
+@helper
+def _list_frequent_by_entry(search: SearchState, rows: Ints, min_count: int, frequent: Ints) -> int:
+    """Visit only the items that the rows have, which is quicker if those are few of many."""
+    tallies = search.tallies
+    listed = search.renumbering  # borrowed: it is 0 for the items that have been listed
+    n_frequent = 0
     for at in range(len(rows)):
         slot = max(rows[at] + 1, 0)
         if tallies[slot] < min_count:
             tallies[slot] = 0
-        elif search.renumbering[slot] < 0:
-            search.renumbering[slot] = 0
-            frequent[found] = slot - 1
-            found += 1
-    sort(frequent[:found])
-    return found
+        elif listed[slot] < 0:
+            listed[slot] = 0
+            frequent[n_frequent] = slot - 1
+            n_frequent += 1
+    for at in range(n_frequent):
+        listed[frequent[at] + 1] = -1
+    sort(frequent[:n_frequent])
+    return n_frequent
 
 
 @helper
-def _keep_candidates(rows: Ints, renumbering: Ints, kept: Ints) -> int:
-    """Copy the rows with only their candidates, renumbered. Return the size."""
-    size = 0
-    for at in range(len(rows)):
-        item = rows[at]
-        number = renumbering[max(item + 1, 0)]
-        kept[size] = item if item < 0 else number
-        size += (item < 0) | (number >= 0)
-    return size
+def add_extensions(
+    search: SearchState, roots: Roots, frame: Longs, child: Longs, frequent: Ints, count: int
+) -> None:
+    """Give the child the frequent items that come before the frame's next candidate.
+
+    Those that are in all `count` baskets become perfect extensions, and the others candidates.
+    """
+    if frame[LAYOUT] == GIVEN:
+        name_indices = roots.name_indices
+    else:
+        name_indices = search.arena[frame[NAME_INDICES_AT] :]
+    for at in range(len(frequent)):
+        item = frequent[at]
+        if item >= frame[NEXT_CANDIDATE]:
+            break
+        tally = search.tallies[item + 1]
+        if tally == count:
+            add_perfect(search, child, name_indices[item])
+        else:
+            add_candidate(search.arena, child, name_indices[item], tally, item)
+    child[N_ITEMS] = child[N_CANDIDATES]
 
 
 @helper
-def _drop_short_rows(rows: Ints) -> tuple[int, int]:
-    """Keep, in place, the rows that have two items. Give their size and number."""
-    size = start = row_count = 0
-    for at in range(len(rows)):
-        is_weight, is_useful = rows[at] < 0, size - start > 2
-        row_count += is_weight & is_useful
-        size = start if is_weight & (not is_useful) else size
-        start = size if is_weight else start
-        rows[size] = rows[at]
-        size += 1
-    if size - start > 2:
-        return size, row_count + 1
-    return start, row_count
+def copy_rows(search: SearchState, child: Longs, rows: Ints) -> int:
+    """Copy a projection to the child's ROWS_AT, with only the child's items. Return the size.
 
-
-@kernel
-def tally_rows(rows: Ints, tallies: Ints) -> int:
-    """Add each item's weight to `tallies[item + 1]`."""
-    return _tally(rows, tallies)[0]
-
-
-@kernel
-def renumber_rows(rows: Ints, renumbering: Ints, keeps_short: bool) -> int:
-    """Renumber rows in place, and drop those that are left with one item. Return the size."""
-    size = _keep_candidates(rows, renumbering, rows)
-    return size if keeps_short else _drop_short_rows(rows[:size])[0]
+    Barred items, if there are any, must already have their numbers in `search.renumbering`.
+    """
+    old_numbers = search.arena[child[POSITIONS_AT] :]
+    for candidate in range(child[N_CANDIDATES]):
+        search.renumbering[old_numbers[candidate] + 1] = candidate
+    return copy_renumbered(rows, search.renumbering, search.arena[child[ROWS_AT] :])
 
 
 @helper
-def _prefers_bitsets(candidates: int, items: int, row_count: int, size: int) -> bool:
-    """Compare the nanoseconds that the next level would take either way."""
-    pairs = candidates * (items - 0.5 * candidates)
-    with_bitsets = pairs * (2.0 + row_count / 640)
-    with_rows = size * (6.0 + 1.25 * size / max(row_count, 1))
+def clear_tables(search: SearchState, frequent: Ints) -> None:
+    """Reset the tallies and the renumbering, in which only the frequent items are still set."""
+    for at in range(len(frequent)):
+        search.tallies[frequent[at] + 1] = 0
+        search.renumbering[frequent[at] + 1] = -1
+
+
+@helper
+def hold_rows(
+    search: SearchState,
+    frame: Longs,
+    size: int,
+    n_rows: int,
+    is_weighted: bool,
+    keep_rarer_items: bool,
+) -> bool:
+    """Give the rows at a frame's ROWS_AT the layout that should be quickest to search.
+
+    Return False if the arena is too small.
+    """
+    arena = search.arena
+    rows = arena[frame[ROWS_AT] :]
+    is_dense = 5 * size > frame[N_ITEMS] * n_rows  # the mean row has over a fifth of the items
+    if n_rows >= _MIN_ROWS_TO_MERGE and is_dense:
+        merged_size = _merge_if_table_fits(arena, frame[ROWS_AT], size, n_rows)
+        if merged_size < size:
+            size = merged_size
+            n_rows = count_rows(rows[:size])
+            is_weighted = True
+    frame[END] = align(frame[ROWS_AT] + size + BLOCK)
+    if _prefers_bitsets(frame[N_CANDIDATES], frame[N_ITEMS], n_rows, size):
+        return build_bitsets(arena, frame, rows[:size], n_rows, is_weighted)
+
+    # The index is each item's projection size in 64 bits, then the starts, then the occurrences.
+    frame[INDEX_AT] = frame[END]
+    frame[END] = align(frame[INDEX_AT] + 2 * frame[N_ITEMS] + (frame[N_ITEMS] + 1) + size)
+    if frame[END] > len(arena):
+        return False
+    index_rows(_index_of(arena, frame), size, keep_rarer_items, _projection_sizes_of(arena, frame))
+    return True
+
+
+@helper
+def _merge_if_table_fits(arena: Ints, rows_at: int, size: int, n_rows: int) -> int:
+    """Merge equal rows, with a hash table just after them, and return their new size."""
+    table_at = align(rows_at + size + BLOCK)
+    table_end = table_at + 2 * merge_table_size(n_rows)
+    if table_end > len(arena):
+        return size
+    return merge_rows(arena[rows_at:], size, as_longs(arena[table_at:table_end]), MAX_WEIGHT)
+
+
+@helper
+def _prefers_bitsets(n_candidates: int, n_items: int, n_rows: int, size: int) -> bool:
+    """Compare estimates of the nanoseconds that the next level would take in each layout."""
+    n_intersections = n_candidates * (n_items - 0.5 * n_candidates)
+    with_bitsets = n_intersections * (2.0 + n_rows / 640)
+    with_rows = size * (6.0 + 1.25 * size / max(n_rows, 1))
     return with_bitsets < with_rows
 
 
 @helper
-def _sort_out(
-    search: SearchState, frequent: Ints, labels: Ints, own: int, count: int, mode: int, frame: Longs
-) -> bool:
-    """Make each frequent item a candidate, perfect or barred. False if the frame is barren."""
-    arena, tallies, barred = search.arena, search.tallies, 0
-    for position in range(len(frequent)):
-        item = frequent[position]
-        search.renumbering[item + 1] = -1
-        if item > own and tallies[item + 1] == count:
-            return False
-        if item > own:
-            search.renumbering[item + 1] = frame[CANDIDATES] + barred
-            barred += 1
-        elif item < own and tallies[item + 1] == count:
-            add_perfect(search, frame, labels[item])
-        elif item < own:
-            add_candidate(arena, frame, mode, labels[item], tallies[item + 1], item)
-    for candidate in range(frame[CANDIDATES]):
-        search.renumbering[arena[frame[PLACES_AT] + candidate] + 1] = candidate
-    frame[ITEMS] = frame[CANDIDATES] + barred
-    return True
+def _projection_sizes_of(arena: Ints, frame: Longs) -> Longs:
+    """Return a view of the size of the projection on each item of a frame that has ROWS."""
+    return as_longs(arena[frame[INDEX_AT] : frame[INDEX_AT] + 2 * frame[N_ITEMS]])
 
 
 @helper
-def open_projection(
-    search: SearchState,
-    rows: Ints,
-    labels: Ints,
-    own: int,
-    count: int,
-    limits: SearchLimits,
-    frame: Longs,
-    top: int,
-    goes_deeper: bool,
-) -> int:
-    """Fill a frame from the projection on the item `own`, which `count` baskets hold."""
-    arena, tallies = search.arena, search.tallies
-    most = min(len(labels), len(rows))
-    frame[KIND] = ROWS
-    frequent_at = begin_candidates(frame, top, most)
-    data_at = aligned(frequent_at + most)
-    if data_at + len(rows) + BLOCK > len(arena):
-        return ARENA_FULL
-    row_count, is_weighted = _tally(rows, tallies)
-    frequent = arena[frequent_at:data_at]
-    frequent = frequent[: _list_frequent(search, rows, len(labels), limits.min_count, frequent)]
-    is_fertile = _sort_out(search, frequent, labels, own, count, limits.mode, frame)
-    goes_deeper &= is_fertile and frame[CANDIDATES] > 0 and frame[ITEMS] > 1
-    size = _keep_candidates(rows, search.renumbering, arena[data_at:]) if goes_deeper else 0
-    for position in range(len(frequent)):
-        search.renumbering[frequent[position] + 1] = -1
-        tallies[frequent[position] + 1] = 0
-    search.cursor[EFFORT] += len(rows)
-    if not goes_deeper:
-        return OPENED if is_fertile else NOT_CLOSED
-    # In a condensed search, a row of one item shows that no barred item goes with it always.
-    if size < _LONG_ROW * row_count and limits.mode < CLOSED:
-        size, row_count = _drop_short_rows(arena[data_at : data_at + size])
-    frame[DATA_AT], frame[DATA_SIZE] = data_at, size
-    return OPENED if _hold_rows(search, frame, row_count, is_weighted, limits.mode) else ARENA_FULL
-
-
-@helper
-def _hold_rows(
-    search: SearchState, frame: Longs, row_count: int, is_weighted: bool, mode: int
-) -> bool:
-    """Merge a frame's equal rows if that may pay, then index them or turn them into bitsets."""
-    arena, items, size = search.arena, frame[ITEMS], frame[DATA_SIZE]
-    rows = arena[frame[DATA_AT] :]
-    top = aligned(frame[DATA_AT] + size + BLOCK)
-    is_dense = 5 * size > items * row_count
-    if row_count >= _FEWEST_ROWS_TO_MERGE and is_dense:
-        slots = merge_slots(row_count)
-        if top + 2 * slots <= len(arena):
-            size = merge_rows(rows, size, as_longs(arena[top : top + 2 * slots]), ANY_WEIGHT)
-            is_weighted |= size < frame[DATA_SIZE]
-            top = aligned(frame[DATA_AT] + size + BLOCK)
-            row_count = 0
-            for at in range(size):
-                row_count += rows[at] < 0
-    if _prefers_bitsets(frame[CANDIDATES], items, row_count, size):
-        frame[END] = top + 2 * POWERS
-        if frame[END] > len(arena):
-            return False
-        next_bits = as_longs(arena[top : frame[END]])
-        words = padded_words((row_count + 63) >> 6)
-        if is_weighted:
-            words = plan_bitsets(rows, size, next_bits)
-        return build_bitsets(search, frame, rows[:size], words, next_bits, is_weighted)
-    frame[DATA_SIZE], frame[EXTRA_AT] = size, top
-    frame[END] = aligned(top + 3 * items + 1 + size)
-    if frame[END] > len(arena):
-        return False
-    index, projection_sizes = _index_of(search, frame)
-    index_rows(index, size, int(mode >= CLOSED), projection_sizes)
-    return True
-
-
-@helper
-def _index_of(search: SearchState, frame: Longs) -> tuple[IndexedRows, Longs]:
-    arena = search.arena
-    starts_at = frame[EXTRA_AT] + 2 * frame[ITEMS]
-    occurrences_at = starts_at + frame[ITEMS] + 1
-    index = IndexedRows(
-        arena[frame[DATA_AT] : frame[EXTRA_AT]],
+def _index_of(arena: Ints, frame: Longs) -> IndexedRows:
+    """Return a view of the rows and the index of a frame that has ROWS."""
+    starts_at = frame[INDEX_AT] + 2 * frame[N_ITEMS]
+    occurrences_at = starts_at + frame[N_ITEMS] + 1
+    return IndexedRows(
+        arena[frame[ROWS_AT] : frame[INDEX_AT]],
         arena[starts_at:occurrences_at],
         arena[occurrences_at : frame[END]],
     )
-    return index, as_longs(arena[frame[EXTRA_AT] : starts_at])
-
-
-@helper
-def project_candidate(search: SearchState, frame: Longs, candidate: int, mode: int) -> int:
-    """Write a candidate's projection at the frame's END. Return its end, or -1 if it won't fit."""
-    index, projection_sizes = _index_of(search, frame)
-    if frame[END] + projection_sizes[candidate] + BLOCK > len(search.arena):
-        return -1
-    return project_item(index, candidate, int(mode >= CLOSED), search.arena, frame[END])

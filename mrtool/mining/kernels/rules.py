@@ -1,35 +1,30 @@
-"""Rules from itemsets, with the counts of their sides looked up in a hash table.
+"""Rule generation from frequent itemsets, with the counts of the sides in a `CountTable`.
 
-An itemset's key is the XOR of its items' random keys, so a subset's key takes no hashing. Every
-subset of a frequent itemset is in the table, and filling it checks that no two keys are equal.
-A lookup is therefore exact, although the table holds no items.
+A consequent is a mask of positions in its itemset, and the other items are the antecedent. In the
+itemset (a b c), the mask 0b001 is the rule {b, c} => {a}, and 0b110 is {a} => {b, c}. An itemset's
+rules come in the rising order of their masks.
+
+Moving an item to the consequent never raises confidence, as in Agrawal and Srikant's ap-genrules.
+So only items that are a confident consequent by themselves are tried, and a mask that fails is not
+extended. The tests for generators and redundant rules are here too, as both compare confidences.
 """
 
 from typing import NamedTuple
 
-from mrtool.jit import (
-    Bytes,
-    Ints,
-    Longs,
-    helper,
-    kernel,
-    popcount,
-    prefetch,
-    scramble,
-    trailing_zeros,
+from mrtool.jit import Bytes, Ints, Longs, helper, kernel, popcount
+from mrtool.mining.kernels.count_table import (
+    CountTable,
+    itemset_key,
+    look_up_count,
+    prefetch_count,
+    subset_key,
 )
 from mrtool.mining.kernels.state import Itemsets
 
-# The fields of the cursor.
-ITEMSET, CONSEQUENT = range(2)
-COUNT_BITS = 32  # a holdout's count may ride above them
-_COUNT = (1 << COUNT_BITS) - 1
-_KEYS_AT_ONCE = 64
-
-
-class CountTable(NamedTuple):
-    item_keys: Longs
-    slots: Longs  # pairs of key and count; count 0 is empty
+# The fields of the cursor: the itemset, and the mask to resume from, or 0 to start at its first.
+ITEMSET, CONSEQUENT, RULE_CURSOR_FIELDS = range(3)
+COUNT_BITS = 32  # a holdout's count may be packed above these
+_COUNT_MASK = (1 << COUNT_BITS) - 1
 
 
 class RuleLimits(NamedTuple):
@@ -41,187 +36,190 @@ class RuleLimits(NamedTuple):
     max_consequent: int
 
 
-class Rules(NamedTuple):
+class RuleBuffers(NamedTuple):
+    """The arrays that rules are written to. Each side has its own count beside its items."""
+
     antecedents: Itemsets
     consequents: Itemsets
     counts: Longs
 
 
-@kernel
-def draw_keys(seed: int, item_keys: Longs) -> int:
-    for item in range(len(item_keys)):
-        item_keys[item] = scramble(scramble(seed << 32 | item + 1))
-    return 0
-
-
-@helper
-def _key_of(table: CountTable, items: Ints) -> int:
-    key = 0
-    for at in range(len(items)):
-        key ^= table.item_keys[items[at]]
-    return key
-
-
-@helper
-def _key_of_some(table: CountTable, items: Ints, positions: int) -> int:
-    key = 0
-    while positions:
-        key ^= table.item_keys[items[trailing_zeros(positions)]]
-        positions &= positions - 1
-    return key
-
-
-@helper
-def _first_slot(table: CountTable, key: int) -> int:
-    return 2 * ((key & 0xFFFFFFFF) * (len(table.slots) >> 1) >> 32)
-
-
-@helper
-def _find_slot(table: CountTable, key: int) -> int:
-    """The slot that holds a key, or the empty one in which it belongs."""
-    slot = _first_slot(table, key)
-    while table.slots[slot] != key and table.slots[slot + 1] != 0:
-        slot = slot + 2 if slot + 2 < len(table.slots) else 0
-    return slot
-
-
-@helper
-def _count_of(table: CountTable, key: int) -> int:
-    count: int = table.slots[_find_slot(table, key) + 1]
-    return count
-
-
-@kernel
-def fill_table(table: CountTable, itemsets: Itemsets, keys: Longs) -> int:
-    """Add itemsets, using `keys` as room to work. Return 1 if two keys were equal."""
-    offsets = itemsets.offsets
-    for start in range(0, len(keys), _KEYS_AT_ONCE):
-        stop = min(start + _KEYS_AT_ONCE, len(keys))
-        for itemset in range(start, stop):
-            keys[itemset] = _key_of(table, itemsets.items[offsets[itemset] : offsets[itemset + 1]])
-            prefetch(table.slots, _first_slot(table, keys[itemset]))
-        for itemset in range(start, stop):
-            slot = _find_slot(table, keys[itemset])
-            if table.slots[slot + 1] != 0:
-                return 1
-            table.slots[slot], table.slots[slot + 1] = keys[itemset], itemsets.counts[itemset]
-    return 0
-
-
 @helper
 def is_confident(limits: RuleLimits, count: int, antecedent_count: int) -> bool:
-    needed = limits.numerator * (antecedent_count & _COUNT) + limits.margin
-    return (count & _COUNT) * limits.denominator >= needed
+    """Return whether a rule meets the minimum confidence, whatever its counts in a holdout."""
+    needed = limits.numerator * (antecedent_count & _COUNT_MASK) + limits.margin
+    return (count & _COUNT_MASK) * limits.denominator >= needed
 
 
 @helper
-def _lone_consequents(
+def next_submask(mask: int, allowed: int, may_extend: bool) -> int:
+    """Return the next higher mask within `allowed`, or 0 after the last.
+
+    Unless `may_extend`, the masks that only add lower bits to this one are skipped.
+    """
+    step = 1 if may_extend else mask & -mask
+    # With the other bits set, the addition carries across them.
+    return ((mask | ~allowed) + step) & allowed
+
+
+@helper
+def _items_of(itemsets: Itemsets, number: int) -> Ints:
+    return itemsets.items[itemsets.offsets[number] : itemsets.offsets[number + 1]]
+
+
+@helper
+def _confident_items(
     table: CountTable, limits: RuleLimits, items: Ints, key: int, count: int
 ) -> int:
-    """The positions of the items that make a confident consequent by themselves, as bits."""
+    """Return the mask of an itemset's items that make a confident consequent by themselves."""
     for at in range(len(items)):
-        prefetch(table.slots, _first_slot(table, key ^ table.item_keys[items[at]]))
-    positions = 0
+        prefetch_count(table, key ^ table.item_keys[items[at]])
+    mask = 0
     for at in range(len(items)):
-        antecedent_count = _count_of(table, key ^ table.item_keys[items[at]])
-        positions |= int(is_confident(limits, count, antecedent_count)) << at
-    return positions
+        antecedent_count = look_up_count(table, key ^ table.item_keys[items[at]])
+        mask |= int(is_confident(limits, count, antecedent_count)) << at
+    return mask
 
 
 @helper
-def write_sides(out: Rules, rule: int, items: Ints, consequent: int) -> None:
-    left, right = out.antecedents.offsets[rule], out.consequents.offsets[rule]
+def _flagged_items(flags: Bytes, items: Ints) -> int:
+    """Return the mask of the items whose flag, which is 0 or 1, is set."""
+    mask = 0
     for at in range(len(items)):
-        out.antecedents.items[left] = out.consequents.items[right] = items[at]
-        is_right = consequent >> at & 1
-        left += 1 - is_right
-        right += is_right
-    out.antecedents.offsets[rule + 1], out.consequents.offsets[rule + 1] = left, right
+        mask |= flags[items[at]] << at
+    return mask
+
+
+@helper
+def write_sides(out: RuleBuffers, rule: int, items: Ints, consequent: int) -> None:
+    """Write the items of rule number `rule`. Each side must have capacity for all the items."""
+    antecedent_end = out.antecedents.offsets[rule]
+    consequent_end = out.consequents.offsets[rule]
+    for at in range(len(items)):
+        # The item is written to both sides and only one side advances, which avoids a branch.
+        item = items[at]
+        out.antecedents.items[antecedent_end] = item
+        out.consequents.items[consequent_end] = item
+        bit = (consequent >> at) & 1
+        antecedent_end += 1 - bit
+        consequent_end += bit
+    out.antecedents.offsets[rule + 1] = antecedent_end
+    out.consequents.offsets[rule + 1] = consequent_end
+
+
+@helper
+def _is_full(out: RuleBuffers, rules: int, length: int) -> bool:
+    """Return whether `out`, which holds some `rules`, cannot take another of `length` items."""
+    filled = max(out.antecedents.offsets[rules], out.consequents.offsets[rules])
+    return rules == len(out.counts) or filled + length > len(out.antecedents.items)
 
 
 @kernel
-def extract_rules(
+def generate_rules(
     table: CountTable,
     limits: RuleLimits,
-    may_follow: Bytes,
+    may_be_consequent: Bytes,
     itemsets: Itemsets,
     cursor: Longs,
-    out: Rules,
+    out: RuleBuffers,
 ) -> int:
-    """Write rules from the cursor on, until `out` is full. Return how many.
+    """Write the itemsets' confident rules until `out` is full, and return how many.
 
-    A consequent is a mask of positions, and masks are tried in rising order. Moving an item to
-    the right never raises confidence, so after a failure it skips those that only add lower bits.
+    The cursor starts as zeros, and the next call resumes from it. All rules have been written when
+    `cursor[ITEMSET]` is the number of itemsets.
     """
-    found = out.antecedents.offsets[0] = out.consequents.offsets[0] = 0
-    room = len(out.antecedents.items)
+    found = 0
+    out.antecedents.offsets[0] = 0
+    out.consequents.offsets[0] = 0
     for itemset in range(cursor[ITEMSET], len(itemsets.counts)):
-        items = itemsets.items[itemsets.offsets[itemset] : itemsets.offsets[itemset + 1]]
+        items = _items_of(itemsets, itemset)
         if len(items) < 2:
             continue
-        key, count = _key_of(table, items), itemsets.counts[itemset]
-        allowed = _lone_consequents(table, limits, items, key, count)
-        for at in range(len(items)):
-            allowed &= ~(1 - may_follow[items[at]] << at)
-        consequent = cursor[CONSEQUENT] or allowed & -allowed
+        key = itemset_key(table, items)
+        count = itemsets.counts[itemset]
+        allowed = _confident_items(table, limits, items, key, count)
+        allowed &= _flagged_items(may_be_consequent, items)
+        consequent = cursor[CONSEQUENT]
+        if consequent == 0:
+            consequent = allowed & -allowed
         cursor[CONSEQUENT] = 0
-        while consequent and popcount(consequent) < len(items):
-            right_key = _key_of_some(table, items, consequent)
-            antecedent_count = _count_of(table, key ^ right_key)
-            step = consequent & -consequent
+        while consequent != 0 and popcount(consequent) < len(items):
+            consequent_key = subset_key(table, items, consequent)
+            antecedent_count = look_up_count(table, key ^ consequent_key)
+            may_extend = False
             if is_confident(limits, count, antecedent_count):
-                filled = max(out.antecedents.offsets[found], out.consequents.offsets[found])
-                if found == len(out.counts) or filled + len(items) > room:
-                    cursor[ITEMSET], cursor[CONSEQUENT] = itemset, consequent
+                if _is_full(out, found, len(items)):
+                    cursor[ITEMSET] = itemset
+                    cursor[CONSEQUENT] = consequent
                     return found
                 write_sides(out, found, items, consequent)
-                out.counts[found], out.antecedents.counts[found] = count, antecedent_count
-                out.consequents.counts[found] = _count_of(table, right_key)
+                out.counts[found] = count
+                out.antecedents.counts[found] = antecedent_count
+                out.consequents.counts[found] = look_up_count(table, consequent_key)
                 found += 1
-                step = 1 if popcount(consequent) < limits.max_consequent else step
-            consequent = ((consequent | ~allowed) + step) & allowed
+                may_extend = popcount(consequent) < limits.max_consequent
+            consequent = next_submask(consequent, allowed, may_extend)
     cursor[ITEMSET] = len(itemsets.counts)
     return found
 
 
 @kernel
 def mark_generators(table: CountTable, baskets: int, itemsets: Itemsets, marks: Bytes) -> int:
-    """An itemset is a generator unless the rest of it makes one of its items certain."""
-    certain = RuleLimits(1, 1, 0, 1)
+    """Flag the generators: the itemsets with no proper subset of equal support.
+
+    Such a subset exists just if the rest of the itemset implies one of its items with certainty.
+    """
+    certain = RuleLimits(numerator=1, denominator=1, margin=0, max_consequent=1)
     for itemset in range(len(marks)):
-        items = itemsets.items[itemsets.offsets[itemset] : itemsets.offsets[itemset + 1]]
+        items = _items_of(itemsets, itemset)
         count = itemsets.counts[itemset]
-        marks[itemset] = count < baskets
         if len(items) > 1:
-            marks[itemset] = not _lone_consequents(
-                table, certain, items, _key_of(table, items), count
-            )
+            key = itemset_key(table, items)
+            marks[itemset] = _confident_items(table, certain, items, key, count) == 0
+        else:
+            marks[itemset] = count < baskets  # the empty set is in every basket
     return 0
 
 
 @helper
-def _does_as_well(table: CountTable, rule: RuleLimits, left_key: int, right_key: int) -> bool:
-    return is_confident(rule, _count_of(table, left_key ^ right_key), _count_of(table, left_key))
+def _reaches(
+    table: CountTable, limits: RuleLimits, antecedent_key: int, consequent_key: int
+) -> bool:
+    """Return whether the rule whose sides have these keys is confident."""
+    count = look_up_count(table, antecedent_key ^ consequent_key)
+    return is_confident(limits, count, look_up_count(table, antecedent_key))
+
+
+@helper
+def _is_redundant(
+    table: CountTable, own_confidence: RuleLimits, antecedent: Ints, consequent_key: int
+) -> bool:
+    if len(antecedent) == 1:
+        return False
+    # Most redundant rules show it with one item less, so those subsets are tried first.
+    key = itemset_key(table, antecedent)
+    for at in range(len(antecedent)):
+        if _reaches(table, own_confidence, key ^ table.item_keys[antecedent[at]], consequent_key):
+            return True
+    for mask in range(1, (1 << len(antecedent)) - 1):
+        if _reaches(table, own_confidence, subset_key(table, antecedent, mask), consequent_key):
+            return True
+    return False
 
 
 @kernel
-def mark_improving(
-    table: CountTable, lefts: Itemsets, rights: Itemsets, counts: Longs, marks: Bytes
+def mark_non_redundant(
+    table: CountTable, antecedents: Itemsets, consequents: Itemsets, counts: Longs, marks: Bytes
 ) -> int:
-    """Flag the rules that are more confident than each with only a part of their left side."""
+    """Flag the rules that are more confident than every more general rule.
+
+    A more general rule has the same consequent, and a non-empty proper subset of the antecedent.
+    """
     for rule in range(len(marks)):
-        left = lefts.items[lefts.offsets[rule] : lefts.offsets[rule + 1]]
-        right_key = _key_of(table, rights.items[rights.offsets[rule] : rights.offsets[rule + 1]])
-        own, left_key = RuleLimits(counts[rule], lefts.counts[rule], 0, 0), _key_of(table, left)
-        # Most redundant rules show it with one item less, so those parts are tried first.
-        is_redundant, at, part = False, int(len(left) == 1), 1
-        while at < len(left) and not is_redundant:
-            is_redundant = _does_as_well(
-                table, own, left_key ^ table.item_keys[left[at]], right_key
-            )
-            at += 1
-        while part < (1 << len(left)) - 1 and not is_redundant:
-            is_redundant = _does_as_well(table, own, _key_of_some(table, left, part), right_key)
-            part += 1
-        marks[rule] = not is_redundant
+        own_confidence = RuleLimits(
+            numerator=counts[rule], denominator=antecedents.counts[rule], margin=0, max_consequent=0
+        )
+        antecedent = _items_of(antecedents, rule)
+        consequent_key = itemset_key(table, _items_of(consequents, rule))
+        marks[rule] = not _is_redundant(table, own_confidence, antecedent, consequent_key)
     return 0

@@ -1,1 +1,1 @@
-"""What is asked, and of which baskets."""
+"""Turning a user's query into the baskets to mine (`input`) and what to search for (`spec`)."""

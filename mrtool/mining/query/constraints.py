@@ -1,96 +1,166 @@
-"""Finding the items that a name or a pattern means."""
+"""Item constraints: the items that a result must have, or must not have.
+
+Each pattern is matched against the item names once, and the outcome is kept as a bit mask for each
+item. A result's mask is the OR of its items' masks, so checking it takes no names.
+
+A result needs a match for every required pattern, so each of those has a bit of its own. One match
+of a banned pattern is enough to reject it, so all patterns of one option share a bit. With
+`--include tea --include jam --exclude salt --exclude soap`, tea has the mask 0b01000, jam has
+0b10000, and salt and soap have 0b00001.
+"""
 
 import difflib
 import fnmatch
 import re
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrtool.dataset.items import Names
-from mrtool.engine import Event, Listener
+from mrtool.engine import Listener
 from mrtool.errors import UsageError
 from mrtool.jit import Longs
-from mrtool.options.query import BANS, REQUIREMENTS, QueryOptions
-from mrtool.readers.item_names import clean
+from mrtool.mining.events import NothingMatched
+from mrtool.options.query import QueryOptions
+from mrtool.readers.item_names import clean_name
 
-_REGEX = "re:"
-_MOST_REQUIREMENTS = 60
-_NAMES_TO_COMPARE = 50_000
+_REGEX_PREFIX = "re:"
+_FIRST_REQUIREMENT_BIT = 0b1000  # The three bits below it are those of the bans.
+_MAX_REQUIREMENTS = 60  # With the bans, they fill the 63 bits of a positive int64.
+_MAX_NAMES_TO_COMPARE = 50_000  # Looking for a misspelt name is slow.
 
 
-@dataclass(frozen=True)
-class NothingMatched(Event):
-    """A pattern of items to leave out matches none."""
+class ConstraintBits(NamedTuple):
+    """The bits of an item's mask that belong to each option."""
 
-    option: str
-    pattern: str
+    include: int
+    antecedent: int
+    consequent: int
+    exclude: int = 0b001
+    exclude_antecedent: int = 0b010
+    exclude_consequent: int = 0b100
+
+    @property
+    def required(self) -> int:
+        """These are the bits of all patterns that a result must match somewhere."""
+        return self.include | self.antecedent | self.consequent
 
 
 @dataclass(frozen=True)
 class ItemConstraints:
-    """Which patterns each item matches: a bit for each requirement, and one for each ban."""
+    """The patterns of a query that each item matches."""
 
-    by_item: Longs
-    bits: dict[str, int]
-    """By option."""
+    item_masks: Longs
+    """The bit mask of each item id."""
+    bits: ConstraintBits
 
     @classmethod
-    def of(cls, names: Names, query: QueryOptions, emit: Listener) -> "ItemConstraints":
-        by_item = np.zeros(len(names), np.int64)
-        bits = dict.fromkeys(REQUIREMENTS, 0) | {name: 1 << n for n, name in enumerate(BANS)}
-        wanted = [(option, one) for option in bits for one in getattr(query, option)]
-        if sum(option in REQUIREMENTS for option, _ in wanted) > _MOST_REQUIREMENTS:
+    def from_query(cls, query: QueryOptions, names: Names, emit: Listener) -> "ItemConstraints":
+        """Match a query's patterns against the names of the items.
+
+        A required pattern that matches nothing is an error. A banned one only emits an event.
+        """
+        if len(query.include + query.antecedent + query.consequent) > _MAX_REQUIREMENTS:
             raise UsageError(
-                f"a result cannot be asked for more than {_MOST_REQUIREMENTS} items; "
-                f"for any one of several, write '{_REGEX}^(tea|jam)$'"
+                f"a result cannot be asked for more than {_MAX_REQUIREMENTS} items; "
+                f"for any one of several, write '{_REGEX_PREFIX}^(tea|jam)$'"
             )
-        texts = [name.decode() for name in names] if wanted else []
-        for position, (option, pattern) in enumerate(wanted, len(BANS)):
-            spelled = f"--{option.replace('_', '-')}"
-            is_match = _matches(texts, clean(pattern), spelled)
+        masks = _MaskBuilder(names, emit)
+        bits = ConstraintBits(
+            include=masks.require("--include", query.include),
+            antecedent=masks.require("--antecedent", query.antecedent),
+            consequent=masks.require("--consequent", query.consequent),
+        )
+        masks.ban("--exclude", query.exclude, bits.exclude)
+        masks.ban("--exclude-antecedent", query.exclude_antecedent, bits.exclude_antecedent)
+        masks.ban("--exclude-consequent", query.exclude_consequent, bits.exclude_consequent)
+        return cls(masks.item_masks, bits)
+
+    def items_matching(self, bits: int) -> NDArray[np.bool_]:
+        """Return, for each item id, whether its mask has any of the bits."""
+        is_match: NDArray[np.bool_] = (self.item_masks & bits) != 0
+        return is_match
+
+    def requirement_bits(self) -> list[int]:
+        """Return the bit of each pattern that a result must match."""
+        required = self.bits.required
+        single_bits = (1 << position for position in range(required.bit_length()))
+        return [bit for bit in single_bits if required & bit]
+
+
+class _MaskBuilder:
+    """Sets the bits of the items' masks, one option at a time."""
+
+    def __init__(self, names: Names, emit: Listener) -> None:
+        self.item_masks = np.zeros(len(names), np.int64)
+        self._names = names
+        self._emit = emit
+        self._next_bit = _FIRST_REQUIREMENT_BIT
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        """The names are decoded only if the query has a pattern."""
+        return [name.decode() for name in self._names]
+
+    def require(self, option: str, patterns: tuple[str, ...]) -> int:
+        """Give each pattern a new bit, and return those bits together."""
+        bits = 0
+        for pattern in patterns:
+            is_match = _match_names(self._texts, clean_name(pattern), option)
             if not is_match.any():
-                if option in REQUIREMENTS:
-                    raise UsageError(
-                        f"{spelled} {pattern} matches no item; {_hint(texts, pattern)}"
-                    )
-                emit(NothingMatched(spelled, pattern))
-            bit = 1 << position if option in REQUIREMENTS else bits[option]
-            bits[option] |= bit
-            by_item[is_match] |= bit
-        return cls(by_item, bits)
+                hint = _suggest_pattern(self._texts, pattern)
+                raise UsageError(f"{option} {pattern} matches no item; {hint}")
+            self.item_masks[is_match] |= self._next_bit
+            bits |= self._next_bit
+            self._next_bit <<= 1
+        return bits
 
-    def has(self, bits: int) -> NDArray[np.bool_]:
-        found: NDArray[np.bool_] = self.by_item & bits != 0
-        return found
-
-    def requirements(self) -> list[int]:
-        """The bit of each pattern that a result must match."""
-        needed = sum(self.bits[option] for option in REQUIREMENTS)
-        return [1 << bit for bit in range(needed.bit_length()) if needed >> bit & 1]
+    def ban(self, option: str, patterns: tuple[str, ...], bit: int) -> None:
+        """Set one bit for the items that match any of the patterns."""
+        for pattern in patterns:
+            is_match = _match_names(self._texts, clean_name(pattern), option)
+            if not is_match.any():
+                self._emit(NothingMatched(option, pattern))
+            self.item_masks[is_match] |= bit
 
 
-def _matches(names: list[str], pattern: str, option: str) -> NDArray[np.bool_]:
-    """A name as it is comes first, so that no name needs escaping."""
+def _match_names(names: list[str], pattern: str, option: str) -> NDArray[np.bool_]:
+    """Return whether each name matches a pattern.
+
+    A pattern that is exactly an item's name matches only that item, so no name needs escaping.
+    Any other is a glob, or a regular expression after `re:`, and ignores case.
+    """
     if pattern in names:
-        return np.fromiter(map(pattern.__eq__, names), np.bool_, len(names))
-    # Brackets are common in names, such as age=(28,37], and so stand for themselves.
-    glob = rf"\A{fnmatch.translate(pattern.replace('[', '[[]'))}"
+        return np.fromiter((name == pattern for name in names), np.bool_, len(names))
+    if pattern.startswith(_REGEX_PREFIX):
+        expression = pattern.removeprefix(_REGEX_PREFIX)
+    else:
+        # Brackets are common in names, such as age=(28,37], and so stand for themselves.
+        expression = r"\A" + fnmatch.translate(pattern.replace("[", "[[]"))
     try:
-        regex = re.compile(pattern[len(_REGEX) :] if pattern.startswith(_REGEX) else glob, re.I)
+        regex = re.compile(expression, re.IGNORECASE)
     except re.error as error:
         raise UsageError(f"{option} {pattern} is not a regular expression: {error}") from error
     return np.fromiter((bool(regex.search(name)) for name in names), np.bool_, len(names))
 
 
-def _hint(names: list[str], pattern: str) -> str:
+def _suggest_pattern(names: list[str], pattern: str) -> str:
+    """Return a remedy for a pattern that matches none of the names."""
+    if not names:
+        return "the input has none"
     text = pattern.casefold()
-    if holders := [name for name in names if text in name.casefold()]:
-        return f"for names such as {min(holders, key=len)!r}, write '*{pattern}*'"
-    folded = {name.casefold(): name for name in names[:_NAMES_TO_COMPARE]}
-    words = {word: name for key, name in folded.items() for word in key.split()}
-    folded = words | folded
-    if close := difflib.get_close_matches(text, folded, 1):
-        return f"the nearest is {folded[close[0]]!r}"
-    return f"items have names such as {names[0]!r}" if names else "the input has none"
+    containing = [name for name in names if text in name.casefold()]
+    if containing:
+        return f"for names such as {min(containing, key=len)!r}, write '*{pattern}*'"
+
+    # The pattern may be a misspelling of a whole name, or of one word in a name.
+    by_whole_name = {name.casefold(): name for name in names[:_MAX_NAMES_TO_COMPARE]}
+    by_word = {word: name for folded, name in by_whole_name.items() for word in folded.split()}
+    by_spelling = by_word | by_whole_name
+    nearest = difflib.get_close_matches(text, by_spelling, n=1)
+    if nearest:
+        return f"the nearest is {by_spelling[nearest[0]]!r}"
+    return f"items have names such as {names[0]!r}"

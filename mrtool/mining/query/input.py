@@ -1,53 +1,66 @@
-"""What a query is asked of, at any threshold: the baskets, and what is known of their items."""
+"""The mining input: the baskets of a query, and what is known of their items.
+
+It does not depend on any threshold, so it is prepared once, and trial runs share it.
+"""
 
 from dataclasses import dataclass
+from fractions import Fraction
 
 from mrtool.dataset.transactions import Dataset
-from mrtool.engine import Event, Runner
+from mrtool.engine import Runner
 from mrtool.errors import UsageError
-from mrtool.mining.measures import Totals
+from mrtool.mining.events import BasketsHeldOut
+from mrtool.mining.measures import BasketTotals
 from mrtool.mining.query.constraints import ItemConstraints
-from mrtool.mining.query.sample import sample
-from mrtool.mining.query.taxonomy import Ancestors, extend
+from mrtool.mining.query.sample import sample_baskets
+from mrtool.mining.query.taxonomy import Ancestors, apply_taxonomy
 from mrtool.options.query import QueryOptions
 
 
 @dataclass(frozen=True)
-class BasketsHeldOut(Event):
-    mined: int
-    held_out: int
-    seed: int
-
-
-@dataclass(frozen=True)
 class MiningInput:
-    """`dataset` and `held_out` have the same item ids, by which the others go."""
+    """The baskets to mine, with any holdout, taxonomy and constraints. All use one set of ids."""
 
     dataset: Dataset
     held_out: Dataset | None
     ancestors: Ancestors
-    marks: ItemConstraints
+    constraints: ItemConstraints
 
     @classmethod
-    def of(
+    def from_dataset(
         cls, dataset: Dataset, query: QueryOptions, runner: Runner, *, ignore_case: bool
     ) -> "MiningInput":
-        ancestors, held_out = Ancestors.none(), None
+        """Apply a query's taxonomy, item patterns and holdout to a dataset.
+
+        `ignore_case` says how the dataset was read, so that the taxonomy is read in the same way.
+        """
+        ancestors = Ancestors.empty()
         if query.taxonomy is not None:
-            dataset, ancestors = extend(dataset, query.taxonomy, ignore_case, runner)
-        marks = ItemConstraints.of(dataset.names, query, runner.emit)
+            dataset, ancestors = apply_taxonomy(dataset, query.taxonomy, ignore_case, runner)
+        constraints = ItemConstraints.from_query(query, dataset.names, runner.emit)
+        held_out = None
         if query.holdout:
-            total, held = dataset.baskets, round(query.holdout * dataset.baskets)
-            if held in (0, total):
-                raise UsageError(
-                    f"--holdout would leave one side with none of the {total:,} baskets; "
-                    "give a share nearer to 50%, or more baskets"
-                )
-            held_out = sample(dataset, range(held), query.seed, runner)
-            dataset = sample(dataset, range(held, total), query.seed, runner)
-            runner.emit(BasketsHeldOut(dataset.baskets, held, query.seed))
-        return cls(dataset, held_out, ancestors, marks)
+            dataset, held_out = _split_holdout(dataset, query.holdout, query.seed, runner)
+        return cls(dataset, held_out, ancestors, constraints)
 
     @property
-    def totals(self) -> Totals:
-        return Totals(self.dataset.baskets, self.held_out.baskets if self.held_out else 0)
+    def totals(self) -> BasketTotals:
+        """These are the numbers of baskets that measures are relative to."""
+        return BasketTotals(self.dataset.baskets, self.held_out.baskets if self.held_out else 0)
+
+
+def _split_holdout(
+    dataset: Dataset, share: Fraction, seed: int, runner: Runner
+) -> tuple[Dataset, Dataset]:
+    """Return the baskets to mine, and the random share of them that is held out."""
+    total = dataset.baskets
+    holdout_size = round(share * total)
+    if holdout_size in (0, total):
+        raise UsageError(
+            f"--holdout would leave one side with none of the {total:,} baskets; "
+            "give a share nearer to 50%, or more baskets"
+        )
+    held_out = sample_baskets(dataset, range(holdout_size), seed, runner)
+    mined = sample_baskets(dataset, range(holdout_size, total), seed, runner)
+    runner.emit(BasketsHeldOut(mined.baskets, holdout_size, seed))
+    return mined, held_out

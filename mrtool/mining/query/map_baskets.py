@@ -1,4 +1,4 @@
-"""Making a dataset from another, a batch of baskets at a time."""
+"""Making one dataset from another, by passing each batch of baskets through a function."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,51 +7,66 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
+from mrtool.dataset.baskets import count_lengths, total_lengths
 from mrtool.dataset.items import Names
-from mrtool.dataset.transactions import Dataset, LinePart, count_lengths, total_lengths
+from mrtool.dataset.parts import BasketPart
+from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Job, Runner, Task
 from mrtool.engine.arrays import batch_of, offsets_of, to_lists, to_numpy
-from mrtool.engine.parts import pieces
+from mrtool.engine.batches import slice_batch
 from mrtool.jit import Longs
 
-
-class Rewrite(Protocol):
-    def __call__(self, baskets: pa.RecordBatch, first: int, task: Task) -> pa.RecordBatch:
-        """New baskets, each a set, from those at the positions from `first` on."""
+_BATCHES_PER_TASK_MEMORY = 64  # Batches are small, because a mapper may make baskets much longer.
 
 
-def rewritten(
-    dataset: Dataset, names: Names, rewrite: Rewrite, name: str, runner: Runner
+class BasketMapper(Protocol):
+    """A picklable function that changes baskets, or leaves some out."""
+
+    def __call__(self, baskets: pa.RecordBatch, first_position: int, task: Task) -> pa.RecordBatch:
+        """Return new baskets, none of which has an item twice.
+
+        `first_position` is the position in the whole dataset of the batch's first basket.
+        """
+
+
+def map_baskets(
+    dataset: Dataset, names: Names, mapper: BasketMapper, job_name: str, runner: Runner
 ) -> Dataset:
-    """Run the job `name`, whose baskets have ids in `names`."""
-    firsts = offsets_of([part.lines.records for part in dataset.parts])
-    result = runner.run(_RewriteJob(name, rewrite, firsts, len(names)), dataset.parts)
+    """Return the dataset of the mapper's baskets, whose item ids are positions in `names`."""
+    first_positions = offsets_of([part.data.records for part in dataset.parts])
+    job = _MapBasketsJob(job_name, mapper, first_positions, len(names))
+    result = runner.run(job, dataset.parts)
     counts = np.zeros(len(names), np.int64)
     for batch in result.batches("counts"):
         counts[to_numpy(batch["item"])] += to_numpy(batch["count"])
     lengths = total_lengths(result.batches("lengths"))
-    return Dataset(list(map(LinePart, result.parts())), names, counts, lengths)
+    return Dataset([BasketPart(part) for part in result.parts()], names, counts, lengths)
 
 
 @dataclass
-class _RewriteJob(Job):
-    title: str
-    rewrite: Rewrite
-    firsts: Longs
-    items: int
+class _MapBasketsJob(Job):
+    """Gives the new baskets, and also writes their items' `counts` and their `lengths`."""
+
+    job_name: str
+    mapper: BasketMapper
+    first_positions: Longs
+    """The position in the dataset of each split's first basket."""
+    num_items: int
 
     @property
     def name(self) -> str:
-        return self.title
+        return self.job_name
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        first, counts = int(self.firsts[task.index]), np.zeros(self.items, np.int64)
-        for batch in (one for whole in batches for one in pieces(whole, task.memory_bytes // 64)):
-            baskets = self.rewrite(batch, first, task)
-            first += batch.num_rows
-            offsets, items = to_lists(baskets["items"])
-            np.add.at(counts, items[offsets[0] : offsets[-1]], 1)
-            task.write("lengths", count_lengths(baskets))
-            yield baskets
+        position = int(self.first_positions[task.index])
+        counts = np.zeros(self.num_items, np.int64)
+        for large_batch in batches:
+            for batch in slice_batch(large_batch, task.memory_bytes // _BATCHES_PER_TASK_MEMORY):
+                baskets = self.mapper(batch, position, task)
+                position += batch.num_rows
+                offsets, items = to_lists(baskets["items"])
+                np.add.at(counts, items[offsets[0] : offsets[-1]], 1)
+                task.write("lengths", count_lengths(baskets))
+                yield baskets
         present = np.flatnonzero(counts)
         task.write("counts", batch_of(item=present, count=counts[present]))

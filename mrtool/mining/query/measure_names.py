@@ -3,20 +3,23 @@
 from dataclasses import replace
 
 from mrtool.errors import UsageError
-from mrtool.mining.measures import HOLDOUT, MEASURES, USUAL_MEASURES
+from mrtool.mining.measures import DEFAULT_MEASURES, HOLDOUT_PREFIX, MEASURES
 from mrtool.options.conditions import normalize_measure_name
 from mrtool.options.query import QueryOptions
 
 
 def resolve_measures(query: QueryOptions) -> QueryOptions:
     """Return the query with its measures checked, and with `--measures all` spelt out."""
-    plain = MEASURES[query.kind]
-    known = plain
+    unprefixed = MEASURES[query.kind]
+    known = unprefixed
     if query.holdout:
-        known += tuple(HOLDOUT + name for name in plain)
+        known += tuple(HOLDOUT_PREFIX + name for name in unprefixed)
     measures: list[str] = []
     for name in query.measures:
-        measures += plain if name.lower() == "all" else [find_measure(name, known, "--measures")]
+        if name.lower() == "all":
+            measures.extend(unprefixed)
+        else:
+            measures.append(find_measure(name, known, "--measures"))
     where = tuple(
         condition._replace(measure=find_measure(condition.measure, known, "--where"))
         for condition in query.where
@@ -30,20 +33,20 @@ def find_measure(text: str, known: tuple[str, ...], option: str) -> str:
     name = normalize_measure_name(text)
     if name in known:
         return name
-    if name.removeprefix(HOLDOUT) in known:
+    if name.removeprefix(HOLDOUT_PREFIX) in known:
         raise UsageError(f"{option} {text} needs baskets that are held out; add --holdout 20%")
-    plain = ", ".join(one for one in known if not one.startswith(HOLDOUT))
-    raise UsageError(f"{option} {text} is not a measure of these results; choose from {plain}")
+    choices = ", ".join(choice for choice in known if not choice.startswith(HOLDOUT_PREFIX))
+    raise UsageError(f"{option} {text} is not a measure of these results; choose from {choices}")
 
 
 def shown_measures(query: QueryOptions) -> tuple[str, ...]:
-    """Return the columns after `count`: the usual measures, and any that an option names."""
-    usual = USUAL_MEASURES[query.kind]
-    names = [*usual, *query.measures, *(condition.measure for condition in query.where)]
+    """Return the columns after `count`: the default measures, and any that an option names."""
+    defaults = DEFAULT_MEASURES[query.kind]
+    names = [*defaults, *query.measures, *(condition.measure for condition in query.where)]
     if query.sort:
         names.append(query.sort)
     if query.significant:
         names.append("fisher_p")
     if query.holdout:
-        names += [HOLDOUT + name for name in ("count", *usual)]
+        names += [HOLDOUT_PREFIX + name for name in ("count", *defaults)]
     return tuple(name for name in dict.fromkeys(names) if name != "count")

@@ -1,4 +1,9 @@
-"""Choosing baskets at random, exactly so many, and the same ones for the same seed."""
+"""Sampling an exact number of baskets at random, without replacement.
+
+A sample is a slice of a seeded shuffle of the baskets. Each task works out where the shuffle would
+put its own baskets, so none has to move. The sample depends only on the seed and on the order of
+the baskets, and slices that do not overlap give samples that do not.
+"""
 
 from dataclasses import dataclass
 
@@ -9,23 +14,23 @@ from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner, Task
 from mrtool.engine.arrays import from_numpy
 from mrtool.mining.kernels.baskets import shuffle_positions
-from mrtool.mining.query.map_baskets import rewritten
+from mrtool.mining.query.map_baskets import map_baskets
 
 
-def sample(dataset: Dataset, places: range, seed: int, runner: Runner) -> Dataset:
-    """The baskets that a seeded shuffle of all would put in some places, in their own order."""
-    choice = _Choice(places, dataset.baskets, seed % 2**63)
-    return rewritten(dataset, dataset.names, choice, "sample", runner)
+def sample_baskets(dataset: Dataset, positions: range, seed: int, runner: Runner) -> Dataset:
+    """Return the baskets that a seeded shuffle would put at `positions`, in their first order."""
+    mapper = _KeepSample(positions, dataset.baskets, seed % 2**63)  # Kernels take 64-bit integers.
+    return map_baskets(dataset, dataset.names, mapper, "sample", runner)
 
 
 @dataclass(frozen=True)
-class _Choice:
-    places: range
-    baskets: int
+class _KeepSample:
+    positions: range
+    total_baskets: int
     seed: int
 
-    def __call__(self, baskets: pa.RecordBatch, first: int, task: Task) -> pa.RecordBatch:
-        places = np.arange(first, first + baskets.num_rows)
-        shuffle_positions(self.seed, self.baskets, places)
-        is_chosen = (places >= self.places.start) & (places < self.places.stop)
+    def __call__(self, baskets: pa.RecordBatch, first_position: int, task: Task) -> pa.RecordBatch:
+        shuffled = np.arange(first_position, first_position + baskets.num_rows)
+        shuffle_positions(self.seed, self.total_baskets, shuffled)
+        is_chosen = (shuffled >= self.positions.start) & (shuffled < self.positions.stop)
         return baskets.take(from_numpy(np.flatnonzero(is_chosen)))

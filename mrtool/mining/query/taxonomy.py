@@ -1,4 +1,12 @@
-"""An item taxonomy: each basket also holds the ancestors of its items."""
+"""Item taxonomies, for generalized (multi-level) association rules.
+
+Each basket is extended with the ancestors of its items, and then mined as usual. If tea is under
+drinks and drinks under food, the basket {tea} becomes {tea, drinks, food}. An itemset that holds an
+item with its ancestor, such as {tea, drinks}, says nothing new, and is left out of the results.
+
+A taxonomy is a file in which each row is an item and then its parent. An item may have several
+parents, but may not be its own ancestor.
+"""
 
 import graphlib
 import unicodedata
@@ -9,138 +17,199 @@ from itertools import chain, islice
 import numpy as np
 import pyarrow as pa
 
-from mrtool.dataset.items import Names, joined
+from mrtool.dataset.items import Names, concatenate_names
 from mrtool.dataset.transactions import Dataset
-from mrtool.engine import Event, Job, Runner, SideData, Task
+from mrtool.engine import Job, Runner, SideData, Task
 from mrtool.engine.arrays import from_lists, offsets_of, to_lists
 from mrtool.errors import InputError, LimitError
 from mrtool.jit import Ints, Longs
+from mrtool.mining.events import TaxonomyRead
 from mrtool.mining.kernels.baskets import add_ancestors
-from mrtool.mining.query.map_baskets import rewritten
-from mrtool.options.reading import ReadOptions
+from mrtool.mining.query.map_baskets import map_baskets
+from mrtool.options.read import ReadOptions
 from mrtool.readers.prepare import InputRead, prepare
 
-MOST_ANCESTORS = 1000
-_LISTED_ITEMS = 3
-_FORM = "give each row an item and then its parent"
-
-
-@dataclass(frozen=True)
-class TaxonomyRead(Event):
-    """`placed` of the input's `items` have a parent, and `groups` names were added above them."""
-
-    source: str
-    items: int
-    placed: int
-    groups: int
-    unplaced: list[str]
-    """The commonest of the others."""
+MAX_ANCESTORS = 1000
+_MAX_LISTED_ITEMS = 3
+_REMEDY = "give each row an item and then its parent"
 
 
 @dataclass(frozen=True)
 class Ancestors:
-    """Item i has `items[starts[i]:starts[i + 1]]` above it. With no taxonomy both are empty."""
+    """The ancestors of item i are `items[starts[i]:starts[i + 1]]`.
+
+    With no taxonomy both arrays are empty, and the object is false.
+    """
 
     starts: Ints
     items: Ints
 
     @classmethod
-    def none(cls) -> "Ancestors":
+    def empty(cls) -> "Ancestors":
+        """Return the value that stands for no taxonomy."""
         return cls(np.empty(0, np.int32), np.empty(0, np.int32))
+
+    @classmethod
+    def from_lists(cls, lists: list[list[int]]) -> "Ancestors":
+        """Pack a list of ancestors for each item."""
+        starts = offsets_of([len(ancestors) for ancestors in lists]).astype(np.int32)
+        return cls(starts, np.fromiter(chain.from_iterable(lists), np.int32))
+
+    @classmethod
+    def load(cls, side_data: SideData, task: Task) -> "Ancestors":
+        """Return, in a task, the ancestors that `share` stored."""
+        arrays = side_data.load(task)
+        return cls(arrays["starts"], arrays["items"])
+
+    def share(self, runner: Runner) -> SideData:
+        """Store the arrays where every task can load them."""
+        return runner.share(starts=self.starts, items=self.items)
 
     def __bool__(self) -> bool:
         return len(self.starts) > 0
 
-    def of(self, item: int) -> Ints:
-        return self.items[self.starts[item] : self.starts[item + 1]] if self else self.items
+    def of_item(self, item: int) -> Ints:
+        """Return the ancestors of one item."""
+        if not self:
+            return self.items
+        return self.items[self.starts[item] : self.starts[item + 1]]
 
-    def among(self, ids: Longs) -> "Ancestors":
-        """The same for some of the items, each now known by its position in `ids`."""
-        positions = np.full(len(self.starts) - 1, -1, np.int32)
-        positions[ids] = np.arange(len(ids))
-        below, above = np.repeat(positions, np.diff(self.starts)), positions[self.items]
-        below, above = (side[(below >= 0) & (above >= 0)] for side in (below, above))
-        starts = offsets_of(np.bincount(below, minlength=len(ids))).astype(np.int32)
-        return Ancestors(starts, above[np.argsort(below, kind="stable")])
+    def restricted_to(self, ids: Longs) -> "Ancestors":
+        """Return the taxonomy among some items, each now numbered by its position in `ids`."""
+        new_numbers = np.full(len(self.starts) - 1, -1, np.int32)
+        new_numbers[ids] = np.arange(len(ids))
+        # These two arrays list every pair of an item and one of its ancestors.
+        descendants = np.repeat(new_numbers, np.diff(self.starts))
+        ancestors = new_numbers[self.items]
+        is_kept = (descendants >= 0) & (ancestors >= 0)
+        descendants = descendants[is_kept]
+        ancestors = ancestors[is_kept]
+        starts = offsets_of(np.bincount(descendants, minlength=len(ids))).astype(np.int32)
+        return Ancestors(starts, ancestors[np.argsort(descendants, kind="stable")])
 
 
-def extend(
+def apply_taxonomy(
     dataset: Dataset, path: str, ignore_case: bool, runner: Runner
 ) -> tuple[Dataset, Ancestors]:
-    """Add the ancestors that a file of items and parents gives."""
+    """Read a taxonomy, and return the baskets with ancestors added, and each item's ancestors.
+
+    Items keep their ids. The ancestors that are not items already, the *groups*, get new ids.
+    """
     names = [name.decode() for name in dataset.names]
-    exact, alike = set(names), {_folded(name): name for name in names}
-    parents: dict[str, set[str]] = defaultdict(set)
-    for pair in _read_pairs(path, ignore_case, runner):
-        # A name that no item has stands for the item that differs from it only in case.
-        child, parent = (one if one in exact else alike.get(_folded(one), one) for one in pair)
-        parents[child] |= {parent} - {child}
-    above = _closure(parents, path)
-    ids = {name: item for item, name in enumerate(names)}
+    parents = _parents_by_name(_read_pairs(path, ignore_case, runner), names)
+    ancestor_names = _transitive_closure(parents, path)
     placed = sum(name in parents for name in names)
-    if not placed:
-        raise InputError(f"{path} has none of the input's items in its first column; {_FORM}")
-    groups = sorted(set().union(*(above.get(name, ()) for name in ids)).difference(ids))
-    ids.update((group, item) for item, group in enumerate(groups, len(names)))
-    lists = [sorted(map(ids.__getitem__, above.get(name, ()))) for name in names + groups]
-    starts = offsets_of(list(map(len, lists))).astype(np.int32)
-    ancestors = Ancestors(starts, np.fromiter(chain.from_iterable(lists), np.int32))
-    commonest = (names[item] for item in np.argsort(-dataset.counts, kind="stable"))
-    unplaced = list(islice((name for name in commonest if name not in parents), _LISTED_ITEMS))
-    runner.emit(TaxonomyRead(path, len(names), placed, len(groups), unplaced))
-    all_names = joined([dataset.names, Names.of(group.encode() for group in groups)])
-    add = _AddAncestors(runner.share(**vars(ancestors)))
-    return rewritten(dataset, all_names, add, "ancestors", runner), ancestors
+    if placed == 0:
+        raise InputError(f"{path} has none of the input's items in its first column; {_REMEDY}")
+
+    used_ancestors = {ancestor for name in names for ancestor in ancestor_names.get(name, ())}
+    groups = sorted(used_ancestors.difference(names))
+    ancestors = _number_ancestors(ancestor_names, names + groups)
+
+    most_frequent_first = (names[item] for item in np.argsort(-dataset.counts, kind="stable"))
+    unplaced = (name for name in most_frequent_first if name not in parents)
+    examples = list(islice(unplaced, _MAX_LISTED_ITEMS))
+    runner.emit(TaxonomyRead(path, len(names), placed, len(groups), examples))
+
+    all_names = concatenate_names(
+        [dataset.names, Names.from_iterable(group.encode() for group in groups)]
+    )
+    mapper = _AddAncestors(ancestors.share(runner))
+    return map_baskets(dataset, all_names, mapper, "ancestors", runner), ancestors
 
 
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()
+class _ReadRowsJob(Job):
+    """Gives the taxonomy's rows unchanged."""
 
-
-def _read_pairs(path: str, ignore_case: bool, runner: Runner) -> list[tuple[str, str]]:
-    """A header is a pair like any other, and harmless. A row with no parent says nothing."""
-    with runner.secondary_input("the taxonomy", InputRead):
-        rows = prepare(path, ReadOptions(layout="baskets", ignore_case=ignore_case), runner)
-    names, pairs = [name.decode() for name in rows.names], []
-    for batch in runner.stream(_Rows(), rows.parts):
-        for row in batch["items"].to_pylist():
-            cells = [names[item] for item in row]
-            if len(cells) > 2:
-                raise InputError(f"{path} has a row of {len(cells)} names, {cells[:3]}; {_FORM}")
-            pairs += [(cells[0], cells[1])] if len(cells) == 2 else []
-    return pairs
-
-
-class _Rows(Job):
     name = "taxonomy"
 
 
-def _closure(parents: dict[str, set[str]], path: str) -> dict[str, set[str]]:
+def _read_pairs(path: str, ignore_case: bool, runner: Runner) -> list[tuple[str, str]]:
+    """Return the file's pairs of an item and its parent. A row with no parent is skipped.
+
+    A header is read as a pair like any other, which is harmless.
+    """
+    with runner.secondary_input("the taxonomy", InputRead):
+        rows = prepare(path, ReadOptions(layout="baskets", ignore_case=ignore_case), runner)
+    names = [name.decode() for name in rows.names]
+    pairs = []
+    for batch in runner.stream(_ReadRowsJob(), rows.parts):
+        for row in batch["items"].to_pylist():
+            cells = [names[item] for item in row]
+            if len(cells) > 2:
+                raise InputError(f"{path} has a row of {len(cells)} names, {cells[:3]}; {_REMEDY}")
+            if len(cells) == 2:
+                pairs.append((cells[0], cells[1]))
+    return pairs
+
+
+def _parents_by_name(pairs: list[tuple[str, str]], item_names: list[str]) -> dict[str, set[str]]:
+    """Return the parents of each name in the first column.
+
+    A name that no item has stands for the item that differs from it only in case, if there is one.
+    """
+    exact_names = set(item_names)
+    by_folded_name = {_fold_case(name): name for name in item_names}
+
+    def resolve(name: str) -> str:
+        return name if name in exact_names else by_folded_name.get(_fold_case(name), name)
+
+    parents: dict[str, set[str]] = defaultdict(set)
+    for child_text, parent_text in pairs:
+        child = resolve(child_text)
+        # A row such as "Tea,tea" names no parent, but its item still counts as placed.
+        parents[child] |= {resolve(parent_text)} - {child}
+    return parents
+
+
+def _fold_case(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def _transitive_closure(parents: dict[str, set[str]], path: str) -> dict[str, set[str]]:
+    """Return all ancestors of each name."""
     try:
-        order = list(graphlib.TopologicalSorter(parents).static_order())
+        parents_first = list(graphlib.TopologicalSorter(parents).static_order())
     except graphlib.CycleError as error:
+        cycle = error.args[1]
         raise InputError(
-            f"{path} makes {min(error.args[1])!r} its own ancestor; remove a row of that loop"
+            f"{path} makes {min(cycle)!r} its own ancestor; remove a row of that loop"
         ) from error
-    above: dict[str, set[str]] = {}
-    for name in order:
-        nearest = parents.get(name, set())
-        above[name] = nearest.union(*map(above.__getitem__, nearest))
-        if len(above[name]) > MOST_ANCESTORS:
-            raise LimitError(f"{path} gives {name!r} over {MOST_ANCESTORS:,} ancestors; {_FORM}")
-    return above
+    ancestors: dict[str, set[str]] = {}
+    for name in parents_first:
+        ancestors[name] = set()
+        for parent in parents.get(name, ()):
+            ancestors[name].add(parent)
+            ancestors[name].update(ancestors[parent])
+        if len(ancestors[name]) > MAX_ANCESTORS:
+            raise LimitError(f"{path} gives {name!r} over {MAX_ANCESTORS:,} ancestors; {_REMEDY}")
+    return ancestors
+
+
+def _number_ancestors(ancestor_names: dict[str, set[str]], names: list[str]) -> Ancestors:
+    """Return the ancestors of each of the names, as positions in `names`."""
+    ids = {name: item for item, name in enumerate(names)}
+    lists = [sorted(ids[ancestor] for ancestor in ancestor_names.get(name, ())) for name in names]
+    return Ancestors.from_lists(lists)
 
 
 @dataclass(frozen=True)
 class _AddAncestors:
-    side: SideData
+    """A `BasketMapper` that adds to each basket the ancestors of its items."""
 
-    def __call__(self, baskets: pa.RecordBatch, first: int, task: Task) -> pa.RecordBatch:
-        starts, ancestors = self.side.load(task).values()
+    shared_ancestors: SideData
+
+    def __call__(self, baskets: pa.RecordBatch, first_position: int, task: Task) -> pa.RecordBatch:
+        ancestors = Ancestors.load(self.shared_ancestors, task)
+        starts = ancestors.starts
         offsets, items = to_lists(baskets["items"])
-        used = items[offsets[0] : offsets[-1]]
-        out = np.empty(len(used) + int((starts[used + 1] - starts[used]).sum()), np.int32)
-        ends, marks = np.empty_like(offsets), np.zeros(len(starts), np.uint8)
-        size = add_ancestors(offsets, items, starts, ancestors, marks, ends, out)
-        position = baskets.schema.get_field_index("items")
-        return baskets.set_column(position, "items", from_lists(ends, out[:size]))
+        batch_items = items[offsets[0] : offsets[-1]]
+        max_added = int((starts[batch_items + 1] - starts[batch_items]).sum())
+        new_items = np.empty(len(batch_items) + max_added, np.int32)
+        new_offsets = np.empty_like(offsets)
+        is_present = np.zeros(len(starts), np.uint8)
+        size = add_ancestors(
+            offsets, items, starts, ancestors.items, is_present, new_offsets, new_items
+        )
+        column = baskets.schema.get_field_index("items")
+        return baskets.set_column(column, "items", from_lists(new_offsets, new_items[:size]))

@@ -1,1 +1,1 @@
-"""Measuring, selecting and ordering results."""
+"""Batches of itemsets and rules on their way out: filtering, sorting and encoding them."""

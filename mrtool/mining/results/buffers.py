@@ -1,4 +1,4 @@
-"""The arrays that kernels write results into, and batches made of them."""
+"""The buffers that kernels write itemsets into, and conversions between them and batches."""
 
 import numpy as np
 import pyarrow as pa
@@ -6,29 +6,37 @@ import pyarrow as pa
 from mrtool.engine.arrays import Array, from_lists, to_lists, to_numpy
 from mrtool.mining.kernels.state import PATH_STRIDE, Itemsets
 
-_ITEMS_PER_RESULT = 8
-_BYTES_PER_RESULT = 4096  # of the task's memory: for the batch, its text and their copies
+_MIN_BATCH_RESULTS = 16
+_MAX_BATCH_RESULTS = 1 << 14
+_ITEMS_PER_RESULT = 8  # If itemsets are longer on average, a batch has fewer of them.
+_TASK_BYTES_PER_RESULT = 4096  # This covers the batch, its text and their copies.
 
 
 def batch_capacity(task_bytes: int) -> int:
-    """The most results in one batch."""
-    return max(16, min(1 << 14, task_bytes // _BYTES_PER_RESULT))
+    """Return how many results one batch may hold, in a task that has so much memory."""
+    return max(_MIN_BATCH_RESULTS, min(_MAX_BATCH_RESULTS, task_bytes // _TASK_BYTES_PER_RESULT))
 
 
 def empty_itemsets(task_bytes: int, longest: int = 0) -> Itemsets:
-    """Room for one batch, and for sorting one itemset of a length that the path cannot hold."""
+    """Return uninitialised buffers for one batch of itemsets.
+
+    A search for closed or maximal itemsets gives the length of its `longest` possible one, which
+    can be too long for the search's path. Sorting it in the buffer takes three times its length.
+    """
     capacity = batch_capacity(task_bytes)
     return Itemsets(
-        np.empty(capacity + 1, np.int32),
-        np.empty(_ITEMS_PER_RESULT * capacity + PATH_STRIDE + 3 * longest, np.int32),
-        np.empty(capacity, np.int64),
+        offsets=np.empty(capacity + 1, np.int32),
+        items=np.empty(_ITEMS_PER_RESULT * capacity + PATH_STRIDE + 3 * longest, np.int32),
+        counts=np.empty(capacity, np.int64),
     )
 
 
 def item_lists(itemsets: Itemsets, count: int) -> Array:
-    """The items of the first `count` itemsets."""
+    """Return the items of the first `count` itemsets as an Arrow column, without copying."""
     return from_lists(itemsets.offsets[: count + 1], itemsets.items[: itemsets.offsets[count]])
 
 
-def itemsets_of(batch: pa.RecordBatch) -> Itemsets:
-    return Itemsets(*to_lists(batch["items"]), to_numpy(batch["count"]))
+def as_itemsets(batch: pa.RecordBatch) -> Itemsets:
+    """Return a view of a batch of itemsets that a kernel can read."""
+    offsets, items = to_lists(batch["items"])
+    return Itemsets(offsets, items, to_numpy(batch["count"]))

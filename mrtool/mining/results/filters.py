@@ -1,8 +1,12 @@
-"""The last word on what is reported. What the search and the extraction prune only saves time."""
+"""The filters that decide which itemsets and rules are reported.
+
+They check every length, item constraint and condition of a query, even those that the search or
+rule extraction has already used. So pruning in those steps only ever saves time.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -10,106 +14,149 @@ from numpy.typing import NDArray
 
 from mrtool.engine import SideData, Task
 from mrtool.engine.arrays import from_numpy, to_lists, to_numpy
+from mrtool.jit import Longs
 from mrtool.mining.kernels.baskets import mark_unrelated
-from mrtool.mining.kernels.rules import CountTable, mark_improving
+from mrtool.mining.kernels.count_table import CountTable
+from mrtool.mining.kernels.rules import mark_non_redundant
 from mrtool.mining.kernels.state import Itemsets
-from mrtool.mining.measures import SIDES, Totals, measure
+from mrtool.mining.measures import SIDES, BasketTotals, compute_measure
+from mrtool.mining.query.constraints import ConstraintBits
+from mrtool.mining.query.taxonomy import Ancestors
 from mrtool.mining.results.job import Producer
 from mrtool.options.conditions import RELATIONS, Condition
-from mrtool.options.query import BANS, REQUIREMENTS, QueryOptions
+from mrtool.options.query import QueryOptions
 
 Mask: TypeAlias = NDArray[np.bool_]
-_FILTERS = (
-    *("min_length", "min_antecedent", "max_antecedent", "min_consequent", *REQUIREMENTS, *BANS),
-    *("support_at", "where", "non_redundant", "significant", "taxonomy"),
-)
 
 
-def kept(batch: pa.RecordBatch, mask: Mask) -> pa.RecordBatch:
-    return batch if mask.all() else batch.take(from_numpy(np.flatnonzero(mask)))
-
-
-def has_filters(query: QueryOptions) -> bool:
-    """Whether more is asked than the thresholds, --max-length and --max-consequent."""
-    return any(getattr(query, name) != getattr(QueryOptions, name) for name in _FILTERS)
+def filter_batch(batch: pa.RecordBatch, mask: Mask) -> pa.RecordBatch:
+    """Return the rows of a batch for which the mask is true."""
+    if mask.all():
+        return batch
+    return batch.take(from_numpy(np.flatnonzero(mask)))
 
 
 @dataclass(frozen=True)
-class Selection:
-    """`side` has `marks`, by label."""
+class ResultFilter:
+    """A function that keeps the results of a batch that satisfy a query. It runs in the workers."""
 
     query: QueryOptions
-    totals: Totals
-    side: SideData
-    bits: dict[str, int]
-    significance: tuple[Condition, ...] = ()
-    table: SideData | None = None
+    totals: BasketTotals
+    item_data: SideData
+    """It has `item_masks`, the bit masks of `ItemConstraints`, by name index."""
+    bits: ConstraintBits
+    significance: Condition | None = None
+    """The condition that `--significant` comes to, once the number of tests is known."""
+    count_table: SideData | None = None
+    """The `CountTable` of all itemsets, which `--non-redundant` needs."""
 
     def __call__(self, results: pa.RecordBatch, task: Task) -> pa.RecordBatch:
-        query, marks = self.query, self.side.load(task)["marks"]
-        results = kept(results, self.allows(results, marks))
+        query = self.query
+        item_masks = self.item_data.load(task)["item_masks"]
+        results = filter_batch(results, self.allows_itemsets(results, item_masks))
         if query.kind == "rules":
-            results = kept(results, self._allows_sides(results, marks))
-        for name, relation, value in (*query.where, *self.significance):
-            results = kept(results, RELATIONS[relation](measure(name, results, self.totals), value))
-        if query.non_redundant and self.table:
-            left, right = (
-                Itemsets(*to_lists(results[side]), to_numpy(results[f"{side}_count"]))
-                for side in SIDES["rules"]
-            )
-            mask, table = np.empty(results.num_rows, np.bool_), CountTable(**self.table.load(task))
-            mark_improving(table, left, right, to_numpy(results["count"]), mask.view(np.uint8))
-            results = kept(results, mask)
+            results = filter_batch(results, self._allows_sides(results, item_masks))
+        for condition in query.where:
+            results = filter_batch(results, self._meets(condition, results))
+        if self.significance is not None:
+            results = filter_batch(results, self._meets(self.significance, results))
+        if query.non_redundant and self.count_table is not None:
+            table = CountTable(**self.count_table.load(task))
+            results = filter_batch(results, _is_non_redundant(results, table))
         return results
 
-    def allows(self, results: pa.RecordBatch, marks: NDArray[Any]) -> Mask:
-        """Judge itemsets, or rules by their two sides together."""
-        query, baskets = self.query, self.totals.baskets
+    def allows_itemsets(self, results: pa.RecordBatch, item_masks: Longs) -> Mask:
+        """Return whether each itemset has an allowed length, count and items.
+
+        In a batch of rules, a rule's itemset is its two sides together.
+        """
+        query = self.query
         sides = SIDES["itemsets" if "items" in results.schema.names else "rules"]
-        sizes = np.add.reduce([_sizes(results, side) for side in sides])
-        mask: Mask = (sizes >= query.lengths.start) & (sizes < query.lengths.stop)
+        lengths = np.add.reduce([_lengths(results, side) for side in sides])
+        is_allowed: Mask = (lengths >= query.lengths.start) & (lengths < query.lengths.stop)
         if query.support_at:
-            needed = [query.count_needed(baskets, n) for n in range(sizes.max(initial=0) + 1)]
-            mask &= to_numpy(results["count"]) >= np.array(needed)[sizes]
-        if any(getattr(query, option) for option in (*REQUIREMENTS, "exclude")):
-            found = np.bitwise_or.reduce([_marks(results, side, marks) for side in sides])
-            required = sum(self.bits[option] for option in REQUIREMENTS)
-            mask &= found & (required | self.bits["exclude"]) == required
-        return mask
+            min_count_by_length = [
+                query.count_needed(self.totals.baskets, length)
+                for length in range(lengths.max(initial=0) + 1)
+            ]
+            is_allowed &= to_numpy(results["count"]) >= np.array(min_count_by_length)[lengths]
+        if self.bits.required or query.exclude:
+            masks = np.bitwise_or.reduce([_side_masks(results, side, item_masks) for side in sides])
+            is_allowed &= _satisfies(masks, self.bits.required, self.bits.exclude)
+        return is_allowed
 
-    def _allows_sides(self, rules: pa.RecordBatch, marks: NDArray[Any]) -> Mask:
-        query, mask = self.query, np.ones(rules.num_rows, np.bool_)
-        for side in SIDES["rules"]:
-            sizes = _sizes(rules, side)
-            mask &= (sizes >= getattr(query, f"min_{side}")) & (
-                sizes <= getattr(query, f"max_{side}")
-            )
-            if getattr(query, side) or getattr(query, f"exclude_{side}"):
-                required, banned = self.bits[side], self.bits[f"exclude_{side}"]
-                mask &= _marks(rules, side, marks) & (required | banned) == required
-        return mask
+    def _allows_sides(self, rules: pa.RecordBatch, item_masks: Longs) -> Mask:
+        """Return whether each side of each rule has an allowed length and items."""
+        query = self.query
+        lengths = _lengths(rules, "antecedent")
+        is_allowed: Mask = (lengths >= query.min_antecedent) & (lengths <= query.max_antecedent)
+        if query.antecedent or query.exclude_antecedent:
+            masks = _side_masks(rules, "antecedent", item_masks)
+            is_allowed &= _satisfies(masks, self.bits.antecedent, self.bits.exclude_antecedent)
+
+        lengths = _lengths(rules, "consequent")
+        is_allowed &= (lengths >= query.min_consequent) & (lengths <= query.max_consequent)
+        if query.consequent or query.exclude_consequent:
+            masks = _side_masks(rules, "consequent", item_masks)
+            is_allowed &= _satisfies(masks, self.bits.consequent, self.bits.exclude_consequent)
+        return is_allowed
+
+    def _meets(self, condition: Condition, results: pa.RecordBatch) -> Mask:
+        """Return whether each result meets a condition, which an undefined value never does."""
+        values = compute_measure(condition.measure, results, self.totals)
+        is_met: Mask = RELATIONS[condition.relation](values, condition.value)
+        return is_met
 
 
-def _sizes(results: pa.RecordBatch, side: str) -> NDArray[Any]:
-    return np.diff(to_lists(results[side])[0]).astype(np.int64)
+def _lengths(results: pa.RecordBatch, side: str) -> Longs:
+    offsets, _ = to_lists(results[side])
+    return np.diff(offsets).astype(np.int64)
 
 
-def _marks(results: pa.RecordBatch, side: str, marks: NDArray[Any]) -> NDArray[Any]:
+def _side_masks(results: pa.RecordBatch, side: str, item_masks: Longs) -> Longs:
+    """Return, for each result, the OR of the masks of the items on one side, which is not empty."""
     offsets, items = to_lists(results[side])
-    return np.bitwise_or.reduceat(marks[items[offsets[0] : offsets[-1]]], offsets[:-1] - offsets[0])
+    masks = item_masks[items[offsets[0] : offsets[-1]]]
+    return np.bitwise_or.reduceat(masks, offsets[:-1] - offsets[0])
+
+
+def _satisfies(masks: Longs, required: int, banned: int) -> Mask:
+    """Return whether each mask has all of the required bits and none of the banned ones."""
+    is_satisfied: Mask = (masks & (required | banned)) == required
+    return is_satisfied
+
+
+def _is_non_redundant(rules: pa.RecordBatch, table: CountTable) -> Mask:
+    """Return whether each rule is more confident than all that have only part of its antecedent."""
+    antecedents = _side_as_itemsets(rules, "antecedent")
+    consequents = _side_as_itemsets(rules, "consequent")
+    mask = np.empty(rules.num_rows, np.bool_)
+    mark_non_redundant(
+        table, antecedents, consequents, to_numpy(rules["count"]), mask.view(np.uint8)
+    )
+    return mask
+
+
+def _side_as_itemsets(rules: pa.RecordBatch, side: str) -> Itemsets:
+    offsets, items = to_lists(rules[side])
+    return Itemsets(offsets, items, to_numpy(rules[f"{side}_count"]))
 
 
 @dataclass(frozen=True)
-class Unrelated:
-    """Leaves out the itemsets that hold an item with its ancestor. `side` has `Ancestors`."""
+class WithoutAncestors:
+    """A `Producer` of another's itemsets, less those that hold an item with its ancestor."""
 
     produce: Producer
-    side: SideData
+    shared_ancestors: SideData
+    """The `Ancestors` of each name index."""
 
     def __call__(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        starts, ancestors = self.side.load(task).values()
-        marks = np.zeros(len(starts), np.uint8)
+        ancestors = Ancestors.load(self.shared_ancestors, task)
+        is_present = np.zeros(len(ancestors.starts), np.uint8)
         for batch in self.produce(batches, task):
+            offsets, items = to_lists(batch["items"])
             mask = np.empty(batch.num_rows, np.bool_)
-            mark_unrelated(*to_lists(batch["items"]), starts, ancestors, marks, mask.view(np.uint8))
-            yield kept(batch, mask)
+            mark_unrelated(
+                offsets, items, ancestors.starts, ancestors.items, is_present, mask.view(np.uint8)
+            )
+            yield filter_batch(batch, mask)

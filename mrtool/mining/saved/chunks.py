@@ -1,4 +1,4 @@
-"""What the readers of all formats of results give."""
+"""The chunk of records that the reader of every format of results yields."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -7,9 +7,13 @@ REMEDY = "save rules with mrtool mine -o rules.csv"
 
 
 class RecordChunk(NamedTuple):
-    """A column is a list, or an Arrow array. What is no record at all has no columns."""
+    """Some records as columns, each a list or an Arrow array whose values are not yet checked.
+
+    Text that is no record at all gives a chunk with no columns. A header gives one of size 0, so
+    that its columns are checked even if no record follows.
+    """
 
     columns: dict[str, Any]
     size: int
-    place: Callable[[int], str]
-    """Where a record is, such as "rules.csv, line 7"."""
+    locate: Callable[[int], str]
+    """Returns where the record at a position is, such as "rules.csv, line 7"."""

@@ -1,4 +1,4 @@
-"""Results in CSV or TSV, which are parsed as any other table is."""
+"""Reading results from CSV or TSV, with the parser that reads any other table."""
 
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
@@ -9,49 +9,59 @@ import pyarrow as pa
 from mrtool.engine import Job, Runner, Task
 from mrtool.engine.arrays import Array, batch_of
 from mrtool.mining.saved.chunks import RecordChunk
-from mrtool.readers.decompress import unpack
+from mrtool.readers.decompress import unpack_sources
 from mrtool.readers.kernels.rows import NOT_ALLOWED, UNUSED, VALUE
 from mrtool.readers.sniff import grid
 from mrtool.readers.sources import TextSource
-from mrtool.readers.text.rows import RowFormat, RowParser, parse_formats
+from mrtool.readers.text.rows import RowFormat, RowParser, run_row_job
 
 
-def chunks_below(
+def read_delimited(
     source: TextSource,
-    line: int,
+    header_line: int,
     header: str,
     delimiter: str,
     wanted: Container[str],
     runner: Runner,
 ) -> Iterator[RecordChunk]:
-    """The rows below a header, whose cells are still text."""
-    cells = [cell.lower() for row in grid.read_rows(header, delimiter) for cell in row.cells]
-    names = [name for name in cells if name in wanted]
-    yield RecordChunk(dict.fromkeys(names, ()), 0, lambda _: source.place(line))
-    (text,) = unpack([replace(source, delimiter=delimiter, skipped_lines=line)], runner)
-    roles = (*(VALUE if name in wanted else UNUSED for name in cells), NOT_ALLOWED)
-    format = RowFormat(roles, grid.width(cells), text, header.encode())
-    parts = parse_formats(_ParseResults(format, names), [format], runner).parts("part")
+    """Yield the wanted columns, as text, of the rows below a header. Lines count from 1."""
+    all_names = [cell.lower() for row in grid.read_rows(header, delimiter) for cell in row.cells]
+    names = [name for name in all_names if name in wanted]
+    yield RecordChunk(dict.fromkeys(names, ()), 0, lambda _: source.describe_line(header_line))
 
-    def place(starts: Array, position: int) -> str:
-        return text.place_of(starts[position].as_py(), runner.files)
+    (text,) = unpack_sources(
+        [replace(source, delimiter=delimiter, skipped_lines=header_line)], runner
+    )
+    roles = [VALUE if name in wanted else UNUSED for name in all_names]
+    roles.append(NOT_ALLOWED)  # for any cell past the header's last
+    row_format = RowFormat(tuple(roles), grid.width(all_names), text, header.encode())
+    parts = run_row_job(_ParseResults(row_format, names), [row_format], runner).parts("part")
 
-    for batch in (batch for part in parts for batch in part.batches(runner.files)):
-        yield RecordChunk(
-            {name: batch[name] for name in names}, len(batch), partial(place, batch["start"])
-        )
+    def locate(starts: Array, position: int) -> str:
+        return text.describe_offset(starts[position].as_py(), runner.files)
+
+    for part in parts:
+        for batch in part.batches(runner.files):
+            columns = {name: batch[name] for name in names}
+            yield RecordChunk(columns, len(batch), partial(locate, batch["start"]))
     runner.discard(parts)
 
 
 @dataclass
 class _ParseResults(Job):
-    format: RowFormat
-    names: list[str]
+    """Writes each row's wanted cells as text, and as `start` where the row is in the file."""
+
+    row_format: RowFormat
+    column_names: list[str]
     name = "parse results"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        parser = RowParser(task, self.format)
+        parser = RowParser(task, self.row_format)
         for batch in parser.read(batches):
-            cells, matrix = parser.take_names(), batch.cells.reshape(-1, len(self.names))
-            columns = (cells.take(column).to_arrow() for column in matrix.T)
-            yield batch_of(start=batch.starts, **dict(zip(self.names, columns, strict=True)))
+            texts = parser.take_names()
+            text_ids = batch.cells.reshape(-1, len(self.column_names))
+            columns = {
+                name: texts.take(ids).to_arrow()
+                for name, ids in zip(self.column_names, text_ids.T, strict=True)
+            }
+            yield batch_of(start=batch.starts, **columns)

@@ -1,150 +1,199 @@
-"""From chunks of records to results in memory, with every value checked."""
+"""Loading saved rules or itemsets into memory, with every value checked."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, count
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from mrtool.dataset.items import Names
-from mrtool.dataset.kernels.recode import make_sets
+from mrtool.dataset.kernels.recode import deduplicate_items
 from mrtool.engine import Runner
 from mrtool.engine.arrays import Array, from_lists, offsets_of, to_lists, to_numpy
 from mrtool.errors import InputError, LimitError
 from mrtool.jit import Floats, Ints, Longs
 from mrtool.mining.measures import SIDES
 from mrtool.mining.saved.chunks import REMEDY, RecordChunk
-from mrtool.mining.saved.records import chunks_of
-from mrtool.readers.item_names import clean
+from mrtool.mining.saved.records import read_chunks
+from mrtool.readers.item_names import clean_name
 from mrtool.sizes import format_size
 
-_BYTES_PER_RESULT, _BYTES_PER_ITEM = 160, 40
-_NEEDED = {"rules": {*SIDES["rules"], "confidence"}, "itemsets": {"items", "count"}}
+_BYTES_PER_RESULT = 160
+_BYTES_PER_ITEM = 40
+_REQUIRED_COLUMNS = {"rules": {*SIDES["rules"], "confidence"}, "itemsets": {"items", "count"}}
+_CONVERSION_ERRORS = (ValueError, TypeError, OverflowError, pa.ArrowException)
 _Converted = TypeVar("_Converted")
 
 
 @dataclass(frozen=True)
-class Saved:
-    """The sides are lists of positions in `names`. An undefined measure is NaN."""
+class SavedResults:
+    """Rules or itemsets that have been read back, as `kind` says.
+
+    Each side is a column of lists of positions in `names`. An undefined measure is NaN.
+    """
 
     source: str
+    """What messages call the input."""
     kind: str
     names: list[str]
     sides: dict[str, Array]
     measures: dict[str, Floats]
 
     def __len__(self) -> int:
-        return len(self.sides[SIDES[self.kind][0]])
+        first_side = SIDES[self.kind][0]
+        return len(self.sides[first_side])
+
+
+class _ItemLists(NamedTuple):
+    """The length of each list of items, and the ids of all their items, end to end."""
+
+    lengths: Longs
+    item_ids: Ints
 
 
 def read_results(
     data: Any, measures: Iterable[str], runner: Runner, kinds: Sequence[str] = ("rules",)
-) -> Saved:
-    """Read a path or an Arrow stream, with those of some measures that it has."""
+) -> SavedResults:
+    """Read results of one of `kinds` from a path or an Arrow stream, with those `measures` it has.
+
+    They may take half of the memory budget. Past that they are only measured, so that the error can
+    say how much they need.
+    """
     measures = list(dict.fromkeys(measures))
-    source, chunks = chunks_of(data, set(measures).union(*_NEEDED.values()), runner)
-    ids: dict[str, int] = defaultdict(count().__next__)
-    kind, wanted = kinds[0], None
-    sides: dict[str, list[tuple[Longs, Ints]]] = defaultdict(list)
-    numbers: dict[str, list[Floats]] = defaultdict(list)
-    size_bytes, room_bytes = 0, runner.settings.memory_bytes // 2
+    wanted_columns = set(measures).union(*_REQUIRED_COLUMNS.values())
+    source, chunks = read_chunks(data, wanted_columns, runner)
+    item_ids: dict[str, int] = defaultdict(count().__next__)  # a new name gets the next id
+    parse_lists = partial(_parse_item_lists, item_ids=item_ids)
+    kind = kinds[0]
+    present_measures: list[str] = []
+    side_chunks: dict[str, list[_ItemLists]] = defaultdict(list)
+    measure_chunks: dict[str, list[Floats]] = defaultdict(list)
+    size_bytes = 0
+    max_bytes = runner.settings.memory_bytes // 2
     for chunk in chunks:
-        kind = _kind_of(chunk, kinds if wanted is None else [kind])
-        wanted = wanted or [name for name in measures if name in chunk.columns]
-        lists = {x: _converted(chunk, x, lambda cells: _lists(cells, ids)) for x in SIDES[kind]}
+        kind = _detect_kind(chunk, kinds)
+        kinds = [kind]  # the first chunk decides for all
+        if not present_measures:
+            present_measures = [name for name in measures if name in chunk.columns]
+        sides = {side: _convert_column(chunk, side, parse_lists) for side in SIDES[kind]}
         size_bytes += _BYTES_PER_RESULT * chunk.size
-        size_bytes += _BYTES_PER_ITEM * sum(len(items) for _, items in lists.values())
-        if size_bytes <= room_bytes:
-            for side, pair in lists.items():
-                sides[side].append(pair)
-            for name in wanted:
-                numbers[name].append(_converted(chunk, name, _numbers))
-    if size_bytes > room_bytes:
+        size_bytes += _BYTES_PER_ITEM * sum(len(lists.item_ids) for lists in sides.values())
+        if size_bytes <= max_bytes:
+            for side, lists in sides.items():
+                side_chunks[side].append(lists)
+            for name in present_measures:
+                measure_chunks[name].append(_convert_column(chunk, name, _parse_numbers))
+    if size_bytes > max_bytes:
         raise LimitError(
             f"the {kind} of {source} must fit in memory; give at least "
             f"--memory {format_size(2 * size_bytes + 2)}, or mine fewer"
         )
-    return Saved(
-        source,
-        kind,
-        list(map(clean, ids)),
-        {side: _as_sets(sides[side], len(ids)) for side in SIDES[kind]},
-        {name: np.concatenate(some) for name, some in numbers.items()}
-        or {"confidence": np.empty(0)},
+    measure_columns = {name: np.concatenate(arrays) for name, arrays in measure_chunks.items()}
+    if not measure_columns:
+        measure_columns["confidence"] = np.empty(0)
+    return SavedResults(
+        source=source,
+        kind=kind,
+        names=list(map(clean_name, item_ids)),
+        sides={
+            side: _concatenate_as_sets(side_chunks[side], len(item_ids)) for side in SIDES[kind]
+        },
+        measures=measure_columns,
     )
 
 
-def _kind_of(chunk: RecordChunk, kinds: Sequence[str]) -> str:
+def _detect_kind(chunk: RecordChunk, kinds: Sequence[str]) -> str:
+    """Return the first of `kinds` whose columns a chunk has, or raise an error that says why."""
     for kind in kinds:
-        if _NEEDED[kind] <= chunk.columns.keys():
+        if _REQUIRED_COLUMNS[kind] <= chunk.columns.keys():
             return kind
-    what = "an itemset" if "items" in chunk.columns else "not a rule"
-    lacking = _NEEDED["rules"] - chunk.columns.keys()
-    if lacking and "antecedent" not in lacking:
-        what = f"a rule with no {' or '.join(sorted(lacking))}"
-    raise InputError(f"{chunk.place(0)}: this is {what}; {REMEDY}")
+    missing = _REQUIRED_COLUMNS["rules"] - chunk.columns.keys()
+    if missing and "antecedent" not in missing:
+        what = f"a rule with no {' or '.join(sorted(missing))}"
+    elif "items" in chunk.columns:
+        what = "an itemset"
+    else:
+        what = "not a rule"
+    raise InputError(f"{chunk.locate(0)}: this is {what}; {REMEDY}")
 
 
-def _converted(chunk: RecordChunk, name: str, convert: Callable[[Any], _Converted]) -> _Converted:
-    """A whole column at once. If that fails, the cells are tried one by one to say which."""
+def _convert_column(
+    chunk: RecordChunk, name: str, convert: Callable[[Any], _Converted]
+) -> _Converted:
+    """Convert a whole column at once. If that fails, try its cells one by one to say which."""
     cells = chunk.columns.get(name, [None] * chunk.size)
     try:
         return convert(cells)
-    except (ValueError, TypeError, OverflowError, pa.ArrowException) as error:
-        cause, place = error, chunk.place(0)
+    except _CONVERSION_ERRORS as error:
+        cause = error
+    bad_position = 0
     for position in range(chunk.size):
         try:
             convert(cells[position : position + 1])
-        except (ValueError, TypeError, OverflowError, pa.ArrowException) as error:
-            cause, place = error, chunk.place(position)
+        except _CONVERSION_ERRORS as error:
+            cause = error
+            bad_position = position
             break
+    location = chunk.locate(bad_position)
     raise InputError(
-        f"{place}: the rule is damaged in its {name} ({cause!s:.100}); {REMEDY}"
+        f"{location}: the rule is damaged in its {name} ({cause!s:.100}); {REMEDY}"
     ) from cause
 
 
-def _lists(cells: Any, ids: dict[str, int]) -> tuple[Longs, Ints]:
-    """The length of each list of names, and the ids of all the names."""
+def _parse_item_lists(cells: Any, item_ids: dict[str, int]) -> _ItemLists:
+    """Convert cells that are each a non-empty list of names, or the text of such a list."""
     if isinstance(cells, pa.ListArray | pa.LargeListArray) and len(cells):
-        coded = cells.flatten().dictionary_encode()
-        sizes, names = np.diff(to_numpy(cells.offsets)), coded.dictionary.to_pylist()
-        if not (cells.null_count or coded.null_count) and sizes.all() and _are(names, str):
-            return sizes, np.array([ids[name] for name in names], np.int32)[to_numpy(coded.indices)]
+        encoded = cells.flatten().dictionary_encode()
+        lengths = np.diff(to_numpy(cells.offsets))
+        names = encoded.dictionary.to_pylist()
+        has_nulls = cells.null_count > 0 or encoded.null_count > 0
+        if not has_nulls and lengths.all() and _all_have_type(names, str):
+            ids = np.array([item_ids[name] for name in names], np.int32)
+            return _ItemLists(lengths, ids[to_numpy(encoded.indices)])
     if isinstance(cells, pa.LargeStringArray) and not cells.null_count:
-        return _spelt_lists(Names.from_arrow(cells), ids)
-    cells = cells.to_pylist() if isinstance(cells, pa.Array) else cells
-    if _are(cells, str):
-        return _spelt_lists(Names.of(map(str.encode, cells)), ids)
-    if _are(cells, list) and all(cells) and _are(names := list(chain.from_iterable(cells)), str):
-        sizes = np.fromiter(map(len, cells), np.int64, len(cells))
-        return sizes, np.fromiter(map(ids.__getitem__, names), np.int32, len(names))
-    raise _no_list(cells[0])
+        return _parse_list_texts(Names.from_arrow(cells), item_ids)
+    if isinstance(cells, pa.Array):
+        cells = cells.to_pylist()
+    if _all_have_type(cells, str):
+        return _parse_list_texts(Names.from_iterable(map(str.encode, cells)), item_ids)
+    if _all_have_type(cells, list) and all(cells):
+        names = list(chain.from_iterable(cells))
+        if _all_have_type(names, str):
+            return _ItemLists(
+                lengths=np.fromiter(map(len, cells), np.int64, len(cells)),
+                item_ids=np.fromiter(map(item_ids.__getitem__, names), np.int32, len(names)),
+            )
+    raise _not_a_list_error(cells[0])
 
 
-def _spelt_lists(cells: Names, ids: dict[str, int]) -> tuple[Longs, Ints]:
-    """The same for lists that are text, with their names in quotes."""
-    from mrtool.readers.text.lists import bracketed, unescaped
+def _parse_list_texts(cells: Names, item_ids: dict[str, int]) -> _ItemLists:
+    """Convert cells such as `["tea", "jam"]`, whose names must be in quotes."""
+    from mrtool.readers.text.lists import split_bracketed, unescape_item
 
-    lists, pieces = bracketed(cells)
+    lists, tokens = split_bracketed(cells)
     offsets, positions = to_lists(lists)
-    if not (sizes := np.diff(offsets)).all() or any(piece[0] not in b"'\"" for piece in pieces):
-        raise _no_list(cells[0])
-    return sizes, np.array([ids[unescaped(piece)] for piece in pieces], np.int32)[positions]
+    lengths = np.diff(offsets)
+    if not lengths.all() or any(token[0] not in b"'\"" for token in tokens):
+        raise _not_a_list_error(cells[0])
+    ids = np.array([item_ids[unescape_item(token)] for token in tokens], np.int32)
+    return _ItemLists(lengths, ids[positions])
 
 
-def _no_list(cell: object) -> ValueError:
+def _not_a_list_error(cell: object) -> ValueError:
     return ValueError(f'{cell!r:.40} is not a list of names, such as ["tea"]')
 
 
-def _are(values: Iterable[Any], kind: type) -> bool:
+def _all_have_type(values: Iterable[Any], kind: type) -> bool:
     return set(map(type, values)) <= {kind}
 
 
-def _numbers(cells: Any) -> Floats:
+def _parse_numbers(cells: Any) -> Floats:
+    """Convert cells to floats by the quickest of three ways that works. An empty cell is NaN."""
     if isinstance(cells, pa.Array):
         with suppress(pa.ArrowException):
             if not cells.null_count:
@@ -152,24 +201,37 @@ def _numbers(cells: Any) -> Floats:
         cells = cells.to_pylist()
     with suppress(ValueError, TypeError):
         return np.fromiter(map(float, cells), np.float64, len(cells))
-    return np.fromiter(map(_number, cells), np.float64, len(cells))
+    return np.fromiter(map(_parse_number, cells), np.float64, len(cells))
 
 
-def _number(cell: Any) -> float:
+def _parse_number(cell: Any) -> float:
+    """Convert a cell that a spreadsheet may have saved with a decimal comma or as a percentage.
+
+    >>> _parse_number("0,5"), _parse_number("25%"), _parse_number("")
+    (0.5, 0.25, nan)
+    """
+    if cell is None:
+        return np.nan
     if not isinstance(cell, str):
-        return np.nan if cell is None else float(cell)
-    # A spreadsheet may have saved it again, with a decimal comma or as a percentage.
+        return float(cell)
     text = cell.strip().replace(",", ".")
+    digits = text.removesuffix("%")
+    if not digits:
+        return np.nan
     try:
-        return float(text.removesuffix("%") or "nan") / (100 if text.endswith("%") else 1)
+        number = float(digits)
     except ValueError:
         raise ValueError(f"{cell!r:.40} is not a number") from None
+    return number / 100 if text.endswith("%") else number
 
 
-def _as_sets(lists: list[tuple[Longs, Ints]], names: int) -> Array:
-    sizes = np.concatenate([np.empty(0, np.int64), *(sizes for sizes, _ in lists)])
-    items = np.concatenate([np.empty(0, np.int32), *(items for _, items in lists)])
-    offsets, (stamps, counts) = offsets_of(sizes).astype(np.int32), np.zeros((2, names), np.int64)
-    new_offsets, new_items = np.empty_like(offsets), np.empty_like(items)
-    kept = make_sets(offsets, items, stamps, 0, counts, new_offsets, new_items)
-    return from_lists(new_offsets, new_items[:kept])
+def _concatenate_as_sets(chunks: list[_ItemLists], item_count: int) -> Array:
+    """Return all the lists as one column, in which no list repeats an item."""
+    lengths = np.concatenate([np.empty(0, np.int64), *(lists.lengths for lists in chunks)])
+    items = np.concatenate([np.empty(0, np.int32), *(lists.item_ids for lists in chunks)])
+    offsets = offsets_of(lengths).astype(np.int32)
+    stamps, counts = np.zeros((2, item_count), np.int64)
+    set_offsets = np.empty_like(offsets)
+    set_items = np.empty_like(items)
+    size = deduplicate_items(offsets, items, stamps, 0, counts, set_offsets, set_items)
+    return from_lists(set_offsets, set_items[:size])

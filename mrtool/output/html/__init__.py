@@ -1,5 +1,5 @@
 """Reports: single HTML files that work offline.
 
-A command's module describes its `Page`, with tables and Plotly figures as plain data. `rendering`
-joins that with the files in `assets`, whose scripts know nothing of any command.
+The module for each command describes its `Page`, with tables and Plotly figures as plain data.
+`render` joins that with the files in `assets`, whose scripts know nothing of any command.
 """

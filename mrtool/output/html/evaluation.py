@@ -1,167 +1,238 @@
-"""The report of an evaluation."""
+"""The report of an evaluation: its confusion matrix, ROC curves, grid of settings and metrics."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from mrtool.evaluation.grid import Layout
-from mrtool.evaluation.metrics import Curve, Evaluation, Metrics
+from mrtool.evaluation.grid import GridLayout
+from mrtool.evaluation.metrics import Evaluation, Metrics, RocCurve
 from mrtool.output.html import charts
-from mrtool.output.html.page import Chart, Page, Section
-from mrtool.output.html.tables import table_of
-from mrtool.output.phrases import many, settings_text
+from mrtool.output.html.charts import HeatCell
+from mrtool.output.html.page import DEFAULT_CHART_HEIGHT, Chart, Page, Section
+from mrtool.output.html.tables import table_from_rows
+from mrtool.output.phrases import format_count, settings_text
 from mrtool.output.provenance import Provenance
-from mrtool.output.writers.evaluation import class_rows, grid_rows, summary_rows
+from mrtool.output.writers.evaluation import class_rows, grid_rows, grid_settings, summary_rows
 
-_MOST_CLASSES, _MOST_GRID_LINES = 60, 60
-_CLASSES_IN_HALF = 8
-_OPTIMISTIC = (
+_MAX_CLASSES = 60
+_MAX_CLASSES_AT_HALF_WIDTH = 8
+_MAX_GRID_SIDE = 60
+_OPTIMISM_WARNING = (
     "These are the figures of the best of {:,} settings. They are optimistic, as it was chosen on "
     "the rows that score it."
 )
 
 
-def evaluation_page(found: Evaluation, curves: Sequence[Curve | None], origin: Provenance) -> Page:
-    """`curves` are those of the best setting, one for each class."""
+def evaluation_page(
+    evaluation: Evaluation, curves: Sequence[RocCurve | None], provenance: Provenance
+) -> Page:
+    """Return the report. `curves` has the ROC curve of each class, for the best setting."""
+    labels = _commonest_labels(evaluation)
+    drawn_curves = {label: curve for label in labels if (curve := curves[label])}
+    sections = [_confusion_section(evaluation, labels), _roc_section(evaluation, drawn_curves)]
+    warnings = []
+    if evaluation.optimistic:
+        sections.append(_grid_section(evaluation))
+        warnings.append(_OPTIMISM_WARNING.format(len(evaluation.grid)))
+    facts = [("Method", evaluation.method), ("Learner", _learner_text(evaluation))]
+    facts += [("Training", note) for note in evaluation.notes]
+    return Page(
+        title=f"Predicting “{evaluation.label}”",
+        lead=f"Learner: {evaluation.learner}. Method: {evaluation.method}.",
+        tiles=_tiles(evaluation),
+        sections=sections + _table_sections(evaluation),
+        provenance=provenance,
+        facts=facts,
+        warnings=warnings,
+    )
+
+
+def _tiles(evaluation: Evaluation) -> dict[str, str]:
     tiles = {
-        "Accuracy": f"{found.accuracy:.2%}",
-        "Error rate": f"{found.error_rate:.2%}",
-        "Kappa": f"{found.kappa:.3f}",
-        "Mean rules": f"{found.mean_rules:,.1f}",
-        "Predictions": f"{found.predictions:,}",
+        "Accuracy": f"{evaluation.accuracy:.2%}",
+        "Error rate": f"{evaluation.error_rate:.2%}",
+        "Kappa": f"{evaluation.kappa:.3f}",
+        "Mean rules": f"{evaluation.mean_rules:,.1f}",
+        "Predictions": f"{evaluation.predictions:,}",
     }
-    if found.mean_cost is not None:
-        tiles["Mean cost"] = f"{found.mean_cost:.4f}"
-    shown = _commonest(found)
-    by_class = table_of([[row[-1], *row[:-1]] for row in class_rows(found)], left=1)
-    summary = table_of([["figure", "value", "rows"], *summary_rows(found)], left=1)
-    sections = [
-        _confusion(found, shown),
-        _roc(found, {n: curve for n in shown if (curve := curves[n])}),
-        *(_grid(found) if found.optimistic else []),
+    if evaluation.mean_cost is not None:
+        tiles["Mean cost"] = f"{evaluation.mean_cost:.4f}"
+    return tiles
+
+
+def _table_sections(evaluation: Evaluation) -> list[Section]:
+    names_first = [[name, *metrics] for *metrics, name in class_rows(evaluation)]
+    by_class = table_from_rows(names_first, left=1)
+    summary = table_from_rows([["figure", "value", "rows"], *summary_rows(evaluation)], left=1)
+    return [
         Section("classes", "By class", "Each class against all the others.", table=by_class),
         Section("figures", "Figures", "Pooled over all predictions.", table=summary),
     ]
-    facts = [("Method", found.method), ("Learner", _setting(found))]
-    return Page(
-        f"Predicting “{found.label}”",
-        f"Learner: {found.learner}. Method: {found.method}.",
-        tiles,
-        sections,
-        origin,
-        facts + [("Training", note) for note in found.notes],
-        [_OPTIMISTIC.format(len(found.grid))] * found.optimistic,
-    )
 
 
-def _setting(one: Metrics) -> str:
-    return f"{one.learner}: {settings_text(one.settings)}"
+def _learner_text(metrics: Metrics) -> str:
+    return f"{metrics.learner}: {settings_text(metrics.settings)}"
 
 
-def _commonest(found: Evaluation) -> list[int]:
-    """The classes that are drawn, in their own order."""
-    rows = np.sum(found.confusion, 1)
-    return sorted(np.argsort(-rows, kind="stable")[:_MOST_CLASSES].tolist())
+def _commonest_labels(evaluation: Evaluation) -> list[int]:
+    """Return the classes that are drawn, in their own order."""
+    rows = np.sum(evaluation.confusion, 1)
+    return sorted(np.argsort(-rows, kind="stable")[:_MAX_CLASSES].tolist())
 
 
-def _limit(found: Evaluation) -> str:
-    said = f" Only the commonest {_MOST_CLASSES} of {len(found.classes):,} classes are drawn."
-    return said * (len(found.classes) > _MOST_CLASSES)
+def _omitted_classes_remark(evaluation: Evaluation) -> str:
+    if len(evaluation.classes) <= _MAX_CLASSES:
+        return ""
+    return f" Only the commonest {_MAX_CLASSES} of {len(evaluation.classes):,} classes are drawn."
 
 
-def _confusion(found: Evaluation, shown: list[int]) -> Section:
-    names, is_small = [found.classes[n] for n in shown], len(shown) <= _CLASSES_IN_HALF
+def _confusion_section(evaluation: Evaluation, labels: list[int]) -> Section:
+    names = [evaluation.classes[label] for label in labels]
+    is_small = len(labels) <= _MAX_CLASSES_AT_HALF_WIDTH
     cells = {}
-    for row, actual in enumerate(shown):
-        rows = max(1, sum(found.confusion[actual]))
-        for column, count in enumerate(found.confusion[actual][n] for n in shown):
-            tip = charts.hover(
+    for row, actual in enumerate(labels):
+        class_size = max(1, sum(evaluation.confusion[actual]))
+        for column, predicted in enumerate(labels):
+            count = evaluation.confusion[actual][predicted]
+            share = count / class_size
+            tooltip = charts.tooltip(
                 f"True: {names[row]}",
                 f"Predicted: {names[column]}",
-                f"{many(count, 'rows')}, {count / rows:.1%} of the true class",
+                f"{format_count(count, 'rows')}, {share:.1%} of the true class",
             )
-            cells[row, column] = round(count / rows, 4), f"{count:,}" * (is_small or count > 0), tip
-    bar = charts.colour_bar("Share of the true class", tickformat=".0%")
-    scale = {"colorscale": charts.BLUES, "zmin": 0, "zmax": 1, "colorbar": bar}
-    chart = charts.heat_map(names, names, ("True class", "Predicted class"), cells, scale)
-    caption = "Counts of rows. Correct predictions are on the diagonal."
-    chart = replace(chart, height=max(chart.height, Chart.height))
-    return Section(
-        "confusion", "Confusion matrix", caption + _limit(found), chart, is_half=is_small
+            text = f"{count:,}" if is_small or count > 0 else ""
+            cells[row, column] = HeatCell(round(share, 4), text, tooltip)
+    key = charts.colour_bar("Share of the true class", tickformat=".0%")
+    chart = charts.heat_map(
+        cells,
+        rows=names,
+        columns=names,
+        rows_title="True class",
+        columns_title="Predicted class",
+        colour_scale={"colorscale": charts.BLUES, "zmin": 0, "zmax": 1, "colorbar": key},
     )
+    chart = replace(chart, height=max(chart.height, DEFAULT_CHART_HEIGHT))
+    caption = "Counts of rows. Correct predictions are on the diagonal."
+    caption += _omitted_classes_remark(evaluation)
+    return Section("confusion", "Confusion matrix", caption, chart, is_half=is_small)
 
 
-def _roc(found: Evaluation, curves: dict[int, Curve]) -> Section:
-    """A few curves are told apart by a legend, and more by a menu."""
+def _roc_section(evaluation: Evaluation, curves: dict[int, RocCurve]) -> Section:
+    """A few curves are told apart by a legend, and more are picked from a menu."""
     if not curves:
         caption = "There are none, as the rows are all of one class."
         return Section("roc", "ROC curves", caption, is_half=True)
-    areas = {n: found.by_class[found.classes[n]]["roc_area"] or 0 for n in curves}
-    names = {n: f"{found.classes[n]} (area {areas[n]:.3f})" for n in curves}
-    has_menu = len(curves) > len(charts.COLOURS)
-    order = sorted(curves, key=areas.__getitem__) if has_menu else list(curves)
-    traces = [charts.guide("Chance", [0, 1], [0, 1])]
+    classes = evaluation.classes
+    areas = {label: evaluation.by_class[classes[label]]["roc_area"] or 0 for label in curves}
+    names = {label: f"{classes[label]} (area {areas[label]:.3f})" for label in curves}
     caption = "Each class against the rest. The nearer to the top left, the better."
-    if has_menu:
-        x, y = ([at for one in curves.values() for at in (*one[n], None)] for n in range(2))
-        faint = {"line": {"color": "#d5dce3", "width": 1}}
-        traces.insert(0, charts.guide("Other classes", x, y) | faint)
+    chance = charts.reference_trace("Chance", [0, 1], [0, 1])
+    if len(curves) <= len(charts.COLOURS):
+        menu_choices = []
+        traces = [chance]
+        for number, (label, curve) in enumerate(curves.items()):
+            traces.append(_roc_trace(names[label], curve, number))
+    else:
+        weakest_first = sorted(curves, key=lambda label: areas[label])
+        menu_choices = [names[label] for label in weakest_first]
+        traces = [_background_trace(curves.values()), chance]
+        traces += [_roc_trace(names[label], curves[label], 0) for label in weakest_first]
         caption += " The menu has the weakest class first."
-    traces += [
-        charts.line(names[n], *curves[n], 0 if has_menu else position)
-        | {"hovertemplate": "%{y:.1%} found, at %{x:.1%} false positives<extra></extra>"}
-        for position, n in enumerate(order)
-    ]
     rate = {"tickformat": ".0%", "range": [-0.02, 1.02]}
     layout = {
         "xaxis": charts.axis("False positive rate", **rate),
         "yaxis": charts.axis("True positive rate", **rate),
     }
-    chart = Chart(traces, layout, choices=[names[n] for n in order if has_menu], menu="Class")
-    return Section("roc", "ROC curves", caption + _limit(found), chart, is_half=True)
+    chart = Chart(traces, layout, menu_choices=menu_choices, menu_title="Class")
+    caption += _omitted_classes_remark(evaluation)
+    return Section("roc", "ROC curves", caption, chart, is_half=True)
 
 
-def _grid(found: Evaluation) -> list[Section]:
-    layout = Layout.of([{"learner": one.learner} | one.settings for one in found.grid])
-    title, style = ("Error rate", ".1%") if found.mean_cost is None else ("Mean cost", ".3f")
-    values = [one.error_rate if one.mean_cost is None else one.mean_cost for one in found.grid]
-    best = list(map(found.is_best, found.grid)).index(True)
-    order = sorted(range(len(values)), key=lambda n: (n != best, values[n]))
-    ranked = [layout.places[n] for n in order]
-    rows, columns = (_first_lines([place[n] for place in ranked]) for n in range(2))
-    cells = {
-        (rows[row], columns[column]): (round(value, 6), format(value, style), _tip(one))
-        for (row, column), value, one in zip(layout.places, values, found.grid, strict=True)
-        if row in rows and column in columns
-    }
-    chart = charts.heat_map(
-        [layout.rows[n] for n in rows],
-        ["n/a" if layout.columns[n] == "-" else layout.columns[n] for n in columns],
-        (layout.down, layout.across),
-        cells,
-        {"colorscale": charts.BLUES, "colorbar": charts.colour_bar(title, tickformat=style)},
+def _roc_trace(name: str, curve: RocCurve, number: int) -> dict[str, Any]:
+    trace = charts.line_trace(name, curve.false_positive_rates, curve.true_positive_rates, number)
+    trace["hovertemplate"] = "%{y:.1%} found, at %{x:.1%} false positives<extra></extra>"
+    return trace
+
+
+def _background_trace(curves: Iterable[RocCurve]) -> dict[str, Any]:
+    """Return all of the curves as one faint, broken line."""
+    x: list[float | None] = []
+    y: list[float | None] = []
+    for curve in curves:
+        x += [*curve.false_positive_rates, None]
+        y += [*curve.true_positive_rates, None]
+    return charts.reference_trace("Other classes", x, y, colour="#d5dce3")
+
+
+def _grid_section(evaluation: Evaluation) -> Section:
+    """Settings are compared by their mean cost if there are costs, and else by their errors."""
+    grid = evaluation.grid
+    if evaluation.mean_cost is None:
+        loss_name, number_format = "Error rate", ".1%"
+    else:
+        loss_name, number_format = "Mean cost", ".3f"
+    best = next(cell for cell, metrics in enumerate(grid) if evaluation.is_best(metrics))
+    best_first = sorted(range(len(grid)), key=lambda cell: (cell != best, _loss(grid[cell])))
+    chart, drawn = _grid_chart(evaluation, best_first, loss_name, number_format)
+    caption = (
+        f"The {loss_name.lower()} of each setting. Lighter is better, and the best is outlined."
     )
-    chart.layout["shapes"] = [_outline(rows[ranked[0][0]], columns[ranked[0][1]])]
-    caption = f"The {title.lower()} of each setting. Lighter is better, and the best is outlined."
-    if len(cells) < len(found.grid):
-        caption += f" Only the best rows and columns are drawn: {len(cells):,} of the settings."
-    header, *lines = (row[:-1] for row in grid_rows(found))
-    table = table_of([header, *(lines[n] for n in order)])
-    return [Section("grid", f"Grid of {len(found.grid):,} settings", caption, chart, table)]
+    if drawn < len(grid):
+        caption += f" Only the best rows and columns are drawn: {drawn:,} of the settings."
+    header, *rows = (row[:-1] for row in grid_rows(evaluation))  # the best is first, not starred
+    table = table_from_rows([header, *(rows[cell] for cell in best_first)])
+    return Section("grid", f"Grid of {len(grid):,} settings", caption, chart, table)
 
 
-def _first_lines(lines: list[int]) -> dict[int, int]:
-    """Where each of the first rows or columns to be named is drawn."""
-    kept = sorted(list(dict.fromkeys(lines))[:_MOST_GRID_LINES])
-    return {line: position for position, line in enumerate(kept)}
+def _loss(metrics: Metrics) -> float:
+    return metrics.error_rate if metrics.mean_cost is None else metrics.mean_cost
 
 
-def _tip(one: Metrics) -> str:
-    figures = f"error {one.error_rate:.2%}, kappa {one.kappa:.3f}, {one.mean_rules:,.1f} rules"
-    return charts.hover(_setting(one), figures)
+def _grid_chart(
+    evaluation: Evaluation, best_first: list[int], loss_name: str, number_format: str
+) -> tuple[Chart, int]:
+    """Return the heat map of a grid, and how many of the settings it shows."""
+    layout = GridLayout.from_settings(grid_settings(evaluation))
+    places = [layout.places[cell] for cell in best_first]
+    rows = _drawn_positions(row for row, _ in places)
+    columns = _drawn_positions(column for _, column in places)
+    cells = {}
+    for (row, column), metrics in zip(layout.places, evaluation.grid, strict=True):
+        if row in rows and column in columns:
+            loss = _loss(metrics)
+            cell = HeatCell(round(loss, 6), format(loss, number_format), _grid_tooltip(metrics))
+            cells[rows[row], columns[column]] = cell
+    column_names = [layout.columns[column] for column in columns]
+    key = charts.colour_bar(loss_name, tickformat=number_format)
+    chart = charts.heat_map(
+        cells,
+        rows=[layout.rows[row] for row in rows],
+        columns=["n/a" if name == "-" else name for name in column_names],
+        rows_title=layout.down,
+        columns_title=layout.across,
+        colour_scale={"colorscale": charts.BLUES, "colorbar": key},
+    )
+    best_row, best_column = places[0]
+    chart.layout["shapes"] = [_outline(rows[best_row], columns[best_column])]
+    return chart, len(cells)
+
+
+def _drawn_positions(best_first: Iterable[int]) -> dict[int, int]:
+    """Return where each of the best rows, or columns, is drawn. They keep their own order."""
+    drawn = sorted(list(dict.fromkeys(best_first))[:_MAX_GRID_SIDE])
+    return {index: position for position, index in enumerate(drawn)}
+
+
+def _grid_tooltip(metrics: Metrics) -> str:
+    return charts.tooltip(
+        _learner_text(metrics),
+        f"error {metrics.error_rate:.2%}, kappa {metrics.kappa:.3f}, "
+        f"{metrics.mean_rules:,.1f} rules",
+    )
 
 
 def _outline(row: int, column: int) -> dict[str, object]:
     corners = {"x0": column - 0.5, "x1": column + 0.5, "y0": row - 0.5, "y1": row + 0.5}
-    return {"type": "rect", "line": {"color": charts.COLOURS[4], "width": 3}, **corners}
+    return {"type": "rect", "line": {"color": charts.VERMILION, "width": 3}, **corners}

@@ -3,60 +3,74 @@
 import math
 
 from mrtool.classifier.model import Model, Rule
-from mrtool.classifier.text import conditions, sentence
+from mrtool.classifier.text import antecedent_text, if_then_text
 from mrtool.output.html import charts
-from mrtool.output.html.page import Chart, HtmlTable, Page, Section
+from mrtool.output.html.page import DEFAULT_TABLE_ROWS, Chart, HtmlTable, Page, Section
 from mrtool.output.html.tables import number_column, text_column
-from mrtool.output.html.writer import USUAL_ROWS
-from mrtool.output.phrases import many, settings_text
+from mrtool.output.phrases import format_count, settings_text
 from mrtool.output.provenance import Provenance
+from mrtool.output.writers.display import format_measure
 from mrtool.output.writers.model import how_it_decides
 
-_MOST_BARS = 15
+_MAX_BARS = 15
 
 
-def model_page(model: Model, origin: Provenance) -> Page:
-    heading, training = model.heading, model.training
-    rules = dict(enumerate(model.rules[:USUAL_ROWS], 1)) | {len(model.rules): model.rules[-1]}
+def model_page(model: Model, provenance: Provenance) -> Page:
+    """Return the report. Of a long model it shows the first rules, and the default rule."""
+    training = model.training
+    rules_by_number = dict(enumerate(model.rules[:DEFAULT_TABLE_ROWS], 1))
+    rules_by_number[len(model.rules)] = model.rules[-1]
     lead = how_it_decides(model)
-    if len(rules) < len(model.rules):
-        lead += f" Shown here are the first {USUAL_ROWS:,} of {model.size:,} rules, and the last."
+    if len(rules_by_number) < len(model.rules):
+        lead += (
+            f" Shown here are the first {DEFAULT_TABLE_ROWS:,} of {model.size:,} rules, "
+            "and the last."
+        )
     tiles = {
         "Rules": f"{model.size:,}",
         "Training rows": f"{sum(model.class_counts):,}",
-        "Classes": f"{len(heading.classes):,}",
+        "Classes": f"{len(model.schema.classes):,}",
         "Learner": training.learner,
     }
-    caption = "In the model's order. “Right” is the share of a rule's rows that have its label."
     sections = [
-        _reach(model, rules),
-        _classes(model),
-        Section("results", "Rules", caption, table=_table(model, rules)),
+        _scatter_section(model, rules_by_number),
+        _classes_section(model),
+        _rules_section(model, rules_by_number),
     ]
     facts = [("Learner", f"{training.learner}: {settings_text(training.to_json())}")]
     facts += [("Training", note) for note in model.notes]
-    return Page(f"Rules that predict “{heading.label}”", lead, tiles, sections, origin, facts)
+    return Page(
+        title=f"Rules that predict “{model.schema.label}”",
+        lead=lead,
+        tiles=tiles,
+        sections=sections,
+        provenance=provenance,
+        facts=facts,
+    )
 
 
-def _right(rule: Rule) -> float:
-    return rule.counts[rule.label] / rows if (rows := sum(rule.counts)) else math.nan
+def _confidence(rule: Rule) -> float:
+    """Return the share of a rule's training rows that have its label, or NaN if it has none."""
+    rows = sum(rule.counts)
+    return rule.counts[rule.label] / rows if rows else math.nan
 
 
-def _reach(model: Model, rules: dict[int, Rule]) -> Section:
-    drawn = {number: rule for number, rule in rules.items() if any(rule.counts)}
+def _scatter_section(model: Model, rules_by_number: dict[int, Rule]) -> Section:
+    drawn = {number: rule for number, rule in rules_by_number.items() if any(rule.counts)}
     rows = [sum(rule.counts) for rule in drawn.values()]
+    tooltips = [
+        charts.tooltip(
+            f"{number}. {if_then_text(model, rule)}",
+            f"{format_count(sum(rule.counts), 'rows')}, {_confidence(rule):.1%} right",
+        )
+        for number, rule in drawn.items()
+    ]
     trace = {
         "mode": "markers",
         "x": rows,
-        "y": charts.rounded(map(_right, drawn.values())),
-        "marker": {"color": charts.COLOURS[0], "size": 9, "opacity": 0.7},
-        "hovertext": [
-            charts.hover(
-                f"{number}. {sentence(model, rule)}",
-                f"{many(sum(rule.counts), 'rows')}, {_right(rule):.1%} right",
-            )
-            for number, rule in drawn.items()
-        ],
+        "y": charts.round_values(map(_confidence, drawn.values())),
+        "marker": {"color": charts.BLUE, "size": 9, "opacity": 0.7},
+        "hovertext": tooltips,
         "hoverinfo": "text",
     }
     layout = {
@@ -67,29 +81,38 @@ def _reach(model: Model, rules: dict[int, Rule]) -> Section:
     return Section("scatter", "Reach and accuracy", caption, Chart([trace], layout), is_half=True)
 
 
-def _classes(model: Model) -> Section:
-    pairs = zip(model.heading.classes, model.class_counts, strict=True)
-    ranked = sorted(pairs, key=lambda pair: -pair[1])
-    names, counts = zip(*ranked[:_MOST_BARS], strict=True)
-    chart = charts.bars(names, counts, [f"{n:,}" for n in counts], charts.axis("Training rows"))
+def _classes_section(model: Model) -> Section:
+    classes = model.schema.classes
+    commonest_first = sorted(range(len(classes)), key=lambda label: -model.class_counts[label])
+    names = [classes[label] for label in commonest_first[:_MAX_BARS]]
+    counts = [model.class_counts[label] for label in commonest_first[:_MAX_BARS]]
+    texts = [f"{count:,}" for count in counts]
+    chart = charts.bar_chart(names, counts, texts, charts.axis("Training rows"))
     caption = "The training rows of each class."
-    caption += f" These are the commonest {_MOST_BARS}." * (len(ranked) > _MOST_BARS)
+    if len(classes) > _MAX_BARS:
+        caption += f" These are the commonest {_MAX_BARS}."
     return Section("classes", "Classes", caption, chart, is_half=True)
 
 
-def _table(model: Model, rules: dict[int, Rule]) -> HtmlTable:
-    tests = [conditions(model, rule) for rule in rules.values()]
-    outcomes = (
-        sentence(model, rule).removeprefix(test).removeprefix(" THEN").lstrip()
-        for rule, test in zip(rules.values(), tests, strict=True)
-    )
-    rows, right = [sum(rule.counts) for rule in rules.values()], list(map(_right, rules.values()))
-    return HtmlTable(
-        [
-            number_column("rule", map(str, rules), list(rules)),
-            text_column("if", (test.removeprefix("IF ") for test in tests)),
-            text_column("then", outcomes),
-            number_column("rows", (f"{count:,}" for count in rows), rows),
-            number_column("right", ("-" if math.isnan(x) else f"{x:.1%}" for x in right), right),
-        ]
-    )
+def _rules_section(model: Model, rules_by_number: dict[int, Rule]) -> Section:
+    numbers = list(rules_by_number)
+    rules = list(rules_by_number.values())
+    antecedents = []
+    consequents = []
+    for rule in rules:
+        if_part = antecedent_text(model, rule)
+        then_part = if_then_text(model, rule).removeprefix(if_part)
+        antecedents.append(if_part.removeprefix("IF "))
+        consequents.append(then_part.removeprefix(" THEN").lstrip())
+    rows = [sum(rule.counts) for rule in rules]
+    confidences = [_confidence(rule) for rule in rules]
+    confidence_texts = (format_measure("confidence", value) for value in confidences)
+    columns = [
+        number_column("rule", map(str, numbers), numbers),
+        text_column("if", antecedents),
+        text_column("then", consequents),
+        number_column("rows", (f"{count:,}" for count in rows), rows),
+        number_column("right", confidence_texts, confidences),
+    ]
+    caption = "In the model's order. “Right” is the share of a rule's rows that have its label."
+    return Section("results", "Rules", caption, table=HtmlTable(columns))

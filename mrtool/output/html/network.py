@@ -10,96 +10,101 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mrtool.jit import Floats
-from mrtool.output.html.charts import (
-    COLOURS,
-    GREY,
-    INK,
-    SHADES,
-    colour_bar,
-    hover,
-    label,
-    label_room,
-    rounded,
-)
+from mrtool.output.html import charts
 from mrtool.output.html.page import Chart
 
-MOST_LINKS, _MOST_ITEMS, _MOST_LINES = 25, 36, 100
-_NAME_LETTERS = 24
-_SPACING = 0.17  # between dots, where the ring's radius is 1
+MAX_LINKS = 25
+_MAX_ITEMS = 36
+_MAX_EDGES = 100
+_NAME_LENGTH = 24
+_DOT_SPACING = 0.17  # where the ring's radius is 1
 
 
 class NetworkLink(NamedTuple):
-    """A result. An itemset has no `targets`."""
+    """A result, which is drawn as a dot. An itemset has only `sources`, and no `targets`."""
 
     sources: list[int]
     targets: list[int]
-    shade: float
-    tip: str
+    colour_value: float
+    tooltip: str
 
     @property
     def items(self) -> list[int]:
         return self.sources + self.targets
 
 
-class Scale(NamedTuple):
-    """What the dots' colours mean. `style` is a number format of Plotly's."""
+class ColourKey(NamedTuple):
+    """What the dots' colours mean. `tick_format` is a number format of Plotly's."""
 
     title: str
-    style: str
+    tick_format: str
     lowest: float | None = None
     highest: float | None = None
 
 
-def readable(links: Sequence[NetworkLink]) -> list[NetworkLink]:
-    """As many of the first as can be read."""
-    items: list[int] = []
-    for count, link in enumerate(links[:MOST_LINKS]):
-        items += link.items
-        if len(set(items)) > _MOST_ITEMS or len(items) > _MOST_LINES:
-            return list(links[:count])
-    return list(links[:MOST_LINKS])
+def links_that_fit(links: Sequence[NetworkLink]) -> list[NetworkLink]:
+    """Return as many of the first links as make a network that can still be read."""
+    fitting = []
+    edge_items: list[int] = []
+    for link in links[:MAX_LINKS]:
+        edge_items += link.items
+        if len(set(edge_items)) > _MAX_ITEMS or len(edge_items) > _MAX_EDGES:
+            break
+        fitting.append(link)
+    return fitting
 
 
-def network(links: list[NetworkLink], names: Sequence[str], scale: Scale) -> Chart:
-    order = _neighbourly(links)
-    places = dict(zip(order, _ring(len(order)), strict=True))
-    spots = _spots([np.mean([places[item] for item in link.items], 0) for link in links])
-    placed = list(zip(links, spots, strict=True))
-    inward = [(places[item], spot) for link, spot in placed for item in link.sources]
-    outward = [(spot, places[item]) for link, spot in placed for item in link.targets]
-    arrows = {"symbol": "arrow", "angleref": "previous", "standoff": 6}
+def network_chart(links: list[NetworkLink], names: Sequence[str], key: ColourKey) -> Chart:
+    """Return the network of some links, whose items are positions in `names`."""
+    items = _order_items(links)
+    item_names = [names[item] for item in items]
+    ring = _ring_points(len(items))
+    item_points = dict(zip(items, ring, strict=True))
+    centres = [np.mean([item_points[item] for item in link.items], 0) for link in links]
+    dot_points = _place_dots(centres)
+    inward = []
+    outward = []
+    for link, dot in zip(links, dot_points, strict=True):
+        inward += [(item_points[item], dot) for item in link.sources]
+        outward += [(dot, item_points[item]) for item in link.targets]
     traces = [
-        _edges(inward, GREY),
-        _edges(outward, COLOURS[4])
-        | {"mode": "lines+markers", "marker": arrows | {"size": [0, 10, 0] * len(outward)}},
-        _dots(links, spots, scale),
-        _items([names[item] for item in order], np.array(list(places.values()))),
+        _edges_trace(inward, charts.GREY),
+        _arrows_trace(outward),
+        _dots_trace(links, dot_points, key),
+        _items_trace(item_names, ring),
     ]
-    room = 12 + label_room([names[item] for item in order], _NAME_LETTERS)
-    hidden = {"visible": False, "fixedrange": True}
+    margin = 12 + charts.label_pixels(item_names, _NAME_LENGTH)
+    hidden_axis = {"visible": False, "fixedrange": True, "range": [-1.05, 1.05]}
     layout = {
-        "xaxis": hidden | {"range": [-1.05, 1.05]},
-        "yaxis": hidden | {"range": [-1.05, 1.05]},
+        "xaxis": hidden_axis,
+        "yaxis": hidden_axis,
         "showlegend": False,
-        "margin": {"l": room, "r": room},
+        "margin": {"l": margin, "r": margin},
     }
-    return Chart(traces, layout, 480, 2 * room + 120)
+    return Chart(traces, layout, height=480, min_width=2 * margin + 120)
 
 
-def _neighbourly(links: list[NetworkLink]) -> list[int]:
-    """The items, taking next the result that has the most of those which were placed last."""
-    order: dict[int, int] = {}
+def _order_items(links: list[NetworkLink]) -> list[int]:
+    """Return the items in their order round the ring, with those of each link close together.
+
+    The link whose items come next is the one that shares the most recently placed items.
+    """
+    positions: dict[int, int] = {}
+
+    def latest_positions(link: NetworkLink) -> list[int]:
+        return sorted((positions.get(item, -1) for item in link.items), reverse=True)
+
     waiting = list(links)
     while waiting:
-        link = max(waiting, key=lambda one: sorted(order.get(x, -1) for x in one.items)[::-1])
+        link = max(waiting, key=latest_positions)
         waiting.remove(link)
         for item in link.items:
-            order.setdefault(item, len(order))
-    return list(order)
+            positions.setdefault(item, len(positions))
+    return list(positions)
 
 
-def _ring(count: int) -> Floats:
-    """Down the right side, and up the left."""
+def _ring_points(count: int) -> Floats:
+    """Return points that go down the right side of the ring, and then up the left."""
     sides = []
     for sign, size in ((1, (count + 1) // 2), (-1, count // 2)):
         heights = sign * (1 - (2 * np.arange(size) + 1) / size)
@@ -107,53 +112,71 @@ def _ring(count: int) -> Floats:
     return np.concatenate(sides)
 
 
-def _spots(centres: list[Floats]) -> Floats:
-    """A different point of a honeycomb for each, well inside the ring."""
+def _place_dots(centres: list[Floats]) -> Floats:
+    """Return a different point of a honeycomb near each centre, and well inside the ring."""
     rows, columns = np.mgrid[-9:10, -9:10].reshape(2, -1)
-    free = _SPACING * np.column_stack([columns + rows % 2 / 2, rows * 0.87])
-    free = free[np.hypot(*free.T) < 0.8]
-    spots = []
+    honeycomb = _DOT_SPACING * np.column_stack([columns + rows % 2 / 2, rows * 0.87])
+    free = honeycomb[np.hypot(*honeycomb.T) < 0.8]
+    points = []
     for centre in centres:
-        nearest = np.hypot(*(free - 0.6 * centre).T).round(9).argmin()
-        spots.append(free[nearest])
+        distances = np.hypot(*(free - 0.6 * centre).T)
+        nearest = distances.round(9).argmin()  # rounded, so that ties break alike on any machine
+        points.append(free[nearest])
         free = np.delete(free, nearest, 0)
-    return np.array(spots)
+    return np.array(points)
 
 
-def _edges(pairs: list[tuple[Floats, Floats]], colour: str) -> dict[str, Any]:
-    x, y = (
-        [value for start, end in pairs for value in (*rounded([start[n], end[n]]), None)]
-        for n in range(2)
-    )
+def _edges_trace(edges: list[tuple[Floats, Floats]], colour: str) -> dict[str, Any]:
+    """Return one broken line, with three points for each edge: its start, its end and a gap."""
+    x: list[float | None] = []
+    y: list[float | None] = []
+    for start, end in edges:
+        x += [*charts.round_values([start[0], end[0]]), None]
+        y += [*charts.round_values([start[1], end[1]]), None]
     style = {"color": colour, "width": 1}
     return {"mode": "lines", "x": x, "y": y, "line": style, "hoverinfo": "skip"}
 
 
-def _dots(links: list[NetworkLink], spots: Floats, scale: Scale) -> dict[str, Any]:
+def _arrows_trace(edges: list[tuple[Floats, Floats]]) -> dict[str, Any]:
+    heads = {
+        "symbol": "arrow",
+        "angleref": "previous",
+        "standoff": 6,
+        "size": [0, 10, 0] * len(edges),  # only the end of each edge has one
+    }
+    return _edges_trace(edges, charts.VERMILION) | {"mode": "lines+markers", "marker": heads}
+
+
+def _dots_trace(links: list[NetworkLink], points: Floats, key: ColourKey) -> dict[str, Any]:
     below = {"orientation": "h", "y": 0, "yanchor": "top", "lenmode": "pixels", "len": 220}
     marker = {
         "size": 13,
-        "cmin": scale.lowest,
-        "cmax": scale.highest,
-        "color": rounded(link.shade for link in links),
-        "colorscale": SHADES,
-        "colorbar": colour_bar(scale.title, "top", tickformat=scale.style, **below),
+        "cmin": key.lowest,
+        "cmax": key.highest,
+        "color": charts.round_values(link.colour_value for link in links),
+        "colorscale": charts.YELLOW_TO_PURPLE,
+        "colorbar": charts.colour_bar(key.title, "top", tickformat=key.tick_format, **below),
         "line": {"color": "white", "width": 1},
     }
-    return _points(spots, [link.tip for link in links]) | {"mode": "markers", "marker": marker}
+    tooltips = [link.tooltip for link in links]
+    return _points_trace(points, tooltips) | {"mode": "markers", "marker": marker}
 
 
-def _items(names: list[str], places: Floats) -> dict[str, Any]:
-    return _points(places, list(map(hover, names))) | {
+def _items_trace(names: list[str], points: Floats) -> dict[str, Any]:
+    return _points_trace(points, list(map(charts.tooltip, names))) | {
         "mode": "markers+text",
-        "marker": {"symbol": "square", "size": 9, "color": INK},
-        "text": [f" {label(name, _NAME_LETTERS)} " for name in names],
-        "textposition": ["middle right" if x > 0 else "middle left" for x in places[:, 0]],
+        "marker": {"symbol": "square", "size": 9, "color": charts.INK},
+        "text": [f" {charts.label(name, _NAME_LENGTH)} " for name in names],
+        "textposition": ["middle right" if x > 0 else "middle left" for x in points[:, 0]],
         "cliponaxis": False,
-        "meta": {"searches": names},
+        "meta": {"searches": names},  # what `charts.js` searches for when an item is clicked
     }
 
 
-def _points(places: Floats, tips: list[str]) -> dict[str, Any]:
-    x, y = map(rounded, places.T)
-    return {"x": x, "y": y, "hovertext": tips, "hoverinfo": "text"}
+def _points_trace(points: Floats, tooltips: list[str]) -> dict[str, Any]:
+    return {
+        "x": charts.round_values(points[:, 0]),
+        "y": charts.round_values(points[:, 1]),
+        "hovertext": tooltips,
+        "hoverinfo": "text",
+    }

@@ -5,23 +5,27 @@ from typing import Any
 
 from mrtool.output.provenance import Provenance
 
+DEFAULT_TABLE_ROWS = 5_000
+MAX_TABLE_ROWS = 20_000
+DEFAULT_CHART_HEIGHT = 420
+
 
 @dataclass(frozen=True)
 class Chart:
-    """A Plotly figure. Under `least_width` pixels it scrolls sideways rather than shrinks."""
+    """A Plotly figure. Sizes are in pixels. Under `min_width` it scrolls, and does not shrink."""
 
     traces: list[dict[str, Any]]
     layout: dict[str, Any]
-    height: int = 420
-    least_width: int = 0
-    choices: list[str] = field(default_factory=list)
-    """A menu that shows one of the last traces at a time, and has a name for each."""
-    menu: str = ""
+    height: int = DEFAULT_CHART_HEIGHT
+    min_width: int = 0
+    menu_choices: list[str] = field(default_factory=list)
+    """With any of these, a menu shows one of the last traces at a time. Each has a name here."""
+    menu_title: str = ""
 
 
 @dataclass(frozen=True)
 class HtmlTable:
-    """The columns come from `tables`. Cells of items are positions in `names`."""
+    """The columns come from `tables`. A cell of items holds positions in `names`."""
 
     columns: list[dict[str, Any]]
     names: list[str] = field(default_factory=list)
@@ -29,23 +33,27 @@ class HtmlTable:
 
 @dataclass(frozen=True)
 class Section:
+    """A titled box with a chart, a table, both or neither. `key` is its id in the HTML."""
+
     key: str
     title: str
     caption: str
     chart: Chart | None = None
     table: HtmlTable | None = None
     is_half: bool = False
-    """Whether it may stand beside another."""
+    """A section of half the width may stand beside another."""
 
 
 @dataclass(frozen=True)
 class Page:
+    """A whole report. `lead` is the sentence under its title."""
+
     title: str
     lead: str
     tiles: dict[str, str]
-    """The headline figures."""
+    """The headline figures, by their captions."""
     sections: list[Section]
-    origin: Provenance
+    provenance: Provenance
     facts: list[tuple[str, str]] = field(default_factory=list)
-    """Of how it was made, besides those that the origin has."""
+    """These follow the provenance's own facts, under "How it was made"."""
     warnings: list[str] = field(default_factory=list)

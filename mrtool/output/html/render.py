@@ -14,19 +14,26 @@ from mrtool.output.html.page import Page
 
 _PACKAGE = "mrtool.output.html"
 # Plotly styles its elements inline, and saves a picture by way of a blob.
-_POLICY = (
+_CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src {}; style-src 'unsafe-inline'; img-src data: blob:; "
     "base-uri 'none'; form-action 'none'"
 )
 
 
 def render(page: Page) -> bytes:
-    scripts = [_asset("tables.js")]
+    """Return a page as HTML. Plotly's script is large, so it is included only with a chart."""
+    scripts = [_read_asset("tables.js")]
     if any(section.chart for section in page.sections):
-        scripts += [_plotly(), _asset("charts.js")]
+        scripts += [_read_plotly_script(), _read_asset("charts.js")]
     template = _environment().get_template("page.html")
-    policy = _POLICY.format(" ".join(map(_permit, scripts)))
-    pieces = template.generate(page=page, style=_asset("page.css"), scripts=scripts, policy=policy)
+    pieces = template.generate(
+        page=page,
+        command=page.provenance.command,
+        facts=page.provenance.facts() + page.facts,
+        style=_read_asset("page.css"),
+        scripts=scripts,
+        policy=_CONTENT_SECURITY_POLICY.format(" ".join(map(_script_hash, scripts))),
+    )
     # Joined as text, one wide character would make all of it take four bytes a character.
     return b"".join(piece.encode() for piece in pieces)
 
@@ -39,26 +46,30 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
-        # What the template marks as safe is of a subclass, and keeps its line ends.
-        finalize=lambda value: visible(value) if type(value) is str else value,
+        finalize=_escape_control_codes,
     )
-    as_json = {"separators": (",", ":"), "allow_nan": False, "default": vars}
-    environment.policies["json.dumps_kwargs"] = as_json
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment
 
 
-def _asset(name: str) -> str:
+def _escape_control_codes(value: object) -> object:
+    """What the template marks as safe is of a subclass of `str`, and keeps its line ends."""
+    return visible(value) if type(value) is str else value
+
+
+def _read_asset(name: str) -> str:
     return (files(_PACKAGE) / "assets" / name).read_text("utf-8")
 
 
-def _plotly() -> str:
-    """The bundle in Plotly's package, which is found without importing it."""
+def _read_plotly_script() -> str:
+    """Return the bundle in Plotly's package, which is found without importing it."""
     spec = find_spec("plotly")
     if spec is None or spec.origin is None:
         raise RunError("a report's charts need the package plotly; install it with pip")
     return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_text("utf-8")
 
 
-def _permit(script: str) -> str:
-    """What lets this script run, and no other."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+def _script_hash(script: str) -> str:
+    """Return the entry in the policy that lets this script run, and no other."""
+    digest = hashlib.sha256(script.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"

@@ -5,144 +5,210 @@ from typing import Any
 
 from mrtool.evaluation.grid import varied_settings
 from mrtool.output.html import charts
-from mrtool.output.html.page import Chart, Page, Section
-from mrtool.output.html.tables import table_of
+from mrtool.output.html.page import DEFAULT_TABLE_ROWS, Chart, Page, Section
+from mrtool.output.html.tables import table_from_rows
 from mrtool.output.html.timeline import step_times, time_axis, timeline_sections
-from mrtool.output.html.writer import USUAL_ROWS
-from mrtool.output.phrases import many, settings_text
+from mrtool.output.phrases import format_count, settings_text
 from mrtool.output.provenance import Provenance
-from mrtool.output.writers import simulation as text
+from mrtool.output.writers.simulation import (
+    counter_rows,
+    format_cost,
+    format_seconds,
+    format_setting,
+    job_rows,
+    main_waits,
+    sweep_advice,
+    sweep_rows,
+)
 from mrtool_sim import Run, Sweep
 
-_MOST_BARS, _MOST_WARNINGS, _MOST_TICKS = 30, 10, 12
+_MAX_BARS = 30
+_MAX_WARNINGS = 10
+_MAX_TICKS = 12
+_IDEAL_CURVE_STEPS = 40
 _HOW_TO_SWEEP = "To draw this, simulate several sizes of cluster, as with --nodes 2,4,8,16."
 
 
-def simulation_page(found: Sweep, origin: Provenance) -> Page:
-    run, is_sweep = found.fastest, len(found.runs) > 1
+def simulation_page(sweep: Sweep, provenance: Provenance) -> Page:
+    """Return the report. With several runs it compares them, and then details the fastest."""
+    run = sweep.fastest
+    cluster = f"{format_count(run.nodes, 'nodes')} in {format_count(run.racks, 'racks')}"
+    jobs = format_count(len(run.jobs), "jobs")
+    details = [
+        *timeline_sections(run),
+        _resources_section(run),
+        _waits_section(run),
+        _busy_section(run),
+        _jobs_section(run),
+        _counters_section(run),
+    ]
+    if len(sweep.runs) > 1:
+        settings = settings_text(sweep.settings[sweep.runs.index(run)])
+        lead = f"A sweep of {len(sweep.runs):,} runs. Details are of the fastest ({settings})."
+        sections = [_scaling_section(sweep), _runs_section(sweep), *details]
+    else:
+        lead = f"{jobs} on a simulated Hadoop cluster of {cluster}."
+        sections = [*details, _scaling_section(sweep)]
+    return Page(
+        title=f"Simulating {run.jobs[0].name if len(run.jobs) == 1 else jobs}",
+        lead=lead,
+        tiles=_tiles(sweep),
+        sections=sections,
+        provenance=provenance,
+        facts=[("Cluster", cluster), ("Runs", f"{len(sweep.runs):,}")],
+        warnings=_warnings(sweep),
+    )
+
+
+def _tiles(sweep: Sweep) -> dict[str, str]:
+    run = sweep.fastest
+    time_caption = "Fastest time" if len(sweep.runs) > 1 else "Time"
     tiles = {
-        "Fastest time" if is_sweep else "Time": text.shown_seconds(run.seconds),
+        time_caption: format_seconds(run.seconds),
         "Nodes": f"{run.nodes:,}",
         "Attempts at tasks": f"{len(run.timeline):,}",
         "Bottleneck": run.bottleneck,
     }
     if run.cost is not None:
-        tiles["Cost"] = text.shown_money(run.cost)
-    cluster = f"{many(run.nodes, 'nodes')} in {many(run.racks, 'racks')}"
-    lead = f"{many(len(run.jobs), 'jobs')} on a simulated Hadoop cluster of {cluster}."
-    sections = [*timeline_sections(run), _resources(run), *_details(run)]
-    if is_sweep:
-        own = settings_text(found.settings[found.runs.index(run)])
-        lead = f"A sweep of {len(found.runs):,} runs. Details are of the fastest ({own})."
-        sections = [_scaling(found), _runs(found), *sections]
-    else:
-        sections.append(_scaling(found))
-    subject = run.jobs[0].name if len(run.jobs) == 1 else many(len(run.jobs), "jobs")
-    facts = [("Cluster", cluster), ("Runs", f"{len(found.runs):,}")]
-    return Page(f"Simulating {subject}", lead, tiles, sections, origin, facts, _warnings(found))
+        tiles["Cost"] = format_cost(run.cost)
+    return tiles
 
 
-def _warnings(found: Sweep) -> list[str]:
-    said = (one for run in found.runs for one in (run.failure, *run.warnings) if one)
-    warnings = list(dict.fromkeys(said))
-    more = len(warnings) - _MOST_WARNINGS
-    return warnings[:_MOST_WARNINGS] + [f"And {more:,} more."] * (more > 0)
+def _warnings(sweep: Sweep) -> list[str]:
+    """Return the first few failures and warnings of all the runs, each only once."""
+    texts = (text for run in sweep.runs for text in (run.failure, *run.warnings) if text)
+    warnings = list(dict.fromkeys(texts))
+    if len(warnings) <= _MAX_WARNINGS:
+        return warnings
+    return [*warnings[:_MAX_WARNINGS], f"And {len(warnings) - _MAX_WARNINGS:,} more."]
 
 
-def _is_use_known(run: Run) -> bool:
-    return any(one.mean for one in run.usage.values())
+def _is_usage_known(run: Run) -> bool:
+    return any(usage.mean for usage in run.usage.values())
 
 
-def _resources(run: Run) -> Section:
-    if not _is_use_known(run):
+def _resources_section(run: Run) -> Section:
+    if not _is_usage_known(run):
         caption = "It is not known, as the tasks take the times that were measured."
         return Section("resources", "Use of resources", caption, is_half=True)
     traces = [
-        charts.line(kind, step_times(run, len(usage.curve)), usage.curve, number)
-        for number, (kind, usage) in enumerate(run.usage.items())
+        charts.line_trace(resource, step_times(run, len(usage.curve)), usage.curve, number)
+        for number, (resource, usage) in enumerate(run.usage.items())
     ]
-    down = charts.axis("Busy", range=[0, 1.02], tickformat=".0%")
-    chart = Chart(traces, {"xaxis": time_axis(run), "yaxis": down, "hovermode": "x unified"}, 340)
+    layout = {
+        "xaxis": time_axis(run),
+        "yaxis": charts.axis("Busy", range=[0, 1.02], tickformat=".0%"),
+        "hovermode": "x unified",
+    }
+    chart = Chart(traces, layout, height=340)
     caption = "How busy each kind is, as a mean over the cluster."
     return Section("resources", "Use of resources", caption, chart, is_half=True)
 
 
-def _details(run: Run) -> list[Section]:
-    waits = {cause: share for cause, share in run.waits.items() if share >= 0.005}
-    shares, across = list(waits.values()), charts.axis("Share of the time", tickformat=".0%")
-    bars = charts.bars(list(waits), shares, [f"{x:.0%}" for x in shares], across) if waits else None
-    usage = [[kind, f"{one.mean:.0%}", f"{one.busiest:.0%}"] for kind, one in run.usage.items()]
-    busy = table_of([["resource", "mean", "busiest"], *usage * _is_use_known(run)], left=1)
-    jobs = table_of(text.job_rows(run.jobs[:USUAL_ROWS]), left=1)
-    first = f" These are the first {USUAL_ROWS:,} jobs." * (len(run.jobs) > USUAL_ROWS)
-    local = "“Local” is the share of maps that ran where their input was."
-    counters = table_of(text.counter_rows(run.jobs), left=1)
-    return [
-        Section("waits", "Where the time went", "What the jobs waited for.", bars, is_half=True),
-        Section(
-            "busy",
-            "How busy",
-            "Over the whole run: the mean of each kind, and its busiest one.",
-            table=busy,
-            is_half=True,
-        ),
-        Section("jobs", "Jobs", local + first, table=jobs),
-        Section("counters", "Counters", "Under Hadoop's names.", table=counters),
-    ]
+def _waits_section(run: Run) -> Section:
+    chart = None
+    if waits := main_waits(run):
+        shares = list(waits.values())
+        texts = [f"{share:.0%}" for share in shares]
+        x_axis = charts.axis("Share of the time", tickformat=".0%")
+        chart = charts.bar_chart(list(waits), shares, texts, x_axis)
+    return Section("waits", "Where the time went", "What the jobs waited for.", chart, is_half=True)
 
 
-def _scaling(found: Sweep) -> Section:
-    series = _series(found)
+def _busy_section(run: Run) -> Section:
+    rows = [["resource", "mean", "busiest"]]
+    if _is_usage_known(run):
+        for resource, usage in run.usage.items():
+            rows.append([resource, f"{usage.mean:.0%}", f"{usage.busiest:.0%}"])
+    caption = "Over the whole run: the mean of each kind, and its busiest one."
+    return Section("busy", "How busy", caption, table=table_from_rows(rows, left=1), is_half=True)
+
+
+def _jobs_section(run: Run) -> Section:
+    table = table_from_rows(job_rows(run.jobs[:DEFAULT_TABLE_ROWS]), left=1)
+    caption = "“Local” is the share of maps that ran where their input was."
+    if len(run.jobs) > DEFAULT_TABLE_ROWS:
+        caption += f" These are the first {DEFAULT_TABLE_ROWS:,} jobs."
+    return Section("jobs", "Jobs", caption, table=table)
+
+
+def _counters_section(run: Run) -> Section:
+    table = table_from_rows(counter_rows(run.jobs), left=1)
+    return Section("counters", "Counters", "Under Hadoop's names.", table=table)
+
+
+def _scaling_section(sweep: Sweep) -> Section:
+    series = _seconds_by_nodes(sweep)
     sizes = sorted({nodes for times in series.values() for nodes in times})
     if len(sizes) < 2:
         return Section("nodes", "Time against nodes", _HOW_TO_SWEEP)
-    traces = [
-        charts.line(name, times, times.values(), number)
-        | {"mode": "lines+markers", "hovertemplate": "%{y:,.1f} s on %{x:,} nodes<extra></extra>"}
-        for number, (name, times) in enumerate(series.items())
-    ]
+    traces = []
+    for number, (name, times) in enumerate(series.items()):
+        trace = charts.line_trace(name, times.keys(), times.values(), number)
+        trace["mode"] = "lines+markers"
+        trace["hovertemplate"] = "%{y:,.1f} s on %{x:,} nodes<extra></extra>"
+        traces.append(trace)
     if len(series) == 1:
-        work = sizes[0] * next(iter(series.values()))[sizes[0]]
-        steps = [sizes[0] * (sizes[-1] / sizes[0]) ** (n / 40) for n in range(41)]
-        ideal = charts.rounded(steps), charts.rounded(work / nodes for nodes in steps)
-        traces.append(charts.guide("If speed grew with the nodes", *ideal))
-    across = charts.amount_axis("Nodes", sizes)
-    if len(sizes) <= _MOST_TICKS:
-        across |= {"tickmode": "array", "tickvals": sizes}
-    down = charts.axis("Seconds", rangemode="tozero", tickformat=",~r")
-    caption = text.sweep_advice(found) or ""
-    if any(run.failure for run in found.runs):
+        (times,) = series.values()
+        traces.append(_ideal_scaling_trace(times))
+    x_axis = charts.amount_axis("Nodes", sizes)
+    if len(sizes) <= _MAX_TICKS:
+        x_axis |= {"tickmode": "array", "tickvals": sizes}
+    y_axis = charts.axis("Seconds", rangemode="tozero", tickformat=",~r")
+    caption = sweep_advice(sweep) or ""
+    if any(run.failure for run in sweep.runs):
         caption += " Runs that failed are left out."
-    chart = Chart(traces, {"xaxis": across, "yaxis": down}, 380)
+    chart = Chart(traces, {"xaxis": x_axis, "yaxis": y_axis}, height=380)
     return Section("nodes", "Time against nodes", caption, chart)
 
 
-def _series(found: Sweep) -> dict[str, dict[int, float]]:
-    """The time at each size, for each choice of the other settings, or else for their fastest."""
-    others = [name for name in varied_settings(found.settings) if name != "nodes"]
-    names = [_named(own, others) or "Simulated" for own in found.settings]
+def _ideal_scaling_trace(seconds_by_nodes: dict[int, float]) -> dict[str, Any]:
+    """Return the curve of a perfect speed-up, from the smallest cluster to the largest."""
+    smallest = min(seconds_by_nodes)
+    growth = max(seconds_by_nodes) / smallest
+    node_seconds = smallest * seconds_by_nodes[smallest]
+    sizes = [
+        smallest * growth ** (step / _IDEAL_CURVE_STEPS) for step in range(_IDEAL_CURVE_STEPS + 1)
+    ]
+    times = charts.round_values(node_seconds / nodes for nodes in sizes)
+    return charts.reference_trace("If speed grew with the nodes", charts.round_values(sizes), times)
+
+
+def _seconds_by_nodes(sweep: Sweep) -> dict[str, dict[int, float]]:
+    """Return the time at each size of cluster, for each choice of the other settings.
+
+    With more choices than colours, there is one series, of the fastest choice at each size.
+    """
+    others = [name for name in varied_settings(sweep.settings) if name != "nodes"]
+    names = [_settings_label(settings, others) or "Simulated" for settings in sweep.settings]
     if len(set(names)) > len(charts.COLOURS):
         names = ["The fastest setting at each size"] * len(names)
     series: dict[str, dict[int, float]] = defaultdict(dict)
-    for name, run in zip(names, found.runs, strict=True):
+    for name, run in zip(names, sweep.runs, strict=True):
         if not run.failure:
-            series[name][run.nodes] = min(run.seconds, series[name].get(run.nodes, run.seconds))
+            times = series[name]
+            times[run.nodes] = min(run.seconds, times.get(run.nodes, run.seconds))
     return {name: dict(sorted(times.items())) for name, times in series.items()}
 
 
-def _named(settings: dict[str, Any], names: list[str]) -> str:
-    return ", ".join(f"{name} {text.shown_setting(settings[name])}" for name in names)
+def _settings_label(settings: dict[str, Any], names: list[str]) -> str:
+    return ", ".join(f"{name} {format_setting(settings[name])}" for name in names)
 
 
-def _runs(found: Sweep) -> Section:
-    """A sweep that keeps the nodes as they are gets a bar for each run."""
-    table, varied = table_of(text.sweep_rows(found)), varied_settings(found.settings)
-    pairs = zip(found.runs, found.settings, strict=True)
-    ended = sorted((run.seconds, _named(own, varied)) for run, own in pairs if not run.failure)
-    caption, chart = "Speed-up is against the first run that succeeded.", None
-    if ended and len({run.nodes for run in found.runs}) == 1:
-        times, names = zip(*ended[:_MOST_BARS], strict=True)
-        texts = list(map(text.shown_seconds, times))
-        chart = charts.bars(names, times, texts, charts.axis("Seconds"))
-        caption += f" The chart has the fastest {_MOST_BARS}." * (len(ended) > _MOST_BARS)
-    return Section("runs", "Runs", caption, chart, table)
+def _runs_section(sweep: Sweep) -> Section:
+    """A sweep has a table of its runs. If all have the same nodes, it also has a bar for each."""
+    varied = varied_settings(sweep.settings)
+    fastest_first = sorted(
+        (run.seconds, _settings_label(settings, varied))
+        for run, settings in zip(sweep.runs, sweep.settings, strict=True)
+        if not run.failure
+    )
+    caption = "Speed-up is against the first run that succeeded."
+    chart = None
+    if fastest_first and len({run.nodes for run in sweep.runs}) == 1:
+        times, names = zip(*fastest_first[:_MAX_BARS], strict=True)
+        texts = list(map(format_seconds, times))
+        chart = charts.bar_chart(names, times, texts, charts.axis("Seconds"))
+        if len(fastest_first) > _MAX_BARS:
+            caption += f" The chart has the fastest {_MAX_BARS}."
+    return Section("runs", "Runs", caption, chart, table_from_rows(sweep_rows(sweep)))

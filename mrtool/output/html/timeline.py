@@ -1,133 +1,186 @@
-"""A run's timeline by machine: every attempt if they are few, and else how busy each is."""
+"""A simulated run's timeline by machine: every attempt if they are few, else how busy each is.
+
+A lane is a row of the chart, and holds attempts of one machine that do not overlap in time.
+"""
 
 import math
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from mrtool.output.html import charts
 from mrtool.output.html.page import Chart, Section
-from mrtool.output.phrases import many
-from mrtool.output.spans import Spans
+from mrtool.output.phrases import format_count
+from mrtool.output.spans import PhaseSpans
 from mrtool_sim import AttemptRecord, Run
-from mrtool_sim.measurements import PHASES, spans_of
+from mrtool_sim.measurements import PHASES, phase_spans
 
-_MOST_ATTEMPTS, _MOST_LANES, _MOST_ROWS, _STEPS = 3000, 160, 40, 200
-_LOST = "failed or killed"
-_PATTERNS = dict(zip((*PHASES, _LOST), ("", "/", ".", "\\", "x"), strict=True))
+_Lane: TypeAlias = list[AttemptRecord]
+_MAX_ATTEMPTS = 3000
+_MAX_LANES = 160
+_MAX_HEAT_MAP_ROWS = 40
+_TIME_STEPS = 200
+_GAP_BETWEEN_HOSTS = 0.6  # in lanes
+_UNSUCCESSFUL = "failed or killed"
+_FILL_PATTERNS = dict(zip((*PHASES, _UNSUCCESSFUL), ("", "/", ".", "\\", "x"), strict=True))
+
+
+class _Bar(NamedTuple):
+    """One phase of one attempt, at the height `y`."""
+
+    y: float
+    start: float
+    seconds: float
+    tooltip: str
 
 
 def time_axis(run: Run) -> dict[str, Any]:
+    """Return an axis that spans the whole run."""
     return charts.axis("Seconds", range=[0, run.seconds or 1], tickformat=",~r")
 
 
 def step_times(run: Run, steps: int) -> list[float]:
-    """The middle of each of some equal steps."""
-    return charts.rounded((np.arange(steps) + 0.5) * run.seconds / steps)
+    """Return the middle of each of some equal steps of the run."""
+    return charts.round_values((np.arange(steps) + 0.5) * run.seconds / steps)
 
 
 def timeline_sections(run: Run) -> list[Section]:
+    """Return the timeline by machine, and the number of attempts in each phase over time."""
     if not run.timeline:
         return [Section("timeline", "Timeline", "No task was started.")]
-    spans = Spans.of(run)
-    caption = f"How many of the {many(len(run.timeline), 'attempts')} at tasks are in each phase."
-    phases = Section("phases", "Tasks over time", caption, _phases(run, spans), is_half=True)
-    if len(run.timeline) > _MOST_ATTEMPTS:
-        cause = f"There are too many attempts to draw ({len(run.timeline):,})"
-        return [_load(run, spans, cause), phases]
-    lanes = _lanes(run)
-    if (rows := sum(map(len, lanes.values()))) > _MOST_LANES:
-        cause = f"Drawing each attempt on its machine would take {rows:,} rows"
-        return [_load(run, spans, cause), phases]
+    spans = PhaseSpans.from_run(run)
+    return [_machines_section(run, spans), _phases_section(run, spans)]
+
+
+def _machines_section(run: Run, spans: PhaseSpans) -> Section:
+    if len(run.timeline) > _MAX_ATTEMPTS:
+        reason = f"There are too many attempts to draw ({len(run.timeline):,})"
+        return _slots_section(run, spans, reason)
+    lanes_by_host = _assign_lanes(run)
+    lanes = sum(map(len, lanes_by_host.values()))
+    if lanes > _MAX_LANES:
+        reason = f"Drawing each attempt on its machine would take {lanes:,} rows"
+        return _slots_section(run, spans, reason)
     caption = "A bar for each attempt at a task, on the machine that ran it."
-    return [Section("timeline", "Timeline", caption, _attempts(run, lanes)), phases]
+    return Section("timeline", "Timeline", caption, _attempts_chart(run, lanes_by_host))
 
 
-def _phases(run: Run, spans: Spans) -> Chart:
+def _phases_section(run: Run, spans: PhaseSpans) -> Section:
+    times = step_times(run, _TIME_STEPS)
     traces = [
-        charts.line(phase, step_times(run, _STEPS), levels.round(2), PHASES.index(phase))
-        for phase, levels in spans.activity(run.seconds, _STEPS).items()
+        charts.line_trace(phase, times, attempts.round(2), PHASES.index(phase))
+        for phase, attempts in spans.attempts_by_phase(run.seconds, _TIME_STEPS).items()
     ]
-    down = charts.axis("Attempts", rangemode="tozero", hoverformat=",.1~f")
-    layout = {"xaxis": time_axis(run), "yaxis": down, "hovermode": "x unified", "showlegend": True}
-    return Chart(traces, layout, 340)
+    layout = {
+        "xaxis": time_axis(run),
+        "yaxis": charts.axis("Attempts", rangemode="tozero", hoverformat=",.1~f"),
+        "hovermode": "x unified",
+        "showlegend": True,
+    }
+    chart = Chart(traces, layout, height=340)
+    all_attempts = format_count(len(run.timeline), "attempts")
+    caption = f"How many of the {all_attempts} at tasks are in each phase."
+    return Section("phases", "Tasks over time", caption, chart, is_half=True)
 
 
-def _lanes(run: Run) -> dict[str, list[list[AttemptRecord]]]:
-    """Each host's attempts, in as few rows as keep them from overlapping."""
-    lanes: dict[str, list[list[AttemptRecord]]] = {host.name: [[]] for host in run.hosts}
-    for one in sorted(run.timeline, key=lambda one: one.started):
-        own = lanes[one.host]
-        free = next((lane for lane in own if not lane or lane[-1].ended <= one.started), None)
-        if free is None:
-            own.append([one])
+def _assign_lanes(run: Run) -> dict[str, list[_Lane]]:
+    """Return each host's attempts, in as few lanes as keep them from overlapping."""
+    lanes_by_host: dict[str, list[_Lane]] = {host.name: [[]] for host in run.hosts}
+    for attempt in sorted(run.timeline, key=lambda attempt: attempt.started):
+        lanes = lanes_by_host[attempt.host]
+        for lane in lanes:
+            if not lane or lane[-1].ended <= attempt.started:
+                lane.append(attempt)
+                break
         else:
-            free.append(one)
-    return lanes
+            lanes.append([attempt])
+    return lanes_by_host
 
 
-def _attempts(run: Run, lanes: dict[str, list[list[AttemptRecord]]]) -> Chart:
-    bars: dict[str, list[tuple[float, float, float, str]]] = defaultdict(list)
-    middles, top = [], 0.0
-    for own in lanes.values():
-        for row, one in ((row, one) for row, lane in enumerate(own) for one in lane):
-            for phase, start, end in spans_of(one):
-                kind = phase if one.outcome == "succeeded" else _LOST
-                bars[kind].append((top + row, start, end - start, _tip(one, phase, start, end)))
-        middles.append(top + (len(own) - 1) / 2)
-        top += len(own) + 0.6
-    traces = [_bars(kind, bars[kind]) for kind in _PATTERNS if kind in bars]
-    down = charts.name_axis(list(lanes)) | {"tickvals": middles, "range": [top - 0.8, -0.8]}
-    layout = {"xaxis": time_axis(run), "yaxis": down, "barmode": "overlay", "showlegend": True}
-    height = max(min(18 * top, 640), 6 * top, 16 * len(lanes))
-    return Chart(traces, layout, 120 + round(height), 480)
+def _attempts_chart(run: Run, lanes_by_host: dict[str, list[_Lane]]) -> Chart:
+    bars_by_kind: dict[str, list[_Bar]] = defaultdict(list)
+    host_middles = []
+    y = 0.0
+    for lanes in lanes_by_host.values():
+        for number, lane in enumerate(lanes):
+            for attempt in lane:
+                for phase, start, end in phase_spans(attempt):
+                    kind = phase if attempt.outcome == "succeeded" else _UNSUCCESSFUL
+                    tooltip = _attempt_tooltip(attempt, phase, start, end)
+                    bars_by_kind[kind].append(_Bar(y + number, start, end - start, tooltip))
+        host_middles.append(y + (len(lanes) - 1) / 2)
+        y += len(lanes) + _GAP_BETWEEN_HOSTS
+    kinds = [kind for kind in _FILL_PATTERNS if kind in bars_by_kind]
+    traces = [_bars_trace(kind, bars_by_kind[kind]) for kind in kinds]
+    y_axis = charts.name_axis(list(lanes_by_host))
+    y_axis |= {"tickvals": host_middles, "range": [y - 0.8, -0.8]}
+    layout = {"xaxis": time_axis(run), "yaxis": y_axis, "barmode": "overlay", "showlegend": True}
+    # Lanes shrink from 18 pixels to 6 as they grow many, but each host keeps enough for its name.
+    plot_pixels = max(min(18 * y, 640), 6 * y, 16 * len(lanes_by_host))
+    return Chart(traces, layout, height=120 + round(plot_pixels), min_width=480)
 
 
-def _tip(one: AttemptRecord, phase: str, start: float, end: float) -> str:
-    return charts.hover(
-        f"{one.job}: {one.kind} {one.task}, {one.outcome}{', speculative' * one.speculative}",
-        f"on {one.host}",
-        f"{phase} from {start:,.1f} s to {end:,.1f} s",
-    )
+def _attempt_tooltip(attempt: AttemptRecord, phase: str, start: float, end: float) -> str:
+    title = f"{attempt.job}: {attempt.kind} {attempt.task}, {attempt.outcome}"
+    if attempt.speculative:
+        title += ", speculative"
+    times = f"{phase} from {start:,.1f} s to {end:,.1f} s"
+    return charts.tooltip(title, f"on {attempt.host}", times)
 
 
-def _bars(kind: str, bars: list[tuple[float, float, float, str]]) -> dict[str, Any]:
-    rows, starts, lengths, tips = zip(*bars, strict=True)
-    pattern = {"shape": _PATTERNS[kind], "fillmode": "overlay", "size": 6, "fgopacity": 0.3}
-    colour = charts.INK if kind == _LOST else charts.COLOURS[PHASES.index(kind)]
+def _bars_trace(kind: str, bars: list[_Bar]) -> dict[str, Any]:
+    pattern = {"shape": _FILL_PATTERNS[kind], "fillmode": "overlay", "size": 6, "fgopacity": 0.3}
+    colour = charts.INK if kind == _UNSUCCESSFUL else charts.COLOURS[PHASES.index(kind)]
     return {
         "type": "bar",
         "orientation": "h",
         "name": kind,
-        "y": charts.rounded(rows),
-        "base": charts.rounded(starts),
-        "x": charts.rounded(lengths),
+        "y": charts.round_values(bar.y for bar in bars),
+        "base": charts.round_values(bar.start for bar in bars),
+        "x": charts.round_values(bar.seconds for bar in bars),
         "width": 0.9,
         "marker": {"color": colour, "pattern": pattern, "line": {"color": "white", "width": 0.5}},
-        "hovertext": tips,
+        "hovertext": [bar.tooltip for bar in bars],
         "hoverinfo": "text",
     }
 
 
-def _load(run: Run, spans: Spans, cause: str) -> Section:
-    """The share of slots in use, in groups of neighbouring hosts."""
-    size = math.ceil(len(run.hosts) / _MOST_ROWS)
-    groups = [run.hosts[at : at + size] for at in range(0, len(run.hosts), size)]
-    table = np.array([spans.phases, spans.hosts, spans.starts, spans.ends])
-    shares = []
-    for number, hosts in enumerate(groups):
-        own = Spans(*table[:, table[1] // size == number].tolist())
-        busy = sum(own.activity(run.seconds, _STEPS).values(), np.zeros(_STEPS))
-        shares.append((busy / max(1, sum(host.slots for host in hosts))).round(3).tolist())
-    trace = {"type": "heatmap", "x": step_times(run, _STEPS), "z": shares, "zmin": 0, "zmax": 1}
-    trace |= {"colorscale": charts.BLUES, "colorbar": charts.colour_bar("Slots", tickformat=".0%")}
-    trace["hovertemplate"] = "%{z:.0%} of slots at %{x:,.1f} s<extra></extra>"
-    down = charts.name_axis([hosts[0].name for hosts in groups]) | {"autorange": "reversed"}
-    chart = Chart([trace], {"xaxis": time_axis(run), "yaxis": down}, 120 + 15 * len(groups), 480)
-    row = f"up to {size} machines, from the one named" if size > 1 else "a machine"
+def _slots_section(run: Run, spans: PhaseSpans, reason: str) -> Section:
+    """Return a heat map of the share of slots in use. `reason` says why attempts are not drawn."""
+    hosts_per_row = math.ceil(len(run.hosts) / _MAX_HEAT_MAP_ROWS)
+    trace = {
+        "type": "heatmap",
+        "x": step_times(run, _TIME_STEPS),
+        "z": _slot_shares(run, spans, hosts_per_row),
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": charts.BLUES,
+        "colorbar": charts.colour_bar("Slots", tickformat=".0%"),
+        "hovertemplate": "%{z:.0%} of slots at %{x:,.1f} s<extra></extra>",
+    }
+    names = [host.name for host in run.hosts[::hosts_per_row]]
+    layout = {"xaxis": time_axis(run), "yaxis": charts.name_axis(names) | {"autorange": "reversed"}}
+    chart = Chart([trace], layout, height=120 + 15 * len(names), min_width=480)
+    row = "a machine"
+    if hosts_per_row > 1:
+        row = f"up to {hosts_per_row} machines, from the one named"
     caption = (
-        f"{cause}, so this is the share of slots in use. A row is {row}. "
+        f"{reason}, so this is the share of slots in use. A row is {row}. "
         "--timeline FILE writes every attempt."
     )
     return Section("timeline", "Timeline", caption, chart)
+
+
+def _slot_shares(run: Run, spans: PhaseSpans, hosts_per_row: int) -> list[list[float]]:
+    """Return the share of slots in use at each step of time, for each row of neighbouring hosts."""
+    columns = np.array([spans.phases, spans.hosts, spans.starts, spans.ends])
+    row_of_span = np.array(spans.hosts) // hosts_per_row
+    shares = []
+    for row, first_host in enumerate(range(0, len(run.hosts), hosts_per_row)):
+        row_spans = PhaseSpans(*columns[:, row_of_span == row].tolist())
+        by_phase = row_spans.attempts_by_phase(run.seconds, _TIME_STEPS)
+        busy = sum(by_phase.values(), np.zeros(_TIME_STEPS))
+        slots = sum(host.slots for host in run.hosts[first_host : first_host + hosts_per_row])
+        shares.append((busy / max(1, slots)).round(3).tolist())
+    return shares

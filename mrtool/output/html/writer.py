@@ -7,47 +7,61 @@ import pyarrow as pa
 
 from mrtool.engine.arrays import from_numpy
 from mrtool.engine.keys import sorted_order
-from mrtool.mining.measures import BEST_BY
-from mrtool.mining.miner import ResultSchema
-from mrtool.mining.results.order import KEY, Ordering
+from mrtool.mining.measures import DEFAULT_SORT_MEASURE
+from mrtool.mining.results.order import SORT_KEY_COLUMN, ResultOrder
+from mrtool.mining.results.schema import ResultSchema
 from mrtool.options.query import QueryOptions
+from mrtool.output.html.page import DEFAULT_TABLE_ROWS, MAX_TABLE_ROWS
 from mrtool.output.provenance import Provenance
-
-USUAL_ROWS, MOST_ROWS = 5_000, 20_000
 
 
 @dataclass(frozen=True)
-class Subject:
-    """What was asked. The origin has heard the run's totals by the time the results end."""
+class ReportContext:
+    """What a report needs besides the results: the query, and how the run went.
+
+    The provenance must have heard the run's totals by the time that the results end.
+    """
 
     query: QueryOptions
-    origin: Provenance
+    provenance: Provenance
 
 
-def for_report(query: QueryOptions) -> QueryOptions:
-    """The query whose results a report can hold."""
-    top = min(query.top or USUAL_ROWS, MOST_ROWS)
-    return replace(query, top=top, sort=query.sort or BEST_BY[query.kind])
+def limit_to_report(query: QueryOptions) -> QueryOptions:
+    """Return the query sorted, and limited to as many of the best results as a report can hold."""
+    top = min(query.top or DEFAULT_TABLE_ROWS, MAX_TABLE_ROWS)
+    return replace(query, top=top, sort=query.sort or DEFAULT_SORT_MEASURE[query.kind])
 
 
 class HtmlWriter:
-    """It takes any number of results in any order, though a run's workers send only the best."""
+    """Takes any number of results in any order, though a run's workers send only the best."""
 
-    def __init__(self, legend: ResultSchema, subject: Subject) -> None:
-        query = for_report(subject.query)
-        self._legend, self._origin, self._top = legend, subject.origin, query.top or USUAL_ROWS
-        self._ordering = Ordering(legend.kind, str(query.sort), legend.totals, len(legend.names))
+    def __init__(self, result_schema: ResultSchema, context: ReportContext) -> None:
+        query = limit_to_report(context.query)
+        self._result_schema = result_schema
+        self._provenance = context.provenance
+        self._top = query.top or DEFAULT_TABLE_ROWS
+        self._ordering = ResultOrder(
+            result_schema.kind, str(query.sort), result_schema.totals, len(result_schema.names)
+        )
 
     @staticmethod
     def encode(results: pa.RecordBatch) -> pa.RecordBatch:
+        """Return the batch as it is, since a report is written in one place."""
         return results
 
     def chunks(self, encoded: Iterable[pa.RecordBatch]) -> Iterator[bytes | memoryview]:
+        """Yield the whole report, once all of the results have been seen."""
+        # Only a run that writes a report pays for loading Jinja.
         from mrtool.output.html.render import render
         from mrtool.output.html.results import mining_page
 
-        best = None
-        if held := list(self._ordering.contenders(encoded, self._top)):
-            records = pa.concat_batches(held)
-            best = records.take(from_numpy(sorted_order(records, [KEY])[: self._top]))
-        yield render(mining_page(best, self._ordering.measure, self._legend, self._origin))
+        best = self._best_results(encoded)
+        page = mining_page(best, self._ordering.measure, self._result_schema, self._provenance)
+        yield render(page)
+
+    def _best_results(self, batches: Iterable[pa.RecordBatch]) -> pa.RecordBatch | None:
+        contenders = list(self._ordering.top_candidates(batches, self._top))
+        if not contenders:
+            return None
+        results = pa.concat_batches(contenders)
+        return results.take(from_numpy(sorted_order(results, [SORT_KEY_COLUMN])[: self._top]))

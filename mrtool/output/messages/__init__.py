@@ -1,12 +1,17 @@
-"""What a user is told of a run, on stderr or in the terminal UI, read from its events."""
+"""The notes that a user reads about a run, on stderr or in the terminal UI.
+
+Each note is made from one event. It is written for a shop's analyst, on one line.
+"""
 
 from mrtool.engine import Event
 from mrtool.escape import visible
 from mrtool.output.messages.classifiers import classifier_notes
+from mrtool.output.messages.engine import engine_note
 from mrtool.output.messages.inputs import input_note
 from mrtool.output.messages.mining import mining_note
 
 
 def notes_of(event: Event) -> list[str]:
-    notes = [mining_note(event), input_note(event), *classifier_notes(event)]
+    """Return the notes on an event, which are safe to print. Most events have none."""
+    notes = [engine_note(event), mining_note(event), input_note(event), *classifier_notes(event)]
     return [visible(note) for note in notes if note]

@@ -7,14 +7,14 @@ _ACTIVITIES = {
     "parse": "Reading",
     "group": "Joining order lines",
     "order": "Ordering baskets",
-    "cut": "Cutting numbers",
+    "cut": "Discretizing numbers",
     "itemize": "Making items",
     "deduplicate": "Merging items",
     "rank": "Indexing",
     "project": "Finding itemsets",
-    "initialize": "Numbering lines",
+    "initialize": "Numbering baskets",
     "to_items": "Counting level",
-    "to_lines": "Passing on level",
+    "to_lines": "Regrouping level",
     "count": "Counting level",
     "antecedents": "Finding rules",
     "consequents": "Measuring rules",
@@ -44,6 +44,12 @@ _ACTIVITIES = {
 }
 
 
-def activity(job: str) -> str:
+def job_activity(job: str) -> str:
+    """Return what a job does, with any number that ends its name. An unknown job keeps its name.
+
+    >>> job_activity("parse"), job_activity("count_3")
+    ('Reading', 'Counting level 3')
+    """
     name = job.rstrip("0123456789").removesuffix("_")
-    return _ACTIVITIES.get(name, name) + job.removeprefix(name).replace("_", " ")
+    number = job.removeprefix(name).replace("_", " ")
+    return _ACTIVITIES.get(name, name) + number

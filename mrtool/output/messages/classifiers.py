@@ -1,26 +1,42 @@
-"""What the commands of classifiers say."""
+"""Notes on training a classifier, and on predicting with it."""
 
 from mrtool.classifier.events import ModelTrained, RowsPredicted, RowsUnlabelled, ValuesUnknown
 from mrtool.engine.events import Event
-from mrtool.output.phrases import many
+from mrtool.output.phrases import format_count
 
 
 def classifier_notes(event: Event) -> list[str]:
+    """Return the notes on an event of a classifier. Any other event has none."""
     match event:
         case RowsUnlabelled():
-            return [f"Left out {many(event.rows, 'rows')} with no {event.label}"]
+            return [f"Left out {format_count(event.rows, 'rows')} with no {event.label}"]
         case ValuesUnknown():
-            more = event.values - len(event.examples)
-            listed = ", ".join(event.examples) + f" and {more:,} more" * bool(more)
-            return [f"No rule knows these new values of {event.column}: {listed}"]
+            return [_unknown_values_note(event)]
         case ModelTrained():
-            classes = f"{event.classes:,} class{'es' * (event.classes > 1)}"
-            learnt = f"{many(event.rules, 'rules')} for {event.label} ({classes})"
-            return [
-                *event.notes,
-                f"Learnt {learnt} from {many(event.rows, 'rows')}, with {event.learner}",
-            ]
+            return [*event.notes, _trained_note(event)]
         case RowsPredicted():
-            default = f", {event.by_default:,} of them by the default rule" * bool(event.by_default)
-            return [f"Predicted {many(event.rows, 'rows')}{default}"]
+            return [_predicted_note(event)]
     return []
+
+
+def _unknown_values_note(event: ValuesUnknown) -> str:
+    values = ", ".join(event.examples)
+    if unlisted := event.values - len(event.examples):
+        values += f" and {unlisted:,} more"
+    return f"No rule knows these new values of {event.column}: {values}"
+
+
+def _trained_note(event: ModelTrained) -> str:
+    classes = "classes" if event.classes > 1 else "class"
+    return (
+        f"Learnt {format_count(event.rules, 'rules')} for {event.label} "
+        f"({event.classes:,} {classes}) from {format_count(event.rows, 'rows')}, "
+        f"with {event.learner}"
+    )
+
+
+def _predicted_note(event: RowsPredicted) -> str:
+    note = f"Predicted {format_count(event.rows, 'rows')}"
+    if event.by_default:
+        note += f", {event.by_default:,} of them by the default rule"
+    return note

@@ -1,100 +1,137 @@
-"""What is said of a run, and of its mining."""
+"""Notes on mining and on recommending: the thresholds, the progress and the outcome."""
 
 import math
 
 import numpy as np
 
-from mrtool.engine.events import ClusterJoined, CompileStarted, Event, JobRestored
-from mrtool.mining.auto_support import SupportChosen, ThresholdsAdvised
-from mrtool.mining.estimate import SampleDrawn
+from mrtool.engine.events import Event
+from mrtool.mining.events import (
+    BasketsHeldOut,
+    MiningFinished,
+    NothingMatched,
+    SampleDrawn,
+    SignificanceSet,
+    SupportChosen,
+    TaxonomyRead,
+    ThresholdsAdvised,
+)
 from mrtool.mining.levels import LevelFinished
-from mrtool.mining.miner import MiningFinished, SignificanceSet
-from mrtool.mining.query.constraints import NothingMatched
-from mrtool.mining.query.input import BasketsHeldOut
-from mrtool.mining.query.narrowing import THINGS
-from mrtool.mining.query.taxonomy import TaxonomyRead
+from mrtool.mining.query.result_limit import TARGET_NOUNS
 from mrtool.mining.recommend import SuggestionsMade
-from mrtool.output.phrases import many
+from mrtool.output.phrases import format_count
 
 
 def mining_note(event: Event) -> str | None:
+    """Return the note on an event of mining, if it has one."""
     match event:
-        case CompileStarted():
-            return "Compiling kernels for this machine. This happens once, in about half a minute."
-        case ClusterJoined():
-            return f"Running on Spark at {event.master}, with {many(event.cores, 'cores')}"
-        case JobRestored():
-            return f"Took {many(event.tasks, 'tasks')} of the job {event.name} from the checkpoint"
         case LevelFinished():
-            return (
-                f"Level {event.level}: {many(event.lines, 'lines')}, "
-                f"{many(event.candidates, 'candidates')}, {event.items:,} frequent, "
-                f"{event.seconds:.2f} s"
-            )
+            return _level_note(event)
         case TaxonomyRead():
-            return (
-                f"Read {event.source} (taxonomy): {event.placed:,} of {many(event.items, 'items')} "
-                f"have a parent, under {many(event.groups, 'groups')}"
-                + (f"; the others include {', '.join(event.unplaced)}" if event.unplaced else "")
-            )
+            return _taxonomy_note(event)
         case NothingMatched():
             return f"{event.option} {event.pattern} matches no item, so it leaves nothing out"
         case BasketsHeldOut():
             return (
-                f"Mining {many(event.mined, 'baskets')}, with {event.held_out:,} held out at random"
+                f"Mining {format_count(event.mined, 'baskets')}, "
+                f"with {event.held_out:,} held out at random to check the results"
             )
         case SampleDrawn() if event.size < event.baskets:
             return f"Estimating from {event.size:,} of the {event.baskets:,} baskets"
         case SupportChosen():
-            return _choice(event)
+            return _chosen_support_note(event)
         case SignificanceSet():
-            return (
-                f"Significant at {100 * event.level:g}% over {many(event.tests, 'tests')} "
-                f"means p <= {event.level / max(1, event.tests):.2g}"
-            )
+            return _significance_note(event)
         case MiningFinished():
-            return _outcome(event)
+            return _outcome_note(event)
         case SuggestionsMade():
-            return (
-                f"Made {many(event.suggestions, 'suggestions')} for {event.served:,} of "
-                f"{many(event.baskets, 'baskets')}, from {many(event.rules, 'rules')} covering "
-                f"{event.known_items:,} of their {many(event.items, 'items')}"
-                + "; check the names, or try --ignore-case or --delimiter"
-                * (event.rules > 0 and not event.known_items)
-            )
+            return _suggestions_note(event)
         case ThresholdsAdvised():
-            return _advice(event)
+            return _advice_note(event)
     return None
 
 
-def _threshold(count: int, baskets: int) -> str:
-    percent = np.format_float_positional(100 * count / baskets, 3, fractional=False, trim="-")
-    return f"--min-count {count} (support {percent}%)"
+def target_noun(target: str) -> str:
+    """Return what the results of a target are called, in the plural."""
+    return TARGET_NOUNS.get(target, target)
 
 
-def _choice(choice: SupportChosen) -> str:
-    wanted = f"{choice.wanted:,} {THINGS.get(choice.target, choice.target)}"
+def _level_note(event: LevelFinished) -> str:
+    return (
+        f"Level {event.level}: {format_count(event.lines, 'baskets')}, "
+        f"{format_count(event.candidates, 'candidates')}, {event.items:,} frequent, "
+        f"{event.seconds:.2f} s"
+    )
+
+
+def _taxonomy_note(event: TaxonomyRead) -> str:
+    note = (
+        f"Read {event.source} (taxonomy): {format_count(event.groups, 'groups')}, "
+        f"holding {event.placed:,} of {format_count(event.items, 'items')}"
+    )
+    if event.unplaced:
+        note += f"; items in no group include {', '.join(event.unplaced)}"
+    return note
+
+
+def _min_count_option(min_count: int, baskets: int) -> str:
+    """Return the option that sets this count, with the support that it amounts to."""
+    percent = np.format_float_positional(100 * min_count / baskets, 3, fractional=False, trim="-")
+    return f"--min-count {min_count} (support {percent}%)"
+
+
+def _chosen_support_note(event: SupportChosen) -> str:
+    wanted = f"{event.wanted:,} {target_noun(event.target)}"
     reasons = {
         None: f"the highest that gives {wanted}",
-        "floor": f"the lowest that is tried; even it gives under {wanted}",
-        "work": "as lower ones have too many itemsets to look through",
+        "floor": f"the lowest that is tried, though it gives fewer than {wanted}",
+        "work": "as a lower one would take long to search; give --min-count to go lower",
     }
-    return f"Chose {_threshold(choice.min_count, choice.baskets)}, {reasons[choice.stopped_by]}"
+    return f"Chose {_min_count_option(event.min_count, event.baskets)}, {reasons[event.stopped_by]}"
 
 
-def _advice(advice: ThresholdsAdvised) -> str:
-    ways = [_threshold(advice.min_count, advice.baskets)] if advice.min_count else []
-    if advice.confidence is not None:
-        ways.append(f"--confidence {math.floor(1000 * advice.confidence - 1e-9) / 10:g}%")
-    if ways:
-        return f"There would be some with {', or with '.join(ways)}"
-    return "Quick trials of one lower threshold gave none; lower both, or loosen the other options"
+def _significance_note(event: SignificanceSet) -> str:
+    max_p = event.level / max(1, event.tests)
+    return (
+        f"Keeping only rules that chance is unlikely to explain: p <= {max_p:.2g}, "
+        f"which is {100 * event.level:g}% divided by {format_count(event.tests, 'tests')}"
+    )
 
 
-def _outcome(run: MiningFinished) -> str:
-    thresholds = f"count >= {run.min_count:,}"
-    if run.confidence is not None:
-        thresholds += f", confidence >= {100 * run.confidence:g}%"
-    things = THINGS.get(run.target, run.target)
-    found = f"Found {many(run.found, things) if run.found else f'no {things}'} ({thresholds})"
-    return found if run.reported == run.found else f"{found}; these are the best {run.reported:,}"
+def _outcome_note(event: MiningFinished) -> str:
+    noun = target_noun(event.target)
+    found = format_count(event.found, noun) if event.found else f"no {noun}"
+    thresholds = f"count >= {event.min_count:,}"
+    if event.confidence is not None:
+        thresholds += f", confidence >= {100 * event.confidence:g}%"
+    note = f"Found {found} ({thresholds})"
+    if event.reported != event.found:
+        note += f"; these are the best {event.reported:,}"
+    return note
+
+
+def _suggestions_note(event: SuggestionsMade) -> str:
+    note = (
+        f"Made {format_count(event.suggestions, 'suggestions')} for {event.served:,} of "
+        f"{format_count(event.baskets, 'baskets')}, from {format_count(event.rules, 'rules')}; "
+        f"the rules mention {event.known_items:,} of the {format_count(event.items, 'items')} "
+        "in these baskets"
+    )
+    if event.rules > 0 and not event.known_items:
+        note += ", so check that the names match, or try --ignore-case or --delimiter"
+    return note
+
+
+def _advice_note(event: ThresholdsAdvised) -> str:
+    options = []
+    if event.min_count:
+        options.append(_min_count_option(event.min_count, event.baskets))
+    if event.confidence is not None:
+        # It is rounded down to a tenth of a percent, so that the best rule is sure to pass.
+        percent = math.floor(1000 * event.confidence - 1e-9) / 10
+        options.append(f"--confidence {percent:g}%")
+    if options:
+        return f"To get some results, run again with {', or with '.join(options)}"
+    return (
+        "Lowering the support or the confidence alone gave none in quick trials; "
+        "lower both, or loosen the other options"
+    )

@@ -1,30 +1,30 @@
-"""A dataset's profile as text."""
+"""The summary of a dataset, for a person or as JSON."""
 
 import dataclasses
 
 import orjson
 
 from mrtool.dataset.summary import DatasetSummary
-from mrtool.escape import visible
+from mrtool.output.writers.documents import plain_lines
 
 
-def profile_table(profile: DatasetSummary) -> bytes:
-    width = len(f"{profile.baskets:,}")
+def dataset_summary_text(summary: DatasetSummary) -> bytes:
+    """Return the sizes of a dataset, and a line for each of its commonest items."""
     lines = [
-        f"baskets  {profile.baskets:,}",
-        f"items    {profile.items:,}",
-        f"lengths  {profile.min_length:,} to {profile.max_length:,}, "
-        f"median {profile.median_length:,}, mean {profile.mean_length:,.2f}",
+        f"baskets  {summary.baskets:,}",
+        f"items    {summary.items:,}",
+        f"lengths  {summary.min_length:,} to {summary.max_length:,}, "
+        f"median {summary.median_length:,}, mean {summary.mean_length:,.2f}",
         "commonest items",
-        *(
-            f"  {count:{width},}  {count / profile.baskets:7.2%}  {visible(name)}"
-            for name, count in profile.commonest
-        ),
     ]
-    return "".join(f"{line}\n" for line in lines).encode()
+    width = len(f"{summary.baskets:,}")
+    for name, count in summary.commonest:
+        lines.append(f"  {count:{width},}  {count / summary.baskets:7.2%}  {name}")
+    return plain_lines(lines).encode()
 
 
-def profile_json(profile: DatasetSummary) -> bytes:
-    commonest = [{"item": name, "count": count} for name, count in profile.commonest]
-    text = orjson.dumps(dataclasses.asdict(profile) | {"commonest": commonest}).decode()
-    return f"{visible(text)}\n".encode()
+def dataset_summary_json(summary: DatasetSummary) -> bytes:
+    """Return one line of JSON, whose keys are the fields of the summary."""
+    record = dataclasses.asdict(summary)
+    record["commonest"] = [{"item": name, "count": count} for name, count in summary.commonest]
+    return plain_lines([orjson.dumps(record).decode()]).encode()

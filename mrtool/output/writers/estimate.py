@@ -1,37 +1,58 @@
-"""An estimate's rungs as text."""
+"""The estimated numbers of results at several supports, as text."""
 
-import dataclasses
 from typing import Any
 
-from mrtool.mining.estimate import MOST_ITEMSETS, MOST_RULES, SupportEstimate
-from mrtool.output.writers.cells import aligned, delimited
-from mrtool.output.writers.documents import json_document, json_lines
+from mrtool.mining.estimate import MAX_ESTIMATED_ITEMSETS, MAX_ESTIMATED_RULES, SupportEstimate
+from mrtool.output.writers.display import align_columns
+from mrtool.output.writers.documents import json_document, json_lines, plain_lines, rows_text
 
-_REMARKS = {"exact": "exact", "good": "within 2x", "rough": "rough: too few in the sample"}
+_QUALITY_REMARKS = {"exact": "exact", "good": "within 2x", "rough": "rough: too few in the sample"}
 
 
-def ladder_text(rungs: list[SupportEstimate], target: str, format_name: str) -> bytes:
-    """`results` takes the target's name."""
-    names = dict.fromkeys(["support", "min_count", "itemsets", target, "quality"])
-    rows = [
-        {name: (dataclasses.asdict(rung) | {target: rung.results})[name] for name in names}
-        for rung in rungs
-    ]
+def estimates_text(estimates: list[SupportEstimate], target: str, format_name: str) -> bytes:
+    """Return a row for each support. The column of results is named after the target."""
+    count_names = ["itemsets"] if target == "itemsets" else ["itemsets", target]
+    names = ["support", "min_count", *count_names, "quality"]
+    records = [_record(estimate, target) for estimate in estimates]
     if format_name == "json":
-        return json_document(rows).encode()
-    if format_name == "jsonl":
-        return json_lines(rows).encode()
-    if format_name == "table":
-        lines = aligned([list(names), *map(_cells, rows)])
-        return "".join(f"{line}\n" for line in lines).encode()
-    return delimited([names, *(row.values() for row in rows)], format_name).encode()
+        text = json_document(records)
+    elif format_name == "jsonl":
+        text = json_lines(records)
+    elif format_name == "table":
+        rows = [_cells(record, count_names) for record in records]
+        text = plain_lines(align_columns([names, *rows]))
+    else:
+        text = rows_text(names, (record.values() for record in records), format_name)
+    return text.encode()
 
 
-def _cells(row: dict[str, Any]) -> list[str]:
-    support, min_count, *totals, quality = row
-    cells = [f"{100 * row[support]:.8f}".rstrip("0").rstrip(".") + "%", f"{row[min_count]:,}"]
-    for name in totals:
-        most = MOST_RULES if name == "rules" and row["itemsets"] is not None else MOST_ITEMSETS
-        too_many = "?" if name == "rules" and row["itemsets"] is None else f"over {most:,}"
-        cells.append(too_many if row[name] is None else f"{row[name]:,}")
-    return [*cells, _REMARKS[row[quality]]]
+def _record(estimate: SupportEstimate, target: str) -> dict[str, Any]:
+    record: dict[str, Any] = {
+        "support": estimate.support,
+        "min_count": estimate.min_count,
+        "itemsets": estimate.itemsets,
+    }
+    record[target] = estimate.results  # if the target is "itemsets", the two are one column
+    record["quality"] = estimate.quality
+    return record
+
+
+def _cells(record: dict[str, Any], count_names: list[str]) -> list[str]:
+    percent = f"{100 * record['support']:.8f}".rstrip("0").rstrip(".")
+    return [
+        f"{percent}%",
+        f"{record['min_count']:,}",
+        *(_count_text(record, name) for name in count_names),
+        _QUALITY_REMARKS[record["quality"]],
+    ]
+
+
+def _count_text(record: dict[str, Any], name: str) -> str:
+    """Return a count, or what is known of one that was too large to estimate."""
+    if record[name] is not None:
+        return f"{record[name]:,}"
+    if name != "rules":
+        return f"over {MAX_ESTIMATED_ITEMSETS:,}"
+    if record["itemsets"] is None:
+        return "?"
+    return f"over {MAX_ESTIMATED_RULES:,}"

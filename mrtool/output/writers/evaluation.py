@@ -3,14 +3,13 @@
 from dataclasses import asdict
 from typing import Any
 
-from mrtool.escape import visible
 from mrtool.evaluation.grid import varied_settings
-from mrtool.evaluation.metrics import CLASS_FIGURES, Evaluation, Metrics
+from mrtool.evaluation.metrics import CLASS_METRICS, Evaluation, Metrics
 from mrtool.output.phrases import settings_text
-from mrtool.output.writers.cells import MARKS, aligned, delimited
-from mrtool.output.writers.documents import json_document, json_lines
+from mrtool.output.writers.display import UNDEFINED, align_columns
+from mrtool.output.writers.documents import json_document, json_lines, plain_lines, rows_text
 
-_SUMMARY = {
+_SUMMARY_METRICS = {
     "kappa": ("Kappa", ".4f"),
     "mean_absolute_error": ("Mean absolute error", ".4f"),
     "root_mean_squared_error": ("Root mean squared error", ".4f"),
@@ -19,98 +18,126 @@ _SUMMARY = {
     "mean_cost": ("Mean cost", ".4f"),
     "mean_rules": ("Mean rules", ",.1f"),
 }
+"""Each key is a field of `Metrics` and a column of the output. It has a title and a format."""
 _CLASS_HEADINGS = ("TP rate", "FP rate", "Precision", "Recall", "F-measure", "ROC area")
-_OPTIMISTIC = (
+_OPTIMISM_WARNING = (
     "* The best of {} settings. Its figures, below, are optimistic, as it was chosen on the rows "
     "that score it."
 )
 
 
-def evaluation_text(found: Evaluation, format_name: str) -> str:
+def evaluation_text(evaluation: Evaluation, format_name: str) -> str:
+    """Return an evaluation in `table` or in a text format."""
     if format_name == "table":
-        return "".join(f"{visible(line)}\n" for line in _report(found))
+        return plain_lines(_report_lines(evaluation))
     if format_name == "json":
-        return json_document(found)
-    marks = [found.optimistic and found.is_best(one) for one in found.grid]
-    if format_name not in MARKS:
-        cells = (
-            asdict(one) | {"optimistic": mark} for one, mark in zip(found.grid, marks, strict=True)
+        return json_document(evaluation)
+    if format_name == "jsonl":
+        return json_lines(
+            asdict(metrics) | {"optimistic": _is_optimistic(evaluation, metrics)}
+            for metrics in evaluation.grid
         )
-        return json_lines(cells)
-    settings = _settings(found.grid)
-    figures = ["predictions", "accuracy", "error_rate", *_SUMMARY]
-    rows: list[list[Any]] = [["learner", *settings, *figures, *CLASS_FIGURES, "optimistic"]]
-    for one, mark in zip(found.grid, marks, strict=True):
-        own = [*map(one.settings.get, settings), *(getattr(one, name) for name in figures)]
-        rows.append([one.learner, *own, *one.weighted_average.values(), str(mark).lower()])
-    return delimited(rows, format_name)
+    return _flat_text(evaluation, format_name)
 
 
-def _settings(grid: list[Metrics]) -> list[str]:
-    return list(dict.fromkeys(name for one in grid for name in one.settings))
+def summary_rows(evaluation: Evaluation) -> list[list[str]]:
+    """Return a row for each overall metric: its title, its value, and any count of rows."""
+    correct = evaluation.correct
+    predictions = evaluation.predictions
+    rows = [
+        ["Correct", f"{evaluation.accuracy:.4%}", f"{correct:,} of {predictions:,}"],
+        ["Wrong", f"{evaluation.error_rate:.4%}", f"{predictions - correct:,}"],
+    ]
+    for name, (title, number_format) in _SUMMARY_METRICS.items():
+        if name != "mean_cost" or evaluation.mean_cost is not None:
+            rows.append([title, _format_metric(getattr(evaluation, name), number_format), ""])
+    return rows
 
 
-def _shown(value: float | None, style: str) -> str:
-    return "-" if value is None else format(value, style)
+def class_rows(evaluation: Evaluation) -> list[list[str]]:
+    """Return a header, a row for each class, and their weighted average. Names come last."""
+    rows = [[*_CLASS_HEADINGS, "Class"]]
+    average = ("Weighted average", evaluation.weighted_average)
+    for name, metrics in [*evaluation.by_class.items(), average]:
+        rows.append([*(_format_metric(value, ".3f") for value in metrics.values()), name])
+    return rows
 
 
-def summary_rows(found: Evaluation) -> list[list[str]]:
-    wrong = found.predictions - found.correct
+def grid_settings(evaluation: Evaluation) -> list[dict[str, Any]]:
+    """Return the settings of each cell of the grid, with its learner as one of them."""
+    return [{"learner": metrics.learner} | metrics.settings for metrics in evaluation.grid]
+
+
+def grid_rows(evaluation: Evaluation) -> list[list[str]]:
+    """Return a header, and a row for each cell of the grid. The last column stars the best.
+
+    Only the settings that differ between cells are shown.
+    """
+    all_settings = grid_settings(evaluation)
+    varied = varied_settings(all_settings)
+    has_cost = evaluation.mean_cost is not None
+    metric_names = ["error", "kappa", "cost", "rules"] if has_cost else ["error", "kappa", "rules"]
+    rows = [[*varied, *metric_names, ""]]
+    for settings, metrics in zip(all_settings, evaluation.grid, strict=True):
+        row = [str(settings.get(name, "")) for name in varied]
+        row += [f"{metrics.error_rate:.2%}", f"{metrics.kappa:.3f}"]
+        if has_cost:
+            row.append(_format_metric(metrics.mean_cost, ".4f"))
+        row += [f"{metrics.mean_rules:,.1f}", "*" if evaluation.is_best(metrics) else ""]
+        rows.append(row)
+    return rows
+
+
+def _is_optimistic(evaluation: Evaluation, metrics: Metrics) -> bool:
+    """Return whether this cell was picked as the best of several, by the rows that score it."""
+    return evaluation.optimistic and evaluation.is_best(metrics)
+
+
+def _format_metric(value: float | None, number_format: str) -> str:
+    return UNDEFINED if value is None else format(value, number_format)
+
+
+def _flat_text(evaluation: Evaluation, format_name: str) -> str:
+    """Return a row for each cell of the grid, with the weighted averages of its classes."""
+    grid = evaluation.grid
+    setting_names = list(dict.fromkeys(name for metrics in grid for name in metrics.settings))
+    metric_names = ["predictions", "accuracy", "error_rate", *_SUMMARY_METRICS]
+    rows = [
+        [
+            metrics.learner,
+            *(metrics.settings.get(name) for name in setting_names),
+            *(getattr(metrics, name) for name in metric_names),
+            *metrics.weighted_average.values(),
+            "true" if _is_optimistic(evaluation, metrics) else "false",
+        ]
+        for metrics in grid
+    ]
+    names = ["learner", *setting_names, *metric_names, *CLASS_METRICS, "optimistic"]
+    return rows_text(names, rows, format_name)
+
+
+def _report_lines(evaluation: Evaluation) -> list[str]:
+    lines = [f"Predicting {evaluation.label}: {evaluation.method}"]
+    if evaluation.optimistic:
+        rows = grid_rows(evaluation)
+        grid = align_columns(rows, left=rows[0].index("error"))
+        lines += ["", *grid, _OPTIMISM_WARNING.format(len(evaluation.grid)), ""]
     return [
-        ["Correct", f"{found.accuracy:.4%}", f"{found.correct:,} of {found.predictions:,}"],
-        ["Wrong", f"{found.error_rate:.4%}", f"{wrong:,}"],
-    ] + [
-        [title, _shown(getattr(found, name), style), ""]
-        for name, (title, style) in _SUMMARY.items()
-        if name != "mean_cost" or found.mean_cost is not None
-    ]
-
-
-def class_rows(found: Evaluation) -> list[list[str]]:
-    """Under a header, with each name last."""
-    by_class = [
-        [*(_shown(value, ".3f") for value in figures.values()), name]
-        for name, figures in [*found.by_class.items(), ("Weighted average", found.weighted_average)]
-    ]
-    return [[*_CLASS_HEADINGS, "Class"], *by_class]
-
-
-def _report(found: Evaluation) -> list[str]:
-    numbers = [str(number) for number in range(1, len(found.classes) + 1)]
-    confusion = [
-        [*map(str, row), f"{number} = {name}"]
-        for row, number, name in zip(found.confusion, numbers, found.classes, strict=True)
-    ]
-    return [
-        f"Predicting {found.label}: {found.method}",
-        *(["", *_grid(found), _OPTIMISTIC.format(len(found.grid)), ""] if found.optimistic else []),
-        f"Learner {found.learner}: {settings_text(found.settings)}",
-        *found.notes,
+        *lines,
+        f"Learner {evaluation.learner}: {settings_text(evaluation.settings)}",
+        *evaluation.notes,
         "",
-        *aligned(summary_rows(found), left=1),
+        *align_columns(summary_rows(evaluation), left=1),
         "",
-        *aligned(class_rows(found)),
+        *align_columns(class_rows(evaluation)),
         "",
-        *aligned([[*numbers, "<- predicted as"], *confusion]),
+        *align_columns(_confusion_rows(evaluation)),
     ]
 
 
-def _grid(found: Evaluation) -> list[str]:
-    rows = grid_rows(found)
-    return aligned(rows, left=rows[0].index("error"))
-
-
-def grid_rows(found: Evaluation) -> list[list[str]]:
-    """A header and a row for each setting, with the settings that differ. A star ends the best."""
-    cells = [{"learner": one.learner} | one.settings for one in found.grid]
-    varied = varied_settings(cells)
-    has_cost = found.mean_cost is not None
-    rows = [[*varied, "error", "kappa", *["cost"] * has_cost, "rules", ""]]
-    for settings, one in zip(cells, found.grid, strict=True):
-        rows.append(
-            [str(settings.get(name, "")) for name in varied]
-            + [f"{one.error_rate:.2%}", f"{one.kappa:.3f}"]
-            + [_shown(one.mean_cost, ".4f")] * has_cost
-            + [f"{one.mean_rules:,.1f}", "*" * found.is_best(one)]
-        )
+def _confusion_rows(evaluation: Evaluation) -> list[list[str]]:
+    numbers = [str(number) for number in range(1, len(evaluation.classes) + 1)]
+    rows = [[*numbers, "<- predicted as"]]
+    for counts, number, name in zip(evaluation.confusion, numbers, evaluation.classes, strict=True):
+        rows.append([*map(str, counts), f"{number} = {name}"])
     return rows

@@ -1,6 +1,10 @@
-"""Suggestions in each format. Workers make the text of their own."""
+"""The suggestions of `recommend`, as Arrow columns, as text and as a table for a person.
 
-import re
+A batch has a row for each suggestion: its `basket`, `rank` and `item`, and then the number, the
+sides and the measures of the `rule` behind it. A rule suggests to many baskets, so its text is
+made only once in a batch.
+"""
+
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -9,115 +13,141 @@ import pyarrow as pa
 from mrtool.dataset.items import Names
 from mrtool.engine.arrays import Array, batch_of, from_numpy, to_numpy
 from mrtool.escape import visible
+from mrtool.jit import Floats, Longs
 from mrtool.mining.measures import SIDES, is_count
-from mrtool.output.formats import ResultWriter
-from mrtool.output.writers.columns import (
-    PLAIN_ID,
-    joined,
-    named_lists,
-    packed_lines,
-    spelt_ids,
-    texts_of,
-    with_nulls,
-)
+from mrtool.output.writers.columns import look_up_names, measure_type, nan_to_null, string_array
+from mrtool.output.writers.display import format_item, format_measure_column
 from mrtool.output.writers.parquet import ParquetWriter
-from mrtool.output.writers.table import shown_name, shown_numbers
-from mrtool.output.writers.text import csv_name, framed, json_name, number_texts
+from mrtool.output.writers.text import (
+    LineWriter,
+    encode_lines_with_endings,
+    join_lists,
+    join_rows,
+    spell_ids,
+    unpack_texts,
+)
+from mrtool.output.writers.text_formats import TEXT_FORMATS, OutputColumn, ValueKind, frame_texts
 from mrtool.sizes import MIB
+
+_SIDES = SIDES["rules"]
+_ROW_GROUP_BYTES = MIB
+_MAX_EXACT_INTEGER = 2**53
 
 
 class SuggestionColumns:
-    """The Arrow columns that users see."""
+    """Turns a batch of suggestions into the columns that users see."""
 
     def __init__(self, names: Names, measures: tuple[str, ...]) -> None:
-        self._names, self._measures = names.to_arrow().cast(pa.string()), measures
-        self.schema = pa.schema(
-            [("basket", pa.string()), ("rank", pa.int64()), ("item", pa.string())]
-            + [(side, pa.list_(pa.string())) for side in SIDES["rules"]]
-            + [(name, pa.int64() if is_count(name) else pa.float64()) for name in measures]
+        self._names = names.to_arrow().cast(pa.string())
+        self._measures = measures
+        fields = [("basket", pa.string()), ("rank", pa.int64()), ("item", pa.string())]
+        fields += [(side, pa.list_(pa.string())) for side in _SIDES]
+        fields += [(name, measure_type(name)) for name in measures]
+        self.schema = pa.schema(fields)
+
+    def __call__(self, suggestions: pa.RecordBatch) -> pa.RecordBatch:
+        columns = batch_of(
+            basket=suggestions["basket"],
+            rank=suggestions["rank"],
+            item=self._names.take(suggestions["item"]),
+            **{side: look_up_names(suggestions[side], self._names) for side in _SIDES},
+            **{name: nan_to_null(to_numpy(suggestions[name])) for name in self._measures},
         )
-
-    def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        return batch_of(
-            basket=batch["basket"],
-            rank=batch["rank"],
-            item=self._names.take(batch["item"]),
-            **{side: named_lists(batch[side], self._names) for side in SIDES["rules"]},
-            **{name: with_nulls(to_numpy(batch[name])) for name in self._measures},
-        ).cast(self.schema, safe=False)
+        return columns.cast(self.schema, safe=False)
 
 
-def suggestion_writer(format_name: str, names: Names, measures: tuple[str, ...]) -> ResultWriter:
-    if format_name == "parquet":
-        return ParquetWriter(SuggestionColumns(names, measures), MIB)
-    return _TextWriter(format_name, names, measures)
+class SuggestionTextWriter(LineWriter):
+    """Writes suggestions in one of the `TEXT_FORMATS`."""
 
-
-class _TextWriter:
     def __init__(self, format_name: str, names: Names, measures: tuple[str, ...]) -> None:
-        self._format, self._measures = format_name, measures
-        self._is_json = format_name in ("json", "jsonl")
-        self._spell = {"csv": csv_name, "table": shown_name}.get(format_name, json_name)
-        self._names = texts_of(self._spell(name.decode()) for name in names)
-        lists, self._header = ("item", *SIDES["rules"]), ""
-        if format_name == "table":
-            self._shown = [name for name in measures if name not in ("support", "count")]
-            numbers = ", ".join(f"{name} @" for name in self._shown)
-            self._line = f"@  @. @  because of @  ({numbers})\n"
-        elif format_name in ("csv", "tsv"):
-            mark, self._cell = (",", '"[@]"') if format_name == "csv" else ("\t", "[@]")
-            self._line = mark.join(["@", "@", *[self._cell] * 3, *"@" * len(measures)]) + "\n"
-            self._header = mark.join(["basket", "rank", *lists, *measures]) + "\n"
-        else:
-            fields = [f'"{name}":@' for name in ("basket", "rank", "item")]
-            fields += [f'"{side}":[@]' for side in lists[1:]] + [f'"{name}":@' for name in measures]
-            self._line = "{" + ",".join(fields) + "}"
-            self._line = f"{self._line}\n" if format_name == "jsonl" else f",\n{self._line}"
-
-    def encode(self, results: pa.RecordBatch) -> pa.RecordBatch:
-        import pyarrow.compute as pc
-
-        is_table = self._format == "table"
-        (separator,) = texts_of([", " if is_table else ","])
-        # A rule suggests to many baskets, so its text is made once.
-        _, firsts, positions = np.unique(
-            to_numpy(results["rule"]), return_index=True, return_inverse=True
-        )
-        rules, marks = results.take(from_numpy(firsts)), self._line.split("@")
-        sides = (named_lists(rules[x], self._names) for x in SIDES["rules"][: 1 if is_table else 2])
-        texts = [pc.binary_join(side, separator) for side in sides]
-        texts += [self._numbers(x, rules) for x in (self._shown if is_table else self._measures)]
-        fields = [
-            self._baskets(results),
-            results["rank"].cast(pa.large_string()),
-            self._names.take(results["item"]),
-            joined(marks[3:], texts).take(from_numpy(positions)),
+        columns = [
+            OutputColumn("basket", ValueKind.TEXT),
+            OutputColumn("rank", ValueKind.NUMBER),
+            OutputColumn("item", ValueKind.ITEM),
+            *(OutputColumn(side, ValueKind.ITEM_LIST) for side in _SIDES),
+            *(OutputColumn(name, ValueKind.NUMBER) for name in measures),
         ]
-        return packed_lines([*marks[:3], "", ""], fields)
+        super().__init__(TEXT_FORMATS[format_name], columns)
+        self._names = string_array(self.format.spell_item(name.decode()) for name in names)
+        self._measures = measures
+
+    def encode(self, suggestions: pa.RecordBatch) -> pa.RecordBatch:
+        """Return the record that holds the lines of a batch."""
+        fields = [
+            spell_ids(suggestions["basket"], self.format.spell_basket_id, self.format.id_quote),
+            suggestions["rank"].cast(pa.large_string()),
+            self._names.take(suggestions["item"]),
+        ]
+        rules, rule_of_row = _distinct_rules(suggestions)
+        rule_fields = [
+            join_lists(look_up_names(rules[side], self._names), self.format.item_separator)
+            for side in _SIDES
+        ]
+        rule_fields += [self._spell_measure(name, to_numpy(rules[name])) for name in self._measures]
+        return encode_lines_with_endings(self.literals, fields, rule_fields, rule_of_row)
+
+    def _spell_measure(self, name: str, values: Floats) -> Array:
+        # Counts come as floats from a file of rules, which may hold any number, or none.
+        if is_count(name) and (np.abs(values) < _MAX_EXACT_INTEGER).all():
+            return from_numpy(values.astype(np.int64)).cast(pa.large_string())
+        return self.spell_floats(values)
+
+
+class SuggestionTableWriter:
+    """Writes suggestions for a person, under a heading for each basket:
+
+    Basket A1
+      1. tomato sauce  because of spaghetti  (confidence 95.8%, lift 11.06)
+    """
+
+    def __init__(self, names: Names, measures: tuple[str, ...]) -> None:
+        self._names = string_array(format_item(name.decode()) for name in names)
+        self._measures = [name for name in measures if name not in ("support", "count")]
+        numbers = ", ".join(f"{name} @" for name in self._measures)
+        # Each @ is a field: the heading, the rank, the item, the antecedent and the measures.
+        self._literals = f"@  @. @  because of @  ({numbers})\n".split("@")
+
+    def encode(self, suggestions: pa.RecordBatch) -> pa.RecordBatch:
+        """Return the record that holds the lines of a batch."""
+        fields = [
+            _basket_headings(suggestions),
+            suggestions["rank"].cast(pa.large_string()),
+            self._names.take(suggestions["item"]),
+        ]
+        rules, rule_of_row = _distinct_rules(suggestions)
+        rule_fields = [join_lists(look_up_names(rules["antecedent"], self._names), ", ")]
+        rule_fields += [
+            format_measure_column(name, to_numpy(rules[name])) for name in self._measures
+        ]
+        return encode_lines_with_endings(self._literals, fields, rule_fields, rule_of_row)
 
     def chunks(self, encoded: Iterable[pa.RecordBatch]) -> Iterator[bytes | memoryview]:
-        return framed(encoded, self._header.encode(), is_array=self._format == "json")
+        """Yield the bytes of the whole file, from the encoded batches in order."""
+        return frame_texts(unpack_texts(encoded))
 
-    def _baskets(self, results: pa.RecordBatch) -> Array:
-        ids = results["basket"]
-        if self._format != "table":
-            return spelt_ids(ids, self._basket, '"' * self._is_json)
-        is_first = to_numpy(results["rank"]) == 1
-        firsts = spelt_ids(ids.take(from_numpy(np.flatnonzero(is_first))), visible, "")
-        texts = pa.concat_arrays([texts_of([""]), joined(["Basket ", "\n"], [firsts])])
-        return texts.take(from_numpy(np.cumsum(is_first) * is_first))
 
-    def _basket(self, text: str) -> str:
-        """In a spreadsheet, an id that could start a formula is a list, as an item is."""
-        if self._is_json:
-            return json_name(text)
-        is_plain = re.fullmatch(PLAIN_ID, text)  # to Python, a letter need not be ASCII
-        return text if is_plain else self._cell.replace("@", self._spell(text))
+def suggestion_writer(
+    format_name: str, names: Names, measures: tuple[str, ...]
+) -> ParquetWriter | SuggestionTableWriter | SuggestionTextWriter:
+    """Return the writer of suggestions whose items are indexes into `names`."""
+    if format_name == "parquet":
+        return ParquetWriter(SuggestionColumns(names, measures), _ROW_GROUP_BYTES)
+    if format_name == "table":
+        return SuggestionTableWriter(names, measures)
+    return SuggestionTextWriter(format_name, names, measures)
 
-    def _numbers(self, name: str, results: pa.RecordBatch) -> Array:
-        values = to_numpy(results[name])
-        if self._format == "table":
-            return shown_numbers(name, values)
-        if is_count(name) and (np.abs(values) < 2**53).all():
-            return from_numpy(values.astype(np.int64)).cast(pa.large_string())
-        return number_texts(values, in_json=self._is_json)
+
+def _distinct_rules(suggestions: pa.RecordBatch) -> tuple[pa.RecordBatch, Longs]:
+    """Return one suggestion of each rule, and the position among those of every row's rule."""
+    rule_numbers = to_numpy(suggestions["rule"])
+    _, first_rows, positions = np.unique(rule_numbers, return_index=True, return_inverse=True)
+    return suggestions.take(from_numpy(first_rows)), positions
+
+
+def _basket_headings(suggestions: pa.RecordBatch) -> Array:
+    """Return a line that names the basket for its first suggestion, and "" for its others."""
+    is_first = to_numpy(suggestions["rank"]) == 1
+    ids = suggestions["basket"].take(from_numpy(np.flatnonzero(is_first)))
+    headings = join_rows(["Basket ", "\n"], [spell_ids(ids, visible)])
+    blank_and_headings = pa.concat_arrays([string_array([""]), headings])
+    return blank_and_headings.take(from_numpy(np.where(is_first, np.cumsum(is_first), 0)))

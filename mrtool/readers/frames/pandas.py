@@ -1,4 +1,8 @@
-"""pandas frames. Arrow refuses what they often hold: sparse columns, and text among numbers."""
+"""Reading pandas frames.
+
+They often hold what Arrow refuses, such as sparse columns, or text among numbers. pandas is never
+imported here, as whoever made the frame has imported it already.
+"""
 
 import sys
 from collections.abc import Iterator
@@ -8,104 +12,135 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from mrtool.dataset.input_layout import InputLayout
 from mrtool.dataset.items import Names
-from mrtool.dataset.transactions import Dataset, InputLayout
+from mrtool.dataset.transactions import Dataset
+from mrtool.dataset.values import cell_texts, is_list
 from mrtool.engine import Runner
 from mrtool.engine.arrays import Array, offsets_of
 from mrtool.jit import Longs
-from mrtool.options.reading import ReadOptions
-from mrtool.readers.item_names import clean
-from mrtool.readers.iterables import PART_BASKETS, dataset_of
-from mrtool.readers.to_text import cell_texts, is_list
+from mrtool.options.read import ReadOptions
+from mrtool.readers.formats.records import one_of_each_type
+from mrtool.readers.item_names import clean_name
+from mrtool.readers.iterables import BASKETS_PER_PART, NumberedBaskets, write_baskets
+
+_MIN_ONEHOT_COLUMNS = 3  # two columns of 0 and 1 may be order lines, so they are left to sniffing
 
 
-def is_frame(data: object) -> bool:
+def is_pandas_frame(data: object) -> bool:
+    """Tell whether `data` is a pandas DataFrame."""
     return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
 
 
-def batches(frame: Any, step: int) -> Iterator[pa.RecordBatch]:
-    """Some rows at a time."""
-    levels = range(frame.index.nlevels if _has_index(frame) else 0)
-    for start in range(0, len(frame), step):
-        rows = frame.iloc[start : start + step]
-        named = [(rows.index.names[n] or "", rows.index.get_level_values(n)) for n in levels]
-        names, columns = zip(*named, *rows.items(), strict=True)
-        arrays = list(map(_array, columns))
-        yield from pa.Table.from_arrays(arrays, list(map(str, names))).to_batches()
+def pandas_batches(frame: Any, rows_per_slice: int) -> Iterator[pa.RecordBatch]:
+    """Yield a frame as batches. An index that means something gives the first columns."""
+    levels = range(frame.index.nlevels if _has_meaningful_index(frame) else 0)
+    for start in range(0, len(frame), rows_per_slice):
+        rows = frame.iloc[start : start + rows_per_slice]
+        index = rows.index
+        index_columns = [(index.names[n] or "", index.get_level_values(n)) for n in levels]
+        names, columns = zip(*index_columns, *rows.items(), strict=True)
+        arrays = [_to_arrow(column) for column in columns]
+        yield from pa.Table.from_arrays(arrays, [str(name) for name in names]).to_batches()
 
 
-def _has_index(frame: Any) -> bool:
+def _has_meaningful_index(frame: Any) -> bool:
+    """Tell whether the index has a name, or is something other than integers."""
     is_integer = sys.modules["pandas"].api.types.is_integer_dtype(frame.index)
     return any(frame.index.names) or not is_integer
 
 
-def _array(column: Any) -> Array:
+def _to_arrow(column: Any) -> Array:
     pandas = sys.modules["pandas"]
     if isinstance(column.dtype, pandas.CategoricalDtype):
         used = column.array.remove_unused_categories()
         positions = pa.array(used.codes, mask=used.codes < 0)
-        return _array(used.categories.astype(object)).take(positions)
+        return _to_arrow(used.categories.astype(object)).take(positions)
     if isinstance(column.dtype, pandas.IntervalDtype | pandas.PeriodDtype):
-        column = column.astype(object)
+        return _objects_to_arrow(column.astype(object))
     if isinstance(column.dtype, pandas.SparseDtype):
         return pa.array(np.asarray(column), from_pandas=True)
-    if column.dtype != object:
-        return pa.array(column, from_pandas=True)
-    is_absent, cells = np.asarray(column.isna()), column.to_numpy(copy=True)
-    cells[is_absent] = None
+    if column.dtype == object:
+        return _objects_to_arrow(column)
+    return pa.array(column, from_pandas=True)
+
+
+def _objects_to_arrow(column: Any) -> Array:
+    """Return a column of Python objects as text, or as lists of text if any cell is a list."""
+    is_missing = np.asarray(column.isna())
+    cells = column.to_numpy(copy=True)
+    cells[is_missing] = None
     values = cells.tolist()
-    kinds = dict(zip(map(type, values), values, strict=True))
-    if not any(map(is_list, kinds.values())):
-        is_text = kinds.keys() <= {str, type(None)}
+    examples = one_of_each_type(values)
+    list_types = {type(example) for example in examples if is_list(example)}
+    if not list_types:
+        is_text = {type(example) for example in examples} <= {str, type(None)}
         return pa.array(values if is_text else cell_texts(values), pa.large_string())
-    listed = {kind for kind, example in kinds.items() if is_list(example)}
-    lists = [one if type(one) in listed else () if one is None else [one] for one in values]
+    lists = [value if type(value) in list_types else _wrap_item(value) for value in values]
     items = pa.array(cell_texts(list(chain.from_iterable(lists))), pa.large_string())
     offsets = offsets_of(list(map(len, lists)))
-    return pa.LargeListArray.from_arrays(offsets, items, mask=pa.array(is_absent))
+    return pa.LargeListArray.from_arrays(offsets, items, mask=pa.array(is_missing))
 
 
-def read_onehot(frame: Any, options: ReadOptions, runner: Runner) -> Dataset | None:
-    """The baskets of a frame that is nothing but flags, or None for any other.
+def _wrap_item(value: Any) -> list[Any]:
+    return [] if value is None else [value]
 
-    As text, such a frame would cost far more than its true cells, which are few.
+
+def read_onehot_frame(frame: Any, options: ReadOptions, runner: Runner) -> Dataset | None:
+    """Return the baskets of a frame that is nothing but flags, or None for any other frame.
+
+    This is a shortcut. As text, such a frame would cost far more than its few true cells.
     """
-    names = [clean(str(name)) for name in frame.columns]
-    index = frame.index if _has_index(frame) else None
-    is_plain = len(set(names) - {""}) == len(names) > 2 and not options.named_columns
-    has_ids = index is None or (index.nlevels == 1 and index.is_unique and not index.hasnans)
-    if not (is_plain and has_ids and options.layout in (None, "onehot")):
+    names = [clean_name(str(name)) for name in frame.columns]
+    index = frame.index if _has_meaningful_index(frame) else None
+    if not _needs_no_sniffing(names, index, options):
         return None
-    found = []
-    for _, column in frame.items():
-        if (rows := _true_rows(column)) is None:
+    rows_by_item = []
+    item_names = []
+    for name, (_, column) in zip(names, frame.items(), strict=True):
+        rows = _find_true_rows(column)
+        if rows is None:
             return None
-        found.append(rows)
-    present = [position for position, rows in enumerate(found) if len(rows)]
-    rows = np.concatenate(found)
-    items = np.arange(len(present), dtype=np.int32).repeat([len(found[at]) for at in present])
-    items = items[np.argsort(rows, kind="stable")]
-    offsets = offsets_of(np.bincount(rows, minlength=len(frame)))
-
-    def part(start: int) -> tuple[Longs, Any, Names | None]:
-        own = offsets[start : start + PART_BASKETS + 1]
-        ids = None if index is None else cell_texts(index[start : start + PART_BASKETS].tolist())
-        keys = None if ids is None else Names.of(clean(one).encode(errors="replace") for one in ids)
-        return own - own[0], items[own[0] : own[-1]], keys
-
-    parts = map(part, range(0, len(frame), PART_BASKETS))
-    origin = InputLayout(
-        "onehot", () if index is None else (str(index.name or "column1"),), (*names,)
-    )
-    return dataset_of(parts, (names[at] for at in present), runner, origin)
+        rows_by_item.append(rows)
+        if len(rows):
+            item_names.append(name)
+    id_columns = () if index is None else (str(index.name or "column1"),)
+    layout = InputLayout("onehot", id_columns, tuple(names))
+    return write_baskets(_transpose(rows_by_item, len(frame), index), item_names, runner, layout)
 
 
-def _true_rows(column: Any) -> Longs | None:
+def _needs_no_sniffing(names: list[str], index: Any, options: ReadOptions) -> bool:
+    """Tell whether every column can be an item, and any index an id that is never repeated."""
+    if options.named_columns or options.layout not in (None, "onehot"):
+        return False
+    if len(names) < _MIN_ONEHOT_COLUMNS or "" in names or len(set(names)) < len(names):
+        return False
+    return index is None or (index.nlevels == 1 and index.is_unique and not index.hasnans)
+
+
+def _find_true_rows(column: Any) -> Longs | None:
+    """Return the rows in which a column is true, or None if it holds anything but 0 and 1."""
     is_sparse = hasattr(column.array, "sp_values") and column.array.fill_value in (0, False)
     if not (is_sparse or (isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf")):
         return None
     values = column.array.sp_values if is_sparse else column.to_numpy()
-    true = np.flatnonzero(values)
-    if not (values[true] == 1).all():
+    nonzero = np.flatnonzero(values)
+    if not (values[nonzero] == 1).all():
         return None
-    return np.nonzero(column.array)[0].astype(np.int64) if is_sparse else true
+    return np.nonzero(column.array)[0].astype(np.int64) if is_sparse else nonzero
+
+
+def _transpose(rows_by_item: list[Longs], row_count: int, index: Any) -> Iterator[NumberedBaskets]:
+    """Turn the rows of each item into the items of each row. An item with no rows has no number."""
+    sizes = [len(rows) for rows in rows_by_item if len(rows)]
+    rows = np.concatenate(rows_by_item)
+    items = np.arange(len(sizes), dtype=np.int32).repeat(sizes)[np.argsort(rows, kind="stable")]
+    offsets = offsets_of(np.bincount(rows, minlength=row_count))
+    for start in range(0, row_count, BASKETS_PER_PART):
+        stop = start + BASKETS_PER_PART
+        ids = None
+        if index is not None:
+            texts = cell_texts(index[start:stop].tolist())
+            ids = Names.from_iterable(clean_name(text).encode(errors="replace") for text in texts)
+        bounds = offsets[start : stop + 1]
+        yield NumberedBaskets(bounds - bounds[0], items[bounds[0] : bounds[-1]], ids)

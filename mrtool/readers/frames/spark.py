@@ -1,4 +1,4 @@
-"""A Spark DataFrame as input. Executors write each partition to scratch, as a file of text."""
+"""Reading a Spark DataFrame. The executors write each partition to scratch as a file of text."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from mrtool.engine import Runner
 from mrtool.engine.runners.spark.runner import SparkRunner
 from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError, UsageError
-from mrtool.readers.arrow import write_batches
-from mrtool.readers.sources import Schema, TextSource
+from mrtool.readers.formats.arrow import write_batches
+from mrtool.readers.sources import DeclaredSchema, TextSource
 
 
-def spark_sources(frame: Any, name: str, runner: Runner) -> list[TextSource]:
-    """A source for each partition that has rows, in order."""
+def write_partitions(frame: Any, name: str, runner: Runner) -> list[TextSource]:
+    """Write the partitions that have rows, and return a source for each, in order."""
     if not isinstance(runner, SparkRunner):
         raise UsageError('a Spark DataFrame needs runner="spark"; give that, or its toArrow()')
     if frame.isStreaming:
@@ -25,28 +25,32 @@ def spark_sources(frame: Any, name: str, runner: Runner) -> list[TextSource]:
     folder = runner.new_path("frame")
     runner.files.make_folder(folder)
     # Spark would take a name with a dot for a path, and refuses two that are the same.
-    numbered = frame.toDF(*(f"_{number}" for number in range(len(frame.columns))))
-    written = numbered.mapInArrow(
-        _Rewrite(name, frame.columns, runner.files, folder), "partition long, facts binary"
-    )
-    facts = [orjson.loads(facts) for _, facts in sorted(runner.act("DataFrame", written.collect))]
-    for one in (one for one in facts if "error" in one):
-        raise InputError(one["error"])
-    return [
-        TextSource(
-            f"{name} (partition {one['partition']})" if facts[1:] else name,
-            one["path"],
+    renamed = frame.toDF(*(f"_{number}" for number in range(len(frame.columns))))
+    writer = _PartitionWriter(name, frame.columns, runner.files, folder)
+    written = renamed.mapInArrow(writer, "partition long, report binary")
+    rows = sorted(runner.run_action("DataFrame", written.collect))
+
+    sources = []
+    for partition, encoded_report in rows:
+        report = orjson.loads(encoded_report)
+        if "error" in report:
+            raise InputError(report["error"])
+        source = TextSource(
+            name=f"{name} (partition {partition})" if len(rows) > 1 else name,
+            path=report["path"],
             encoding="utf-8",
             format="Spark DataFrame",
-            schema=Schema(*one["schema"]),
+            schema=DeclaredSchema(*report["schema"]),
             delimiter=",",
         )
-        for one in facts
-    ]
+        sources.append(source)
+    return sources
 
 
 @dataclass(frozen=True)
-class _Rewrite:
+class _PartitionWriter:
+    """Writes a partition on an executor, and reports in JSON its path and schema, or an error."""
+
     name: str
     columns: list[str]
     files: FileSystem
@@ -55,26 +59,28 @@ class _Rewrite:
     def __call__(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         from pyspark import TaskContext
 
-        batches, context = (
-            (self._restored(batch) for batch in batches if batch.num_rows),
-            TaskContext.get(),
-        )
+        context = TaskContext.get()
         assert context
-        if (first := next(batches, None)) is None:
+        batches = (self._normalize(batch) for batch in batches if batch.num_rows)
+        first = next(batches, None)
+        if first is None:
             return
-        path, partition = f"{self.folder}/{context.taskAttemptId()}", context.partitionId()
-        facts: dict[str, Any] = {"partition": partition, "path": path}
+        path = f"{self.folder}/{context.taskAttemptId()}"
+        report: dict[str, Any] = {"path": path}
         try:
-            with self.files.whole(path) as out:
-                facts["schema"] = list(write_batches(chain([first], batches), self.name, out))
+            with self.files.create_atomically(path) as out:
+                report["schema"] = list(write_batches(chain([first], batches), self.name, out))
         except InputError as error:
-            facts["error"] = str(error)
-        yield pa.record_batch({"partition": [partition], "facts": [orjson.dumps(facts)]})
+            report["error"] = str(error)
+        yield pa.record_batch(
+            {"partition": [context.partitionId()], "report": [orjson.dumps(report)]}
+        )
 
-    def _restored(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        """Times are in UTC, as `toArrow` has them, whatever the session's zone."""
-        columns = [
-            one.cast(pa.timestamp(one.type.unit, "UTC")) if getattr(one.type, "tz", None) else one
-            for one in batch.columns
-        ]
+    def _normalize(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        """Restore the names. Put times in UTC, as `toArrow` does, whatever the session's zone."""
+        columns = []
+        for column in batch.columns:
+            if pa.types.is_timestamp(column.type) and column.type.tz:
+                column = column.cast(pa.timestamp(column.type.unit, "UTC"))
+            columns.append(column)
         return pa.RecordBatch.from_arrays(columns, self.columns)

@@ -1,46 +1,66 @@
-"""ARFF's rows to comma-separated text, a line for a line, with every value checked.
+"""Rewriting ARFF's rows as comma-separated text, line for line, and checking every value.
 
-A row's values are first staged without their quotes. Each has TAG_BYTES free before it, for its
-attribute's number, so that one table can hold the declared values of all attributes.
+For a nominal attribute of {'red jam', tea} and a numeric one:
+
+    tea, 2 % a comment     becomes     tea,2
+    {1 5}                  becomes     "red jam",5
+
+A row is first staged: its values are copied to a buffer, without their quotes and escapes. A few
+bytes are left free before each value for a tag, which is its attribute's number. With the tag,
+one hash table can hold the declared values of all attributes.
 """
 
 from typing import NamedTuple
 
 from mrtool.jit import Bytes, Ints, Longs, helper, kernel
 from mrtool.jit.intern import InternTable, intern
-from mrtool.readers.kernels.baskets import CR, FAULT, LF, POSITION, QUOTE, SPACE, TAB
+from mrtool.readers.kernels.cells import CR, FAULT, LF, POSITION, QUOTE, SPACE, TAB
 from mrtool.readers.kernels.quotes import (
     APOSTROPHE,
     BACKSLASH,
     COMMA,
-    closing,
+    find_closing_quote,
     is_blank,
     skip_blanks,
 )
 
-TAG_BYTES = 4
-NOMINAL, NUMERIC, ANYTHING = range(3)
-DONE, OUT_FULL, WEIGHTED, BAD_SPARSE, BAD_COUNT, BAD_VALUE = range(6)
-WRITTEN = 1  # a field of `state`. FAULT is the count of values, or the attribute of a bad one.
+# The types of attributes. FREE_TEXT stands for both `string` and `date`.
+NOMINAL, NUMERIC, FREE_TEXT = range(3)
 
+# Why `rewrite_rows` stopped.
+DONE = 0
+OUTPUT_FULL = 1  # the caller must take the output, and call again
+WEIGHTED = 2  # the row has a weight other than 1
+BAD_SPARSE = 3
+BAD_COUNT = 4  # FAULT is the number of values in the row
+BAD_VALUE = 5  # FAULT is the attribute whose value is wrong
+
+WRITTEN = 1  # the field of the state that says how many bytes of the output are filled
+
+# What separates a row's values: commas or tabs; those or spaces; or commas alone.
 _DENSE, _SPACED, _SPARSE = range(3)
-_PERCENT, _OPEN, _CLOSE, _MISSING = b"%{}?"
+_PERCENT, _OPEN_BRACE, _CLOSE_BRACE, _MISSING = b"%{}?"
 _ZERO, _ONE, _NINE, _POINT, _PLUS, _MINUS = b"019.+-"
 _A, _E, _N, _R, _T, _CAPITAL_E, _CAPITAL_N = b"aenrtEN"
 
 
-class Staged(NamedTuple):
+class StagedValues(NamedTuple):
+    """The values of one row. Before `start`, `data` has the values that a sparse row omits."""
+
     data: Bytes
-    spans: Ints  # the start and length of each value, and one more pair for any surplus
-    first: int  # where staging starts. Before it are the values that a sparse row leaves out.
+    spans: Ints  # the start and length of each value, and one more pair for any surplus values
+    start: int
+    tag_bytes: int  # how many bytes are left free before each value
 
 
-class Declared(NamedTuple):
-    kinds: Ints
-    omitted: Ints  # spans in the staged data
-    values: InternTable
-    known: int  # how many values were declared. They come first in the table.
-    row_bytes: int  # the most that a row of omitted values takes
+class DeclaredAttributes(NamedTuple):
+    """What the header declares."""
+
+    types: Ints
+    omitted_spans: Ints  # the value of each attribute in a sparse row that omits it
+    values: InternTable  # tagged nominal values
+    value_count: int  # how many values were declared. They come first in the table.
+    omitted_row_bytes: int  # the most output that a row of only omitted values takes
 
 
 @helper
@@ -51,12 +71,26 @@ def _skip_digits(text: Bytes, at: int) -> int:
 
 
 @helper
-def _has(text: Bytes, at: int, one: int, other: int) -> bool:
-    return bool(0 <= at < len(text) and (text[at] == one or text[at] == other))
+def _has(text: Bytes, at: int, byte: int) -> bool:
+    """Tell whether a position is inside the text, and holds a certain byte."""
+    return bool(0 <= at < len(text) and text[at] == byte)
 
 
 @helper
-def _trimmed(text: Bytes) -> Bytes:
+def _skip_sign(text: Bytes, at: int) -> int:
+    return at + 1 if _has(text, at, _PLUS) or _has(text, at, _MINUS) else at
+
+
+@helper
+def _count(text: Bytes, byte: int) -> int:
+    found = 0
+    for at in range(len(text)):
+        found += 1 if text[at] == byte else 0
+    return found
+
+
+@helper
+def _trim(text: Bytes) -> Bytes:
     end = len(text)
     while end > 0 and is_blank(text[end - 1]):
         end -= 1
@@ -64,158 +98,204 @@ def _trimmed(text: Bytes) -> Bytes:
 
 
 @helper
-def _code(line: Bytes) -> Bytes:
-    """A line without its comment."""
-    at, may_open = 0, True
+def _strip_comment(line: Bytes) -> Bytes:
+    """Return a line up to its first `%` outside quotes."""
+    at = 0
+    may_open_quote = True  # only the start of a value may, so `it's` opens none
     while at < len(line) and line[at] != _PERCENT:
-        at = closing(line, at) if may_open else at
-        may_open = is_blank(line[at]) | (line[at] == COMMA) | (line[at] == _OPEN)
+        if may_open_quote:
+            at = find_closing_quote(line, at)
+        may_open_quote = is_blank(line[at]) | (line[at] == COMMA) | (line[at] == _OPEN_BRACE)
         at += 1
     return line[:at]
 
 
 @helper
-def _separates(byte: int, form: int) -> bool:
+def _is_separator(byte: int, style: int) -> bool:
     return (
         (byte == COMMA)
-        | ((byte == TAB) & (form != _SPARSE))
-        | ((byte == SPACE) & (form == _SPACED))
+        | ((byte == TAB) & (style != _SPARSE))
+        | ((byte == SPACE) & (style == _SPACED))
     )
 
 
 @helper
-def _stage(text: Bytes, start: int, form: int, staged: Staged, place: int, to: int) -> int:
-    """Copy the value at `start` to `to`, and give where it ends in the text."""
-    end = closing(text, start)
+def _find_value_end(text: Bytes, start: int, style: int) -> int:
+    """Return where the value at `start` ends. Only quotes around all of it hide separators."""
+    end = find_closing_quote(text, start)
     if end > start:
         end += 1
-        while form != _SPACED and _has(text, end, SPACE, SPACE):
+        while style != _SPACED and _has(text, end, SPACE):
             end += 1
-        end = end if end == len(text) or _separates(text[end], form) else start
-    while end < len(text) and not _separates(text[end], form):
+        if end < len(text) and not _is_separator(text[end], style):
+            end = start
+    while end < len(text) and not _is_separator(text[end], style):
         end += 1
-    value, data, length = _trimmed(text[start:end]), staged.data, 0
-    last = len(value) - 1
-    is_quoted = last > 0 and _has(value, 0, QUOTE, APOSTROPHE) and value[last] == value[0]
-    at, stop = (1, last) if is_quoted else (0, last + 1)
-    while at < stop:
-        byte = value[at]
-        if is_quoted and byte == BACKSLASH and at + 1 < stop:
-            at += 1
-            byte = value[at]
-            byte = LF if byte == _N else TAB if byte == _T else CR if byte == _R else byte
-        data[to + length] = byte
-        length += 1
-        at += 1
-    staged.spans[2 * place] = to + skip_blanks(data[to : to + length], 0)
-    staged.spans[2 * place + 1] = len(_trimmed(data[to : to + length]))
     return end
 
 
 @helper
-def _split(text: Bytes, form: int, staged: Staged) -> tuple[int, bool]:
-    """Stage a row's values. Give their number, and whether any that found no place has text."""
-    places, at, to, count, has_surplus = len(staged.spans) // 2 - 1, 0, staged.first, 0, False
+def _unescape(letter: int) -> int:
+    """Return the byte that a backslash and a letter stand for."""
+    if letter == _N:
+        return LF
+    if letter == _T:
+        return TAB
+    if letter == _R:
+        return CR
+    return letter
+
+
+@helper
+def _stage_value(
+    text: Bytes, start: int, style: int, staged: StagedValues, slot: int, to: int
+) -> int:
+    """Copy the value at `start` to `staged.data[to:]`, and return where it ends in the text."""
+    end = _find_value_end(text, start, style)
+    value = _trim(text[start:end])
+    last = len(value) - 1
+    is_quoted = (
+        last > 0 and (value[0] == QUOTE or value[0] == APOSTROPHE) and value[last] == value[0]
+    )
+    at, stop = (1, last) if is_quoted else (0, last + 1)
+    data = staged.data
+    length = 0
+    while at < stop:
+        byte = value[at]
+        if is_quoted and byte == BACKSLASH and at + 1 < stop:
+            at += 1
+            byte = _unescape(value[at])
+        data[to + length] = byte
+        length += 1
+        at += 1
+    staged.spans[2 * slot] = to + skip_blanks(data[to : to + length], 0)
+    staged.spans[2 * slot + 1] = len(_trim(data[to : to + length]))
+    return end
+
+
+@helper
+def _stage_dense(text: Bytes, style: int, staged: StagedValues) -> tuple[int, bool]:
+    """Stage a row's values. Return their number, and whether any surplus value is not empty."""
+    surplus_slot = len(staged.spans) // 2 - 1
+    to = staged.start
+    at = count = 0
+    has_surplus = False
     while True:
-        start, place = skip_blanks(text, at), min(count, places)
-        at = _stage(text, start, form, staged, place, to + TAG_BYTES)
-        to += TAG_BYTES + at - start
-        has_surplus |= place == places and staged.spans[2 * place + 1] > 0
+        start = skip_blanks(text, at)
+        slot = min(count, surplus_slot)
+        at = _stage_value(text, start, style, staged, slot, to + staged.tag_bytes)
+        to += staged.tag_bytes + at - start
+        has_surplus |= slot == surplus_slot and staged.spans[2 * slot + 1] > 0
         count += 1
         at = skip_blanks(text, at)
         if at == len(text):
             return count, has_surplus
-        at += text[at] == COMMA
+        at += 1 if text[at] == COMMA else 0
 
 
 @helper
-def _split_sparse(row: Bytes, declared: Declared, staged: Staged) -> int:
-    if len(row) < 2 or row[len(row) - 1] != _CLOSE:
+def _stage_sparse(row: Bytes, declared: DeclaredAttributes, staged: StagedValues) -> int:
+    """Stage a row such as `{1 tea, 4 2.5}`, and return DONE or BAD_SPARSE."""
+    if len(row) < 2 or row[len(row) - 1] != _CLOSE_BRACE:
         return BAD_SPARSE
-    for at in range(len(declared.omitted)):
-        staged.spans[at] = declared.omitted[at]
-    text, at, to = _trimmed(row[1 : len(row) - 1]), 0, staged.first
+    for at in range(len(declared.omitted_spans)):
+        staged.spans[at] = declared.omitted_spans[at]
+    attributes = len(declared.types)
+    text = _trim(row[1 : len(row) - 1])
+    at = 0
+    to = staged.start
     while at < len(text):
-        first = skip_blanks(text, at)
-        end, place = _skip_digits(text, first), 0
-        for digit in range(first, end):
-            place = min(10 * place + text[digit] - _ZERO, len(declared.kinds))
-        start = skip_blanks(text, end)
-        if end in (first, start) or place == len(declared.kinds):
+        index_start = skip_blanks(text, at)
+        index_end = _skip_digits(text, index_start)
+        index = 0
+        for digit in range(index_start, index_end):
+            index = min(10 * index + text[digit] - _ZERO, attributes)  # so it cannot overflow
+        start = skip_blanks(text, index_end)
+        lacks_index_or_blank = index_end in (index_start, start)
+        if lacks_index_or_blank or index == attributes:
             return BAD_SPARSE
-        at = _stage(text, start, _SPARSE, staged, place, to + TAG_BYTES) + 1
-        to += TAG_BYTES + at - start
+        at = _stage_value(text, start, _SPARSE, staged, index, to + staged.tag_bytes) + 1
+        to += staged.tag_bytes + at - start
     return DONE
 
 
 @helper
-def _unweighted(row: Bytes) -> tuple[Bytes, bool]:
-    """A row without the `, {1}` at its end, and whether it had any other weight."""
-    brace = len(row) - 1 if row[len(row) - 1] == _CLOSE else 0
-    while brace > 0 and row[brace] != _OPEN:
+def _byte_of_one(at: int) -> int:
+    """Return the byte at a position in `1.000...`."""
+    if at == 0:
+        return _ONE
+    return _POINT if at == 1 else _ZERO
+
+
+@helper
+def _strip_weight(row: Bytes) -> tuple[Bytes, bool]:
+    """Return a row without a weight such as `, {1}` at its end, and whether that was not 1."""
+    brace = len(row) - 1 if row[len(row) - 1] == _CLOSE_BRACE else 0
+    while brace > 0 and row[brace] != _OPEN_BRACE:
         brace -= 1
-    before, weight = _trimmed(row[:brace]), _trimmed(row[brace + 1 : max(len(row) - 1, brace + 1)])
-    if not _has(before, len(before) - 1, COMMA, COMMA) or len(weight) == 0:
+    before = _trim(row[:brace])
+    weight = _trim(row[brace + 1 : max(len(row) - 1, brace + 1)])
+    if not _has(before, len(before) - 1, COMMA) or len(weight) == 0:
         return row, False
-    is_other = False
+    is_weighted = False
     for at in range(len(weight)):
         if weight[at] != _POINT and not _ZERO <= weight[at] <= _NINE:
             return row, False
-        is_other |= weight[at] != (_ONE if at == 0 else _POINT if at == 1 else _ZERO)
-    return _trimmed(before[: len(before) - 1]), is_other
+        is_weighted |= weight[at] != _byte_of_one(at)
+    return _trim(before[: len(before) - 1]), is_weighted
 
 
 @helper
 def _is_number(text: Bytes) -> bool:
+    """Tell whether a value is such as `7`, `-.5`, `2.e-3` or `NaN`."""
     if len(text) == 3 and text[0] == _CAPITAL_N:
         return bool(text[1] == _A and text[2] == _CAPITAL_N)
-    start = 0 + _has(text, 0, _PLUS, _MINUS)
+    start = _skip_sign(text, 0)
     at = _skip_digits(text, start)
-    has_point = _has(text, at, _POINT, _POINT)
-    at = _skip_digits(text, at + has_point)
-    if at == start + has_point:
+    points = 1 if _has(text, at, _POINT) else 0
+    at = _skip_digits(text, at + points)
+    if at == start + points:  # there is no digit
         return False
-    if _has(text, at, _E, _CAPITAL_E):
-        start = at + 1 + _has(text, at + 1, _PLUS, _MINUS)
-        return start < _skip_digits(text, start) == len(text)
+    if _has(text, at, _E) or _has(text, at, _CAPITAL_E):
+        exponent = _skip_sign(text, at + 1)
+        return exponent < _skip_digits(text, exponent) == len(text)
     return at == len(text)
 
 
 @helper
-def _is_allowed(attribute: int, declared: Declared, staged: Staged) -> bool:
-    data, start, length = staged.data, staged.spans[2 * attribute], staged.spans[2 * attribute + 1]
-    if start < staged.first or length == 0 or (length == 1 and data[start] == _MISSING):
+def _is_allowed(attribute: int, declared: DeclaredAttributes, staged: StagedValues) -> bool:
+    """Tell whether an attribute's staged value is omitted, missing, or of the declared type."""
+    data = staged.data
+    start, length = staged.spans[2 * attribute], staged.spans[2 * attribute + 1]
+    if start < staged.start or length == 0 or (length == 1 and data[start] == _MISSING):
         return True
-    if declared.kinds[attribute] != NOMINAL:
-        return declared.kinds[attribute] == ANYTHING or _is_number(data[start : start + length])
-    for at in range(TAG_BYTES):
-        data[start - TAG_BYTES + at] = (attribute >> 8 * at) & 255
-    return (
-        0 <= intern(declared.values, data, start - TAG_BYTES, length + TAG_BYTES) < declared.known
-    )
+    if declared.types[attribute] == FREE_TEXT:
+        return True
+    if declared.types[attribute] == NUMERIC:
+        return _is_number(data[start : start + length])
+    tag_start = start - staged.tag_bytes
+    for at in range(staged.tag_bytes):
+        data[tag_start + at] = (attribute >> 8 * at) & 255  # the lowest byte first
+    value = intern(declared.values, data, tag_start, staged.tag_bytes + length)
+    return 0 <= value < declared.value_count
 
 
 @helper
-def _count(text: Bytes, byte: int) -> int:
-    found = 0
-    for at in range(len(text)):
-        found += text[at] == byte
-    return found
-
-
-@helper
-def _stage_row(code: Bytes, declared: Declared, staged: Staged, state: Longs) -> int:
-    row, is_weighted = _unweighted(code)
-    attributes = len(declared.kinds)
+def _stage_row(
+    content: Bytes, declared: DeclaredAttributes, staged: StagedValues, state: Longs
+) -> int:
+    """Stage and check the values of a row of any style, and return DONE or the fault."""
+    row, is_weighted = _strip_weight(content)
+    attributes = len(declared.types)
     if is_weighted:
         return WEIGHTED
-    if _has(row, 0, _OPEN, _OPEN):
-        if _split_sparse(row, declared, staged) != DONE:
+    if _has(row, 0, _OPEN_BRACE):
+        if _stage_sparse(row, declared, staged) != DONE:
             return BAD_SPARSE
     else:
-        count, has_surplus = _split(row, _DENSE, staged)
+        count, has_surplus = _stage_dense(row, _DENSE, staged)
         if count != attributes and _count(row, COMMA) == 0:
-            count, has_surplus = _split(row, _SPACED, staged)
+            count, has_surplus = _stage_dense(row, _SPACED, staged)
         if count < attributes or has_surplus:
             state[FAULT] = count
             return BAD_COUNT
@@ -228,55 +308,80 @@ def _stage_row(code: Bytes, declared: Declared, staged: Staged, state: Longs) ->
 
 @helper
 def _write_cell(value: Bytes, out: Bytes, to: int) -> int:
-    is_quoted = False
+    """Write a value as a CSV cell at `out[to:]`, and return where it ends."""
+    needs_quotes = False
     for at in range(len(value)):
         out[to + at] = value[at]
-        is_quoted |= (value[at] <= QUOTE) | (value[at] == COMMA)
-    if not is_quoted:
+        needs_quotes |= (value[at] <= QUOTE) | (value[at] == COMMA)  # blanks are below QUOTE
+    if not needs_quotes:
         return to + len(value)
     out[to] = QUOTE
+    to += 1
     for at in range(len(value)):
-        out[to + 1], out[to + 2] = value[at], QUOTE
-        to += 1 + (value[at] == QUOTE)
-    out[to + 1] = QUOTE
-    return to + 2
+        # To avoid a branch, a quote follows every byte, and is kept only after another quote.
+        out[to] = value[at]
+        out[to + 1] = QUOTE
+        to += 2 if value[at] == QUOTE else 1
+    out[to] = QUOTE
+    return to + 1
+
+
+@helper
+def _write_row(staged: StagedValues, attributes: int, out: Bytes, to: int) -> int:
+    """Write the staged values with commas between them, and return where they end."""
+    for attribute in range(attributes):
+        start, length = staged.spans[2 * attribute], staged.spans[2 * attribute + 1]
+        to = _write_cell(staged.data[start : start + length], out, to)
+        out[to] = COMMA
+        to += 1
+    return to - 1
+
+
+@helper
+def _has_values(content: Bytes) -> bool:
+    """Tell whether a line is more than the commas that a spreadsheet writes for an empty row."""
+    return len(content) > 0 and (content[0] != COMMA or _count(content, COMMA) < len(content))
 
 
 @kernel
-def rewrite_rows(text: Bytes, declared: Declared, staged: Staged, out: Bytes, state: Longs) -> int:
-    """Rewrite `text[POSITION:]`, and say why that stopped. POSITION is left at that line."""
+def rewrite_rows(
+    text: Bytes, declared: DeclaredAttributes, staged: StagedValues, out: Bytes, state: Longs
+) -> int:
+    """Rewrite `text[state[POSITION]:]`, and return the status that says why that stopped.
+
+    POSITION is left at the first line that was not rewritten. A line with no row stays, but empty.
+    """
     state[WRITTEN] = to = 0
     while state[POSITION] < len(text):
-        end, has_comment = state[POSITION], False
+        end = state[POSITION]
+        may_have_comment = False
         while end < len(text) and text[end] != LF and text[end] != CR:
-            has_comment |= text[end] == _PERCENT
+            may_have_comment |= text[end] == _PERCENT
             end += 1
         line = text[state[POSITION] : end]
-        if to + 2 * len(line) + declared.row_bytes > len(out):
-            return OUT_FULL
-        code = _trimmed(_code(line) if has_comment else line)
-        if len(code) > 0 and (code[0] != COMMA or _count(code, COMMA) < len(code)):
-            status = _stage_row(code, declared, staged, state)
+        if to + 2 * len(line) + declared.omitted_row_bytes > len(out):
+            return OUTPUT_FULL
+        content = _trim(_strip_comment(line) if may_have_comment else line)
+        if _has_values(content):
+            status = _stage_row(content, declared, staged, state)
             if status != DONE:
                 return status
-            for attribute in range(len(declared.kinds)):
-                start, length = staged.spans[2 * attribute], staged.spans[2 * attribute + 1]
-                to = _write_cell(staged.data[start : start + length], out, to) + 1
-                out[to - 1] = COMMA
-            to -= 1
+            to = _write_row(staged, len(declared.types), out, to)
         out[to] = LF
-        state[WRITTEN] = to = to + 1
-        state[POSITION] = end + 1 + (_has(text, end, CR, CR) and _has(text, end + 1, LF, LF))
+        to += 1
+        state[WRITTEN] = to
+        is_crlf = _has(text, end, CR) and _has(text, end + 1, LF)
+        state[POSITION] = end + (2 if is_crlf else 1)
     return DONE
 
 
 @kernel
-def code_length(line: Bytes) -> int:
-    """How much of a line comes before its comment."""
-    return len(_code(line))
+def find_comment(line: Bytes) -> int:
+    """Return where a line's comment starts, or its length if it has none."""
+    return len(_strip_comment(line))
 
 
 @kernel
-def split_values(text: Bytes, staged: Staged) -> int:
-    """Stage the values of a list, and give their number."""
-    return _split(text, _DENSE, staged)[0]
+def stage_values(text: Bytes, staged: StagedValues) -> int:
+    """Stage the values of a list in the header, and return their number."""
+    return _stage_dense(text, _DENSE, staged)[0]

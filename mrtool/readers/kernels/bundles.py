@@ -1,17 +1,24 @@
-"""Packing many keyed lists into a few records for the shuffle, and gathering them again.
+"""Packing many keyed lists of items into a few records for the shuffle, and unpacking them.
 
-An entry is these 32-bit words: its position, its key's size in bytes, its number of items, its
-key and its items.
+A bundle is the entries of one bucket, end to end. An entry is these 32-bit words:
+
+    position | bytes in the key | number of items | the key, padded to whole words | the items
+
+So the key `A-117` at position 9, with the items 4 and 2, is 9, 5, 2, `A-11`, `7`, 4, 2. Bundles
+can be concatenated, and the result is a bundle.
 """
 
 from typing import NamedTuple
 
-from mrtool.jit import BLOCK, Bytes, Ints, Longs, copy_block, kernel, load_word
+from mrtool.jit import BLOCK, Bytes, Ints, Longs, copy_block, helper, kernel, load_word
 
-HEAD_WORDS = 3
+HEADER_WORDS = 3
+WORD_BYTES = 4
 
 
 class BundleEntries(NamedTuple):
+    """Entries as columns. `key_offsets` divides `keys` among them, and `offsets` `items`."""
+
     positions: Ints
     key_offsets: Longs
     keys: Bytes  # with BLOCK bytes of slack
@@ -19,23 +26,34 @@ class BundleEntries(NamedTuple):
     items: Ints
 
 
+@helper
+def _words_for(size_bytes: int) -> int:
+    return (size_bytes + 3) >> 2
+
+
 @kernel
-def bundle(entries: BundleEntries, buckets: Longs, ends: Longs, words: Ints) -> int:
-    """Write the entries bucket by bucket. `ends` starts as zeros, and gets each bucket's end."""
+def pack_bundles(entries: BundleEntries, buckets: Longs, ends: Longs, words: Ints) -> int:
+    """Write the entries bucket by bucket, by a stable counting sort. Return the number of words.
+
+    `ends` must start as zeros, and receives the end of each bucket in `words`.
+    """
     positions, key_offsets, keys, offsets, items = entries
     for entry in range(len(positions)):
-        key_words = key_offsets[entry + 1] - key_offsets[entry] + 3 >> 2
-        ends[buckets[entry]] += HEAD_WORDS + key_words + offsets[entry + 1] - offsets[entry]
+        key_words = _words_for(key_offsets[entry + 1] - key_offsets[entry])
+        ends[buckets[entry]] += HEADER_WORDS + key_words + offsets[entry + 1] - offsets[entry]
+    # Each bucket's size becomes its start, which then moves to its end as the bucket fills.
     total = 0
     for bucket in range(len(ends)):
-        ends[bucket], total = total, total + ends[bucket]
+        size = ends[bucket]
+        ends[bucket] = total
+        total += size
     for entry in range(len(positions)):
         to = ends[buckets[entry]]
         words[to] = positions[entry]
         words[to + 1] = key_offsets[entry + 1] - key_offsets[entry]
         words[to + 2] = offsets[entry + 1] - offsets[entry]
-        to += HEAD_WORDS
-        for at in range(key_offsets[entry], key_offsets[entry + 1], 4):
+        to += HEADER_WORDS
+        for at in range(key_offsets[entry], key_offsets[entry + 1], WORD_BYTES):
             words[to] = load_word(keys, at)
             to += 1
         for at in range(offsets[entry], offsets[entry + 1]):
@@ -46,43 +64,52 @@ def bundle(entries: BundleEntries, buckets: Longs, ends: Longs, words: Ints) -> 
 
 
 @kernel
-def unbundle(words: Ints, size: int, as_bytes: Bytes, out: BundleEntries) -> int:
-    """Read `words[:size]` and give the number of entries. All arrays need BLOCK of slack."""
-    at = count = key_end = filled = 0
+def unpack_bundle(words: Ints, size: int, as_bytes: Bytes, out: BundleEntries) -> int:
+    """Read the entries in `words[:size]`, and return their number.
+
+    `as_bytes` is the same memory as `words`. All arrays need BLOCK elements of slack.
+    """
+    at = count = key_end = items_end = 0
     out.key_offsets[0] = out.offsets[0] = 0
     while at < size:
-        out.positions[count], key_bytes, length = words[at], words[at + 1], words[at + 2]
-        at += HEAD_WORDS
+        out.positions[count] = words[at]
+        key_bytes = words[at + 1]
+        length = words[at + 2]
+        at += HEADER_WORDS
         for done in range(0, key_bytes, BLOCK):
-            copy_block(out.keys, key_end + done, as_bytes, 4 * at + done)
-        at += key_bytes + 3 >> 2
+            copy_block(out.keys, key_end + done, as_bytes, WORD_BYTES * at + done)
+        at += _words_for(key_bytes)
         for done in range(0, length, BLOCK):
-            copy_block(out.items, filled + done, words, at + done)
+            copy_block(out.items, items_end + done, words, at + done)
         at += length
         key_end += key_bytes
-        filled += length
+        items_end += length
         count += 1
-        out.key_offsets[count], out.offsets[count] = key_end, filled
+        out.key_offsets[count] = key_end
+        out.offsets[count] = items_end
     return count
 
 
 @kernel
-def gather(
-    entries: BundleEntries, owners: Ints, positions: Ints, offsets: Ints, items: Ints
+def concatenate_by_basket(
+    entries: BundleEntries, baskets: Ints, positions: Ints, offsets: Ints, items: Ints
 ) -> int:
-    """Join the lists of each owner, in order, and give it the position of its first.
+    """Concatenate the items of the entries of each basket, in order. `baskets` has each entry's.
 
-    `offsets` starts as zeros.
+    A basket gets the position of its first entry. `offsets` must start as zeros.
     """
-    for entry in range(len(owners)):
-        offsets[owners[entry]] += entries.offsets[entry + 1] - entries.offsets[entry]
-    for owner in range(1, len(offsets)):
-        offsets[owner] += offsets[owner - 1]
-    for entry in range(len(owners) - 1, -1, -1):
-        owner, start = owners[entry], entries.offsets[entry]
+    for entry in range(len(baskets)):
+        offsets[baskets[entry]] += entries.offsets[entry + 1] - entries.offsets[entry]
+    for basket in range(1, len(offsets)):
+        offsets[basket] += offsets[basket - 1]
+    # Each offset is now its basket's end. Filling from the back moves it to the basket's start.
+    for entry in range(len(baskets) - 1, -1, -1):
+        basket = baskets[entry]
+        start = entries.offsets[entry]
         length = entries.offsets[entry + 1] - start
-        to = offsets[owner] - length
-        offsets[owner], positions[owner] = to, entries.positions[entry]
+        to = offsets[basket] - length
+        offsets[basket] = to
+        positions[basket] = entries.positions[entry]
         for at in range(length):
             items[to + at] = entries.items[start + at]
     return 0

@@ -1,26 +1,42 @@
-"""Working out from the start of a file what separates its items, and what is a title."""
+r"""Finding the delimiter and the title of a text that has no header.
+
+A wrong delimiter glues names together or leaves lines whole, and such cells seldom recur. So the
+right delimiter is the one under which the text has the smallest vocabulary: the fewest characters
+in its distinct cells. Here commas give the vocabulary tea, jam and ham, and spaces give three
+whole lines:
+
+>>> find_delimiter("sales.txt", "tea,jam\njam,ham,tea\nham,tea\n")
+','
+"""
 
 import re
 from itertools import dropwhile
 
 from mrtool.errors import InputError
-from mrtool.options.reading import DELIMITER_NAMES
+from mrtool.options.read import DELIMITER_NAMES
 
 SPACE = " "
 PUNCTUATION = "\t,;|"
-_QUOTED = re.compile(r'(?<![^\t,;| \n])"(?:[^"]|"")*"(?![^\t,;| \n])')
-_TITLE_ROWS = 10
-_OTHER_FORMATS = {
+
+_QUOTED_CELL = re.compile(r'(?<![^\t,;| \n])"(?:[^"]|"")*"(?![^\t,;| \n])')
+_UNSUPPORTED_FORMATS = {
     "SPMF's sequences": r"\A(?:\s*\d[\d <>-]* -1 -2 *\n)+\s*\Z",
     "SPMF's baskets with utilities": r"\A(?:\s*\d+ [\d ]+:[\d.]+:[\d. ]+\n)+\s*\Z",
     "Markdown": r"\A```",
     "XML or HTML": r"(?i)\A\s*<(?:\?xml|!doctype|html)",
 }
 
+_TITLE_SEARCH_LINES = 10  # the blank line below a title must be among this many
+_CLOSE_VOCABULARY_RATIO = 1.25  # vocabularies within this factor of the smallest are a tie
+_DECISIVE_LINES_RATIO = 2  # a mark wins a tie if it is in this many times as many lines
+_MAX_COST_RATIO_FOR_SPACES = 0.4  # spaces beat expected punctuation only below this
+_MAX_DISTINCT_WORD_SHARE = 0.7  # below this, lines repeat their words as phrases do
+_MAX_DISTINCT_CELL_SHARE = 0.9  # below this, cells recur as items do
 
-def refuse_other_formats(name: str, sample: str) -> None:
-    """Stop at text that would parse as baskets, but means something else."""
-    for kind, pattern in _OTHER_FORMATS.items():
+
+def reject_unsupported_formats(name: str, sample: str) -> None:
+    """Raise an error for text such as XML, which would parse as baskets but is something else."""
+    for kind, pattern in _UNSUPPORTED_FORMATS.items():
         if re.search(pattern, sample, re.MULTILINE):
             raise InputError(
                 f"{name} looks like {kind}, which cannot be mined; "
@@ -29,96 +45,143 @@ def refuse_other_formats(name: str, sample: str) -> None:
 
 
 def find_delimiter(name: str, sample: str) -> str | None:
-    """What separates items in a sample, or None if no punctuation does.
+    r"""Return what separates the items in a sample, or None if it has no punctuation.
 
-    A wrong delimiter glues names together or leaves lines whole, so the right one is that whose
-    distinct names take the least room.
+    The punctuation with the smallest vocabulary is chosen, and then compared with spaces. Names
+    are made of words, which recur too, so spaces must win by a wide margin. The margin is dropped
+    if under half of the lines have the punctuation, and the file is not named .csv or .tsv:
+
+    >>> find_delimiter("sales.txt", "tea jam 1,5l\njam tea\ntea ham jam\nham tea\n")
+    ' '
+
+    Numbers with both tabs and spaces between them are separated by SPACE, which stands for both:
+
+    >>> find_delimiter("sales.dat", "1 2\t3\n2 3\n")
+    ' '
     """
-    lines = _lines(sample)
-    presence = {mark: sum(mark in line for line in lines) for mark in PUNCTUATION}
-    room = {mark: _room(lines, mark) for mark in PUNCTUATION if presence[mark]}
-    if not room:
+    lines = _mask_quoted_cells(sample)
+    lines_with = {mark: sum(mark in line for line in lines) for mark in PUNCTUATION}
+    if not any(lines_with.values()):
         return None
     if re.fullmatch(r"[\d\s]*", sample) and any(SPACE in line for line in lines):
-        return SPACE  # numbers set apart by both tabs and spaces
-    best, *others = sorted(room, key=room.__getitem__)
-    if others and room[others[0]] < 1.25 * room[best]:
-        close = [mark for mark in room if room[mark] < 1.25 * room[best]]
-        best, rival, *_ = sorted(close, key=presence.__getitem__, reverse=True)
-        if presence[best] < 2 * presence[rival]:
-            first, second = DELIMITER_NAMES[best], DELIMITER_NAMES[rival]
-            raise InputError(
-                f"{name}: items could be separated by {first}s or by {second}s; "
-                f"add --delimiter {first} or --delimiter {second}"
-            )
-    # Names are made of words, which repeat too. So spaces win only by a wide margin, unless the
-    # punctuation is rare and the file's name does not promise it.
-    is_expected = 2 * presence[best] >= len(lines) or _promises_cells(name)
-    if 2 * presence[best] >= len(lines) and _are_phrases(name, lines, best):
+        return SPACE
+    best = _choose_punctuation(name, lines, lines_with)
+    is_common = 2 * lines_with[best] >= len(lines)
+    if is_common and _are_phrases(name, lines, best):
         return best
-    return SPACE if _cost(lines, SPACE) < (0.4 if is_expected else 1) * _cost(lines, best) else best
+    max_ratio = _MAX_COST_RATIO_FOR_SPACES if is_common or _has_csv_extension(name) else 1
+    if _encoding_cost(lines, SPACE) < max_ratio * _encoding_cost(lines, best):
+        return SPACE
+    return best
 
 
-def plain_delimiter(name: str, sample: str) -> str:
-    """The delimiter of a file that shows no punctuation: spaces, unless each line is one name."""
-    return "," if _promises_cells(name) and not repeats_words(sample) else SPACE
+def _choose_punctuation(name: str, lines: list[str], lines_with: dict[str, int]) -> str:
+    """Return the mark with the smallest vocabulary. In a tie it is the one in far more lines.
+
+    If there is no such mark, as in the single line `a,b;c`, the user has to choose.
+    """
+    sizes = {mark: _vocabulary_size(lines, mark) for mark in PUNCTUATION if lines_with[mark]}
+    smallest = min(sizes.values())
+    tied = [mark for mark in sizes if sizes[mark] < _CLOSE_VOCABULARY_RATIO * smallest]
+    best, *rivals = sorted(tied, key=lambda mark: lines_with[mark], reverse=True)
+    if rivals and lines_with[best] < _DECISIVE_LINES_RATIO * lines_with[rivals[0]]:
+        first, second = DELIMITER_NAMES[best], DELIMITER_NAMES[rivals[0]]
+        raise InputError(
+            f"{name}: items could be separated by {first}s or by {second}s; "
+            f"add --delimiter {first} or --delimiter {second}"
+        )
+    return best
 
 
-def repeats_words(sample: str) -> bool:
-    """Whether it is words that come again, rather than whole lines."""
-    lines = _lines(sample)
-    return _cost(lines, SPACE) < _cost(lines, "\n")
+def default_delimiter(name: str, sample: str) -> str:
+    r"""Return the delimiter of a file that shows no punctuation.
+
+    It is spaces, except in a .csv or .tsv file whose lines recur whole. There each line is one
+    name, which a comma leaves in one piece.
+
+    >>> text = "whole milk\ntea\nwhole milk\n"
+    >>> default_delimiter("sales.csv", text), default_delimiter("sales.txt", text)
+    (',', ' ')
+    """
+    return "," if _has_csv_extension(name) and not words_recur(sample) else SPACE
 
 
-def title_lines(sample: str, delimiter: str) -> int:
-    """How many lines at the top are a title.
+def words_recur(sample: str) -> bool:
+    """Tell whether words recur more than whole lines, as in `aa bb`, `aa cc` and `bb cc`."""
+    lines = _mask_quoted_cells(sample)
+    return _encoding_cost(lines, SPACE) < _encoding_cost(lines, "\n")
 
-    They are comments that start with "# ", or are set off by the only gap and unlike all the rest.
+
+def count_title_lines(sample: str, delimiter: str) -> int:
+    r"""Return how many lines at the top of some baskets are a title.
+
+    Comments that start with "# " are a title:
+
+    >>> count_title_lines("# Exported on 1 May\ntea,jam\n", ",")
+    1
+
+    So are the lines above the only gap, if they are fewer than those below it and share no item
+    with them, and if items recur below:
+
+    >>> count_title_lines("Sales in May\n\ntea,jam\njam\n", ",")
+    1
+    >>> count_title_lines("tea\n\ntea,jam\njam\n", ",")
+    0
     """
     if comments := re.match(r"(?:# .*\n)+(?=\s*\S)", sample):
         return comments[0].count("\n")
     lines = sample.rstrip().split("\n")
-    if all(line.strip(delimiter + SPACE) for line in lines[:_TITLE_ROWS]):
+    if all(line.strip(delimiter + SPACE) for line in lines[:_TITLE_SEARCH_LINES]):
         return 0
-    cells = [{cell.strip(' "') for cell in _cells([line], delimiter)} - {""} for line in lines]
-    first = next((line for line, names in enumerate(cells) if names), 0)
-    gap = next((line for line in range(first, len(cells)) if not cells[line]), _TITLE_ROWS)
-    body = list(dropwhile(lambda names: not names, cells[gap:]))
-    if gap >= _TITLE_ROWS or len(body) <= gap - first or not all(body):
+    baskets = [{cell.strip(' "') for cell in _cells([line], delimiter)} - {""} for line in lines]
+    first = next((line for line, items in enumerate(baskets) if items), 0)
+    gap = next((line for line in range(first, len(baskets)) if not baskets[line]), None)
+    if gap is None or gap >= _TITLE_SEARCH_LINES:
         return 0
-    known = set().union(*body)
-    names_recur = len(known) < sum(map(len, body))
-    return gap if names_recur and all(map(known.isdisjoint, cells[:gap])) else 0
+    body = list(dropwhile(lambda items: not items, baskets[gap:]))
+    has_more_gaps = not all(body)
+    if len(body) <= gap - first or has_more_gaps:
+        return 0
+    body_items = set().union(*body)
+    items_recur = len(body_items) < sum(map(len, body))
+    is_unlike_body = all(body_items.isdisjoint(items) for items in baskets[:gap])
+    return gap if items_recur and is_unlike_body else 0
 
 
 def _are_phrases(name: str, lines: list[str], delimiter: str) -> bool:
-    """Names made from one pattern repeat their words within a line, which items seldom do.
+    """Tell whether the cells are long names of one pattern, as in `Mug no. 1,Mug no. 2`.
 
-    So does prose, but its clauses never come again, and its file's name promises no cells.
+    Such lines repeat their words, which baskets of single words seldom do. Prose does too, but
+    its clauses never recur, and its file is not named .csv.
     """
-    words, cells = [line.split() for line in lines], _cells(lines, delimiter)
-    repeats_words = sum(len(set(one)) for one in words) < 0.7 * sum(map(len, words))
-    return repeats_words and (_promises_cells(name) or len(set(cells)) < 0.9 * len(cells))
+    words_by_line = [line.split() for line in lines]
+    distinct_words = sum(len(set(words)) for words in words_by_line)
+    if distinct_words >= _MAX_DISTINCT_WORD_SHARE * sum(map(len, words_by_line)):
+        return False
+    cells = _cells(lines, delimiter)
+    return _has_csv_extension(name) or len(set(cells)) < _MAX_DISTINCT_CELL_SHARE * len(cells)
 
 
-def _promises_cells(name: str) -> bool:
+def _has_csv_extension(name: str) -> bool:
+    """Tell whether a file's name ends in .csv or .tsv, perhaps before a suffix such as .gz."""
     return bool(re.search(r"(?i)\.[ct]sv(\.\w+)?$", name))
 
 
-def _lines(sample: str) -> list[str]:
-    """The lines, with each quoted cell reduced to a word."""
-    unquoted = _QUOTED.sub(lambda match: re.sub(r"[\t,;| \n]", "_", match[0]), sample)
-    return [line for line in map(str.strip, unquoted.split("\n")) if line]
+def _mask_quoted_cells(sample: str) -> list[str]:
+    """Return the lines that are not blank, with `_` for each separator inside quotes."""
+    masked = _QUOTED_CELL.sub(lambda cell: re.sub(r"[\t,;| \n]", "_", cell[0]), sample)
+    return [line for line in map(str.strip, masked.split("\n")) if line]
 
 
 def _cells(lines: list[str], delimiter: str) -> list[str]:
     return delimiter.join(lines).split(None if delimiter == SPACE else delimiter)
 
 
-def _room(lines: list[str], delimiter: str) -> int:
+def _vocabulary_size(lines: list[str], delimiter: str) -> int:
+    """Return the number of characters in the distinct cells, with a separator for each."""
     return sum(len(cell) + 1 for cell in set(_cells(lines, delimiter)))
 
 
-def _cost(lines: list[str], delimiter: str) -> int:
-    """About the bytes needed to write the lines as a dictionary and a code for each cell."""
-    return _room(lines, delimiter) + len(_cells(lines, delimiter))
+def _encoding_cost(lines: list[str], delimiter: str) -> int:
+    """Return about how many bytes the lines take as a vocabulary and a code for each cell."""
+    return _vocabulary_size(lines, delimiter) + len(_cells(lines, delimiter))

@@ -1,4 +1,4 @@
-"""A sample as rows of cells, and what can be told from its columns."""
+"""A sample as rows of cells, and the tests on its cells and columns that the sniffers share."""
 
 import csv
 import re
@@ -8,128 +8,136 @@ from contextlib import suppress
 from itertools import islice, pairwise
 from typing import NamedTuple, TypeAlias
 
+from mrtool.dataset.values import is_flag
 from mrtool.readers.sniff import words
 
 Rows: TypeAlias = Sequence[Sequence[str]]
-MOST_ROWS = 1000
-BRACKETS = "["
-"""In place of a separator: each cell is a list in brackets."""
-LIST_CALL = r"(?:c|list|set|frozenset|array|character|integer|numeric)"
-_LIST = rf"\[.*\]|\{{.*\}}|\(\s*(?:['\"].*)?\)|{LIST_CALL}\(.*\)"
+MAX_SAMPLE_ROWS = 1000
+
+_MIN_COUNTER_CELLS = 3  # fewer numbers may have equal steps by chance
+_VALUES_PER_MOVING_VALUE = 5  # in a table, at most one value in five is in several columns
+_ROWS_CHECKED_FOR_REPEATS = 100
 
 
-class Row(NamedTuple):
+class SampleRow(NamedTuple):
+    """A row that is not blank, with its cells trimmed."""
+
     cells: list[str]
     line: int
-    """Its last, from 1."""
-    follows_gap: bool
+    """The number of its last line, from 1. Quotes can make a row span several lines."""
+    follows_blank_row: bool
 
 
-def read_rows(text: str, delimiter: str) -> list[Row]:
-    """The first rows that are not blank."""
-    return list(islice(_rows(text, delimiter), MOST_ROWS))
+def read_rows(text: str, delimiter: str) -> list[SampleRow]:
+    """Return the first rows of a text that are not blank, up to MAX_SAMPLE_ROWS."""
+    return list(islice(_parse_rows(text, delimiter), MAX_SAMPLE_ROWS))
+
+
+def _parse_rows(text: str, delimiter: str) -> Iterator[SampleRow]:
+    lines = text.split("\n")
+    if delimiter == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    follows_blank_row = False
+    with suppress(csv.Error):  # the parser of the whole file will name the line
+        for row in reader:
+            cells = list(map(str.strip, row))
+            if any(cells):
+                yield SampleRow(cells, reader.line_num, follows_blank_row)
+            follows_blank_row = not any(cells)
 
 
 def column(rows: Rows, position: int) -> list[str]:
-    """A column's cells that are not missing."""
+    """Return the cells of a column, without those that are empty or `?`."""
     return [row[position] for row in rows if position < len(row) and row[position] not in ("", "?")]
 
 
 def width(row: Sequence[str]) -> int:
-    """Up to the last cell that is not empty."""
+    """Return the length of a row up to its last cell that is not empty."""
     size = len(row)
     while size and not row[size - 1]:
         size -= 1
     return size
 
 
-def are_distinct(cells: Sequence[str], share: float = 1) -> bool:
-    return len(set(cells)) >= share * len(cells) > 0
+def are_distinct(cells: Sequence[str], min_share: float = 1) -> bool:
+    """Tell whether there are cells, with at least `min_share` as many distinct values."""
+    return len(cells) > 0 and len(set(cells)) >= min_share * len(cells)
 
 
 def are_flags(cells: Sequence[str]) -> bool:
-    return all(words.is_flag(cell) or words.is_missing(cell) for cell in set(cells))
+    """Tell whether every cell is true, false or missing."""
+    return all(is_flag(cell) or words.is_missing(cell) for cell in set(cells))
 
 
 def counts_up(cells: Sequence[str]) -> bool:
-    """Whether cells go as 1, 2, 3 or T100, T200, T300 do."""
-    parts = [part for cell in cells if (part := re.fullmatch(r"(\D*)([0-9]{1,18})", cell))]
-    if len(parts) < max(3, len(cells)) or len({part[1] for part in parts}) > 1:
+    """Tell whether cells rise in equal steps, after a prefix that they all share.
+
+    >>> counts_up(["1", "2", "3"]), counts_up(["T100", "T200", "T300"]), counts_up(["1", "2", "4"])
+    (True, True, False)
+    """
+    matches = [match for cell in cells if (match := re.fullmatch(r"(\D*)([0-9]{1,18})", cell))]
+    if len(matches) < len(cells) or len(cells) < _MIN_COUNTER_CELLS:
         return False
-    steps = {int(after[2]) - int(before[2]) for before, after in pairwise(parts)}
-    return len(steps) == 1 and min(steps) > 0
+    prefixes = {match[1] for match in matches}
+    steps = {int(after[2]) - int(before[2]) for before, after in pairwise(matches)}
+    return len(prefixes) == 1 and len(steps) == 1 and min(steps) > 0
 
 
-def shape(cell: str) -> str:
-    """A cell with each run of digits reduced to one."""
+def digit_pattern(cell: str) -> str:
+    """Return a cell with a 0 for each run of digits, so that `T17` and `T204` are both `T0`."""
     return re.sub(r"\d+", "0", cell)
 
 
-def keeps_to_columns(rows: Rows) -> bool:
-    """Whether values come again as in a table: in one column, or twice in a row."""
-    homes, wandering = _homes(rows)
-    cells = sum(map(len, rows)) - sum(row.count("") for row in rows)
-    return repeats_within_rows(rows) or (cells > homes + wandering and wandering <= homes / 5)
+def looks_like_table(rows: Rows) -> bool:
+    """Tell whether values recur as they do in a table: in their own column, or twice in a row.
+
+    >>> looks_like_table([["red", "S"], ["red", "M"], ["blue", "S"]])
+    True
+    >>> looks_like_table([["yes", "yes", "no"], ["no", "yes", "no"]])
+    True
+    """
+    if repeats_within_rows(rows):
+        return True
+    values, moving = _count_values(rows)
+    filled_cells = sum(len(row) - row.count("") for row in rows)
+    recurs_in_a_column = filled_cells > values + moving
+    return recurs_in_a_column and moving <= values / _VALUES_PER_MOVING_VALUE
 
 
-def wanders(rows: Rows) -> bool:
-    """Whether values come again as in baskets: in any column, and once in a row."""
-    homes, wandering = _homes(rows)
-    return wandering > homes / 5 and not repeats_within_rows(rows)
+def looks_like_baskets(rows: Rows) -> bool:
+    """Tell whether values recur as items do: in any column, but only once in a row.
+
+    Rows in which no value recurs look like neither baskets nor a table.
+
+    >>> looks_like_baskets([["tea", "jam"], ["jam", "ham"], ["ham", "tea"]])
+    True
+    """
+    values, moving = _count_values(rows)
+    return moving > values / _VALUES_PER_MOVING_VALUE and not repeats_within_rows(rows)
 
 
-def list_separator(cells: Sequence[str], is_promised: bool) -> str:
-    """What separates the items of cells that are lists, or nothing if they are single names."""
-    if _are_bracketed(cells, is_promised):
-        is_interval = all(re.fullmatch(r"\[[-\d.]+[,-] ?[-\d.]+\]", cell) for cell in cells)
-        return "" if is_interval and not is_promised else BRACKETS
-    presence = {mark: sum(mark in cell for cell in cells) for mark in ",;|"}
-    mark = max(presence, key=presence.__getitem__)
-    if is_promised and presence[mark]:
-        return mark
-    mark = " " if is_promised else mark
-    split = [[part.strip() for part in cell.split(mark)] for cell in set(cells)]
-    places = Counter(part for parts in split for part in set(parts))
-    is_common = sum(mark in cell for cell in cells) > len(cells) / 3
-    # The words of names recur too, but whole names then recur more.
-    recurs = places.total() >= (1.5 if mark == " " else 1.2) * len(places)
-    is_varied = mark != " " or are_distinct(cells, 0.5)
-    return mark if is_common and recurs and is_varied else ""
-
-
-def _are_bracketed(cells: Sequence[str], is_promised: bool) -> bool:
-    """Some may be missing, and R writes a list of one item as that item."""
-    is_list = re.compile(rf"{_LIST}|\(.*\)" if is_promised else _LIST, re.DOTALL).fullmatch
-    lists = list(filter(is_list, cells))
-    plain = [cell for cell in cells if not (is_list(cell) or words.is_missing(cell))]
-    if not lists or not plain:
-        return bool(lists)
-    share = len(lists) / (len(lists) + len(plain))
-    are_single = not any(re.search("[,;|]", cell) for cell in plain)
-    is_enough = share > 0.5 or (are_single and (is_promised or share > 1 / 3))
-    return is_enough and any("," in cell for cell in lists)
-
-
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    lines = text.split("\n")
-    if delimiter == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
-    follows_gap = False
-    with suppress(csv.Error):  # the parser will name the line
-        for row in reader:
-            if any(cells := list(map(str.strip, row))):
-                yield Row(cells, reader.line_num, follows_gap)
-            follows_gap = not any(cells)
-
-
-def _homes(rows: Rows) -> tuple[int, int]:
-    """How many values there are, and how many of them are in several columns."""
-    pairs = {pair for row in rows for pair in enumerate(row) if pair[1]}
-    columns = Counter(cell for _, cell in pairs)
-    return len(columns), sum(count > 1 for count in columns.values())
+def _count_values(rows: Rows) -> tuple[int, int]:
+    """Return how many distinct values there are, and how many of them are in several columns."""
+    placed = {(position, cell) for row in rows for position, cell in enumerate(row) if cell}
+    columns_per_value = Counter(cell for _, cell in placed)
+    return len(columns_per_value), sum(count > 1 for count in columns_per_value.values())
 
 
 def repeats_within_rows(rows: Rows, share: float = 0.5) -> bool:
-    filled = ([cell for cell in row if not words.is_missing(cell)] for row in rows[:100])
-    return sum(len(set(row)) < len(row) for row in filled) > share * len(rows[:100])
+    """Tell whether more than a share of the first rows hold a value twice, as `3,5,3` does."""
+    checked = rows[:_ROWS_CHECKED_FOR_REPEATS]
+    present = ([cell for cell in row if not words.is_missing(cell)] for row in checked)
+    return sum(len(set(row)) < len(row) for row in present) > share * len(checked)
+
+
+def is_total_row(row: list[str], above: Rows) -> bool:
+    """Tell whether a row is a word such as Total, which is new to its column, and then numbers.
+
+    >>> is_total_row(["Total", "", "6"], above=[["7", "tea", "2"], ["8", "jam", "4"]])
+    True
+    """
+    word, *figures = filter(None, row)
+    if not words.is_total(word) or not all(map(words.is_quantity, figures)):
+        return False
+    return word not in column(above, row.index(word))

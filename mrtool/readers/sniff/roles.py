@@ -1,51 +1,72 @@
-"""What each column is for, and finding the one that an option names."""
+"""What each column is for, and finding the column that an option names."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from mrtool.errors import UsageError
+from mrtool.readers.ambiguity import Choices
 from mrtool.readers.sniff import words
 
-AS_TABLE = {"if each row is a record of attributes": ["--layout", "table"]}
+AS_TABLE: Choices = {"if each row is a record of attributes": ["--layout", "table"]}
 
 
 @dataclass(frozen=True)
-class Roles:
-    """Columns by name. Unless the user said so, a table may yet turn out to be one-hot."""
+class ColumnRoles:
+    """The layout of an input with columns, and the names of the columns in each role."""
 
     layout: str
+    """Unless the user said `table`, a table may yet turn out to be one-hot."""
     ids: tuple[str, ...]
+    """The columns that together identify a basket or a row."""
     values: tuple[str, ...]
-    separator: str = ""
-    """Between the items in a cell."""
+    """The columns that hold items, or a table's attributes."""
+    item_separator: str = ""
+    """What separates the items in a cell. It is empty if a cell is one item."""
     is_ragged: bool = False
     """Whether rows may end early, or go on past the last column."""
-    filler: str = ""
-    """A word such as NA that pads rows."""
-    if_ids_repeat: dict[str, list[str]] | None = None
-    """What to ask if the ids, which were distinct in the sample, turn out not to be."""
+    padding: str = ""
+    """A word such as NA that fills up short rows, and is no item."""
+    choices_if_ids_repeat: Choices | None = None
+    """What to ask the user if the ids, which were distinct in the sample, repeat later on."""
     unused: tuple[str, ...] = ()
 
 
 class NoColumnError(UsageError):
-    """Its arguments are the source, the column, the option that named it, and those there are."""
+    """An option names a column that the input does not have.
+
+    The arguments are the input's name, the column, the option, and the columns that there are.
+    """
 
     def __str__(self) -> str:
-        return "{} has no column {}; give {} one of {}".format(*self.args)
+        source, wanted, option, present = self.args
+        return f"{source} has no column {wanted}; give {option} one of {present}"
 
 
 def find_column(source: str, names: Sequence[str], wanted: str, option: str) -> str:
-    """The column that the user means, by its name in any case or by its position."""
-    spellings: list[Callable[[str], str]] = [str, words.folded, words.squashed]
-    for spelt in spellings:
-        found = [name for name in names if spelt(name) == spelt(wanted)]
-        if len(found) == 1 and spelt(wanted):
+    """Return the column that the user means. `source` and `option` are for the error.
+
+    The exact name is tried first, then the name in any case, then without spaces or punctuation,
+    and last a position from 1.
+
+    >>> [find_column("a.csv", ["Order ID", "Item"], one, "--label") for one in ("order_id", "2")]
+    ['Order ID', 'Item']
+    """
+    normalizers: list[Callable[[str], str]] = [str, words.fold_case, words.simplify]
+    for normalize in normalizers:
+        key = normalize(wanted)
+        found = [name for name in names if normalize(name) == key]
+        if key and len(found) == 1:
             return found[0]
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
-    raise NoColumnError(source, wanted, option, listed(names))
+    raise NoColumnError(source, wanted, option, join_names(names))
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+def join_names(names: Sequence[str], limit: int = 12) -> str:
+    """Return names as a list for a message.
+
+    >>> join_names(["tea", "jam", "ham"], 2)
+    'tea, jam and 1 more'
+    """
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more

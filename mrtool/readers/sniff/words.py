@@ -1,126 +1,156 @@
-"""What people call their columns, and the words that they put in cells."""
+"""What people call their columns, and the words that they put in cells.
+
+Names are compared without case, spaces, accents or punctuation, so `Order ID`, `order_id` and
+`OrderId` are one name. The lists have English, German, French, Spanish and Italian words.
+"""
 
 import functools
 import re
 import unicodedata
 
-TRUE_WORDS = ("true", "t", "yes", "y", "x", "wahr", "ja", "vrai", "oui", "verdadero", "si", "sí")
-FALSE_WORDS = ("false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso")
-ABSENT_WORDS = ("na", "n/a", "nan", "null", "none", "#n/a", "<na>", "\\n", "-", ".")
-"""They mean that a number is missing. Among names they are names."""
+from mrtool.dataset.values import ABSENT_WORDS
 
-_NUMBERING = "id|no|nr|num|number|nummer|key|code|ref|reference|uuid"
-_ORDERS = (
+_QUANTITY = re.compile(r"[-+(\u2212]?[$€£]?\.?\d[\d.,:/\s-]*(?:[eE][-+]?\d+)?[%)]?")
+
+# The words that names are made of, as alternatives of a regular expression.
+_ID_WORDS = "id|no|nr|num|number|nummer|key|code|ref|reference|uuid"
+_ORDER_WORDS = (
     "order|invoice|inv|transaction|trans|tran|txn|trx|tx|basket|receipt|bill|ticket|cart|check|"
     "sale|purchase|session|visit|bon|kassenbon|beleg|bestell|bestellung|auftrag|rechnung|"
     "transaktion|commande|facture|panier|pedido|factura|ordine|scontrino"
 )
-_PARTIES = "customer|cust|user|member|client|account|household|card|shopper|visitor|kunden?|cliente"
-_ITEMS = (
+_CUSTOMER_WORDS = (
+    "customer|cust|user|member|client|account|household|card|shopper|visitor|kunden?|cliente"
+)
+_ITEM_WORDS = (
     "item|lineitem|menuitem|product|prod|article|artikel|produkt|produit|producto|prodotto|"
     "articulo|produto|sku|stock(?=code)|goods|ware|upc|ean|gtin|barcode|plu|asin|movie|book|dish"
 )
-_NAMING = f"{_NUMBERING}|name|description|desc|title|label|purchased|bought|list|bezeichnung"
-_ORDER = rf"tid|(?:sales|pos|{_NUMBERING})?(?:{_ORDERS})s?(?:{_NUMBERING})?"
-_ITEM = rf"(?:{_NAMING})?(?:{_ITEMS})s?(?:{_NAMING})?|description|bezeichnung"
-_LISTS = "baskets?|transactions?|purchases"
+_ITEM_AFFIXES = f"{_ID_WORDS}|name|description|desc|title|label|purchased|bought|list|bezeichnung"
+
+# Whole names.
+_ORDER = rf"tid|(?:sales|pos|{_ID_WORDS})?(?:{_ORDER_WORDS})s?(?:{_ID_WORDS})?"
+_CUSTOMER = rf"(?:{_CUSTOMER_WORDS})(?:{_ID_WORDS})?"
+_ITEM = rf"(?:{_ITEM_AFFIXES})?(?:{_ITEM_WORDS})s?(?:{_ITEM_AFFIXES})?|description|bezeichnung"
+_ITEM_LIST = (
+    rf".*(?:{_ITEM_WORDS})(?:s|s?list|sets?)(?:{_ITEM_AFFIXES})?|baskets?|transactions?|purchases"
+)
+_QUESTION = "q|question|answer|response|frage|antwort|pregunta"
+_UNITS = "quantity|qty|units|menge|anzahl|quantite|cantidad|quantita"
+_ROW_NUMBER = "id|no|nr|index|idx|row(?:id|no|num|number|names?)?|unnamed0|indexlevel0"
+_DAY_OR_SHOP = r".*(?:date|datum|day|fecha)|(?:store|shop|branch|till|register|filiale|kasse).*"
 _TOTAL = "(?:grand|sub)?totals?|sum|(?:gesamt|zwischen)?(?:summe|ergebnis)|gesamt|totale|totaal"
-_ROW = "id|no|nr|index|idx|row(?:id|no|num|number|names?)?|unnamed0|indexlevel0"
-_OCCASION = r".*(?:date|datum|day|fecha)|(?:store|shop|branch|till|register|filiale|kasse).*"
-_QUANTITY = re.compile(r"[-+(\u2212]?[$€£]?\.?\d[\d.,:/\s-]*(?:[eE][-+]?\d+)?[%)]?")
 
 
-def folded(name: str) -> str:
-    """A column's name as it is compared."""
+def fold_case(name: str) -> str:
+    """Return a name trimmed and in lower case, with Unicode's compatibility forms made plain."""
     return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
 @functools.lru_cache(4096)  # a wide table asks for each name dozens of times
-def squashed(name: str) -> str:
-    """The same without spaces, accents or punctuation."""
+def simplify(name: str) -> str:
+    """Return a name in lower case, without spaces, accents or punctuation.
+
+    >>> simplify("Quantité (kg)")
+    'quantitekg'
+    """
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", name).casefold())
 
 
-def names_order(name: str) -> bool:
-    return _is(_ORDER, name)
+def is_order_name(name: str) -> bool:
+    """Tell whether a name is such as `order_id`, `InvoiceNo`, `Receipt` or `tid`."""
+    return _matches(_ORDER, name)
 
 
-def names_party(name: str) -> bool:
-    """Such as a customer, who may have many baskets."""
-    return _is(rf"(?:{_PARTIES})(?:{_NUMBERING})?", name)
+def is_customer_name(name: str) -> bool:
+    """Tell whether a name is such as `user_id` or `Member`, one who may have many baskets."""
+    return _matches(_CUSTOMER, name)
 
 
-def names_item(name: str) -> bool:
-    return _is(_ITEM, name)
+def is_item_name(name: str) -> bool:
+    """Tell whether a name is such as `product`, `SKU`, `Item name` or `Description`."""
+    return _matches(_ITEM, name)
 
 
-def names_items(name: str) -> bool:
-    """Whether it promises several in a cell."""
-    return _is(rf".*(?:{_ITEMS})(?:s|s?list|sets?)(?:{_NAMING})?|{_LISTS}", name)
+def is_item_list_name(name: str) -> bool:
+    """Tell whether a name promises several items in a cell, as `items` and `basket` do."""
+    return _matches(_ITEM_LIST, name)
 
 
-def names_question(name: str) -> bool:
-    return _is("q|question|answer|response|frage|antwort|pregunta", name)
+def is_question_name(name: str) -> bool:
+    """Tell whether a name is such as `Q` or `answer`, the stem of a survey's columns."""
+    return _matches(_QUESTION, name)
 
 
-def names_quantity(name: str) -> bool:
-    return _is("quantity|qty|units|menge|anzahl|quantite|cantidad|quantita", name)
+def is_units_name(name: str) -> bool:
+    """Tell whether a name is such as `quantity` or `qty`."""
+    return _matches(_UNITS, name)
 
 
-def names_row(name: str) -> bool:
-    return _is(_ROW, name) or name.strip() == "#"
+def is_row_number_name(name: str) -> bool:
+    """Tell whether a name is such as `id`, `#`, `row_no` or pandas's `Unnamed: 0`."""
+    return _matches(_ROW_NUMBER, name) or name.strip() == "#"
 
 
-def names_id(name: str) -> bool:
-    """Whether it names an id of any kind. `paid` does not."""
-    ends_in_id = re.search(r"(?:[\W_][iI][dD]|[a-z]I[dD])$", name.strip())
-    return bool(ends_in_id) or names_row(name) or names_order(name) or names_party(name)
+def is_id_name(name: str) -> bool:
+    """Tell whether a name is that of an id of any kind: a row's, an order's or anything else's.
+
+    >>> [is_id_name(name) for name in ("shop_id", "PatientID", "Receipt", "paid")]
+    [True, True, True, False]
+    """
+    if re.search(r"(?:[\W_][iI][dD]|[a-z]I[dD])$", name.strip()):
+        return True
+    return is_row_number_name(name) or is_order_name(name) or is_customer_name(name)
 
 
-def says_id(name: str) -> bool:
-    """Whether it ends in a word such as `id` or `no`."""
-    return _is(rf".*(?:{_NUMBERING})", name)
+def has_id_suffix(name: str) -> bool:
+    """Tell whether a name ends in a word such as `id`, `no` or `code`."""
+    return _matches(rf".*(?:{_ID_WORDS})", name)
 
 
-def names_occasion(name: str) -> bool:
-    """A day or a shop, within which receipts may be numbered afresh."""
-    return _is(_OCCASION, name)
+def is_day_or_shop_name(name: str) -> bool:
+    """Tell whether a name is such as `Date` or `store_no`, within which receipts may start at 1."""
+    return _matches(_DAY_OR_SHOP, name)
 
 
-def numbered(name: str) -> tuple[str, int] | None:
-    """The stem and the number of a name such as `Item 3`."""
-    parts = re.fullmatch(r"(\D*)([0-9]{1,9})", squashed(name))
+def split_number(name: str) -> tuple[str, int] | None:
+    """Return the stem and the number of a name that ends in its only number, or else None.
+
+    >>> split_number("Item 3")
+    ('item', 3)
+    """
+    parts = re.fullmatch(r"(\D*)([0-9]{1,9})", simplify(name))
     return (parts[1], int(parts[2])) if parts else None
 
 
 def is_total(cell: str) -> bool:
-    return _is(_TOTAL, cell)
+    """Tell whether a cell is such as `Total`, `Subtotal` or `Grand total:`."""
+    return _matches(_TOTAL, cell)
 
 
 def is_code(cell: str) -> bool:
-    """Whether it is one word with a digit in it, as most ids are."""
+    """Tell whether a cell is one word with a digit in it, as ids such as `1042` and `A-17` are."""
     return " " not in cell and any(map(str.isdigit, cell))
 
 
 def is_missing(cell: str) -> bool:
+    """Tell whether a cell is empty, `?`, or a word such as `NA` or `null`."""
     return cell in ("", "?") or cell.lower() in ABSENT_WORDS
 
 
-def is_flag(cell: str) -> bool:
-    return cell.lower() in _FLAGS
-
-
 def is_quantity(cell: str) -> bool:
-    """Whether it looks like a number, a date or a time."""
+    """Tell whether a cell looks like a number, a date or a time: `£2.50`, `1/5/24` or `08:30`."""
     return _QUANTITY.fullmatch(cell) is not None
 
 
-_FLAGS = {*TRUE_WORDS, *FALSE_WORDS, "0", "1", "0.0", "1.0", "0,0", "1,0"}
+def strip_time(cell: str) -> str:
+    """Return a date without its time of day.
 
-
-def without_time(cell: str) -> str:
+    >>> strip_time("2024-05-01 08:30:00")
+    '2024-05-01'
+    """
     return re.sub(r"[ T]\d+:\d\d.*", "", cell)
 
 
-def _is(pattern: str, name: str) -> bool:
-    return re.fullmatch(pattern, squashed(name)) is not None
+def _matches(pattern: str, name: str) -> bool:
+    return re.fullmatch(pattern, simplify(name)) is not None

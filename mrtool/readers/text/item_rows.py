@@ -1,4 +1,7 @@
-"""The job that parses rows whose cells are items: order lines, and baskets under a header."""
+"""The job that parses rows whose cells are items: order lines, and baskets under a header.
+
+Each row becomes a basket with its id. Joining the rows of one order is left to `group_orders`.
+"""
 
 import re
 from collections import Counter
@@ -8,79 +11,99 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from mrtool.dataset.builder import SetMaker
+from mrtool.dataset.builder import BasketDeduplicator
+from mrtool.dataset.items import Names, NameTable
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Job, Runner, Task
-from mrtool.engine.arrays import batch_of, offsets_of
+from mrtool.engine.arrays import offsets_of
 from mrtool.errors import InputError
 from mrtool.readers.sniff import words
-from mrtool.readers.text.baskets import join_parts
+from mrtool.readers.text.baskets import build_datasets, write_item_counts
 from mrtool.readers.text.rows import (
-    TOTALS,
+    TOTAL_ROWS,
     RowBatch,
     RowFormat,
     RowParser,
-    cell_table,
-    parse_formats,
+    new_cell_table,
+    run_row_job,
 )
-from mrtool.readers.text.splits import TextSplit
+from mrtool.readers.text.splits import text_split_of
+
+
+def read_item_rows(
+    formats: list[RowFormat], separators: list[str], runner: Runner
+) -> tuple[list[Dataset], Counter[str]]:
+    """Return a dataset for each source, and the numbers of rows that were left out.
+
+    The datasets' names may still be in the files' own encodings.
+    """
+    outputs = run_row_job(_ParseItemRows(formats, separators), formats, runner)
+    return build_datasets(outputs, runner), outputs.skipped_rows
 
 
 @dataclass
-class _ParseRows(Job):
+class _ParseItemRows(Job):
     formats: list[RowFormat]
     separators: list[str]
     """For each source, what separates the items within a cell, if anything."""
     name = "parse"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        source = TextSplit.of(task).source
-        parser, separator = RowParser(task, self.formats[source]), self.separators[source]
-        table, sets = parser.names, SetMaker(task)
-        if separator:
-            from mrtool.readers.text.lists import ListError, split_cells
-
-            table = cell_table()
+        index = text_split_of(task).source_index
+        format = self.formats[index]
+        separator = self.separators[index]
+        parser = RowParser(task, format)
+        items = new_cell_table() if separator else parser.names
+        sets = BasketDeduplicator(task)
         for batch in parser.read(batches):
-            _, keys, offsets, cells = _without_totals(batch, parser)
-            if prefix := parser.format.id_prefix:
-                start = np.frombuffer(prefix.encode(errors="replace"), np.uint8)
-                keys = keys.prefixed(np.tile(start, (len(keys), 1)))
+            if format.are_order_lines:
+                batch = _drop_totals(batch, parser)
             if separator:
-                try:
-                    bounds, items = split_cells(parser.take_names(), cells, separator)
-                except ListError as error:
-                    raise InputError(
-                        f"{parser.format.source.name}: the list that starts with {str(error)!r} "
-                        "has an item of over 128 KiB; close any open quote, or shorten it"
-                    ) from None
-                offsets, cells = bounds[offsets], table.add(items)
-            ids = keys if parser.format.key_cells else None
-            yield sets.make(offsets, cells - 1, len(table), ids)  # the empty name is no item
-        names = table.names().take(np.arange(1, len(table)))
-        counts = sets.counts(len(names))
-        task.write("names", batch_of(name=names.to_arrow(text=False), count=counts))
+                batch = _split_lists(batch, parser, separator, items)
+            ids = _add_prefix(batch.keys, format.id_prefix) if format.id_column_count else None
+            # The empty name has the number 0. As -1 it is no item, and is dropped.
+            yield sets.deduplicate(batch.offsets, batch.cells - 1, len(items), ids)
+        names = items.names().take(np.arange(1, len(items)))
+        write_item_counts(task, names, sets.counts(len(names)))
 
 
-def _without_totals(batch: RowBatch, parser: RowParser) -> RowBatch:
-    """Leave out order lines with no item, whose id is such as `17 Total` or a report's footer."""
-    format = parser.format
-    if not format.are_order_lines or (batch.cells.all() and np.diff(batch.offsets).all()):
+def _add_prefix(ids: Names, prefix: str) -> Names:
+    if not prefix:
+        return ids
+    prefix_bytes = np.frombuffer(prefix.encode(errors="replace"), np.uint8)
+    return ids.with_prefixes(np.tile(prefix_bytes, (len(ids), 1)))
+
+
+def _split_lists(batch: RowBatch, parser: RowParser, separator: str, items: NameTable) -> RowBatch:
+    """Replace each cell by the items of its list, as numbered in `items`."""
+    from mrtool.readers.text.lists import ListItemTooLongError, split_cells
+
+    try:
+        item_offsets, names = split_cells(parser.take_names(), batch.cells, separator)
+    except ListItemTooLongError as error:
+        raise InputError(
+            f"{parser.format.source.name}: the list that starts with {str(error)!r} "
+            "has an item of over 128 KiB; close any open quote, or shorten it"
+        ) from None
+    return batch._replace(offsets=item_offsets[batch.offsets], cells=items.add(names))
+
+
+def _drop_totals(batch: RowBatch, parser: RowParser) -> RowBatch:
+    """Leave out the order lines that have no item, and a total or a footer in place of an id."""
+    if batch.cells.all() and np.diff(batch.offsets).all():
         return batch
-    is_kept = np.diff(offsets_of(batch.cells > 0)[batch.offsets]) > 0
-    empty = np.flatnonzero(~is_kept)
-    is_kept[empty] = [
-        not any(map(words.is_total, re.split(r"[\s:]+", key)))
-        and (words.is_code(key) or not format.has_codes or not key)
-        for key in map(bytes.decode, batch.keys.take(empty))
+    items_per_row = np.diff(offsets_of(batch.cells > 0)[batch.offsets])
+    empty_rows = np.flatnonzero(items_per_row == 0)
+    is_dropped = np.zeros(len(items_per_row), bool)
+    is_dropped[empty_rows] = [
+        _is_total_or_footer(key.decode(), parser.format) for key in batch.keys.take(empty_rows)
     ]
-    parser.tally[TOTALS] += int((~is_kept).sum())
-    return batch if is_kept.all() else batch.only(is_kept)
+    parser.skipped_rows[TOTAL_ROWS] += int(is_dropped.sum())
+    return batch.filter(~is_dropped) if is_dropped.any() else batch
 
 
-def parse_item_rows(
-    formats: list[RowFormat], separators: list[str], runner: Runner
-) -> tuple[Iterator[Dataset], Counter[str]]:
-    """For each source a dataset whose names are still the file's bytes, and the rows left out."""
-    written = parse_formats(_ParseRows(formats, separators), formats, runner)
-    return join_parts(written, runner), written.tally
+def _is_total_or_footer(key: str, format: RowFormat) -> bool:
+    """Tell whether an id is such as `17 Total`, or is `Printed 1 May` where the rest are codes."""
+    if any(map(words.is_total, re.split(r"[\s:]+", key))):
+        return True
+    return format.ids_are_codes and key != "" and not words.is_code(key)

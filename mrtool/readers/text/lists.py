@@ -1,4 +1,4 @@
-"""Cells that hold a list of items: `tea,jam`, `{tea,jam}`, `["tea", "jam"]` and so on."""
+"""Splitting cells that hold a list of items: `tea,jam`, `{tea,jam}`, `["tea", "jam"]` and so on."""
 
 import csv
 import re
@@ -8,88 +8,113 @@ import orjson
 import pyarrow.compute as pc
 
 from mrtool.dataset.items import Names, NameTable
+from mrtool.dataset.values import LIST_MARK
 from mrtool.engine.arrays import Array, from_lists, from_numpy, to_lists, to_numpy
 from mrtool.jit import Ints
-from mrtool.readers.kernels.lists import BARE, WHOLE, ListItems, split_brackets
-from mrtool.readers.sniff.grid import BRACKETS, LIST_CALL
+from mrtool.readers.kernels.lists import NOT_A_LIST, UNQUOTED, ListItems, tokenize_lists
+from mrtool.readers.sniff.list_cells import BRACKETS, LIST_CONSTRUCTORS
 from mrtool.readers.sniff.words import is_missing
-from mrtool.readers.sources import LIST_MARK
 
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\.")
-_CALLS = {
+_NULLS = ("null", "NULL", "None", "nan", "NA")
+_CHARACTERS_IN_MESSAGE = 30
+
+# Patterns and their replacements, which in this order turn calls into plain lists.
+_CONSTRUCTOR_REWRITES = {
+    # R's empty vector: character(0)
     r"^(?:character|integer|numeric)\(0\)$": "[]",
-    rf"(?s)^{LIST_CALL}\([\[{{](.*)[\]}}](?:,\s*dtype=[^,]*)?\)$": r"[\1]",
-    rf"(?s)^{LIST_CALL}\((.*)\)$": r"[\1]",
+    # A call on a list: frozenset({'tea'}) or array(['tea'], dtype=object)
+    rf"(?s)^{LIST_CONSTRUCTORS}\([\[{{](.*)[\]}}](?:,\s*dtype=[^,]*)?\)$": r"[\1]",
+    # A call on the items: c("tea", "jam")
+    rf"(?s)^{LIST_CONSTRUCTORS}\((.*)\)$": r"[\1]",
+    # NumPy's scalars within a list: [np.str_('tea')]
     r"""([\[{(,]\s*)np\.\w+\(('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^()]*)\)""": r"\1\2",
 }
 
 
-class ListError(Exception):
-    """Its argument is the start of a cell that has too long an item."""
+class ListItemTooLongError(Exception):
+    """A list has an item that is too long for `csv`. The argument is the start of that list."""
 
 
-def split_cells(cells: Names, chosen: Ints, separator: str) -> tuple[Ints, Names]:
-    """The items in some cells, as offsets into names."""
-    if separator == BRACKETS:
-        lists, pieces = bracketed(_without_calls(cells))
-        offsets, items = to_lists(lists.take(from_numpy(chosen)))
-        names = Names.of(unescaped(piece).encode() for piece in pieces)
-        return offsets, _trimmed(names.to_arrow()).take(items)
-    if separator != LIST_MARK and b'"' in cells.data.tobytes():
-        split = (_quoted(cell.decode(), separator) for cell in cells)
-        cells, separator = Names.of(LIST_MARK.join(one).encode() for one in split), LIST_MARK
-    lists = pc.split_pattern(cells.to_arrow().take(from_numpy(chosen)), separator)
-    return to_numpy(lists.offsets), _trimmed(lists.values)
+def split_cells(distinct_cells: Names, cells: Ints, separator: str) -> tuple[Ints, Names]:
+    """Return the trimmed items of some cells, and the offsets that divide them among the cells.
 
-
-def bracketed(cells: Names) -> tuple[Array, Names]:
-    """Lists as JSON, Python, NumPy, R or PostgreSQL writes them, as positions among their pieces.
-
-    A piece is as it was written, but for a first byte that says how it was quoted.
+    `cells` are positions in `distinct_cells`, so that the slow work is done once for each.
     """
-    most = int(cells.offsets[-1] - cells.offsets[0]) + len(cells) + 1
+    if separator == BRACKETS:
+        lists, tokens = split_bracketed(_strip_constructors(distinct_cells))
+        offsets, positions = to_lists(lists.take(from_numpy(cells)))
+        items = Names.from_iterable(unescape_item(token).encode() for token in tokens)
+        return offsets, _trim(items.to_arrow()).take(positions)
+    if separator != LIST_MARK and b'"' in distinct_cells.data.tobytes():
+        # Quotes may hide separators, so the cells are first rewritten with one that nothing hides.
+        unquoted = (_split_quoted(cell.decode(), separator) for cell in distinct_cells)
+        distinct_cells = Names.from_iterable(LIST_MARK.join(items).encode() for items in unquoted)
+        separator = LIST_MARK
+    lists = pc.split_pattern(distinct_cells.to_arrow().take(from_numpy(cells)), separator)
+    return to_numpy(lists.offsets), _trim(lists.values)
+
+
+def split_bracketed(cells: Names) -> tuple[Array, Names]:
+    """Split lists as JSON, Python, NumPy, R or PostgreSQL writes them.
+
+    Return each cell as a list of positions among the distinct tokens, and those tokens. A token
+    is an item as it was written, after a byte that says how it was quoted: see `kernels.lists`.
+    """
+    capacity = int(cells.offsets[-1] - cells.offsets[0]) + len(cells) + 1
     out = ListItems(
-        np.empty(len(cells) + 1, np.int32), np.empty(most, np.int64), np.empty(most, np.uint8)
+        first_tokens=np.empty(len(cells) + 1, np.int32),
+        offsets=np.empty(capacity, np.int64),
+        data=np.empty(capacity, np.uint8),
     )
-    count, table = split_brackets(cells.offsets, cells.data, out), NameTable()
-    positions = table.add(Names(out.offsets[: count + 1], out.data[: out.offsets[count]]))
-    return from_lists(out.firsts, positions), table.names()
+    count = tokenize_lists(cells.offsets, cells.data, out)
+    tokens = NameTable()
+    positions = tokens.add(Names(out.offsets[: count + 1], out.data[: out.offsets[count]]))
+    return from_lists(out.first_tokens, positions), tokens.names()
 
 
-def _without_calls(cells: Names) -> Names:
-    """`c("tea")`, `frozenset({'tea'})` and `[np.str_('tea')]` as plain lists."""
-    text = cells.to_arrow()
-    for pattern, plain in _CALLS.items() if ord("(") in cells.data else ():
-        text = pc.replace_substring_regex(text, pattern, plain)
-    return Names.from_arrow(text)
+def unescape_item(token: bytes) -> str:
+    r"""Return the item of a token, or an empty string if it is missing.
 
+    As in other formats, the number 2.0 is the item 2.
 
-def _trimmed(names: Array) -> Names:
-    return Names.from_arrow(pc.utf8_trim_whitespace(names))
-
-
-def _quoted(cell: str, separator: str) -> list[str]:
-    rows = csv.reader(cell.splitlines(), delimiter=separator, skipinitialspace=True)
-    try:
-        return [item for row in rows for item in row]
-    except csv.Error:  # the module's limit on a field is the whole process's, and not ours to raise
-        raise ListError(cell[:30]) from None
-
-
-def unescaped(piece: bytes) -> str:
-    """A piece's item, which is empty if it is missing. As in other formats, 2.0 is 2."""
-    text = piece[1:].decode()
-    if piece[0] == WHOLE:
+    >>> [unescape_item(token) for token in (rb"'caf\u00e9", b",2.0", b",None", b"'None")]
+    ['café', '2', '', 'None']
+    """
+    marker = token[0]
+    text = token[1:].decode()
+    if marker == NOT_A_LIST:
         return "" if is_missing(text) else text
-    if piece[0] != BARE:
-        return _ESCAPE.sub(_character, text)
-    if text.strip() in ("null", "NULL", "None", "nan", "NA"):
+    if marker != UNQUOTED:
+        return _ESCAPE.sub(_unescape_character, text)
+    if text.strip() in _NULLS:
         return ""
     return re.sub(r"^(-?\d+)\.0*\s*$", r"\1", text)
 
 
-def _character(escape: re.Match[str]) -> str:
+def _unescape_character(escape: re.Match[str]) -> str:
     try:
         return str(orjson.loads('"' + escape[0].replace("\\x", "\\u00") + '"'))
-    except orjson.JSONDecodeError:
+    except orjson.JSONDecodeError:  # such as \', which JSON does not have
         return escape[0][1:]
+
+
+def _strip_constructors(cells: Names) -> Names:
+    """Rewrite `c("tea")`, `frozenset({'tea'})` and `[np.str_('tea')]` as plain lists."""
+    text = cells.to_arrow()
+    if ord("(") in cells.data:
+        for pattern, replacement in _CONSTRUCTOR_REWRITES.items():
+            text = pc.replace_substring_regex(text, pattern, replacement)
+    return Names.from_arrow(text)
+
+
+def _trim(names: Array) -> Names:
+    return Names.from_arrow(pc.utf8_trim_whitespace(names))
+
+
+def _split_quoted(cell: str, separator: str) -> list[str]:
+    rows = csv.reader(cell.splitlines(), delimiter=separator, skipinitialspace=True)
+    try:
+        return [item for row in rows for item in row]
+    except csv.Error:  # the module's limit on a field is the whole process's, and not ours to raise
+        raise ListItemTooLongError(cell[:_CHARACTERS_IN_MESSAGE]) from None

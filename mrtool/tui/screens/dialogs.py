@@ -1,4 +1,4 @@
-"""Small windows over the explorer."""
+"""The small windows that open over the explorer."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -13,65 +13,48 @@ from textual.widgets import Footer, Input, OptionList, Static
 
 from mrtool.errors import MrtoolError
 from mrtool.escape import visible
-from mrtool.tui.state.explanation import Meaning
+from mrtool.tui.state.explanation import ResultExplanation
 from mrtool.tui.state.result_table import ResultTable
 
+_MEASURES_PER_LINE = 3
 
-class Detail(ModalScreen[None]):
-    """One result: in full, in words, as a 2x2 table, and by every measure."""
+
+class DetailDialog(ModalScreen[None]):
+    """Shows one result: in full, in words, as a 2x2 table, and by every measure."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,enter,q", "dismiss", "Close")]
 
-    def __init__(self, shelf: ResultTable, row: int) -> None:
+    def __init__(self, table: ResultTable, row: int) -> None:
         super().__init__()
-        self._shelf, self._row = shelf, row
+        self._table = table
+        self._row = row
 
     def compose(self) -> ComposeResult:
-        shelf, meaning = self._shelf, Meaning(self._shelf, self._row)
+        explanation = ResultExplanation(self._table, self._row)
         with VerticalScroll(classes="dialog wide"):
-            yield Static(Text(shelf.text(self._row), "bold"))
-            yield Static(Text(meaning.sentence()), id="sentence", classes="spaced")
-            if table := meaning.table():
-                yield Static(_two_by_two(table, shelf), id="counts", classes="spaced")
-            yield Static(_measures(meaning.measures()), classes="spaced")
+            yield Static(Text(self._table.text(self._row), "bold"))
+            yield Static(Text(explanation.sentence()), id="sentence", classes="spaced")
+            if counts := explanation.contingency_table():
+                yield Static(_counts_grid(counts, self._table), id="counts", classes="spaced")
+            yield Static(_measures_grid(explanation.measures()), classes="spaced")
         yield Footer(compact=True, show_command_palette=False)
 
 
-def _two_by_two(counts: list[list[int]], shelf: ResultTable) -> Table:
-    across = ("its label", "another") if shelf.model else ("with the right side", "without it")
-    down = (
-        ("Behind the rule", "The others") if shelf.model else ("With the left side", "Without it")
-    )
-    table = Table(box=None, pad_edge=False)
-    table.add_column(shelf.unit.capitalize())
-    for name in (*across, "all"):
-        table.add_column(name, justify="right")
-    for name, row in zip((*down, "All"), counts, strict=True):
-        table.add_row(name, *(f"{count:,}" for count in row))
-    return table
+class ChoiceDialog(ModalScreen[str]):
+    """Offers a list of names, and is dismissed with the one that is picked."""
 
-
-def _measures(measures: dict[str, str]) -> Table:
-    table, cells = Table.grid(padding=(0, 1), expand=True), list(measures.items())
-    for _ in range(3):
-        table.add_column(style="dim")
-        table.add_column(justify="right")
-        table.add_column(width=1)
-    for at in range(0, len(cells), 3):
-        table.add_row(*(text for pair in cells[at : at + 3] for text in (*pair, "")))
-    return table
-
-
-class Pick(ModalScreen[str]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "dismiss", "Cancel")]
 
     def __init__(self, title: str, names: list[str], current: str) -> None:
         super().__init__()
-        self._title, self._names, self._current = title, names, current
+        self._title = title
+        self._names = names
+        self._current = current
 
     def compose(self) -> ComposeResult:
         options = OptionList(*self._names, classes="dialog", compact=False)
-        options.border_title, options.highlighted = self._title, self._names.index(self._current)
+        options.border_title = self._title
+        options.highlighted = self._names.index(self._current)
         yield options
         yield Footer(compact=True, show_command_palette=False)
 
@@ -79,20 +62,22 @@ class Pick(ModalScreen[str]):
         self.dismiss(self._names[event.option_index])
 
 
-class Ask(ModalScreen[None]):
-    """`accept` is given the answer. If it raises, the window stays, and says why."""
+class QuestionDialog(ModalScreen[None]):
+    """Gives a typed answer to `accept`. If that raises, the window stays open, and says why."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
 
-    def __init__(self, question: str, answer: str, accept: Callable[[str], None]) -> None:
+    def __init__(self, question: str, accept: Callable[[str], None], default: str = "") -> None:
         super().__init__()
-        self._question, self._answer, self._accept = question, answer, accept
+        self._question = question
+        self._accept = accept
+        self._default = default
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog wide"):
             yield Static(Text(self._question))
-            yield Input(self._answer, compact=True, classes="spaced")
-            yield Static(id="complaint")
+            yield Input(self._default, compact=True, classes="spaced")
+            yield Static(id="refusal")
         yield Footer(compact=True, show_command_palette=False)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
@@ -100,6 +85,38 @@ class Ask(ModalScreen[None]):
         try:
             self._accept(event.value)
         except MrtoolError as error:
-            self.query_one("#complaint", Static).update(Text(visible(str(error))))
+            self.query_one("#refusal", Static).update(Text(visible(str(error))))
         else:
             self.dismiss()
+
+
+def _counts_grid(counts: list[list[int]], table: ResultTable) -> Table:
+    if table.model:
+        column_names = ("its label", "another", "all")
+        row_names = ("Behind the rule", "The others", "All")
+    else:
+        column_names = ("with the right side", "without it", "all")
+        row_names = ("With the left side", "Without it", "All")
+    grid = Table(box=None, pad_edge=False)
+    grid.add_column(table.unit.capitalize())
+    for name in column_names:
+        grid.add_column(name, justify="right")
+    for name, row in zip(row_names, counts, strict=True):
+        grid.add_row(name, *(f"{count:,}" for count in row))
+    return grid
+
+
+def _measures_grid(measures: dict[str, str]) -> Table:
+    """Return a grid in which each measure has three cells: its name, its value and a gap."""
+    grid = Table.grid(padding=(0, 1), expand=True)
+    for _ in range(_MEASURES_PER_LINE):
+        grid.add_column(style="dim")
+        grid.add_column(justify="right")
+        grid.add_column(width=1)
+    pairs = list(measures.items())
+    for start in range(0, len(pairs), _MEASURES_PER_LINE):
+        cells = []
+        for name, value in pairs[start : start + _MEASURES_PER_LINE]:
+            cells += [name, value, ""]
+        grid.add_row(*cells)
+    return grid

@@ -1,142 +1,178 @@
-"""An evaluation: folds as they finish, the confusion matrix, and the grid as a heat map."""
+"""The screen of an evaluation: folds as they finish, the confusion matrix, and the grid."""
+
+import math
 
 from rich.text import Text
 
-from mrtool.output.phrases import many
+from mrtool.output.phrases import format_count
 from mrtool.tui.charts import (
     SHADES,
     bar,
-    beside,
-    fitted,
+    fit,
     heading,
+    join_marks,
     line,
-    marks,
     plain,
+    progress_line,
     shade,
-    short_count,
-    time_left,
+    side_by_side,
 )
-from mrtool.tui.screens.run import progress, status
+from mrtool.tui.screens.run import status_line
 from mrtool.tui.screens.watch import WatchScreen
-from mrtool.tui.state.folds import Folds
+from mrtool.tui.state.evaluation import EvaluationProgress
+from mrtool.tui.units import format_short_count, format_time_left
 
-_FOLDS_WIDTH, _NAME_WIDTH, _HEAT_WIDTH = 29, 14, 10
+_FOLDS_WIDTH = 29
+_FOLD_BAR_WIDTH = 13
+_MIN_FOLDS_SHOWN = 10
+_MAX_CLASS_NAME_WIDTH = 14
+_PREFERRED_COUNT_WIDTH = 8
+_GRID_CELL_WIDTH = 10
 
 
 class EvaluationScreen(WatchScreen):
-    def lines(self, width: int, height: int) -> list[Text]:
-        folds = self.story.folds
-        assert folds
-        top = [self._status(folds, width), _summary(folds), Text()]
-        grid = [Text(), *_grid(folds, width)] if folds.start.settings[1:] else []
-        if not folds.start.folds:
-            return top + _confusion(folds, width) + grid
-        room = max(10, height - len(top) - len(grid) - 1)
-        room = len(folds.finished) if self.story.has_ended else room
-        matrix = _confusion(folds, width - _FOLDS_WIDTH)
-        return top + beside(_folds(folds, room), _FOLDS_WIDTH, matrix) + grid
+    """The folds and the confusion matrix are those of the setting that is best so far."""
 
-    def _status(self, folds: Folds, width: int) -> Text:
-        done, count = len(folds.finished), folds.start.folds
-        if self.story.has_ended:
-            return heading(f"Predicting {folds.start.label}", folds.start.method)
-        if not count:
-            return status(self.story, width)
-        estimate = time_left(folds.seconds_left(self.story.now))
-        return progress(f"{done} of {many(count, 'folds')}", done / count, estimate, width)
+    def body_lines(self, width: int, height: int) -> list[Text]:
+        evaluation = self.run_state.evaluation
+        assert evaluation
+        top = [self._status_line(evaluation, width), _summary_line(evaluation), Text()]
+        grid = []
+        if len(evaluation.start.settings) > 1:
+            grid = [Text(), *_grid_lines(evaluation, width)]
+        if not evaluation.start.folds:
+            return top + _confusion_lines(evaluation, width) + grid
+        if self.run_state.has_ended:
+            max_folds = len(evaluation.finished_folds)
+        else:
+            max_folds = max(_MIN_FOLDS_SHOWN, height - len(top) - len(grid) - 1)
+        folds = _fold_lines(evaluation, max_folds)
+        confusion = _confusion_lines(evaluation, width - _FOLDS_WIDTH)
+        return top + side_by_side(folds, _FOLDS_WIDTH, confusion) + grid
 
-
-def _summary(folds: Folds) -> Text:
-    if not folds.error_rates:
-        return plain(f"Predicting {folds.start.label}: {folds.start.method}", "dim")
-    rate, is_grid = folds.error_rates[folds.best], len(folds.error_rates) > 1
-    ending = " so far" if folds.kappa is None else f", kappa {folds.kappa:.3f}"
-    best = f". The best of {len(folds.error_rates):,} settings (*), so optimistic." * is_grid
-    return line((f"{rate:.2%} wrong", "bold"), ending, best)
-
-
-def _folds(folds: Folds, room: int) -> list[Text]:
-    rates = [one.errors[folds.best] / max(1, one.rows) for one in folds.finished]
-    has_repeats = any(one.repeat > 1 for one in folds.finished)
-    rows = [
-        line(
-            f"{f'{one.repeat}.' * has_repeats + str(one.fold):>5} {rate:6.1%} ",
-            bar(rate / max(*rates, 1e-9), _FOLDS_WIDTH - 16),
-        )
-        for one, rate in zip(folds.finished, rates, strict=True)
-    ]
-    return [heading(" Fold  wrong"), *rows[-room:]]
+    def _status_line(self, evaluation: EvaluationProgress, width: int) -> Text:
+        start = evaluation.start
+        if self.run_state.has_ended:
+            return heading(f"Predicting {start.label}", start.method)
+        if not start.folds:
+            return status_line(self.run_state, width)
+        done = len(evaluation.finished_folds)
+        title = f"{done} of {format_count(start.folds, 'folds')}"
+        time_left = format_time_left(evaluation.seconds_left(self.run_state.now))
+        return progress_line(title, done / start.folds, time_left, width)
 
 
-def _confusion(folds: Folds, width: int) -> list[Text]:
-    """With too many classes for their numbers, each cell is a shade, or several cells are."""
-    matrix, classes = folds.confusion, folds.start.classes
+def _summary_line(evaluation: EvaluationProgress) -> Text:
+    rates = evaluation.error_rates
+    if not rates:
+        return plain(f"Predicting {evaluation.start.label}: {evaluation.start.method}", "dim")
+    remark = " so far" if evaluation.kappa is None else f", kappa {evaluation.kappa:.3f}"
+    if len(rates) > 1:
+        remark += f". The best of {len(rates):,} settings (*), so optimistic."
+    return line((f"{rates[evaluation.best]:.2%} wrong", "bold"), remark)
+
+
+def _fold_lines(evaluation: EvaluationProgress, max_folds: int) -> list[Text]:
+    """Return a heading, and a bar for the error rate of each of the latest folds."""
+    folds = evaluation.finished_folds
+    rates = [fold.errors[evaluation.best] / max(1, fold.rows) for fold in folds]
+    highest = max([*rates, 1e-9])
+    has_repeats = any(fold.repeat > 1 for fold in folds)
+    lines = []
+    for fold, rate in zip(folds, rates, strict=True):
+        name = f"{fold.repeat}.{fold.fold}" if has_repeats else str(fold.fold)
+        lines.append(line(f"{name:>5} {rate:6.1%} ", bar(rate / highest, _FOLD_BAR_WIDTH)))
+    return [heading(" Fold  wrong"), *lines[-max_folds:]]
+
+
+def _confusion_lines(evaluation: EvaluationProgress, width: int) -> list[Text]:
+    """Return the confusion matrix as counts if they fit, and otherwise as shades."""
     title = heading("Confusion", "true class down, predicted across")
+    matrix = evaluation.confusion
     if not matrix:
         return [title]
-    name_width = min(_NAME_WIDTH, max(len(name) for name in classes))
-    room = width - name_width - len(str(len(classes))) - 2
-    cell = max(len(short_count(max(map(max, matrix)))), len(str(len(classes)))) + 1
-    labels = [
-        line(f"{number:{len(str(len(classes)))}} ", fitted(name, name_width), " ")
+    classes = evaluation.start.classes
+    number_width = len(str(len(classes)))
+    name_width = min(_MAX_CLASS_NAME_WIDTH, max(map(len, classes)))
+    names = [
+        line(f"{number:{number_width}} ", fit(name, name_width), " ")
         for number, name in enumerate(classes, 1)
     ]
-    if cell * len(classes) > room:
-        step = -(-len(classes) // max(1, room))
-        shares = (
-            [sum(row[at : at + step]) / max(1, sum(row)) for at in range(0, len(row), step)]
-            for row in matrix
-        )
-        key = plain(f"Shares of each row{f', {step} classes a cell' * (step > 1)}", "dim")
-        return [
-            title,
-            key,
-            *(line(x, marks(map(shade, row))) for x, row in zip(labels, shares, strict=False)),
-        ]
-    cell = min(8, room // len(classes)) if cell < 8 else cell
-    numbers = "".join(f"{number:{cell}}" for number in range(1, len(classes) + 1))
-    rows = [title, line(" " * len(labels[0]), (numbers, "dim"))]
-    for true, (label, row) in enumerate(zip(labels, matrix, strict=False)):
-        styles = ("bold green" if n == true else "red" if x else "dim" for n, x in enumerate(row))
-        rows.append(
-            line(label, *zip((f"{short_count(x):>{cell}}" for x in row), styles, strict=True))
-        )
-    return rows
+    matrix_width = width - name_width - number_width - 2
+    largest_count = max(map(max, matrix))
+    min_cell_width = max(len(format_short_count(largest_count)), number_width) + 1
+    if min_cell_width * len(classes) > matrix_width:
+        return [title, *_shaded_matrix(matrix, names, matrix_width)]
+    cell_width = max(min_cell_width, min(_PREFERRED_COUNT_WIDTH, matrix_width // len(classes)))
+    return [title, *_counted_matrix(matrix, names, cell_width)]
 
 
-def _grid(folds: Folds, width: int) -> list[Text]:
-    """Columns that do not fit go in another block below."""
-    layout, rates = folds.layout, folds.error_rates
-    low, high = min(rates, default=0), max(rates, default=0)
-    cells = {
-        place: line(
-            " ",
-            _heat((rate - low) / (high - low) if high > low else 0),
-            (f"{rate:6.1%}{'*' if number == folds.best else ' '}", "bold" * (number == folds.best)),
-        )
-        for number, (place, rate) in enumerate(zip(layout.places, rates, strict=False))
-    }
-    label_width = min(width // 3, max(map(len, [layout.down, *layout.rows])) + 1)
-    across = max(1, (width - label_width) // _HEAT_WIDTH)
-    key = line(("low ", "dim"), *SHADES[1:], (" high", "dim"))
-    lines = [
-        line(
-            heading("Error of each setting", f"{layout.across} across" * bool(layout.across)),
-            "  ",
-            key,
-        )
-    ]
-    for first in range(0, len(layout.columns), across):
-        columns = range(first, min(first + across, len(layout.columns)))
-        names = (line(fitted(layout.columns[x], _HEAT_WIDTH - 1, right=True), " ") for x in columns)
-        lines.append(line(fitted(layout.down, label_width), *names))
-        lines[-1].stylize("dim")
-        for row, name in enumerate(layout.rows):
-            own = (cells.get((row, column), Text(" " * _HEAT_WIDTH)) for column in columns)
-            lines.append(line(fitted(name, label_width), *own))
+def _shaded_matrix(matrix: list[list[int]], names: list[Text], width: int) -> list[Text]:
+    """Return a character for each cell, or for each few cells if even that is too wide."""
+    classes_per_cell = math.ceil(len(names) / max(1, width))
+    key = "Shares of each row"
+    if classes_per_cell > 1:
+        key += f", {classes_per_cell} classes a cell"
+    lines = [plain(key, "dim")]
+    for name, counts in zip(names, matrix, strict=False):
+        total = max(1, sum(counts))
+        starts = range(0, len(counts), classes_per_cell)
+        shares = (sum(counts[start : start + classes_per_cell]) / total for start in starts)
+        lines.append(line(name, join_marks(map(shade, shares))))
     return lines
 
 
-def _heat(fraction: float) -> tuple[str, str]:
-    mark, style = shade(max(fraction, 1e-9))
-    return 2 * mark, style
+def _counted_matrix(matrix: list[list[int]], names: list[Text], cell_width: int) -> list[Text]:
+    numbers = "".join(f"{number:{cell_width}}" for number in range(1, len(names) + 1))
+    lines = [line(" " * len(names[0]), (numbers, "dim"))]
+    for actual, (name, counts) in enumerate(zip(names, matrix, strict=False)):
+        cells = [
+            (format_short_count(count).rjust(cell_width), _count_style(count, predicted == actual))
+            for predicted, count in enumerate(counts)
+        ]
+        lines.append(line(name, *cells))
+    return lines
+
+
+def _count_style(count: int, is_correct: bool) -> str:
+    if is_correct:
+        return "bold green"
+    return "red" if count else "dim"
+
+
+def _grid_lines(evaluation: EvaluationProgress, width: int) -> list[Text]:
+    """Return the grid as a heat map. Columns that do not fit go in another block below."""
+    layout = evaluation.layout
+    cells = _grid_cells(evaluation)
+    blank_cell = Text(" " * _GRID_CELL_WIDTH)
+    name_width = min(width // 3, max(map(len, [layout.down, *layout.rows])) + 1)
+    columns_per_block = max(1, (width - name_width) // _GRID_CELL_WIDTH)
+    title = heading("Error of each setting", f"{layout.across} across" if layout.across else "")
+    key = line(("low ", "dim"), *SHADES[1:], (" high", "dim"))
+    lines = [line(title, "  ", key)]
+    for first in range(0, len(layout.columns), columns_per_block):
+        columns = range(first, min(first + columns_per_block, len(layout.columns)))
+        header = line(fit(layout.down, name_width))
+        for column in columns:
+            header.append(fit(layout.columns[column], _GRID_CELL_WIDTH - 1, right=True)).append(" ")
+        header.stylize("dim")
+        lines.append(header)
+        for row, name in enumerate(layout.rows):
+            row_cells = (cells.get((row, column), blank_cell) for column in columns)
+            lines.append(line(fit(name, name_width), *row_cells))
+    return lines
+
+
+def _grid_cells(evaluation: EvaluationProgress) -> dict[tuple[int, int], Text]:
+    """Return the shade and the error rate of each setting, by its row and column."""
+    rates = evaluation.error_rates
+    lowest = min(rates, default=0)
+    spread = max(rates, default=0) - lowest
+    cells = {}
+    for setting, (place, rate) in enumerate(zip(evaluation.layout.places, rates, strict=False)):
+        heat = (rate - lowest) / spread if spread > 0 else 0
+        mark, style = shade(max(heat, 1e-9))  # even the lowest is shaded
+        is_best = setting == evaluation.best
+        number = (f"{rate:6.1%}*", "bold") if is_best else (f"{rate:6.1%} ", "")
+        cells[place] = line(" ", (2 * mark, style), number)
+    return cells

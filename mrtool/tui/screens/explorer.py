@@ -1,12 +1,13 @@
-"""Saved results or a model's rules, to search, sort, narrow, open and export."""
+"""The explorer: saved results or a model's rules, to search, sort, filter, open and export."""
 
 import os
 from dataclasses import replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 from rich.text import Text
-from textual import work
+from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
@@ -16,207 +17,249 @@ from textual.widgets import Footer, Input, Static
 from mrtool.errors import MrtoolError, UsageError
 from mrtool.escape import visible
 from mrtool.jit import Longs
+from mrtool.mining.measures import DEFAULT_MEASURES
 from mrtool.options.output import STDOUT
 from mrtool.output.destination import format_suffix
-from mrtool.output.phrases import many
-from mrtool.tui.charts import fitted, line
-from mrtool.tui.screens.dialogs import Ask, Detail, Pick
-from mrtool.tui.screens.rows import ResultList
-from mrtool.tui.state import thresholds
-from mrtool.tui.state.result_table import POSITION, Choice, ResultTable
+from mrtool.output.phrases import format_count
+from mrtool.output.writers.text_formats import TEXT_FORMATS
+from mrtool.tui.charts import fit, line
+from mrtool.tui.screens.dialogs import ChoiceDialog, DetailDialog, QuestionDialog
+from mrtool.tui.screens.result_list import ResultList
+from mrtool.tui.state.result_table import POSITION, ResultTable, ViewSettings
+from mrtool.tui.state.thresholds import (
+    format_threshold,
+    is_lower_better,
+    move_threshold,
+    parse_threshold,
+)
 
-_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".fimi", ".txt")
-_LIMITED = ("count", "confidence", "lift")
-_HINT_FOR_MODELS = "Press / to search for columns, values or labels"
-_HINT = "Press / to search: tea, jam   or   tea => jam   or   !milk"
+_EXPORT_SUFFIXES = (*(f".{name}" for name in TEXT_FORMATS), ".parquet", ".fimi", ".txt")
+# A threshold on the support would only repeat the one on the count.
+_DEFAULT_THRESHOLDS = [name for name in ("count", *DEFAULT_MEASURES["rules"]) if name != "support"]
+_SEARCH_HINT = "Press / to search: tea, jam   or   tea => jam   or   !milk"
+_SEARCH_HINT_FOR_MODELS = "Press / to search for columns, values or labels"
 
 
 class Explorer(Screen[None]):
-    AUTO_FOCUS = "Rows"
+    """Any change makes new `ViewSettings`, whose rows a thread finds and the list then shows."""
+
+    AUTO_FOCUS = "#results"
     BINDINGS: ClassVar[list[BindingType]] = [
         # These two come before the focused widget, so that quick typing never goes astray.
         Binding("slash", "search", "Search", priority=True),
         Binding("enter,down", "leave_search", "Back to the list", priority=True),
         Binding("s", "sort", "Sort"),
-        Binding("equals_sign", "type_limit", "Type it", show=False),
+        Binding("equals_sign", "type_threshold", "Type it", show=False),
         Binding("x", "export", "Export"),
         Binding("escape", "back", "Back"),
     ]
 
-    class Found(Message, bubble=False):
-        """A message, since a screen that is being taken down gets none, but would get a call."""
+    class RowsFound(Message, bubble=False):
+        """The thread has found the rows of a view.
 
-        def __init__(self, choice: Choice, rows: Longs) -> None:
+        It is a message, since a screen that is being taken down gets none, but would get a call.
+        """
+
+        def __init__(self, view: ViewSettings, rows: Longs) -> None:
             super().__init__()
-            self.choice, self.rows = choice, rows
+            self.view = view
+            self.rows = rows
 
-    def __init__(self, shelf: ResultTable, title: str, sort: str | None = None) -> None:
+    def __init__(self, table: ResultTable, title: str, sort: str | None = None) -> None:
         super().__init__()
-        self.choice, self._shelf, self._title = shelf.first_choice(sort), shelf, title
-        self._limited = next(iter(self._limitable), POSITION)
-        self._rows, self._replaceable = ResultList(shelf), ""
+        self._table = table
+        self._title = title
+        self._view = table.initial_view(sort)
+        self._list = ResultList(table, id="results")
+        self._active_threshold = next(iter(self._threshold_names()), POSITION)
+        """The measure whose threshold the arrow keys move."""
+        self._path_to_replace = ""
+        """The user has been warned that this file exists, so the next Enter replaces it."""
 
     def compose(self) -> ComposeResult:
+        hint = _SEARCH_HINT_FOR_MODELS if self._table.model else _SEARCH_HINT
         yield Static(id="title")
-        yield Input(
-            placeholder=_HINT_FOR_MODELS if self._shelf.model else _HINT,
-            compact=True,
-            id="search",
-            select_on_focus=False,
-        )
-        yield Static(id="limits")
-        yield self._rows
-        yield Static(id="whole")
+        yield Input(placeholder=hint, compact=True, id="search", select_on_focus=False)
+        yield Static(id="thresholds")
+        yield self._list
+        yield Static(id="current")
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
-        self._choose(self.choice)
+        self._set_view(self._view)
 
     def on_resize(self) -> None:
-        self._describe()
+        self._draw_header()
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._choose(replace(self.choice, search=event.value))
+        self._set_view(replace(self._view, search=event.value))
 
-    def on_explorer_found(self, event: Found) -> None:
-        if event.choice is self.choice:
-            self._rows.show(event.rows, event.choice.sort)
-            self._describe()
+    @on(RowsFound)
+    def _show_rows(self, event: RowsFound) -> None:
+        if event.view is self._view:
+            self._list.show(event.rows, event.view.sort)
+            self._draw_header()
 
-    def on_rows_opened(self, event: ResultList.Opened) -> None:
-        self.app.push_screen(Detail(self._shelf, event.row))
+    @on(ResultList.Opened)
+    def _open_row(self, event: ResultList.Opened) -> None:
+        self.app.push_screen(DetailDialog(self._table, event.row))
 
-    def on_rows_moved(self) -> None:
-        """The list cuts long names short, so the rule at the cursor is given a line of its own."""
-        rows = self._rows
-        whole = self._shelf.text(int(rows.rows[rows.cursor])) if len(rows.rows) else ""
-        self.query_one("#whole", Static).update(Text(whole))
+    @on(ResultList.CursorMoved)
+    def _show_current_row(self) -> None:
+        """The list cuts long names short, so the result at the cursor has a line of its own."""
+        row = self._list.current_row
+        text = "" if row is None else self._table.text(row)
+        self.query_one("#current", Static).update(Text(text))
 
-    def on_rows_sorted(self, event: ResultList.Sorted) -> None:
-        self._choose(replace(self.choice, sort=event.measure))
+    @on(ResultList.HeadingClicked)
+    def _sort_by_heading(self, event: ResultList.HeadingClicked) -> None:
+        self._sort_by(event.measure)
 
-    def on_rows_marked(self) -> None:
-        self._describe()
+    @on(ResultList.MarksChanged)
+    def _count_marks(self) -> None:
+        self._draw_header()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        is_searching = isinstance(self.focused, Input)
+        if action == "search":
+            return not is_searching
+        if action == "leave_search":
+            return is_searching
+        return True
 
     def action_search(self) -> None:
         self.set_focus(self.query_one(Input))
 
     def action_leave_search(self) -> None:
-        self.set_focus(self._rows)
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        is_searching = isinstance(self.focused, Input)
-        return {"search": not is_searching, "leave_search": is_searching}.get(action, True)
+        self.set_focus(self._list)
 
     def action_back(self) -> None:
-        """Out of the search, then to all results, and then to the run if there was one."""
+        """Leave the search, or else show all results, or else go back to the run, if any."""
         search = self.query_one(Input)
         if search.has_focus:
             self.action_leave_search()
-        elif search.value or self.choice.limits:
+        elif search.value or self._view.thresholds:
             search.value = ""
-            self._choose(Choice(self.choice.sort))
-        elif len(self.app.screen_stack) > 2:
+            self._set_view(ViewSettings(self._view.sort))
+        elif len(self.app.screen_stack) > 2:  # Textual's own blank screen is at the bottom
             self.dismiss()
 
     def action_sort(self) -> None:
-        def sort(name: str | None) -> None:
-            if name:
-                self._choose(replace(self.choice, sort=name))
+        names = [*self._table.measures, POSITION]
+        self.app.push_screen(ChoiceDialog("Sort by", names, self._view.sort), self._sort_by)
 
-        names = [*self._shelf.measures, POSITION]
-        self.app.push_screen(Pick("Sort by", names, self.choice.sort), sort)
+    def action_next_threshold(self) -> None:
+        if names := self._threshold_names():
+            active = self._active_threshold
+            position = names.index(active) + 1 if active in names else 0
+            self._active_threshold = names[position % len(names)]
+            self._draw_header()
 
-    def action_next_limit(self) -> None:
-        if names := self._limitable:
-            position = names.index(self._limited) if self._limited in names else -1
-            self._limited = names[(position + 1) % len(names)]
-            self._describe()
+    def action_move_threshold(self, direction: int) -> None:
+        name = self._active_threshold
+        if name in self._threshold_names():
+            current = self._view.thresholds.get(name)
+            self._set_threshold(move_threshold(name, self._table.values(name), current, direction))
 
-    def action_shift(self, by: int) -> None:
-        if (name := self._limited) in self._limitable:
-            limit = self.choice.limits.get(name)
-            self._limit(thresholds.moved(name, self._shelf.values(name), limit, by))
+    def action_type_threshold(self) -> None:
+        name = self._active_threshold
 
-    def action_type_limit(self) -> None:
-        if (name := self._limited) in self._limitable:
-            question = (
-                f"The {'highest' if thresholds.prefers_low(name) else 'lowest'} {name} to show"
-            )
-            self.app.push_screen(
-                Ask(question, "", lambda text: self._limit(thresholds.typed(name, text)))
-            )
+        def accept(text: str) -> None:
+            self._set_threshold(parse_threshold(name, text))
+
+        if name in self._threshold_names():
+            worst = "highest" if is_lower_better(name) else "lowest"
+            self.app.push_screen(QuestionDialog(f"The {worst} {name} to show", accept))
 
     def action_export(self) -> None:
-        marked, kind = self._rows.marked, self._shelf.kind
-        rows = np.array(sorted(marked), np.int64) if marked else self._rows.rows
+        if self._list.marked:
+            rows = np.array(sorted(self._list.marked), np.int64)
+            which = "marked"
+        else:
+            rows = self._list.rows
+            which = "in view"
         question = (
-            f"Export the {many(len(rows), kind)} that you have {'marked' if marked else 'in view'}."
-            " The suffix picks the format."
+            f"Export the {format_count(len(rows), self._table.kind)} that you have {which}. "
+            "The suffix picks the format."
         )
-        self._replaceable = ""
-        self.app.push_screen(Ask(question, "selection.csv", lambda path: self._accept(rows, path)))
+        self._path_to_replace = ""
+        accept = partial(self._check_path_and_export, rows)
+        self.app.push_screen(QuestionDialog(question, accept, default="selection.csv"))
 
-    @property
-    def _limitable(self) -> list[str]:
-        """The usual three, the one that sorts, and any that has a limit still."""
-        names = dict.fromkeys([*_LIMITED, self.choice.sort, *self.choice.limits])
-        return [name for name in names if name in self._shelf.measures]
+    def _threshold_names(self) -> list[str]:
+        """Return the default measures, the one that sorts, and any that still has a threshold."""
+        names = dict.fromkeys([*_DEFAULT_THRESHOLDS, self._view.sort, *self._view.thresholds])
+        return [name for name in names if name in self._table.measures]
 
-    def _limit(self, limit: float | None) -> None:
-        others = {name: x for name, x in self.choice.limits.items() if name != self._limited}
-        own = {} if limit is None else {self._limited: limit}
-        self._choose(replace(self.choice, limits=others | own))
+    def _sort_by(self, name: str | None) -> None:
+        if name:
+            self._set_view(replace(self._view, sort=name))
 
-    def _choose(self, choice: Choice) -> None:
-        self.choice = choice
-        self._describe()
-        self._find(choice)
+    def _set_threshold(self, threshold: float | None) -> None:
+        thresholds = dict(self._view.thresholds)
+        thresholds.pop(self._active_threshold, None)
+        if threshold is not None:
+            thresholds[self._active_threshold] = threshold
+        self._set_view(replace(self._view, thresholds=thresholds))
+
+    def _set_view(self, view: ViewSettings) -> None:
+        self._view = view
+        self._draw_header()
+        self._find_rows(view)
 
     @work(thread=True)
-    def _find(self, choice: Choice) -> None:
-        """Off the screen's thread, so that typing never waits. A stale answer is dropped."""
-        if choice is self.choice:
-            self.post_message(self.Found(choice, self._shelf.chosen(choice)))
+    def _find_rows(self, view: ViewSettings) -> None:
+        """This is off the screen's thread, so that typing never waits. A stale view is dropped."""
+        if view is self._view:
+            self.post_message(self.RowsFound(view, self._table.matching_rows(view)))
 
-    def _describe(self) -> None:
-        shelf, shown, marked = self._shelf, len(self._rows.rows), len(self._rows.marked)
-        counts = f"{shown:,} of " * (shown != len(shelf)) + many(len(shelf), shelf.kind)
-        if shelf.model and shown == len(shelf):
-            counts = f"{many(shelf.model.size, 'rules')} and the default"
-        counts = f"  {counts}{f', {marked:,} marked' * bool(marked)} "
-        title = line(fitted(f" {self._title}", self.app.size.width - len(counts)), counts)
+    def _draw_header(self) -> None:
+        counts = f"  {self._counts_text()} "
+        title = line(fit(f" {self._title}", self.app.size.width - len(counts)), counts)
         self.query_one("#title", Static).update(title)
-        text = Text(no_wrap=True, overflow="ellipsis")
-        for name in self._limitable:
-            words = thresholds.spelt(name, self.choice.limits.get(name))
-            is_on = name == self._limited
-            text.append(f"[{words}] " if is_on else f" {words}  ", "bold" * is_on)
-        self.query_one("#limits", Static).update(text.append("  t picks, = types", "dim"))
+        self.query_one("#thresholds", Static).update(self._thresholds_line())
 
-    def _accept(self, rows: Longs, typed: str) -> None:
-        path = os.path.expanduser(typed.strip())
+    def _counts_text(self) -> str:
+        table = self._table
+        shown = len(self._list.rows)
+        if shown != len(table):
+            text = f"{shown:,} of {format_count(len(table), table.kind)}"
+        elif table.model:
+            text = f"{format_count(table.model.size, 'rules')} and the default"
+        else:
+            text = format_count(len(table), table.kind)
+        if self._list.marked:
+            text += f", {len(self._list.marked):,} marked"
+        return text
+
+    def _thresholds_line(self) -> Text:
+        text = Text(no_wrap=True, overflow="ellipsis")
+        for name in self._threshold_names():
+            words = format_threshold(name, self._view.thresholds.get(name))
+            if name == self._active_threshold:
+                text.append(f"[{words}] ", "bold")
+            else:
+                text.append(f" {words}  ")
+        return text.append("  t picks, = types", "dim")
+
+    def _check_path_and_export(self, rows: Longs, typed_path: str) -> None:
+        path = os.path.expanduser(typed_path.strip())
         if path in ("", STDOUT):
             raise UsageError("Give the name of a file, such as selection.csv")
-        if format_suffix(path) not in _SUFFIXES:
-            raise UsageError(f"End the name in one of {', '.join(_SUFFIXES)}")
-        if os.path.lexists(path) and path != self._replaceable:
-            self._replaceable = path
+        if format_suffix(path) not in _EXPORT_SUFFIXES:
+            raise UsageError(f"End the name in one of {', '.join(_EXPORT_SUFFIXES)}")
+        if os.path.lexists(path) and path != self._path_to_replace:
+            self._path_to_replace = path
             raise UsageError(f"{path} exists. Press Enter again to replace it.")
         self._export(rows, path)
 
     @work(thread=True)
     def _export(self, rows: Longs, path: str) -> None:
         try:
-            self._shelf.export(rows, path)
+            self._table.export(rows, path)
         except MrtoolError as error:
-            self.notify(
-                visible(str(error).removesuffix(" for -o")),
-                severity="error",
-                timeout=15,
-                markup=False,
-            )
+            message = str(error).removesuffix(" for -o")  # the explorer has no such option
+            self.notify(visible(message), severity="error", timeout=15, markup=False)
         else:
-            self.notify(
-                visible(f"Wrote {many(len(rows), self._shelf.kind)} to {path}"), markup=False
-            )
+            message = f"Wrote {format_count(len(rows), self._table.kind)} to {path}"
+            self.notify(visible(message), markup=False)

@@ -1,6 +1,6 @@
 """What the screens of a run share: a title, a body, the error, and the keys of a recording."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar, Protocol
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -9,31 +9,41 @@ from textual.containers import VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
-from mrtool.tui.charts import duration, fitted, gauge, line
-from mrtool.tui.state.clock import Clock
+from mrtool.tui.charts import fit, gauge, line
+from mrtool.tui.state.clock import PlaybackClock
 from mrtool.tui.state.run import RunState
+from mrtool.tui.units import format_duration
 
-if TYPE_CHECKING:
-    from mrtool.tui.app import StoryApp
-
-_OF_A_CLOCK = ("play", "step", "seek", "speed")
+_CLOCK_ACTIONS = ("play", "step", "seek", "speed")
 
 
-class _Body(VerticalScroll, can_focus=False):
-    pass
+class RunSource(Protocol):
+    """What a screen needs from its application."""
+
+    run_state: RunState
+    clock: PlaybackClock | None
+    """Only a replay has a clock."""
+
+    def advance(self, seconds: float) -> None:
+        """Let some seconds pass, bring `run_state` up to date, and redraw the screen."""
+
+    def explore(self) -> None:
+        """Open the run's results."""
 
 
 class WatchScreen(Screen[None]):
     """A subclass gives the lines of its body. If they are more than fit, they scroll."""
 
-    app: "StoryApp"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "play", "Play"),
         Binding("right", "step(1)", "Step", key_display="←→"),
         Binding("left", "step(-1)", show=False),
         Binding("home", "seek(0)", show=False),
         Binding("end", "seek(10)", show=False),
-        *(Binding(str(n), f"seek({n})", "Seek", show=not n, key_display="0-9") for n in range(10)),
+        *(
+            Binding(str(tenths), f"seek({tenths})", "Seek", show=tenths == 0, key_display="0-9")
+            for tenths in range(10)
+        ),
         Binding("plus,equals_sign", "speed(1)", "Speed", key_display="+-"),
         Binding("minus", "speed(-1)", show=False),
         Binding("down", "scroll(1)", "Scroll", key_display="↑↓"),
@@ -41,31 +51,37 @@ class WatchScreen(Screen[None]):
         Binding("e,enter", "explore", "Explore the results"),
     ]
 
-    def __init__(self) -> None:
+    def __init__(self, source: RunSource) -> None:
         super().__init__()
-        self._drawn: dict[str, object] = {}
-        # Held, not looked up, since a frame may still be drawn while the screen is taken down.
-        self._texts = {name: Static(id=name) for name in ("title", "body", "error", "clock")}
+        self._source = source
+        # Widgets are held, and not looked up, since a frame may still be drawn while the screen is
+        # being taken down.
+        self._parts = {name: Static(id=name) for name in ("title", "body", "error", "clock")}
+        self._scroller = VerticalScroll(self._parts["body"], id="scroller", can_focus=False)
+        self._drawn_texts: dict[str, Text | None] = {}
+        self._drawn_key_conditions: tuple[object, ...] = ()
 
     @property
-    def story(self) -> RunState:
-        return self.app.story
+    def run_state(self) -> RunState:
+        return self._source.run_state
 
     @property
-    def clock(self) -> Clock | None:
-        return self.app.clock
+    def clock(self) -> PlaybackClock | None:
+        """The clock that the keys of a recording control, if there is one."""
+        return self._source.clock
 
-    def lines(self, width: int, height: int) -> list[Text]:
+    def body_lines(self, width: int, height: int) -> list[Text]:
+        """Return the lines of the body, for a space of this size."""
         raise NotImplementedError
 
     def pass_time(self, seconds: float) -> None:
-        """For a screen with a clock of its own."""
+        """Advance the screen's own clock, if it has one."""
 
     def compose(self) -> ComposeResult:
-        yield self._texts["title"]
-        yield _Body(self._texts["body"])
-        yield self._texts["error"]
-        yield self._texts["clock"]
+        yield self._parts["title"]
+        yield self._scroller
+        yield self._parts["error"]
+        yield self._parts["clock"]
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
@@ -75,68 +91,89 @@ class WatchScreen(Screen[None]):
         self.redraw()
 
     def redraw(self) -> None:
-        story, (width, height) = self.story, self.app.size
-        state = self._state()
-        title = line(fitted(f" {self.app.title}", width - len(state) - 1), state, " ")
-        error = Text(f"Error: {story.error}") if story.error else None
-        wrapped = len(error.wrap(self.app.console, max(1, width - 2))) if error else 0
-        lines = self.lines(width - 2, height - 2 - wrapped - bool(self.clock))
-        self._show("title", title)
-        self._show("body", Text("\n", no_wrap=True).join(fitted(x, width - 2) for x in lines))
-        self._show("error", error)
-        self._show("clock", _clock_line(self.clock, width - 2) if self.clock else None)
-        keys = (story.has_ended, story.results, bool(self.clock), self._overflows())
-        if keys != self._drawn.get("keys"):
-            self._drawn["keys"] = keys
+        """Draw the run as it now stands."""
+        state = self.run_state
+        clock = self.clock
+        width, height = self.app.size
+        inner_width = width - 2
+        body_height = height - 2  # without the title and the footer
+        error = None
+        if state.error:
+            error = Text(f"Error: {state.error}")
+            body_height -= len(error.wrap(self.app.console, max(1, inner_width)))
+        if clock:
+            body_height -= 1
+        lines = (fit(text, inner_width) for text in self.body_lines(inner_width, body_height))
+        self._draw_part("title", self._title_line(width))
+        self._draw_part("body", Text("\n", no_wrap=True).join(lines))
+        self._draw_part("error", error)
+        self._draw_part("clock", _clock_line(clock, inner_width) if clock else None)
+        key_conditions = (state.has_ended, state.results, bool(clock), self._body_overflows())
+        if key_conditions != self._drawn_key_conditions:
+            self._drawn_key_conditions = key_conditions
             self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in _OF_A_CLOCK:
+        if action in _CLOCK_ACTIONS:
             return self.clock is not None
-        return {
-            "explore": bool(self.story.results and self.story.has_ended),
-            "scroll": self._overflows(),
-        }.get(action, True)
+        if action == "explore":
+            return self.run_state.has_ended and self.run_state.results is not None
+        if action == "scroll":
+            return self._body_overflows()
+        return True
 
     def action_play(self) -> None:
-        self._with_clock("toggle")
+        if clock := self.clock:
+            clock.toggle()
+            self._source.advance(0)
 
     def action_step(self, steps: int) -> None:
-        self._with_clock("step", steps)
+        if clock := self.clock:
+            clock.step(steps)
+            self._source.advance(0)
 
     def action_seek(self, tenths: int) -> None:
-        self._with_clock("seek", tenths / 10 * (self.clock.length if self.clock else 0))
+        if clock := self.clock:
+            clock.seek(tenths / 10 * clock.length)
+            self._source.advance(0)
 
-    def action_speed(self, by: int) -> None:
-        self._with_clock("change_speed", by)
+    def action_speed(self, steps: int) -> None:
+        if clock := self.clock:
+            clock.change_speed(steps)
+            self._source.advance(0)
 
-    def action_scroll(self, by: int) -> None:
-        self.query_one(_Body).scroll_relative(y=by, animate=False)
+    def action_scroll(self, lines: int) -> None:
+        self._scroller.scroll_relative(y=lines, animate=False)
 
     def action_explore(self) -> None:
-        self.app.explore()
+        self._source.explore()
 
-    def _with_clock(self, method: str, *arguments: float) -> None:
-        getattr(self.clock, method)(*arguments)
-        self.app.advance(0)
+    def _body_overflows(self) -> bool:
+        return self._scroller.is_attached and self._scroller.max_scroll_y > 0
 
-    def _overflows(self) -> bool:
-        return any(body.max_scroll_y > 0 for body in self.query(_Body))
+    def _title_line(self, width: int) -> Text:
+        state = self.run_state
+        if state.error:
+            status = "Failed after"
+        elif state.has_ended:
+            status = "Finished in"
+        else:
+            status = "Running"
+        elapsed = f"  {status} {format_duration(state.now - state.started_at)} "
+        return line(fit(f" {self.app.title}", width - len(elapsed)), elapsed)
 
-    def _state(self) -> str:
-        story = self.story
-        word = "Failed after" if story.error else "Finished in" if story.has_ended else "Running"
-        return f"  {word} {duration(story.now - story.started)}"
-
-    def _show(self, name: str, text: Text | None) -> None:
-        """Drawing costs the run its time, so only what has changed is drawn."""
-        if name not in self._drawn or text != self._drawn[name]:
-            self._drawn[name], widget = text, self._texts[name]
-            widget.display = text is not None
-            widget.update(text or "")
+    def _draw_part(self, name: str, text: Text | None) -> None:
+        """Show a text, or hide its widget. Drawing slows the run, so only a change is drawn."""
+        if name in self._drawn_texts and text == self._drawn_texts[name]:
+            return
+        self._drawn_texts[name] = text
+        widget = self._parts[name]
+        widget.display = text is not None
+        widget.update(text or "")
 
 
-def _clock_line(clock: Clock, width: int) -> Text:
-    state = f"{'Playing' if clock.is_playing else 'Paused '} "
-    figures = f" {duration(clock.position):>9} of {duration(clock.length)} at {clock.speed:,g}x"
-    return line(state, gauge(clock.fraction, max(1, width - len(state + figures))), figures)
+def _clock_line(clock: PlaybackClock, width: int) -> Text:
+    status = "Playing " if clock.is_playing else "Paused  "
+    position = format_duration(clock.position)
+    times = f" {position:>9} of {format_duration(clock.length)} at {clock.speed:,g}x"
+    return line(status, gauge(clock.fraction, max(1, width - len(status) - len(times))), times)

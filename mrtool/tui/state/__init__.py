@@ -1,1 +1,1 @@
-"""What the screens show, apart from how."""
+"""What the screens show, as plain objects that know nothing of Textual or of drawing."""

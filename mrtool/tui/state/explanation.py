@@ -1,83 +1,133 @@
-"""What one result means, in a sentence and as a 2x2 table."""
+"""What one result means, in a sentence and as a 2x2 contingency table."""
 
 import numpy as np
 
 from mrtool.escape import visible
-from mrtool.mining.measures import measure
-from mrtool.output.writers.table import shown_number
+from mrtool.mining.measures import compute_measure
+from mrtool.output.writers.display import format_measure
 from mrtool.tui.state.result_table import ResultTable
 
 
-class Meaning:
-    def __init__(self, shelf: ResultTable, row: int) -> None:
-        self._shelf, self._result = shelf, shelf.take(np.array([row]))
-        self._counts = self._result.to_pylist()[0]
-        self._sides = [_joined(side) for side in shelf.sides(row)]
-        self._total = shelf.legend.totals.baskets
-        self._is_default = bool(shelf.model) and row == len(shelf) - 1
-        if model := shelf.model:
-            label = model.heading.classes[model.rules[row].label]
-            self._sides[1] = visible(f"{model.heading.label} = {label}")
+class ResultExplanation:
+    """Explains one row of a table, which is an itemset, an association rule or a model's rule."""
+
+    def __init__(self, table: ResultTable, row: int) -> None:
+        self._table = table
+        self._result = table.take(np.array([row]))
+        self._record = self._result.to_pylist()[0]
+        self._total = table.result_schema.totals.baskets
+        self._sides = [_join_with_and(names) for names in table.side_names(row)]
+        self._is_default_rule = False
+        if model := table.model:
+            self._is_default_rule = row == len(table) - 1
+            label = model.schema.classes[model.rules[row].label]
+            self._sides[1] = visible(f"{model.schema.label} = {label}")
 
     def measures(self) -> dict[str, str]:
-        totals, names = self._shelf.legend.totals, () if self._is_default else self._shelf.measures
+        """Return the text of every measure that is known. A model's default rule has none."""
+        if self._is_default_rule:
+            return {}
+        totals = self._table.result_schema.totals
         return {
-            name: shown_number(name, measure(name, self._result, totals)[0], max(1, self._total))
-            for name in names
+            name: format_measure(
+                name, compute_measure(name, self._result, totals)[0], max(1, self._total)
+            )
+            for name in self._table.measures
         }
 
-    def table(self) -> list[list[int]] | None:
-        """With and without the left side, by with and without the right, and the totals."""
-        if not self._shelf.has_counts or self._is_default:
+    def contingency_table(self) -> list[list[int]] | None:
+        """Return the 2x2 table and its totals, or None if the counts are not known.
+
+        Rows are with and without the antecedent, and columns with and without the consequent.
+        """
+        if not self._table.has_side_counts or self._is_default_rule:
             return None
-        n, (a, b, c) = self._total, self._abc()
-        return [[c, a - c, a], [b - c, n - a - b + c, n - a], [b, n - b, n]]
+        total = self._total
+        antecedent, consequent, both = self._counts()
+        neither = total - antecedent - consequent + both
+        return [
+            [both, antecedent - both, antecedent],
+            [consequent - both, neither, total - antecedent],
+            [consequent, total - consequent, total],
+        ]
 
     def sentence(self) -> str:
-        shelf, n, count = self._shelf, self._total, self._counts.get("count", 0)
-        if shelf.kind == "itemsets":
-            share = f" of the {n:,} ({_percent(count, n)})" if n else ""
-            return f"{count:,} baskets{share} have {self._sides[0]}."
+        """Return what the result says, in words that need no knowledge of the measures."""
+        table = self._table
+        if table.kind == "itemsets":
+            return self._itemset_sentence()
         left, right = self._sides
-        if not shelf.has_counts:
+        if not table.has_side_counts:
             return (
-                f"{100 * self._counts['confidence']:.3g}% of the baskets with {left} also have "
+                f"{100 * self._record['confidence']:.3g}% of the baskets with {left} also have "
                 f"{right}. The file lacks the support or the lift, which the 2x2 table needs."
             )
-        if self._is_default and shelf.model:
-            if shelf.model.rules[-1].weights:
+        if table.model and self._is_default_rule:
+            if table.model.rules[-1].weights:
                 return "Every row starts with these scores, to which the rules that match it add."
             return f"A row that no other rule matches is given {right}."
-        a, b, c = self._abc()
-        if not a or not b:
-            return f"None of the {shelf.unit} bears on this rule."
-        those = "training rows behind this rule" if shelf.model else f"baskets with {left}"
-        lift = n * c / (a * b)
-        often = (
-            "about as often as"
-            if 0.95 <= lift <= 1.05
-            else f"{lift:,.{1 if lift < 20 else 0}f} times as often as"
-            if lift > 1
-            else "less often than"
+        return self._rule_sentence()
+
+    def _itemset_sentence(self) -> str:
+        count = self._record.get("count", 0)
+        share = f" of the {self._total:,} ({_percent(count, self._total)})" if self._total else ""
+        return f"{count:,} baskets{share} have {self._sides[0]}."
+
+    def _rule_sentence(self) -> str:
+        table = self._table
+        total = self._total
+        left, right = self._sides
+        antecedent, consequent, both = self._counts()
+        if not antecedent or not consequent:
+            return f"None of the {table.unit} bears on this rule."
+        covered = "training rows behind this rule" if table.model else f"baskets with {left}"
+        verb = "have" if table.model else "also have"
+        comparison = _lift_in_words(total * both / (antecedent * consequent))
+        sentence = (
+            f"Of the {antecedent:,} {covered}, {both:,} ({_percent(both, antecedent)}) {verb} "
+            f"{right}. That is {comparison} among all {total:,} {table.unit}, "
+            f"where {_percent(consequent, total)} do."
         )
-        return (
-            f"Of the {a:,} {those}, {c:,} ({_percent(c, a)}) {'also ' * (not shelf.model)}have "
-            f"{right}. That is {often} among all {n:,} {shelf.unit}, where {_percent(b, n)} do."
-            + " These counts are rough, as the file's measures were rounded."
-            * shelf.is_rounded
-        )
+        if table.is_rounded:
+            sentence += " These counts are rough, as the file's measures were rounded."
+        return sentence
 
-    def _abc(self) -> tuple[int, int, int]:
-        counts = self._counts
-        return counts["antecedent_count"], counts["consequent_count"], counts["count"]
+    def _counts(self) -> tuple[int, int, int]:
+        """Return the counts of the antecedent, of the consequent, and of both together."""
+        record = self._record
+        return record["antecedent_count"], record["consequent_count"], record["count"]
 
 
-def _joined(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def _lift_in_words(lift: float) -> str:
+    if lift < 0.95:
+        return "less often than"
+    if lift <= 1.05:
+        return "about as often as"
+    decimals = 1 if lift < 20 else 0
+    return f"{lift:,.{decimals}f} times as often as"
+
+
+def _join_with_and(names: list[str]) -> str:
+    """Return names as a list in words.
+
+    >>> _join_with_and(["tea"]), _join_with_and(["tea", "jam", "bread"])
+    ('tea', 'tea, jam and bread')
+    """
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _percent(part: int, whole: int) -> str:
-    """Never 100% of what is less than all."""
-    share = 100 * part / whole
-    digits = 6 if 99.5 <= share < 100 else 2 if share < 99.5 else 3
-    return np.format_float_positional(share, digits, fractional=False, trim="-") + "%"
+    """Return a share to two digits, but never 100% for less than all.
+
+    >>> _percent(1, 3), _percent(999, 1000), _percent(5, 5)
+    ('33%', '99.9%', '100%')
+    """
+    percent = 100 * part / whole
+    if percent < 99.5:
+        digits = 2
+    elif percent < 100:
+        digits = 6
+    else:
+        digits = 3
+    return np.format_float_positional(percent, digits, fractional=False, trim="-") + "%"

@@ -2,86 +2,101 @@
 
 import functools
 from collections.abc import Iterable, Iterator
-from importlib import import_module
 from typing import Any, BinaryIO, NamedTuple
 
 import orjson
 
+# A kind of event is known once its class is defined. These modules define, or import, all that the
+# screens show.
+import mrtool.evaluation.events
+import mrtool.output.messages
+import mrtool.output.simulation_events  # noqa: F401
 from mrtool.engine.events import Event, snake_case
 from mrtool.errors import InputError
+from mrtool.tui.watch import ResultsSaved
 
 _REMEDY = "give the file that --events wrote"
-_MODULES_WITH_EVENTS = (
-    "mrtool.evaluation.events",
-    "mrtool.output.messages",
-    "mrtool.output.simulation_events",
-    "mrtool.tui.watch",
-)
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
-class Timed(NamedTuple):
+class TimedEvent(NamedTuple):
+    """An event, with when it was logged, in seconds since 1970."""
+
     time: float
     event: Event
 
 
-class Tail:
-    """The events that a run has added to its log since the last call."""
+class LogFollower:
+    """Reads the log of a run that is still writing it."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self._held = file, b""
+        self._file = file
+        self._partial_line = b""
 
-    def __call__(self) -> list[Timed]:
-        *lines, self._held = (self._held + self._file.read()).split(b"\n")
-        return list(filter(None, map(_trusted, lines)))
+    def read_new_events(self) -> list[TimedEvent]:
+        """Return the events of the whole lines that have been added since the last call."""
+        *lines, self._partial_line = (self._partial_line + self._file.read()).split(b"\n")
+        return [timed for line in lines if (timed := _decode_trusted(line))]
 
 
-def read_log(lines: Iterable[bytes], name: str) -> list[Timed]:
-    """A run that was killed may have left half of a last line. Unknown events are passed over."""
-    events: list[Timed] = []
+def read_log(lines: Iterable[bytes], name: str) -> list[TimedEvent]:
+    """Return the events in a file that a user gave, with each field checked.
+
+    A run that was killed may have left half of a last line, which is ignored. So are events of
+    unknown kinds, and `ResultsSaved`, since a file must not make the screen open another.
+    """
+    events: list[TimedEvent] = []
     for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
         try:
-            timed = _decoded(line.removeprefix(b"\xef\xbb\xbf")) if line.strip() else None
+            timed = _decode_checked(line.removeprefix(_BYTE_ORDER_MARK))
         except (ValueError, TypeError, KeyError, AttributeError) as error:
-            if line.endswith(b"\n") or not events:
-                raise InputError(
-                    f"{name}, line {number}: this is not an event; {_REMEDY}"
-                ) from error
-            break
-        if timed and type(timed.event).__name__ != "ResultsSaved":  # a file must not name another
+            if events and not line.endswith(b"\n"):
+                break
+            raise InputError(f"{name}, line {number}: this is not an event; {_REMEDY}") from error
+        if timed and not isinstance(timed.event, ResultsSaved):
             events.append(timed)
     if not events:
         raise InputError(f"{name} has no event that mrtool knows; {_REMEDY}")
     return events
 
 
-def _trusted(line: bytes) -> Timed | None:
-    """Checking would take its time from the run, so it is kept for the event that nests another."""
+def _decode_trusted(line: bytes) -> TimedEvent | None:
+    """Return the event on a line that our own run wrote. Checking would take time from the run."""
     record = orjson.loads(line)
-    if "spans" in record or record["event"] not in _kinds():
-        return _decoded(line)
-    return Timed(record.pop("time"), _kinds()[record.pop("event")](**record))
+    event_class = _event_classes().get(record.pop("event"))
+    if event_class is None:
+        return None
+    if "spans" in record:  # the one field that is a dataclass itself, which the checker builds
+        return _decode_checked(line)
+    time = record.pop("time")
+    return TimedEvent(time, event_class(**record))
 
 
-def _decoded(line: bytes) -> Timed | None:
+def _decode_checked(line: bytes) -> TimedEvent | None:
     record = orjson.loads(line)
-    checker = _checker(record["event"])
-    return Timed(float(record["time"]), checker.validate_python(record)) if checker else None
+    validator = _validator(record["event"])
+    if validator is None:
+        return None
+    return TimedEvent(float(record["time"]), validator.validate_python(record))
 
 
 @functools.cache
-def _checker(name: str) -> Any:
+def _validator(event_name: str) -> Any:
     from pydantic import TypeAdapter
 
-    kind = _kinds().get(name)
-    return kind and TypeAdapter(kind)
+    event_class = _event_classes().get(event_name)
+    return None if event_class is None else TypeAdapter(event_class)
 
 
 @functools.cache
-def _kinds() -> dict[str, type[Event]]:
-    def below(kind: type[Event]) -> Iterator[type[Event]]:
-        for one in kind.__subclasses__():
-            yield from (one, *below(one))
+def _event_classes() -> dict[str, type[Event]]:
+    """Return each kind of event by its name in the log."""
+    return {snake_case(subclass.__name__): subclass for subclass in _all_subclasses(Event)}
 
-    for module in _MODULES_WITH_EVENTS:
-        import_module(module)
-    return {snake_case(kind.__name__): kind for kind in below(Event)}
+
+def _all_subclasses(base: type[Event]) -> Iterator[type[Event]]:
+    for subclass in base.__subclasses__():
+        yield subclass
+        yield from _all_subclasses(subclass)

@@ -1,5 +1,6 @@
-"""What each worker has done, and what all of them hold."""
+"""What each worker has done, and how much memory all of them hold."""
 
+import math
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -21,60 +22,83 @@ from mrtool.engine.events import (
 
 
 @dataclass
-class Lane:
-    """Tasks that have ended, in order, each as `map`, `reduce` or `failed`; and the one in hand."""
+class WorkerLane:
+    """One worker's tasks over time.
+
+    The lists have the tasks that have ended, in order, each of the kind `map`, `reduce` or
+    `failed`. `task` is the one that is running, of which `fraction` is done.
+    """
 
     starts: list[float] = field(default_factory=list)
     ends: list[float] = field(default_factory=list)
     kinds: list[str] = field(default_factory=list)
     task: TaskStarted | None = None
-    since: float = 0
+    task_started_at: float = 0
     fraction: float = 0
 
-    def kind_within(self, start: float, end: float) -> str | None:
-        if self.task and self.since < end:
+    def kind_between(self, start: float, end: float) -> str | None:
+        """Return the kind of a task that ran between two times, or None if the worker was idle."""
+        if self.task and self.task_started_at < end:
             return self.task.phase
-        at = bisect_right(self.ends, start)
-        return self.kinds[at] if at < len(self.ends) and self.starts[at] < end else None
+        index = bisect_right(self.ends, start)
+        if index < len(self.ends) and self.starts[index] < end:
+            return self.kinds[index]
+        return None
 
-    def end(self, time: float, kind: str, seconds: float = 0) -> None:
-        """From a cluster, a short task's start and end arrive together."""
-        last = self.ends[-1] if self.ends else float("-inf")
-        self.starts.append(max(last, min(self.since, time - seconds)))
-        self.ends.append(max(last, time))
+    def start_task(self, time: float, task: TaskStarted) -> None:
+        self.task = task
+        self.task_started_at = time
+        self.fraction = 0
+
+    def end_task(self, time: float, kind: str, seconds: float = 0) -> None:
+        """End the running task.
+
+        From a cluster, a short task's start and end arrive together, so its own `seconds` may put
+        its start earlier. It never overlaps the task before.
+        """
+        previous_end = self.ends[-1] if self.ends else -math.inf
+        self.starts.append(max(previous_end, min(self.task_started_at, time - seconds)))
+        self.ends.append(max(previous_end, time))
         self.kinds.append(kind)
         self.task = None
 
 
-class Workers:
+class WorkerActivity:
+    """`lanes` has one for each worker's number, and the counts are totals over the run."""
+
     def __init__(self) -> None:
-        self.lanes: dict[int, Lane] = defaultdict(Lane)
-        self.run: RunStarted | None = None
-        self.peak_bytes = self.spills = self.spilled_bytes = self.merges = self.failures = 0
-        self._held: dict[int, int] = {}
+        self.lanes: dict[int, WorkerLane] = defaultdict(WorkerLane)
+        self.budget_bytes = 0
+        self.peak_bytes = 0
+        self.spills = 0
+        self.spilled_bytes = 0
+        self.merges = 0
+        self.failures = 0
+        self._bytes_by_worker: dict[int, int] = {}
 
     @property
     def held_bytes(self) -> int:
-        return sum(self._held.values())
+        """The memory that all workers hold, as of their last events."""
+        return sum(self._bytes_by_worker.values())
 
-    def hear(self, time: float, event: Event) -> None:
+    def update(self, time: float, event: Event) -> None:
+        """Take account of the run's next event."""
         match event:
             case RunStarted():
-                self.run = event
+                self.budget_bytes = event.memory_bytes
             case JobStarted():
-                self._held = {}  # workers free what they kept for the last job
-                self._hold(DRIVER, event.memory_bytes)
+                self._bytes_by_worker = {}  # workers free what they kept for the last job
+                self._set_memory(DRIVER, event.memory_bytes)
             case TaskStarted():
-                lane = self.lanes[event.worker]
-                lane.task, lane.since, lane.fraction = event, time, 0
+                self.lanes[event.worker].start_task(time, event)
             case TaskProgressed():
                 self.lanes[event.worker].fraction = event.fraction
-                self._hold(event.worker, event.memory_bytes)
+                self._set_memory(event.worker, event.memory_bytes)
             case TaskFinished():
-                self.lanes[event.worker].end(time, event.phase, event.seconds)
-                self._hold(event.worker, event.memory_bytes)
+                self.lanes[event.worker].end_task(time, event.phase, event.seconds)
+                self._set_memory(event.worker, event.memory_bytes)
             case TaskFailed():
-                self.lanes[event.worker].end(time, "failed")
+                self.lanes[event.worker].end_task(time, "failed")
                 self.failures += 1
             case Spilled():
                 self.spills += 1
@@ -84,8 +108,8 @@ class Workers:
             case JobStopped() | JobFinished():
                 for lane in self.lanes.values():
                     if lane.task:
-                        lane.end(time, lane.task.phase)
+                        lane.end_task(time, lane.task.phase)
 
-    def _hold(self, worker: int, size_bytes: int) -> None:
-        self._held[worker] = size_bytes
+    def _set_memory(self, worker: int, size_bytes: int) -> None:
+        self._bytes_by_worker[worker] = size_bytes
         self.peak_bytes = max(self.peak_bytes, self.held_bytes)

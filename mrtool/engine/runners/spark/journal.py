@@ -1,8 +1,11 @@
-"""How executors tell the driver of their tasks.
+"""The journal, through which executors tell the driver about their tasks.
 
-An accumulator reaches the driver only when a Spark task has succeeded. So one that takes long, or
-fails, also leaves pages in a folder in scratch, which needs no port to be opened. Others may be
-able to write there, so a page is signed with a key that only the job has.
+An attempt collects entries on numbered *pages*. Its last page travels in a Spark accumulator, which
+is quick, but reaches the driver only if the attempt succeeds. So an attempt that takes long, or
+fails, also writes pages to a folder in scratch, which needs no port to be opened.
+
+Pages are pickled, and others may be able to write to scratch. So a stored page is signed with a key
+that only the job has, and is ignored if its signature is wrong.
 """
 
 import hmac
@@ -17,33 +20,45 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
+from mrtool.atomic import is_temporary
 from mrtool.engine.events import Phase
-from mrtool.engine.runners.tasks import Message
+from mrtool.engine.runners.tasks import TaskMessage
 from mrtool.engine.storage.files import FileSystem
 
+_KEY_BYTES = 32
 _SIGNATURE_BYTES = 32
 
 
 class SparkAttempt(NamedTuple):
-    """One of Spark's tasks, which runs one or more of ours."""
+    """An attempt at one of Spark's tasks, which runs one or more of the engine's."""
 
-    serial: int
-    """Rises through the application."""
+    attempt_id: int
+    """It is unique in the application, and higher for later attempts."""
     phase: Phase
     partition: int
     retries: int
+    """The number of earlier attempts at this partition."""
     worker: str
+    """The host and process."""
+
+
+class JournalEntry(NamedTuple):
+    """A message about one of the engine's tasks. None means that the task has started."""
+
+    task_index: int
+    message: TaskMessage | None
 
 
 class JournalPage(NamedTuple):
+    """Consecutive entries of one attempt. Its pages are numbered from 0."""
+
     attempt: SparkAttempt
     number: int
-    entries: list[tuple[int, Message | None]]
-    """Each is about the task of that index. None is its start."""
+    entries: list[JournalEntry]
 
 
-class _Pages:
-    """What Spark needs to know of an accumulator."""
+class _PageAccumulatorParam:
+    """Tells Spark how to gather pages. It has the interface of `pyspark.AccumulatorParam`."""
 
     def zero(self, value: deque[JournalPage]) -> deque[JournalPage]:
         return deque()
@@ -55,6 +70,8 @@ class _Pages:
 
 @dataclass(frozen=True)
 class Journal:
+    """What the two ends of one job's journal share. It is sent to the executors."""
+
     files: FileSystem
     folder: str
     interval_seconds: float
@@ -62,48 +79,59 @@ class Journal:
     accumulator: Any
 
     @classmethod
-    def new(
+    def create(
         cls, context: Any, files: FileSystem, folder: str, interval_seconds: float
     ) -> "Journal":
+        """Start a journal whose writers store a page every `interval_seconds`."""
         files.make_folder(folder)
-        accumulator = context.accumulator(deque(), _Pages())
-        return cls(files, folder, interval_seconds, os.urandom(32), accumulator)
+        accumulator = context.accumulator(deque(), _PageAccumulatorParam())
+        return cls(files, folder, interval_seconds, os.urandom(_KEY_BYTES), accumulator)
 
     def signature(self, content: bytes) -> bytes:
+        """Return the HMAC of a pickled page."""
         return hmac.digest(self.key, content, "sha256")
 
 
 class JournalWriter:
-    """An attempt's end of the journal."""
+    """An attempt's end of the journal. Its methods may be called from any thread."""
 
     def __init__(self, journal: Journal, attempt: SparkAttempt) -> None:
-        self._journal, self._page = journal, JournalPage(attempt, 0, [])
+        self._journal = journal
+        self._page = JournalPage(attempt, number=0, entries=[])
         self._lock = threading.Lock()
 
-    def add(self, index: int, message: Message | None) -> None:
+    def add_start(self, task_index: int) -> None:
+        """Note that a task has started."""
+        self.add(task_index, None)
+
+    def add(self, task_index: int, message: TaskMessage | None) -> None:
+        """Add an entry to the current page."""
         with self._lock:
-            self._page.entries.append((index, message))
+            self._page.entries.append(JournalEntry(task_index, message))
 
     def flush(self) -> None:
-        journal = self._journal
+        """Store the current page in scratch, unless it is empty, and begin the next."""
         with self._lock:
-            attempt, number, entries = self._page
-            if entries:
-                content = cloudpickle.dumps(self._page)
-                with journal.files.whole(f"{journal.folder}/{attempt.serial}.{number}") as file:
-                    file.write(journal.signature(content) + content)
-                self._page = JournalPage(attempt, number + 1, [])
+            page = self._page
+            if not page.entries:
+                return
+            content = cloudpickle.dumps(page)
+            path = f"{self._journal.folder}/{page.attempt.attempt_id}.{page.number}"
+            with self._journal.files.create_atomically(path) as file:
+                file.write(self._journal.signature(content) + content)
+            self._page = JournalPage(page.attempt, page.number + 1, entries=[])
 
     @contextmanager
-    def kept_up(self) -> Iterator[None]:
+    def flushing_periodically(self) -> Iterator[None]:
+        """Flush on a thread during the block, and if it succeeds accumulate the last page."""
         has_ended = threading.Event()
 
-        def keep_up() -> None:
+        def flush_until_ended() -> None:
             while not has_ended.wait(self._journal.interval_seconds):
-                with suppress(OSError):  # the entries are kept for the next page
+                with suppress(OSError):  # the entries are kept for the next try
                     self.flush()
 
-        thread = threading.Thread(target=keep_up, daemon=True)
+        thread = threading.Thread(target=flush_until_ended, daemon=True)
         thread.start()
         try:
             yield
@@ -114,32 +142,42 @@ class JournalWriter:
 
 
 class JournalReader:
-    """The driver's end. It gives each attempt's pages in order, and earlier attempts first."""
+    """The driver's end of the journal."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._held: dict[tuple[int, int], JournalPage] = {}
-        self._next: Counter[int] = Counter()
+        self._unread: dict[tuple[int, int], JournalPage] = {}  # by attempt id and number
+        self._next_number: Counter[int] = Counter()  # by attempt id
 
-    def pages(self, *, lists_folder: bool) -> Iterator[JournalPage]:
-        arrived = self._journal.accumulator.value
-        for page in [arrived.popleft() for _ in range(len(arrived))]:
-            self._held[page.attempt.serial, page.number] = page
-            lists_folder |= page.number > self._next[page.attempt.serial]
-        for page in self._stored() if lists_folder else ():
-            self._held[page.attempt.serial, page.number] = page
-        for serial, number in sorted(self._held):
-            if number == self._next[serial]:
-                self._next[serial] += 1
-                yield self._held.pop((serial, number))
+    def new_pages(self, *, list_folder: bool) -> Iterator[JournalPage]:
+        """Yield the pages that have arrived: each attempt's in order, and earlier attempts first.
 
-    def _stored(self) -> Iterator[JournalPage]:
+        The folder is listed if `list_folder` is set, or if an accumulated page follows stored ones.
+        """
+        accumulated = self._journal.accumulator.value
+        while accumulated:  # Spark's thread may be adding to the other end
+            page = accumulated.popleft()
+            self._unread[page.attempt.attempt_id, page.number] = page
+            if page.number > self._next_number[page.attempt.attempt_id]:
+                list_folder = True
+        if list_folder:
+            for page in self._take_stored_pages():
+                self._unread[page.attempt.attempt_id, page.number] = page
+        for attempt_id, number in sorted(self._unread):
+            if number == self._next_number[attempt_id]:
+                self._next_number[attempt_id] += 1
+                yield self._unread.pop((attempt_id, number))
+
+    def _take_stored_pages(self) -> Iterator[JournalPage]:
+        """Yield the genuine pages in the folder, and delete every file that has been read."""
         journal = self._journal
         for name in journal.files.names(journal.folder):
-            if not name.endswith(".partial"):
-                path = f"{journal.folder}/{name}"
-                signed = b"".join(journal.files.chunks(path))
-                journal.files.delete(path)
-                signature, content = signed[:_SIGNATURE_BYTES], signed[_SIGNATURE_BYTES:]
-                if hmac.compare_digest(signature, journal.signature(content)):
-                    yield pickle.loads(content)
+            if is_temporary(name):
+                continue
+            path = f"{journal.folder}/{name}"
+            signed = b"".join(journal.files.chunks(path))
+            journal.files.delete(path)
+            signature = signed[:_SIGNATURE_BYTES]
+            content = signed[_SIGNATURE_BYTES:]
+            if hmac.compare_digest(signature, journal.signature(content)):
+                yield pickle.loads(content)

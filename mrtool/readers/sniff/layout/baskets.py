@@ -1,132 +1,193 @@
-"""Rows that hold several items, as a list in one cell or in padded columns."""
+"""Rows that hold several items, as a list in one cell or in numbered columns."""
 
 import re
 from collections.abc import Sequence
 
+from mrtool.dataset.values import LIST_MARK
 from mrtool.errors import InputError
-from mrtool.readers.ambiguity import AmbiguousInputError, repeated
+from mrtool.readers.ambiguity import AS_BASKETS, AmbiguousInputError, repeat_option
 from mrtool.readers.sniff import grid, words
-from mrtool.readers.sniff.headers import numbered_columns
-from mrtool.readers.sniff.layout.order_lines import line_roles
-from mrtool.readers.sniff.layout.questions import ask_for_items
+from mrtool.readers.sniff.headers import find_numbered_columns
+from mrtool.readers.sniff.layout.order_lines import order_line_roles
+from mrtool.readers.sniff.layout.questions import item_column_question
 from mrtool.readers.sniff.layout.sample import ColumnSample
-from mrtool.readers.sniff.roles import AS_TABLE, Roles, listed
-from mrtool.readers.sources import LIST_MARK
+from mrtool.readers.sniff.list_cells import BRACKETS, find_item_separator
+from mrtool.readers.sniff.roles import AS_TABLE, ColumnRoles, join_names
 
-_FEW_COLUMNS = 3  # a row index, an id and a list
-_OBJECT = re.compile(r"""\[?\s*\{\s*('[^']*'|"[^"]*")\s*:""")
+_MAX_NARROW_COLUMNS = 3  # a row index, an id and a list
+_ROWS_PER_OVERFLOWING_ROW = 5  # if over one row in five is too wide, the last cell is a list
+_MAX_ROW_SHARE_WITH_REPEATS = 0.1  # answers to a survey repeat within a row, and items do not
+_OBJECT_START = re.compile(r"""\[?\s*\{\s*('[^']*'|"[^"]*")\s*:""")  # such as [{"sku":
 
 
 def basket_roles(
     sample: ColumnSample,
     ids: list[str],
     items: list[str],
-    separator: str = "",
+    item_separator: str = "",
     is_ragged: bool = False,
-    filler: str = "",
-) -> Roles:
-    """Rows of several items, which are joined by id only if the user says so."""
-    layout, question = sample.options.layout, None
+    padding: str = "",
+) -> ColumnRoles:
+    """Return the roles for rows of several items. They are joined by id only if the user says so.
+
+    If the user has not said, and the ids turn out to repeat, the run stops and asks.
+    """
+    layout = sample.options.layout
     if layout == "long" and not ids:
-        return line_roles(sample)
-    if layout is None and ids and not sample.ids and ids != [sample.index]:
-        question = {
-            "to join the rows that share an id": ["--layout", "long"],
-            "if each row is a basket": ["--layout", "baskets"],
-        }
-    layout = layout or ("long" if sample.ids else "baskets")
-    return Roles(layout, tuple(ids), tuple(items), separator, is_ragged, filler, question)
+        return order_line_roles(sample)
+    choices = None
+    if layout is None and ids and not sample.given_ids and ids != [sample.index]:
+        choices = {"to join the rows that share an id": ["--layout", "long"]} | AS_BASKETS
+    if layout is None:
+        layout = "long" if sample.given_ids else "baskets"
+    return ColumnRoles(
+        layout,
+        ids=tuple(ids),
+        values=tuple(items),
+        item_separator=item_separator,
+        is_ragged=is_ragged,
+        padding=padding,
+        choices_if_ids_repeat=choices,
+    )
 
 
-def listed_roles(sample: ColumnSample) -> Roles | None:
-    """A list of items in one cell."""
-    candidates = sample.items or sample.free
-    separators = {name: mark for name in candidates if (mark := _separator(sample, name))}
-    if len(separators) > 1 and not sample.items:
-        chosen = [name for name in separators if _is_for_items(sample, name)]
-        if len(chosen) != 1:
-            raise ask_for_items(sample, [], chosen or list(separators))
-        separators = {chosen[0]: separators[chosen[0]]}
-    if separators:
-        items = sample.items or list(separators)
-        return basket_roles(
-            sample, _basket_ids(sample, items), items, next(iter(separators.values()))
-        )
+def list_column_roles(sample: ColumnSample) -> ColumnRoles | None:
+    """Return the roles if a column holds lists of items, and otherwise None.
+
+    The list may be in one cell, as in `tid,items / 1,"tea,jam"`. Or it may lack its quotes and run
+    on past the header, as in `tid,items / 1,tea,jam`. Of several columns of lists, the one with a
+    name such as `products` is taken.
+    """
+    candidates = sample.given_items or sample.unassigned
+    separators = {name: mark for name in candidates if (mark := _find_separator(sample, name))}
+    list_columns = list(separators)
+    if len(list_columns) > 1 and not sample.given_items:
+        named = [name for name in list_columns if _is_for_items(sample, name)]
+        if len(named) != 1:
+            raise item_column_question(sample, [], named or list_columns)
+        list_columns = named
+    if list_columns:
+        items = sample.given_items or list_columns
+        separator = separators[list_columns[0]]
+        return basket_roles(sample, _find_basket_ids(sample, items), items, separator)
+
     last = sample.names[-1]
-    wider = sum(grid.width(row) > len(sample.names) for row in sample.rows)
-    if last in candidates and _is_for_items(sample, last) and wider > len(sample.rows) / 5:
-        return basket_roles(sample, _basket_ids(sample, [last]), [last], is_ragged=True)
+    overflowing = sum(grid.width(row) > len(sample.names) for row in sample.rows)
+    runs_on = overflowing > len(sample.rows) / _ROWS_PER_OVERFLOWING_ROW
+    if runs_on and last in candidates and _is_for_items(sample, last):
+        return basket_roles(sample, _find_basket_ids(sample, [last]), [last], is_ragged=True)
     return None
 
 
-def padded_roles(sample: ColumnSample) -> Roles | None:
-    """Columns such as `Item 1` and `Item 2`."""
-    stem, positions = numbered_columns(sample.names)
-    free = set(sample.free)
-    items = [sample.names[at] for at in positions if sample.names[at] in free]
+def padded_roles(sample: ColumnSample) -> ColumnRoles | None:
+    """Return the roles if baskets fill numbered columns such as `Item 1,Item 2`, or else None."""
+    stem, positions = find_numbered_columns(sample.names)
+    unassigned = set(sample.unassigned)
+    items = [sample.names[at] for at in positions if sample.names[at] in unassigned]
+    if sample.given_items or not items:
+        return None
     rows = [[row[at] for at in positions if at < len(row)] for row in sample.rows]
-    if sample.items or not items or grid.are_flags([cell for row in rows for cell in row]):
+    if grid.are_flags([cell for row in rows for cell in row]):
         return None
-    ends = {row[-1] for row in rows if len(row) > 2 and row[-1] == row[-2]}
-    filler = next((cell for cell in sorted(ends) if cell and words.is_missing(cell)), "")
-    is_numeric = all(words.is_quantity(cell) for name in items for cell in sample.cells[name])
-    if words.names_item(stem):
-        is_padded = not (is_numeric and grid.repeats_within_rows(rows))
-    else:
-        are_answers = words.names_question(stem) or grid.repeats_within_rows(rows, 0.1)
-        is_padded = not (is_numeric or are_answers) and grid.wanders(rows)
-    if not is_padded and sample.options.layout != "baskets":
+    if sample.options.layout != "baskets" and not _are_padded_baskets(sample, stem, items, rows):
         return None
-    ids = _basket_ids(sample, items)
-    if extra := sample.others([*items, *ids]):
+    ids = _find_basket_ids(sample, items)
+    if extra := sample.data_columns(without=[*items, *ids]):
         raise AmbiguousInputError(
-            f"{sample.source} has {listed(extra)} beside the columns of items",
-            {"to leave that out": repeated("--exclude-column", extra)} | AS_TABLE,
+            f"{sample.source} has {join_names(extra)} beside the columns of items",
+            {"to leave that out": repeat_option("--exclude-column", extra)} | AS_TABLE,
         )
-    return basket_roles(sample, ids, items, is_ragged=True, filler=filler)
+    return basket_roles(sample, ids, items, is_ragged=True, padding=_find_padding(rows))
 
 
-def _basket_ids(sample: ColumnSample, items: Sequence[str]) -> list[str]:
-    orders = [name for name in sample.others(items) if sample.is_order(name)]
-    return sample.ids or [name for name in orders + sample.row_ids() if name not in items][:1]
+def _are_padded_baskets(
+    sample: ColumnSample, stem: str, items: list[str], rows: list[list[str]]
+) -> bool:
+    """Tell whether numbered columns hold items, and not a table's measurements or answers.
+
+    Under `Item 1,Item 2` they do, unless they are scores such as `3,5,3`. Under another stem, as
+    in `V1,V2`, they must be words that move between the columns and seldom repeat within a row.
+    Under `Q1,Q2` they never do.
+    """
+    is_numeric = all(words.is_quantity(cell) for name in items for cell in sample.cells[name])
+    if words.is_item_name(stem):
+        return not (is_numeric and grid.repeats_within_rows(rows))
+    if is_numeric or words.is_question_name(stem):
+        return False
+    if grid.repeats_within_rows(rows, _MAX_ROW_SHARE_WITH_REPEATS):
+        return False
+    return grid.looks_like_baskets(rows)
+
+
+def _find_padding(rows: list[list[str]]) -> str:
+    """Return a word for a missing value that ends some row twice, as in `jam,NA,NA`, if any."""
+    repeated_ends = {row[-1] for row in rows if len(row) > 2 and row[-1] == row[-2]}
+    return min((cell for cell in repeated_ends if cell and words.is_missing(cell)), default="")
+
+
+def _find_basket_ids(sample: ColumnSample, items: Sequence[str]) -> list[str]:
+    """Return the ids that the user gave, or else one column: an order's id or a row's, if any."""
+    if sample.given_ids:
+        return sample.given_ids
+    orders = [name for name in sample.data_columns(without=items) if sample.is_order_id(name)]
+    return [name for name in orders + sample.row_id_columns() if name not in items][:1]
 
 
 def _is_for_items(sample: ColumnSample, name: str) -> bool:
-    leaf = name.rpartition(".")[2]
-    return name in sample.items or words.names_item(leaf) or words.names_items(leaf)
+    """Tell whether the user or a name says that a column has items. `lines.sku` counts as `sku`."""
+    field = name.rpartition(".")[2]
+    return name in sample.given_items or words.is_item_name(field) or words.is_item_list_name(field)
 
 
-def _separator(sample: ColumnSample, name: str) -> str:
-    if name in sample.lists:
+def _find_separator(sample: ColumnSample, name: str) -> str:
+    """Return what separates the items in a column's cells, or an empty string if they are no lists.
+
+    A column can hold lists only if it is meant for items, or if a narrow file has nothing else
+    but an id. So an address in a wide table is never split at its commas.
+    """
+    if name in sample.list_columns:
         return LIST_MARK
-    is_wide = len(sample.free) > _FEW_COLUMNS
-    if is_wide and (not _is_for_items(sample, name) or grid.are_flags(sample.cells[name])):
+    cells = sample.cells[name]
+    is_for_items = _is_for_items(sample, name)
+    is_wide = len(sample.unassigned) > _MAX_NARROW_COLUMNS
+    if is_wide and (not is_for_items or grid.are_flags(cells)):
         return ""
-    ids, given = _basket_ids(sample, [name]), sample.options.item_separator
-    is_alone = not sample.others([name, *ids]) and name not in ids
-    if not (is_alone or _is_for_items(sample, name)):
+    ids = _find_basket_ids(sample, [name])
+    is_alone = name not in ids and not sample.data_columns(without=[name, *ids])
+    if not (is_alone or is_for_items):
         return ""
-    if given is not None:
-        return given
-    found = grid.list_separator(sample.cells[name], words.names_items(name))
-    if found == grid.BRACKETS:
-        if any(map(_OBJECT.match, sample.cells[name])):
-            raise InputError(
-                f"{sample.source} has objects, not names, in the column {name}; save it as JSON "
-                "Lines or Parquet, in which their fields are columns, or give --layout table"
-            )
-        return found
-    # Where ids come again, the rows are order lines, and a comma is part of a name.
-    keys = list(zip(*(sample.cells[one] for one in ids), strict=False))
-    are_lines = len(set(keys)) < len(keys) or sample.options.layout == "long"
-    if are_lines and (found == " " or not words.names_items(name)):
-        return ""
-    if are_lines:
-        return grid.list_separator(sample.cells[name], is_promised=False)
-    if found and ids and words.names_item(name) and not words.names_items(name):
+    if sample.options.item_separator is not None:
+        return sample.options.item_separator
+
+    expects_lists = words.is_item_list_name(name)
+    separator = find_item_separator(cells, expects_lists)
+    if separator == BRACKETS:
+        _reject_objects(sample, name)
+        return separator
+    if sample.options.layout == "long" or _ids_repeat(sample, ids):
+        # These are order lines, where `salt, fine` is one name unless all signs say otherwise.
+        if separator == " " or not expects_lists:
+            return ""
+        return find_item_separator(cells, expects_lists=False)
+    if separator and ids and words.is_item_name(name) and not expects_lists:
+        # As in `order_id,item / 1,"a, b" / 2,"a, c"`: the name says one item, the cells several.
         choices = {
-            "if the cells are lists": ["--item-separator", found],
+            "if the cells are lists": ["--item-separator", separator],
             "if each is one name": ["--item-separator", "none"],
         }
-        raise AmbiguousInputError(f"{sample.source} has {found!r} in the column {name}", choices)
-    return found if is_alone or words.names_items(name) or sample.items else ""
+        cause = f"{sample.source} has {separator!r} in the column {name}"
+        raise AmbiguousInputError(cause, choices)
+    return separator if is_alone or expects_lists or sample.given_items else ""
+
+
+def _ids_repeat(sample: ColumnSample, ids: list[str]) -> bool:
+    keys = list(zip(*(sample.cells[name] for name in ids), strict=False))
+    return len(set(keys)) < len(keys)
+
+
+def _reject_objects(sample: ColumnSample, name: str) -> None:
+    if any(map(_OBJECT_START.match, sample.cells[name])):
+        raise InputError(
+            f"{sample.source} has objects, not names, in the column {name}; save it as JSON "
+            "Lines or Parquet, in which their fields are columns, or give --layout table"
+        )

@@ -3,27 +3,43 @@
 from dataclasses import replace
 
 from mrtool.errors import UsageError
-from mrtool.readers.sniff.layout.baskets import basket_roles, listed_roles, padded_roles
-from mrtool.readers.sniff.layout.order_lines import line_roles
+from mrtool.readers.sniff.layout.baskets import basket_roles, list_column_roles, padded_roles
+from mrtool.readers.sniff.layout.order_lines import order_line_roles
 from mrtool.readers.sniff.layout.sample import ColumnSample
 from mrtool.readers.sniff.layout.tables import is_table, table_roles
-from mrtool.readers.sniff.roles import Roles
+from mrtool.readers.sniff.roles import ColumnRoles
 
 
-def choose_roles(sample: ColumnSample) -> Roles:
-    roles = _choose(sample)
+def choose_roles(sample: ColumnSample) -> ColumnRoles:
+    """Return the layout and the role of every column. The first case that fits is taken:
+
+    1. A table or a one-hot table, if the user said so.
+    2. Baskets with a list in one cell: `tid,items / 1,"tea,jam"`.
+    3. Baskets in numbered columns: `Item 1,Item 2 / tea,jam / jam,`.
+    4. Baskets with an item in every cell, if the user said `--layout baskets`.
+    5. A table, if nothing suggests order lines: `age,town / 30,Ely`.
+    6. Order lines: `order_id,item / 1,tea / 1,jam`.
+    """
+    roles = _choose_layout(sample)
     used = {*roles.ids, *roles.values}
     return replace(roles, unused=tuple(name for name in sample.names if name not in used))
 
 
-def _choose(sample: ColumnSample) -> Roles:
+def _choose_layout(sample: ColumnSample) -> ColumnRoles:
     layout = sample.options.layout
-    if not sample.items and not sample.free:
-        raise UsageError(f"{sample.source} has no column left for the items; name fewer")
+    if not sample.given_items and not sample.unassigned:
+        raise UsageError(
+            f"{sample.source} has no column left for the items; "
+            "give fewer columns to --exclude-column or --basket-column"
+        )
     if layout in ("table", "onehot"):
         return table_roles(sample, layout)
-    roles = listed_roles(sample) or padded_roles(sample)
-    if roles is None and layout == "baskets":
-        ids = sample.ids or sample.row_ids(strictly=True)[:1]
-        return basket_roles(sample, ids, sample.items or sample.others(ids), is_ragged=True)
-    return roles or (table_roles(sample, "table") if is_table(sample) else line_roles(sample))
+    if roles := list_column_roles(sample) or padded_roles(sample):
+        return roles
+    if layout == "baskets":
+        ids = sample.given_ids or sample.row_id_columns(strict=True)[:1]
+        items = sample.given_items or sample.data_columns(without=ids)
+        return basket_roles(sample, ids, items, is_ragged=True)
+    if is_table(sample):
+        return table_roles(sample, "table")
+    return order_line_roles(sample)

@@ -1,41 +1,54 @@
-"""The readings to offer when the columns could mean several things."""
+"""The choices to offer the user when the columns could mean several things."""
 
-from mrtool.readers.ambiguity import AmbiguousInputError, repeated
+from mrtool.readers.ambiguity import AmbiguousInputError, Choices, repeat_option
 from mrtool.readers.sniff import words
 from mrtool.readers.sniff.layout.sample import ColumnSample
 from mrtool.readers.sniff.roles import AS_TABLE
 
-MOST_CHOICES = 3
+MAX_CHOICES = 3
 
 
-def likeliest(sample: ColumnSample, names: list[str]) -> list[str]:
-    """Columns of many names before those of few, and those before numbers."""
+def likeliest_item_columns(sample: ColumnSample, names: list[str]) -> list[str]:
+    """Return the few columns that are likeliest to hold the items, the best first.
 
-    def rank(name: str) -> tuple[bool, bool, int]:
-        cells = set(sample.cells[name])
-        if words.names_item(name):
-            return False, False, 0
-        return True, all(map(words.is_quantity, cells)), -len(cells)
+    Those with a name such as `product` come first, then columns of words, then columns of numbers.
+    Among the last two kinds, more distinct values are better.
+    """
 
-    return sorted(names, key=rank)[:MOST_CHOICES]
+    def rank(name: str) -> tuple[int, int]:
+        if words.is_item_name(name):
+            return 0, 0
+        values = set(sample.cells[name])
+        kind = 2 if all(map(words.is_quantity, values)) else 1
+        return kind, -len(values)
 
-
-def item_choices(sample: ColumnSample, ids: list[str], items: list[str]) -> dict[str, list[str]]:
-    basket = [] if sample.ids else repeated("--basket-column", ids)
-    return {
-        f"for items from {name}": basket + ([] if sample.items else ["--item-column", name])
-        for name in likeliest(sample, items)
-    }
+    return sorted(names, key=rank)[:MAX_CHOICES]
 
 
-def other_layouts(sample: ColumnSample) -> dict[str, list[str]]:
-    return {} if sample.options.layout or sample.items else AS_TABLE
+def item_column_choices(sample: ColumnSample, ids: list[str], candidates: list[str]) -> Choices:
+    """Return a choice for each likely column of items, with the options not yet given."""
+    id_options = [] if sample.given_ids else repeat_option("--basket-column", ids)
+    choices = {}
+    for name in likeliest_item_columns(sample, candidates):
+        item_options = [] if sample.given_items else ["--item-column", name]
+        choices[f"for items from {name}"] = id_options + item_options
+    return choices
 
 
-def ask_for_items(sample: ColumnSample, ids: list[str], items: list[str]) -> AmbiguousInputError:
-    if len(items) == 1 or sample.items:
+def table_choice(sample: ColumnSample) -> Choices:
+    """Return the choice of reading a table, or none if the user's options rule that out."""
+    return {} if sample.options.layout or sample.given_items else AS_TABLE
+
+
+def item_column_question(
+    sample: ColumnSample, ids: list[str], candidates: list[str]
+) -> AmbiguousInputError:
+    """Return the error that asks which column has the items, or whether these are order lines."""
+    if len(candidates) == 1 or sample.given_items:
         cause = f"{sample.source} may be order lines with a basket per {' and '.join(ids)}"
     else:
         cause = f"{sample.source} has several columns that could hold the items"
-    others = other_layouts(sample) if ids else {}
-    return AmbiguousInputError(cause, item_choices(sample, ids, items) | others)
+    choices = item_column_choices(sample, ids, candidates)
+    if ids:
+        choices |= table_choice(sample)
+    return AmbiguousInputError(cause, choices)

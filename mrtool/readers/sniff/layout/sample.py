@@ -1,20 +1,21 @@
-"""The first rows by column, and which of the columns look like ids."""
+"""The first rows of an input by column, and which of the columns look like ids."""
 
 import re
 from collections.abc import Sequence
 
 from mrtool.errors import UsageError
-from mrtool.options.reading import ReadOptions
+from mrtool.options.read import ReadOptions
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.grid import Rows
 from mrtool.readers.sniff.roles import find_column
 
+_MIN_DISTINCT_ID_SHARE = 0.9  # an export may have a few rows twice
+_MIN_SERIAL_ROWS = 10  # a shorter column of 1, 2, 3 may be data
+_MIN_CELLS_TO_BE_FLAGS = 3  # two ids may well be 0 and 1
+
 
 class ColumnSample:
-    """`names` are distinct, and `index` is that of a first column that had none.
-
-    `ids` and `items` are the columns that the user named, and `free` those that no option took.
-    """
+    """The sampled rows of an input, with what the user's options say about its columns."""
 
     def __init__(
         self,
@@ -22,58 +23,92 @@ class ColumnSample:
         names: list[str],
         rows: Rows,
         options: ReadOptions,
-        lists: Sequence[str],
+        list_columns: Sequence[str],
         index: str | None,
     ) -> None:
-        def given(wanted: tuple[str, ...], option: str) -> list[str]:
-            return list(dict.fromkeys(find_column(source, names, one, option) for one in wanted))
-
-        self.source, self.names, self.rows, self.options = source, names, rows, options
-        self.lists, self.index = lists, index
+        self.source = source
+        """What messages call the input."""
+        self.names = names
+        """The names of the columns, which are distinct."""
+        self.rows = rows
+        self.options = options
+        self.list_columns = list_columns
+        """The columns that a format such as Parquet declares to be lists."""
+        self.index = index
+        """The name made up for a first column that had none, as pandas writes its index."""
         self.cells = {name: grid.column(rows, position) for position, name in enumerate(names)}
-        self.ids = given(options.basket_column, "--basket-column")
-        self.items = given(options.item_column, "--item-column")
-        excluded = given(options.exclude_column, "--exclude-column")
-        taken = self.ids + self.items + excluded
-        if twice := [name for name in taken if taken.count(name) > 1]:
-            raise UsageError(f"the column {twice[0]} is given to two options; choose one")
-        self.free = [name for name in names if name not in taken]
+        """Each column's cells that are not missing."""
+        self.given_ids = self._find_columns(options.basket_column, "--basket-column")
+        self.given_items = self._find_columns(options.item_column, "--item-column")
+        excluded = self._find_columns(options.exclude_column, "--exclude-column")
+        assigned = self.given_ids + self.given_items + excluded
+        for name in assigned:
+            if assigned.count(name) > 1:
+                raise UsageError(f"the column {name} is given to two options; choose one")
+        self.unassigned = [name for name in names if name not in assigned]
+        """The columns that no option names."""
 
-    def others(self, taken: Sequence[str]) -> list[str]:
-        return [name for name in self.free if name not in taken and name != self.index]
+    def _find_columns(self, wanted: tuple[str, ...], option: str) -> list[str]:
+        found = (find_column(self.source, self.names, name, option) for name in wanted)
+        return list(dict.fromkeys(found))
 
-    def row_ids(self, strictly: bool = False) -> list[str]:
-        """The columns that are plainly a row's id, the best first."""
+    def data_columns(self, without: Sequence[str] = ()) -> list[str]:
+        """Return the unassigned columns, but for the index and any in `without`."""
+        return [name for name in self.unassigned if name not in without and name != self.index]
 
-        def is_id(name: str) -> bool:
-            cells = self.cells[name]
-            if self.has_fractions(name) or (words.names_order(name) and not self.is_order(name)):
-                return False
-            if words.names_row(name) or words.names_order(name):
-                return grid.are_distinct(cells, 0.9) and not (cells[2:] and grid.are_flags(cells))
-            if name == self.names[0] and not strictly and grid.counts_up(cells):
-                is_serial = cells[:2] in (["0", "1"], ["1", "2"]) and len(cells) >= 10
-                if is_serial or words.names_id(name):
-                    return True
-            return not strictly and words.names_id(name) and grid.are_distinct(cells, 0.9)
+    def row_id_columns(self, strict: bool = False) -> list[str]:
+        """Return the columns that plainly identify a row: an order's id first, the index last.
 
-        found = [name for name in self.free if name != self.index and is_id(name)]
-        found.sort(key=lambda name: not words.names_order(name))
-        found += [self.index] if self.index in self.free else []
-        leaves_items = self.items or len(found) < len(self.free)
-        return [name for name in found if leaves_items or name != self.free[-1]]
+        The last column is never one if that would leave no column for the items.
+        """
+        found = [name for name in self.data_columns() if self._is_row_id(name, strict)]
+        found.sort(key=lambda name: not words.is_order_name(name))
+        if self.index is not None and self.index in self.unassigned:
+            found.append(self.index)
+        if self.given_items or len(found) < len(self.unassigned):
+            return found
+        return [name for name in found if name != self.unassigned[-1]]
 
-    def is_order(self, name: str) -> bool:
-        """A bare word such as `ticket` needs more in its favour than `ticket_id` does."""
-        if not words.names_order(name) or name in self.lists:
+    def _is_row_id(self, name: str, strict: bool) -> bool:
+        """Tell whether a column identifies rows. Only the first case counts if `strict`:
+
+        - It has a name such as `id` or `order_no`, and nearly distinct values.
+        - It is the first column, and is a long count from 0 or 1, whatever its name.
+        - It has a name such as `customer_id`, and nearly distinct values.
+        """
+        cells = self.cells[name]
+        is_order_name = words.is_order_name(name)
+        if self._has_fractions(name) or (is_order_name and not self.is_order_id(name)):
             return False
-        if words.says_id(name):
-            return True
-        has_item = self.items or any(map(words.names_item, self.names))
-        is_plural = words.squashed(name).endswith("s")  # as `sales` and `visits` are amounts
-        return not self.has_fractions(name) and bool(
-            name == self.names[0] or (has_item and not is_plural)
-        )
+        if is_order_name or words.is_row_number_name(name):
+            are_flags = len(cells) >= _MIN_CELLS_TO_BE_FLAGS and grid.are_flags(cells)
+            return grid.are_distinct(cells, _MIN_DISTINCT_ID_SHARE) and not are_flags
+        if strict:
+            return False
+        if name == self.names[0] and len(cells) >= _MIN_SERIAL_ROWS:
+            starts_like_serial = cells[:2] in (["0", "1"], ["1", "2"])
+            if starts_like_serial and grid.counts_up(cells):
+                return True
+        return words.is_id_name(name) and grid.are_distinct(cells, _MIN_DISTINCT_ID_SHARE)
 
-    def has_fractions(self, name: str) -> bool:
+    def is_order_id(self, name: str) -> bool:
+        """Tell whether a column holds the ids of orders.
+
+        A name such as `ticket_id` is enough. A bare word such as `ticket` or `bill` may head
+        amounts, so its cells must have no fractions, and it must be the first column or stand
+        beside a column of items. A plural such as `sales` or `visits` must be the first column.
+        """
+        if not words.is_order_name(name) or name in self.list_columns:
+            return False
+        if words.has_id_suffix(name):
+            return True
+        if self._has_fractions(name):
+            return False
+        if name == self.names[0]:
+            return True
+        has_items = bool(self.given_items) or any(map(words.is_item_name, self.names))
+        return has_items and not words.simplify(name).endswith("s")
+
+    def _has_fractions(self, name: str) -> bool:
+        """Tell whether a column has a number such as 9.5. An id may be written as 9.0."""
         return any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in self.cells[name])

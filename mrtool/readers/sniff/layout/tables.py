@@ -1,75 +1,132 @@
-"""Telling a table from order lines, and its ids from its values."""
+"""Telling a table from order lines, and a table's ids from its attributes."""
 
 import re
 from itertools import groupby
 
 from mrtool.errors import InputError
+from mrtool.readers.ambiguity import Choices
 from mrtool.readers.sniff import grid, words
-from mrtool.readers.sniff.layout.questions import (
-    item_choices,
-)
+from mrtool.readers.sniff.layout.questions import item_column_choices
 from mrtool.readers.sniff.layout.sample import ColumnSample
-from mrtool.readers.sniff.roles import AS_TABLE, Roles, find_column
+from mrtool.readers.sniff.roles import AS_TABLE, ColumnRoles, find_column
+
+_CODE = r"[\w#/-]*\d[\w-]*"
+_MIN_COLUMNS_WITH_ROW_NAMES = 3  # the names, and two columns of flags
+
+# What a column of order ids looks like, in a sample whose lines are sorted by order.
+_MIN_ORDERS = 3
+_MIN_LINES_PER_ORDER = 1.5
+_MAX_LINES_PER_ORDER = 25
 
 
 def is_table(sample: ColumnSample) -> bool:
-    """Whether nothing suggests order lines."""
-    if sample.options.layout or sample.items:
+    """Tell whether nothing suggests order lines. The first case that applies decides:
+
+    - The user gave a layout or an item column: no, as that layout was not `table`.
+    - All columns after the id are flags, as in `who,tea,jam / Ann,1,0`: yes.
+    - The user gave the ids: yes if they are distinct, beside several columns and no `item`.
+    - There is an `item`, beside an order's id or at most one other column: no.
+    - Otherwise yes, unless a column that could identify baskets does not identify rows, as in
+      `customer,colour / 7,red / 7,blue`.
+    """
+    if sample.options.layout or sample.given_items:
         return False
-    first = sample.free[0]
-    rest = sample.others([first] if not sample.ids else [])
-    if len(rest) > 1 and all(grid.are_flags(sample.cells[name]) for name in rest):
+    first = sample.unassigned[0]
+    attributes = sample.data_columns(without=[] if sample.given_ids else [first])
+    if len(attributes) > 1 and all(grid.are_flags(sample.cells[name]) for name in attributes):
         return True
-    has_item = any(map(words.names_item, sample.free))
-    if sample.ids:
-        is_distinct = all(grid.are_distinct(sample.cells[name]) for name in sample.ids)
-        return is_distinct and len(rest) > 1 and not has_item
-    row_ids = sample.row_ids()
-    owners = [name for name in sample.others([]) if sample.is_order(name)]
-    if has_item and (owners or len(sample.others([])) <= 2):
-        return False
-    named = [name for name in sample.free if not words.names_order(name)]
-    owners += [name for name in named if has_item and words.names_id(name)]
-    owners += [first] if _is_grouped(sample, first) or words.names_party(first) else []
-    return all(name in row_ids or words.names_item(name) for name in owners)
+    has_items = any(map(words.is_item_name, sample.unassigned))
+    if sample.given_ids:
+        are_distinct = all(grid.are_distinct(sample.cells[name]) for name in sample.given_ids)
+        return are_distinct and len(attributes) > 1 and not has_items
+
+    columns = sample.data_columns()
+    basket_ids = [name for name in columns if sample.is_order_id(name)]
+    if has_items:
+        if basket_ids or len(columns) <= 2:
+            return False
+        basket_ids = [
+            name
+            for name in sample.unassigned
+            if words.is_id_name(name) and not words.is_order_name(name)
+        ]
+    if _looks_like_order_ids(sample, first) or words.is_customer_name(first):
+        basket_ids.append(first)
+    row_ids = sample.row_id_columns()
+    return all(name in row_ids or words.is_item_name(name) for name in basket_ids)
 
 
-def table_roles(sample: ColumnSample, layout: str) -> Roles:
-    row_ids = [] if sample.ids else sample.row_ids()
-    if label := sample.options.label:
-        label = find_column(sample.source, sample.names, label, "--label")
+def table_roles(sample: ColumnSample, layout: str) -> ColumnRoles:
+    """Return the roles for a table or a one-hot table. No column of row ids is an attribute."""
+    row_ids = [] if sample.given_ids else sample.row_id_columns()
+    if sample.options.label:
+        label = find_column(sample.source, sample.names, sample.options.label, "--label")
         row_ids = [name for name in row_ids if name != label]
-    values = sample.items or sample.others(row_ids)
-    flags = [grid.are_flags(sample.cells[name]) for name in values]
-    if not (sample.ids or sample.items) and flags[2:] and flags == [False, *flags[1:]]:
-        first, cells = values[0], sample.cells[values[0]]
-        is_code = grid.counts_up(cells) or not all(map(words.is_quantity, cells))
-        is_label = grid.are_distinct(cells) and (is_code or layout == "onehot")
-        if all(flags[1:]) and sample.options.layout != "table":
-            is_owner = words.names_id(first)
-            row_ids, values = ([first], values[1:]) if is_label or is_owner else (row_ids, values)
-    if lists := [name for name in values if name in sample.lists]:
-        raise InputError(
-            f"{sample.source}: the column {lists[0]} holds lists, which a table cannot; "
-            f"add --exclude-column {lists[0]}"
-        )
-    ids, question = sample.ids or row_ids[:1], None
-    if not sample.options.layout and not sample.ids and ids and sample.is_order(ids[0]):
-        if all(grid.are_flags(sample.cells[name]) for name in values):
-            question = {"to join the rows that share an id": ["--basket-column", ids[0]]}
-        else:
-            question = item_choices(sample, ids, values) | AS_TABLE
-    return Roles(layout, tuple(ids), tuple(values), if_ids_repeat=question)
+    values = sample.given_items or sample.data_columns(without=row_ids)
+    if _starts_with_row_names(sample, values, layout):
+        row_ids = values[:1]
+        values = values[1:]
+    for name in values:
+        if name in sample.list_columns:
+            raise InputError(
+                f"{sample.source}: the column {name} holds lists, which a table cannot; "
+                f"add --exclude-column {name}"
+            )
+    ids = sample.given_ids or row_ids[:1]
+    return ColumnRoles(
+        layout,
+        ids=tuple(ids),
+        values=tuple(values),
+        choices_if_ids_repeat=_choices_if_ids_repeat(sample, ids, values),
+    )
 
 
-def _is_grouped(sample: ColumnSample, name: str) -> bool:
-    """Whether a column of codes looks like the first column of order lines."""
-    cells = sample.cells[name]
-    if not cells or not all(re.fullmatch(r"[\w#/-]*\d[\w-]*", cell) for cell in cells):
+def _starts_with_row_names(sample: ColumnSample, values: list[str], layout: str) -> bool:
+    """Tell whether the first column names the rows of a one-hot table: `who,tea,jam / Ann,1,0`.
+
+    It must have an id's name, or distinct cells. Distinct numbers that do not count up, such as
+    ages, will do only under `--layout onehot`.
+    """
+    if sample.given_ids or sample.given_items or sample.options.layout == "table":
         return False
-    others = sample.others([name])
+    if len(values) < _MIN_COLUMNS_WITH_ROW_NAMES:
+        return False
+    first, *others = values
+    cells = sample.cells[first]
+    if grid.are_flags(cells) or not all(grid.are_flags(sample.cells[name]) for name in others):
+        return False
+    if words.is_id_name(first):
+        return True
+    are_names = grid.counts_up(cells) or not all(map(words.is_quantity, cells))
+    return grid.are_distinct(cells) and (are_names or layout == "onehot")
+
+
+def _choices_if_ids_repeat(
+    sample: ColumnSample, ids: list[str], values: list[str]
+) -> Choices | None:
+    """Return what to ask if a table that was only guessed has several rows for one order."""
+    if sample.options.layout or sample.given_ids or not ids or not sample.is_order_id(ids[0]):
+        return None
+    if all(grid.are_flags(sample.cells[name]) for name in values):
+        return {"to join the rows that share an id": ["--basket-column", ids[0]]}
+    return item_column_choices(sample, ids, values) | AS_TABLE
+
+
+def _looks_like_order_ids(sample: ColumnSample, name: str) -> bool:
+    """Tell from its cells alone whether a column of codes is the first column of order lines.
+
+    Beside one other column, it is enough that neither is flags and that the codes repeat, or may
+    do so past the end of a long sample. Beside more, each code's lines must stand together, as in
+    1, 1, 2, 2, 2, 3.
+    """
+    cells = sample.cells[name]
+    if not cells or not all(re.fullmatch(_CODE, cell) for cell in cells):
+        return False
+    others = sample.data_columns(without=[name])
     if len(others) == 1:
-        may_repeat = len(cells) >= grid.MOST_ROWS // 2 or not grid.are_distinct(cells)
-        return may_repeat and not any(map(grid.are_flags, (cells, sample.cells[others[0]])))
-    runs, distinct = len(list(groupby(cells))), len(set(cells))
-    return runs == distinct and max(3, len(cells) / 25) <= distinct <= len(cells) / 1.5
+        may_repeat = len(cells) >= grid.MAX_SAMPLE_ROWS // 2 or not grid.are_distinct(cells)
+        return may_repeat and not (grid.are_flags(cells) or grid.are_flags(sample.cells[others[0]]))
+    orders = len(set(cells))
+    stand_together = len(list(groupby(cells))) == orders
+    min_orders = max(_MIN_ORDERS, len(cells) / _MAX_LINES_PER_ORDER)
+    return stand_together and min_orders <= orders <= len(cells) / _MIN_LINES_PER_ORDER

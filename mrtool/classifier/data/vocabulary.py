@@ -1,0 +1,66 @@
+"""Matching the values of a nominal column in new rows with those that a model knows."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from mrtool.readers.sniff import words
+
+_MAX_NUMBER_LENGTH = 15  # a float may not hold more digits exactly
+
+
+class Vocabulary:
+    """The codes of some values, from 1, with allowance for other spellings.
+
+    A value that is not known takes the code of one that differs only in case, in kinds of space,
+    or in how the same number or truth value is written, provided that there is just one such.
+
+    >>> vocabulary = Vocabulary(["Red", "4"])
+    >>> [vocabulary.find(value) for value in ("RED", "4.0", "blue")]
+    [1, 2, 0]
+    """
+
+    def __init__(self, values: Iterable[str]) -> None:
+        self._codes = {value: code for code, value in enumerate(values, 1)}
+        self._codes_by_key: dict[str, int] | None = None
+
+    def find(self, value: str) -> int:
+        """Return the code of a value, or 0 if it is unknown."""
+        if value in self._codes:
+            return self._codes[value]
+        if self._codes_by_key is None:
+            keys = [_spelling_key(known) for known in self._codes]
+            uses = Counter(keys)
+            self._codes_by_key = {key: code for code, key in enumerate(keys, 1) if uses[key] == 1}
+        return self._codes_by_key.get(_spelling_key(value), 0)
+
+    def extended_with(self, values: Iterable[str]) -> tuple[str, ...]:
+        """Return the known values, followed by those of `values` that are unknown."""
+        unknown = [value for value in values if not self.find(value)]
+        return (*self._codes, *unknown)
+
+
+def group_by_case(values: Sequence[str]) -> list[list[str]]:
+    """Return the values in groups that differ only in case or in kinds of space."""
+    groups: dict[str, list[str]] = {}
+    for value in values:
+        groups.setdefault(words.fold_case(value), []).append(value)
+    return list(groups.values())
+
+
+def number_or_nan(text: str) -> float:
+    """Return the plain number that a text spells, or else NaN. 007 is a name, and is not 7."""
+    if not words.is_quantity(text) or len(text) > _MAX_NUMBER_LENGTH:
+        return math.nan
+    if text[0] == "0" and text[1:2].isdigit():
+        return math.nan
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def _spelling_key(value: str) -> str:
+    """Return a text that all spellings of a value share."""
+    number = {"false": 0.0, "true": 1.0}.get(value.lower(), number_or_nan(value))
+    return words.fold_case(value) if math.isnan(number) else repr(number)

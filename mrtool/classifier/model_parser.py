@@ -1,0 +1,176 @@
+"""Turning the JSON of a model's file into a `Model`, with a check of every value.
+
+The file has no codes, so the parser assigns them afresh. A feature's values or cut points are those
+that its column lists, together with any others that a rule names, in sorted order.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from mrtool.classifier.data.schema import MAX_CLASSES, MISSING_CODE, Feature, FeatureSchema
+from mrtool.classifier.model import FeatureCondition, Model, Rule, StoreLink
+from mrtool.options.learners import TrainingOptions
+
+_Number = TypeVar("_Number", int, float)
+_MAX_WEIGHT = 1e100
+_EXTRA_MEMBERS = {"mrmcar": set(), "boosted": {"weights"}, "compact": {"probabilities"}}
+"""What the rules of these learners must have besides `counts`. A new learner needs no entry: its
+rules must have whatever its default rule has."""
+
+
+class ModelParser:
+    """A parser for one model.
+
+    Damage raises a built-in error such as KeyError or TypeError. `place` then names the part of the
+    file that was being read, in words that fit into a message.
+    """
+
+    def __init__(self) -> None:
+        self.place = "it"
+        self._labels: dict[str, int] = {}
+        self._feature_positions: dict[str, int] = {}
+        self._codes: list[dict[Any, int]] = []
+        """For each feature, the code of each value, or of the interval below each cut point."""
+
+    def parse(self, document: dict[str, Any]) -> Model:
+        """Return the model that a file's members describe."""
+        _count(document["version"])
+        classes = _require_type(document["classes"], dict)
+        label = _require_type(document["label"], str)
+        class_counts = tuple(map(_count, classes.values()))
+        notes = tuple(_require_type(note, str) for note in _require_type(document["notes"], list))
+        store = _store_link(document.get("store"))
+        rules = [*_require_type(document["rules"], list), document["default"] | {"if": []}]
+        columns = _require_type(document["columns"], list)
+        learner = _require_type(document["learner"], str)
+        if not columns or not 0 < len(classes) <= MAX_CLASSES or not sum(class_counts):
+            raise ValueError
+        self._labels = {name: number for number, name in enumerate(classes)}
+
+        self.place = "its settings"
+        training = TrainingOptions.from_json(learner, document["settings"])
+        features = self._parse_features(columns, rules)
+        extra_members = _EXTRA_MEMBERS.get(training.learner, set(rules[-1]))
+        parsed_rules = []
+        for number, rule in enumerate(rules, 1):
+            self.place = f"rule {number}" if number < len(rules) else "the default rule"
+            parsed_rules.append(self._parse_rule(rule, extra_members))
+        return Model(
+            schema=FeatureSchema(features, label, tuple(classes)),
+            training=training,
+            class_counts=class_counts,
+            rules=tuple(parsed_rules),
+            notes=notes,
+            store=store,
+        )
+
+    def _parse_features(self, columns: list[Any], rules: list[Any]) -> tuple[Feature, ...]:
+        """Return the features, and assign their codes."""
+        known = self._listed_values(columns)
+        numeric = {column["name"] for column in columns if "cuts" in column}
+        for number, rule in enumerate(rules, 1):
+            self.place = f"rule {number}"
+            for condition in _require_type(rule["if"], list):
+                values = known[condition["column"]]
+                values |= _named_values(condition, is_numeric=condition["column"] in numeric)
+        features = []
+        for position, column in enumerate(columns):
+            name = column["name"]
+            ordered = tuple(sorted(known[name]))
+            if name in numeric:
+                features.append(Feature(name, None, cuts=ordered))
+            else:
+                features.append(Feature(name, ordered, is_complete=column["values"] is not None))
+            self._feature_positions[name] = position
+            self._codes.append({value: code for code, value in enumerate(ordered, 1)})
+        return tuple(features)
+
+    def _listed_values(self, columns: list[Any]) -> dict[str, set[Any]]:
+        """Return the values or the cut points that each column lists, by its name."""
+        known: dict[str, set[Any]] = {}
+        for number, column in enumerate(columns, 1):
+            self.place = f"column {number}"
+            name = _require_type(column["name"], str)
+            if name in known:
+                raise ValueError
+            if "cuts" in column:
+                known[name] = {_number(cut) for cut in column["cuts"]}
+            else:
+                known[name] = {_require_type(value, str) for value in column["values"] or ()}
+        return known
+
+    def _parse_rule(self, rule: dict[str, Any], extra_members: set[str]) -> Rule:
+        counts = self._by_class(rule["counts"], _count)
+        weights = probabilities = None
+        if "weights" in extra_members:
+            weights = self._by_class(rule["weights"], _weight)
+        if "probabilities" in extra_members:
+            probabilities = self._by_class(rule["probabilities"], _weight)
+        if weights is None:  # then predicting divides these by their sum
+            shares = probabilities or counts
+            if min(shares) < 0 or not any(shares):
+                raise ValueError
+        antecedent = tuple(map(self._parse_condition, rule["if"]))
+        return Rule(antecedent, self._labels[rule["label"]], counts, weights, probabilities)
+
+    def _by_class(self, members: Any, parse: Callable[[Any], _Number]) -> tuple[_Number, ...]:
+        """Return a number for each class, from an object that may leave out those that are 0."""
+        numbers = [parse(0)] * len(self._labels)
+        for name, number in members.items():
+            numbers[self._labels[name]] = parse(number)
+        return tuple(numbers)
+
+    def _parse_condition(self, condition: dict[str, Any]) -> FeatureCondition:
+        feature = self._feature_positions[condition["column"]]
+        codes = self._codes[feature]
+        if "missing" in condition:
+            return FeatureCondition(feature, MISSING_CODE, MISSING_CODE)
+        if "is" in condition:
+            code = codes[condition["is"]]
+            return FeatureCondition(feature, code, code)
+        low = codes[float(condition["above"])] + 1 if "above" in condition else 1
+        high = codes[float(condition["at_most"])] if "at_most" in condition else len(codes) + 1
+        return FeatureCondition(feature, low, high)
+
+
+def _named_values(condition: dict[str, Any], *, is_numeric: bool) -> set[Any]:
+    """Return the value or the cut points that a condition names, after checking its form."""
+    if condition == {"column": condition["column"], "missing": True}:
+        return set()
+    keys = set(condition) - {"column"}
+    allowed_keys = {"above", "at_most"} if is_numeric else {"is"}
+    if not keys or not keys <= allowed_keys:
+        raise ValueError
+    if is_numeric:
+        return {_number(condition[key]) for key in keys}
+    return {_require_type(condition["is"], str)}
+
+
+def _store_link(members: Any) -> StoreLink | None:
+    if not members:
+        return None
+    return StoreLink(_require_type(members["identity"], str), _count(members["generation"]))
+
+
+def _require_type(value: Any, *types: type) -> Any:
+    """Return a value if it has exactly one of some types, so that `true` is not a number."""
+    if type(value) not in types:
+        raise TypeError
+    return value
+
+
+def _count(value: Any) -> int:
+    if not 0 <= _require_type(value, int) < 2**53:
+        raise ValueError
+    return int(value)
+
+
+def _number(value: Any) -> float:
+    return float(_require_type(value, int, float))
+
+
+def _weight(value: Any) -> float:
+    """Return a number that is small enough for sums of many to stay finite."""
+    if abs(_number(value)) > _MAX_WEIGHT:
+        raise ValueError
+    return float(value)

@@ -1,0 +1,99 @@
+"""The events that mining a query emits. Their names and fields are those of the event log."""
+
+from dataclasses import dataclass
+
+from mrtool.engine import Event
+
+
+@dataclass(frozen=True)
+class TaxonomyRead(Event):
+    """A taxonomy gave a parent to `placed` of the input's `items`, and added `groups` new names."""
+
+    source: str
+    items: int
+    placed: int
+    groups: int
+    unplaced: list[str]
+    """The most frequent of the items that have no parent."""
+
+
+@dataclass(frozen=True)
+class NothingMatched(Event):
+    """A pattern of items to exclude matches no item, and so has no effect."""
+
+    option: str
+    pattern: str
+
+
+@dataclass(frozen=True)
+class BasketsHeldOut(Event):
+    """The baskets were split at random into those that are mined and those that are held out."""
+
+    mined: int
+    held_out: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class SampleDrawn(Event):
+    """An estimate uses `size` of the input's `baskets`, which may be all of them."""
+
+    size: int
+    baskets: int
+
+
+@dataclass(frozen=True)
+class SupportChosen(Event):
+    """The user gave no support, and `min_count` was chosen."""
+
+    min_count: int
+    baskets: int
+    target: str
+    wanted: int
+    stopped_by: str | None
+    """This is None if `min_count` is the highest count that gives `wanted` results.
+
+    It is "floor" if even the lowest count gives fewer, and "work" if lower counts have too many
+    itemsets to look through.
+    """
+
+
+@dataclass(frozen=True)
+class MiningStarted(Event):
+    """The minimum count is settled, and `frequent` of the `items` meet it."""
+
+    baskets: int
+    items: int
+    frequent: int
+
+
+@dataclass(frozen=True)
+class SignificanceSet(Event):
+    """A rule is significant if its p-value is at most `level` divided by `tests`."""
+
+    level: float
+    tests: int
+
+
+@dataclass(frozen=True)
+class MiningFinished(Event):
+    """`found` results satisfied the query. Fewer are `reported` if only the best were wanted."""
+
+    target: str
+    found: int
+    reported: int
+    baskets: int
+    min_count: int
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class ThresholdsAdvised(Event):
+    """There were no results, but changing only `min_count`, or only `confidence`, would give some.
+
+    Either is None if no such value was found.
+    """
+
+    min_count: int | None
+    baskets: int
+    confidence: float | None

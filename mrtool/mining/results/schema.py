@@ -1,0 +1,19 @@
+"""The result schema, which tells a writer how to read batches of results."""
+
+from dataclasses import dataclass
+
+from mrtool.dataset.items import Names
+from mrtool.mining.measures import BasketTotals
+
+
+@dataclass(frozen=True)
+class ResultSchema:
+    """What turns the name indexes and counts of a batch into names and measures."""
+
+    kind: str
+    """Either "rules" or "itemsets"."""
+    names: Names
+    """The name at each name index."""
+    totals: BasketTotals
+    measures: tuple[str, ...]
+    """The columns to show after `count`."""

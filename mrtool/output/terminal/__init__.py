@@ -1,0 +1,1 @@
+"""Output that is drawn to fit a terminal, and not written to a file."""

@@ -1,0 +1,87 @@
+"""Telling whether the cells of a column are lists of items, and what separates those."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from mrtool.readers.sniff import grid, words
+
+BRACKETS = "["
+"""This stands in place of a separator where each cell is a list in brackets."""
+LIST_CONSTRUCTORS = r"(?:c|list|set|frozenset|array|character|integer|numeric)"
+"""The functions with which R, Python and NumPy print a list, as in `c("tea", "jam")`."""
+
+_LIST = rf"\[.*\]|\{{.*\}}|\(\s*(?:['\"].*)?\)|{LIST_CONSTRUCTORS}\(.*\)"
+_INTERVAL = r"\[[-\d.]+[,-] ?[-\d.]+\]"
+
+# How many distinct cells an item must be in, on average. The words of names recur too, so
+# splitting at spaces needs more evidence.
+_MIN_CELLS_PER_ITEM = 1.2
+_MIN_CELLS_PER_WORD = 1.5
+_MIN_DISTINCT_SHARE_FOR_SPACES = 0.5  # whole names recur more than whole lists do
+
+
+def find_item_separator(cells: Sequence[str], expects_lists: bool) -> str:
+    """Return what separates the items in cells, or an empty string if each cell is one name.
+
+    `expects_lists` says that the column has a name such as `items`. Then any comma, semicolon or
+    pipe is a separator, and spaces may be. Otherwise over a third of the cells must have the
+    punctuation, and the parts must recur in other cells.
+
+    >>> find_item_separator(["tea;jam", "jam", "ham;tea"], expects_lists=False)
+    ';'
+    >>> find_item_separator(["salt, fine", "tea", "jam"], expects_lists=False)
+    ''
+    >>> find_item_separator(["tea jam", "jam", "ham tea jam"], expects_lists=True)
+    ' '
+
+    Lists in brackets give BRACKETS, unless they all look like intervals of numbers.
+
+    >>> [find_item_separator([cell], expects_lists=False) for cell in ("[tea, jam]", "[18, 25]")]
+    ['[', '']
+    """
+    if _are_bracketed(cells, expects_lists):
+        are_intervals = all(re.fullmatch(_INTERVAL, cell) for cell in cells)
+        return "" if are_intervals and not expects_lists else BRACKETS
+    cells_with = {mark: sum(mark in cell for cell in cells) for mark in ",;|"}
+    commonest = max(cells_with, key=lambda mark: cells_with[mark])
+    if not expects_lists:
+        return commonest if _separates_items(cells, commonest) else ""
+    if cells_with[commonest]:
+        return commonest
+    return " " if _separates_items(cells, " ") else ""
+
+
+def _separates_items(cells: Sequence[str], mark: str) -> bool:
+    """Tell whether a mark is common, and splits the cells into parts that recur."""
+    if sum(mark in cell for cell in cells) <= len(cells) / 3:
+        return False
+    cells_per_part = Counter(
+        part for cell in set(cells) for part in {part.strip() for part in cell.split(mark)}
+    )
+    if mark != " ":
+        return cells_per_part.total() >= _MIN_CELLS_PER_ITEM * len(cells_per_part)
+    words_recur = cells_per_part.total() >= _MIN_CELLS_PER_WORD * len(cells_per_part)
+    return words_recur and grid.are_distinct(cells, _MIN_DISTINCT_SHARE_FOR_SPACES)
+
+
+def _are_bracketed(cells: Sequence[str], expects_lists: bool) -> bool:
+    """Tell whether a column holds lists in brackets, and not just some names that have brackets.
+
+    Missing cells are ignored. Plain cells may stand among the lists, since R prints a list of one
+    item as that item. Then some list must have a comma, and the lists must be over half of the
+    cells. If no plain cell has a separator, over a third will do, or any where lists are expected.
+    """
+    pattern = rf"{_LIST}|\(.*\)" if expects_lists else _LIST
+    is_list = re.compile(pattern, re.DOTALL).fullmatch
+    lists = [cell for cell in cells if is_list(cell)]
+    plain = [cell for cell in cells if not (is_list(cell) or words.is_missing(cell))]
+    if not lists or not plain:
+        return bool(lists)
+    if not any("," in cell for cell in lists):
+        return False
+    list_share = len(lists) / (len(lists) + len(plain))
+    if list_share > 1 / 2:
+        return True
+    are_single_items = not any(re.search("[,;|]", cell) for cell in plain)
+    return are_single_items and (expects_lists or list_share > 1 / 3)

@@ -1,0 +1,84 @@
+"""Sniffing all files of an input together, so that they are read in one way."""
+
+from dataclasses import replace
+
+from mrtool.engine.storage.files import FileSystem
+from mrtool.errors import InputError
+from mrtool.options.read import ReadOptions
+from mrtool.readers.sniff.headerless import infer_column_names, share_delimiter
+from mrtool.readers.sniff.plan import ReadPlan, SniffedFile
+from mrtool.readers.sniff.single_file import OtherFiles, sniff_file
+from mrtool.readers.sources import TextSample, read_sample
+
+_MAX_REMEMBERED_ITEMS = 100_000
+_REMEMBERED_TOP_ROWS = 4  # of each file
+
+
+def sniff(samples: list[TextSample], options: ReadOptions, file_system: FileSystem) -> ReadPlan:
+    """Return how to read some files that are not blank, or refuse them before any long work."""
+    files, reference = _sniff_each(samples, options, file_system)
+    if reference is None:
+        files = share_delimiter(files)
+        names = infer_column_names(files, options)
+        if names is None:
+            return ReadPlan(files, roles=None)
+        files = [replace(file, names=names) for file in files]
+        reference = files[0]
+    from mrtool.readers.sniff.columns import plan_columns
+
+    return plan_columns(files, reference, options)
+
+
+def _sniff_each(
+    samples: list[TextSample], options: ReadOptions, file_system: FileSystem
+) -> tuple[list[SniffedFile], SniffedFile | None]:
+    """Sniff each file in the light of the others. Also return the first that names its columns."""
+    files: list[SniffedFile] = []
+    others = OtherFiles()
+    for sample in samples:
+        file = None
+        if sample.is_shortened and files:
+            file = _sniff_if_like(files[-1], sample, options, others)
+        if file is None:
+            full_sample = read_sample(sample.source, file_system) if sample.is_shortened else sample
+            file = sniff_file(full_sample, options, others)
+
+        if others.reference is None:
+            if file.names:
+                others.reference = file
+                files = _find_missed_headers(files, samples, options, others)
+            elif not sample.is_shortened and len(others.items) < _MAX_REMEMBERED_ITEMS:
+                others.items.update(*file.rows)
+                others.top_rows.extend(file.rows[:_REMEMBERED_TOP_ROWS])
+        files.append(file)
+    return files, others.reference
+
+
+def _sniff_if_like(
+    previous: SniffedFile, sample: TextSample, options: ReadOptions, others: OtherFiles
+) -> SniffedFile | None:
+    """Sniff a shortened sample, but trust it only if the file is written like the previous one."""
+    try:
+        file = sniff_file(sample, options, others)
+    except InputError:
+        return None
+    is_alike = (
+        file.source.delimiter == previous.source.delimiter
+        and file.source.skipped_lines == previous.source.skipped_lines
+        and file.names == previous.names
+    )
+    return file if is_alike else None
+
+
+def _find_missed_headers(
+    files: list[SniffedFile], samples: list[TextSample], options: ReadOptions, others: OtherFiles
+) -> list[SniffedFile]:
+    """Sniff the small files before the reference again, now that the columns' names are known.
+
+    A file with only the line `colour,size` has a header only in the light of one that has rows.
+    """
+    corrected = []
+    for file, sample in zip(files, samples, strict=False):
+        again = sniff_file(sample, options, others) if sample.is_whole else None
+        corrected.append(again if again and again.has_header else file)
+    return corrected

@@ -1,0 +1,82 @@
+"""Making the explorer's table from saved results, or from a model."""
+
+import numpy as np
+
+from mrtool.classifier.model import Model
+from mrtool.classifier.text import antecedent_text, condition_text, consequent_text
+from mrtool.dataset.items import Names
+from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, offsets_of
+from mrtool.jit import Floats, Longs
+from mrtool.mining.measures import DEFAULT_MEASURES, BasketTotals, is_count
+from mrtool.mining.results.schema import ResultSchema
+from mrtool.mining.saved.load import SavedResults
+from mrtool.tui.state.result_table import ResultTable
+
+
+def table_from_saved(saved: SavedResults) -> ResultTable:
+    """Return the table of a file of results.
+
+    A file has no counts of a rule's sides. They are worked out from the count, support, confidence
+    and lift, where it has those, and then every other measure follows.
+    """
+    measures = saved.measures
+    columns = dict(saved.sides)
+    for name, values in measures.items():
+        columns[name] = from_numpy(_round_counts(values) if is_count(name) else values)
+    with np.errstate(all="ignore"):
+        baskets = _infer_baskets(saved)
+        if baskets and saved.kind == "rules" and {"confidence", "lift"} <= measures.keys():
+            antecedent_counts = measures["count"] / measures["confidence"]
+            consequent_counts = baskets * measures["confidence"] / measures["lift"]
+            columns["antecedent_count"] = from_numpy(_round_counts(antecedent_counts))
+            columns["consequent_count"] = from_numpy(_round_counts(consequent_counts))
+    names = Names.from_iterable(name.encode(errors="replace") for name in saved.names)
+    after_count = tuple(name for name in measures if name != "count")
+    result_schema = ResultSchema(saved.kind, names, BasketTotals(baskets), after_count)
+    return ResultTable(saved.source, result_schema, batch_of(**columns))
+
+
+def table_from_model(source: str, model: Model) -> ResultTable:
+    """Return a model's rules as association rules, whose items are conditions and outcomes."""
+    rules = model.rules
+    tests = {test for rule in rules for test in rule.antecedent}
+    texts = {test: condition_text(model, test) for test in tests}
+    # A rule with no conditions gets one item, which is the word that introduces it.
+    antecedents = [
+        [texts[test] for test in rule.antecedent] or [antecedent_text(model, rule)]
+        for rule in rules
+    ]
+    consequents = [[consequent_text(model, rule)] for rule in rules]
+    name_indices: dict[str, int] = {}
+    results = batch_of(
+        antecedent=_index_names(antecedents, name_indices),
+        consequent=_index_names(consequents, name_indices),
+        count=np.array([rule.counts[rule.label] for rule in rules]),
+        antecedent_count=np.array([sum(rule.counts) for rule in rules]),
+        consequent_count=np.array([model.class_counts[rule.label] for rule in rules]),
+    )
+    names = Names.from_iterable(map(str.encode, name_indices))
+    totals = BasketTotals(sum(model.class_counts))
+    result_schema = ResultSchema("rules", names, totals, DEFAULT_MEASURES["rules"])
+    return ResultTable(source, result_schema, results, model)
+
+
+def _infer_baskets(saved: SavedResults) -> int:
+    """Return how many baskets were mined, or 0 if the file cannot tell."""
+    measures = saved.measures
+    if not len(saved) or not {"count", "support"} <= measures.keys():
+        return 0
+    commonest = np.argmax(measures["count"])  # whose support any rounding has harmed least
+    return int(_round_counts(measures["count"] / measures["support"])[commonest])
+
+
+def _round_counts(values: Floats) -> Longs:
+    """Return whole numbers that are not negative, whatever a damaged file holds."""
+    return np.asarray(np.rint(np.nan_to_num(values).clip(0, 2**53)), np.int64)
+
+
+def _index_names(lists: list[list[str]], name_indices: dict[str, int]) -> Array:
+    """Return lists of names as lists of their indexes, adding new names to `name_indices`."""
+    items = [name_indices.setdefault(name, len(name_indices)) for names in lists for name in names]
+    offsets = offsets_of(list(map(len, lists))).astype(np.int32)
+    return from_lists(offsets, np.array(items, np.int32))

@@ -1,0 +1,34 @@
+"""The notes on mining that no other test reads."""
+
+import pytest
+
+from mrtool.mining.events import SignificanceSet, SupportChosen, TaxonomyRead, ThresholdsAdvised
+from mrtool.mining.recommend import SuggestionsMade
+from mrtool.output.messages import notes_of
+
+
+@pytest.mark.parametrize(
+    ("event", "ending"),
+    [
+        (SignificanceSet(level=0.05, tests=500), "p <= 0.0001, which is 5% divided by 500 tests"),
+        (
+            TaxonomyRead(source="t.csv", items=9, placed=7, groups=1, unplaced=["a", "\x1b"]),
+            r"1 group, holding 7 of 9 items; items in no group include a, \u001b",
+        ),
+        (
+            SupportChosen(min_count=5, baskets=50, target="rules", wanted=9, stopped_by="work"),
+            "give --min-count to go lower",
+        ),
+        (
+            SuggestionsMade(rules=3, suggestions=0, served=0, baskets=2, known_items=0, items=4),
+            "or try --ignore-case or --delimiter",
+        ),
+        (
+            ThresholdsAdvised(min_count=None, baskets=50, confidence=2 / 3),
+            "run again with --confidence 66.6%",
+        ),
+    ],
+)
+def test_a_note_ends_with_its_figures_or_its_remedy(event, ending):
+    (note,) = notes_of(event)
+    assert note.endswith(ending)

@@ -1,0 +1,48 @@
+"""Seeded random tables for the classifier's tests."""
+
+import random
+
+from tests.support.inputs import as_csv, save_file
+
+
+def nominal_rows(seed, rows=None):
+    """Return noisy lists of letters with gaps. The last cell, a label, depends on the first two."""
+    generator = random.Random(seed)
+    sizes = [generator.randint(2, 4) for _ in range(generator.randint(2, 6))]
+    classes = "pqrs"[: generator.randint(2, 4)]
+    table = []
+    for _ in range(rows or generator.choice([8, 40, 200])):
+        codes = [generator.randrange(size) for size in sizes]
+        is_noise = generator.random() < 0.25
+        label = generator.choice(classes) if is_noise else classes[sum(codes[:2]) % len(classes)]
+        cells = ["abcd"[code] if generator.random() > 0.05 else "" for code in codes]
+        table.append([*cells, label])
+    return table
+
+
+def mixed_rows(seed, rows):
+    """Return dicts with numbers, names and gaps, whose label is nearly a function of them."""
+    generator = random.Random(seed)
+    table = []
+    for _ in range(rows):
+        age = generator.randint(18, 80)
+        plan = generator.choice(["basic", "plus", "max"])
+        spend = round(generator.gauss(50, 20), 1) if generator.random() > 0.1 else None
+        is_noise = generator.random() <= 0.05
+        if is_noise:
+            fate = "leaves"
+        elif age > 50 or plan == "max":
+            fate = "stays"
+        else:
+            fate = "leaves" if (spend or 0) < 60 else "pauses"
+        table.append({"age": age, "plan": plan, "spend": spend, "fate": fate})
+    return table
+
+
+def table_file(folder, rows, name="table.csv"):
+    """Save dicts or lists as CSV, and return the path. Lists get the header c0, c1 and so on."""
+    if isinstance(rows[0], dict):
+        lines = [list(rows[0]), *(row.values() for row in rows)]
+    else:
+        lines = [[f"c{n}" for n in range(len(rows[0]))], *rows]
+    return save_file(folder, as_csv(lines), name)
