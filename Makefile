@@ -2,9 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# The lowest versions that pyproject.toml allows of what the kernels are compiled with.
+LOWEST = numba==0.62.0 llvmlite==0.45.0 numpy==2.0.0
 PYTEST = $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
-.PHONY: install demo test lint man bench validation clean
+.PHONY: install demo test test-lowest lint man bench validation clean
 
 install: $(VENV)/.installed
 
@@ -14,6 +16,9 @@ demo: install
 test: install
 	NUMBA_BOUNDSCHECK=1 $(PYTEST)
 	NUMBA_BOUNDSCHECK=0 $(PYTEST) -m oracle
+
+test-lowest: $(VENV)/lowest
+	PYTHONPATH=$(abspath $<) NUMBA_BOUNDSCHECK=0 $(PYTEST) -m oracle
 
 lint: install
 	$(BIN)/ruff check .
@@ -39,6 +44,10 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	$(INSTALL) --editable ".[dev]"
 	$(BIN)/python -m compileall -q mrtool mrtool_sim
 	touch $@
+
+$(VENV)/lowest: $(VENV)/.installed
+	rm -rf $@
+	$(BIN)/python -m pip install --quiet --no-deps --target $@ $(LOWEST)
 
 $(VENV)/.peers: $(VENV)/.installed
 	$(INSTALL) --editable ".[bench]"

@@ -8,15 +8,15 @@ from benchmarks import (
     accuracy,
     billion,
     breadth,
-    classifying,
+    classifiers,
     intersection,
-    loading,
     memory,
     mining,
+    order_lines,
     scaling,
-    simulating,
+    simulator,
     spark,
-    watching,
+    tui,
     word_count,
 )
 from benchmarks.workloads import WORK, WORKLOADS
@@ -25,8 +25,8 @@ from mrtool.engine.settings import available_cores
 BENCHMARKS = {"headline": mining.run_headline}
 BENCHMARKS |= {workload.name: partial(mining.run, workload) for workload in WORKLOADS} | {
     "breadth": breadth.run,
-    "online_retail": loading.run_online_retail,
-    "order_lines": loading.run_order_lines,
+    "online_retail": order_lines.run_online_retail,
+    "order_lines": order_lines.run_order_lines,
     "help": mining.run_help,
     "word_count": word_count.run,
     "intersection": intersection.run,
@@ -34,14 +34,14 @@ BENCHMARKS |= {workload.name: partial(mining.run, workload) for workload in WORK
     "memory": memory.run,
     "accuracy": accuracy.run_errors,
     "forest": accuracy.run_forest,
-    "pyarc": classifying.run_pyarc,
-    "predict": classifying.run_predict,
-    "training": classifying.run_training,
-    "update": classifying.run_update,
+    "pyarc": classifiers.run_pyarc,
+    "predict": classifiers.run_predict,
+    "training": classifiers.run_training,
+    "update": classifiers.run_update,
     "spark": spark.run,
     "billion": billion.run,
-    "watching": watching.run,
-    "simulate": simulating.run,
+    "watching": tui.run,
+    "simulate": simulator.run,
 }
 
 

@@ -26,7 +26,8 @@ def run_mrtool(workload, algorithm, path):
         if workload.confidence
         else ["--target", workload.target]
     )
-    ask += ["--max-consequent", 1] * (workload.target == "rules")
+    if workload.target == "rules":
+        ask += ["--max-consequent", 1]
     ask += ["--min-count", workload.min_count, "--algorithm", algorithm]
     return timed([MRTOOL, "mine", path, *ask, "-o", output])[0], output
 

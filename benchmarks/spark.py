@@ -72,7 +72,8 @@ def run(options):
                     elapsed, answers[contender] = contender(session, path, workload.min_count)
                     seconds.append(elapsed)
             own, theirs = map(statistics.median, times.values())
-            found, over = our_answer(workload, answers[ours]), "over " * (answers[mllib] is None)
+            found = our_answer(workload, answers[ours])
+            over = "over " if answers[mllib] is None else ""
             agrees &= answers[mllib] in (None, found)
             print(f"\n{workload.name} on Spark, {workload.question}: {found.total():,} results")
             print(f"  mrtool {own:.2f} s, MLlib's FPGrowth {over}{theirs:.2f} s", end=": ")

@@ -4,7 +4,7 @@ import json
 import statistics
 
 import mrtool
-from benchmarks.classifying import THRESHOLDS, write_table
+from benchmarks.classifiers import THRESHOLDS, write_table
 from benchmarks.timing import MRTOOL, timed
 from benchmarks.validation import error, table
 from benchmarks.workloads import SHORT_BASKETS, WORK
@@ -55,7 +55,8 @@ def section():
             if not change:
                 jobs = own
             found = mrtool.simulate(jobs, cluster=cluster, **options).fastest.seconds
-            errors += [abs(error(found, real))] * bool(change)
+            if change:
+                errors.append(abs(error(found, real)))
             rows[-1].append(f"{real:.1f} s, {error(found, real):+.0%}")
         path.unlink()
     close, mean = sum(one <= 0.15 for one in errors), statistics.mean(errors)

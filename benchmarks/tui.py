@@ -55,7 +55,7 @@ def run(options):
     for suffix in ("csv", "parquet"):
         mrtool.mine(path, support="1%", top=10**6, output=WORK / f"million.{suffix}")
         started = time.perf_counter()
-        shelf = load(str(WORK / f"million.{suffix}"))
+        table = load(str(WORK / f"million.{suffix}"))
         print(f"  loading {suffix}: {time.perf_counter() - started:.2f} s")
     choices = {
         "a first sort by conviction": ViewSettings("conviction"),
@@ -64,6 +64,6 @@ def run(options):
     }
     for name, choice in choices.items():
         started = time.perf_counter()
-        shelf.matching_rows(choice)
+        table.matching_rows(choice)
         print(f"  {name}: {time.perf_counter() - started:.3f} s")
     return True
