@@ -69,7 +69,8 @@ def open_dataset(path: str, files: FileSystem) -> Dataset:
         # Version 1 stored only the baskets, even those of a table.
         if version > 1 and (input_layout.layout == "table") != (table is not None):
             raise ValueError("the layout and the table disagree")
-        ChecksumReader(files, items_file.path, manifest["items"]["crc32"]).read_to_end()
+        items_crc32 = _parse_count(manifest["items"]["crc32"])
+        ChecksumReader(files, items_file.path, items_crc32).read_to_end()
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError) as error:

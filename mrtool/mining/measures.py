@@ -206,6 +206,7 @@ MEASURES = {
     "itemsets": tuple(entry.name for entry in _ENTRIES if entry.applies_to_itemsets),
 }
 """The names of the measures that each kind of result has."""
+SHARES = tuple(entry.name for entry in _ENTRIES if entry.is_share)
 LOWER_IS_BETTER = tuple(entry.name for entry in _ENTRIES if entry.lower_is_better)
 
 DEFAULT_MEASURES = {"rules": ("support", "confidence", "lift"), "itemsets": ("support",)}

@@ -71,7 +71,7 @@ def group_by_case(names: Names) -> Ints | None:
 
     Names share a group if they differ only in letter case or in no-break spaces.
 
-    >>> group_by_case(Names.of([b"Tea", b"jam", b"tea"])).tolist()
+    >>> group_by_case(Names.from_iterable([b"Tea", b"jam", b"tea"])).tolist()
     [0, 1, 0]
     """
     if names.is_ascii() and not ((names.data >= ord("A")) & (names.data <= ord("Z"))).any():

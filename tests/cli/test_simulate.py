@@ -143,6 +143,8 @@ def test_a_profile_replays_the_run_s_jobs_and_scales(tmp_path):
 
 def test_a_rumen_history_is_replayed(tmp_path):
     def task(host, start, seconds, failed=0):
+        outcomes = [(failed, "FAILED")] if failed else []
+        outcomes.append((seconds, "SUCCESS"))
         attempts = [
             {
                 "hostName": f"/r/{host}",
@@ -151,7 +153,7 @@ def test_a_rumen_history_is_replayed(tmp_path):
                 "result": result,
                 "shuffleFinished": -1,
             }
-            for x, result in ([(failed, "FAILED")] * bool(failed) + [(seconds, "SUCCESS")])
+            for x, result in outcomes
         ]
         return {"attempts": attempts, "preferredLocations": [{"layers": ["r", host]}]}
 

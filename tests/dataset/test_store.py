@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import mrtool
@@ -43,4 +45,14 @@ def test_a_later_version_is_refused(tmp_path):
     mrtool.init([["a"]], tmp_path / "shop")
     (tmp_path / "shop" / "mrtool-dataset.json").write_text('{"version": 99}')
     with pytest.raises(mrtool.InputError, match="upgrade mrtool"):
+        mrtool.mine(tmp_path / "shop", min_count=1)
+
+
+def test_the_checksum_of_the_items_cannot_be_left_out(tmp_path):
+    mrtool.init([["a"]], tmp_path / "shop")
+    path = tmp_path / "shop" / "mrtool-dataset.json"
+    manifest = json.loads(path.read_text())
+    manifest["items"]["crc32"] = None
+    path.write_text(json.dumps(manifest))
+    with pytest.raises(mrtool.InputError, match="damaged"):
         mrtool.mine(tmp_path / "shop", min_count=1)

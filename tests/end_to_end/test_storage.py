@@ -35,6 +35,12 @@ def test_a_dataset_is_replaced_and_grows_and_leaves_nothing_stale(bucket):
     assert len(bucket.files()) == 1 + manifest.count('"file"')
 
 
+def test_a_dataset_may_fill_a_whole_bucket(bucket):
+    mrtool.init([["tea"]], bucket / "")
+    assert len(mrtool.mine(bucket / "", min_count=1, target="itemsets")) == 1
+    assert not [name for name in bucket.files() if name.endswith(".partial")]
+
+
 def test_of_two_runs_that_add_at_once_the_later_gives_way(bucket):
     def meanwhile():
         mrtool.init([["other"]], bucket / "d", append=True)

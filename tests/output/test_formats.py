@@ -26,6 +26,6 @@ def path(tmp_path):
     ids=["predict", "recommend", "estimate", "timeline", "write", "generate", "folder", "parts"],
 )
 def test_what_has_no_report_refuses_before_reading(path, call):
-    with pytest.raises(UsageError, match=r"(cannot be |not \.|no |an )html"):
+    with pytest.raises(UsageError, match=r"(cannot be |not \.|no |an )html|has no report"):
         call(path)
     assert not list(path.parent.iterdir())

@@ -87,5 +87,5 @@ def test_with_no_terminal_it_says_so(cli):
 
 
 def test_a_run_never_loads_textual():
-    code = "import sys, mrtool.cli.watched, mrtool.api; sys.exit('textual' in sys.modules)"
+    code = "import sys, mrtool.cli.tui, mrtool.api.mine; sys.exit('textual' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -144,8 +144,8 @@ class TableColumns:
         for value in np.array(values, object)[np.isnan(lookup[1:])]:
             if not words.is_missing(value):
                 raise InputError(
-                    f"{self.source}: {value[:40]!r} is not a number, as the column {name} was "
-                    "before; correct it, or leave the cell empty"
+                    f"{self.source}: {value[:40]!r} is not a number, but the column {name} was "
+                    "numeric in the earlier data; correct it, or leave the cell empty"
                 )
         return FeatureConverter(self._positions[name], is_numeric=False, lookup=lookup)
 

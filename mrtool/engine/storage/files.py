@@ -82,6 +82,8 @@ class FileSystem:
     def check_writable(self, path: str) -> None:
         """Raise the error that creating a file would, but leave nothing behind."""
         # The probe's name extends the real one, since a store may grant access by prefix.
+        if is_remote(path) and not split_uri(path).path:
+            path += "/"  # a longer name would be that of another bucket
         probe = f"{path}.{os.urandom(4).hex()}.partial"
         self.create(probe).close()
         self.delete(probe)

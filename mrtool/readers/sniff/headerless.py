@@ -82,8 +82,8 @@ def _reject_possible_columns(name: str, rows: list[list[str]], widths: Counter[i
     They pass if they hold words that move between the columns, as `a,b`, `b,c` and `c,a` do; or
     if a few rows have another width, and the values do not keep to their columns.
     """
-    usual_width, usual_rows = widths.most_common(1)[0]
-    if len(rows) < 2 or usual_width < 2 or usual_rows < _MIN_SAME_WIDTH_SHARE * len(rows):
+    common_width, common_rows = widths.most_common(1)[0]
+    if len(rows) < 2 or common_width < 2 or common_rows < _MIN_SAME_WIDTH_SHARE * len(rows):
         return
     first_cells = (cell for row in rows[:_ROWS_CHECKED_FOR_WORDS] for cell in row if cell)
     has_words = not all(map(words.is_quantity, first_cells))
@@ -97,7 +97,7 @@ def _reject_possible_columns(name: str, rows: list[list[str]], widths: Counter[i
         "for a table": ["--no-header", "--layout", layout],
     }
     raise AmbiguousInputError(
-        f"{name} has no header, and {usual_width} cells in a row, "
+        f"{name} has no header, and {common_width} cells in a row, "
         "so it could be baskets, order lines or a table",
         choices,
     )

@@ -2,7 +2,8 @@
 
 The functions work on all the distinct cells of a batch at once, with Arrow's regular expressions.
 
->>> parse_numbers(Names.of([b"$1,200.50", b"(3.5)", b"12%", b"tea"]), CellKind.POINT).tolist()
+>>> cells = Names.from_iterable([b"$1,200.50", b"(3.5)", b"12%", b"tea"])
+>>> parse_numbers(cells, CellKind.POINT).tolist()
 [1200.5, -3.5, 12.0, nan]
 """
 

@@ -9,12 +9,11 @@ import numpy as np
 
 from mrtool.errors import UsageError
 from mrtool.jit import Floats
-from mrtool.mining.measures import HOLDOUT_PREFIX, LOWER_IS_BETTER, is_count
+from mrtool.mining.measures import HOLDOUT_PREFIX, LOWER_IS_BETTER, SHARES, is_count
 
 _QUANTILES = [*np.linspace(0, 0.9, 10), 0.95, 0.98, 0.99, 0.995, 0.999, 0.9999, 1]
 _CONFIDENCE_STOPS = [step / 20 for step in range(21)]
 _SAMPLE_SIZE = 100_000
-_PERCENT_MEASURES = ("support", "confidence")
 
 
 def is_lower_better(name: str) -> bool:
@@ -75,7 +74,7 @@ def format_threshold(name: str, threshold: float | None) -> str:
 
 
 def _is_percent(name: str) -> bool:
-    return name.removeprefix(HOLDOUT_PREFIX) in _PERCENT_MEASURES
+    return name.removeprefix(HOLDOUT_PREFIX) in SHARES
 
 
 def _example(name: str) -> str:
