@@ -46,7 +46,7 @@ def predict(model: PathLike | Model, data: Data, **keywords: Any) -> pa.Table | 
             "the model, --costs or --format", lambda: (model_digest(loaded), matrix, format_name)
         )
         examples = read_examples_with_schema(data, schema, read_options, runner, is_labelled=False)
-        has_ids = bool(examples.table.input_layout.id_columns)
+        has_ids = bool(examples.table.plan.id_columns)
         if delivery is None:
             columns = PredictionColumns(loaded, has_ids)
             batches = predict_table(loaded, examples, matrix, columns.encode, runner.stream)

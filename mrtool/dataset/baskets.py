@@ -1,7 +1,13 @@
 """Baskets as Arrow batches, which is how they are stored and how tasks receive them.
 
-A batch has a row for each basket. Its column `items` holds lists of item ids, and its optional
-column `basket` holds the id that the input gave the basket, such as an order number.
+A batch has a row for each basket, and its first column `items` holds lists of item ids. No column
+has nulls: a missing number is NaN, and missing text is empty. These columns are optional:
+
+- `basket` is the id that the input gave the basket, such as an order number.
+- `weight` is the number of baskets that the row stands for.
+- The details, which only some questions need. `values` has the value of each item's lines, `time`
+  is in seconds since 1970, `customer` is text, and `column:NAME` is another column of the input, as
+  text or as doubles.
 """
 
 from collections import Counter
@@ -15,6 +21,11 @@ from mrtool.engine.arrays import batch_of, from_lists, to_lists, to_numpy
 from mrtool.jit import Ints
 
 BASKET_ID_COLUMN = "basket"
+WEIGHT_COLUMN = "weight"
+VALUES_COLUMN = "values"
+TIME_COLUMN = "time"
+CUSTOMER_COLUMN = "customer"
+KEPT_COLUMN_PREFIX = "column:"
 
 
 def basket_batch(offsets: Ints, items: Ints, ids: Names | None = None) -> pa.RecordBatch:

@@ -153,14 +153,14 @@ def _read_manifest_if_any(path: str, files: FileSystem) -> bytes:
 
 def _write_files(dataset: Dataset, folder: str, tag: str, runner: Runner) -> bytes:
     """Write every file but the manifest, and return that. New files have `tag` in their names."""
-    input_layout = dataset.input_layout
+    plan = dataset.plan
     manifest = {
         "version": VERSION,
-        "layout": input_layout.layout,
-        "id_columns": input_layout.id_columns,
-        "item_columns": input_layout.item_columns,
-        "other_columns": input_layout.other_columns,
-        "bins": input_layout.bins,
+        "layout": plan.layout,
+        "id_columns": plan.id_columns,
+        "item_columns": plan.item_columns,
+        "other_columns": plan.other_columns,
+        "bins": plan.bins,
         "items": _write_items(dataset, f"{folder}/items{tag}.arrows", runner.files),
         "parts": _save_parts(dataset.parts, folder, "part", tag, runner),
         "lengths": sorted(dataset.lengths.items()),

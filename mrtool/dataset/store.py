@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 import orjson
 import pyarrow as pa
 
-from mrtool.dataset.input_layout import InputLayout
 from mrtool.dataset.items import Names
 from mrtool.dataset.parts import BasketPart
+from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.transactions import Dataset
 from mrtool.dataset.validation import (
     ChecksumReader,
@@ -58,16 +58,16 @@ def open_dataset(path: str, files: FileSystem) -> Dataset:
                 f"{path} is a dataset of version {version}, and this mrtool reads "
                 f"up to version {VERSION}; upgrade mrtool"
             )
-        input_layout = _parse_input_layout(manifest)
+        plan = _parse_plan(manifest)
         items_file = _parse_file(folder, manifest["items"])
-        schema = PartSchema((0, items_file.records), has_basket_ids=bool(input_layout.id_columns))
+        schema = PartSchema((0, items_file.records), has_basket_ids=bool(plan.id_columns))
         parts = [_parse_part(folder, entry, schema) for entry in manifest["parts"]]
         table = None
         if manifest.get("table"):
-            table = _parse_table(folder, manifest["table"], input_layout)
+            table = _parse_table(folder, manifest["table"], plan)
         lengths = _parse_lengths(manifest["lengths"])
         # Version 1 stored only the baskets, even those of a table.
-        if version > 1 and (input_layout.layout == "table") != (table is not None):
+        if version > 1 and (plan.layout == "table") != (table is not None):
             raise ValueError("the layout and the table disagree")
         items_crc32 = _parse_count(manifest["items"]["crc32"])
         ChecksumReader(files, items_file.path, items_crc32).read_to_end()
@@ -83,7 +83,7 @@ def open_dataset(path: str, files: FileSystem) -> Dataset:
         names=Names.from_arrow(items["name"]),
         counts=to_numpy(items["count"]),
         lengths=lengths,
-        input_layout=input_layout,
+        plan=plan,
         table=table,
         identities=Names.from_arrow(items["identity"]) if has_identities else None,
     )
@@ -103,7 +103,7 @@ def _totals_agree(dataset: Dataset) -> bool:
     )
 
 
-def _parse_input_layout(manifest: dict[str, Any]) -> InputLayout:
+def _parse_plan(manifest: dict[str, Any]) -> ReadPlan:
     layout = manifest["layout"]
     if layout not in LAYOUTS:
         raise ValueError("the layout is unknown")
@@ -114,7 +114,7 @@ def _parse_input_layout(manifest: dict[str, Any]) -> InputLayout:
         ReadOptions.from_options(bins=bins)
     except UsageError as error:
         raise ValueError("the bins are too many") from error
-    return InputLayout(
+    return ReadPlan(
         layout=layout,
         id_columns=_parse_names(manifest.get("id_columns", [])),
         item_columns=_parse_names(manifest.get("item_columns", [])),
@@ -123,7 +123,7 @@ def _parse_input_layout(manifest: dict[str, Any]) -> InputLayout:
     )
 
 
-def _parse_table(folder: str, described: dict[str, Any], input_layout: InputLayout) -> "Table":
+def _parse_table(folder: str, described: dict[str, Any], plan: ReadPlan) -> "Table":
     from mrtool.dataset.table import Attributes, Table
 
     attributes = Attributes.from_json(described)
@@ -137,11 +137,11 @@ def _parse_table(folder: str, described: dict[str, Any], input_layout: InputLayo
             _parse_names(list(column.values))
     schema = PartSchema(
         id_offsets=tuple(attributes.id_offsets.tolist()),
-        has_basket_ids=bool(input_layout.id_columns),
+        has_basket_ids=bool(plan.id_columns),
         numeric_columns=sum(column.is_numeric for column in attributes.stored),
     )
     parts = [_parse_part(folder, entry, schema) for entry in described["parts"]]
-    table = Table(attributes, parts, input_layout)
+    table = Table(attributes, parts, plan)
     if any(_parse_count(column.filled) > table.rows for column in attributes.stored):
         raise ValueError("a column has more cells than rows")
     return table

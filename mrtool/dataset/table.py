@@ -7,16 +7,16 @@ member (no, yes), town has the ids 0 to 2 and member 3 to 5, so [2, 3] is Rye an
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from mrtool.dataset.input_layout import InputLayout
 from mrtool.dataset.items import Names, NameTable
 from mrtool.dataset.parts import BasketPart
+from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.values import is_flag
 from mrtool.engine import Runner
 from mrtool.engine.arrays import offsets_of, to_lists
@@ -131,7 +131,7 @@ class Table:
 
     attributes: Attributes
     parts: list[BasketPart]
-    input_layout: InputLayout
+    plan: ReadPlan
 
     @property
     def rows(self) -> int:
@@ -224,8 +224,8 @@ def join_tables(tables: list[Table], runner: Runner) -> Table:
         return ((table.parts, table.attributes.tagged_values()) for table in tables)
 
     attributes, parts = unify_value_ids(columns, pieces, runner)
-    input_layout = tables[0].input_layout
-    if not all(table.input_layout.id_columns for table in tables):
-        input_layout = input_layout._replace(id_columns=())
+    plan = tables[0].plan
+    if not all(table.plan.id_columns for table in tables):
+        plan = replace(plan, id_columns=())
     excluded = frozenset(name for table in tables for name in table.attributes.excluded)
-    return Table(Attributes(attributes.stored, excluded), parts, input_layout)
+    return Table(Attributes(attributes.stored, excluded), parts, plan)

@@ -52,7 +52,7 @@ def table_to_baskets(
         item_offsets=offsets_of([len(values) for values in values_by_column]),
     )
     dataset = dataset_from_job(runner.run(job, table.parts), names, runner)
-    return replace(dataset, input_layout=table.input_layout._replace(bins=bins), table=table)
+    return replace(dataset, plan=replace(table.plan, bins=bins), table=table)
 
 
 @dataclass

@@ -5,18 +5,26 @@ and never depend on counts, so adding parts to a dataset leaves its ids as they 
 """
 
 from collections import Counter
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
-from mrtool.dataset.input_layout import InputLayout
 from mrtool.dataset.items import Names
 from mrtool.dataset.parts import BasketPart
+from mrtool.dataset.plan import ReadPlan
 from mrtool.jit import Longs
 
 if TYPE_CHECKING:  # a run on plain baskets never imports the code for tables
     from mrtool.dataset.table import Table
 
 MAX_BASKETS = 2**31 - 1
+
+
+class Descriptions(NamedTuple):
+    """Row r says that `lines[r]` order lines call the item `codes[r]` by the name `names[r]`."""
+
+    codes: Names
+    names: Names
+    lines: Longs
 
 
 @dataclass(frozen=True)
@@ -30,16 +38,18 @@ class Dataset:
     names: Names
     counts: Longs
     lengths: Counter[int]
-    input_layout: InputLayout = InputLayout()  # noqa: RUF009
+    plan: ReadPlan = field(default_factory=ReadPlan)
     table: "Table | None" = None
     """If the input was a table, these are the rows that the baskets were made from."""
     identities: Names | None = None
-    """These tell the items apart where two may share a name, as they may in SPMF input."""
+    """If `names` are only for showing, these are what the items were counted by, such as codes."""
+    descriptions: Descriptions | None = None
+    """The names that the input gave to the codes. A later file may change which is commonest."""
 
     @property
     def has_ids(self) -> bool:
         """Tell whether the baskets have ids of their own, such as order numbers."""
-        return bool(self.input_layout.id_columns)
+        return bool(self.plan.id_columns)
 
     @property
     def baskets(self) -> int:

@@ -9,9 +9,11 @@ from mrtool.options.declare import OptionGroup, ValueType, option
 from mrtool.options.values import (
     SWITCH,
     YES_OR_NO,
+    as_texts,
     join_choices,
     one_of,
     parse_choice,
+    path,
     text,
     texts,
     whole_number,
@@ -20,7 +22,22 @@ from mrtool.options.values import (
 DELIMITER_NAMES = {"\t": "tab", " ": "space", ",": "comma", ";": "semicolon", "|": "pipe"}
 LAYOUTS = ("baskets", "long", "table", "onehot")
 DEFAULT_BINS = 4
-ONLY_FOR_BASKETS = ("bins", "item_separator", "missing_id", "ids_per_file")
+DEFAULT_MISSING_VALUES = ("NA", "N/A", "#N/A", "NULL", "NaN", "?")
+ONLY_FOR_BASKETS = (
+    "bins",
+    "item_separator",
+    "missing_id",
+    "ids_per_file",
+    "returns",
+    "drop_item",
+    "name_column",
+    "names",
+    "quantity_column",
+    "price_column",
+    "value_column",
+    "time_column",
+    "customer_column",
+)
 """The options that a classifier has no use for, since it reads its input as a table."""
 _MAX_BINS = 10_000
 _DECIMAL_MARKS = {".": "point", ",": "comma"}
@@ -59,6 +76,16 @@ def _parse_encoding(value: str, flag: str) -> str:
         ) from None
 
 
+def _parse_missing_values(values: Any, flag: str) -> tuple[str, ...]:
+    words = (word.strip() for value in as_texts(values) for word in value.split(","))
+    return tuple(filter(None, words))
+
+
+def _column(help: str) -> Any:
+    """Declare an option that takes one column, by its name or by its position from 1."""
+    return option(text("COLUMN"), help)
+
+
 def _columns(help: str) -> Any:
     """Declare an option that takes columns, each by its name or by its position from 1."""
     return option(texts("COLUMN"), f"{help} Repeatable.", default=())
@@ -78,6 +105,34 @@ class ReadOptions(OptionGroup):
     item_column: tuple[str, ...] = _columns("The column of products or other items.")
     exclude_column: tuple[str, ...] = _columns("A column to leave out.")
     text_column: tuple[str, ...] = _columns("A column whose numbers are names, such as postcodes.")
+    rows: str | None = option(
+        text("CONDITION"),
+        "Keep only the rows that meet a condition in SQL, such as \"Country = 'France'\".",
+    )
+    returns: str | None = option(
+        one_of(("drop", "keep"), "drop|keep"),
+        "What to do with order lines whose quantity is zero or less. Default: drop.",
+    )
+    drop_item: tuple[str, ...] = option(
+        texts("ITEM"),
+        "An item to remove before counting, such as postage. * matches any text. Repeatable.",
+        default=(),
+    )
+    name_column: str | None = _column("The column with the name to show for each item's code.")
+    names: str | None = option(
+        path("FILE"), "A table of products, with the name to show for each item's code."
+    )
+    weight_column: str | None = _column("The column that says how many times a row counts.")
+    quantity_column: str | None = _column("The column with an order line's quantity.")
+    price_column: str | None = _column("The column with the price of one unit.")
+    value_column: str | None = _column("The column with the value of a whole order line.")
+    time_column: str | None = _column("The column with a basket's date or time.")
+    customer_column: str | None = _column("The column that says who bought a basket.")
+    missing_values: tuple[str, ...] | None = option(
+        ValueType("WORDS", _parse_missing_values),
+        "The words that mean nothing in a cell, with commas between them. "
+        f"Default: {','.join(DEFAULT_MISSING_VALUES)}.",
+    )
     bins: int | None = option(
         whole_number(2, _MAX_BINS),
         f"How many intervals to divide a table's numeric columns into. Default: {DEFAULT_BINS}.",
@@ -86,6 +141,8 @@ class ReadOptions(OptionGroup):
         YES_OR_NO, "Whether a row names the columns. Default: worked out from the file."
     )
     sheet: str | None = option(text("NAME"), "A workbook's sheet, by name or by number.")
+    table: str | None = option(text("NAME"), "The table to read from a database.")
+    query: str | None = option(text("SQL"), "A query that gives the rows to read from a database.")
     delimiter: str | None = option(
         ValueType("CHAR", _parse_delimiter),
         "What separates the cells: a character, tab or space. Default: worked out from the file.",
@@ -98,6 +155,10 @@ class ReadOptions(OptionGroup):
     decimal: str | None = option(
         ValueType("point|comma", _parse_decimal_mark, choices=tuple(_DECIMAL_MARKS.values())),
         "The decimal mark, which decides how a number such as 1,234 is read.",
+    )
+    date_order: str | None = option(
+        one_of(("dmy", "mdy"), "dmy|mdy"),
+        "Whether the day or the month comes first in a date such as 01/04/2019.",
     )
     missing_id: str | None = option(
         one_of(("skip", "above", "keep"), "WHAT"),
@@ -126,3 +187,7 @@ class ReadOptions(OptionGroup):
     def named_columns(self) -> tuple[str, ...]:
         """All the columns that the user has named."""
         return self.basket_column + self.item_column + self.exclude_column + self.text_column
+
+    def check(self) -> None:
+        if self.table is not None and self.query is not None:
+            raise UsageError("--table and --query both say what to read; give one of them")

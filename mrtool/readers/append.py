@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from mrtool.dataset.input_layout import InputLayout
+from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.store import is_dataset
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
@@ -26,7 +26,7 @@ def read_appended(path: str, data: Data, options: ReadOptions, runner: Runner) -
         raise UsageError(
             "--append adds files; to join datasets, give them all to init with a new -o"
         )
-    new = read_input(data, _inherit_columns(options, old_piece.input_layout, table), runner)
+    new = read_input(data, _inherit_columns(options, old_piece.plan, table), runner)
     if not any(map(_count_rows, new.pieces)):
         raise empty_input_error(new.source)
     new_pieces = new.pieces
@@ -37,9 +37,7 @@ def read_appended(path: str, data: Data, options: ReadOptions, runner: Runner) -
     )
 
 
-def _inherit_columns(
-    options: ReadOptions, layout: InputLayout, table: "Table | None"
-) -> ReadOptions:
+def _inherit_columns(options: ReadOptions, layout: ReadPlan, table: "Table | None") -> ReadOptions:
     """Return options that give new files the columns, and the types, that the dataset has."""
     if layout.layout == "long" and not options.has_columns:
         options = replace(options, basket_column=layout.id_columns, item_column=layout.item_columns)

@@ -72,7 +72,7 @@ def group_by_id(dataset: Dataset, runner: Runner) -> Dataset:
         parts = _restore_order(grouped, runner)
         item_ids = result.parts[0].id_map  # which all parts share
         result = replace(result, parts=[BasketPart(part, item_ids) for part in parts])
-    return replace(result, input_layout=dataset.input_layout)
+    return replace(result, plan=dataset.plan)
 
 
 def _restore_order(grouped: JobResult, runner: Runner) -> list[Part]:

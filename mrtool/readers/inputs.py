@@ -100,8 +100,8 @@ def read_input(data: Data, options: ReadOptions, runner: Runner) -> InputPieces:
     found = read_in_memory(data, options, runner)
     if not isinstance(found, Dataset):
         return _read_samples(source, [found], options, runner, stored={})
-    kind = "DataFrame" if found.input_layout.layout == "onehot" else "Python objects"
-    notes = [kind, *(f"id {name}" for name in found.input_layout.id_columns)]
+    kind = "DataFrame" if found.plan.layout == "onehot" else "Python objects"
+    notes = [kind, *(f"id {name}" for name in found.plan.id_columns)]
     return InputPieces(source, [found], notes)
 
 

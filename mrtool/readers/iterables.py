@@ -12,9 +12,9 @@ import numpy as np
 
 from mrtool.dataset.baskets import basket_batch
 from mrtool.dataset.builder import DatasetBuilder
-from mrtool.dataset.input_layout import InputLayout
 from mrtool.dataset.items import Names
 from mrtool.dataset.parts import BasketPart
+from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
 from mrtool.engine.arrays import offsets_of
@@ -42,11 +42,11 @@ def read_iterable(baskets: Iterable[Iterable[Any]], runner: Runner) -> Dataset:
     """Stream baskets into a dataset. Items are text or whole numbers. None and NaN are skipped."""
     item_numbers: dict[Any, int] = defaultdict(count().__next__)  # a new item takes the next number
     batches = _number_items(iter(baskets), item_numbers)
-    return write_baskets(batches, item_numbers, runner, InputLayout())
+    return write_baskets(batches, item_numbers, runner, ReadPlan())
 
 
 def write_baskets(
-    batches: Iterable[NumberedBaskets], items: Iterable[Any], runner: Runner, layout: InputLayout
+    batches: Iterable[NumberedBaskets], items: Iterable[Any], runner: Runner, layout: ReadPlan
 ) -> Dataset:
     """Write each batch as a part of a new dataset. The batches hold positions among `items`.
 
@@ -61,7 +61,7 @@ def write_baskets(
     runner.pin("the input's items", lambda: hashlib.sha256(names.to_lines()).hexdigest())
     runner.pin("the input", lambda: [file_sha256(part.path, runner.files) for part in parts])
     builder.add_uncounted([BasketPart(part) for part in parts], names)
-    return replace(builder.build(), input_layout=layout)
+    return replace(builder.build(), plan=layout)
 
 
 def _number_items(

@@ -105,7 +105,7 @@ def prepare(
     runner.emit(
         InputRead(
             source=input_pieces.source,
-            layout=dataset.input_layout.layout,
+            layout=dataset.plan.layout,
             forms=input_pieces.notes + _describe_bins(dataset, known_items),
             baskets=dataset.baskets,
             items=len(dataset.names),
@@ -137,7 +137,7 @@ def prepare_table(
             columns=len(table.attributes.columns),
         )
     )
-    has_ids = bool(table.input_layout.id_columns)
+    has_ids = bool(table.plan.id_columns)
     return replace(table, parts=_show_ids(table.parts, keep_ids and has_ids))
 
 
@@ -166,7 +166,7 @@ def _describe_bins(dataset: Dataset, known_items: list[str] | None) -> list[str]
     if not count:
         return []
     columns = "column" if count == 1 else "columns"
-    bins = f"{dataset.input_layout.bins} bins" if known_items is None else "the rules' intervals"
+    bins = f"{dataset.plan.bins} bins" if known_items is None else "the rules' intervals"
     return [f"{count} numeric {columns} in {bins}"]
 
 
@@ -190,14 +190,14 @@ def _combine_pieces(
         from mrtool.dataset.table import join_tables
         from mrtool.dataset.table_items import table_to_baskets
 
-        bins = options.bins or tables[0].input_layout.bins or DEFAULT_BINS
+        bins = options.bins or tables[0].plan.bins or DEFAULT_BINS
         return table_to_baskets(join_tables(tables, runner), bins, runner, known_items)
 
     datasets = [piece for piece in pieces if isinstance(piece, Dataset)]
-    layouts = {dataset.input_layout.layout for dataset in datasets if dataset.baskets}
+    layouts = {dataset.plan.layout for dataset in datasets if dataset.baskets}
     mixes_order_lines = "long" in layouts and len(layouts) > 1
     if tables or mixes_order_lines:
-        names = " and ".join(sorted({piece.input_layout.layout for piece in pieces}))
+        names = " and ".join(sorted({piece.plan.layout for piece in pieces}))
         raise InputError(
             f"{input_pieces.source}: the layouts {names} cannot be mixed; "
             "read them in separate runs"
@@ -212,10 +212,10 @@ def _concatenate(datasets: list[Dataset], runner: Runner) -> Dataset:
         builder.add(dataset)
     if not datasets:
         return builder.build()
-    layout = datasets[0].input_layout
+    layout = datasets[0].plan
     if not all(dataset.has_ids for dataset in datasets):
-        layout = layout._replace(id_columns=())
-    return replace(builder.build(), input_layout=layout, table=datasets[0].table)
+        layout = replace(layout, id_columns=())
+    return replace(builder.build(), plan=layout, table=datasets[0].table)
 
 
 def _join_rows_by_id(
@@ -228,14 +228,14 @@ def _join_rows_by_id(
     """
     if input_pieces.is_one_stored_dataset or not dataset.baskets or not dataset.has_ids:
         return dataset
-    layout = dataset.input_layout.layout
+    layout = dataset.plan.layout
     should_join = layout == "long" or (layout == "onehot" and bool(options.basket_column))
     if not should_join and not input_pieces.choices_if_ids_repeat:
         return dataset
     from mrtool.readers.group_orders import group_by_id
 
     grouped = group_by_id(dataset, runner)
-    ids = " and ".join(dataset.input_layout.id_columns)
+    ids = " and ".join(dataset.plan.id_columns)
     if not should_join:
         if grouped.baskets < dataset.baskets:
             cause = f"{input_pieces.source} has several rows with the same {ids}"
@@ -245,7 +245,7 @@ def _join_rows_by_id(
 
     if not input_pieces.stored_datasets:  # or else some of the files are a stored dataset's
         runner.discard(part.data for part in dataset.parts)
-    may_be_table = not options.has_columns and bool(dataset.input_layout.other_columns)
+    may_be_table = not options.has_columns and bool(dataset.plan.other_columns)
     if may_be_table and max(grouped.lengths) == 1 and grouped.baskets > _MAX_ORDERS_ALL_OF_ONE_ITEM:
         choices = {"for a table": ["--layout", "table"]} | AS_ORDER_LINES
         raise AmbiguousInputError(

@@ -9,8 +9,8 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 from mrtool.dataset.builder import DatasetBuilder
-from mrtool.dataset.input_layout import InputLayout
 from mrtool.dataset.items import Names
+from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
 from mrtool.engine.storage.files import file_sha256
@@ -147,7 +147,7 @@ class InputReader:
         raw, skipped_rows = read_item_rows(formats, separators, self._runner)
         datasets = self._decode_names(raw, [format.source for format in formats], roles.padding)
         layout = _input_layout(roles.layout, roles)
-        return [replace(dataset, input_layout=layout) for dataset in datasets], skipped_rows
+        return [replace(dataset, plan=layout) for dataset in datasets], skipped_rows
 
     def _read_table(
         self, files: list[SniffedFile], formats: list["RowFormat"], roles: "ColumnRoles"
@@ -163,9 +163,7 @@ class InputReader:
             pieces = [DatasetBuilder(runner).build()]
         elif is_onehot(scan, self._options):
             layout = _input_layout("onehot", roles)
-            pieces = [
-                replace(dataset, input_layout=layout) for dataset in read_onehot_text(scan, runner)
-            ]
+            pieces = [replace(dataset, plan=layout) for dataset in read_onehot_text(scan, runner)]
         else:
             marks = infer_decimal_marks(scan, self._options)
             pieces = [read_typed_columns(scan, marks, _input_layout(roles.layout, roles), runner)]
@@ -196,8 +194,8 @@ def _is_blank(sample: TextSample) -> bool:
     return sample.is_whole and not sample.text.strip(' \t\n,;"')
 
 
-def _input_layout(layout: str, roles: "ColumnRoles") -> InputLayout:
-    return InputLayout(layout, roles.ids, roles.values, roles.unused)
+def _input_layout(layout: str, roles: "ColumnRoles") -> ReadPlan:
+    return ReadPlan(layout, roles.ids, roles.values, roles.unused)
 
 
 def _name_items(dataset: Dataset, names_by_id: dict[str, str]) -> Dataset:

@@ -26,9 +26,9 @@ def read_stored(path: str, options: ReadOptions, runner: Runner) -> Piece:
         f"the input {path}", partial(file_sha256, os.path.join(path, MANIFEST), runner.files)
     )
     dataset = replace(dataset, names=dataset.identities or dataset.names)
-    if options.layout not in (None, "baskets", dataset.input_layout.layout):
+    if options.layout not in (None, "baskets", dataset.plan.layout):
         raise UsageError(
-            f"{path} was prepared with the layout {dataset.input_layout.layout}; "
+            f"{path} was prepared with the layout {dataset.plan.layout}; "
             f"give --layout {options.layout} to mrtool init, with the original files"
         )
     excluded = _check_column_options(path, dataset, options) if options.named_columns else set()
@@ -38,7 +38,7 @@ def read_stored(path: str, options: ReadOptions, runner: Runner) -> Piece:
     excluded &= {column.name for column in table.attributes.columns}
     if len(excluded) == len(table.attributes.columns):
         raise UsageError(f"{path} has no column left for the items; exclude fewer")
-    if not excluded and options.bins in (None, dataset.input_layout.bins):
+    if not excluded and options.bins in (None, dataset.plan.bins):
         return dataset
     attributes = replace(table.attributes, excluded=table.attributes.excluded | excluded)
     return replace(table, attributes=attributes)
@@ -46,7 +46,7 @@ def read_stored(path: str, options: ReadOptions, runner: Runner) -> Piece:
 
 def _check_column_options(path: str, dataset: Dataset, options: ReadOptions) -> set[str]:
     """Refuse options that give a column another role than it had. Return the columns to exclude."""
-    layout = dataset.input_layout
+    layout = dataset.plan
     numeric = set()
     excludable = layout.other_columns + layout.id_columns
     if dataset.table:

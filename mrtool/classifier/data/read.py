@@ -95,7 +95,7 @@ def _label_column(label: str | None, columns: TableColumns, table: Table) -> str
         name = columns.names[-1]
     else:
         is_position = label.isdecimal() and label not in columns.names
-        if is_position and (table.input_layout.other_columns or table.input_layout.id_columns):
+        if is_position and (table.plan.other_columns or table.plan.id_columns):
             raise UsageError(f"some columns of {columns.source} are left out; give --label a name")
         name = find_column(columns.source, columns.names, label, "--label")
     if len(columns.names) < 2:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from mrtool.dataset.input_layout import InputLayout
 from mrtool.dataset.items import Names
+from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.transactions import Dataset
 from mrtool.dataset.values import cell_texts, is_list
 from mrtool.engine import Runner
@@ -105,7 +105,7 @@ def read_onehot_frame(frame: Any, options: ReadOptions, runner: Runner) -> Datas
         if len(rows):
             item_names.append(name)
     id_columns = () if index is None else (str(index.name or "column1"),)
-    layout = InputLayout("onehot", id_columns, tuple(names))
+    layout = ReadPlan("onehot", id_columns, tuple(names))
     return write_baskets(_transpose(rows_by_item, len(frame), index), item_names, runner, layout)
 
 

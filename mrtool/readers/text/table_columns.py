@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from mrtool.dataset.baskets import basket_batch
 from mrtool.dataset.builder import BasketDeduplicator, dataset_from_job
-from mrtool.dataset.input_layout import InputLayout
 from mrtool.dataset.item_budget import check_vocabulary
 from mrtool.dataset.items import Names, NameTable
 from mrtool.dataset.kernels.recode import number_pairs
 from mrtool.dataset.parts import BasketPart
+from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.table import TAG_BYTES, Column, Table, unify_value_ids
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import JobResult, Runner, Task
@@ -32,7 +32,7 @@ def read_onehot_text(scan: TableScan, runner: Runner) -> list[Dataset]:
 
 
 def read_typed_columns(
-    scan: TableScan, marks: list[CellKind | None], layout: InputLayout, runner: Runner
+    scan: TableScan, marks: list[CellKind | None], layout: ReadPlan, runner: Runner
 ) -> Table:
     """Return all sources as one table. `marks` has each column's decimal mark, if it is numeric."""
     job = _ParseTable(scan.formats, scan.column_orders, marks)

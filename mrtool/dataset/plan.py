@@ -1,0 +1,82 @@
+"""The read plan, which says how an input was read: its layout, and each column's role and type.
+
+Sniffing makes it from a sample, and the readers follow it. Datasets and models store it, so that a
+later file is read as the first was.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Kind(StrEnum):
+    """What a column's cells are."""
+
+    TEXT = "text"
+    NUMBER = "number"
+    TIME = "time"
+    """A date, with or without a time of day. Its value is in seconds since 1970."""
+    CLOCK = "clock"
+    """A time of day alone. Its value is in seconds since midnight."""
+    FLAG = "flag"
+    """A boolean of a typed format."""
+    LIST = "list"
+    """A list of a typed format."""
+
+
+@dataclass(frozen=True)
+class ColumnType:
+    """A column's kind, and how its values are spelt where they are text."""
+
+    kind: Kind = Kind.TEXT
+    decimal: str = "point"
+    """The decimal mark of numbers: point or comma."""
+    date_order: str = ""
+    """It is dmy or mdy, or empty if no date needed it."""
+    separator: str = ""
+    """What separates the answers in a table's multi-select cells."""
+    has_words: bool = False
+    """Whether words such as `Less than 1 year` stand among the numbers, as values of their own."""
+
+
+@dataclass(frozen=True)
+class ReadPlan:
+    """A plan is plain data. Its columns are named as in the first file that has names."""
+
+    layout: str = "baskets"
+    """This is one of the values of --layout."""
+    id_columns: tuple[str, ...] = ()
+    """Together these identify a basket or a row."""
+    item_columns: tuple[str, ...] = ()
+    """These hold the items, or a table's attributes."""
+    other_columns: tuple[str, ...] = ()
+    """These are all the rest. Some of them have one of the roles below."""
+
+    name_column: str | None = None
+    """It has the name to show for the code in the item column."""
+    quantity_column: str | None = None
+    price_column: str | None = None
+    value_column: str | None = None
+    weight_column: str | None = None
+    customer_column: str | None = None
+    time_columns: tuple[str, ...] = ()
+    """A column of dates, and then any separate column of the time of day."""
+    scope_columns: tuple[str, ...] = ()
+    """Columns such as the date and the shop, with each value of which the ids might start again."""
+    kept_columns: tuple[str, ...] = ()
+    """Other columns that are constant within each basket, and that a dataset keeps."""
+
+    item_separator: str = ""
+    """What separates the items in a cell. It is empty if a cell is one item."""
+    is_ragged: bool = False
+    """Whether rows may end early, or go on past the last column."""
+    padding: str = ""
+    """A word such as NA that fills up short rows, and is no item."""
+    bins: int | None = None
+    """A table's numeric columns were discretized into this many intervals, at most."""
+
+    types: Mapping[str, ColumnType] = field(default_factory=dict)
+    """The types of the columns that were read as more than names."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The options that the user gave, and that a later file needs too, by their keywords."""
