@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # The lowest versions that pyproject.toml allows of what the kernels are compiled with.
-LOWEST = numba==0.62.0 llvmlite==0.45.0 numpy==2.0.0
+LOWEST = numba==0.62.0 llvmlite==0.45.0 numpy==2.0.2
 PYTEST = $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
 .PHONY: install demo test test-lowest lint man bench validation clean
