@@ -78,6 +78,14 @@ class Names:
         copy_names(self.data, starts, offsets, data)
         return Names(offsets, data)
 
+    def blanked(self, is_blank: NDArray[np.bool_]) -> "Names":
+        """Return the names with the empty name wherever a mask is true."""
+        if not is_blank.any():
+            return self
+        sizes = np.diff(self.offsets)
+        data = self.data[self.offsets[0] : self.offsets[-1]][np.repeat(~is_blank, sizes)]
+        return Names(offsets_of(np.where(is_blank, 0, sizes)), data)
+
     def with_prefixes(self, prefixes: Bytes) -> "Names":
         """Return the names with row i of the matrix `prefixes` put before name i."""
         width = prefixes.shape[1]

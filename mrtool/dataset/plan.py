@@ -38,6 +38,8 @@ class ColumnType:
     """What separates the answers in a table's multi-select cells."""
     has_words: bool = False
     """Whether words such as `Less than 1 year` stand among the numbers, as values of their own."""
+    keeps_na: bool = False
+    """Whether NA is a value, as it is among codes such as EU."""
 
 
 @dataclass(frozen=True)
@@ -80,3 +82,11 @@ class ReadPlan:
     """The types of the columns that were read as more than names."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """The options that the user gave, and that a later file needs too, by their keywords."""
+
+    def type_of(self, column: str) -> ColumnType:
+        return self.types.get(column, ColumnType())
+
+
+def words_column(column: str) -> str:
+    """Return the name of the table's column that holds the words among a column's numbers."""
+    return f"{column} (words)"

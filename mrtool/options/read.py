@@ -173,11 +173,6 @@ class ReadOptions(OptionGroup):
         SWITCH, "Merge names that differ only in letter case.", default=False
     )
 
-    label: str | None = None
-    """A table's column of classes, which is never numeric or an id. Empty means the last one."""
-    number_column: tuple[str, ...] = ()
-    """The columns of a table that a model needs to be numeric."""
-
     @property
     def has_columns(self) -> bool:
         """Whether the options imply that the input's columns have meanings."""

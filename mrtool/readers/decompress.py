@@ -12,10 +12,10 @@ import pyarrow as pa
 
 from mrtool.engine import Job, RangeSplit, Runner, Task
 from mrtool.errors import InputError
-from mrtool.readers.sources import TextSource
+from mrtool.readers.sources import InputFile
 
 
-def unpack_sources(sources: list[TextSource], runner: Runner) -> list[TextSource]:
+def unpack_sources(sources: list[InputFile], runner: Runner) -> list[InputFile]:
     """Return the sources with paths that can be split. Each file that needs it takes one task."""
     packed = [
         index
@@ -35,7 +35,7 @@ def unpack_sources(sources: list[TextSource], runner: Runner) -> list[TextSource
     return unpacked
 
 
-def _needs_transcoding(source: TextSource) -> bool:
+def _needs_transcoding(source: InputFile) -> bool:
     return source.encoding not in (None, "utf-8", "utf-8-sig")
 
 
@@ -43,7 +43,7 @@ def _needs_transcoding(source: TextSource) -> bool:
 class _Unpack(Job):
     """Copies one source in each task. A split is a range that holds only that source's index."""
 
-    sources: list[TextSource]
+    sources: list[InputFile]
     name = "unpack"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> list[pa.RecordBatch]:
@@ -60,7 +60,7 @@ class _Unpack(Job):
         return []
 
 
-def _transcode(source: TextSource, chunks: Iterator[bytes]) -> Iterator[bytes]:
+def _transcode(source: InputFile, chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Yield a source's text in UTF-8, or raise an error with the line that cannot be decoded."""
     line = 1
     try:

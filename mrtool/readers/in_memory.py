@@ -12,7 +12,7 @@ from mrtool.engine import Runner
 from mrtool.errors import InputError
 from mrtool.options.read import ReadOptions
 from mrtool.readers.iterables import EXAMPLE_BASKETS, read_iterable
-from mrtool.readers.sources import DeclaredSchema, TextSample, TextSource, read_sample
+from mrtool.readers.sources import DeclaredSchema, TextSample, InputFile, read_sample
 
 IN_MEMORY_NAME = "the data"
 """What messages call such input."""
@@ -87,7 +87,7 @@ def _read_records(records: list[Any], options: ReadOptions, runner: Runner) -> T
 def _sample_text(
     path: str, format: str, schema: DeclaredSchema | None, runner: Runner
 ) -> TextSample:
-    source = TextSource(
+    source = InputFile(
         IN_MEMORY_NAME, path, encoding="utf-8", format=format, schema=schema, delimiter=","
     )
     return read_sample(source, runner.files)

@@ -10,7 +10,7 @@ from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError
 from mrtool.jit import Ints, Longs
 from mrtool.readers.encoding import guess_encoding
-from mrtool.readers.sources import TextSource
+from mrtool.readers.sources import InputFile
 
 # The ASCII blanks are those that the parser trims. The rest are Unicode's, and the byte order mark.
 _BLANKS = " \t\n\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
@@ -24,7 +24,7 @@ def clean_name(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip(_BLANKS)
 
 
-def decode_names(raw: Names, source: TextSource, files: FileSystem) -> tuple[Names, str]:
+def decode_names(raw: Names, source: InputFile, files: FileSystem) -> tuple[Names, str]:
     """Return a file's distinct names, cleaned and in UTF-8, and the encoding that the file had.
 
     The encoding is guessed from these names, so one accent late in a file is enough to show it.

@@ -24,7 +24,7 @@ from mrtool.readers.sources import (
     CONVERTED_FORMATS,
     ID_MARK,
     TextSample,
-    TextSource,
+    InputFile,
     read_sample,
     shorten_later_samples,
 )
@@ -104,7 +104,7 @@ class InputReader:
             result[index] = sample
         return result
 
-    def _read_plain_baskets(self, sources: list[TextSource]) -> list[Piece]:
+    def _read_plain_baskets(self, sources: list[InputFile]) -> list[Piece]:
         datasets = self._decode_names(read_baskets(sources, self._runner), sources)
         # A file that names no items itself takes the names that the others declare.
         all_names = {id: name for source in sources for id, name in source.item_names.items()}
@@ -170,7 +170,7 @@ class InputReader:
         return pieces, scan.skipped_rows
 
     def _decode_names(
-        self, datasets: list[Dataset], sources: list[TextSource], padding: str = ""
+        self, datasets: list[Dataset], sources: list[InputFile], padding: str = ""
     ) -> list[Dataset]:
         """Give the datasets clean names, with an empty one in place of the padding.
 

@@ -78,7 +78,7 @@ class DeclaredSchema(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TextSource:
+class InputFile:
     """A file of rows, and what is known so far about how to read it.
 
     Every other format is converted to delimited text in scratch, which is then the source.
@@ -140,7 +140,7 @@ class TextSource:
 class TextSample(NamedTuple):
     """The first lines of a source, decoded, with LF for every kind of line end."""
 
-    source: TextSource
+    source: InputFile
     text: str
     encoding: str
     """The encoding that the sample suggests. The rest of the file may show another."""
@@ -195,7 +195,7 @@ def examine(name: str, options: ReadOptions, runner: Runner) -> TextSample:
     return sample._replace(source=replace(source, encoding=encoding, format=format))
 
 
-def read_sample(source: TextSource, files: FileSystem) -> TextSample:
+def read_sample(source: InputFile, files: FileSystem) -> TextSample:
     """Return a sample of a source that is known to be text."""
     head, is_whole = _read_head(source, files)
     return _decode_head(source, head, is_whole)
@@ -240,13 +240,13 @@ def _match_signature(signatures: dict[str, AnyStr], start: AnyStr) -> str | None
     return None
 
 
-def _open_source(name: str, runner: Runner) -> TextSource:
+def _open_source(name: str, runner: Runner) -> InputFile:
     """Return a source that tasks can seek in, with its compression."""
     path = absolute(name) if is_uri(name) else _make_seekable(name, runner)
     with _reporting_read_errors(name), runner.files.open(path) as file:
         start = file.read(_COMPRESSION_SIGNATURE_BYTES)
     compression = _match_signature(_COMPRESSION_SIGNATURES, start)
-    return TextSource("standard input" if name == STDIN else name, path, compression)
+    return InputFile("standard input" if name == STDIN else name, path, compression)
 
 
 def _make_seekable(name: str, runner: Runner) -> str:
@@ -262,7 +262,7 @@ def _make_seekable(name: str, runner: Runner) -> str:
     return path
 
 
-def _read_head(source: TextSource, files: FileSystem) -> tuple[bytes, bool]:
+def _read_head(source: InputFile, files: FileSystem) -> tuple[bytes, bool]:
     """Return a file's first chunk, or more if its lines are long, and whether that is all of it."""
     chunks = []
     lines = 0
@@ -277,7 +277,7 @@ def _read_head(source: TextSource, files: FileSystem) -> tuple[bytes, bool]:
     return b"".join(chunks), True
 
 
-def _require_utf16(source: TextSource, head: bytes) -> str:
+def _require_utf16(source: InputFile, head: bytes) -> str:
     """Return the encoding of a file that is either UTF-16 or binary, and refuse the latter."""
     # Ending after a line feed, in either byte order, never cuts a character in half.
     whole_lines = head[: (head.rfind(b"\n") + 2) // 2 * 2]
@@ -290,7 +290,7 @@ def _require_utf16(source: TextSource, head: bytes) -> str:
     return encoding
 
 
-def _decode_head(source: TextSource, head: bytes, is_whole: bool) -> TextSample:
+def _decode_head(source: InputFile, head: bytes, is_whole: bool) -> TextSample:
     head = head.removeprefix(codecs.BOM_UTF8)
     encoding = source.encoding
     if encoding is None and not head.isascii():

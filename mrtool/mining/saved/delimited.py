@@ -12,12 +12,12 @@ from mrtool.mining.saved.chunks import RecordChunk
 from mrtool.readers.decompress import unpack_sources
 from mrtool.readers.kernels.rows import NOT_ALLOWED, UNUSED, VALUE
 from mrtool.readers.sniff import grid
-from mrtool.readers.sources import TextSource
+from mrtool.readers.sources import InputFile
 from mrtool.readers.text.rows import RowFormat, RowParser, run_row_job
 
 
 def read_delimited(
-    source: TextSource,
+    source: InputFile,
     header_line: int,
     header: str,
     delimiter: str,

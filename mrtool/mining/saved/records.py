@@ -18,7 +18,7 @@ from mrtool.errors import InputError
 from mrtool.mining.saved.chunks import REMEDY, RecordChunk
 from mrtool.options.read import ReadOptions
 from mrtool.readers.formats.records import RECORDS_PER_BATCH, in_batches
-from mrtool.readers.sources import TextSample, TextSource, examine, find_inputs
+from mrtool.readers.sources import TextSample, InputFile, examine, find_inputs
 
 _Record: TypeAlias = dict[str, Any]
 """A result's values by column. Text that is no record at all gives an empty one."""
@@ -76,7 +76,7 @@ def _read_file(sample: TextSample, wanted: Container[str], runner: Runner) -> It
 
 
 @contextmanager
-def _open_checked(source: TextSource, files: FileSystem) -> Iterator[pa.NativeFile]:
+def _open_checked(source: InputFile, files: FileSystem) -> Iterator[pa.NativeFile]:
     """Open a file, and report any failure to read or decode it as damage."""
     with files.open(source.path) as file:
         try:

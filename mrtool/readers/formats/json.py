@@ -15,7 +15,7 @@ from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError
 from mrtool.readers.formats.converter import ConversionInput, ConvertedText
 from mrtool.readers.formats.records import BLANK_LINE, RecordWriter, in_batches
-from mrtool.readers.sources import TextSource
+from mrtool.readers.sources import InputFile
 from mrtool.readers.text.splits import MAX_LINE_BYTES
 
 # This table turns digits into 0, keeps points, and turns all other bytes into spaces. A long whole
@@ -49,7 +49,7 @@ def convert_json(original: ConversionInput, out: pa.NativeFile) -> ConvertedText
     return ConvertedText(format, writer.schema(), has_late_columns=writer.has_late_columns)
 
 
-def read_first_json_line(source: TextSource, files: FileSystem) -> Any:
+def read_first_json_line(source: InputFile, files: FileSystem) -> Any:
     """Return the first record of JSON Lines, or None if the file is one document.
 
     It is JSON Lines if its first line is JSON by itself, and another line follows.

@@ -13,10 +13,10 @@ from mrtool.engine.runners.spark.runner import SparkRunner
 from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError, UsageError
 from mrtool.readers.formats.arrow import write_batches
-from mrtool.readers.sources import DeclaredSchema, TextSource
+from mrtool.readers.sources import DeclaredSchema, InputFile
 
 
-def write_partitions(frame: Any, name: str, runner: Runner) -> list[TextSource]:
+def write_partitions(frame: Any, name: str, runner: Runner) -> list[InputFile]:
     """Write the partitions that have rows, and return a source for each, in order."""
     if not isinstance(runner, SparkRunner):
         raise UsageError('a Spark DataFrame needs runner="spark"; give that, or its toArrow()')
@@ -35,7 +35,7 @@ def write_partitions(frame: Any, name: str, runner: Runner) -> list[TextSource]:
         report = orjson.loads(encoded_report)
         if "error" in report:
             raise InputError(report["error"])
-        source = TextSource(
+        source = InputFile(
             name=f"{name} (partition {partition})" if len(rows) > 1 else name,
             path=report["path"],
             encoding="utf-8",

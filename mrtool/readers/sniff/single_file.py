@@ -9,7 +9,7 @@ from mrtool.readers.ambiguity import AS_BASKETS, AS_ORDER_LINES, AmbiguousInputE
 from mrtool.readers.sniff import dialect, grid, words
 from mrtool.readers.sniff.headers import Evidence, HeaderCandidate, find_header
 from mrtool.readers.sniff.plan import SniffedFile
-from mrtool.readers.sources import TEXT, TextSample, TextSource
+from mrtool.readers.sources import TEXT, TextSample, InputFile
 
 _SEPARATOR_LINE = r'"?sep=([ -~\t])"?[,;]*\n'  # Excel's way to declare the delimiter
 _LIST_ON_EACH_LINE = r"(?:\s*(?:\[.*\]|\{.*\})[ \t]*(?:\n|\Z))+\s*"
@@ -81,7 +81,7 @@ def _dialect_sample(text: str) -> str:
 
 
 def _sniff_without_header(
-    source: TextSource, text: str, known_delimiter: str | None, options: ReadOptions
+    source: InputFile, text: str, known_delimiter: str | None, options: ReadOptions
 ) -> SniffedFile:
     start = _dialect_sample(text)
     found = known_delimiter or dialect.find_delimiter(source.name, start)

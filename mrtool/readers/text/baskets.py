@@ -1,7 +1,7 @@
-"""The job that parses plain basket text into a dataset, with one part for each split."""
+"""Plain baskets, in which every cell is an item. One job parses them, and counts their items."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,72 +12,69 @@ from mrtool.dataset.item_budget import check_vocabulary
 from mrtool.dataset.items import Names, NameTable, extend_with_zeros
 from mrtool.dataset.parts import BasketPart
 from mrtool.dataset.transactions import Dataset
-from mrtool.engine import Job, Part, Runner, Task
+from mrtool.engine import Part, Runner
 from mrtool.engine.arrays import batch_of, from_lists, to_numpy
 from mrtool.jit import BLOCK, Bytes, Longs
+from mrtool.readers.cells.names import to_names
+from mrtool.readers.encoding import decode_names
 from mrtool.readers.kernels.baskets import ParsedBaskets, parse_baskets
 from mrtool.readers.kernels.cells import ROWS, TABLE_FULL
-from mrtool.readers.sources import TextSource
-from mrtool.readers.text.splits import ChunkParser, ParseOutputs, run_parse_job, text_split_of
+from mrtool.readers.scan import ScanJob, TaskScan, run_scan
+from mrtool.readers.sources import InputFile
+from mrtool.readers.text.chunks import ChunkParser, TextSource
 from mrtool.sizes import KIB
 
 _MAX_NAME_BYTES = 64 * KIB
 
 
-def read_baskets(sources: list[TextSource], runner: Runner) -> list[Dataset]:
-    """Return a dataset for each source. Its names are still in the file's own encoding."""
-    job = _ParseBaskets([source.delimiter for source in sources])
-    return build_datasets(run_parse_job(job, sources, runner), runner)
-
-
-def write_item_counts(task: Task, names: Names, counts: Longs) -> None:
-    """Write the names that a task numbered, and how many of its baskets hold each."""
-    task.write("names", batch_of(name=names.to_arrow(text=False), count=counts))
-
-
-def build_datasets(outputs: ParseOutputs, runner: Runner) -> list[Dataset]:
-    """Return a dataset for each source, from tasks that wrote baskets, `names` and `lengths`."""
-    check_vocabulary(outputs.parts("names"), runner)
-    return [
-        _source_dataset([task for task in tasks if "part" in task], runner)
-        for tasks in outputs.by_source
-    ]
-
-
-def _source_dataset(tasks: list[dict[str, Part]], runner: Runner) -> Dataset:
-    if len(tasks) == 1:  # as with each of many small files, which need no renumbering
-        return _task_dataset(tasks[0], runner)
-    builder = DatasetBuilder(runner)
-    for task in tasks:
-        builder.add(_task_dataset(task, runner))
-    return builder.build()
+def read_baskets(files: list[InputFile], runner: Runner) -> list[tuple[Dataset, str]]:
+    """Return a dataset for each unpacked file, and the encoding that its names showed."""
+    sources = [TextSource(name=file.name, file=file) for file in files]
+    result = run_scan(_ParseBaskets(), sources, runner, packs_sources=False)
+    check_vocabulary(result.job.parts("names"), runner)
+    pieces: list[list[Dataset]] = [[] for _ in files]
+    for index, outputs in zip(result.first_sources, result.job.outputs, strict=True):
+        if "part" in outputs:
+            pieces[index].append(_task_dataset(outputs, runner))
+    return [_join_and_decode(*pair, runner) for pair in zip(pieces, files, strict=True)]
 
 
 def _task_dataset(outputs: dict[str, Part], runner: Runner) -> Dataset:
     (items,) = outputs["names"].batches(runner.files)
     names = Names.from_arrow(items["name"])
-    counts = to_numpy(items["count"])
     lengths = total_lengths(outputs["lengths"].batches(runner.files))
-    return Dataset([BasketPart(outputs["part"])], names, counts, lengths)
+    return Dataset([BasketPart(outputs["part"])], names, to_numpy(items["count"]), lengths)
 
 
-@dataclass
-class _ParseBaskets(Job):
-    delimiters: list[str]
-    """One for each source."""
+def _join_and_decode(pieces: list[Dataset], file: InputFile, runner: Runner) -> tuple[Dataset, str]:
+    if len(pieces) == 1:  # as with each of many small files, which need no renumbering
+        dataset = pieces[0]
+    else:
+        builder = DatasetBuilder(runner)
+        for piece in pieces:
+            builder.add(piece)
+        dataset = builder.build()
+    names, encoding = decode_names(dataset.names, file, runner.files)
+    return replace(dataset, names=to_names(names.to_arrow())), encoding
+
+
+class _ParseBaskets(ScanJob[TextSource]):
     name = "parse"
 
-    def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        parser = _BasketParser(task, self.delimiters[text_split_of(task).source_index])
-        for baskets in parser.read(batches):
-            task.write("lengths", count_lengths(baskets))
-            yield baskets
-        write_item_counts(task, parser.names.names(), parser.item_counts())
+    def scan(self, scan: TaskScan[TextSource]) -> Iterator[pa.RecordBatch]:
+        for source, _, span in scan.spans():  # of which there is one
+            parser = _BasketParser(source.file.delimiter)
+            for baskets in parser.read(source.file.path, span, scan.task):
+                scan.task.counters["MAP_INPUT_RECORDS"] += baskets.num_rows
+                scan.task.write("lengths", count_lengths(baskets))
+                yield baskets
+            names = parser.names.names().to_arrow(text=False)
+            scan.task.write("names", batch_of(name=names, count=parser.item_counts()))
 
 
 class _BasketParser(ChunkParser[pa.RecordBatch]):
-    def __init__(self, task: Task, delimiter: str) -> None:
-        super().__init__(task)
+    def __init__(self, delimiter: str) -> None:
+        super().__init__()
         self.names = NameTable()
         self._stamps_and_counts = np.zeros(2 * self.names.capacity, np.int64)
         self._delimiter = ord(delimiter)

@@ -1,0 +1,74 @@
+"""What a command asks of the readers: the user's options, and what an earlier input has settled."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mrtool.dataset.plan import ReadPlan
+from mrtool.options.read import ReadOptions
+
+_REMEMBERED_OPTIONS = (
+    "rows",
+    "returns",
+    "drop_item",
+    "missing_values",
+    "header",
+    "sheet",
+    "delimiter",
+    "item_separator",
+    "decimal",
+    "date_order",
+    "missing_id",
+    "ids_per_file",
+    "encoding",
+    "ignore_case",
+    "exclude_column",
+)
+"""These say how the files are written or what they mean, and the columns' roles do not show it."""
+_ROLES = ("name", "quantity", "price", "value", "weight", "customer")
+
+
+@dataclass(frozen=True)
+class ReadRequest(ReadOptions):
+    """The options by which to read, with the fields that only a command can set."""
+
+    label: str | None = None
+    """A table's column of classes, which is never numeric or an id. Empty means the last one."""
+    keeps_details: bool = False
+    """Whether to read each basket's time, customer, values and other columns."""
+    earlier: ReadPlan | None = None
+    """The plan of the dataset or model whose columns, and their types, this input must have."""
+    inherited: frozenset[str] = frozenset()
+    """The options that come from `earlier`. It is no error if one of those does not apply."""
+
+    @classmethod
+    def of(cls, options: ReadOptions, **needs: Any) -> "ReadRequest":
+        """Return the request for some options. The keywords are this class's own fields."""
+        return cls(**ReadOptions.select(vars(options)), **needs)
+
+    def following(self, earlier: ReadPlan) -> "ReadRequest":
+        """Return a request to read as an earlier input was read, but for the options given now."""
+        settled = dict(earlier.options) | _column_options(earlier)
+        inherited = {name: value for name, value in settled.items() if not self.is_set(name)}
+        return replace(self, **inherited, earlier=earlier, inherited=frozenset(inherited))
+
+    def is_given(self, name: str) -> bool:
+        """Tell whether the user has given an option to this run."""
+        return self.is_set(name) and name not in self.inherited
+
+    def remembered(self) -> dict[str, Any]:
+        """Return the options that a plan stores."""
+        return {name: getattr(self, name) for name in _REMEMBERED_OPTIONS if self.is_set(name)}
+
+
+def _column_options(plan: ReadPlan) -> dict[str, Any]:
+    """Return the options that give a later file's columns the roles that they have in a plan."""
+    options: dict[str, Any] = {f"{role}_column": getattr(plan, f"{role}_column") for role in _ROLES}
+    if plan.time_columns:
+        options["time_column"] = plan.time_columns[0]
+    if plan.layout == "long":
+        options |= {"layout": "long", "basket_column": plan.id_columns}
+    if plan.layout == "table":
+        options["layout"] = "table"
+    if plan.layout in ("long", "table") and not plan.is_ragged:
+        options |= {"item_column": plan.item_columns, "exclude_column": ()}
+    return options

@@ -1,0 +1,257 @@
+"""Inferring the types of columns from the counts of their cells' traits.
+
+These rules see every row of a table, where sniffing sees only a sample. Like sniffing, they stop
+and ask rather than guess. In the examples, `/` ends a line.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mrtool.dataset.plan import ColumnType, Kind
+from mrtool.jit import Longs
+from mrtool.readers.ambiguity import AS_TABLE, AmbiguousInputError, Choices, repeat_option
+from mrtool.readers.cells.kinds import Trait, is_na_a_code
+from mrtool.readers.request import ReadRequest
+from mrtool.readers.sniff import grid, words
+from mrtool.readers.sniff.roles import find_column, join_names
+from mrtool.readers.sniff.sample import ColumnSample
+from mrtool.readers.tables.survey import Survey
+
+_CELLS_PER_STRAY_CELL = 10  # up to one cell in ten may be of another kind than the rest
+_MIN_CELLS_FOR_A_STRAY_FLAG = 4
+_MAX_NOMINAL_LEVELS = 6  # a column of 2, 3, 4 and 5more is nominal, however rare the last is
+_MAX_COMMON_WORDS = 3  # so few different words may be up to half of a column of numbers
+
+# What a matrix of quantities bought looks like.
+_MAX_QUANTITY_DENSITY = 0.4
+_MIN_QUANTITY_COLUMNS = 3
+
+# What a one-hot table with a few other columns looks like.
+_MIN_FLAGS_PER_TRUE_FLAG = 5
+_MIN_FLAG_COLUMNS_PER_OTHER = 8
+
+_MARK_TRAITS = {"point": Trait.POINT, "comma": Trait.COMMA}
+_ORDER_TRAITS = {"dmy": Trait.DAY_FIRST, "mdy": Trait.MONTH_FIRST}
+
+
+def is_onehot(survey: Survey, sample: ColumnSample) -> bool:
+    """Tell whether a table is one-hot: the user said so, or all cells are true, false or missing.
+
+    A table that is nearly one-hot raises a question.
+    """
+    options = sample.options
+    present, flags, amounts = survey.counts.T[[Trait.PRESENT, Trait.FLAG, Trait.AMOUNT]]
+    if options.layout == "onehot":
+        if (amounts < present).any():
+            column = survey.columns[(amounts < present).argmax()]
+            remedy = f"correct it, or add --exclude-column {column}"
+            survey.reject_first(column, f"is neither true nor false; {remedy}", [Trait.AMOUNT])
+        return True
+    if options.layout or options.text_column:
+        return False
+    declared = (sample.nominal_values.get(name, ()) for name in survey.columns)
+    if not all(len(values) <= 2 and grid.are_flags(values) for values in declared):
+        return False
+    if (flags == present).all():
+        return True
+    _reject_stray_cells_among_flags(survey)
+    _reject_stray_columns_among_flags(survey)
+    return False
+
+
+def _reject_stray_cells_among_flags(survey: Survey) -> None:
+    """Ask about sparse quantities, as in `tea,jam,egg / 1,0,0 / 0,2,0`, or a few slips in flags."""
+    present, flags, amounts = survey.counts.T[[Trait.PRESENT, Trait.FLAG, Trait.AMOUNT]]
+    columns = len(survey.columns)
+    are_amounts = (amounts == present).all()
+    positives, negatives = survey.counts.sum(axis=0)[[Trait.TRUE, Trait.NEGATIVE]]
+    is_sparse = positives < _MAX_QUANTITY_DENSITY * survey.rows * columns
+    are_quantities = are_amounts and is_sparse and negatives <= positives // _CELLS_PER_STRAY_CELL
+    allowed_in_short_column = np.where(present >= _MIN_CELLS_FOR_A_STRAY_FLAG, 1, 0)
+    allowed_strays = np.maximum(present // _CELLS_PER_STRAY_CELL, allowed_in_short_column)
+    are_slips = (present - flags <= allowed_strays).all()
+    if are_slips or (are_quantities and columns >= _MIN_QUANTITY_COLUMNS):
+        choices = {"if any amount above 0 means an item": ["--layout", "onehot"]}
+        survey.reject_first(
+            survey.columns[(flags < present).argmax()],
+            "is neither true nor false, in what looks like a one-hot table",
+            lacking=[Trait.FLAG],
+            choices=(choices if are_amounts else {}) | AS_TABLE,
+        )
+
+
+def _reject_stray_columns_among_flags(survey: Survey) -> None:
+    """Ask about a column such as `day` beside many columns of flags that are seldom true."""
+    present, flags, trues = survey.counts.T[[Trait.PRESENT, Trait.FLAG, Trait.TRUE]]
+    is_flag_column = flags == present
+    is_sparse = trues[is_flag_column].sum() < flags[is_flag_column].sum() / _MIN_FLAGS_PER_TRUE_FLAG
+    others = [survey.columns[column] for column in np.flatnonzero(~is_flag_column)]
+    if is_sparse and is_flag_column.sum() >= _MIN_FLAG_COLUMNS_PER_OTHER * len(others):
+        raise AmbiguousInputError(
+            f"{survey.source_name} looks like a one-hot table, except for {join_names(others)}",
+            {"to leave that out": repeat_option("--exclude-column", others)} | AS_TABLE,
+        )
+
+
+def infer_types(survey: Survey, sample: ColumnSample) -> dict[str, ColumnType]:
+    """Return the type of each of a table's columns.
+
+    It is text if the options say so, and else the one that an earlier input had. Otherwise the
+    column has numbers, dates or times if its cells are those, but for a few words.
+    """
+    options = sample.options
+    labels = [] if options.label is None else [options.label or survey.columns[-1]]
+    text_columns = {find_column(sample.source, sample.names, name, "--label") for name in labels}
+    text_columns.update(sample.given_texts, sample.nominal_values)
+    counts_by_column = dict(zip(survey.columns, survey.counts, strict=True))
+    earlier_types = options.earlier.types if options.earlier else {}
+    types = {}
+    for column, counts in counts_by_column.items():
+        if column in earlier_types:
+            types[column] = earlier_types[column]
+            continue
+        kind = Kind.TEXT if column in text_columns else infer_kind(column, counts, sample)
+        types[column] = ColumnType(
+            kind,
+            has_words=kind != Kind.TEXT and _fitting(kind, counts) < counts[Trait.PRESENT],
+            keeps_na=kind == Kind.TEXT and is_na_a_code(*counts[[Trait.PEER_OF_NA, Trait.PRESENT]]),
+        )
+    types = choose_spellings(types, counts_by_column, sample)
+    for column, column_type in types.items():
+        _reject_misfits(survey, column, column_type, counts_by_column[column])
+    return types
+
+
+def infer_kind(column: str, counts: Longs, sample: ColumnSample) -> Kind:
+    """Return the kind of a column. Digits that a typed format stores as text stay text."""
+    declared = sample.kinds.get(column)
+    if declared in (Kind.NUMBER, Kind.TIME, Kind.CLOCK):
+        return declared
+    present = counts[Trait.PRESENT]
+    may_be_numbers = declared is None and not counts[Trait.CODE]
+    kinds = [Kind.NUMBER, Kind.TIME, Kind.CLOCK] if may_be_numbers else [Kind.TIME, Kind.CLOCK]
+    kind = max(kinds, key=lambda kind: _fitting(kind, counts))
+    strays = present - _fitting(kind, counts)
+    if declared in (Kind.FLAG, Kind.LIST) or not present or 2 * strays > present:
+        return Kind.TEXT
+    if strays:
+        distinct = set(sample.cells[column])
+        other_words = [cell for cell in distinct if not words.is_quantity(cell)]
+        are_rare = strays <= max(1, present // _CELLS_PER_STRAY_CELL)
+        are_few = kind == Kind.NUMBER and len(other_words) <= _MAX_COMMON_WORDS
+        if len(distinct) <= _MAX_NOMINAL_LEVELS or not (are_rare or are_few):
+            return Kind.TEXT
+    return kind
+
+
+def _fitting(kind: Kind, counts: Longs) -> int:
+    """Return how many cells are of a kind, in whichever spelling suits most of them."""
+    if kind == Kind.CLOCK:
+        return int(counts[Trait.CLOCK])
+    traits = _MARK_TRAITS if kind == Kind.NUMBER else _ORDER_TRAITS
+    return int(counts[list(traits.values())].max())
+
+
+def choose_spellings(
+    types: Mapping[str, ColumnType], counts: Mapping[str, Longs], sample: ColumnSample
+) -> dict[str, ColumnType]:
+    """Give numbers their decimal mark, and dates their order, or ask if nothing shows them."""
+    numeric = [name for name in types if types[name].kind == Kind.NUMBER]
+    dated = [name for name in types if types[name].kind == Kind.TIME]
+    marks = _spellings_shown(numeric, counts, _MARK_TRAITS)
+    orders = _spellings_shown(dated, counts, _ORDER_TRAITS)
+    options = sample.options
+    earlier = options.earlier.types if options.earlier else {}
+    chosen = dict(types)
+    for name in numeric:
+        known = earlier[name].decimal if name in earlier else None
+        mark = marks.get(name) or _preferred(options, "decimal", known) or _only_one(marks)
+        chosen[name] = replace(types[name], decimal=mark or _usual_mark(name, counts[name], sample))
+    for name in dated:
+        known = earlier[name].date_order if name in earlier else None
+        order = orders.get(name) or _preferred(options, "date_order", known) or _only_one(orders)
+        if not order and counts[name][Trait.UNCLEAR_DATE]:
+            raise UnclearDatesError(
+                f"{sample.source}: in the column {name}, no date shows whether the day or the "
+                "month comes first",
+                {
+                    "if the day comes first": ["--date-order", "dmy"],
+                    "if the month comes first": ["--date-order", "mdy"],
+                },
+            )
+        chosen[name] = replace(types[name], date_order=order)
+    return chosen
+
+
+class UnclearDatesError(AmbiguousInputError):
+    """All of a column's dates can be read with either the day or the month first."""
+
+
+def _spellings_shown(
+    columns: Sequence[str], counts: Mapping[str, Longs], traits: dict[str, Trait]
+) -> dict[str, str]:
+    """Return the spelling of each column in which one of the two fits more cells."""
+    shown = {}
+    for name in columns:
+        fitting = {spelling: counts[name][trait] for spelling, trait in traits.items()}
+        if len(set(fitting.values())) > 1:
+            shown[name] = max(fitting, key=lambda spelling: fitting[spelling])
+    return shown
+
+
+def _preferred(options: ReadRequest, option: str, earlier: str | None) -> str:
+    """Return an option as it is given now, or else what the column had earlier, if anything."""
+    given: str | None = getattr(options, option)
+    return (given if options.is_given(option) else earlier or given) or ""
+
+
+def _only_one(spellings: Mapping[str, str]) -> str:
+    distinct = set(spellings.values())
+    return distinct.pop() if len(distinct) == 1 else ""
+
+
+def _usual_mark(column: str, counts: Longs, sample: ColumnSample) -> str:
+    """Return the mark of a column such as 12 and 1,234, which can be read under either.
+
+    Commas between cells mean a point, and so does a typed format. Semicolons mean a comma, and
+    other delimiters a point, unless some cell has the other mark.
+    """
+    if sample.delimiter in (None, ","):
+        return "point"
+    mark, other = ("comma", Trait.UNCLEAR_POINT)
+    if sample.delimiter != ";":
+        mark, other = ("point", Trait.UNCLEAR_COMMA)
+    if not counts[other]:
+        return mark
+    example = next((cell for cell in sample.cells[column] if "." in cell or "," in cell), "a number")
+    choices: Choices = {f"for a decimal {one}": ["--decimal", one] for one in _MARK_TRAITS}
+    raise AmbiguousInputError(
+        f"{sample.source}: {example} in the column {column} can be read in two ways", choices
+    )
+
+
+def _reject_misfits(survey: Survey, column: str, column_type: ColumnType, counts: Longs) -> None:
+    """Refuse a cell in the other spelling, or a word where an earlier input had none."""
+    if column_type.kind == Kind.NUMBER:
+        trait, any_spelling = _MARK_TRAITS[column_type.decimal], Trait.NUMBER
+    elif column_type.kind == Kind.TIME:
+        trait, any_spelling = _ORDER_TRAITS[column_type.date_order or "dmy"], Trait.DATE
+    elif column_type.kind == Kind.CLOCK:
+        trait = any_spelling = Trait.CLOCK
+    else:
+        return
+    if counts[trait] < counts[any_spelling]:
+        survey.reject_first(
+            column,
+            "is not spelt like the rest, so it could be misread; spell all of them alike",
+            having=any_spelling,
+            lacking=[trait],
+        )
+    # An earlier input with numbers has shown that 007 is 7.
+    fitting = [trait, Trait.CODE] if column_type.kind == Kind.NUMBER else [trait]
+    if counts[fitting].sum() < counts[Trait.PRESENT] and not column_type.has_words:
+        noun = "a number" if column_type.kind == Kind.NUMBER else "a date or a time"
+        message = f"is not {noun}, as it was in the earlier data; correct it, or leave it empty"
+        survey.reject_first(column, message, lacking=fitting)
