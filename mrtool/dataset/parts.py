@@ -44,6 +44,7 @@ class BasketPart:
     schema: PartSchema | None = None
     hides_basket_ids: bool = False
     """If this is set, `read` leaves out the column of basket ids."""
+    details: Part | None = None
 
     def __str__(self) -> str:
         return self.data.path

@@ -29,7 +29,7 @@ def from_numpy(values: NDArray[Any]) -> Array:
 
 def to_numpy(column: Array) -> NDArray[Any]:
     """Return a read-only NumPy view of a column of numbers that has no nulls."""
-    values = _buffer_view(column, _VALUES_BUFFER, _numpy_type(column.type))
+    values = _buffer_view(column, _VALUES_BUFFER, numpy_type(column.type))
     return values[column.offset : column.offset + len(column)]
 
 
@@ -124,7 +124,8 @@ def _as_arrow(values: "NDArray[Any] | Array") -> Array:
     return from_numpy(values) if isinstance(values, np.ndarray) else values
 
 
-def _numpy_type(kind: pa.DataType) -> str:
+def numpy_type(kind: pa.DataType) -> str:
+    """Return the NumPy name of an Arrow type of numbers."""
     if pa.types.is_floating(kind):
         return f"f{kind.byte_width}"
     if pa.types.is_signed_integer(kind):

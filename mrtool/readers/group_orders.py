@@ -1,89 +1,137 @@
 """Joining the rows that share a basket id, however many and however scattered they are.
 
-This is a hash-partitioned group-by, followed by a sample sort. Sorting a record for each row would
-take several times as long as parsing it. So rows travel through the shuffle in bundles, one for
-each bucket (see `kernels.bundles`), and a bucket is small enough to be handled in the cache.
+The rows (7, tea), (8, ham) and (7, jam) give the baskets 7: {tea, jam} and 8: {ham}, in that order.
+The result does not depend on the splits or on the memory budget.
+
+If equal ids are known to be adjacent, the map-only job `join` does it. Otherwise it takes a
+hash-partitioned group-by, followed by a sample sort:
 
 1. The job `group` picks a row's bucket by a hash of its id, and joins the rows of each id. A
    basket gets the position of its first row.
 2. The job `order` picks a basket's bucket by that position, and sorts each bucket by it.
 
-So the rows (7, tea), (8, ham) and (7, jam) give the baskets 7: {tea, jam} and 8: {ham}, in that
-order. The result does not depend on the buckets or on the splits.
+Sorting a record for each row would take several times as long as parsing it. So rows travel through
+the shuffle in `bundles`, one for each bucket, and a bucket is small enough to stay in the cache.
 """
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
-from typing import Any
+from itertools import chain, groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mrtool.dataset.baskets import BASKET_ID_COLUMN, basket_batch
-from mrtool.dataset.builder import BasketDeduplicator, dataset_from_job
+from mrtool.dataset.baskets import BASKET_ID_COLUMN
+from mrtool.dataset.builder import dataset_from_job
 from mrtool.dataset.items import Names, NameTable
 from mrtool.dataset.parts import BasketPart
 from mrtool.dataset.transactions import MAX_BASKETS, Dataset
-from mrtool.engine import Groups, Job, JobResult, Part, Runner, Task
-from mrtool.engine.arrays import batch_of, from_bytes, from_numpy, to_bytes, to_lists, to_numpy
-from mrtool.engine.keys import stable_hashes
+from mrtool.engine import Groups, Job, JobResult, Runner, Task
+from mrtool.engine.arrays import batch_of, from_numpy, to_numpy
+from mrtool.engine.batches import coalesce_batches
+from mrtool.engine.keys import group_starts, key_reader, stable_hashes
+from mrtool.engine.task import MAIN_OUTPUT
 from mrtool.errors import LimitError
-from mrtool.jit import BLOCK, Bytes, Ints, Longs
-from mrtool.readers.kernels.bundles import (
-    HEADER_WORDS,
-    WORD_BYTES,
-    BundleEntries,
-    concatenate_by_basket,
-    pack_bundles,
-    unpack_bundle,
+from mrtool.jit import Ints
+from mrtool.readers.bundles import from_bundles, group_rows, row_ends, take_rows, to_bundles
+from mrtool.readers.join_rows import (
+    DETAILS_OUTPUT,
+    POSITION_COLUMN,
+    SCATTERED_COUNTER,
+    VARYING_COUNTER_PREFIX,
+    Grouping,
+    RowJoiner,
+    write_details,
 )
 from mrtool.sizes import MIB
 
 _MAX_BUCKET_BYTES = 3 * MIB
 _MIN_BUCKETS_PER_TASK_BUDGET = 32
 _SAMPLES_PER_BUCKET = 16
-_INITIAL_ID_CAPACITY = 1024
 
 _MAX_SPLIT_BYTES = 48 * MIB  # its bundles make about one spill, so one merge is enough
 _MAX_SPLIT_SIZE_FACTOR = 6  # times the runner's split size
 _MIN_SPLITS = 4
 
+_ID_KEY = (BASKET_ID_COLUMN,)
 
-def group_by_id(dataset: Dataset, runner: Runner) -> Dataset:
-    """Return a dataset with one basket for each id, in order of first appearance."""
-    if dataset.baskets > MAX_BASKETS:
+
+class JoinedOrders(NamedTuple):
+    """The baskets, and what was noticed while their rows were joined."""
+
+    dataset: Dataset
+    varying: Counter[str]
+    """For each column, the number of baskets in which it had two different values."""
+    rows_joined: int
+    """The number of baskets whose rows were not all adjacent."""
+
+
+def join_order_lines(
+    parts: list[BasketPart], names: Names, runner: Runner, *, ids_ascend: bool
+) -> JoinedOrders:
+    """Return one basket for each id, in order of first appearance. The parts are left as they are.
+
+    A row's items may repeat, or be -1 for none. The values of equal items are added up. A basket
+    takes the least time, and of any other column the first value that is not missing. `ids_ascend`
+    promises that equal ids are adjacent throughout the parts.
+    """
+    parts = [part for part in parts if part.data.records]
+    if sum(part.data.records for part in parts) > MAX_BASKETS:
         raise LimitError(f"there are over {MAX_BASKETS:,} order lines; mine a sample of them")
     bucket_bytes = min(
         _MAX_BUCKET_BYTES, runner.settings.task_bytes // _MIN_BUCKETS_PER_TASK_BUDGET
     )
-    total_bytes = sum(part.size_bytes for part in dataset.parts)
-    buckets = max(1, (total_bytes + bucket_bytes - 1) // bucket_bytes)
-    job = _GroupById(
-        buckets=buckets,
-        reducers=_count_reducers(buckets, runner),
-        item_count=len(dataset.names),
-        bucket_bytes=bucket_bytes,
-    )
-    grouped = runner.run(job, _combine_parts(dataset.parts, runner))
-    result = dataset_from_job(grouped, dataset.names, runner)
-    if buckets > 1:  # a single bucket is in order already
-        parts = _restore_order(grouped, runner)
-        item_ids = result.parts[0].id_map  # which all parts share
-        result = replace(result, parts=[BasketPart(part, item_ids) for part in parts])
-    return replace(result, plan=dataset.plan)
+    if not parts:
+        result = JobResult(runner.files, {}, [])
+    elif ids_ascend:
+        job = _JoinAdjacent(parts, len(names), bucket_bytes)
+        result = runner.run(job, _combine_parts(parts, runner))
+    else:
+        result = _group_and_order(parts, len(names), bucket_bytes, runner)
+
+    dataset = dataset_from_job(result, names, runner)
+    if details := result.parts(DETAILS_OUTPUT):
+        pairs = zip(dataset.parts, details, strict=True)
+        dataset = replace(dataset, parts=[replace(part, details=file) for part, file in pairs])
+    varying = Counter[str]()
+    for counter, count in result.counters.items():
+        if counter.startswith(VARYING_COUNTER_PREFIX) and count:
+            varying[counter.removeprefix(VARYING_COUNTER_PREFIX)] = count
+    return JoinedOrders(dataset, varying, result.counters.get(SCATTERED_COUNTER, 0))
 
 
-def _restore_order(grouped: JobResult, runner: Runner) -> list[Part]:
-    """Sort the grouped baskets by position, and discard the unsorted parts."""
+def _group_and_order(
+    parts: list[BasketPart], item_count: int, bucket_bytes: int, runner: Runner
+) -> JobResult:
+    """Run both shuffles. The result has the counts of the first, and the baskets of the last."""
+    buckets = -(-sum(part.size_bytes for part in parts) // bucket_bytes)
+    schema = _read_schema(parts[0], runner).append(pa.field(POSITION_COLUMN, pa.int32()))
+    group = _GroupById(buckets, _count_reducers(buckets, runner), schema, item_count, bucket_bytes)
+    grouped = runner.run(group, _combine_parts(parts, runner))
+    if buckets == 1:  # a single bucket is in order already
+        return grouped
+
     samples = np.concatenate([to_numpy(batch["position"]) for batch in grouped.batches("samples")])
     bounds = np.unique(np.sort(samples)[_SAMPLES_PER_BUCKET::_SAMPLES_PER_BUCKET])
     buckets = len(bounds) + 1
-    job = _SortByPosition(buckets, _count_reducers(buckets, runner), bounds)
-    parts = runner.run(job, _combine_parts(grouped.parts(), runner)).parts()
+    parts = [BasketPart(part) for part in grouped.parts()]
+    schema = _read_schema(parts[0], runner)
+    order = _SortByPosition(buckets, _count_reducers(buckets, runner), schema, bounds)
+    ordered = runner.run(order, _combine_parts(parts, runner))
     runner.discard(grouped.parts())
-    return parts
+    counts = [
+        {name: part for name, part in outputs.items() if name != MAIN_OUTPUT}
+        for outputs in grouped.outputs
+    ]
+    return replace(grouped, outputs=counts + ordered.outputs)
+
+
+def _read_schema(part: BasketPart, runner: Runner) -> pa.Schema:
+    return next(part.data.batches(runner.files)).schema
 
 
 def _count_reducers(buckets: int, runner: Runner) -> int:
@@ -94,23 +142,28 @@ def _count_reducers(buckets: int, runner: Runner) -> int:
 class _CombinedSplit:
     """A split that reads several consecutive parts."""
 
-    parts: tuple[BasketPart | Part, ...]
+    parts: Sequence[BasketPart]
     first_row: int
     """The number of rows before these parts."""
+    next_part: int
+    """The index of the part after these."""
 
     @property
     def size_bytes(self) -> int:
         return sum(part.size_bytes for part in self.parts)
 
     def read(self, task: Task) -> Iterator[pa.RecordBatch]:
-        for part in self.parts:
-            yield from part.read(task)
+        return _read_parts(self.parts, task)
 
     def __str__(self) -> str:
         return f"the rows from {self.first_row:,} on"
 
 
-def _combine_parts(parts: list[BasketPart] | list[Part], runner: Runner) -> list[_CombinedSplit]:
+def _read_parts(parts: Sequence[BasketPart], task: Task) -> Iterator[pa.RecordBatch]:
+    return (batch for part in parts for batch in part.read(task) if batch.num_rows)
+
+
+def _combine_parts(parts: list[BasketPart], runner: Runner) -> list[_CombinedSplit]:
     """Return splits of about equal size, each of consecutive parts."""
     ends = np.cumsum([part.size_bytes for part in parts])
     split_bytes = min(
@@ -119,46 +172,103 @@ def _combine_parts(parts: list[BasketPart] | list[Part], runner: Runner) -> list
         ends[-1] // _MIN_SPLITS + 1,
     )
     splits = []
-    first_row = 0
+    first_row = next_part = 0
     for _, indices in groupby(range(len(parts)), lambda index: ends[index] // split_bytes):
-        split = _CombinedSplit(tuple(parts[index] for index in indices), first_row)
-        splits.append(split)
-        first_row += sum(map(_count_rows, split.parts))
+        combined = [parts[index] for index in indices]
+        next_part += len(combined)
+        splits.append(_CombinedSplit(combined, first_row, next_part))
+        first_row += sum(part.data.records for part in combined)
     return splits
 
 
-def _count_rows(part: BasketPart | Part) -> int:
-    return part.data.records if isinstance(part, BasketPart) else part.records
+@dataclass
+class _JoinAdjacent(Job):
+    parts: list[BasketPart]
+    item_count: int
+    batch_bytes: int
+    name = "join"
+
+    def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
+        rows = coalesce_batches(self._read_whole_baskets(batches, task), self.batch_bytes)
+        joiner = RowJoiner(task, self.item_count, lambda rows: (None, group_starts(rows, _ID_KEY)))
+        for baskets in joiner.join(_cut_before_last_ids(rows), 2 * self.batch_bytes):
+            yield write_details(baskets, task)
+
+    def _read_whole_baskets(
+        self, batches: Iterator[pa.RecordBatch], task: Task
+    ) -> Iterator[pa.RecordBatch]:
+        """Yield the rows of the baskets that this task joins.
+
+        As with lines of text, a split's first basket may have begun earlier. So a task leaves that
+        to its predecessor, and reads on to the end of the next split's first basket.
+        """
+        assert isinstance(task.split, _CombinedSplit)
+        first = next(batches)
+        skipped_id = _id_at(first, 0) if task.split.first_row else None
+        for batch in chain([first], batches):
+            yield batch.slice(_count_leading(batch, skipped_id))
+        next_id = None
+        for batch in _read_parts(self.parts[task.split.next_part :], task):
+            next_id = next_id or _id_at(batch, 0)
+            count = 0 if next_id == skipped_id else _count_leading(batch, next_id)
+            yield batch.slice(0, count)
+            if count < batch.num_rows:
+                return
+
+
+def _cut_before_last_ids(
+    batches: Iterator[pa.RecordBatch],
+) -> Iterator[tuple[pa.RecordBatch, bool]]:
+    """Yield the rows in pieces, and whether each ends a basket. A batch's last id may go on."""
+    held = None
+    for batch in batches:
+        cut = _find_last_basket(batch)
+        if held is not None:
+            yield held, cut == 0 and _id_at(held, 0) != _id_at(batch, 0)
+        if cut > 0:
+            yield batch.slice(0, cut), True
+        held = batch.slice(cut)
+    if held is not None:
+        yield held, True
+
+
+def _find_last_basket(batch: pa.RecordBatch) -> int:
+    """Return the first row that has the batch's last id, by a binary search."""
+    read_id = key_reader(batch, _ID_KEY)
+    last_id = read_id(batch.num_rows - 1)
+    return bisect_left(range(batch.num_rows), True, key=lambda row: read_id(row) == last_id)
+
+
+def _id_at(batch: pa.RecordBatch, row: int) -> tuple[bytes, ...]:
+    return key_reader(batch, _ID_KEY)(row)
+
+
+def _count_leading(batch: pa.RecordBatch, id: tuple[bytes, ...] | None) -> int:
+    """Return how many rows at the start of a batch have an id."""
+    return int(group_starts(batch, _ID_KEY)[1]) if _id_at(batch, 0) == id else 0
 
 
 @dataclass
 class _BundleJob(Job):
-    """The base of both jobs, whose records are a bucket's number and a bundle of its rows."""
+    """The base of both shuffles, whose records are a bucket's number and a bundle of its rows."""
 
     buckets: int
     reducers: int = field()  # without the default that Job has
+    schema: pa.Schema
     key = ("bucket",)
     streams_groups = True
-
-    def to_bundles(self, entries: BundleEntries, entry_buckets: Longs) -> pa.RecordBatch:
-        """Return a record for each bucket that has any of the entries."""
-        words, ends = _pack(entries, entry_buckets, self.buckets)
-        used = np.flatnonzero(np.diff(ends, prepend=0))
-        bundles = from_bytes(np.append(0, WORD_BYTES * ends[used]), words.view(np.uint8))
-        return batch_of(bucket=used.astype(np.int32), bundle=bundles)
 
     def partition(self, batch: pa.RecordBatch, reducers: int) -> NDArray[Any]:
         """Give each reducer a range of buckets, so that the parts are in the buckets' order."""
         return to_numpy(batch["bucket"]).astype(np.int64) * reducers // self.buckets
 
-    def read_bundles(self, groups: Iterator[Groups]) -> Iterator[tuple[Bytes, bool]]:
-        """Yield each bucket as one or more bundles, and whether each is its bucket's last."""
+    def read_buckets(self, groups: Iterator[Groups]) -> Iterator[tuple[pa.RecordBatch, bool]]:
+        """Yield each bucket as one or more batches, and whether each is its bucket's last."""
         for batch in groups:
-            offsets, data = to_bytes(batch.records["bundle"])
-            bounds = offsets[batch.starts]
             for group in range(len(batch)):
+                records = batch.records[batch.starts[group] : batch.starts[group + 1]]
                 goes_on = batch.continues and group == len(batch) - 1
-                yield data[bounds[group] : bounds[group + 1]], not goes_on
+                yield from_bundles(records, self.schema), not goes_on
 
 
 @dataclass
@@ -173,54 +283,32 @@ class _GroupById(_BundleJob):
         for batch in batches:
             positions = np.arange(first_row, first_row + batch.num_rows, dtype=np.int32)
             # A multiplication and a shift scale 31 bits of the hash, without a division.
-            buckets = ((stable_hashes(batch, [BASKET_ID_COLUMN]) & 0x7FFFFFFF) * self.buckets) >> 31
-            yield self.to_bundles(_to_entries(batch, positions), buckets)
+            buckets = ((stable_hashes(batch, _ID_KEY) & 0x7FFFFFFF) * self.buckets) >> 31
+            rows = batch.append_column(POSITION_COLUMN, from_numpy(positions))
+            yield to_bundles(rows, buckets.astype(np.int32), self.buckets)
             first_row += batch.num_rows
 
     def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
-        sets = BasketDeduplicator(task)
-        random = np.random.default_rng(task.index)
-        pending: list[Bytes] = []
-        max_pending_bytes = 2 * self.bucket_bytes
-        id_capacity = _INITIAL_ID_CAPACITY
-        for bundle, is_last in self.read_bundles(groups):
-            pending.append(bundle)
-            if not is_last and sum(map(len, pending)) < max_pending_bytes:
-                continue
-            ids = NameTable(id_capacity)
-            positions, offsets, items = _join_entries(_unpack(pending), ids)
-            id_capacity = ids.capacity  # the next bucket will need about as much
-            if not is_last:
-                # An id with very many rows overfills its bucket, but only with repeated items.
-                # Those are dropped early, and nothing is counted until the bucket is complete.
-                baskets = BasketDeduplicator(None).deduplicate(
-                    offsets, items, self.item_count, ids.names()
-                )
-                one_bucket = np.zeros(len(ids), np.int64)
-                words, _ = _pack(_to_entries(baskets, positions), one_bucket, 1)
-                pending = [words.view(np.uint8)]
-                max_pending_bytes = max(max_pending_bytes, 2 * words.nbytes)
-                continue
-            baskets = sets.deduplicate(offsets, items, self.item_count, ids.names())
-            pending = []
-            max_pending_bytes = 2 * self.bucket_bytes
-            if self.buckets > 1:
-                task.write("samples", self._sample_positions(baskets, positions, random))
-                baskets = baskets.append_column("position", from_numpy(positions))
-            yield baskets
-        sets.write_counts()
+        ids = NameTable()
 
-    def _sample_positions(
-        self, baskets: pa.RecordBatch, positions: Ints, random: np.random.Generator
-    ) -> pa.RecordBatch:
-        """Draw positions in proportion to their baskets' bytes, so the next buckets are even."""
-        item_offsets, _ = to_lists(baskets["items"])
-        id_offsets, _ = to_bytes(baskets[BASKET_ID_COLUMN])
-        word_offsets = item_offsets + HEADER_WORDS * np.arange(len(positions) + 1)
-        ends = (WORD_BYTES * word_offsets + id_offsets)[1:]
-        count = 1 + _SAMPLES_PER_BUCKET * ends[-1] // self.bucket_bytes
-        drawn_bytes = random.integers(0, ends[-1], count)
-        return batch_of(position=positions[np.searchsorted(ends, drawn_bytes)])
+        def group_by_id(rows: pa.RecordBatch) -> Grouping:
+            nonlocal ids
+            ids = NameTable(ids.capacity)  # this bucket will need about as much as the last
+            baskets = ids.add(Names.from_arrow(rows[BASKET_ID_COLUMN]))
+            return group_rows(baskets, len(ids))
+
+        random = np.random.default_rng(task.index)
+        joiner = RowJoiner(task, self.item_count, group_by_id)
+        for baskets in joiner.join(self.read_buckets(groups), 2 * self.bucket_bytes):
+            if self.buckets == 1:
+                yield write_details(baskets.drop_columns(POSITION_COLUMN), task)
+                continue
+            # Positions are drawn in proportion to their baskets' bytes, for even buckets next.
+            ends = row_ends(baskets)
+            count = 1 + _SAMPLES_PER_BUCKET * baskets.nbytes // self.bucket_bytes
+            drawn = np.searchsorted(ends, random.integers(0, ends[-1], count))
+            task.write("samples", batch_of(position=to_numpy(baskets[POSITION_COLUMN])[drawn]))
+            yield baskets
 
 
 @dataclass
@@ -231,78 +319,17 @@ class _SortByPosition(_BundleJob):
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         for batch in batches:
-            positions = to_numpy(batch["position"])
-            buckets = np.searchsorted(self.bounds, positions)
-            yield self.to_bundles(_to_entries(batch, positions), buckets)
+            buckets = np.searchsorted(self.bounds, to_numpy(batch[POSITION_COLUMN]))
+            yield to_bundles(batch, buckets.astype(np.int32), self.buckets)
 
     def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
-        pending: list[Bytes] = []
-        for bundle, is_last in self.read_bundles(groups):
-            pending.append(bundle)
+        pending = []
+        for rows, is_last in self.read_buckets(groups):
+            pending.append(rows)
             if is_last:
-                entries = _sort_entries(_unpack(pending))
-                yield basket_batch(entries.offsets, entries.items, _entry_ids(entries))
+                baskets = pa.concat_batches(pending)
                 pending = []
-
-
-def _to_entries(baskets: pa.RecordBatch, positions: Ints) -> BundleEntries:
-    ids = Names.from_arrow(baskets[BASKET_ID_COLUMN]).with_padding()
-    offsets, items = to_lists(baskets["items"])
-    return BundleEntries(positions, ids.offsets, ids.data, offsets, items)
-
-
-def _entry_ids(entries: BundleEntries) -> Names:
-    return Names(entries.key_offsets, entries.keys[: entries.key_offsets[-1]])
-
-
-def _pack(entries: BundleEntries, entry_buckets: Longs, buckets: int) -> tuple[Ints, Longs]:
-    """Return the bundles of all buckets, end to end, and the word at which each ends."""
-    max_key_words = len(entries.keys) // WORD_BYTES + len(entry_buckets)  # each may be padded
-    words = np.empty(
-        HEADER_WORDS * len(entry_buckets) + max_key_words + len(entries.items), np.int32
-    )
-    ends = np.zeros(buckets, np.int64)
-    size = pack_bundles(entries, entry_buckets, ends, words)
-    return words[:size], ends
-
-
-def _unpack(bundles: list[Bytes]) -> BundleEntries:
-    """Return the entries of some bundles, in order."""
-    data = np.concatenate([*bundles, np.zeros(WORD_BYTES * BLOCK, np.uint8)])
-    words = data.view(np.int32)
-    max_entries = len(words) // HEADER_WORDS
-    positions, offsets = np.empty((2, max_entries), np.int32)
-    out = BundleEntries(
-        positions=positions,
-        key_offsets=np.empty(max_entries, np.int64),
-        keys=np.empty_like(data),
-        offsets=offsets,
-        items=np.empty_like(words),
-    )
-    count = unpack_bundle(words, len(words) - BLOCK, data, out)
-    return BundleEntries(
-        positions=out.positions[:count],
-        key_offsets=out.key_offsets[: count + 1],
-        keys=out.keys[: out.key_offsets[count] + BLOCK],
-        offsets=out.offsets[: count + 1],
-        items=out.items[: out.offsets[count]],
-    )
-
-
-def _join_entries(entries: BundleEntries, ids: NameTable) -> tuple[Ints, Ints, Ints]:
-    """Number the entries' ids in an empty table. Return each id's position, offset and items."""
-    baskets = ids.add(_entry_ids(entries))
-    positions = np.empty(len(ids), np.int32)
-    offsets = np.zeros(len(ids) + 1, np.int32)
-    items = np.empty_like(entries.items)
-    concatenate_by_basket(entries, baskets, positions, offsets, items)
-    return positions, offsets, items
-
-
-def _sort_entries(entries: BundleEntries) -> BundleEntries:
-    """Sort entries by position, by packing each into a bucket of its own."""
-    count = len(entries.positions)
-    sorted_places = np.empty(count, np.int64)
-    sorted_places[np.argsort(entries.positions)] = np.arange(count)
-    words, _ = _pack(entries, sorted_places, count)
-    return _unpack([words.view(np.uint8)])
+                order = np.argsort(to_numpy(baskets[POSITION_COLUMN]))
+                names = baskets.drop_columns(POSITION_COLUMN).schema.names
+                columns = {name: take_rows(baskets[name], order) for name in names}
+                yield write_details(batch_of(**columns), task)

@@ -232,9 +232,10 @@ def _join_rows_by_id(
     should_join = layout == "long" or (layout == "onehot" and bool(options.basket_column))
     if not should_join and not input_pieces.choices_if_ids_repeat:
         return dataset
-    from mrtool.readers.group_orders import group_by_id
+    from mrtool.readers.group_orders import join_order_lines
 
-    grouped = group_by_id(dataset, runner)
+    joined = join_order_lines(dataset.parts, dataset.names, runner, ids_ascend=False)
+    grouped = replace(joined.dataset, plan=dataset.plan)
     ids = " and ".join(dataset.plan.id_columns)
     if not should_join:
         if grouped.baskets < dataset.baskets:

@@ -5,6 +5,7 @@ _ACTIVITIES = {
     "convert": "Converting",
     "survey": "Checking columns",
     "parse": "Reading",
+    "join": "Joining order lines",
     "group": "Joining order lines",
     "order": "Ordering baskets",
     "cut": "Discretizing numbers",

@@ -2,5 +2,5 @@
 
 - `cells` reads one cell of delimited text. `baskets` and `rows` build the two text parsers on it.
 - `quotes` scans text with backslash escapes, for `arff` and `lists`.
-- `shapes` speeds up type inference, and `bundles` the shuffle of order lines.
+- `shapes` speeds up type inference, and `bundles` reorders and joins order lines.
 """

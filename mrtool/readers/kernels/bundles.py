@@ -1,115 +1,112 @@
-"""Packing many keyed lists of items into a few records for the shuffle, and unpacking them.
+"""Loops that reorder the rows of order lines, and that join the rows of each basket.
 
-A bundle is the entries of one bucket, end to end. An entry is these 32-bit words:
-
-    position | bytes in the key | number of items | the key, padded to whole words | the items
-
-So the key `A-117` at position 9, with the items 4 and 2, is 9, 5, 2, `A-11`, `7`, 4, 2. Bundles
-can be concatenated, and the result is a bundle.
+Row r of a column of text or lists is `data[offsets[r]:offsets[r + 1]]`. Where a kernel takes
+`starts`, basket b has the rows from `starts[b]` up to `starts[b + 1]`, and at least one.
 """
 
-from typing import NamedTuple
-
-from mrtool.jit import BLOCK, Bytes, Ints, Longs, copy_block, helper, kernel, load_word
-
-HEADER_WORDS = 3
-WORD_BYTES = 4
-
-
-class BundleEntries(NamedTuple):
-    """Entries as columns. `key_offsets` divides `keys` among them, and `offsets` `items`."""
-
-    positions: Ints
-    key_offsets: Longs
-    keys: Bytes  # with BLOCK bytes of slack
-    offsets: Ints
-    items: Ints
-
-
-@helper
-def _words_for(size_bytes: int) -> int:
-    return (size_bytes + 3) >> 2
+from mrtool.jit import BLOCK, Bytes, Floats, Ints, Longs, copy_block, kernel
 
 
 @kernel
-def pack_bundles(entries: BundleEntries, buckets: Longs, ends: Longs, words: Ints) -> int:
-    """Write the entries bucket by bucket, by a stable counting sort. Return the number of words.
+def sort_by_group(groups: Ints, starts: Longs, order: Longs) -> int:
+    """Fill `order` with the rows in order of their groups, by a stable counting sort.
 
-    `ends` must start as zeros, and receives the end of each bucket in `words`.
+    `starts` must be zeros. It receives where each group starts in `order`, and then the end.
     """
-    positions, key_offsets, keys, offsets, items = entries
-    for entry in range(len(positions)):
-        key_words = _words_for(key_offsets[entry + 1] - key_offsets[entry])
-        ends[buckets[entry]] += HEADER_WORDS + key_words + offsets[entry + 1] - offsets[entry]
-    # Each bucket's size becomes its start, which then moves to its end as the bucket fills.
-    total = 0
-    for bucket in range(len(ends)):
-        size = ends[bucket]
-        ends[bucket] = total
-        total += size
-    for entry in range(len(positions)):
-        to = ends[buckets[entry]]
-        words[to] = positions[entry]
-        words[to + 1] = key_offsets[entry + 1] - key_offsets[entry]
-        words[to + 2] = offsets[entry + 1] - offsets[entry]
-        to += HEADER_WORDS
-        for at in range(key_offsets[entry], key_offsets[entry + 1], WORD_BYTES):
-            words[to] = load_word(keys, at)
-            to += 1
-        for at in range(offsets[entry], offsets[entry + 1]):
-            words[to] = items[at]
-            to += 1
-        ends[buckets[entry]] = to
-    return total
-
-
-@kernel
-def unpack_bundle(words: Ints, size: int, as_bytes: Bytes, out: BundleEntries) -> int:
-    """Read the entries in `words[:size]`, and return their number.
-
-    `as_bytes` is the same memory as `words`. All arrays need BLOCK elements of slack.
-    """
-    at = count = key_end = items_end = 0
-    out.key_offsets[0] = out.offsets[0] = 0
-    while at < size:
-        out.positions[count] = words[at]
-        key_bytes = words[at + 1]
-        length = words[at + 2]
-        at += HEADER_WORDS
-        for done in range(0, key_bytes, BLOCK):
-            copy_block(out.keys, key_end + done, as_bytes, WORD_BYTES * at + done)
-        at += _words_for(key_bytes)
-        for done in range(0, length, BLOCK):
-            copy_block(out.items, items_end + done, words, at + done)
-        at += length
-        key_end += key_bytes
-        items_end += length
-        count += 1
-        out.key_offsets[count] = key_end
-        out.offsets[count] = items_end
-    return count
-
-
-@kernel
-def concatenate_by_basket(
-    entries: BundleEntries, baskets: Ints, positions: Ints, offsets: Ints, items: Ints
-) -> int:
-    """Concatenate the items of the entries of each basket, in order. `baskets` has each entry's.
-
-    A basket gets the position of its first entry. `offsets` must start as zeros.
-    """
-    for entry in range(len(baskets)):
-        offsets[baskets[entry]] += entries.offsets[entry + 1] - entries.offsets[entry]
-    for basket in range(1, len(offsets)):
-        offsets[basket] += offsets[basket - 1]
-    # Each offset is now its basket's end. Filling from the back moves it to the basket's start.
-    for entry in range(len(baskets) - 1, -1, -1):
-        basket = baskets[entry]
-        start = entries.offsets[entry]
-        length = entries.offsets[entry + 1] - start
-        to = offsets[basket] - length
-        offsets[basket] = to
-        positions[basket] = entries.positions[entry]
-        for at in range(length):
-            items[to + at] = entries.items[start + at]
+    for row in range(len(groups)):
+        starts[groups[row]] += 1
+    for group in range(1, len(starts)):
+        starts[group] += starts[group - 1]
+    # Each is now its group's end. Filling from the back moves it to the group's start.
+    for row in range(len(groups) - 1, -1, -1):
+        to = starts[groups[row]] - 1
+        starts[groups[row]] = to
+        order[to] = row
     return 0
+
+
+@kernel
+def copy_rows(
+    offsets: Longs, data: Bytes, width: int, rows: Longs, new_offsets: Longs, out: Bytes
+) -> int:
+    """Copy some rows to `out`, which needs BLOCK spare bytes. An element takes `width` bytes."""
+    filled = new_offsets[0] = 0
+    for index in range(len(rows)):
+        start = offsets[rows[index]]
+        length = offsets[rows[index] + 1] - start
+        source, target, size = width * start, width * filled, width * length
+        if source + size + BLOCK <= len(data):
+            copy_block(out, target, data, source)  # most rows need no more
+            for at in range(BLOCK, size, BLOCK):
+                copy_block(out, target + at, data, source + at)
+        else:
+            for at in range(size):
+                out[target + at] = data[source + at]
+        filled += length
+        new_offsets[index + 1] = filled
+    return filled
+
+
+@kernel
+def choose_numbers(numbers: Floats, least: bool, starts: Longs, rows: Longs, varies: Bytes) -> int:
+    """Find each basket's row with the first number that is not NaN, or with the least number.
+
+    Set `varies` for the baskets that have two different numbers.
+    """
+    for basket in range(len(rows)):
+        chosen = starts[basket]
+        for row in range(chosen + 1, starts[basket + 1]):
+            if numbers[chosen] != numbers[chosen]:  # only NaN differs from itself
+                chosen = row
+            elif numbers[row] < numbers[chosen] or numbers[row] > numbers[chosen]:
+                varies[basket] = 1
+                if least and numbers[row] < numbers[chosen]:
+                    chosen = row
+        rows[basket] = chosen
+    return 0
+
+
+@kernel
+def choose_bytes(offsets: Longs, data: Bytes, starts: Longs, rows: Longs, varies: Bytes) -> int:
+    """Find each basket's first row that is not empty. Set `varies` if another such row differs."""
+    for basket in range(len(rows)):
+        chosen = starts[basket]
+        for row in range(chosen + 1, starts[basket + 1]):
+            chosen_size = offsets[chosen + 1] - offsets[chosen]
+            size = offsets[row + 1] - offsets[row]
+            if chosen_size == 0:
+                chosen = row
+            elif size > 0:
+                difference = size ^ chosen_size
+                for at in range(min(size, chosen_size)):
+                    difference |= data[offsets[chosen] + at] ^ data[offsets[row] + at]
+                varies[basket] |= 1 if difference != 0 else 0
+        rows[basket] = chosen
+    return 0
+
+
+@kernel
+def sum_values(offsets: Ints, items: Ints, values: Floats, places: Ints, sums: Floats) -> int:
+    """Add up, in order and without NaN, the values of each distinct item of each basket.
+
+    The sums are in the order of the items' first lines. `places` is scratch space, which must start
+    as 0 for each item, and ends so.
+    """
+    filled = 0
+    for basket in range(len(offsets) - 1):
+        for line in range(offsets[basket], offsets[basket + 1]):
+            if items[line] < 0:
+                continue
+            place = places[items[line]] - 1
+            if place < 0:
+                places[items[line]] = filled + 1
+                sums[filled] = values[line]
+                filled += 1
+            elif sums[place] != sums[place]:
+                sums[place] = values[line]
+            elif values[line] == values[line]:
+                sums[place] += values[line]
+        for line in range(offsets[basket], offsets[basket + 1]):
+            if items[line] >= 0:
+                places[items[line]] = 0
+    return filled
