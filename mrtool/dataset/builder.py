@@ -2,19 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
-from mrtool.dataset.baskets import basket_batch, basket_ids, count_lengths, total_lengths
+from mrtool.dataset.baskets import (
+    VALUES_COLUMN,
+    basket_batch,
+    basket_ids,
+    basket_weights,
+    count_lengths,
+    total_lengths,
+)
 from mrtool.dataset.items import Names, NameTable, extend_with_zeros
-from mrtool.dataset.kernels.recode import deduplicate_items
-from mrtool.dataset.parts import BasketPart
+from mrtool.dataset.kernels.recode import deduplicate_items, sum_values
+from mrtool.dataset.parts import DETAILS_OUTPUT, BasketPart, with_weights
 from mrtool.dataset.transactions import Dataset
+from mrtool.dataset.validation import pair_with_details
 from mrtool.engine import Job, JobResult, Runner, Task
-from mrtool.engine.arrays import batch_of, to_lists, to_numpy
+from mrtool.engine.arrays import batch_of, from_lists, from_numpy, to_lists, to_numpy
 from mrtool.engine.parts import write_part
+from mrtool.engine.task import MAIN_OUTPUT
 from mrtool.jit import Ints, Longs
 
 _NO_ITEM = -1
@@ -30,12 +39,15 @@ class DatasetBuilder:
         self._lengths: Counter[int] = Counter()
         self._parts: list[BasketPart] = []
 
-    def add(self, dataset: Dataset) -> None:
-        """Append a dataset. Its parts are rewritten only if some of its names merge or vanish."""
+    def add(self, dataset: Dataset, *, drop_emptied: bool = False) -> None:
+        """Append a dataset. Its parts are rewritten only if some of its names merge or vanish.
+
+        A basket that loses all of its items is dropped if it has no id, or with `drop_emptied`.
+        """
         ids = self._assign_ids(dataset.names)
         parts = self._renumber(dataset.parts, ids)
         if _merges_or_drops_items(ids):
-            self._deduplicate_and_add(parts, keep_emptied=False)
+            self._deduplicate_and_add(parts, keep_emptied=False if drop_emptied else None)
         else:
             self._parts += parts
             self._counts[ids] += dataset.counts
@@ -67,10 +79,11 @@ class DatasetBuilder:
             return parts
         return [part.renumber(self._runner, ids) for part in parts]
 
-    def _deduplicate_and_add(self, parts: list[BasketPart], keep_emptied: bool) -> None:
-        result = self._runner.run(_DeduplicateJob(len(self._names), keep_emptied), parts)
-        self._parts += [BasketPart(part) for part in result.parts()]
-        _add_counts(result, self._counts)
+    def _deduplicate_and_add(self, parts: list[BasketPart], keep_emptied: bool | None) -> None:
+        job = _DeduplicateJob(len(self._names), keep_emptied)
+        result = self._runner.run(job, with_weights(parts))
+        self._parts += parts_from_job(result)
+        add_counts(result, self._counts)
         self._lengths += total_lengths(result.batches("lengths"))
 
 
@@ -100,11 +113,14 @@ class BasketDeduplicator:
         item_count: int,
         ids: Names | None,
         keep_emptied: bool = True,
+        weights: Longs | None = None,
+        details: pa.RecordBatch | None = None,
     ) -> pa.RecordBatch:
         """Return a batch of baskets from lists of item ids, which are all below `item_count`.
 
         `ids` are the baskets' own ids. Without `keep_emptied`, a basket that loses all of its
-        items is dropped, though one that never had any is kept.
+        items is dropped, though one that never had any is kept. Any `details` go to the task's
+        output for them, with the values of a repeated item added up.
         """
         if item_count > len(self._counts):
             capacity = max(item_count, 2 * len(self._counts))
@@ -116,12 +132,28 @@ class BasketDeduplicator:
             offsets, items, self._stamps, self._baskets_seen, self._counts, new_offsets, new_items
         )
         self._baskets_seen += len(offsets) - 1
+        new_items = new_items[: new_offsets[-1]]
+        if weights is not None:  # The kernel has counted each row once.
+            np.add.at(self._counts, new_items, (weights - 1).repeat(np.diff(new_offsets)))
+        if details is not None and VALUES_COLUMN in details.schema.names:
+            value_offsets, values = to_lists(details[VALUES_COLUMN])
+            values = values[value_offsets[0] :]
+            sums = np.full(len(new_items), np.nan)
+            positions = np.empty(item_count, np.int64)
+            sum_values(offsets, items, values, new_offsets, new_items, positions, sums)
+            column = details.schema.get_field_index(VALUES_COLUMN)
+            details = details.set_column(column, VALUES_COLUMN, from_lists(new_offsets, sums))
+        batch = basket_batch(new_offsets, new_items, ids, weights)
         if not keep_emptied:
             is_kept = (np.diff(new_offsets) > 0) | (np.diff(offsets) == 0)
-            new_offsets = new_offsets[np.append(True, is_kept)]
-        batch = basket_batch(new_offsets, new_items[: new_offsets[-1]], ids)
+            if not is_kept.all():
+                kept = from_numpy(np.flatnonzero(is_kept))
+                batch = batch.take(kept)
+                details = None if details is None else details.take(kept)
         if self._task:
             self._task.write("lengths", count_lengths(batch))
+            if details is not None:
+                self._task.write(DETAILS_OUTPUT, details)
         return batch
 
     def counts(self, item_count: int) -> Longs:
@@ -141,7 +173,7 @@ def dataset_from_job(result: JobResult, names: Names, runner: Runner) -> Dataset
     Names that are in no basket are left out, and the others are renumbered to close the gaps.
     """
     counts = np.zeros(len(names), np.int64)
-    _add_counts(result, counts)
+    add_counts(result, counts)
     present = np.flatnonzero(counts)
     id_map = None
     if len(present) < len(names):
@@ -149,11 +181,18 @@ def dataset_from_job(result: JobResult, names: Names, runner: Runner) -> Dataset
         id_map = write_part(runner.files, runner.new_path("ids.arrow"), batch_of(id=new_ids))
         names = names.take(present)
         counts = counts[present]
-    parts = [BasketPart(part, id_map) for part in result.parts()]
+    parts = [replace(part, id_map=id_map) for part in parts_from_job(result)]
     return Dataset(parts, names, counts, total_lengths(result.batches("lengths")))
 
 
-def _add_counts(result: JobResult, totals: Longs) -> None:
+def parts_from_job(result: JobResult) -> list[BasketPart]:
+    """Return a part for each of a job's tasks that wrote any baskets."""
+    tasks = [outputs for outputs in result.outputs if MAIN_OUTPUT in outputs]
+    return [BasketPart.from_outputs(outputs, result.files) for outputs in tasks]
+
+
+def add_counts(result: JobResult, totals: Longs) -> None:
+    """Add to each item's total the counts that a job's tasks wrote."""
     for counts in result.batches("counts"):
         totals[to_numpy(counts["item"])] += to_numpy(counts["count"])
 
@@ -163,15 +202,18 @@ class _DeduplicateJob(Job):
     """This map-only job rewrites baskets without repeated items, and counts them afresh."""
 
     item_count: int
-    keep_emptied: bool
-    """A basket that has an id is kept whatever this says."""
+    keep_emptied: bool | None
+    """None keeps such a basket only if it has an id."""
     name = "deduplicate"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
+        assert isinstance(task.split, BasketPart)
         deduplicator = BasketDeduplicator(task)
-        for batch in batches:
+        for batch, details in pair_with_details(batches, task.split.details, task.files):
             offsets, items = to_lists(batch["items"])
-            ids = basket_ids(batch)
-            keep_emptied = self.keep_emptied or ids is not None
-            yield deduplicator.deduplicate(offsets, items, self.item_count, ids, keep_emptied)
+            ids, weights = basket_ids(batch), basket_weights(batch)
+            keep_emptied = ids is not None if self.keep_emptied is None else self.keep_emptied
+            yield deduplicator.deduplicate(
+                offsets, items, self.item_count, ids, keep_emptied, weights, details
+            )
         deduplicator.write_counts()

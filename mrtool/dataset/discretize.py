@@ -19,6 +19,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from mrtool.dataset.baskets import basket_weights
+from mrtool.dataset.parts import with_weights
 from mrtool.dataset.table import Attributes, Table
 from mrtool.dataset.values import cell_text
 from mrtool.engine import Groups, Job, Runner, Task
@@ -53,7 +55,8 @@ def equal_frequency_intervals(table: Table, bins: int, runner: Runner) -> list[I
     if not numeric:
         return []
     candidates: dict[int, list[_Candidate]] = defaultdict(list)
-    for batch in runner.run(_EqualFrequencyJob(table.attributes, bins), table.parts).batches():
+    job = _EqualFrequencyJob(table.attributes, bins)
+    for batch in runner.run(job, with_weights(table.parts)).batches():
         positions, values, counts = (to_numpy(column).tolist() for column in batch.columns)
         for position, value, cumulative_count in zip(positions, values, counts, strict=True):
             candidates[position].append(_Candidate(value, cumulative_count))
@@ -136,7 +139,9 @@ def flip_negative_bits(bits: Longs) -> Longs:
     return bits ^ ((bits >> 63) & np.iinfo(np.int64).max)
 
 
-def distinct_values(numbers: Floats) -> tuple[NDArray[Any], Floats, NDArray[Any]]:
+def distinct_values(
+    numbers: Floats, weights: Longs | None = None
+) -> tuple[NDArray[Any], Floats, NDArray[Any]]:
     """Return the column, the value and the count of each distinct value, in that sort order.
 
     `numbers` is transposed: it has a row for each column of the table. NaN is left out.
@@ -146,7 +151,10 @@ def distinct_values(numbers: Floats) -> tuple[NDArray[Any], Floats, NDArray[Any]
     is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
     starts = np.flatnonzero(is_new)
     values = ordered.ravel()[starts]
-    counts = np.diff(starts, append=ordered.size)
+    if weights is None:
+        counts = np.diff(starts, append=ordered.size)
+    else:
+        counts = np.add.reduceat(weights[np.argsort(numbers)].ravel(), starts)
     is_present = ~np.isnan(values)
     columns = starts[is_present] // ordered.shape[1]
     return columns, values[is_present], counts[is_present]
@@ -182,7 +190,8 @@ class _EqualFrequencyJob(CutPointJob):
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         for batch in batches:
-            columns, values, counts = distinct_values(self.attributes.cells(batch).numbers.T)
+            numbers = self.attributes.cells(batch).numbers.T
+            columns, values, counts = distinct_values(numbers, basket_weights(batch))
             sort_keys = flip_negative_bits(values.view(np.int64))
             yield batch_of(column=columns.astype(np.int32), value=sort_keys, count=counts)
 

@@ -5,9 +5,13 @@ later file is read as the first was.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
+
+from mrtool.dataset.typed_json import parse
+from mrtool.errors import UsageError
+from mrtool.options.read import LAYOUTS, ReadOptions
 
 
 class Kind(StrEnum):
@@ -80,3 +84,31 @@ class ReadPlan:
     """The types of the columns that were read as more than names."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """The options that the user gave, and that a later file needs too, by their keywords."""
+
+    def to_json(self) -> dict[str, Any]:
+        """Describe the plan for a dataset's manifest or a model's file."""
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, described: Any) -> "ReadPlan":
+        """Return the plan in some parsed JSON, or raise ValueError if anything in it is wrong."""
+        try:
+            plan: ReadPlan = parse(cls, described)
+            ReadOptions.from_options(bins=plan.bins)
+            # The user's `none` is kept as an empty separator, which is not an option's value.
+            unsplit = {"item_separator": "none"} if plan.options.get("item_separator") == "" else {}
+            options = ReadOptions.from_options(**{**plan.options, **unsplit})
+        except (UsageError, TypeError, AttributeError) as error:
+            raise ValueError(f"the read plan is wrong: {error}") from error
+        spellings = [*plan.types.values(), ColumnType(separator=plan.item_separator)]
+        if plan.layout not in LAYOUTS or not all(map(_is_known_spelling, spellings)):
+            raise ValueError("the read plan has an unknown layout or spelling")
+        return replace(plan, options={name: getattr(options, name) for name in plan.options})
+
+
+def _is_known_spelling(column: ColumnType) -> bool:
+    return (
+        column.decimal in ("point", "comma")
+        and column.date_order in ("", "dmy", "mdy")
+        and len(column.separator.encode()) <= 1
+    )

@@ -9,7 +9,7 @@ import fcntl
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,16 +20,18 @@ from mrtool.atomic import StagedPath, is_temporary
 from mrtool.dataset.parts import BasketPart
 from mrtool.dataset.store import MANIFEST, VERSION, is_dataset, read_manifest
 from mrtool.dataset.transactions import Dataset
-from mrtool.dataset.validation import ChecksumReader
+from mrtool.dataset.validation import checked_chunks
 from mrtool.engine import Part, Runner
-from mrtool.engine.arrays import batch_of
+from mrtool.engine.arrays import Array, batch_of, from_numpy
 from mrtool.engine.parts import write_part
 from mrtool.engine.storage.files import FileSystem, describe_os_error
 from mrtool.engine.storage.locations import absolute, is_remote, is_uri, local_path
 from mrtool.engine.workspace import Workspace
 from mrtool.errors import MrtoolError, RunError, UsageError, unwritable
 
-_DATASET_FILE = re.compile(rf"{re.escape(MANIFEST)}|(items|(part|table)-\d+)(\.\w+)*\.arrows")
+_DATASET_FILE = re.compile(
+    rf"{re.escape(MANIFEST)}|(items|descriptions|(part|table)-\d+)(\.\w+)*\.arrows"
+)
 # An unfinished file is named as `StagedPath` names it, or, by older versions, after its target.
 _UNFINISHED_STEM = re.compile(rf"\.mrtool-[0-9a-f]+|({_DATASET_FILE.pattern})(\.[0-9a-f]{{8}})?")
 
@@ -153,31 +155,30 @@ def _read_manifest_if_any(path: str, files: FileSystem) -> bytes:
 
 def _write_files(dataset: Dataset, folder: str, tag: str, runner: Runner) -> bytes:
     """Write every file but the manifest, and return that. New files have `tag` in their names."""
-    plan = dataset.plan
+
+    def write(stem: str, **columns: Array) -> dict[str, Any] | None:
+        written = write_part(runner.files, f"{folder}/{stem}{tag}.arrows", batch_of(**columns))
+        return _save_file(written, folder, stem, runner.files)
+
+    items = {"name": dataset.names.to_arrow(), "count": from_numpy(dataset.counts)}
+    if dataset.identities:
+        items["identity"] = dataset.identities.to_arrow()
     manifest = {
         "version": VERSION,
-        "layout": plan.layout,
-        "id_columns": plan.id_columns,
-        "item_columns": plan.item_columns,
-        "other_columns": plan.other_columns,
-        "bins": plan.bins,
-        "items": _write_items(dataset, f"{folder}/items{tag}.arrows", runner.files),
+        "plan": dataset.plan.to_json(),
+        "items": write("items", **items),
         "parts": _save_parts(dataset.parts, folder, "part", tag, runner),
         "lengths": sorted(dataset.lengths.items()),
     }
+    if dataset.descriptions is not None:
+        codes, names, lines = dataset.descriptions
+        manifest["descriptions"] = write(
+            "descriptions", code=codes.to_arrow(), name=names.to_arrow(), lines=from_numpy(lines)
+        )
     if dataset.table is not None:
         table_parts = _save_parts(dataset.table.parts, folder, "table", tag, runner)
         manifest["table"] = dataset.table.attributes.to_json() | {"parts": table_parts}
     return orjson.dumps(manifest, option=orjson.OPT_INDENT_2) + b"\n"
-
-
-def _write_items(dataset: Dataset, path: str, files: FileSystem) -> dict[str, Any]:
-    """Write the items' names and counts, and return the file's entry for the manifest."""
-    columns = {"name": dataset.names.to_arrow(), "count": dataset.counts}
-    if dataset.identities:
-        columns["identity"] = dataset.identities.to_arrow()
-    written = write_part(files, path, batch_of(**columns))
-    return _manifest_entry(written, written.path, ChecksumReader(files, written.path).read_to_end())
 
 
 def _save_parts(
@@ -195,31 +196,29 @@ def _save_parts(
 
 def _save_part(part: BasketPart, folder: str, stem: str, workspace: Workspace) -> dict[str, Any]:
     """Copy a part's files. In its entry, the data is called `lines` and the id map `ids`."""
-    files = workspace.files
-    data = _save_file(part.data, part.data_crc32, folder, f"{stem}.arrows", files)
-    id_map = None
-    if part.id_map is not None:
-        id_map = _save_file(part.id_map, part.id_map_crc32, folder, f"{stem}.ids.arrows", files)
-    return {"lines": data, "ids": id_map}
+    return {
+        "lines": _save_file(part.data, folder, stem, workspace.files),
+        "ids": _save_file(part.id_map, folder, f"{stem}.ids", workspace.files),
+        "details": _save_file(part.details, folder, f"{stem}.details", workspace.files),
+        "weight": part.total_weight,
+    }
 
 
 def _save_file(
-    source: Part, expected_crc32: int | None, folder: str, name: str, files: FileSystem
-) -> dict[str, Any]:
-    """Copy a file into the folder unless it is there already. Either way it is read once."""
-    reader = ChecksumReader(files, source.path, expected_crc32)
-    if os.path.dirname(source.path) == folder:
-        return _manifest_entry(source, source.path, reader.read_to_end())
-    path = f"{folder}/{name}"
-    with files.create_atomically(path) as copy:
-        for chunk in reader.chunks():
-            copy.write(chunk)
-    return _manifest_entry(source, path, reader.crc32)
-
-
-def _manifest_entry(part: Part, path: str, crc32: int) -> dict[str, Any]:
-    name = os.path.basename(path)
-    return {"file": name, "records": part.records, "bytes": part.size_bytes, "crc32": crc32}
+    source: Part | None, folder: str, stem: str, files: FileSystem
+) -> dict[str, Any] | None:
+    """Copy any file into the folder unless it is there already. Either way it is read once."""
+    if source is None:
+        return None
+    is_there = os.path.dirname(source.path) == folder
+    name = os.path.basename(source.path) if is_there else f"{stem}.arrows"
+    entry = {"file": name, "records": source.records, "bytes": source.size_bytes}
+    with nullcontext() if is_there else files.create_atomically(f"{folder}/{name}") as copy:
+        for chunk, crc32 in checked_chunks(source, files):
+            entry["crc32"] = crc32
+            if copy is not None:
+                copy.write(chunk)
+    return entry
 
 
 @contextmanager

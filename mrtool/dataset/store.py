@@ -6,6 +6,7 @@ at whatever is wrong, and `open_dataset` reports any of those as a damaged datas
 
 import os
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,26 +16,33 @@ import pyarrow as pa
 from mrtool.dataset.items import Names
 from mrtool.dataset.parts import BasketPart
 from mrtool.dataset.plan import ReadPlan
-from mrtool.dataset.transactions import Dataset
+from mrtool.dataset.transactions import MAX_BASKETS, Dataset, Descriptions
+from mrtool.dataset.typed_json import parse
 from mrtool.dataset.validation import (
-    ChecksumReader,
     PartSchema,
+    StoredFile,
     all_in_range,
     damage_error,
     read_single_batch,
 )
-from mrtool.engine import Part
 from mrtool.engine.arrays import to_numpy
 from mrtool.engine.storage.files import FileSystem
 from mrtool.engine.storage.locations import absolute
-from mrtool.errors import InputError, UsageError
-from mrtool.options.read import LAYOUTS, ReadOptions
+from mrtool.errors import InputError
 
 if TYPE_CHECKING:
     from mrtool.dataset.table import Table
 
 MANIFEST = "mrtool-dataset.json"
-VERSION = 2
+VERSION = 3
+_OLD_PLAN_FIELDS = ("layout", "id_columns", "item_columns", "other_columns", "bins")
+_OLD_OPTIONS: dict[str, dict[str, Any]] = {
+    "baskets": {"missing_values": ()},
+    "long": {"missing_values": (), "returns": "keep"},
+    "table": {"missing_values": ("?",)},
+    "onehot": {"missing_values": ("?",)},
+}
+"""By layout, these options read a file as it was read for versions 1 and 2."""
 
 
 def is_dataset(path: str, files: FileSystem) -> bool:
@@ -52,25 +60,22 @@ def open_dataset(path: str, files: FileSystem) -> Dataset:
     folder = absolute(path)
     try:
         manifest = orjson.loads(read_manifest(folder, files))
-        version = _parse_count(manifest["version"])
+        version = parse(int, manifest["version"])
         if version > VERSION:
             raise InputError(
                 f"{path} is a dataset of version {version}, and this mrtool reads "
                 f"up to version {VERSION}; upgrade mrtool"
             )
-        plan = _parse_plan(manifest)
+        plan = ReadPlan.from_json(manifest["plan"]) if version > 2 else _parse_old_plan(manifest)
         items_file = _parse_file(folder, manifest["items"])
+        descriptions_file = _parse_optional_file(folder, manifest.get("descriptions"))
         schema = PartSchema((0, items_file.records), has_basket_ids=bool(plan.id_columns))
         parts = [_parse_part(folder, entry, schema) for entry in manifest["parts"]]
-        table = None
-        if manifest.get("table"):
-            table = _parse_table(folder, manifest["table"], plan)
-        lengths = _parse_lengths(manifest["lengths"])
+        table = _parse_table(folder, manifest["table"], plan) if manifest.get("table") else None
+        lengths = Counter(dict(parse(tuple[tuple[int, ...], ...], manifest["lengths"])))
         # Version 1 stored only the baskets, even those of a table.
         if version > 1 and (plan.layout == "table") != (table is not None):
             raise ValueError("the layout and the table disagree")
-        items_crc32 = _parse_count(manifest["items"]["crc32"])
-        ChecksumReader(files, items_file.path, items_crc32).read_to_end()
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError) as error:
@@ -86,16 +91,24 @@ def open_dataset(path: str, files: FileSystem) -> Dataset:
         plan=plan,
         table=table,
         identities=Names.from_arrow(items["identity"]) if has_identities else None,
+        descriptions=_read_descriptions(descriptions_file, files) if descriptions_file else None,
     )
     if not _totals_agree(dataset):
         raise damage_error(path, f"the totals in {MANIFEST} disagree")
     return dataset
 
 
+def _read_descriptions(file: StoredFile, files: FileSystem) -> Descriptions:
+    types = {"code": pa.large_string(), "name": pa.large_string(), "lines": pa.int64()}
+    batch = read_single_batch(file, files, types)
+    codes, names = Names.from_arrow(batch["code"]), Names.from_arrow(batch["name"])
+    return Descriptions(codes, names, to_numpy(batch["lines"]))
+
+
 def _totals_agree(dataset: Dataset) -> bool:
     occurrences = sum(length * baskets for length, baskets in dataset.lengths.items())
     return (
-        dataset.baskets == sum(part.data.records for part in dataset.parts)
+        dataset.baskets == sum(part.rows for part in dataset.parts) <= MAX_BASKETS
         and (dataset.table is None or dataset.table.rows == dataset.baskets)
         and max(dataset.lengths, default=0) <= len(dataset.names)
         and all_in_range(dataset.counts, dataset.baskets + 1)
@@ -103,38 +116,21 @@ def _totals_agree(dataset: Dataset) -> bool:
     )
 
 
-def _parse_plan(manifest: dict[str, Any]) -> ReadPlan:
-    layout = manifest["layout"]
-    if layout not in LAYOUTS:
-        raise ValueError("the layout is unknown")
-    bins = manifest.get("bins")
-    if bins is not None and _parse_count(bins) == 0:
-        raise ValueError("there are no bins")
-    try:
-        ReadOptions.from_options(bins=bins)
-    except UsageError as error:
-        raise ValueError("the bins are too many") from error
-    return ReadPlan(
-        layout=layout,
-        id_columns=_parse_names(manifest.get("id_columns", [])),
-        item_columns=_parse_names(manifest.get("item_columns", [])),
-        other_columns=_parse_names(manifest.get("other_columns", [])),
-        bins=bins,
-    )
+def _parse_old_plan(manifest: dict[str, Any]) -> ReadPlan:
+    """Versions 1 and 2 have a few of the plan's fields, at the top of the manifest."""
+    described = {name: manifest[name] for name in _OLD_PLAN_FIELDS if name in manifest}
+    return replace(ReadPlan.from_json(described), options=_OLD_OPTIONS[manifest["layout"]])
 
 
 def _parse_table(folder: str, described: dict[str, Any], plan: ReadPlan) -> "Table":
     from mrtool.dataset.table import Attributes, Table
 
     attributes = Attributes.from_json(described)
-    names = set(_parse_names([column.name for column in attributes.stored]))
+    names = {column.name for column in attributes.stored}
     if len(names) < len(attributes.stored):
         raise ValueError("a column is repeated")
     if not attributes.excluded < names:
         raise ValueError("an excluded column is unknown, or no column is left")
-    for column in attributes.stored:
-        if column.values is not None:
-            _parse_names(list(column.values))
     schema = PartSchema(
         id_offsets=tuple(attributes.id_offsets.tolist()),
         has_basket_ids=bool(plan.id_columns),
@@ -142,42 +138,29 @@ def _parse_table(folder: str, described: dict[str, Any], plan: ReadPlan) -> "Tab
     )
     parts = [_parse_part(folder, entry, schema) for entry in described["parts"]]
     table = Table(attributes, parts, plan)
-    if any(_parse_count(column.filled) > table.rows for column in attributes.stored):
+    if any(column.filled > table.rows for column in attributes.stored):
         raise ValueError("a column has more cells than rows")
     return table
 
 
 def _parse_part(folder: str, entry: dict[str, Any], schema: PartSchema) -> BasketPart:
     """Parse a part's entry, in which the data is called `lines` and the id map `ids`."""
-    data, id_map = entry["lines"], entry["ids"]
     return BasketPart(
-        data=_parse_file(folder, data),
-        data_crc32=_parse_count(data["crc32"]),
-        id_map=_parse_file(folder, id_map) if id_map else None,
-        id_map_crc32=_parse_count(id_map["crc32"]) if id_map else None,
+        data=_parse_file(folder, entry["lines"]),
+        id_map=_parse_optional_file(folder, entry["ids"]),
+        total_weight=parse(int | None, entry.get("weight")),
         schema=schema,
+        details=_parse_optional_file(folder, entry.get("details")),
     )
 
 
-def _parse_file(folder: str, entry: dict[str, Any]) -> Part:
+def _parse_optional_file(folder: str, entry: dict[str, Any] | None) -> StoredFile | None:
+    return None if entry is None else _parse_file(folder, entry)
+
+
+def _parse_file(folder: str, entry: dict[str, Any]) -> StoredFile:
     name = Path(entry["file"]).name  # A manifest cannot name a file outside its folder.
-    size_bytes = _parse_count(entry["bytes"])
+    size_bytes, records, crc32 = (parse(int, entry[key]) for key in ("bytes", "records", "crc32"))
     if not name.endswith(".arrows") or not name.isprintable() or size_bytes == 0:
         raise ValueError("this is not a part's file")
-    return Part(f"{folder}/{name}", (0, size_bytes), _parse_count(entry["records"]))
-
-
-def _parse_lengths(pairs: Any) -> Counter[int]:
-    return Counter({_parse_count(length): _parse_count(baskets) for length, baskets in pairs})
-
-
-def _parse_count(value: Any) -> int:
-    if type(value) is not int or not 0 <= value < 2**53:
-        raise ValueError("this is not a count")
-    return value
-
-
-def _parse_names(values: Any) -> tuple[str, ...]:
-    if type(values) is not list or not all(type(value) is str for value in values):
-        raise TypeError("this is not a list of names")
-    return tuple(values)
+    return StoredFile(f"{folder}/{name}", (0, size_bytes), records, crc32)

@@ -17,6 +17,7 @@ import pyarrow as pa
 from mrtool.dataset.items import Names, NameTable
 from mrtool.dataset.parts import BasketPart
 from mrtool.dataset.plan import ReadPlan
+from mrtool.dataset.typed_json import parse
 from mrtool.dataset.values import is_flag
 from mrtool.engine import Runner
 from mrtool.engine.arrays import offsets_of, to_lists
@@ -35,7 +36,7 @@ class Column(NamedTuple):
     values: tuple[str, ...] | None
     """A numeric column has None. Values that ARFF declares come first, and the rest are sorted."""
     filled: int
-    """This many of its cells are not missing."""
+    """This many of its cells are not missing, each counted by its row's weight."""
 
     @property
     def is_numeric(self) -> bool:
@@ -62,13 +63,8 @@ class Attributes:
     @classmethod
     def from_json(cls, described: dict[str, Any]) -> "Attributes":
         """Return the attributes that `to_json` described."""
-        columns = []
-        for fields in described["columns"]:
-            column = Column(**fields)
-            if column.values is not None:
-                column = column._replace(values=tuple(column.values))
-            columns.append(column)
-        return cls(tuple(columns), frozenset(described["excluded"]))
+        columns = parse(tuple[Column, ...], described["columns"])
+        return cls(columns, parse(frozenset[str], described["excluded"]))
 
     def to_json(self) -> dict[str, Any]:
         """Describe the columns as a dataset's manifest does."""
@@ -135,8 +131,8 @@ class Table:
 
     @property
     def rows(self) -> int:
-        """Return the number of rows."""
-        return sum(part.data.records for part in self.parts)
+        """Return the number of rows, each counted by its weight."""
+        return sum(part.rows for part in self.parts)
 
 
 def _tag_value(tag: int, value: str) -> bytes:

@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from mrtool.dataset.baskets import basket_ids
+from mrtool.dataset.baskets import basket_ids, basket_weights
 from mrtool.dataset.builder import BasketDeduplicator, dataset_from_job
 from mrtool.dataset.discretize import equal_frequency_intervals, intervals_from_items
 from mrtool.dataset.items import Names
+from mrtool.dataset.parts import with_weights
 from mrtool.dataset.table import Attributes, Table
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Job, Runner, Task
@@ -51,7 +52,7 @@ def table_to_baskets(
         cut_points=[of_column.cut_points for of_column in intervals],
         item_offsets=offsets_of([len(values) for values in values_by_column]),
     )
-    dataset = dataset_from_job(runner.run(job, table.parts), names, runner)
+    dataset = dataset_from_job(runner.run(job, with_weights(table.parts)), names, runner)
     return replace(dataset, plan=replace(table.plan, bins=bins), table=table)
 
 
@@ -76,7 +77,8 @@ class _ItemizeJob(Job):
             # A missing cell stays negative, and so the deduplicator drops it.
             items = np.where(codes < 0, codes, codes + first_items)
             offsets = np.arange(0, items.size + 1, len(is_numeric), dtype=np.int32)
-            yield deduplicator.deduplicate(offsets, items.ravel(), item_count, basket_ids(batch))
+            ids, weights = basket_ids(batch), basket_weights(batch)
+            yield deduplicator.deduplicate(offsets, items.ravel(), item_count, ids, weights=weights)
         deduplicator.write_counts()
 
     def _encode_cells(self, batch: pa.RecordBatch, is_numeric: np.ndarray) -> Ints:

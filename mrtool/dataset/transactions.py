@@ -5,12 +5,15 @@ and never depend on counts, so adding parts to a dataset leaves its ids as they 
 """
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
+import pyarrow as pa
+
+from mrtool.dataset.baskets import DETAIL_TYPES, KEPT_COLUMN_PREFIX
 from mrtool.dataset.items import Names
 from mrtool.dataset.parts import BasketPart
-from mrtool.dataset.plan import ReadPlan
+from mrtool.dataset.plan import ColumnType, Kind, ReadPlan
 from mrtool.jit import Longs
 
 if TYPE_CHECKING:  # a run on plain baskets never imports the code for tables
@@ -32,6 +35,7 @@ class Dataset:
     """A dataset keeps its baskets on disk, in parts, and their totals in memory.
 
     Item i is called `names[i]`, and is in `counts[i]` baskets. `lengths[n]` baskets have n items.
+    A row with a weight counts as that many baskets.
     """
 
     parts: list[BasketPart]
@@ -55,3 +59,16 @@ class Dataset:
     def baskets(self) -> int:
         """Return the number of baskets, empty ones included."""
         return self.lengths.total()
+
+    def with_details(self, *names: str) -> "Dataset":
+        """Return the dataset with parts that also give some details, by their names in a batch.
+
+        A name that is not one of the details, such as a column that is not kept, is a KeyError.
+        """
+        types = dict(DETAIL_TYPES)
+        for name in self.plan.kept_columns:
+            kind = self.plan.types.get(name, ColumnType()).kind
+            is_number = kind in (Kind.NUMBER, Kind.TIME, Kind.CLOCK)
+            types[KEPT_COLUMN_PREFIX + name] = pa.float64() if is_number else pa.large_string()
+        fields = tuple(pa.field(name, types[name]) for name in names)
+        return replace(self, parts=[replace(part, shown_details=fields) for part in self.parts])

@@ -2,7 +2,8 @@
 
 If milk, bread and jam have the ranks 0, 1 and 2, and caviar is not frequent, then the basket
 {jam, caviar, milk} becomes the row `-1 0 2`. A basket that is left with under two items is dropped,
-because the counts of single items are already known.
+because the counts of single items are already known. A row has the weight of its basket, so the
+parts that are recoded should be given `with_weights`.
 """
 
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from mrtool.dataset.baskets import basket_weights
 from mrtool.engine import Job, Runner, SideData, Task
 from mrtool.engine.arrays import pack, to_lists, unpack
 from mrtool.engine.batches import slice_batch
@@ -73,7 +75,7 @@ class Recoder:
     def chunks(
         self, batches: Iterator[pa.RecordBatch], task: Task, max_weight: int = MAX_WEIGHT
     ) -> Iterator[BasketChunk]:
-        """Recode batches of baskets into chunks of rows.
+        """Recode batches of baskets, with no weight over `max_weight`, into chunks of rows.
 
         Raise the search's error if one row alone proves that there are too many itemsets, so that
         the run stops before any is written. With a taxonomy a row proves nothing, since many of
@@ -110,7 +112,9 @@ class Recoder:
                 capacity = int(offsets[-1] - offsets[0]) + piece.num_rows + BLOCK
                 rows = np.empty(capacity, np.int32)
                 buffer = np.empty(2 * capacity, np.int32)
-                size = rank_rows(offsets, items, ranks, self.first_root, buffer, rows)
+                given = basket_weights(piece)
+                weights = np.ones(len(piece), np.int32) if given is None else given.astype(np.int32)
+                size = rank_rows(offsets, items, weights, ranks, self.first_root, buffer, rows)
                 yield rows[:size]
 
 

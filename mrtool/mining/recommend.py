@@ -103,7 +103,7 @@ class Recommender:
         job = _Suggest(
             side_data=self._side_data,
             measures=self.measures,
-            first_baskets=offsets_of([part.data.records for part in dataset.parts]),
+            first_baskets=offsets_of([part.rows for part in dataset.parts]),
             top=min(top, len(self.names)),
             encode=encode,
         )

@@ -18,6 +18,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from mrtool.dataset.parts import with_weights
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Groups, Job, Part, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of, from_lists, offsets_of, to_lists, to_numpy
@@ -124,7 +125,7 @@ def _recode_baskets(
     # An item that is not frequent has the rank -1, which `np.where` gives it either way.
     ranks = np.where(is_used[items.ranks], items.ranks, np.int32(-1))
     ranking = Recoder.for_counting(replace(items, ranks=ranks), runner)
-    return runner.run(RankJob(ranking), dataset.parts).parts()
+    return runner.run(RankJob(ranking), with_weights(dataset.parts)).parts()
 
 
 @dataclass

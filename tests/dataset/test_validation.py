@@ -4,7 +4,7 @@ import zlib
 import pytest
 
 import mrtool
-from mrtool.dataset.validation import ChecksumReader
+from mrtool.dataset.validation import StoredFile, checked_chunks, verify_checksum
 from mrtool.engine.storage.files import FileSystem
 from tests.conftest import GROCERIES
 
@@ -29,8 +29,10 @@ def test_a_file_is_verified_in_the_pass_that_gives_its_bytes(tmp_path):
     content = bytes(range(256)) * 3000
     path = tmp_path / "part.arrows"
     path.write_bytes(content)
-    reader = ChecksumReader(FileSystem(), str(path), zlib.crc32(content))
-    assert b"".join(reader.chunks()) == content
-    assert reader.crc32 == zlib.crc32(content)
+    crc32 = zlib.crc32(content)
+    chunks, checksums = zip(
+        *checked_chunks(StoredFile(str(path), (), 0, crc32), FileSystem()), strict=True
+    )
+    assert (b"".join(chunks), checksums[-1]) == (content, crc32)
     with pytest.raises(mrtool.InputError, match="its checksum is wrong"):
-        ChecksumReader(FileSystem(), str(path), reader.crc32 ^ 1).read_to_end()
+        verify_checksum(StoredFile(str(path), (), 0, crc32 ^ 1), FileSystem())

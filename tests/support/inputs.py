@@ -30,7 +30,7 @@ def read(data, *, keep_ids=False, **options):
         dataset = prepare(data, reading, runner, keep_ids=keep_ids)
         rows = pa.Table.from_batches(batches_of(dataset.parts, runner)).to_pydict()
     assert list(rows) == ["items", "basket"][: 1 + keep_ids]
-    assert len(rows["items"]) == sum(part.data.records for part in dataset.parts)
+    assert len(rows["items"]) == sum(part.rows for part in dataset.parts)
     assert Counter(map(len, rows["items"])) == dataset.lengths
     assert all(len(set(items)) == len(items) for items in rows["items"])
     counts = Counter(item for items in rows["items"] for item in items)

@@ -102,7 +102,7 @@ class Examples:
     @property
     def part_offsets(self) -> Longs:
         """The number of rows before each of the table's parts."""
-        return offsets_of([part.data.records for part in self.table.parts])
+        return offsets_of([part.rows for part in self.table.parts])
 
     def rows(self, fold_filter: FoldFilter | None = None) -> StoredRows:
         """Return the rows that have a label, and that the filter selects if there is one."""

@@ -1,6 +1,6 @@
 """Kernels that change the ids of items and of cells, and that make baskets into sets."""
 
-from mrtool.jit import Ints, Longs, kernel
+from mrtool.jit import Floats, Ints, Longs, kernel
 
 
 @kernel
@@ -46,6 +46,32 @@ def deduplicate_items(
                 filled += 1
         new_offsets[basket + 1] = filled
     return filled
+
+
+@kernel
+def sum_values(
+    offsets: Ints,
+    items: Ints,
+    values: Floats,
+    new_offsets: Ints,
+    new_items: Ints,
+    positions: Longs,
+    sums: Floats,
+) -> int:
+    """Add up the `values` of `items` into `sums`, for the items that `deduplicate_items` left.
+
+    `values[0]` belongs to `items[offsets[0]]`. `sums` must start as NaN, and a sum stays so only if
+    all of its values are NaN. `positions` is scratch space, with an element for each item id.
+    """
+    for basket in range(len(offsets) - 1):
+        for at in range(new_offsets[basket], new_offsets[basket + 1]):
+            positions[new_items[at]] = at
+        for at in range(offsets[basket], offsets[basket + 1]):
+            value = values[at - offsets[0]]
+            if items[at] >= 0 and value == value:  # only NaN differs from itself
+                total = sums[positions[items[at]]]
+                sums[positions[items[at]]] = total + value if total == total else value
+    return 0
 
 
 @kernel

@@ -19,6 +19,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
+from mrtool.dataset.parts import with_weights
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Groups, Part, Runner, Task
 from mrtool.engine.arrays import batch_of, from_numpy, to_numpy
@@ -51,7 +52,8 @@ def plan_apriori(
     levels.add([_write_first_level(items, levels.keys, runner)])
     rows = []
     if levels.can_grow():
-        rows = runner.run(RankJob(Recoder.for_search(items, spec, runner)), dataset.parts).parts()
+        job = RankJob(Recoder.for_search(items, spec, runner))
+        rows = runner.run(job, with_weights(dataset.parts)).parts()
     candidate_count = len(dataset.names)
     while candidate_count:
         finished = time.perf_counter()

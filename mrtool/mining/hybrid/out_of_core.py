@@ -124,7 +124,7 @@ class OutOfCoreSearch:
         """Yield the itemsets under one root, reading its projection a piece at a time."""
         task.counters["SPLIT_PROJECTIONS"] += 1
         self._free_buffers()
-        tallies = _tally_projection(projections, root, len(prefix.extensions))
+        tallies, heaviest = _tally_projection(projections, root, len(prefix.extensions))
         longer, renumbering = self._extend(prefix, root, tallies)
         if self._writes_closures:
             is_closed = not (tallies[root + 1 :] == longer.count).any()  # LCM's closure test
@@ -134,7 +134,7 @@ class OutOfCoreSearch:
             yield from self._in_memory.prefix_itemsets(longer, task)
         if longer.n_candidates > 0:
             read_rows = partial(self._read_rows, longer, projections, root, renumbering)
-            yield from self._search_rows(longer, read_rows, task)
+            yield from self._search_rows(longer, read_rows, heaviest, task)
 
     def _extend(self, prefix: Prefix, root: int, tallies: Ints) -> tuple[Prefix, Ints]:
         """Add a root to a prefix, given the count of each item in the root's projection.
@@ -182,9 +182,12 @@ class OutOfCoreSearch:
             yield rows[:size]
 
     def _search_rows(
-        self, prefix: Prefix, read_rows: Callable[[], Iterator[Ints]], task: Task
+        self, prefix: Prefix, read_rows: Callable[[], Iterator[Ints]], heaviest: int, task: Task
     ) -> Iterator[pa.RecordBatch]:
-        """Yield the itemsets under all of a prefix's candidates, from rows that can be reread."""
+        """Yield the itemsets under all of a prefix's candidates, from rows that can be reread.
+
+        No row has a weight over `heaviest`.
+        """
         resume = ResumePoint(0, 0)
         if self._prefers_bitsets(prefix, read_rows(), task):
             stopped_at = yield from self._in_memory.search_bitsets(
@@ -197,7 +200,9 @@ class OutOfCoreSearch:
 
         # Sort the rows into a file of projections on the candidates that are left.
         remaining = range(resume.root, prefix.n_candidates)
-        job = ShuffleProjections(len(prefix.extensions), keep_rarer_items=self._keep_rarer_items)
+        job = ShuffleProjections(
+            len(prefix.extensions), heaviest, keep_rarer_items=self._keep_rarer_items
+        )
         chunks = build_chunks(
             read_rows(),
             job.n_items,
@@ -220,7 +225,7 @@ class OutOfCoreSearch:
         if first_chunk is None:
             return False
         rows = first_chunk.indexed.rows
-        baskets_in_chunk = -rows[rows < 0].sum()
+        baskets_in_chunk = -int(rows[rows < 0].sum())
         # Compare the bytes for each basket, with both sides multiplied out.
         return bool(prefix.bitset_bytes * baskets_in_chunk < rows.nbytes * prefix.count)
 
@@ -233,14 +238,19 @@ class OutOfCoreSearch:
         return_freed_memory()
 
 
-def _tally_projection(projections: ProjectionSource, root: int, n_items: int) -> Ints:
-    """Return the count of each item in a root's projection, with 0 for the root itself."""
+def _tally_projection(projections: ProjectionSource, root: int, n_items: int) -> tuple[Ints, int]:
+    """Return the count of each item in a root's projection, and the highest weight of a row.
+
+    The root itself has the count 0.
+    """
+    heaviest = 1
     slots = np.zeros(n_items + 1, np.int32)
     for rows in projections.pieces(root):
         tally_rows(rows, slots)
+        heaviest = max(heaviest, -int(rows.min(initial=0)))
     tallies = slots[1:]
     tallies[root] = 0
-    return tallies
+    return tallies, heaviest
 
 
 def _skip(batches: Iterable[pa.RecordBatch], n_records: int) -> Iterator[pa.RecordBatch]:

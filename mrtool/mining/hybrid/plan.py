@@ -17,6 +17,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
+from mrtool.dataset.parts import with_weights
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Groups, Part, RangeSplit, Runner, SideData, Split, Task
 from mrtool.engine.arrays import to_numpy, unpack
@@ -47,12 +48,15 @@ def plan_hybrid(
     if recoder.limits.max_length <= 1 and not recoder.keep_rarer_items:
         # The counts of single items are already known, so no basket need be read.
         return _plan_with_shared_rows(dataset, [], items, recoder, runner)
+    # Counts are weighted, so they may be far more than the items that the parts have room for.
+    stored_bytes = sum(part.size_bytes for part in dataset.parts)
+    n_occurrences = min(int(items.counts.sum()), stored_bytes // _ENTRY_BYTES)
     # An item in a basket takes an entry in a row and one in the index. Each chunk has its starts.
-    n_entries = 2 * int(items.counts.sum()) + len(items) * len(dataset.parts)
+    n_entries = 2 * n_occurrences + len(items) * len(dataset.parts)
     row_bytes = _ENTRY_BYTES * n_entries
     if row_bytes > runner.settings.memory_bytes // 2:
         return _plan_with_shuffle(dataset, items, recoder, row_bytes, runner)
-    return _plan_with_shared_rows(dataset, dataset.parts, items, recoder, runner)
+    return _plan_with_shared_rows(dataset, with_weights(dataset.parts), items, recoder, runner)
 
 
 def _plan_with_shared_rows(
@@ -118,7 +122,10 @@ def _plan_with_shuffle(
     in as many waves as it takes, each for a range of the roots.
     """
     sizes = items.projection_sizes(dataset.baskets, keep_rarer_items=recoder.keep_rarer_items)
-    root_bytes = _ENTRY_BYTES * sizes[items.roots.start : items.roots.stop]
+    mean_weight = dataset.baskets / sum(part.data.records for part in dataset.parts)
+    root_bytes = _ENTRY_BYTES * sizes[items.roots.start : items.roots.stop] / mean_weight
+    # At the worst, one row has all of a part's weight, but for 1 in each other row.
+    heaviest = max(part.rows - part.data.records + 1 for part in dataset.parts)
     max_wave_bytes = max(GIB, _SCRATCH_PER_ROW_BYTE * row_bytes)
     n_waves = 1 + int(root_bytes.sum() // max_wave_bytes)
     parts: list[Part] = []
@@ -126,8 +133,10 @@ def _plan_with_shuffle(
         wave_bytes = root_bytes[start:stop]
         n_reducers = choose_reducers(wave_bytes.sum(), runner.settings)
         bounds = items.roots.start + start + balanced_bounds(wave_bytes, n_reducers)
-        job = _ProjectJob(recoder, bounds, n_found_earlier=sum(part.records for part in parts))
-        parts += runner.run(job, dataset.parts).parts()
+        job = _ProjectJob(
+            recoder, bounds, heaviest, n_found_earlier=sum(part.records for part in parts)
+        )
+        parts += runner.run(job, with_weights(dataset.parts)).parts()
     return stored_plan(parts)
 
 
@@ -166,8 +175,10 @@ class _ProjectJob(ShuffleProjections):
 
     name = "project"
 
-    def __init__(self, recoder: Recoder, bounds: Longs, n_found_earlier: int) -> None:
-        super().__init__(recoder.n_items, keep_rarer_items=recoder.keep_rarer_items)
+    def __init__(
+        self, recoder: Recoder, bounds: Longs, heaviest: int, n_found_earlier: int
+    ) -> None:
+        super().__init__(recoder.n_items, heaviest, keep_rarer_items=recoder.keep_rarer_items)
         self._recoder = recoder
         self._bounds = bounds
         self._n_found_earlier = n_found_earlier  # the itemsets of earlier waves

@@ -67,17 +67,18 @@ class IndexedProjections:
 class ShuffleProjections(Job):
     """A job whose records are shares of projections, keyed by item.
 
-    With few items an entry takes two bytes and not four. The chunks must then be built with this
-    job's `max_weight`, so that their weights fit too.
+    An entry takes two bytes and not four if that holds every item, and `heaviest`, which no given
+    row's weight is over. The chunks must be built with this job's `max_weight`, so that the weights
+    of merged rows fit too.
     """
 
     key = ("item",)
     streams_groups = True
 
-    def __init__(self, n_items: int, *, keep_rarer_items: bool) -> None:
+    def __init__(self, n_items: int, heaviest: int, *, keep_rarer_items: bool) -> None:
         self.n_items = n_items
         self._keep_rarer_items = keep_rarer_items
-        self._entry_type = np.dtype(np.int16 if n_items < 2**15 else np.int32)
+        self._entry_type = np.dtype(np.int16 if max(n_items, heaviest) < 2**15 else np.int32)
         self.max_weight = 2 ** (8 * self._entry_type.itemsize - 1) - 1
 
     def records(

@@ -63,12 +63,19 @@ class IndexedRows(NamedTuple):
 
 @kernel
 def rank_rows(
-    offsets: Ints, items: Ints, ranks: Ints, first_root: int, buffer: Ints, rows: Ints
+    offsets: Ints,
+    items: Ints,
+    weights: Ints,
+    ranks: Ints,
+    first_root: int,
+    buffer: Ints,
+    rows: Ints,
 ) -> int:
-    """Write baskets as rows of weight 1, and return their size.
+    """Write baskets as rows, and return their size.
 
     `ranks` is by item id, and is -1 for the items to drop. A basket is left out unless it keeps two
     items, of which one has at least the rank `first_root`. `buffer` is twice as long as `rows`.
+    `weights` has each basket's weight, and is overwritten.
 
     Each step has a loop to itself, because some processors hold every load back until they know
     the addresses of all earlier stores.
@@ -81,6 +88,7 @@ def rank_rows(
 
     # Drop the rare items and the useless baskets. For now, a row starts with its length, negated.
     size = 0
+    n_rows = 0
     for basket in range(len(offsets) - 1):
         end = size + 1
         highest = 0
@@ -93,13 +101,15 @@ def rank_rows(
         unsorted[size] = -length
         is_kept = (length >= 2) & (highest >= first_root)
         size = end if is_kept else size
+        weights[n_rows] = weights[basket]
+        n_rows += int(is_kept)
 
     # Sort each row, by finding where every entry belongs and then moving them all.
     positions = ranked  # the ranks are no longer needed
     start = 0
-    while start < size:
+    for row in range(n_rows):
         length = -unsorted[start]
-        unsorted[start] = -1
+        unsorted[start] = -weights[row]
         positions[start] = start
         find_sorted_positions(unsorted[start + 1 :], length, start + 1, positions[start + 1 :])
         start += 1 + length

@@ -22,6 +22,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from mrtool.dataset.parts import with_weights
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import JobResult, Part, Runner
 from mrtool.engine.arrays import offsets_of
@@ -85,7 +86,7 @@ def _check_long_baskets(
     too_long = ranking.limits.abort_at_length
     long_baskets = sum(count for length, count in dataset.lengths.items() if length >= too_long)
     if long_baskets >= spec.min_count and too_long <= len(items):
-        runner.discard(runner.run(RankJob(ranking), dataset.parts).parts())
+        runner.discard(runner.run(RankJob(ranking), with_weights(dataset.parts)).parts())
 
 
 def _rank_all_items(items: FrequentItems) -> Ints:
@@ -97,7 +98,7 @@ def _rank_all_items(items: FrequentItems) -> Ints:
 
 def _initialize(dataset: Dataset, ranks: Ints, keys: ItemsetKeys, runner: Runner) -> list[Part]:
     """Return the first line space."""
-    first_tids = offsets_of([part.data.records for part in dataset.parts])
+    first_tids = offsets_of([part.rows for part in dataset.parts])
     job = InitializeJob(runner.share(ranks=ranks, first_tids=first_tids), keys)
     return runner.run(job, dataset.parts).parts()
 

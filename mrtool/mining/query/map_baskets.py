@@ -7,12 +7,12 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from mrtool.dataset.baskets import count_lengths, total_lengths
+from mrtool.dataset.baskets import basket_weights, count_baskets, count_lengths, total_lengths
+from mrtool.dataset.builder import add_counts, parts_from_job
 from mrtool.dataset.items import Names
-from mrtool.dataset.parts import BasketPart
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Job, Runner, Task
-from mrtool.engine.arrays import batch_of, offsets_of, to_lists, to_numpy
+from mrtool.engine.arrays import batch_of, offsets_of, to_lists
 from mrtool.engine.batches import slice_batch
 from mrtool.jit import Longs
 
@@ -32,15 +32,17 @@ class BasketMapper(Protocol):
 def map_baskets(
     dataset: Dataset, names: Names, mapper: BasketMapper, job_name: str, runner: Runner
 ) -> Dataset:
-    """Return the dataset of the mapper's baskets, whose item ids are positions in `names`."""
-    first_positions = offsets_of([part.data.records for part in dataset.parts])
+    """Return the dataset of the mapper's baskets, whose item ids are positions in `names`.
+
+    A mapper that passes weights on may be given a dataset whose parts are `with_weights`.
+    """
+    first_positions = offsets_of([part.rows for part in dataset.parts])
     job = _MapBasketsJob(job_name, mapper, first_positions, len(names))
     result = runner.run(job, dataset.parts)
     counts = np.zeros(len(names), np.int64)
-    for batch in result.batches("counts"):
-        counts[to_numpy(batch["item"])] += to_numpy(batch["count"])
+    add_counts(result, counts)
     lengths = total_lengths(result.batches("lengths"))
-    return Dataset([BasketPart(part) for part in result.parts()], names, counts, lengths)
+    return Dataset(parts_from_job(result), names, counts, lengths)
 
 
 @dataclass
@@ -63,9 +65,11 @@ class _MapBasketsJob(Job):
         for large_batch in batches:
             for batch in slice_batch(large_batch, task.memory_bytes // _BATCHES_PER_TASK_MEMORY):
                 baskets = self.mapper(batch, position, task)
-                position += batch.num_rows
+                position += count_baskets(batch)
                 offsets, items = to_lists(baskets["items"])
-                np.add.at(counts, items[offsets[0] : offsets[-1]], 1)
+                weights = basket_weights(baskets)
+                amounts = 1 if weights is None else weights.repeat(np.diff(offsets))
+                np.add.at(counts, items[offsets[0] : offsets[-1]], amounts)
                 task.write("lengths", count_lengths(baskets))
                 yield baskets
         present = np.flatnonzero(counts)

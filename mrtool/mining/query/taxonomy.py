@@ -11,13 +11,14 @@ parents, but may not be its own ancestor.
 import graphlib
 import unicodedata
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
 
 from mrtool.dataset.items import Names, concatenate_names
+from mrtool.dataset.parts import with_weights
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Job, Runner, SideData, Task
 from mrtool.engine.arrays import from_lists, offsets_of, to_lists
@@ -115,7 +116,8 @@ def apply_taxonomy(
         [dataset.names, Names.from_iterable(group.encode() for group in groups)]
     )
     mapper = _AddAncestors(ancestors.share(runner))
-    return map_baskets(dataset, all_names, mapper, "ancestors", runner), ancestors
+    weighted = replace(dataset, parts=with_weights(dataset.parts))
+    return map_baskets(weighted, all_names, mapper, "ancestors", runner), ancestors
 
 
 class _ReadRowsJob(Job):

@@ -31,6 +31,9 @@ def test_a_projection_is_put_together_from_all_chunks(keep_rarer_items):
         assert decode_rows(np.concatenate(list(projections.pieces(item)))) == gathered
 
 
-@pytest.mark.parametrize(("n_items", "max_weight"), [(2**15 - 1, 2**15 - 1), (2**15, 2**31 - 1)])
-def test_weights_are_limited_to_what_an_entry_holds(n_items, max_weight):
-    assert ShuffleProjections(n_items, keep_rarer_items=False).max_weight == max_weight
+@pytest.mark.parametrize(
+    ("n_items", "heaviest", "max_weight"),
+    [(2**15 - 1, 2**15 - 1, 2**15 - 1), (2**15, 1, 2**31 - 1), (2, 2**15, 2**31 - 1)],
+)
+def test_weights_are_limited_to_what_an_entry_holds(n_items, heaviest, max_weight):
+    assert ShuffleProjections(n_items, heaviest, keep_rarer_items=False).max_weight == max_weight

@@ -30,17 +30,18 @@ def test_rank_rows(n_items, max_length, first_root):
     generator.shuffle(ranks)
     lengths = [generator.randint(0, max_length) for _ in range(40)]
     baskets = [generator.sample(range(n_items), length) for length in lengths]
+    weights = np.array([generator.choice([1, 2, 2**31 - 1]) for _ in baskets[1:]], np.int32)
     expected = []
-    for basket in baskets[1:]:
+    for basket, weight in zip(baskets[1:], weights.tolist(), strict=True):
         row = sorted(ranks[item] for item in basket if ranks[item] >= 0)
         if len(row) >= 2 and row[-1] >= first_root:
-            expected.append((1, tuple(row)))
+            expected.append((weight, tuple(row)))
 
     offsets = np.cumsum(lengths, dtype=np.int32)  # as in a slice that leaves out the first basket
     items = np.array([item for basket in baskets for item in basket], np.int32)
     rows = np.empty(offsets[-1] - offsets[0] + len(offsets) - 1 + BLOCK, np.int32)
     buffer = np.empty(2 * len(rows), np.int32)
-    size = rank_rows(offsets, items, np.array(ranks, np.int32), first_root, buffer, rows)
+    size = rank_rows(offsets, items, weights, np.array(ranks, np.int32), first_root, buffer, rows)
     assert decode_rows(rows[:size]) == expected
 
 

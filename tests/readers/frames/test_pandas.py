@@ -42,8 +42,9 @@ def test_a_frame_of_flags_reads_as_its_csv_does(tmp_path, monkeypatch, kind, ind
     for number, data in enumerate([frame, path]):
         mrtool.init(data, tmp_path / f"{number}")
     first, second = (json.loads((tmp_path / x / "mrtool-dataset.json").read_text()) for x in "01")
-    for member in ("layout", "id_columns", "item_columns", "lengths"):
-        assert first[member] == second[member]
+    for member in ("layout", "id_columns", "item_columns"):
+        assert first["plan"][member] == second["plan"][member]
+    assert first["lengths"] == second["lengths"]
 
 
 def test_a_frame_with_other_numbers_is_no_frame_of_flags():
