@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from mrtool.classifier.data.rows import Block
 from mrtool.classifier.data.schema import BINARY_VALUES, Feature, FeatureSchema, are_binary
 from mrtool.classifier.data.vocabulary import Vocabulary
-from mrtool.dataset.values import cell_text
+from mrtool.dataset.values import cell_text, clean_name
 from mrtool.errors import InputError
 from mrtool.jit import Floats, Ints
-from mrtool.readers.item_names import clean_name
 
 
 class FeatureFrame:

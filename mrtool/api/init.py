@@ -32,9 +32,9 @@ def init(data: Data, output: PathLike, **keywords: Any) -> DatasetSummary:
         check_target(path, runner.files)
         if options.append and is_dataset(path, runner.files):
             with lock_for_append(path, runner.files) as manifest:
-                dataset = prepare(data, read_options, runner, after=path)
+                dataset = prepare(data, read_options, runner, keep_details=True, after=path)
                 save_in_place(dataset, path, manifest, runner)
         else:
-            dataset = prepare(data, read_options, runner)
+            dataset = prepare(data, read_options, runner, keep_details=True)
             save_dataset(dataset, path, runner)
         return DatasetSummary.from_dataset(dataset)

@@ -16,11 +16,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mrtool.classifier.data.vocabulary import Vocabulary, number_or_nan
+from mrtool.dataset.values import clean_name
 from mrtool.engine import Runner
 from mrtool.errors import InputError
 from mrtool.jit import Floats
 from mrtool.options.read import ReadOptions
-from mrtool.readers.item_names import clean_name
 from mrtool.readers.sniff import grid
 from mrtool.readers.sniff.roles import join_names
 from mrtool.readers.sources import TEXT, examine

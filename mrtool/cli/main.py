@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
@@ -54,9 +55,9 @@ def run(words: list[str]) -> int:
         return _fail(message, UsageError.exit_status)
     except MrtoolError as error:
         # The error for ambiguous input knows which options would settle it, but not the command.
-        with_command = getattr(error, "with_command", None)
-        message = with_command(["mrtool", *words]) if with_command else str(error)
-        return _fail(message, error.exit_status)
+        lines_for = getattr(error, "lines", None)
+        message, *more_lines = lines_for(["mrtool", *words]) if lines_for else [str(error)]
+        return _fail(message, error.exit_status, more_lines)
     except MemoryError:
         message = "the machine ran out of memory; lower --memory or raise --support"
         return _fail(message, RunError.exit_status)
@@ -92,7 +93,7 @@ def _stop(signal_number: int, frame: object) -> None:
     raise _Stopped(signal_number)
 
 
-def _fail(message: str, status: int) -> int:
+def _fail(message: str, status: int, more_lines: Sequence[str] = ()) -> int:
     with suppress(OSError):
-        print(f"mrtool: {visible(message)}", file=sys.stderr)
+        print(f"mrtool: {visible(message)}", *map(visible, more_lines), sep="\n", file=sys.stderr)
     return status

@@ -19,14 +19,18 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from mrtool.dataset.baskets import basket_weights
+from mrtool.dataset.parts import with_weights
+from mrtool.dataset.plan import Kind
 from mrtool.dataset.table import Attributes, Table
-from mrtool.dataset.values import cell_text
+from mrtool.dataset.values import parse_value, value_text
 from mrtool.engine import Groups, Job, Runner, Task
 from mrtool.engine.arrays import batch_of, to_numpy
 from mrtool.jit import Floats, Longs
 
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
-_INTERVAL_NAME = rf"(?P<bracket>[\[(])(?P<low>{_NUMBER}),(?P<high>{_NUMBER})\]|{_NUMBER}"
+_BOUND = rf"{_NUMBER}|\d\d[-:. \d]+"  # or a date, or a time of day
+_INTERVAL_NAME = rf"(?P<bracket>[\[(])(?P<low>{_BOUND}),(?P<high>{_BOUND})\]|{_BOUND}"
 
 
 class Intervals(NamedTuple):
@@ -53,17 +57,20 @@ def equal_frequency_intervals(table: Table, bins: int, runner: Runner) -> list[I
     if not numeric:
         return []
     candidates: dict[int, list[_Candidate]] = defaultdict(list)
-    for batch in runner.run(_EqualFrequencyJob(table.attributes, bins), table.parts).batches():
+    job = _EqualFrequencyJob(table.attributes, bins)
+    for batch in runner.run(job, with_weights(table.parts)).batches():
         positions, values, counts = (to_numpy(column).tolist() for column in batch.columns)
         for position, value, cumulative_count in zip(positions, values, counts, strict=True):
             candidates[position].append(_Candidate(value, cumulative_count))
     return [
-        _choose_intervals(candidates[position], column.filled, bins)
+        _choose_intervals(
+            candidates[position], column.filled, bins, table.plan.type_of(column.name).kind
+        )
         for position, column in enumerate(numeric)
     ]
 
 
-def intervals_from_items(column: str, items: Iterable[str]) -> Intervals:
+def intervals_from_items(column: str, items: Iterable[str], kind: Kind = Kind.NUMBER) -> Intervals:
     """Return the intervals that existing items give a column, with names for the gaps too.
 
     >>> intervals_from_items("age", ["age=(30,40]", "town=Ely"]).names
@@ -73,7 +80,7 @@ def intervals_from_items(column: str, items: Iterable[str]) -> Intervals:
     known: dict[tuple[float, float], str] = {}
     for item in items:
         name = item[len(prefix) :]
-        bounds = _parse_interval(name)
+        bounds = _parse_interval(name, kind)
         if bounds is not None and item.casefold().startswith(prefix.casefold()):
             known[bounds] = name
     cut_points = sorted({bound for bounds in known for bound in bounds})
@@ -84,15 +91,15 @@ def intervals_from_items(column: str, items: Iterable[str]) -> Intervals:
     return Intervals(np.array(cut_points), names)
 
 
-def _parse_interval(name: str) -> tuple[float, float] | None:
+def _parse_interval(name: str, kind: Kind) -> tuple[float, float] | None:
     """Return the bounds of `(1,2]`, `[1,2]` or `2` as those of an interval that is open below."""
     match = re.fullmatch(_INTERVAL_NAME, name)
     if match is None:
         return None
-    if match["bracket"] is None:
-        low = high = float(name)
-    else:
-        low, high = float(match["low"]), float(match["high"])
+    try:
+        low, high = (parse_value(match[end] or name, kind) for end in ("low", "high"))
+    except ValueError:
+        return None
     if match["bracket"] != "(":
         low = math.nextafter(low, -math.inf)
     return low, high
@@ -111,18 +118,18 @@ def _cut_point_indices(cells: int, bins: int) -> Longs:
     return (cells - 1) * np.arange(1, bins) // bins
 
 
-def _choose_intervals(candidates: list[_Candidate], cells: int, bins: int) -> Intervals:
+def _choose_intervals(candidates: list[_Candidate], cells: int, bins: int, kind: Kind) -> Intervals:
     values = np.array([candidate.value for candidate in candidates])
     if len(values) <= bins:
-        return Intervals(values[:-1], [cell_text(value) for value in values.tolist()])
+        return Intervals(values[:-1], [value_text(value, kind) for value in values.tolist()])
     cumulative_counts = [candidate.cumulative_count for candidate in candidates]
     chosen = np.searchsorted(cumulative_counts, _cut_point_indices(cells, bins), side="right")
     # A cut at the greatest value would leave nothing above it, so it moves to the value below.
     chosen = np.minimum(chosen, len(values) - 2)
     cut_points = values[np.unique(chosen)]
 
-    lowest = cell_text(values[0].item())
-    upper_ends = [cell_text(end) for end in [*cut_points.tolist(), values[-1].item()]]
+    lowest = value_text(values[0].item(), kind)
+    upper_ends = [value_text(end, kind) for end in [*cut_points.tolist(), values[-1].item()]]
     first_name = lowest if lowest == upper_ends[0] else f"[{lowest},{upper_ends[0]}]"
     other_names = [f"({low},{high}]" for low, high in pairwise(upper_ends)]
     return Intervals(cut_points, [first_name, *other_names])
@@ -136,7 +143,9 @@ def flip_negative_bits(bits: Longs) -> Longs:
     return bits ^ ((bits >> 63) & np.iinfo(np.int64).max)
 
 
-def distinct_values(numbers: Floats) -> tuple[NDArray[Any], Floats, NDArray[Any]]:
+def distinct_values(
+    numbers: Floats, weights: Longs | None = None
+) -> tuple[NDArray[Any], Floats, NDArray[Any]]:
     """Return the column, the value and the count of each distinct value, in that sort order.
 
     `numbers` is transposed: it has a row for each column of the table. NaN is left out.
@@ -146,7 +155,10 @@ def distinct_values(numbers: Floats) -> tuple[NDArray[Any], Floats, NDArray[Any]
     is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
     starts = np.flatnonzero(is_new)
     values = ordered.ravel()[starts]
-    counts = np.diff(starts, append=ordered.size)
+    if weights is None:
+        counts = np.diff(starts, append=ordered.size)
+    else:
+        counts = np.add.reduceat(weights[np.argsort(numbers)].ravel(), starts)
     is_present = ~np.isnan(values)
     columns = starts[is_present] // ordered.shape[1]
     return columns, values[is_present], counts[is_present]
@@ -182,7 +194,8 @@ class _EqualFrequencyJob(CutPointJob):
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         for batch in batches:
-            columns, values, counts = distinct_values(self.attributes.cells(batch).numbers.T)
+            numbers = self.attributes.cells(batch).numbers.T
+            columns, values, counts = distinct_values(numbers, basket_weights(batch))
             sort_keys = flip_negative_bits(values.view(np.int64))
             yield batch_of(column=columns.astype(np.int32), value=sort_keys, count=counts)
 

@@ -4,10 +4,15 @@ Sniffing makes it from a sample, and the readers follow it. Datasets and models 
 later file is read as the first was.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
+
+from mrtool.dataset.baskets import KEPT_COLUMN_PREFIX
+from mrtool.dataset.typed_json import parse
+from mrtool.errors import UsageError
+from mrtool.options.read import LAYOUTS, ReadOptions
 
 
 class Kind(StrEnum):
@@ -86,7 +91,40 @@ class ReadPlan:
     def type_of(self, column: str) -> ColumnType:
         return self.types.get(column, ColumnType())
 
+    def without_varying(self, varying: Collection[str]) -> "ReadPlan":
+        """Return the plan without the kept columns whose details are among some that vary."""
+        kept = (name for name in self.kept_columns if KEPT_COLUMN_PREFIX + name not in varying)
+        return replace(self, kept_columns=tuple(kept))
+
+    def to_json(self) -> dict[str, Any]:
+        """Describe the plan for a dataset's manifest or a model's file."""
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, described: Any) -> "ReadPlan":
+        """Return the plan in some parsed JSON, or raise ValueError if anything in it is wrong."""
+        try:
+            plan: ReadPlan = parse(cls, described)
+            ReadOptions.from_options(bins=plan.bins)
+            # The user's `none` is kept as an empty separator, which is not an option's value.
+            unsplit = {"item_separator": "none"} if plan.options.get("item_separator") == "" else {}
+            options = ReadOptions.from_options(**{**plan.options, **unsplit})
+        except (UsageError, TypeError, AttributeError) as error:
+            raise ValueError(f"the read plan is wrong: {error}") from error
+        spellings = [*plan.types.values(), ColumnType(separator=plan.item_separator)]
+        if plan.layout not in LAYOUTS or not all(map(_is_known_spelling, spellings)):
+            raise ValueError("the read plan has an unknown layout or spelling")
+        return replace(plan, options={name: getattr(options, name) for name in plan.options})
+
 
 def words_column(column: str) -> str:
     """Return the name of the table's column that holds the words among a column's numbers."""
     return f"{column} (words)"
+
+
+def _is_known_spelling(column: ColumnType) -> bool:
+    return (
+        column.decimal in ("point", "comma")
+        and column.date_order in ("", "dmy", "mdy")
+        and len(column.separator.encode()) <= 1
+    )

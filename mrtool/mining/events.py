@@ -97,3 +97,18 @@ class ThresholdsAdvised(Event):
     min_count: int | None
     baskets: int
     confidence: float | None
+
+
+@dataclass(frozen=True)
+class SuggestionsMade(Event):
+    """All suggestions have been made, and `served` of the `baskets` got at least one.
+
+    The baskets have `items` distinct items, of which `known_items` occur in some rule.
+    """
+
+    rules: int
+    suggestions: int
+    served: int
+    baskets: int
+    known_items: int
+    items: int

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from mrtool.dataset.items import Names
 from mrtool.dataset.transactions import Dataset
-from mrtool.engine import Event, Groups, Job, Runner, SideData, Task
+from mrtool.engine import Groups, Job, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of, from_lists, from_numpy, offsets_of, to_lists
 from mrtool.engine.keys import sorted_order
 from mrtool.engine.runners.base import FinalJobRunner
@@ -26,6 +26,7 @@ from mrtool.engine.workspace import Answer
 from mrtool.errors import UsageError
 from mrtool.jit import Ints, Longs
 from mrtool.mining.apriori.trie import build_trie
+from mrtool.mining.events import SuggestionsMade
 from mrtool.mining.frequent_items import name_order
 from mrtool.mining.kernels.recommend import (
     RuleTrie,
@@ -43,21 +44,6 @@ from mrtool.mining.saved.load import SavedResults
 _TIE_BREAKS = ("confidence", "lift", "count")
 _RuleArrays: TypeAlias = dict[str, NDArray[Any]]
 """Rules, best first: each measure by its name, and each side as `SIDE_offsets` and `SIDE_items`."""
-
-
-@dataclass(frozen=True)
-class SuggestionsMade(Event):
-    """All suggestions have been made, and `served` of the `baskets` got at least one.
-
-    The baskets have `items` distinct items, of which `known_items` occur in some rule.
-    """
-
-    rules: int
-    suggestions: int
-    served: int
-    baskets: int
-    known_items: int
-    items: int
 
 
 class Recommender:
@@ -103,7 +89,7 @@ class Recommender:
         job = _Suggest(
             side_data=self._side_data,
             measures=self.measures,
-            first_baskets=offsets_of([part.data.records for part in dataset.parts]),
+            first_baskets=offsets_of([part.rows for part in dataset.parts]),
             top=min(top, len(self.names)),
             encode=encode,
         )

@@ -19,7 +19,7 @@ from mrtool.mining.events import (
     TaxonomyRead,
 )
 from mrtool.options.declare import Option
-from mrtool.output.messages.inputs import input_text
+from mrtool.output.messages.inputs import input_text, left_out_note
 from mrtool.output.messages.mining import mining_note
 from mrtool.output.phrases import format_count
 from mrtool.readers.prepare import InputRead
@@ -100,7 +100,7 @@ def _spell_value(value: object) -> str:
 def _fact(event: Event) -> tuple[str, str]:
     match event:
         case InputRead():
-            return "Input", input_text(event)
+            return "Input", ". ".join(filter(None, [input_text(event), left_out_note(event)]))
         case MiningFinished():
             share = f"{100 * event.min_count / max(1, event.baskets):.3g}%"
             text = (

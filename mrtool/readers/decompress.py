@@ -15,7 +15,7 @@ from mrtool.errors import InputError
 from mrtool.readers.sources import InputFile
 
 
-def unpack_sources(sources: list[InputFile], runner: Runner) -> list[InputFile]:
+def unpack_files(sources: list[InputFile], runner: Runner) -> list[InputFile]:
     """Return the sources with paths that can be split. Each file that needs it takes one task."""
     packed = [
         index

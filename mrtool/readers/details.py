@@ -4,10 +4,13 @@ import numpy as np
 
 from mrtool.dataset.baskets import CUSTOMER_COLUMN, KEPT_COLUMN_PREFIX, TIME_COLUMN
 from mrtool.dataset.plan import Kind
-from mrtool.engine.arrays import Array, from_numpy
+from mrtool.engine.arrays import Array, batch_of, from_numpy
+from mrtool.engine.keys import stable_hashes
 from mrtool.jit import Floats
 from mrtool.readers.rows import Rows
 from mrtool.readers.selection import Selection
+
+_SECONDS_PER_DAY = 24 * 60 * 60
 
 
 def detail_columns(selection: Selection) -> tuple[str, ...]:
@@ -55,6 +58,16 @@ def read_values(rows: Rows, selection: Selection) -> Floats:
     """Return the value of each order line."""
     values: Floats = np.prod([selection.values(rows, name) for name in value_columns(selection)], 0)
     return values
+
+
+def read_scope(rows: Rows, column: str, selection: Selection) -> Floats:
+    """Return a number that is equal in the rows of one day, or of one value of any other column."""
+    if selection.plan.type_of(column).kind == Kind.TIME:
+        return selection.values(rows, column, Kind.TIME, is_strict=False) // _SECONDS_PER_DAY
+    names, codes = selection.texts(rows, column)
+    hashes = stable_hashes(batch_of(name=names.to_arrow()), ["name"]).astype(np.float64)
+    scopes: Floats = np.where(np.diff(names.offsets) > 0, hashes, np.nan)[codes]
+    return scopes
 
 
 def _texts(rows: Rows, column: str, selection: Selection) -> Array:

@@ -28,7 +28,7 @@ from numpy.typing import NDArray
 from mrtool.dataset.baskets import BASKET_ID_COLUMN
 from mrtool.dataset.builder import dataset_from_job
 from mrtool.dataset.items import Names, NameTable
-from mrtool.dataset.parts import BasketPart
+from mrtool.dataset.parts import BasketPart, with_weights
 from mrtool.dataset.transactions import MAX_BASKETS, Dataset
 from mrtool.engine import Groups, Job, JobResult, Runner, Task
 from mrtool.engine.arrays import batch_of, from_numpy, to_numpy
@@ -39,7 +39,6 @@ from mrtool.errors import LimitError
 from mrtool.jit import Ints
 from mrtool.readers.bundles import from_bundles, group_rows, row_ends, take_rows, to_bundles
 from mrtool.readers.join_rows import (
-    DETAILS_OUTPUT,
     POSITION_COLUMN,
     SCATTERED_COUNTER,
     VARYING_COUNTER_PREFIX,
@@ -79,7 +78,7 @@ def join_order_lines(
     takes the least time, and of any other column the first value that is not missing. `ids_ascend`
     promises that equal ids are adjacent throughout the parts.
     """
-    parts = [part for part in parts if part.data.records]
+    parts = with_weights([part for part in parts if part.data.records])
     if sum(part.data.records for part in parts) > MAX_BASKETS:
         raise LimitError(f"there are over {MAX_BASKETS:,} order lines; mine a sample of them")
     bucket_bytes = min(
@@ -94,9 +93,6 @@ def join_order_lines(
         result = _group_and_order(parts, len(names), bucket_bytes, runner)
 
     dataset = dataset_from_job(result, names, runner)
-    if details := result.parts(DETAILS_OUTPUT):
-        pairs = zip(dataset.parts, details, strict=True)
-        dataset = replace(dataset, parts=[replace(part, details=file) for part, file in pairs])
     varying = Counter[str]()
     for counter, count in result.counters.items():
         if counter.startswith(VARYING_COUNTER_PREFIX) and count:
@@ -118,7 +114,7 @@ def _group_and_order(
     samples = np.concatenate([to_numpy(batch["position"]) for batch in grouped.batches("samples")])
     bounds = np.unique(np.sort(samples)[_SAMPLES_PER_BUCKET::_SAMPLES_PER_BUCKET])
     buckets = len(bounds) + 1
-    parts = [BasketPart(part) for part in grouped.parts()]
+    parts = with_weights([BasketPart(part) for part in grouped.parts()])
     schema = _read_schema(parts[0], runner)
     order = _SortByPosition(buckets, _count_reducers(buckets, runner), schema, bounds)
     ordered = runner.run(order, _combine_parts(parts, runner))

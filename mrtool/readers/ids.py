@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 from pyarrow import types
 
 from mrtool.dataset.items import Names
-from mrtool.engine.arrays import Array, from_numpy, to_numpy
+from mrtool.engine.arrays import Array, to_numpy
 from mrtool.jit import Longs
 from mrtool.readers.cells.names import distinct_values, text_scalar, to_names
 from mrtool.readers.kernels.ids import count_ascending
+from mrtool.readers.omissions import Omission
 from mrtool.readers.rows import Rows, RowSource
 from mrtool.readers.scan import TaskScan
 from mrtool.readers.selection import Selection
 
-WITHOUT_ID = "row with no id"
 ROUNDED_NUMBER = r"\d[.,]\d{1,14}[eE]\+\d\d"
 """A spreadsheet writes a long number, such as an id or a barcode, in this form: 1.23457E+12."""
 ROUNDED_REMEDY = (
@@ -51,12 +51,9 @@ def find_changes(column: Array) -> NDArray[np.bool_]:
     return is_changed
 
 
-def ids_of(rows: Rows, selection: Selection, prefix: str, chosen: Longs | None = None) -> Ids:
-    """Return the ids of all rows, or of some, each after a prefix."""
-    parts = []
-    for name in selection.plan.id_columns:
-        column = rows[name] if chosen is None else rows[name].take(from_numpy(chosen))
-        parts.append(to_names(column))
+def ids_of(rows: Rows, selection: Selection, prefix: str) -> Ids:
+    """Return the ids of some rows, each after a prefix."""
+    parts = [to_names(rows[name]) for name in selection.plan.id_columns]
     missing = selection.missing.for_ids()
     is_missing = np.logical_or.reduce([missing.find(part) for part in parts])
     names = parts[0] if len(parts) == 1 else _join_parts(parts)
@@ -96,7 +93,7 @@ def check_ids(
     if missing_id != "skip" and ids.is_missing.any():
         row = bounds[ids.is_missing.argmax()]
         raise rows.error(row, "the row has no basket id", _MISSING_ID_CHOICES)
-    scan.left_out[WITHOUT_ID] += int(np.diff(bounds)[ids.is_missing].sum())
+    scan.left_out[Omission.NO_ID] += int(np.diff(bounds)[ids.is_missing].sum())
     return ~ids.is_missing
 
 

@@ -1,6 +1,7 @@
 """Reading input that is a Python object and not a path: baskets, records or a data frame."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -9,30 +10,31 @@ import pyarrow as pa
 
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
+from mrtool.engine.storage.files import file_sha256
 from mrtool.errors import InputError
-from mrtool.options.read import ReadOptions
 from mrtool.readers.iterables import EXAMPLE_BASKETS, read_iterable
-from mrtool.readers.sources import DeclaredSchema, TextSample, InputFile, read_sample
+from mrtool.readers.request import ReadRequest
+from mrtool.readers.rows import RowSource
 
 IN_MEMORY_NAME = "the data"
 """What messages call such input."""
 _MIN_ONEHOT_COLUMNS = 3  # a narrower array may be baskets of the items 0 and 1
 
 
-def read_in_memory(data: Any, options: ReadOptions, runner: Runner) -> Dataset | TextSample:
-    """Return plain baskets as a dataset, and anything with columns as a sample of its text."""
+def read_in_memory(data: Any, request: ReadRequest, runner: Runner) -> Dataset | RowSource:
+    """Return plain baskets as a dataset, and anything with columns as a source of rows."""
     if _is_onehot_array(data):
         raise InputError(
             "an array of 0 and 1 does not name its items; pass a data frame with named columns"
         )
     if _is_frame(data):
-        return _read_frame(data, options, runner)
+        return _read_frame(data, request, runner)
     _require_iterable_of_rows(data)
     rest = iter(data)
     first = list(islice(rest, 1))
     rows = chain(first, rest)
-    if options.has_columns or (first and isinstance(first[0], Mapping)):
-        return _read_records(list(rows), options, runner)
+    if request.has_columns or (first and isinstance(first[0], Mapping)):
+        return _read_records(rows, request, runner)
     return read_iterable(rows, runner)
 
 
@@ -63,31 +65,29 @@ def _require_iterable_of_rows(data: object) -> None:
     )
 
 
-def _read_frame(frame: Any, options: ReadOptions, runner: Runner) -> Dataset | TextSample:
-    from mrtool.readers.formats.arrow import write_batches
-    from mrtool.readers.frames.batches import frame_batches
-    from mrtool.readers.frames.pandas import is_pandas_frame, read_onehot_frame
+def _read_frame(frame: Any, request: ReadRequest, runner: Runner) -> Dataset | RowSource:
+    from mrtool.readers.frames.pandas import is_pandas_frame, pandas_batches, read_onehot_frame
 
-    if is_pandas_frame(frame) and (dataset := read_onehot_frame(frame, options, runner)):
-        return dataset
-    path = runner.new_path("text")
-    with runner.files.create_atomically(path) as out:
-        schema = write_batches(frame_batches(frame), IN_MEMORY_NAME, out)
-    return _sample_text(path, type(frame).__name__, schema, runner)
-
-
-def _read_records(records: list[Any], options: ReadOptions, runner: Runner) -> TextSample:
-    from mrtool.readers.formats.records import write_records
-
-    path = runner.new_path("text")
-    schema = write_records(records, IN_MEMORY_NAME, options, runner.files, path)
-    return _sample_text(path, "Python objects", schema, runner)
+    note = type(frame).__name__
+    if is_pandas_frame(frame):
+        if dataset := read_onehot_frame(frame, request, runner):
+            return dataset
+        return _stage(pandas_batches(frame), note, runner)
+    if isinstance(frame, pa.Array | pa.ChunkedArray):
+        frame = pa.table({"items": frame})
+    return _stage(pa.RecordBatchReader.from_stream(frame), note, runner)
 
 
-def _sample_text(
-    path: str, format: str, schema: DeclaredSchema | None, runner: Runner
-) -> TextSample:
-    source = InputFile(
-        IN_MEMORY_NAME, path, encoding="utf-8", format=format, schema=schema, delimiter=","
-    )
-    return read_sample(source, runner.files)
+def _read_records(records: Iterable[Any], request: ReadRequest, runner: Runner) -> RowSource:
+    from mrtool.readers.formats.records import record_batches
+
+    return _stage(record_batches(records, IN_MEMORY_NAME, request), "Python objects", runner)
+
+
+def _stage(batches: Iterable[pa.RecordBatch], note: str, runner: Runner) -> RowSource:
+    from mrtool.readers.formats.staged import StagedRows, stage
+
+    path = runner.new_path("rows")
+    staging = stage(batches, path, runner.files)
+    runner.pin("the input", partial(file_sha256, path, runner.files))
+    return StagedRows.from_stagings(IN_MEMORY_NAME, note, [staging])

@@ -2,24 +2,22 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
 from functools import partial
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from mrtool.dataset.store import is_dataset
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
-from mrtool.errors import InputError
-from mrtool.options.read import ReadOptions
-from mrtool.readers.ambiguity import Choices
+from mrtool.readers.applicability import check_formats, check_layout
 from mrtool.readers.in_memory import IN_MEMORY_NAME, read_in_memory
-from mrtool.readers.reader import InputReader, Piece
+from mrtool.readers.reader import read_files
+from mrtool.readers.reading import Reading
+from mrtool.readers.request import ReadRequest
+from mrtool.readers.rows import RowSource
 from mrtool.readers.sources import (
     STDIN,
-    TextSample,
     examine,
     find_inputs,
-    read_sample,
     shorten_later_samples,
 )
 from mrtool.readers.stored import read_stored
@@ -33,24 +31,6 @@ class ArrowStream(Protocol):
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = PathLike | Sequence[PathLike] | Iterable[Iterable[Any]] | ArrowStream
-
-
-class InputPieces(NamedTuple):
-    """An input that has been read, but whose files and order lines are not yet joined."""
-
-    source: str
-    """What messages call the input."""
-    pieces: list[Piece]
-    notes: list[str]
-    """How the input was read, in phrases for the user."""
-    choices_if_ids_repeat: Choices | None = None
-    """What to ask the user if several rows turn out to have the same id."""
-    stored_datasets: int = 0
-    """How many of the inputs are prepared datasets."""
-
-    @property
-    def is_one_stored_dataset(self) -> bool:
-        return self.stored_datasets == len(self.pieces) == 1
 
 
 def input_paths(data: Data) -> list[str] | None:
@@ -75,66 +55,44 @@ def source_name(data: Data) -> str:
     return f"{first} and {len(paths) - 1} more" if len(paths) > 1 else first
 
 
-def empty_input_error(source: str) -> InputError:
-    """Return the error for an input that has no rows."""
-    return InputError(f"{source} is empty; give input with at least one row of data")
-
-
-def read_input(data: Data, options: ReadOptions, runner: Runner) -> InputPieces:
+def read_input(data: Data, request: ReadRequest, runner: Runner) -> Reading:
     """Read any input into pieces. A checkpoint is tied to the options and to the input's bytes."""
-    for option, value in asdict(options).items():
-        runner.pin(f"--{option.replace('_', '-')}", partial(repr, value))
+    for option in request.options():
+        runner.pin(option.flag, partial(repr, getattr(request, option.name)))
+    runner.pin("--label", lambda: request.label)
     paths = input_paths(data)
-    source = source_name(data)
     if paths is not None:
-        return _read_paths(source, paths, options, runner)
+        return _read_paths(paths, request, runner)
+    check_formats(request, ["data in memory"])
     if is_spark_frame(data):
-        from mrtool.readers.frames.spark import write_partitions
+        from mrtool.readers.frames.spark import stage_partitions
 
-        partitions = write_partitions(data, source, runner)
-        samples = shorten_later_samples(read_sample(one, runner.files) for one in partitions)
-        # Partitions are not the user's files, so an order's lines are always joined across them.
-        return _read_samples(
-            source, samples, replace(options, ids_per_file=False), runner, stored={}
-        )
-    found = read_in_memory(data, options, runner)
-    if not isinstance(found, Dataset):
-        return _read_samples(source, [found], options, runner, stored={})
+        found: Dataset | RowSource = stage_partitions(data, IN_MEMORY_NAME, runner)
+    else:
+        found = read_in_memory(data, request, runner)
+    if isinstance(found, RowSource):
+        from mrtool.readers.planned import read_sources
+
+        return read_sources([found], request, runner) if found.columns else Reading()
+    check_layout(request, found.plan, IN_MEMORY_NAME)
     kind = "DataFrame" if found.plan.layout == "onehot" else "Python objects"
-    notes = [kind, *(f"id {name}" for name in found.plan.id_columns)]
-    return InputPieces(source, [found], notes)
+    return Reading([found], [kind, *(f"id {name}" for name in found.plan.id_columns)])
 
 
-def _read_paths(source: str, paths: list[str], options: ReadOptions, runner: Runner) -> InputPieces:
+def _read_paths(paths: list[str], request: ReadRequest, runner: Runner) -> Reading:
     found = find_inputs(paths, runner.files)
     runner.pin("the list of input files", lambda: found)
-    datasets = {
-        path: read_stored(path, options, runner) for path in found if is_dataset(path, runner.files)
+    stored = {
+        position: read_stored(path, request, runner)
+        for position, path in enumerate(found)
+        if is_dataset(path, runner.files)
     }
-    files = (path for path in found if path not in datasets)
-    samples = shorten_later_samples(examine(path, options, runner) for path in files)
-    stored = {position: datasets[path] for position, path in enumerate(found) if path in datasets}
-    result = _read_samples(source, samples, options, runner, stored)
-    return result._replace(stored_datasets=len(datasets))
-
-
-def _read_samples(
-    source: str,
-    samples: list[TextSample],
-    options: ReadOptions,
-    runner: Runner,
-    stored: dict[int, Piece],
-) -> InputPieces:
-    """Read the samples' files. Each of `stored` is put among them at its position in the input."""
-    reader = InputReader(options, runner)
-    by_sample = reader.read(samples)
-    pieces = [by_sample.get(index) for index in range(len(samples))]
+    files = (path for position, path in enumerate(found) if position not in stored)
+    samples = shorten_later_samples(examine(path, request, runner) for path in files)
+    reading = read_files(samples, request, runner)
     for position, piece in stored.items():
-        pieces.insert(position, piece)
-    notes = ["prepared", *reader.notes] if stored else reader.notes
-    return InputPieces(
-        source,
-        pieces=[piece for piece in pieces if piece is not None],
-        notes=list(dict.fromkeys(notes)),
-        choices_if_ids_repeat=reader.roles.choices_if_ids_repeat if reader.roles else None,
-    )
+        reading.pieces.insert(position, piece)
+    if stored:
+        reading.notes.insert(0, "prepared")
+        reading.stored_datasets = len(stored)
+    return reading

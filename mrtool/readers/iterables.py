@@ -16,13 +16,13 @@ from mrtool.dataset.items import Names
 from mrtool.dataset.parts import BasketPart
 from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.transactions import Dataset
+from mrtool.dataset.values import clean_name
 from mrtool.engine import Runner
 from mrtool.engine.arrays import offsets_of
 from mrtool.engine.parts import write_part
 from mrtool.engine.storage.files import file_sha256
 from mrtool.errors import InputError
 from mrtool.jit import Ints, Longs
-from mrtool.readers.item_names import clean_name
 from mrtool.readers.sources import ID_MARK
 
 BASKETS_PER_PART = 1 << 15

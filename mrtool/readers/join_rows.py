@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mrtool.dataset.baskets import BASKET_ID_COLUMN, TIME_COLUMN, VALUES_COLUMN, WEIGHT_COLUMN
 from mrtool.dataset.builder import BasketDeduplicator
 from mrtool.dataset.items import extend_with_zeros
+from mrtool.dataset.parts import DETAILS_OUTPUT
 from mrtool.engine import Task
 from mrtool.engine.arrays import Array, batch_of, from_lists, to_bytes, to_lists, to_numpy
 from mrtool.jit import Bytes, Ints, Longs
@@ -21,7 +22,6 @@ POSITION_COLUMN = "\0position"
 """The number of rows before a row in the input. No name in the input has a NUL."""
 SCOPE_PREFIX = "scope:"
 """Columns whose names start so are only counted, and are not written."""
-DETAILS_OUTPUT = "details"
 SCATTERED_COUNTER = "SCATTERED_BASKETS"
 VARYING_COUNTER_PREFIX = "VARYING_BASKETS:"
 
@@ -99,13 +99,19 @@ class RowJoiner:
             elif name not in ("items", VALUES_COLUMN):
                 joined[name] = take_rows(column, self._choose_rows(name, column, starts))
         offsets, items = _concatenate_lists(columns["items"], starts)
-        joined["items"] = sets.deduplicate(offsets, items, self._item_count, None)["items"]
+        joined["items"] = self._deduplicate(offsets, items, joined, sets)
         if VALUES_COLUMN in columns:
             _, values = _concatenate_lists(columns[VALUES_COLUMN], starts)
             sums = np.empty_like(values)
             size = sum_values(offsets, items, values, self._places, sums)
             joined[VALUES_COLUMN] = from_lists(to_lists(joined["items"])[0], sums[:size])
         return batch_of(**{name: joined[name] for name in rows.schema.names})
+
+    def _deduplicate(
+        self, offsets: Ints, items: Ints, joined: dict[str, Array], sets: BasketDeduplicator
+    ) -> Array:
+        weights = to_numpy(joined[WEIGHT_COLUMN]) if WEIGHT_COLUMN in joined else None
+        return sets.deduplicate(offsets, items, self._item_count, None, weights=weights)["items"]
 
     def _flag_scattered(self, positions: Ints, starts: Longs) -> None:
         """Flag the baskets that span more positions than they have rows."""

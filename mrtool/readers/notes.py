@@ -1,50 +1,54 @@
 """The phrases that tell the user how an input was read, as in `comma-separated, id order_id`."""
 
-from typing import TYPE_CHECKING
-
+from mrtool.dataset.plan import Kind, ReadPlan
 from mrtool.dataset.values import LIST_MARK
 from mrtool.options.read import DELIMITER_NAMES
-from mrtool.readers.sniff.plan import SniffedFile
+from mrtool.readers.sniff.single_file import SniffedFile
 from mrtool.readers.sources import TEXT
-
-if TYPE_CHECKING:
-    from mrtool.readers.sniff.roles import ColumnRoles
 
 _MAX_UNUSED_COLUMNS_NAMED = 4
 _MAX_ITEM_COLUMNS_NAMED = 3
 
 
-def describe_file(file: SniffedFile, encoding: str) -> list[str]:
-    """Return a file's format, or its delimiter and encoding, and anything unusual at its top."""
-    source = file.source
-    unusual = []
-    title_lines = source.skipped_lines - 1 if file.has_header else source.skipped_lines
-    if title_lines:
-        unusual.append(f"from line {title_lines + 1}")
-    if file.names and not file.has_header and not source.schema:
-        unusual.append("no header")
-    if source.format != TEXT:
-        return [source.format, *unusual]
-    if source.delimiter == LIST_MARK:
-        return ["a list on each line", encoding]
-    delimiter = DELIMITER_NAMES.get(source.delimiter, repr(source.delimiter))
-    return [f"{delimiter}-separated", encoding, *unusual]
-
-
-def describe_columns(roles: "ColumnRoles") -> list[str]:
-    """Return which columns gave the ids and the items. For a table it is those left out."""
-    notes = []
-    if roles.ids:
-        notes.append(f"id {' + '.join(roles.ids)}")
-    if roles.layout in ("table", "onehot"):
-        if 0 < len(roles.unused) <= _MAX_UNUSED_COLUMNS_NAMED:
-            notes.append(f"not {' or '.join(roles.unused)}")
-        return notes
-    if len(roles.values) > _MAX_ITEM_COLUMNS_NAMED:
-        columns = f"{roles.values[0]} to {roles.values[-1]}"
+def describe_text(sniffed: SniffedFile, encoding: str) -> list[str]:
+    """Return a file's delimiter, encoding and compression, and anything unusual at its top."""
+    file = sniffed.source
+    if file.format != TEXT:
+        notes = [file.format]
+    elif file.delimiter == LIST_MARK:
+        notes = ["a list on each line", encoding]
     else:
-        columns = " + ".join(roles.values)
-    notes.append(f"{'lists' if roles.item_separator else 'items'} in {columns}")
-    if roles.padding:
-        notes.append(f"padded with {roles.padding}")
+        notes = [f"{DELIMITER_NAMES.get(file.delimiter, repr(file.delimiter))}-separated", encoding]
+    title_lines = file.skipped_lines - 1 if sniffed.has_header else file.skipped_lines
+    if title_lines:
+        notes.append(f"from line {title_lines + 1}")
+    if sniffed.names and not sniffed.has_header and file.delimiter != LIST_MARK:
+        notes.append("no header")
+    return [*notes, file.compression] if file.compression else notes
+
+
+def describe_columns(plan: ReadPlan) -> list[str]:
+    """Return which columns gave the ids and the items. For a table it is those left out."""
+    notes = [f"id {' + '.join(plan.id_columns)}"] if plan.id_columns else []
+    if plan.layout in ("table", "onehot"):
+        unused = [name for name in plan.other_columns if name != plan.weight_column]
+        if 0 < len(unused) <= _MAX_UNUSED_COLUMNS_NAMED:
+            notes.append(f"not {' or '.join(unused)}")
+    else:
+        columns = " + ".join(plan.item_columns)
+        if len(plan.item_columns) > _MAX_ITEM_COLUMNS_NAMED:
+            columns = f"{plan.item_columns[0]} to {plan.item_columns[-1]}"
+        notes.append(f"{'lists' if plan.item_separator else 'items'} in {columns}")
+    roles = {"named by": plan.name_column, "weighted by": plan.weight_column}
+    notes += [f"{role} {value}" for role, value in roles.items() if value]
+    if plan.padding:
+        notes.append(f"padded with {plan.padding}")
+    if plan.options.get("ids_per_file"):
+        notes.append("ids per file")
+    for name, column_type in plan.types.items():
+        if column_type.separator:
+            notes.append(f"several answers in {name}")
+        if column_type.has_words:
+            kind = "numbers" if column_type.kind == Kind.NUMBER else "times"
+            notes.append(f"words among the {kind} in {name}")
     return notes

@@ -4,29 +4,25 @@ This is the thesis's initialization step. A dataset has the horizontal layout, w
 calls line space: a list of item ids for each basket.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from mrtool.dataset.builder import DatasetBuilder
-from mrtool.dataset.items import Names
 from mrtool.dataset.parts import BasketPart
+from mrtool.dataset.plan import ReadPlan
+from mrtool.dataset.store import is_dataset
 from mrtool.dataset.transactions import MAX_BASKETS, Dataset
 from mrtool.engine import Event, Runner
-from mrtool.errors import InputError, LimitError
+from mrtool.errors import InputError, LimitError, UsageError
 from mrtool.options.read import DEFAULT_BINS, ReadOptions
-from mrtool.readers.ambiguity import AS_ORDER_LINES, AmbiguousInputError
-from mrtool.readers.append import read_appended
-from mrtool.readers.inputs import (
-    Data,
-    InputPieces,
-    PathLike,
-    empty_input_error,
-    input_paths,
-    read_input,
-    source_name,
-)
-from mrtool.readers.item_names import commonest_spellings, group_by_case, list_case_variants
-from mrtool.readers.sources import ID_MARK
+from mrtool.readers.ambiguity import AmbiguousInputError
+from mrtool.readers.case_variants import commonest_spellings, group_by_case, list_case_variants
+from mrtool.readers.inputs import Data, PathLike, input_paths, read_input, source_name
+from mrtool.readers.naming import drop_items, merge_descriptions, show_names
+from mrtool.readers.omissions import Omission, describe_omissions
+from mrtool.readers.reading import Piece, Reading
+from mrtool.readers.request import ReadRequest
 
 if TYPE_CHECKING:
     from mrtool.dataset.table import Table
@@ -43,7 +39,6 @@ __all__ = [
     "source_name",
 ]
 _MAX_CASE_VARIANT_EXAMPLES = 5
-_MAX_ORDERS_ALL_OF_ONE_ITEM = 5  # more orders than this, none with two items, suggest a table
 
 
 @dataclass(frozen=True)
@@ -55,6 +50,9 @@ class InputRead(Event):
     forms: list[str]
     baskets: int
     items: int
+    left_out: dict[str, int] = field(default_factory=dict, kw_only=True)
+    """How many rows were left out, for each `Omission`."""
+    dropped_items: list[str] = field(default_factory=list, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -78,86 +76,132 @@ def prepare(
     runner: Runner,
     *,
     keep_ids: bool = False,
+    keep_details: bool = False,
     known_items: list[str] | None = None,
     after: str | None = None,
 ) -> Dataset:
     """Read any input as baskets. The dataset's parts last as long as the runner's scratch.
 
     With `keep_ids`, and if the dataset has ids, its parts also give the column `basket`.
+    With `keep_details`, it keeps each basket's time, customer, values and other columns.
     With `known_items`, a table's numbers fall into the intervals that those items name.
-    With `after`, the input is added to the dataset at that path.
+    With `after`, the input is added to the dataset at that path, and is read as that was.
     """
+    request = ReadRequest.of(options, keeps_details=keep_details)
+    source = source_name(data)
     if after:
-        input_pieces = read_appended(after, data, options, runner)
+        request, reading = _read_appended(after, data, request, runner)
+        source = f"{after} and {source}"
     else:
-        input_pieces = read_input(data, options, runner)
-    dataset = _combine_pieces(input_pieces, options, runner, known_items)
-    dataset = _join_rows_by_id(dataset, input_pieces, options, runner)
-    _require_rows(input_pieces.source, dataset.baskets)
+        reading = read_input(data, request, runner)
+    _require_rows(source, reading)
+    dataset = _combine_pieces(source, reading, request, runner, known_items)
+    dataset = _join_rows_by_id(source, dataset, reading, request, runner)
 
     case_groups = group_by_case(dataset.names)
-    if case_groups is not None and options.ignore_case:
+    if case_groups is not None and request.ignore_case:
         spellings = commonest_spellings(case_groups, dataset.counts)
         respelt = replace(dataset, names=dataset.names.take(spellings[case_groups]))
         dataset = _concatenate([respelt], runner)  # which merges the items that now share a name
-    dataset = _hide_spmf_ids(dataset)
+    case_variants = None
+    if case_groups is not None and not request.ignore_case:
+        case_variants = list_case_variants(dataset.names, case_groups, _MAX_CASE_VARIANT_EXAMPLES)
+    if request.names is not None:
+        from mrtool.readers.products import describe_by_table
+
+        dataset, note = describe_by_table(dataset, request, runner)
+        reading.notes.append(note)
+    dropped_items: list[str] = []
+    if request.drop_item:
+        baskets = dataset.baskets
+        dataset, dropped_items = drop_items(dataset, request, runner)
+        reading.left_out[Omission.EMPTIED] += baskets - dataset.baskets
+        _require_rows(source, replace(reading, pieces=[dataset]))
+    dataset = show_names(dataset, known_items or ())
 
     runner.emit(
         InputRead(
-            source=input_pieces.source,
+            source=source,
             layout=dataset.plan.layout,
-            forms=input_pieces.notes + _describe_bins(dataset, known_items),
+            forms=list(dict.fromkeys(reading.notes)) + _describe_bins(dataset, known_items),
             baskets=dataset.baskets,
             items=len(dataset.names),
+            left_out=dict(+reading.left_out),
+            dropped_items=dropped_items,
         )
     )
-    if case_groups is not None and not options.ignore_case:
-        examples, count = list_case_variants(dataset.names, case_groups, _MAX_CASE_VARIANT_EXAMPLES)
-        runner.emit(CaseVariantsFound(examples, count))
+    if case_variants:
+        runner.emit(CaseVariantsFound(*case_variants))
     return replace(dataset, parts=_show_ids(dataset.parts, keep_ids and dataset.has_ids))
 
 
 def prepare_table(
-    data: Data, options: ReadOptions, runner: Runner, *, keep_ids: bool = False
+    data: Data,
+    options: ReadOptions,
+    runner: Runner,
+    *,
+    label: str | None = None,
+    earlier: ReadPlan | None = None,
+    keep_ids: bool = False,
 ) -> "Table":
-    """Read any input as a table. Its numbers are not discretized, and 0 and false are values."""
+    """Read any input as a table. Its numbers are not discretized, and 0 and false are values.
+
+    `label` is any column of classes, and empty for the last. With `earlier`, the input is read as
+    that plan's was, and must have its columns.
+    """
     from mrtool.dataset.table import join_tables
 
-    input_pieces = read_input(data, replace(options, layout="table"), runner)
-    tables = _find_tables(input_pieces)
-    _require_rows(input_pieces.source, sum(table.rows for table in tables))
-    table = join_tables(tables, runner)
+    request = ReadRequest.of(replace(options, layout="table"), label=label)
+    reading = read_input(data, request.following(earlier) if earlier else request, runner)
+    source = source_name(data)
+    _require_rows(source, reading)
+    table = join_tables(_find_tables(reading.pieces), runner)
     runner.emit(
         TableRead(
-            source=input_pieces.source,
+            source=source,
             layout="table",
-            forms=input_pieces.notes,
+            forms=list(dict.fromkeys(reading.notes)),
             baskets=table.rows,
             items=sum(len(column.values or ()) for column in table.attributes.nominal),
             columns=len(table.attributes.columns),
+            left_out=dict(+reading.left_out),
         )
     )
-    has_ids = bool(table.plan.id_columns)
-    return replace(table, parts=_show_ids(table.parts, keep_ids and has_ids))
+    return replace(table, parts=_show_ids(table.parts, keep_ids and bool(table.plan.id_columns)))
 
 
-def _require_rows(source: str, rows: int) -> None:
-    if not rows:
-        raise empty_input_error(source)
+def _read_appended(
+    path: str, data: Data, request: ReadRequest, runner: Runner
+) -> tuple[ReadRequest, Reading]:
+    """Read the dataset at a path, and then `data` in the same way. Return that way too."""
+    if any(is_dataset(new_path, runner.files) for new_path in input_paths(data) or ()):
+        raise UsageError(
+            "--append adds files; to join datasets, give them all to init with a new -o"
+        )
+    with runner.secondary_input("the dataset"):
+        (old,) = read_input(path, ReadRequest(bins=request.bins), runner).pieces
+    request = request.following(old.plan)
+    reading = read_input(data, request, runner)
+    _require_rows(source_name(data), reading)
+    return request, replace(reading, pieces=[old, *reading.pieces], stored_datasets=1)
+
+
+def _require_rows(source: str, reading: Reading) -> None:
+    rows = sum(one.baskets if isinstance(one, Dataset) else one.rows for one in reading.pieces)
     if rows > MAX_BASKETS:
         raise LimitError(f"{source} has over {MAX_BASKETS:,} baskets; mine a sample of it")
+    if rows:
+        return
+    if omitted := describe_omissions(reading.left_out):
+        raise InputError(
+            f"{source} has nothing left without its {' and '.join(omitted)}; "
+            "check the data and the options"
+        )
+    raise InputError(f"{source} is empty; give input with at least one row of data")
 
 
 def _show_ids(parts: list[BasketPart], are_shown: bool) -> list[BasketPart]:
     return [replace(part, hides_basket_ids=not are_shown) for part in parts]
-
-
-def _hide_spmf_ids(dataset: Dataset) -> Dataset:
-    """Take the ids off the names that are shown, and keep the full names as the identities."""
-    if ord(ID_MARK) not in dataset.names.data:
-        return dataset
-    shown = Names.from_iterable(name.partition(ID_MARK.encode())[0] for name in dataset.names)
-    return replace(dataset, names=shown, identities=dataset.names)
 
 
 def _describe_bins(dataset: Dataset, known_items: list[str] | None) -> list[str]:
@@ -170,86 +214,83 @@ def _describe_bins(dataset: Dataset, known_items: list[str] | None) -> list[str]
     return [f"{count} numeric {columns} in {bins}"]
 
 
-def _find_tables(input_pieces: InputPieces) -> list["Table"]:
+def _find_tables(pieces: Iterable[Piece]) -> list["Table"]:
     """Return the pieces that are tables, and the tables that any datasets were made from."""
-    tables = (piece.table if isinstance(piece, Dataset) else piece for piece in input_pieces.pieces)
+    tables = (piece.table if isinstance(piece, Dataset) else piece for piece in pieces)
     return [table for table in tables if table]
 
 
 def _combine_pieces(
-    input_pieces: InputPieces, options: ReadOptions, runner: Runner, known_items: list[str] | None
+    source: str,
+    reading: Reading,
+    request: ReadRequest,
+    runner: Runner,
+    known_items: list[str] | None,
 ) -> Dataset:
     """Return the pieces as one dataset. Tables are joined first, so that they share cut points."""
-    pieces = input_pieces.pieces
-    tables = _find_tables(input_pieces)
-    needs_other_intervals = bool(tables and known_items)
-    is_ready = input_pieces.is_one_stored_dataset and not needs_other_intervals
-    if is_ready and isinstance(pieces[0], Dataset):
-        return pieces[0]
-    if tables and len(tables) == len(pieces):
+    pieces = reading.pieces
+    tables = _find_tables(pieces)
+    first = pieces[0]
+    # The names of plain baskets may be equal once they are clean, and only a builder merges those.
+    is_ready = len(pieces) == 1 and bool(reading.stored_datasets or first.plan.item_columns)
+    if is_ready and isinstance(first, Dataset) and not (tables and known_items):
+        return first
+    if len(tables) == len(pieces):
         from mrtool.dataset.table import join_tables
-        from mrtool.dataset.table_items import table_to_baskets
+        from mrtool.readers.tables.items import table_to_baskets
 
-        bins = options.bins or tables[0].plan.bins or DEFAULT_BINS
+        bins = request.bins or first.plan.bins or DEFAULT_BINS
         return table_to_baskets(join_tables(tables, runner), bins, runner, known_items)
 
     datasets = [piece for piece in pieces if isinstance(piece, Dataset)]
     layouts = {dataset.plan.layout for dataset in datasets if dataset.baskets}
-    mixes_order_lines = "long" in layouts and len(layouts) > 1
-    if tables or mixes_order_lines:
+    if tables or ("long" in layouts and len(layouts) > 1):
         names = " and ".join(sorted({piece.plan.layout for piece in pieces}))
         raise InputError(
-            f"{input_pieces.source}: the layouts {names} cannot be mixed; "
-            "read them in separate runs"
+            f"{source}: the layouts {names} cannot be mixed; read them in separate runs"
         )
     return _concatenate(datasets, runner)
 
 
 def _concatenate(datasets: list[Dataset], runner: Runner) -> Dataset:
-    """Return the datasets end to end. The result has ids only if all of them do."""
+    """Return the datasets end to end. It has ids, or a kept column, only if all of them do."""
     builder = DatasetBuilder(runner)
+    plan = datasets[0].plan
     for dataset in datasets:
         builder.add(dataset)
-    if not datasets:
-        return builder.build()
-    layout = datasets[0].plan
-    if not all(dataset.has_ids for dataset in datasets):
-        layout = replace(layout, id_columns=())
-    return replace(builder.build(), plan=layout, table=datasets[0].table)
+        kept = tuple(name for name in plan.kept_columns if name in dataset.plan.kept_columns)
+        plan = replace(
+            plan, id_columns=plan.id_columns if dataset.has_ids else (), kept_columns=kept
+        )
+    descriptions = merge_descriptions(dataset.descriptions for dataset in datasets)
+    return replace(builder.build(), plan=plan, table=datasets[0].table, descriptions=descriptions)
 
 
 def _join_rows_by_id(
-    dataset: Dataset, input_pieces: InputPieces, options: ReadOptions, runner: Runner
+    source: str, dataset: Dataset, reading: Reading, request: ReadRequest, runner: Runner
 ) -> Dataset:
-    """Join the rows that share an id, if they are meant to be joined.
+    """Join the rows of a one-hot table, or the orders of several pieces, that share an id.
 
     If sniffing took each row for a basket because the sampled ids were distinct, check here that
     all ids are, and ask the user if they are not.
     """
-    if input_pieces.is_one_stored_dataset or not dataset.baskets or not dataset.has_ids:
-        return dataset
     layout = dataset.plan.layout
-    should_join = layout == "long" or (layout == "onehot" and bool(options.basket_column))
-    if not should_join and not input_pieces.choices_if_ids_repeat:
+    is_stored = reading.stored_datasets == len(reading.pieces) == 1
+    should_join = (layout == "long" and len(reading.pieces) > 1) or (
+        layout == "onehot" and bool(request.basket_column)
+    )
+    if is_stored or not dataset.has_ids or not (should_join or reading.choices_if_ids_repeat):
         return dataset
     from mrtool.readers.group_orders import join_order_lines
 
-    joined = join_order_lines(dataset.parts, dataset.names, runner, ids_ascend=False)
-    grouped = replace(joined.dataset, plan=dataset.plan)
-    ids = " and ".join(dataset.plan.id_columns)
-    if not should_join:
-        if grouped.baskets < dataset.baskets:
-            cause = f"{input_pieces.source} has several rows with the same {ids}"
-            raise AmbiguousInputError(cause, input_pieces.choices_if_ids_repeat or {})
-        runner.discard(part.data for part in grouped.parts)
-        return dataset
-
-    if not input_pieces.stored_datasets:  # or else some of the files are a stored dataset's
-        runner.discard(part.data for part in dataset.parts)
-    may_be_table = not options.has_columns and bool(dataset.plan.other_columns)
-    if may_be_table and max(grouped.lengths) == 1 and grouped.baskets > _MAX_ORDERS_ALL_OF_ONE_ITEM:
-        choices = {"for a table": ["--layout", "table"]} | AS_ORDER_LINES
-        raise AmbiguousInputError(
-            f"{input_pieces.source} has only one item for each {ids}", choices
-        )
-    return grouped
+    details = dataset.detail_names if should_join and request.keeps_details else ()
+    parts = dataset.with_details(*details).parts
+    joined = join_order_lines(parts, dataset.names, runner, ids_ascend=False)
+    if should_join:
+        plan = dataset.plan.without_varying(joined.varying)
+        return replace(joined.dataset, plan=plan, descriptions=dataset.descriptions)
+    if joined.dataset.baskets < dataset.baskets:
+        cause = f"{source} has several rows with the same {' and '.join(dataset.plan.id_columns)}"
+        raise AmbiguousInputError(cause, reading.choices_if_ids_repeat or {})
+    runner.discard(part.data for part in joined.dataset.parts)
+    return dataset

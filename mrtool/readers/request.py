@@ -24,7 +24,16 @@ _REMEMBERED_OPTIONS = (
     "exclude_column",
 )
 """These say how the files are written or what they mean, and the columns' roles do not show it."""
-_ROLES = ("name", "quantity", "price", "value", "weight", "customer")
+_ROLE_FIELDS = (
+    "name_column",
+    "quantity_column",
+    "price_column",
+    "value_column",
+    "weight_column",
+    "customer_column",
+)
+ROLE_OPTIONS = (*_ROLE_FIELDS, "time_column")
+"""Each of these gives one column a role besides that of an id or of items."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,11 @@ class ReadRequest(ReadOptions):
         inherited = {name: value for name, value in settled.items() if not self.is_set(name)}
         return replace(self, **inherited, earlier=earlier, inherited=frozenset(inherited))
 
+    def without_inherited(self) -> "ReadRequest":
+        """Return the request as it was before `following`."""
+        defaults = {name: getattr(ReadOptions, name) for name in self.inherited}
+        return replace(self, **defaults, inherited=frozenset())
+
     def is_given(self, name: str) -> bool:
         """Tell whether the user has given an option to this run."""
         return self.is_set(name) and name not in self.inherited
@@ -62,7 +76,7 @@ class ReadRequest(ReadOptions):
 
 def _column_options(plan: ReadPlan) -> dict[str, Any]:
     """Return the options that give a later file's columns the roles that they have in a plan."""
-    options: dict[str, Any] = {f"{role}_column": getattr(plan, f"{role}_column") for role in _ROLES}
+    options: dict[str, Any] = {name: getattr(plan, name) for name in _ROLE_FIELDS}
     if plan.time_columns:
         options["time_column"] = plan.time_columns[0]
     if plan.layout == "long":

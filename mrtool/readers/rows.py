@@ -6,7 +6,7 @@ whatever is worked out from a cell is worked out once for each distinct cell of 
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, SupportsIndex
 
@@ -15,6 +15,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrtool.dataset.plan import Kind
+from mrtool.dataset.values import clean_name
 from mrtool.engine import Task
 from mrtool.engine.arrays import Array, from_numpy
 from mrtool.engine.storage.files import FileSystem
@@ -75,10 +76,13 @@ class Rows:
 
     def filter(self, is_kept: NDArray[np.bool_]) -> "Rows":
         """Return the rows for which a mask is true."""
-        if is_kept.all():
+        return self.take(np.flatnonzero(is_kept))
+
+    def take(self, chosen: Longs) -> "Rows":
+        """Return some of the rows, by their ascending positions in the batch."""
+        if len(chosen) == len(self):
             return self
-        kept = np.flatnonzero(is_kept)
-        return Rows(self.batch.take(from_numpy(kept)), self.positions[kept])
+        return Rows(self.batch.take(from_numpy(chosen)), self.positions[chosen])
 
     def error(self, row: SupportsIndex, message: str, choices: Choices | None = None) -> RowError:
         """Return the error for a fault in one of the rows."""
@@ -139,6 +143,24 @@ class RowSource(Source):
     ) -> Iterator[Rows]:
         """Yield a span's rows, with at least those of the projection's columns that it has.
 
-        Rows that are not data, such as a repeated header, are counted in `left_out`, under the
-        words for one of them. A fault is raised as a `RowError`.
+        Rows that are not data, such as a repeated header, are counted in `left_out`, by their
+        `Omission`. A fault is raised as a `RowError`.
         """
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Return a clean name of its own for every column.
+
+    >>> distinct_names(["a", "", "a "])
+    ['a', 'column2', 'a (2)']
+    """
+    seen: Counter[str] = Counter()
+    distinct = []
+    for position, name in enumerate(names, 1):
+        name = given = clean_name(name) or f"column{position}"
+        while seen[name]:
+            seen[given] += 1
+            name = f"{given} ({seen[given]})"
+        seen[name] += 1
+        distinct.append(name)
+    return distinct

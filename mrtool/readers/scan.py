@@ -65,7 +65,7 @@ class TaskScan(Generic[SomeSource]):
 
     task: Task
     left_out: Counter[str] = field(default_factory=Counter)
-    """How many rows were left out, by the words for one of them."""
+    """How many rows were left out, for each `Omission`."""
     current: SourceSpan[SomeSource] = field(init=False)
 
     def spans(self) -> Iterator[SourceSpan[SomeSource]]:
@@ -96,7 +96,7 @@ class ScanJob(Job, Generic[SomeSource]):
 
 def pack_json(value: Any) -> pa.RecordBatch:
     """Return a record that carries a small value from a task to the driver."""
-    return pack(json=np.frombuffer(orjson.dumps(value), np.uint8))
+    return pack(json=np.frombuffer(orjson.dumps(value, option=orjson.OPT_NON_STR_KEYS), np.uint8))
 
 
 def unpack_json(record: pa.RecordBatch) -> Any:

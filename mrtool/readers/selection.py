@@ -19,14 +19,12 @@ from mrtool.jit import Floats, Longs
 from mrtool.readers.cells.convert import to_values
 from mrtool.readers.cells.missing import MissingWords
 from mrtool.readers.cells.names import Coded, encode_names, to_names
+from mrtool.readers.omissions import Omission
 from mrtool.readers.rows import TEXT_BLOCK, Projection, Rows, RowSource
 from mrtool.readers.scan import ScanJob, ScanResult, TaskScan, run_scan
 
 if TYPE_CHECKING:
     from mrtool.readers.row_filter import RowFilter
-
-FILTERED = "row that does not meet --rows"
-WEIGHTLESS = "row with a weight of 0"
 
 
 @dataclass(frozen=True)
@@ -49,9 +47,7 @@ class Selection:
         """Return what keeps a source's ids apart from those of the others, if they must be."""
         return f"{source.name}: " if self.plan.options.get("ids_per_file") else ""
 
-    def run(
-        self, job: ScanJob[RowSource], sources: list[RowSource], runner: Runner
-    ) -> ScanResult:
+    def run(self, job: ScanJob[RowSource], sources: list[RowSource], runner: Runner) -> ScanResult:
         """Run a job whose tasks call `read`."""
         return run_scan(job, sources, runner, cuts_sources=not self.fills_ids)
 
@@ -70,10 +66,10 @@ class Selection:
                     rows, id_above = self._fill_ids(rows, id_above)
                 if self.row_filter:
                     is_kept = self.row_filter.matches(_FilterCells(self, rows), len(rows))
-                    scan.left_out[FILTERED] += len(rows) - int(is_kept.sum())
+                    scan.left_out[Omission.FILTERED] += len(rows) - int(is_kept.sum())
                     rows = rows.filter(is_kept)
                 if (weights := self.weights(rows)) is not None:
-                    scan.left_out[WEIGHTLESS] += int((weights == 0).sum())
+                    scan.left_out[Omission.WEIGHTLESS] += int((weights == 0).sum())
                     rows = rows.filter(weights > 0)
                 if len(rows):
                     yield rows

@@ -29,7 +29,7 @@ from mrtool.sizes import KIB, MIB
 
 STDIN = "-"
 TEXT = "text"
-"""The format of delimited text, which needs no conversion."""
+"""The format of delimited text."""
 ID_MARK = "\0"
 """This separates an item's name from its id, where names may repeat. No input can hold it."""
 
@@ -61,44 +61,22 @@ _TEXT_SIGNATURES = {
     # {" or {} or [" or [[ or [] or [{ or [1, or [1]. A name such as `[new] tea` is none of them.
     "JSON": r'(?:\s*(?://|/\*|#).*\n)*+\s*(?:\{\s*["}]|\[\s*["\[\]{]|\[\s*\d+\s*(?:,|\]\s*\n))',
 }
-CONVERTED_FORMATS = (*_BINARY_SIGNATURES, *_TEXT_SIGNATURES)
-"""The formats that are converted to delimited text before they are sniffed."""
-_FORMATS_WITH_LINES = (TEXT, "ARFF", "SPMF", "JSON Lines")
-
-
-class DeclaredSchema(NamedTuple):
-    """What a format such as Parquet or ARFF says about its columns."""
-
-    names: list[str]
-    lists: list[str]
-    """The columns that hold lists."""
-    numeric: list[str]
-    nominal: dict[str, list[str]]
-    """The values that each nominal column may take, or an empty list if it may take any."""
 
 
 @dataclass(frozen=True)
 class InputFile:
-    """A file of rows, and what is known so far about how to read it.
-
-    Every other format is converted to delimited text in scratch, which is then the source.
-    """
+    """One of the input's files, and what is known so far about how it is written."""
 
     name: str
     """The name by which the user knows it. `path` may be a copy in scratch."""
     path: str
     compression: str | None = None
     encoding: str | None = None
-    """Before parsing, it is known only if the user gave it, or for UTF-16 or a converted file."""
+    """Before parsing, it is known only if the user gave it, or for UTF-16."""
     format: str = TEXT
-    """The format of the original, as the user is told of it."""
-    schema: DeclaredSchema | None = None
-    """If there is one, the text has no header."""
     delimiter: str = " "
     skipped_lines: int = 0
     """The lines at the top that are a title, a header, or a declaration of the delimiter."""
-    footer_bytes: int = 0
-    """The bytes at the end that are a row of totals."""
     item_names: dict[str, str] = field(default_factory=dict)
     """The names to show in place of some ids, as SPMF declares them."""
 
@@ -116,14 +94,9 @@ class InputFile:
                 f"{self.name} is cut short or damaged ({error}); fetch or make it again"
             ) from error
 
-    def describe_line(self, line: int) -> str:
-        """Return where a line of the text is for the user: `a.csv, line 7` or `a.xlsx, row 7`."""
-        unit = "line" if self.format in _FORMATS_WITH_LINES else "row"
-        return f"{self.name}, {unit} {line}"
-
     def describe_offset(self, offset: int, files: FileSystem) -> str:
-        """Return where a byte of the text is for the user, as `describe_line` does."""
-        return self.describe_line(self.line_at(offset, files))
+        """Return where a byte of the text is for the user, as in `a.csv, line 7`."""
+        return f"{self.name}, line {self.line_at(offset, files)}"
 
     def line_at(self, offset: int, files: FileSystem) -> int:
         """Return the number of a byte's line. This reads the file up to there, so it is slow."""

@@ -13,11 +13,11 @@ from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
 from mrtool.engine.storage.files import file_sha256
 from mrtool.errors import UsageError
-from mrtool.options.read import ReadOptions
-from mrtool.readers.reader import Piece
+from mrtool.readers.reading import Piece
+from mrtool.readers.request import ReadRequest
 
 
-def read_stored(path: str, options: ReadOptions, runner: Runner) -> Piece:
+def read_stored(path: str, options: ReadRequest, runner: Runner) -> Piece:
     """Return the dataset at a path, or its table if that has to be turned into items afresh."""
     reachable_path = path if runner.tasks_can_reach(path) else _copy_to_scratch(path, runner)
     dataset = open_dataset(reachable_path, runner.files)
@@ -31,7 +31,7 @@ def read_stored(path: str, options: ReadOptions, runner: Runner) -> Piece:
             f"{path} was prepared with the layout {dataset.plan.layout}; "
             f"give --layout {options.layout} to mrtool init, with the original files"
         )
-    excluded = _check_column_options(path, dataset, options) if options.named_columns else set()
+    excluded = _check_column_options(path, dataset, options.without_inherited())
     table = dataset.table
     if table is None:
         return dataset
@@ -44,7 +44,7 @@ def read_stored(path: str, options: ReadOptions, runner: Runner) -> Piece:
     return replace(table, attributes=attributes)
 
 
-def _check_column_options(path: str, dataset: Dataset, options: ReadOptions) -> set[str]:
+def _check_column_options(path: str, dataset: Dataset, options: ReadRequest) -> set[str]:
     """Refuse options that give a column another role than it had. Return the columns to exclude."""
     layout = dataset.plan
     numeric = set()

@@ -6,12 +6,12 @@ from mrtool.classifier.data.examples import Examples
 from mrtool.classifier.data.schema import Feature, FeatureSchema
 from mrtool.classifier.data.table_columns import MAX_SHOWN_VALUES, TableColumns
 from mrtool.classifier.data.vocabulary import Vocabulary, group_by_case
-from mrtool.dataset.store import is_dataset
+from mrtool.dataset.plan import ColumnType, Kind, ReadPlan
 from mrtool.dataset.table import Table
 from mrtool.engine import Runner
 from mrtool.errors import InputError, UsageError
 from mrtool.options.read import ReadOptions
-from mrtool.readers.prepare import CaseVariantsFound, Data, input_paths, prepare_table, source_name
+from mrtool.readers.prepare import CaseVariantsFound, Data, prepare_table, source_name
 from mrtool.readers.sniff.roles import NoColumnError, find_column, join_names
 
 
@@ -21,7 +21,7 @@ def read_examples(data: Data, label: str | None, options: ReadOptions, runner: R
     `label` is a column's name or its position from 1, and by default the last column.
     """
     _require_table(options)
-    table = prepare_table(data, replace(options, label=label or ""), runner)
+    table = prepare_table(data, options, runner, label=label or "")
     columns = TableColumns(source_name(data), table, runner)
     label_name = _label_column(label, columns, table)
     classes = columns.classes(label_name)
@@ -58,13 +58,10 @@ def read_examples_with_schema(
     nominal = tuple(feature.name for feature in schema.nominal)
     if is_labelled:
         nominal += (schema.label,)
-    paths = input_paths(data)
-    is_prepared = bool(paths and all(is_dataset(path, runner.files) for path in paths))
-    if not is_prepared:  # a dataset has settled its columns already
-        options = replace(options, item_column=nominal + numeric, text_column=nominal)
-    options = replace(options, number_column=numeric)
+    types = dict.fromkeys(nominal, ColumnType()) | dict.fromkeys(numeric, ColumnType(Kind.NUMBER))
+    earlier = ReadPlan("table", item_columns=nominal + numeric, types=types)
     try:
-        table = prepare_table(data, options, runner, keep_ids=not is_labelled)
+        table = prepare_table(data, options, runner, earlier=earlier, keep_ids=not is_labelled)
         columns = TableColumns(source_name(data), table, runner)
         if learns_values:
             schema = _with_new_values(schema, columns)

@@ -24,14 +24,13 @@ from mrtool.classifier.data.vocabulary import Vocabulary, number_or_nan
 from mrtool.classifier.events import RowsUnlabelled, ValuesUnknown
 from mrtool.dataset.items import Names
 from mrtool.dataset.table import Attributes, Table
-from mrtool.dataset.values import cell_text
+from mrtool.dataset.values import cell_text, is_absent
 from mrtool.engine import Job, Runner, Task
 from mrtool.engine.arrays import batch_of, to_numpy
 from mrtool.errors import InputError, LimitError
 from mrtool.jit import Floats
-from mrtool.readers.sniff import words
+from mrtool.readers.cells.convert import parse_numbers
 from mrtool.readers.sniff.roles import find_column
-from mrtool.readers.text import cell_types
 
 MAX_SHOWN_VALUES = 5
 """How many values an event gives as examples."""
@@ -96,7 +95,7 @@ class TableColumns:
                 f"{self.source} has {len(values):,} different labels in the column {label}, such "
                 f"as {values[0][:40]}; give --label a column of up to {max_classes:,} classes"
             )
-        present = [value for value in values if not words.is_missing(value)]
+        present = [value for value in values if not is_absent(value)]
         if present and not any(math.isnan(number_or_nan(value)) for value in present):
             return tuple(sorted(present, key=number_or_nan))
         return values
@@ -140,9 +139,9 @@ class TableColumns:
         if values is None:
             return FeatureConverter(self._positions[name], is_numeric=True)
         texts = Names.from_iterable(value.encode() for value in ("", *values))
-        lookup = cell_types.parse_numbers(texts, cell_types.CellKind.POINT)
+        lookup = parse_numbers(texts, "point")
         for value in np.array(values, object)[np.isnan(lookup[1:])]:
-            if not words.is_missing(value):
+            if not is_absent(value):
                 raise InputError(
                     f"{self.source}: {value[:40]!r} is not a number, but the column {name} was "
                     "numeric in the earlier data; correct it, or leave the cell empty"

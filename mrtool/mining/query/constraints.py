@@ -9,9 +9,6 @@ of a banned pattern is enough to reject it, so all patterns of one option share 
 0b10000, and salt and soap have 0b00001.
 """
 
-import difflib
-import fnmatch
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -20,17 +17,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrtool.dataset.items import Names
+from mrtool.dataset.patterns import REGEX_PREFIX, match_names, suggest_pattern
+from mrtool.dataset.values import clean_name
 from mrtool.engine import Listener
 from mrtool.errors import UsageError
 from mrtool.jit import Longs
 from mrtool.mining.events import NothingMatched
 from mrtool.options.query import QueryOptions
-from mrtool.readers.item_names import clean_name
 
-_REGEX_PREFIX = "re:"
 _FIRST_REQUIREMENT_BIT = 0b1000  # The three bits below it are those of the bans.
 _MAX_REQUIREMENTS = 60  # With the bans, they fill the 63 bits of a positive int64.
-_MAX_NAMES_TO_COMPARE = 50_000  # Looking for a misspelt name is slow.
 
 
 class ConstraintBits(NamedTuple):
@@ -66,7 +62,7 @@ class ItemConstraints:
         if len(query.include + query.antecedent + query.consequent) > _MAX_REQUIREMENTS:
             raise UsageError(
                 f"a result cannot be asked for more than {_MAX_REQUIREMENTS} items; "
-                f"for any one of several, write '{_REGEX_PREFIX}^(tea|jam)$'"
+                f"for any one of several, write '{REGEX_PREFIX}^(tea|jam)$'"
             )
         masks = _MaskBuilder(names, emit)
         bits = ConstraintBits(
@@ -109,9 +105,9 @@ class _MaskBuilder:
         """Give each pattern a new bit, and return those bits together."""
         bits = 0
         for pattern in patterns:
-            is_match = _match_names(self._texts, clean_name(pattern), option)
+            is_match = match_names(self._texts, clean_name(pattern), option)
             if not is_match.any():
-                hint = _suggest_pattern(self._texts, pattern)
+                hint = suggest_pattern(self._texts, pattern)
                 raise UsageError(f"{option} {pattern} matches no item; {hint}")
             self.item_masks[is_match] |= self._next_bit
             bits |= self._next_bit
@@ -121,46 +117,7 @@ class _MaskBuilder:
     def ban(self, option: str, patterns: tuple[str, ...], bit: int) -> None:
         """Set one bit for the items that match any of the patterns."""
         for pattern in patterns:
-            is_match = _match_names(self._texts, clean_name(pattern), option)
+            is_match = match_names(self._texts, clean_name(pattern), option)
             if not is_match.any():
                 self._emit(NothingMatched(option, pattern))
             self.item_masks[is_match] |= bit
-
-
-def _match_names(names: list[str], pattern: str, option: str) -> NDArray[np.bool_]:
-    """Return whether each name matches a pattern.
-
-    A pattern that is exactly an item's name matches only that item, so no name needs escaping.
-    Any other is a glob, or a regular expression after `re:`, and ignores case.
-    """
-    if pattern in names:
-        return np.fromiter((name == pattern for name in names), np.bool_, len(names))
-    if pattern.startswith(_REGEX_PREFIX):
-        expression = pattern.removeprefix(_REGEX_PREFIX)
-    else:
-        # Brackets are common in names, such as age=(28,37], and so stand for themselves.
-        expression = r"\A" + fnmatch.translate(pattern.replace("[", "[[]"))
-    try:
-        regex = re.compile(expression, re.IGNORECASE)
-    except re.error as error:
-        raise UsageError(f"{option} {pattern} is not a regular expression: {error}") from error
-    return np.fromiter((bool(regex.search(name)) for name in names), np.bool_, len(names))
-
-
-def _suggest_pattern(names: list[str], pattern: str) -> str:
-    """Return a remedy for a pattern that matches none of the names."""
-    if not names:
-        return "the input has none"
-    text = pattern.casefold()
-    containing = [name for name in names if text in name.casefold()]
-    if containing:
-        return f"for names such as {min(containing, key=len)!r}, write '*{pattern}*'"
-
-    # The pattern may be a misspelling of a whole name, or of one word in a name.
-    by_whole_name = {name.casefold(): name for name in names[:_MAX_NAMES_TO_COMPARE]}
-    by_word = {word: name for folded, name in by_whole_name.items() for word in folded.split()}
-    by_spelling = by_word | by_whole_name
-    nearest = difflib.get_close_matches(text, by_spelling, n=1)
-    if nearest:
-        return f"the nearest is {by_spelling[nearest[0]]!r}"
-    return f"items have names such as {names[0]!r}"

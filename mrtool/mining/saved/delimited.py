@@ -9,7 +9,7 @@ import pyarrow as pa
 from mrtool.engine import Job, Runner, Task
 from mrtool.engine.arrays import Array, batch_of
 from mrtool.mining.saved.chunks import RecordChunk
-from mrtool.readers.decompress import unpack_sources
+from mrtool.readers.decompress import unpack_files
 from mrtool.readers.kernels.rows import NOT_ALLOWED, UNUSED, VALUE
 from mrtool.readers.sniff import grid
 from mrtool.readers.sources import InputFile
@@ -29,7 +29,7 @@ def read_delimited(
     names = [name for name in all_names if name in wanted]
     yield RecordChunk(dict.fromkeys(names, ()), 0, lambda _: source.describe_line(header_line))
 
-    (text,) = unpack_sources(
+    (text,) = unpack_files(
         [replace(source, delimiter=delimiter, skipped_lines=header_line)], runner
     )
     roles = [VALUE if name in wanted else UNUSED for name in all_names]

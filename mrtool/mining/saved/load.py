@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from mrtool.dataset.items import Names
 from mrtool.dataset.kernels.recode import deduplicate_items
+from mrtool.dataset.values import clean_name
 from mrtool.engine import Runner
 from mrtool.engine.arrays import Array, from_lists, offsets_of, to_lists, to_numpy
 from mrtool.errors import InputError, LimitError
@@ -20,7 +21,6 @@ from mrtool.jit import Floats, Ints, Longs
 from mrtool.mining.measures import SIDES
 from mrtool.mining.saved.chunks import REMEDY, RecordChunk
 from mrtool.mining.saved.records import read_chunks
-from mrtool.readers.item_names import clean_name
 from mrtool.sizes import format_size
 
 _BYTES_PER_RESULT = 160
@@ -173,7 +173,7 @@ def _parse_item_lists(cells: Any, item_ids: dict[str, int]) -> _ItemLists:
 
 def _parse_list_texts(cells: Names, item_ids: dict[str, int]) -> _ItemLists:
     """Convert cells such as `["tea", "jam"]`, whose names must be in quotes."""
-    from mrtool.readers.text.lists import split_bracketed, unescape_item
+    from mrtool.readers.cells.lists import split_bracketed, unescape_item
 
     lists, tokens = split_bracketed(cells)
     offsets, positions = to_lists(lists)

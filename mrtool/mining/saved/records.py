@@ -18,7 +18,7 @@ from mrtool.errors import InputError
 from mrtool.mining.saved.chunks import REMEDY, RecordChunk
 from mrtool.options.read import ReadOptions
 from mrtool.readers.formats.records import RECORDS_PER_BATCH, in_batches
-from mrtool.readers.sources import TextSample, InputFile, examine, find_inputs
+from mrtool.readers.sources import InputFile, TextSample, examine, find_inputs
 
 _Record: TypeAlias = dict[str, Any]
 """A result's values by column. Text that is no record at all gives an empty one."""

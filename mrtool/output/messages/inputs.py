@@ -2,8 +2,11 @@
 
 from mrtool.engine.events import Event
 from mrtool.output.phrases import format_count
+from mrtool.readers.omissions import Omission, describe_omissions
 from mrtool.readers.prepare import CaseVariantsFound, InputRead, TableRead
+from mrtool.readers.sniff.roles import join_names
 
+_MAX_ITEMS_NAMED = 5
 _NO_BREAK_SPACES = "\xa0\u202f"
 
 
@@ -25,6 +28,22 @@ def input_text(event: InputRead) -> str:
         size = f"{format_count(event.baskets, 'baskets')}, {format_count(event.items, 'items')}"
     how = ", ".join([event.layout, *event.forms])
     return f"{event.source} ({how}): {size}"
+
+
+def left_out_note(event: Event) -> str | None:
+    """Return a sentence on the rows and the items of an input that were left out, if any were."""
+    if not isinstance(event, InputRead):
+        return None
+    phrases = describe_omissions(event.left_out)
+    if event.dropped_items:
+        noun = "item" if len(event.dropped_items) == 1 else "items"
+        phrases.insert(0, f"the {noun} {join_names(event.dropped_items, _MAX_ITEMS_NAMED)}")
+    if not phrases:
+        return None
+    note = f"Left out {'; '.join(phrases)}."
+    if Omission.RETURN in event.left_out:
+        note += " Such lines are returns or corrections, and --returns keep counts them."
+    return note
 
 
 def _case_variants_note(event: CaseVariantsFound) -> str:

@@ -11,13 +11,13 @@ from mrtool.mining.events import (
     NothingMatched,
     SampleDrawn,
     SignificanceSet,
+    SuggestionsMade,
     SupportChosen,
     TaxonomyRead,
     ThresholdsAdvised,
 )
 from mrtool.mining.levels import LevelFinished
 from mrtool.mining.query.result_limit import TARGET_NOUNS
-from mrtool.mining.recommend import SuggestionsMade
 from mrtool.output.phrases import format_count
 
 

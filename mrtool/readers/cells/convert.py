@@ -8,7 +8,7 @@ from pyarrow import types
 
 from mrtool.dataset.items import Names
 from mrtool.dataset.plan import ColumnType, Kind
-from mrtool.engine.arrays import Array, from_numpy, to_numpy
+from mrtool.engine.arrays import Array, to_numpy
 from mrtool.jit import Floats
 from mrtool.readers.cells.dates import parse_dates
 from mrtool.readers.cells.missing import MissingWords
@@ -123,7 +123,9 @@ def parse_numbers(cells: Names, decimal: str) -> Floats:
     filled = np.flatnonzero(np.diff(cells.offsets))
     numbers = cells.take(filled)
     # Arrow can cast plain numbers as they are, which spares most batches every pattern.
-    plain_bytes = _PLAIN_NUMBER_BYTES if decimal == "point" else _PLAIN_NUMBER_BYTES.replace(b".", b"")
+    plain_bytes = (
+        _PLAIN_NUMBER_BYTES if decimal == "point" else _PLAIN_NUMBER_BYTES.replace(b".", b"")
+    )
     if not numbers.data.tobytes().translate(None, plain_bytes):
         with suppress(pa.ArrowInvalid):
             values[filled] = to_numpy(numbers.to_arrow().cast(pa.float64())) + 0.0  # not -0.0

@@ -108,7 +108,9 @@ def classify_values(values: Floats, kind: Kind) -> Ints:
     """Return the bits of typed values. Infinity is present, but is no number."""
     is_present = ~np.isnan(values)
     if kind == Kind.TIME:
-        return _to_bits(PRESENT=is_present, DATE=is_present, DAY_FIRST=is_present, MONTH_FIRST=is_present)
+        return _to_bits(
+            PRESENT=is_present, DATE=is_present, DAY_FIRST=is_present, MONTH_FIRST=is_present
+        )
     if kind == Kind.CLOCK:
         return _to_bits(PRESENT=is_present, CLOCK=is_present)
     is_number = np.isfinite(values)
@@ -131,7 +133,7 @@ def has_trait(bits: Ints, trait: Trait) -> NDArray[np.bool_]:
 
 def is_na_a_code(peers: int, present: int) -> bool:
     """Tell whether NA is a value, in a column with so many codes such as EU among its cells."""
-    return peers > 0 and peers >= MIN_SHARE_OF_PEERS * present
+    return bool(peers > 0 and peers >= MIN_SHARE_OF_PEERS * present)
 
 
 def _to_bits(**masks: NDArray[np.bool_]) -> Ints:

@@ -8,16 +8,14 @@ import orjson
 import pyarrow.compute as pc
 
 from mrtool.dataset.items import Names, NameTable
-from mrtool.dataset.values import LIST_MARK
+from mrtool.dataset.values import BRACKETS, LIST_CONSTRUCTORS, LIST_MARK, is_absent
 from mrtool.engine.arrays import Array, from_lists, from_numpy, to_lists, to_numpy
 from mrtool.jit import Ints
+from mrtool.readers.cells.names import Coded, to_names
 from mrtool.readers.kernels.lists import NOT_A_LIST, UNQUOTED, ListItems, tokenize_lists
-from mrtool.readers.sniff.list_cells import BRACKETS, LIST_CONSTRUCTORS
-from mrtool.readers.sniff.words import is_missing
 
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\.")
 _NULLS = ("null", "NULL", "None", "nan", "NA")
-_CHARACTERS_IN_MESSAGE = 30
 
 # Patterns and their replacements, which in this order turn calls into plain lists.
 _CONSTRUCTOR_REWRITES = {
@@ -33,26 +31,33 @@ _CONSTRUCTOR_REWRITES = {
 
 
 class ListItemTooLongError(Exception):
-    """A list has an item that is too long for `csv`. The argument is the start of that list."""
+    """A list has an item that is too long for `csv`. The argument is the position of that list."""
 
 
-def split_cells(distinct_cells: Names, cells: Ints, separator: str) -> tuple[Ints, Names]:
-    """Return the trimmed items of some cells, and the offsets that divide them among the cells.
+def split_cells(distinct_cells: Names, cells: Ints, separator: str) -> tuple[Ints, Coded]:
+    """Return the items of some cells, and the offsets that divide them among the cells.
 
     `cells` are positions in `distinct_cells`, so that the slow work is done once for each.
     """
     if separator == BRACKETS:
         lists, tokens = split_bracketed(_strip_constructors(distinct_cells))
-        offsets, positions = to_lists(lists.take(from_numpy(cells)))
         items = Names.from_iterable(unescape_item(token).encode() for token in tokens)
-        return offsets, _trim(items.to_arrow()).take(positions)
-    if separator != LIST_MARK and b'"' in distinct_cells.data.tobytes():
-        # Quotes may hide separators, so the cells are first rewritten with one that nothing hides.
-        unquoted = (_split_quoted(cell.decode(), separator) for cell in distinct_cells)
-        distinct_cells = Names.from_iterable(LIST_MARK.join(items).encode() for items in unquoted)
-        separator = LIST_MARK
-    lists = pc.split_pattern(distinct_cells.to_arrow().take(from_numpy(cells)), separator)
-    return to_numpy(lists.offsets), _trim(lists.values)
+    else:
+        if separator != LIST_MARK and ord('"') in distinct_cells.data:
+            # Quotes may hide separators, so the cells are rewritten with one that nothing hides.
+            distinct_cells = Names.from_iterable(
+                LIST_MARK.join(_split_quoted(cell.decode(), separator, position)).encode()
+                for position, cell in enumerate(distinct_cells)
+            )
+            separator = LIST_MARK
+        pieces = pc.split_pattern(distinct_cells.to_arrow(), separator)
+        table = NameTable()
+        lists = from_lists(to_numpy(pieces.offsets), table.add(Names.from_arrow(pieces.values)))
+        items = table.names()
+    if len(cells) != len(lists) or (cells[1:] <= cells[:-1]).any():
+        lists = lists.take(from_numpy(cells))
+    offsets, positions = to_lists(lists)
+    return offsets, Coded(to_names(items.to_arrow()), positions)
 
 
 def split_bracketed(cells: Names) -> tuple[Array, Names]:
@@ -84,7 +89,7 @@ def unescape_item(token: bytes) -> str:
     marker = token[0]
     text = token[1:].decode()
     if marker == NOT_A_LIST:
-        return "" if is_missing(text) else text
+        return "" if is_absent(text) else text
     if marker != UNQUOTED:
         return _ESCAPE.sub(_unescape_character, text)
     if text.strip() in _NULLS:
@@ -108,13 +113,9 @@ def _strip_constructors(cells: Names) -> Names:
     return Names.from_arrow(text)
 
 
-def _trim(names: Array) -> Names:
-    return Names.from_arrow(pc.utf8_trim_whitespace(names))
-
-
-def _split_quoted(cell: str, separator: str) -> list[str]:
+def _split_quoted(cell: str, separator: str, position: int) -> list[str]:
     rows = csv.reader(cell.splitlines(), delimiter=separator, skipinitialspace=True)
     try:
         return [item for row in rows for item in row]
     except csv.Error:  # the module's limit on a field is the whole process's, and not ours to raise
-        raise ListItemTooLongError(cell[:_CHARACTERS_IN_MESSAGE]) from None
+        raise ListItemTooLongError(position) from None

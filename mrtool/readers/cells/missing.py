@@ -57,4 +57,6 @@ class MissingWords:
 
     def numbers(self) -> list[float]:
         """Return the words that are numbers, such as -999, which a typed column may hold."""
-        return [float(word) for word in self.words if word.lstrip("-").replace(".", "", 1).isdecimal()]
+        return [
+            float(word) for word in self.words if word.lstrip("-").replace(".", "", 1).isdecimal()
+        ]

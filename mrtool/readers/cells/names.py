@@ -15,15 +15,18 @@ from pyarrow import types
 
 from mrtool.dataset.items import Names
 from mrtool.dataset.kernels.recode import number_pairs
-from mrtool.dataset.values import LARGEST_WHOLE_NUMBER, LIST_MARK, cell_text, list_mark_error
+from mrtool.dataset.values import (
+    BLANKS,
+    LARGEST_WHOLE_NUMBER,
+    LIST_MARK,
+    cell_text,
+    clean_name,
+    list_mark_error,
+)
 from mrtool.engine.arrays import Array, from_lists, from_numpy, offsets_of, to_numpy
 from mrtool.errors import InputError
 from mrtool.jit import Floats, Ints
 
-# The ASCII blanks are those that the parser trims. The rest are Unicode's, and the byte order mark.
-_BLANKS = " \t\n\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
-    map(chr, range(0x2000, 0x200C))
-)
 _TEXT = pa.large_string()
 _LIST_TYPE_TESTS = (types.is_list, types.is_large_list, types.is_fixed_size_list)
 
@@ -45,11 +48,6 @@ class Coded(NamedTuple):
 
 def is_list_type(kind: pa.DataType) -> bool:
     return any(test(kind) for test in _LIST_TYPE_TESTS)
-
-
-def clean_name(name: str) -> str:
-    """Return a name as it is compared and shown: trimmed, and in Unicode's normal form NFC."""
-    return unicodedata.normalize("NFC", name).strip(_BLANKS)
 
 
 def distinct_values(column: Array) -> tuple[Array, Ints]:
@@ -155,7 +153,7 @@ def _clean(names: Names) -> Names:
         return names
     import pyarrow.compute as pc
 
-    trimmed = Names.from_arrow(pc.utf8_trim(names.to_arrow(), _BLANKS))
+    trimmed = Names.from_arrow(pc.utf8_trim(names.to_arrow(), BLANKS))
     trimmed = Names(trimmed.offsets, trimmed.data[: trimmed.offsets[-1]])
     if unicodedata.is_normalized("NFC", trimmed.to_lines().decode()):
         return trimmed

@@ -16,7 +16,7 @@ from mrtool.errors import InputError
 from mrtool.readers.formats.converter import ConversionInput, ConvertedText
 from mrtool.readers.formats.records import BLANK_LINE, RecordWriter, in_batches
 from mrtool.readers.sources import InputFile
-from mrtool.readers.text.splits import MAX_LINE_BYTES
+from mrtool.readers.text.chunks import MAX_LINE_BYTES
 
 # This table turns digits into 0, keeps points, and turns all other bytes into spaces. A long whole
 # number is then a plain substring, which is far quicker to find than a match of a pattern.

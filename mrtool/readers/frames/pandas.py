@@ -15,15 +15,15 @@ import pyarrow as pa
 from mrtool.dataset.items import Names
 from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.transactions import Dataset
-from mrtool.dataset.values import cell_texts, is_list
+from mrtool.dataset.values import cell_texts, clean_name, is_list
 from mrtool.engine import Runner
 from mrtool.engine.arrays import Array, offsets_of
 from mrtool.jit import Longs
 from mrtool.options.read import ReadOptions
-from mrtool.readers.formats.records import one_of_each_type
-from mrtool.readers.item_names import clean_name
 from mrtool.readers.iterables import BASKETS_PER_PART, NumberedBaskets, write_baskets
 
+_CELLS_PER_SLICE = 1 << 20  # slicing a frame has a high fixed cost
+_MIN_ROWS_PER_SLICE = 1 << 14
 _MIN_ONEHOT_COLUMNS = 3  # two columns of 0 and 1 may be order lines, so they are left to sniffing
 
 
@@ -32,8 +32,9 @@ def is_pandas_frame(data: object) -> bool:
     return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
 
 
-def pandas_batches(frame: Any, rows_per_slice: int) -> Iterator[pa.RecordBatch]:
+def pandas_batches(frame: Any) -> Iterator[pa.RecordBatch]:
     """Yield a frame as batches. An index that means something gives the first columns."""
+    rows_per_slice = max(_MIN_ROWS_PER_SLICE, _CELLS_PER_SLICE // max(1, frame.shape[1]))
     levels = range(frame.index.nlevels if _has_meaningful_index(frame) else 0)
     for start in range(0, len(frame), rows_per_slice):
         rows = frame.iloc[start : start + rows_per_slice]
@@ -71,7 +72,7 @@ def _objects_to_arrow(column: Any) -> Array:
     cells = column.to_numpy(copy=True)
     cells[is_missing] = None
     values = cells.tolist()
-    examples = one_of_each_type(values)
+    examples = dict(zip(map(type, values), values, strict=True)).values()
     list_types = {type(example) for example in examples if is_list(example)}
     if not list_types:
         is_text = {type(example) for example in examples} <= {str, type(None)}

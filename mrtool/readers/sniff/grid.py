@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice, pairwise
 from typing import NamedTuple, TypeAlias
 
-from mrtool.dataset.values import is_flag
+from mrtool.dataset.values import is_absent, is_flag
 from mrtool.readers.sniff import words
 
 Rows: TypeAlias = Sequence[Sequence[str]]
@@ -67,7 +67,7 @@ def are_distinct(cells: Sequence[str], min_share: float = 1) -> bool:
 
 def are_flags(cells: Sequence[str]) -> bool:
     """Tell whether every cell is true, false or missing."""
-    return all(is_flag(cell) or words.is_missing(cell) for cell in set(cells))
+    return all(is_flag(cell) or is_absent(cell) for cell in set(cells))
 
 
 def counts_up(cells: Sequence[str]) -> bool:
@@ -127,7 +127,7 @@ def _count_values(rows: Rows) -> tuple[int, int]:
 def repeats_within_rows(rows: Rows, share: float = 0.5) -> bool:
     """Tell whether more than a share of the first rows hold a value twice, as `3,5,3` does."""
     checked = rows[:_ROWS_CHECKED_FOR_REPEATS]
-    present = ([cell for cell in row if not words.is_missing(cell)] for row in checked)
+    present = ([cell for cell in row if not is_absent(cell)] for row in checked)
     return sum(len(set(row)) < len(row) for row in present) > share * len(checked)
 
 

@@ -7,7 +7,7 @@ from mrtool.options.read import ReadOptions
 from mrtool.readers.ambiguity import AS_BASKETS, AmbiguousInputError
 from mrtool.readers.sniff import dialect, grid, words
 from mrtool.readers.sniff.list_cells import find_item_separator
-from mrtool.readers.sniff.plan import SniffedFile
+from mrtool.readers.sniff.single_file import SniffedFile
 
 _MIN_SAME_WIDTH_SHARE = 0.9  # of the rows, for them to be suspected of having columns
 _ROWS_CHECKED_FOR_WORDS = 20

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from mrtool.dataset.values import is_flag
+from mrtool.dataset.values import is_absent, is_flag
 from mrtool.options.read import ReadOptions
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.grid import Rows, SampleRow
@@ -237,11 +237,11 @@ def _is_word_above_numbers(name: str, cells: list[str], rows: int) -> bool:
 
     A flag counts as a word only above numbers, as `x` does above 2.5 but not above `yes`.
     """
-    if words.is_quantity(name) or words.is_missing(name) or name in cells:
+    if words.is_quantity(name) or is_absent(name) or name in cells:
         return False
     if is_flag(name) and not any(map(words.is_quantity, cells)):
         return False
-    present = [cell for cell in cells if not words.is_missing(cell)]
+    present = [cell for cell in cells if not is_absent(cell)]
     if not present or 2 * len(present) < rows:
         return False
     typed = sum(words.is_quantity(cell) or is_flag(cell) for cell in present)

@@ -4,12 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from mrtool.dataset.values import BRACKETS, LIST_CONSTRUCTORS, is_absent
 from mrtool.readers.sniff import grid, words
-
-BRACKETS = "["
-"""This stands in place of a separator where each cell is a list in brackets."""
-LIST_CONSTRUCTORS = r"(?:c|list|set|frozenset|array|character|integer|numeric)"
-"""The functions with which R, Python and NumPy print a list, as in `c("tea", "jam")`."""
 
 _LIST = rf"\[.*\]|\{{.*\}}|\(\s*(?:['\"].*)?\)|{LIST_CONSTRUCTORS}\(.*\)"
 _INTERVAL = r"\[[-\d.]+[,-] ?[-\d.]+\]"
@@ -19,6 +15,8 @@ _INTERVAL = r"\[[-\d.]+[,-] ?[-\d.]+\]"
 _MIN_CELLS_PER_ITEM = 1.2
 _MIN_CELLS_PER_WORD = 1.5
 _MIN_DISTINCT_SHARE_FOR_SPACES = 0.5  # whole names recur more than whole lists do
+_MAX_VALUES_CHECKED = 5000
+_MIN_SHARE_OF_MOVING_ANSWERS = 0.5
 
 
 def find_item_separator(cells: Sequence[str], expects_lists: bool) -> str:
@@ -52,6 +50,30 @@ def find_item_separator(cells: Sequence[str], expects_lists: bool) -> str:
     return " " if _separates_items(cells, " ") else ""
 
 
+def find_answer_separator(values: Sequence[str]) -> str:
+    """Return what separates the answers in a table's column with these distinct values, if any.
+
+    An answer that follows another also comes first or alone in some cell. The second part of a name
+    such as `Ely, UK` never does.
+
+    >>> [find_answer_separator(one) for one in (["go;sql", "sql", "go"], ["Ely, UK", "Rye, UK"])]
+    [';', '']
+    """
+    step = 1 + len(values) // _MAX_VALUES_CHECKED
+    checked = values[::step]
+    if _are_bracketed(checked, expects_lists=False):
+        return find_item_separator(checked, expects_lists=False)
+    for mark in ";|,":
+        lists = [[part.strip() for part in value.split(mark)] for value in checked]
+        firsts = {parts[0] for parts in lists}
+        laters = [part for parts in lists for part in parts[1:] if part]
+        moving = sum(part in firsts for part in laters)
+        are_numbers = mark == "," and all(map(words.is_quantity, laters))
+        if laters and moving >= _MIN_SHARE_OF_MOVING_ANSWERS * len(laters) and not are_numbers:
+            return mark
+    return ""
+
+
 def _separates_items(cells: Sequence[str], mark: str) -> bool:
     """Tell whether a mark is common, and splits the cells into parts that recur."""
     if sum(mark in cell for cell in cells) <= len(cells) / 3:
@@ -75,7 +97,7 @@ def _are_bracketed(cells: Sequence[str], expects_lists: bool) -> bool:
     pattern = rf"{_LIST}|\(.*\)" if expects_lists else _LIST
     is_list = re.compile(pattern, re.DOTALL).fullmatch
     lists = [cell for cell in cells if is_list(cell)]
-    plain = [cell for cell in cells if not (is_list(cell) or words.is_missing(cell))]
+    plain = [cell for cell in cells if not (is_list(cell) or is_absent(cell))]
     if not lists or not plain:
         return bool(lists)
     if not any("," in cell for cell in lists):

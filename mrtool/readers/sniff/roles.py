@@ -1,34 +1,20 @@
 """What each column is for, and finding the column that an option names."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
+from mrtool.dataset.plan import ReadPlan
 from mrtool.errors import UsageError
 from mrtool.readers.ambiguity import Choices
 from mrtool.readers.sniff import words
 
-AS_TABLE: Choices = {"if each row is a record of attributes": ["--layout", "table"]}
 
+class Guess(NamedTuple):
+    """The plan that a sample suggests. Unless the user said `table`, that may yet be one-hot."""
 
-@dataclass(frozen=True)
-class ColumnRoles:
-    """The layout of an input with columns, and the names of the columns in each role."""
-
-    layout: str
-    """Unless the user said `table`, a table may yet turn out to be one-hot."""
-    ids: tuple[str, ...]
-    """The columns that together identify a basket or a row."""
-    values: tuple[str, ...]
-    """The columns that hold items, or a table's attributes."""
-    item_separator: str = ""
-    """What separates the items in a cell. It is empty if a cell is one item."""
-    is_ragged: bool = False
-    """Whether rows may end early, or go on past the last column."""
-    padding: str = ""
-    """A word such as NA that fills up short rows, and is no item."""
+    plan: ReadPlan
     choices_if_ids_repeat: Choices | None = None
     """What to ask the user if the ids, which were distinct in the sample, repeat later on."""
-    unused: tuple[str, ...] = ()
 
 
 class NoColumnError(UsageError):

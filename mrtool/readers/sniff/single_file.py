@@ -8,13 +8,26 @@ from mrtool.options.read import ReadOptions
 from mrtool.readers.ambiguity import AS_BASKETS, AS_ORDER_LINES, AmbiguousInputError
 from mrtool.readers.sniff import dialect, grid, words
 from mrtool.readers.sniff.headers import Evidence, HeaderCandidate, find_header
-from mrtool.readers.sniff.plan import SniffedFile
-from mrtool.readers.sources import TEXT, TextSample, InputFile
+from mrtool.readers.sources import TEXT, InputFile, TextSample
 
 _SEPARATOR_LINE = r'"?sep=([ -~\t])"?[,;]*\n'  # Excel's way to declare the delimiter
 _LIST_ON_EACH_LINE = r"(?:\s*(?:\[.*\]|\{.*\})[ \t]*(?:\n|\Z))+\s*"
 _DIALECT_SAMPLE_CHARACTERS = 1 << 16
 _NAMES_IN_MESSAGE = 3
+
+
+@dataclass(frozen=True)
+class SniffedFile:
+    """One file, whose `source` now has its delimiter and the number of lines to skip."""
+
+    source: InputFile
+    rows: list[list[str]]
+    """The first rows below any title and header. Plain space-separated baskets keep none."""
+    names: list[str] | None = None
+    """The names of the columns, from a header, or made up."""
+    has_header: bool = False
+    shows_delimiter: bool = True
+    """It is false if the delimiter is only a default, as for a file with one item on each line."""
 
 
 @dataclass
@@ -36,11 +49,8 @@ class OtherFiles:
 
 
 def sniff_file(sample: TextSample, options: ReadOptions, others: OtherFiles) -> SniffedFile:
-    """Work out how one file is written. A format with a schema has already said so."""
+    """Work out how one file is written."""
     source, text = sample.source, sample.text
-    if source.schema:
-        rows = [row.cells for row in grid.read_rows(text, ",")]
-        return SniffedFile(source, rows, source.schema.names)
     if not options.layout:
         dialect.reject_unsupported_formats(source.name, text)
     if source.format == "SPMF":
@@ -67,7 +77,7 @@ def sniff_file(sample: TextSample, options: ReadOptions, others: OtherFiles) -> 
         # No text has LIST_MARK, so as the delimiter it makes each line a single cell.
         rows = [[line.strip()] for line in start.split("\n") if line.strip()]
         return SniffedFile(replace(source, delimiter=LIST_MARK), rows, ["items"])
-    if not given and others.reference and others.reference.source.schema is None:
+    if not given and others.reference and others.reference.source.format == TEXT:
         given = others.reference.source.delimiter
     if not given and header and options.has_columns:
         given = delimiter

@@ -1,4 +1,4 @@
-"""Sniffing all files of an input together, so that they are read in one way."""
+"""Sniffing all text files of an input together, so that they are read in one way."""
 
 from dataclasses import replace
 
@@ -6,35 +6,37 @@ from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError
 from mrtool.options.read import ReadOptions
 from mrtool.readers.sniff.headerless import infer_column_names, share_delimiter
-from mrtool.readers.sniff.plan import ReadPlan, SniffedFile
-from mrtool.readers.sniff.single_file import OtherFiles, sniff_file
+from mrtool.readers.sniff.single_file import OtherFiles, SniffedFile, sniff_file
 from mrtool.readers.sources import TextSample, read_sample
 
 _MAX_REMEMBERED_ITEMS = 100_000
 _REMEMBERED_TOP_ROWS = 4  # of each file
 
 
-def sniff(samples: list[TextSample], options: ReadOptions, file_system: FileSystem) -> ReadPlan:
-    """Return how to read some files that are not blank, or refuse them before any long work."""
-    files, reference = _sniff_each(samples, options, file_system)
+def sniff_text(
+    samples: list[TextSample],
+    options: ReadOptions,
+    file_system: FileSystem,
+    typed: SniffedFile | None = None,
+) -> list[SniffedFile]:
+    """Return how some files of text are written. Either all have names, or they are plain baskets.
+
+    `typed` stands for a file of a typed format among them, whose names the others may share.
+    """
+    files, reference = _sniff_each(samples, options, file_system, OtherFiles(typed))
     if reference is None:
         files = share_delimiter(files)
         names = infer_column_names(files, options)
-        if names is None:
-            return ReadPlan(files, roles=None)
-        files = [replace(file, names=names) for file in files]
-        reference = files[0]
-    from mrtool.readers.sniff.columns import plan_columns
-
-    return plan_columns(files, reference, options)
+    else:
+        names = reference.names
+    return [file if file.names else replace(file, names=names) for file in files]
 
 
 def _sniff_each(
-    samples: list[TextSample], options: ReadOptions, file_system: FileSystem
+    samples: list[TextSample], options: ReadOptions, file_system: FileSystem, others: OtherFiles
 ) -> tuple[list[SniffedFile], SniffedFile | None]:
     """Sniff each file in the light of the others. Also return the first that names its columns."""
     files: list[SniffedFile] = []
-    others = OtherFiles()
     for sample in samples:
         file = None
         if sample.is_shortened and files:

@@ -8,8 +8,6 @@ import functools
 import re
 import unicodedata
 
-from mrtool.dataset.values import ABSENT_WORDS
-
 _QUANTITY = re.compile(r"[-+(\u2212]?[$€£]?\.?\d[\d.,:/\s-]*(?:[eE][-+]?\d+)?[%)]?")
 
 # The words that names are made of, as alternatives of a regular expression.
@@ -36,7 +34,7 @@ _ITEM_LIST = (
     rf".*(?:{_ITEM_WORDS})(?:s|s?list|sets?)(?:{_ITEM_AFFIXES})?|baskets?|transactions?|purchases"
 )
 _QUESTION = "q|question|answer|response|frage|antwort|pregunta"
-_UNITS = "quantity|qty|units|menge|anzahl|quantite|cantidad|quantita"
+_UNITS = "(?:lineitem)?(?:quantity|qty|units|menge|anzahl|quantite|cantidad|quantita)(?:ordered)?"
 _ROW_NUMBER = "id|no|nr|index|idx|row(?:id|no|num|number|names?)?|unnamed0|indexlevel0"
 _DAY_OR_SHOP = r".*(?:date|datum|day|fecha)|(?:store|shop|branch|till|register|filiale|kasse).*"
 _TOTAL = "(?:grand|sub)?totals?|sum|(?:gesamt|zwischen)?(?:summe|ergebnis)|gesamt|totale|totaal"
@@ -131,11 +129,6 @@ def is_total(cell: str) -> bool:
 def is_code(cell: str) -> bool:
     """Tell whether a cell is one word with a digit in it, as ids such as `1042` and `A-17` are."""
     return " " not in cell and any(map(str.isdigit, cell))
-
-
-def is_missing(cell: str) -> bool:
-    """Tell whether a cell is empty, `?`, or a word such as `NA` or `null`."""
-    return cell in ("", "?") or cell.lower() in ABSENT_WORDS
 
 
 def is_quantity(cell: str) -> bool:

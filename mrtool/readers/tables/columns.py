@@ -1,5 +1,6 @@
 """The second pass over a table's rows, which gives its values, or baskets if it is one-hot."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -28,11 +29,13 @@ from mrtool.readers.sniff.sample import ColumnSample
 from mrtool.readers.tables.groups import CellGroup, cell_groups
 
 
-def read_onehot(sources: list[RowSource], selection: Selection, runner: Runner) -> Dataset:
-    """Return the baskets of a one-hot table, in which a row's items are its true columns."""
+def read_onehot(
+    sources: list[RowSource], selection: Selection, runner: Runner
+) -> tuple[Dataset, Counter[str]]:
+    """Return the baskets of a one-hot table, and how many rows were left out."""
     result = selection.run(_ParseOneHot(selection), sources, runner)
     names = Names.from_iterable(name.encode() for name in selection.plan.item_columns)
-    return dataset_from_job(result.job, names, runner)
+    return dataset_from_job(result.job, names, runner), result.left_out
 
 
 @dataclass
@@ -54,9 +57,11 @@ class _ParseOneHot(ScanJob[RowSource]):
             offsets = offsets_of(is_true.sum(axis=1)).astype(np.int32)
             items = is_true.nonzero()[1].astype(np.int32)
             weights = selection.weights(rows)
-            yield sets.deduplicate(offsets, items, is_true.shape[1], ids, weights=weights)
-            if details := read_details(rows, selection):
-                scan.task.write("details", batch_of(**details))
+            columns = read_details(rows, selection)
+            details = batch_of(**columns) if columns else None
+            yield sets.deduplicate(
+                offsets, items, is_true.shape[1], ids, weights=weights, details=details
+            )
         sets.write_counts()
 
 
@@ -82,7 +87,10 @@ def read_table(
         for outputs in result.outputs:
             if "part" in outputs:
                 (values,) = outputs["names"].batches(runner.files)
-                yield [BasketPart(outputs["part"])], Names.from_arrow(values["name"])
+                yield (
+                    [BasketPart.from_outputs(outputs, runner.files)],
+                    Names.from_arrow(values["name"]),
+                )
 
     attributes, parts = unify_value_ids(columns, parts_with_values, runner)
     return Table(attributes, parts, selection.plan)
@@ -125,7 +133,9 @@ class _ParseTable(ScanJob[RowSource]):
             has_value = np.diff(values.names().offsets) > TAG_BYTES
             is_filled = np.hstack([~np.isnan(numbers), has_value[value_ids]])
             batch = basket_batch(_row_offsets(value_ids), value_ids.ravel(), ids)
-            batch = batch.append_column("numbers", from_lists(_row_offsets(numbers), numbers.ravel()))
+            batch = batch.append_column(
+                "numbers", from_lists(_row_offsets(numbers), numbers.ravel())
+            )
             weights = self.selection.weights(rows)
             if weights is None:
                 filled += np.count_nonzero(is_filled, axis=0)

@@ -70,8 +70,8 @@ def cell_groups(rows: Rows, columns: Sequence[str]) -> Iterator[CellGroup]:
             by_type[arrays[name].type].append(position)
     if in_block:
         block = arrays[TEXT_BLOCK].flatten()
-        codes = to_numpy(block.indices).reshape(len(rows), len(in_block))
-        yield CellGroup(np.array(in_block), block.dictionary, codes)
+        matrix = to_numpy(block.indices).reshape(len(rows), len(in_block))
+        yield CellGroup(np.array(in_block), block.dictionary, matrix)
     for kind, positions in by_type.items():
         values = pa.concat_arrays([arrays[columns[position]] for position in positions])
         if declared_kind(kind) in (Kind.TEXT, Kind.LIST, None):

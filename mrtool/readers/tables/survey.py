@@ -18,15 +18,20 @@ from mrtool.readers.cells.missing import MissingWords
 from mrtool.readers.rows import Projection, RowSource
 from mrtool.readers.scan import ScanJob, TaskScan
 from mrtool.readers.selection import Selection
+from mrtool.readers.sniff.sample import ColumnSample
 from mrtool.readers.tables.groups import cell_groups
 
 _CHARACTERS_IN_MESSAGE = 40
 
 
-def count_in_sample(cells: Sequence[str], missing: MissingWords) -> Longs:
-    """Return how many of a column's sampled cells have each `Trait`."""
-    bits = classify_text(Names.from_iterable(map(str.encode, cells)), missing)
-    return _count_traits(bits, np.arange(len(bits), dtype=np.int32)[:, np.newaxis])[0]
+def count_in_sample(
+    sample: ColumnSample, columns: Sequence[str], missing: MissingWords
+) -> dict[str, Longs]:
+    """Return for each column how many of its sampled cells have each `Trait`."""
+    cells = (cell.encode() for row in sample.select(columns) for cell in row)
+    bits = classify_text(Names.from_iterable(cells), missing)
+    codes = np.arange(len(bits), dtype=np.int32).reshape(-1, len(columns))
+    return dict(zip(columns, _count_traits(bits, codes), strict=True))
 
 
 class Survey:
@@ -91,7 +96,7 @@ class _CountTraits(ScanJob[RowSource]):
 def _count_traits(bits: Ints, codes: Ints) -> Longs:
     """Return, for each column of a matrix of positions in `bits`, how many cells have each trait.
 
-    There are few different sets of bits. So one pass counts those, and a small product does the rest.
+    One pass counts the few different sets of bits, and a small product does the rest.
     """
     is_used = np.zeros(1 << len(Trait), bool)
     is_used[bits] = True

@@ -9,15 +9,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from mrtool.dataset.plan import ColumnType, Kind
+from mrtool.dataset.plan import ColumnType, Kind, ReadPlan
+from mrtool.engine import Runner
 from mrtool.jit import Longs
 from mrtool.readers.ambiguity import AS_TABLE, AmbiguousInputError, Choices, repeat_option
 from mrtool.readers.cells.kinds import Trait, is_na_a_code
+from mrtool.readers.cells.missing import MissingWords
 from mrtool.readers.request import ReadRequest
+from mrtool.readers.rows import RowSource
+from mrtool.readers.selection import Selection
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.roles import find_column, join_names
 from mrtool.readers.sniff.sample import ColumnSample
-from mrtool.readers.tables.survey import Survey
+from mrtool.readers.tables.survey import Survey, count_in_sample
 
 _CELLS_PER_STRAY_CELL = 10  # up to one cell in ten may be of another kind than the rest
 _MIN_CELLS_FOR_A_STRAY_FLAG = 4
@@ -115,13 +119,62 @@ def infer_types(survey: Survey, sample: ColumnSample) -> dict[str, ColumnType]:
         kind = Kind.TEXT if column in text_columns else infer_kind(column, counts, sample)
         types[column] = ColumnType(
             kind,
-            has_words=kind != Kind.TEXT and _fitting(kind, counts) < counts[Trait.PRESENT],
+            has_words=kind != Kind.TEXT and _fitting(kind, counts) < int(counts[Trait.PRESENT]),
             keeps_na=kind == Kind.TEXT and is_na_a_code(*counts[[Trait.PEER_OF_NA, Trait.PRESENT]]),
         )
     types = choose_spellings(types, counts_by_column, sample)
     for column, column_type in types.items():
         _reject_misfits(survey, column, column_type, counts_by_column[column])
     return types
+
+
+def sampled_kinds(sample: ColumnSample, missing: MissingWords) -> dict[str, Kind]:
+    """Return the kind of every column, as it is declared or as the sample suggests."""
+    counts = count_in_sample(sample, sample.names, missing)
+    kinds = {name: infer_kind(name, counts[name], sample) for name in sample.names}
+    return kinds | {name: kind for name, kind in sample.kinds.items() if kind != Kind.TEXT}
+
+
+def plan_types(
+    needed: Mapping[str, Kind | None],
+    selection: Selection,
+    sources: list[RowSource],
+    sample: ColumnSample,
+    runner: Runner,
+) -> ReadPlan:
+    """Return the plan with the types of the columns that a filter or the details need.
+
+    `needed` has the kind of each, or None if that is to be inferred. The sample settles this,
+    unless its dates could have either order. Then all rows are surveyed. If they leave it open
+    too, a filter has to ask, but a detail is kept as text, since the baskets do not depend on it.
+    """
+    plan = selection.plan
+    earlier = sample.options.earlier.types if sample.options.earlier else {}
+    counts = count_in_sample(sample, list(needed), selection.missing)
+    types = {}
+    for name, kind in needed.items():
+        if kind is None and name in earlier:
+            kind = earlier[name].kind
+        if kind is None and name in plan.time_columns:
+            kind = (Kind.TIME, Kind.CLOCK)[plan.time_columns.index(name)]
+        keeps_na = is_na_a_code(*counts[name][[Trait.PEER_OF_NA, Trait.PRESENT]])
+        types[name] = ColumnType(kind or infer_kind(name, counts[name], sample), keeps_na=keeps_na)
+    try:
+        types = choose_spellings(types, counts, sample)
+    except UnclearDatesError:
+        dated = tuple(name for name in types if types[name].kind == Kind.TIME)
+        survey = Survey(sources, replace(selection, row_filter=None), dated, runner)
+        counts |= dict(zip(dated, survey.counts, strict=True))
+        try:
+            types = choose_spellings(types, counts, sample)
+        except UnclearDatesError:
+            if any(needed[name] for name in dated):
+                raise
+            kept = tuple(dict.fromkeys(plan.time_columns + plan.kept_columns))
+            plan = replace(plan, time_columns=(), kept_columns=kept)
+            as_text = {name: ColumnType() for name in dated}
+            types = choose_spellings(types | as_text, counts, sample)
+    return replace(plan, types={**plan.types, **types})
 
 
 def infer_kind(column: str, counts: Longs, sample: ColumnSample) -> Kind:
@@ -225,7 +278,9 @@ def _usual_mark(column: str, counts: Longs, sample: ColumnSample) -> str:
         mark, other = ("point", Trait.UNCLEAR_COMMA)
     if not counts[other]:
         return mark
-    example = next((cell for cell in sample.cells[column] if "." in cell or "," in cell), "a number")
+    example = next(
+        (cell for cell in sample.cells[column] if "." in cell or "," in cell), "a number"
+    )
     choices: Choices = {f"for a decimal {one}": ["--decimal", one] for one in _MARK_TRAITS}
     raise AmbiguousInputError(
         f"{sample.source}: {example} in the column {column} can be read in two ways", choices

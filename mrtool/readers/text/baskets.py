@@ -16,12 +16,12 @@ from mrtool.engine import Part, Runner
 from mrtool.engine.arrays import batch_of, from_lists, to_numpy
 from mrtool.jit import BLOCK, Bytes, Longs
 from mrtool.readers.cells.names import to_names
-from mrtool.readers.encoding import decode_names
 from mrtool.readers.kernels.baskets import ParsedBaskets, parse_baskets
 from mrtool.readers.kernels.cells import ROWS, TABLE_FULL
 from mrtool.readers.scan import ScanJob, TaskScan, run_scan
 from mrtool.readers.sources import InputFile
 from mrtool.readers.text.chunks import ChunkParser, TextSource
+from mrtool.readers.text.decoding import decode_names
 from mrtool.sizes import KIB
 
 _MAX_NAME_BYTES = 64 * KIB

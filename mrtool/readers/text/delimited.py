@@ -15,7 +15,6 @@ from mrtool.engine.arrays import from_lists, offsets_of
 from mrtool.engine.storage.files import FileSystem
 from mrtool.jit import BLOCK, Bytes, Ints
 from mrtool.readers.cells.names import Coded
-from mrtool.readers.encoding import decode_names
 from mrtool.readers.kernels.cells import LONG_NAME, ROWS, TABLE_FULL
 from mrtool.readers.kernels.rows import (
     NOT_ALLOWED,
@@ -26,14 +25,14 @@ from mrtool.readers.kernels.rows import (
     RowShape,
     parse_rows,
 )
+from mrtool.readers.omissions import Omission
 from mrtool.readers.rows import TEXT_BLOCK, Projection, Rows, RowSource, Span
 from mrtool.readers.sniff import grid
+from mrtool.readers.sniff.single_file import SniffedFile
 from mrtool.readers.sources import InputFile
 from mrtool.readers.text.chunks import LONG_CELL, ChunkParser, TextSource, read_preamble
+from mrtool.readers.text.decoding import decode_names
 from mrtool.sizes import KIB, MIB
-
-REPEATED_HEADER = "repeated header"
-TOTAL = "row of totals"
 
 _MAX_CELL_BYTES = 4 * MIB
 _TAIL_BYTES = 64 * KIB
@@ -47,6 +46,23 @@ class DelimitedText(TextSource, RowSource):
     has_header: bool
     header_line: bytes = b""
     """This line is skipped wherever it comes again."""
+
+    @classmethod
+    def from_sniffed(cls, sniffed: SniffedFile, notes: list[str]) -> "DelimitedText":
+        """Return the source for a sniffed file that has names for its columns."""
+        names = list(sniffed.names or ())
+        if sniffed.has_header and len(sniffed.rows) > 1:
+            # Cells that every row has beyond the end of the header are columns with no name.
+            names += [""] * (min(map(grid.width, sniffed.rows)) - len(names))
+        return cls(
+            name=sniffed.source.name,
+            columns=tuple(names),
+            notes=tuple(notes),
+            delimiter=sniffed.source.delimiter,
+            file=sniffed.source,
+            first_rows=sniffed.rows,
+            has_header=sniffed.has_header,
+        )
 
     def sample(self, files: FileSystem) -> list[list[str]]:
         return self.first_rows
@@ -68,9 +84,9 @@ class DelimitedText(TextSource, RowSource):
     ) -> Iterator[Rows]:
         parser = _RowParser(self, projection, task.files)
         yield from parser.read(self.file.path, span, task)
-        left_out[REPEATED_HEADER] += int(parser.state[REPEATED_HEADERS])
+        left_out[Omission.REPEATED_HEADER] += int(parser.state[REPEATED_HEADERS])
         if self.footer_bytes and span.stop + self.footer_bytes == task.files.size(self.file.path):
-            left_out[TOTAL] += 1
+            left_out[Omission.TOTAL] += 1
 
 
 class _RowParser(ChunkParser[Rows]):
@@ -81,6 +97,7 @@ class _RowParser(ChunkParser[Rows]):
         self._file = source.file
         self._files = files
         self._is_ragged = projection.is_ragged
+        self._has_block = bool(projection.block)
         wanted = {*projection.columns, *projection.block}
         used = [name for name in source.columns if name in wanted]
         places = {name: place for place, name in enumerate(used)}
@@ -124,7 +141,7 @@ class _RowParser(ChunkParser[Rows]):
         offsets = offsets[: self.state[ROWS] + 1]
         names, _ = decode_names(table.names(), self._file, self._files)
         batch = self._to_batch(names, offsets, cells[: offsets[-1]])
-        return Rows(batch, starts[: batch.num_rows].astype(np.int64) + self.file_offset)
+        return Rows(batch, starts[: len(offsets) - 1].astype(np.int64) + self.file_offset)
 
     def _to_batch(self, names: Names, offsets: Ints, cells: Ints) -> pa.RecordBatch:
         firsts = offsets[:-1]
@@ -143,8 +160,9 @@ class _RowParser(ChunkParser[Rows]):
             matrix = cells.reshape(len(firsts), self._shape.min_cells)
             block = matrix.take(self._block_places, axis=1).ravel()
             sizes = np.full(len(firsts), len(self._block_places))
-        block_offsets = offsets_of(sizes).astype(np.int32)
-        columns[TEXT_BLOCK] = from_lists(block_offsets, Coded(names, block).to_arrow())
+        if self._has_block:
+            block_offsets = offsets_of(sizes).astype(np.int32)
+            columns[TEXT_BLOCK] = from_lists(block_offsets, Coded(names, block).to_arrow())
         return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
 

@@ -2,8 +2,13 @@
 
 import pytest
 
-from mrtool.mining.events import SignificanceSet, SupportChosen, TaxonomyRead, ThresholdsAdvised
-from mrtool.mining.recommend import SuggestionsMade
+from mrtool.mining.events import (
+    SignificanceSet,
+    SuggestionsMade,
+    SupportChosen,
+    TaxonomyRead,
+    ThresholdsAdvised,
+)
 from mrtool.output.messages import notes_of
 
 

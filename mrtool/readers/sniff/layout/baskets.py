@@ -3,16 +3,17 @@
 import re
 from collections.abc import Sequence
 
-from mrtool.dataset.values import LIST_MARK
+from mrtool.dataset.plan import ReadPlan
+from mrtool.dataset.values import BRACKETS, LIST_MARK, is_absent
 from mrtool.errors import InputError
-from mrtool.readers.ambiguity import AS_BASKETS, AmbiguousInputError, repeat_option
+from mrtool.readers.ambiguity import AS_BASKETS, AS_TABLE, AmbiguousInputError, repeat_option
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.headers import find_numbered_columns
 from mrtool.readers.sniff.layout.order_lines import order_line_roles
 from mrtool.readers.sniff.layout.questions import item_column_question
-from mrtool.readers.sniff.layout.sample import ColumnSample
-from mrtool.readers.sniff.list_cells import BRACKETS, find_item_separator
-from mrtool.readers.sniff.roles import AS_TABLE, ColumnRoles, join_names
+from mrtool.readers.sniff.list_cells import find_item_separator
+from mrtool.readers.sniff.roles import Guess, join_names
+from mrtool.readers.sniff.sample import ColumnSample
 
 _MAX_NARROW_COLUMNS = 3  # a row index, an id and a list
 _ROWS_PER_OVERFLOWING_ROW = 5  # if over one row in five is too wide, the last cell is a list
@@ -27,7 +28,7 @@ def basket_roles(
     item_separator: str = "",
     is_ragged: bool = False,
     padding: str = "",
-) -> ColumnRoles:
+) -> Guess:
     """Return the roles for rows of several items. They are joined by id only if the user says so.
 
     If the user has not said, and the ids turn out to repeat, the run stops and asks.
@@ -40,18 +41,18 @@ def basket_roles(
         choices = {"to join the rows that share an id": ["--layout", "long"]} | AS_BASKETS
     if layout is None:
         layout = "long" if sample.given_ids else "baskets"
-    return ColumnRoles(
+    plan = ReadPlan(
         layout,
-        ids=tuple(ids),
-        values=tuple(items),
+        id_columns=tuple(ids),
+        item_columns=tuple(items),
         item_separator=item_separator,
         is_ragged=is_ragged,
         padding=padding,
-        choices_if_ids_repeat=choices,
     )
+    return Guess(plan, choices)
 
 
-def list_column_roles(sample: ColumnSample) -> ColumnRoles | None:
+def list_column_roles(sample: ColumnSample) -> Guess | None:
     """Return the roles if a column holds lists of items, and otherwise None.
 
     The list may be in one cell, as in `tid,items / 1,"tea,jam"`. Or it may lack its quotes and run
@@ -79,7 +80,7 @@ def list_column_roles(sample: ColumnSample) -> ColumnRoles | None:
     return None
 
 
-def padded_roles(sample: ColumnSample) -> ColumnRoles | None:
+def padded_roles(sample: ColumnSample) -> Guess | None:
     """Return the roles if baskets fill numbered columns such as `Item 1,Item 2`, or else None."""
     stem, positions = find_numbered_columns(sample.names)
     unassigned = set(sample.unassigned)
@@ -122,7 +123,7 @@ def _are_padded_baskets(
 def _find_padding(rows: list[list[str]]) -> str:
     """Return a word for a missing value that ends some row twice, as in `jam,NA,NA`, if any."""
     repeated_ends = {row[-1] for row in rows if len(row) > 2 and row[-1] == row[-2]}
-    return min((cell for cell in repeated_ends if cell and words.is_missing(cell)), default="")
+    return min((cell for cell in repeated_ends if cell and is_absent(cell)), default="")
 
 
 def _find_basket_ids(sample: ColumnSample, items: Sequence[str]) -> list[str]:

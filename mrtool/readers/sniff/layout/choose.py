@@ -5,12 +5,13 @@ from dataclasses import replace
 from mrtool.errors import UsageError
 from mrtool.readers.sniff.layout.baskets import basket_roles, list_column_roles, padded_roles
 from mrtool.readers.sniff.layout.order_lines import order_line_roles
-from mrtool.readers.sniff.layout.sample import ColumnSample
+from mrtool.readers.sniff.layout.other_roles import add_other_roles
 from mrtool.readers.sniff.layout.tables import is_table, table_roles
-from mrtool.readers.sniff.roles import ColumnRoles
+from mrtool.readers.sniff.roles import Guess
+from mrtool.readers.sniff.sample import ColumnSample
 
 
-def choose_roles(sample: ColumnSample) -> ColumnRoles:
+def choose_roles(sample: ColumnSample) -> Guess:
     """Return the layout and the role of every column. The first case that fits is taken:
 
     1. A table or a one-hot table, if the user said so.
@@ -20,12 +21,14 @@ def choose_roles(sample: ColumnSample) -> ColumnRoles:
     5. A table, if nothing suggests order lines: `age,town / 30,Ely`.
     6. Order lines: `order_id,item / 1,tea / 1,jam`.
     """
-    roles = _choose_layout(sample)
-    used = {*roles.ids, *roles.values}
-    return replace(roles, unused=tuple(name for name in sample.names if name not in used))
+    guess = _choose_layout(sample)
+    used = {*guess.plan.id_columns, *guess.plan.item_columns}
+    others = tuple(name for name in sample.names if name not in used)
+    plan = replace(guess.plan, other_columns=others, options=sample.options.remembered())
+    return guess._replace(plan=add_other_roles(plan, sample))
 
 
-def _choose_layout(sample: ColumnSample) -> ColumnRoles:
+def _choose_layout(sample: ColumnSample) -> Guess:
     layout = sample.options.layout
     if not sample.given_items and not sample.unassigned:
         raise UsageError(

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from mrtool.dataset.plan import ReadPlan
 from mrtool.errors import InputError
 from mrtool.readers.ambiguity import AmbiguousInputError, repeat_option
 from mrtool.readers.sniff import words
@@ -12,13 +13,13 @@ from mrtool.readers.sniff.layout.questions import (
     likeliest_item_columns,
     table_choice,
 )
-from mrtool.readers.sniff.layout.sample import ColumnSample
-from mrtool.readers.sniff.roles import ColumnRoles, join_names
+from mrtool.readers.sniff.roles import Guess, join_names
+from mrtool.readers.sniff.sample import ColumnSample
 
 _IDS_PER_REUSED_ID = 20  # up to one order in twenty may span midnight, or be a slip
 
 
-def order_line_roles(sample: ColumnSample) -> ColumnRoles:
+def order_line_roles(sample: ColumnSample) -> Guess:
     """Return the roles of order lines, if there is one likely id and one likely item column.
 
     - `InvoiceNo,Description,Quantity` is read without a question.
@@ -33,7 +34,7 @@ def order_line_roles(sample: ColumnSample) -> ColumnRoles:
     else:
         id_candidates = _find_id_candidates(sample, columns, named_items)
     if not id_candidates and len(sample.given_items + columns) == 1 and not sample.options.layout:
-        return ColumnRoles("baskets", ids=(), values=tuple(sample.given_items + columns))
+        return Guess(ReadPlan("baskets", (), tuple(sample.given_items + columns)))
 
     non_ids = [name for name in columns if not any(name in ids for ids in id_candidates)]
     items = sample.given_items or named_items
@@ -41,7 +42,7 @@ def order_line_roles(sample: ColumnSample) -> ColumnRoles:
         items = non_ids
     are_items_clear = bool(sample.given_items) or len(items) == 1
     if len(id_candidates) == 1 and are_items_clear and _is_clearly_id(sample, id_candidates[0]):
-        return ColumnRoles("long", ids=tuple(id_candidates[0]), values=tuple(items))
+        return Guess(ReadPlan("long", tuple(id_candidates[0]), tuple(items)))
 
     item_candidates = items or non_ids
     if not id_candidates or not item_candidates:

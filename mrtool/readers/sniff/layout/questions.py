@@ -1,9 +1,8 @@
 """The choices to offer the user when the columns could mean several things."""
 
-from mrtool.readers.ambiguity import AmbiguousInputError, Choices, repeat_option
+from mrtool.readers.ambiguity import AS_TABLE, AmbiguousInputError, Choices, repeat_option
 from mrtool.readers.sniff import words
-from mrtool.readers.sniff.layout.sample import ColumnSample
-from mrtool.readers.sniff.roles import AS_TABLE
+from mrtool.readers.sniff.sample import ColumnSample
 
 MAX_CHOICES = 3
 

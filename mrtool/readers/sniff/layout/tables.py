@@ -3,12 +3,13 @@
 import re
 from itertools import groupby
 
+from mrtool.dataset.plan import ReadPlan
 from mrtool.errors import InputError
-from mrtool.readers.ambiguity import Choices
+from mrtool.readers.ambiguity import AS_TABLE, Choices
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.layout.questions import item_column_choices
-from mrtool.readers.sniff.layout.sample import ColumnSample
-from mrtool.readers.sniff.roles import AS_TABLE, ColumnRoles, find_column
+from mrtool.readers.sniff.roles import Guess, find_column
+from mrtool.readers.sniff.sample import ColumnSample
 
 _CODE = r"[\w#/-]*\d[\w-]*"
 _MIN_COLUMNS_WITH_ROW_NAMES = 3  # the names, and two columns of flags
@@ -56,7 +57,7 @@ def is_table(sample: ColumnSample) -> bool:
     return all(name in row_ids or words.is_item_name(name) for name in basket_ids)
 
 
-def table_roles(sample: ColumnSample, layout: str) -> ColumnRoles:
+def table_roles(sample: ColumnSample, layout: str) -> Guess:
     """Return the roles for a table or a one-hot table. No column of row ids is an attribute."""
     row_ids = [] if sample.given_ids else sample.row_id_columns()
     if sample.options.label:
@@ -67,18 +68,14 @@ def table_roles(sample: ColumnSample, layout: str) -> ColumnRoles:
         row_ids = values[:1]
         values = values[1:]
     for name in values:
-        if name in sample.list_columns:
+        if name in sample.list_columns and sample.options.label is not None:
             raise InputError(
-                f"{sample.source}: the column {name} holds lists, which a table cannot; "
+                f"{sample.source}: the column {name} holds lists, which a classifier cannot use; "
                 f"add --exclude-column {name}"
             )
     ids = sample.given_ids or row_ids[:1]
-    return ColumnRoles(
-        layout,
-        ids=tuple(ids),
-        values=tuple(values),
-        choices_if_ids_repeat=_choices_if_ids_repeat(sample, ids, values),
-    )
+    plan = ReadPlan(layout, tuple(ids), tuple(values))
+    return Guess(plan, _choices_if_ids_repeat(sample, ids, values))
 
 
 def _starts_with_row_names(sample: ColumnSample, values: list[str], layout: str) -> bool:

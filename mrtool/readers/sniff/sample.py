@@ -3,8 +3,15 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
+from mrtool.dataset.items import Names
+from mrtool.dataset.plan import Kind
 from mrtool.errors import UsageError
-from mrtool.options.read import ReadOptions
+from mrtool.options.declare import flag_of
+from mrtool.readers.cells.dates import parse_dates
+from mrtool.readers.request import ROLE_OPTIONS, ReadRequest
+from mrtool.readers.rows import RowSource
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.grid import Rows
 from mrtool.readers.sniff.roles import find_column
@@ -18,22 +25,30 @@ class ColumnSample:
     """The sampled rows of an input, with what the user's options say about its columns."""
 
     def __init__(
-        self,
-        source: str,
-        names: list[str],
-        rows: Rows,
-        options: ReadOptions,
-        list_columns: Sequence[str],
-        index: str | None,
+        self, sources: Sequence[RowSource], rows: Rows, options: ReadRequest, index: str | None
     ) -> None:
-        self.source = source
+        first = sources[0]
+        self.source = first.name
         """What messages call the input."""
-        self.names = names
+        self.names = names = [*first.columns, *first.constants]
         """The names of the columns, which are distinct."""
         self.rows = rows
         self.options = options
-        self.list_columns = list_columns
-        """The columns that a format such as Parquet declares to be lists."""
+        self.delimiter = first.delimiter
+        self.kinds = _declared_kinds(sources)
+        """The kinds on which all sources agree. The others have to be inferred."""
+        self.list_columns = {
+            source.columns[position]
+            for source in sources
+            for position, kind in source.kinds.items()
+            if kind == Kind.LIST
+        }
+        self.nominal_values = {
+            source.columns[position]: values
+            for source in reversed(sources)
+            for position, values in source.nominal_values.items()
+        }
+        """The values of each nominal column, from the first ARFF file that declares it."""
         self.index = index
         """The name made up for a first column that had none, as pandas writes its index."""
         self.cells = {name: grid.column(rows, position) for position, name in enumerate(names)}
@@ -41,16 +56,38 @@ class ColumnSample:
         self.given_ids = self._find_columns(options.basket_column, "--basket-column")
         self.given_items = self._find_columns(options.item_column, "--item-column")
         excluded = self._find_columns(options.exclude_column, "--exclude-column")
+        self.given_texts = self._find_columns(options.text_column, "--text-column")
+        self.given_roles: dict[str, str] = {}
+        """The column that an option such as --weight-column names, by its keyword."""
+        for keyword in ROLE_OPTIONS:
+            wanted = getattr(options, keyword)
+            if wanted is not None and not (keyword == "name_column" and options.names):
+                self.given_roles[keyword] = find_column(
+                    self.source, names, wanted, flag_of(keyword)
+                )
+        self.excluded = excluded
         assigned = self.given_ids + self.given_items + excluded
         for name in assigned:
             if assigned.count(name) > 1:
                 raise UsageError(f"the column {name} is given to two options; choose one")
-        self.unassigned = [name for name in names if name not in assigned]
+        taken = {*assigned, *self.given_roles.values()}
+        self.unassigned = [name for name in names if name not in taken]
         """The columns that no option names."""
 
     def _find_columns(self, wanted: tuple[str, ...], option: str) -> list[str]:
         found = (find_column(self.source, self.names, name, option) for name in wanted)
         return list(dict.fromkeys(found))
+
+    def select(self, columns: Sequence[str]) -> list[list[str]]:
+        """Return the sampled rows with only some columns."""
+        positions = [self.names.index(name) for name in columns]
+        return [[row[at] if at < len(row) else "" for at in positions] for row in self.rows]
+
+    def has_dates(self, name: str) -> bool:
+        """Tell whether most of a column's cells are dates, in either order of day and month."""
+        dates = parse_dates(Names.from_iterable(map(str.encode, self.cells[name])))
+        is_date = ~np.isnan(np.fmin(dates.day_first, dates.month_first))
+        return 2 * int(is_date.sum()) > len(is_date)
 
     def data_columns(self, without: Sequence[str] = ()) -> list[str]:
         """Return the unassigned columns, but for the index and any in `without`."""
@@ -112,3 +149,11 @@ class ColumnSample:
     def _has_fractions(self, name: str) -> bool:
         """Tell whether a column has a number such as 9.5. An id may be written as 9.0."""
         return any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in self.cells[name])
+
+
+def _declared_kinds(sources: Sequence[RowSource]) -> dict[str, Kind]:
+    by_source = [
+        {(source.columns[position], kind) for position, kind in source.kinds.items()}
+        for source in sources
+    ]
+    return dict(set.intersection(*by_source))

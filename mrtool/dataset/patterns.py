@@ -1,0 +1,52 @@
+"""The patterns by which options such as --exclude and --drop-item name items."""
+
+import difflib
+import fnmatch
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrtool.errors import UsageError
+
+REGEX_PREFIX = "re:"
+_MAX_NAMES_TO_COMPARE = 50_000  # Looking for a misspelt name is slow.
+
+
+def match_names(names: list[str], pattern: str, option: str) -> NDArray[np.bool_]:
+    """Return whether each name matches a pattern.
+
+    A pattern that is exactly an item's name matches only that item, so no name needs escaping.
+    Any other is a glob, or a regular expression after `re:`, and ignores case.
+    """
+    if pattern in names:
+        return np.fromiter((name == pattern for name in names), np.bool_, len(names))
+    if pattern.startswith(REGEX_PREFIX):
+        expression = pattern.removeprefix(REGEX_PREFIX)
+    else:
+        # Brackets are common in names, such as age=(28,37], and so stand for themselves.
+        expression = r"\A" + fnmatch.translate(pattern.replace("[", "[[]"))
+    try:
+        regex = re.compile(expression, re.IGNORECASE)
+    except re.error as error:
+        raise UsageError(f"{option} {pattern} is not a regular expression: {error}") from error
+    return np.fromiter((bool(regex.search(name)) for name in names), np.bool_, len(names))
+
+
+def suggest_pattern(names: list[str], pattern: str) -> str:
+    """Return a remedy for a pattern that matches none of the names."""
+    if not names:
+        return "the input has none"
+    text = pattern.casefold()
+    containing = [name for name in names if text in name.casefold()]
+    if containing:
+        return f"for names such as {min(containing, key=len)!r}, write '*{pattern}*'"
+
+    # The pattern may be a misspelling of a whole name, or of one word in a name.
+    by_whole_name = {name.casefold(): name for name in names[:_MAX_NAMES_TO_COMPARE]}
+    by_word = {word: name for folded, name in by_whole_name.items() for word in folded.split()}
+    by_spelling = by_word | by_whole_name
+    nearest = difflib.get_close_matches(text, by_spelling, n=1)
+    if nearest:
+        return f"the nearest is {by_spelling[nearest[0]]!r}"
+    return f"items have names such as {names[0]!r}"
