@@ -101,6 +101,8 @@ class Measure:
     lower_is_better: bool = False
     is_share: bool = False
     """Whether users read and type it as a percentage of some baskets."""
+    is_unbounded: bool = False
+    """Whether it may be as large as the number of baskets, so that a table must leave it room."""
     applies_to_itemsets: bool = False
     """If so, the formula may use only `both`, which is then the itemset's count, and `baskets`."""
 
@@ -113,6 +115,7 @@ _ENTRIES = (
         description="The number of baskets that hold all of the items.",
         formula=lambda t: t.both,
         applies_to_itemsets=True,
+        is_unbounded=True,
     ),
     Measure(
         name="support",
@@ -131,6 +134,7 @@ _ENTRIES = (
         name="lift",
         description="How many times as often the two sides meet as they would by chance.",
         formula=lambda t: t.baskets * t.both / (t.antecedent * t.consequent),
+        is_unbounded=True,
     ),
     Measure(
         name="leverage",
@@ -141,6 +145,7 @@ _ENTRIES = (
         name="conviction",
         description="How many times as often the rule would be wrong if its sides were unrelated.",
         formula=lambda t: t.antecedent * t.no_consequent / (t.baskets * t.antecedent_only),
+        is_unbounded=True,
     ),
     Measure(
         name="certainty",
@@ -181,6 +186,7 @@ _ENTRIES = (
         name="odds_ratio",
         description="The odds of the consequent with the antecedent, divided by its odds without.",
         formula=lambda t: t.both * t.neither / (t.antecedent_only * t.consequent_only),
+        is_unbounded=True,
     ),
     Measure(
         name="phi",
@@ -191,6 +197,7 @@ _ENTRIES = (
         name="chi_square",
         description="Pearson's chi-square statistic for the independence of the two sides.",
         formula=lambda t: t.baskets * t.determinant**2 / t.margin_product,
+        is_unbounded=True,
     ),
     Measure(
         name="fisher_p",
@@ -206,6 +213,7 @@ MEASURES = {
     "itemsets": tuple(entry.name for entry in _ENTRIES if entry.applies_to_itemsets),
 }
 """The names of the measures that each kind of result has."""
+UNBOUNDED = tuple(entry.name for entry in _ENTRIES if entry.is_unbounded)
 SHARES = tuple(entry.name for entry in _ENTRIES if entry.is_share)
 LOWER_IS_BETTER = tuple(entry.name for entry in _ENTRIES if entry.lower_is_better)
 

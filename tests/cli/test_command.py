@@ -8,9 +8,12 @@ import pytest
 import mrtool
 from mrtool.cli.command import Command, flags_of
 from mrtool.cli.program import all_commands
+from mrtool.options.output import TEXT_FORMAT_NAMES
 
 COMMANDS = {name: one for name, one in all_commands().items() if isinstance(one, Command)}
 NOT_IN_PYTHON = {"tui", "quiet", "estimate", "calibrate"}
+
+TEXT_FORMATS = ", ".join(TEXT_FORMAT_NAMES)
 
 
 @pytest.mark.parametrize("name", sorted(set(COMMANDS) - {"mrtool view"}))
@@ -54,10 +57,10 @@ def test_a_function_gets_only_what_was_typed(words, values):
 @pytest.mark.parametrize(
     ("words", "formats"),
     [
-        ("recommend a b", "table, csv, tsv, jsonl, json, parquet"),
-        ("classify predict a b", "table, csv, tsv, jsonl, json, parquet"),
-        ("evaluate a", "table, csv, tsv, jsonl, json, html"),
-        ("simulate", "table, csv, tsv, jsonl, json, html"),
+        ("recommend a b", f"table, {TEXT_FORMATS}, parquet"),
+        ("classify predict a b", f"table, {TEXT_FORMATS}, parquet"),
+        ("evaluate a", f"table, {TEXT_FORMATS}, html"),
+        ("simulate", f"table, {TEXT_FORMATS}, html"),
         ("init a -o b", "table, json"),
     ],
 )

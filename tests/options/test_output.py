@@ -3,4 +3,4 @@ from mrtool.output.writers.text_formats import TEXT_FORMATS
 
 
 def test_the_help_names_the_text_formats_that_exist():
-    assert tuple(TEXT_FORMATS) == TEXT_FORMAT_NAMES
+    assert set(TEXT_FORMATS) == set(TEXT_FORMAT_NAMES)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.engine.arrays import Array, from_lists, from_numpy, to_lists
-from mrtool.mining.measures import HOLDOUT_PREFIX, SIDES, compute_measure
+from mrtool.mining.measures import HOLDOUT_PREFIX, SIDES, UNBOUNDED, compute_measure
 from mrtool.mining.results.schema import ResultSchema
 from mrtool.output.writers.columns import string_array
 from mrtool.output.writers.display import (
@@ -21,8 +21,7 @@ from mrtool.output.writers.text_formats import frame_texts
 _GAP = "  "
 _ARROW = " => "
 _WIDEST_VALUES = {"support": 1.0, "confidence": 1.0, "fisher_p": 1e-100, "leverage": -0.1}
-_UNBOUNDED_MEASURES = ("count", "lift", "conviction", "chi_square", "odds_ratio")
-"""These may be as large as the number of baskets. Any other measure is given the width of -1."""
+"""Any other measure is given the width of -1, or if it is unbounded that of the baskets' number."""
 
 
 class ResultCells:
@@ -83,5 +82,5 @@ class PlainTableWriter:
 def _column_width(name: str, baskets: int) -> int:
     """Return a width that holds both the name of a measure and its widest likely value."""
     base_name = name.removeprefix(HOLDOUT_PREFIX)
-    widest = baskets if base_name in _UNBOUNDED_MEASURES else _WIDEST_VALUES.get(base_name, -1)
+    widest = baskets if base_name in UNBOUNDED else _WIDEST_VALUES.get(base_name, -1)
     return max(len(name), len(format_measure(name, widest, baskets)))
