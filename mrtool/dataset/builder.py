@@ -24,7 +24,7 @@ from mrtool.engine import Job, JobResult, Runner, Task
 from mrtool.engine.arrays import batch_of, from_lists, from_numpy, to_lists, to_numpy
 from mrtool.engine.parts import write_part
 from mrtool.engine.task import MAIN_OUTPUT
-from mrtool.jit import Ints, Longs
+from mrtool.jit import Floats, Ints, Longs
 
 _NO_ITEM = -1
 
@@ -138,9 +138,7 @@ class BasketDeduplicator:
         if details is not None and VALUES_COLUMN in details.schema.names:
             value_offsets, values = to_lists(details[VALUES_COLUMN])
             values = values[value_offsets[0] :]
-            sums = np.full(len(new_items), np.nan)
-            positions = np.empty(item_count, np.int64)
-            sum_values(offsets, items, values, new_offsets, new_items, positions, sums)
+            sums = merge_values((offsets, items), values, (new_offsets, new_items), item_count)
             column = details.schema.get_field_index(VALUES_COLUMN)
             details = details.set_column(column, VALUES_COLUMN, from_lists(new_offsets, sums))
         batch = basket_batch(new_offsets, new_items, ids, weights)
@@ -165,6 +163,15 @@ class BasketDeduplicator:
         assert self._task
         present = np.flatnonzero(self._counts)
         self._task.write("counts", batch_of(item=present, count=self._counts[present]))
+
+
+def merge_values(
+    lines: tuple[Ints, Ints], values: Floats, sets: tuple[Ints, Ints], item_count: int
+) -> Floats:
+    """Add up the values of some baskets' lines, for each item of the sets that those became."""
+    sums = np.full(len(sets[1]), np.nan)
+    sum_values(*lines, values, *sets, np.empty(item_count, np.int64), sums)
+    return sums
 
 
 def dataset_from_job(result: JobResult, names: Names, runner: Runner) -> Dataset:

@@ -22,6 +22,7 @@ LIST_MARK = "\x1f"
 BLANKS = " \t\n\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200C))
 )
+SECONDS_PER_DAY = 24 * 60 * 60
 BRACKETS = "["
 """This stands in place of a separator where each cell is a list in brackets."""
 LIST_CONSTRUCTORS = r"(?:c|list|set|frozenset|array|character|integer|numeric)"

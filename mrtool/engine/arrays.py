@@ -33,6 +33,13 @@ def to_numpy(column: Array) -> NDArray[Any]:
     return values[column.offset : column.offset + len(column)]
 
 
+def with_nulls(numbers: Array, is_null: NDArray[np.bool_]) -> Array:
+    """Return a view of a column that `from_numpy` made, with nulls where a mask is true."""
+    validity = pa.py_buffer(np.packbits(~is_null, bitorder="little").data)
+    buffers = [validity, numbers.buffers()[_VALUES_BUFFER]]
+    return pa.Array.from_buffers(numbers.type, len(numbers), buffers)
+
+
 def from_lists(offsets: Ints, values: "NDArray[Any] | Array") -> Array:
     """Return a column in which row r is `values[offsets[r]:offsets[r + 1]]`."""
     child = _as_arrow(values)

@@ -181,7 +181,9 @@ class ReadOptions(OptionGroup):
     @property
     def named_columns(self) -> tuple[str, ...]:
         """All the columns that the user has named."""
-        return self.basket_column + self.item_column + self.exclude_column + self.text_column
+        singles = [self.weight_column, self.quantity_column, self.time_column, self.customer_column]
+        named = self.basket_column + self.item_column + self.exclude_column + self.text_column
+        return (*named, *filter(None, singles))
 
     def check(self) -> None:
         if self.table is not None and self.query is not None:

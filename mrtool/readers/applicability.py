@@ -49,7 +49,7 @@ def check_formats(request: ReadRequest, formats: Collection[str]) -> None:
         if request.is_given(option) and not set(allowed).intersection(formats):
             raise UsageError(
                 f"{flag_of(option)} is for a {allowed[0]} input, and this one is "
-                f"{' and '.join(sorted(formats)) or 'a dataset'}; leave it out"
+                f"{' and '.join(sorted(formats))}; leave it out"
             )
 
 

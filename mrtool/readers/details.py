@@ -4,13 +4,12 @@ import numpy as np
 
 from mrtool.dataset.baskets import CUSTOMER_COLUMN, KEPT_COLUMN_PREFIX, TIME_COLUMN
 from mrtool.dataset.plan import Kind
+from mrtool.dataset.values import SECONDS_PER_DAY
 from mrtool.engine.arrays import Array, batch_of, from_numpy
 from mrtool.engine.keys import stable_hashes
 from mrtool.jit import Floats
 from mrtool.readers.rows import Rows
 from mrtool.readers.selection import Selection
-
-_SECONDS_PER_DAY = 24 * 60 * 60
 
 
 def detail_columns(selection: Selection) -> tuple[str, ...]:
@@ -63,7 +62,7 @@ def read_values(rows: Rows, selection: Selection) -> Floats:
 def read_scope(rows: Rows, column: str, selection: Selection) -> Floats:
     """Return a number that is equal in the rows of one day, or of one value of any other column."""
     if selection.plan.type_of(column).kind == Kind.TIME:
-        return selection.values(rows, column, Kind.TIME, is_strict=False) // _SECONDS_PER_DAY
+        return selection.values(rows, column, Kind.TIME, is_strict=False) // SECONDS_PER_DAY
     names, codes = selection.texts(rows, column)
     hashes = stable_hashes(batch_of(name=names.to_arrow()), ["name"]).astype(np.float64)
     scopes: Floats = np.where(np.diff(names.offsets) > 0, hashes, np.nan)[codes]

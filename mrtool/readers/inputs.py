@@ -82,14 +82,15 @@ def read_input(data: Data, request: ReadRequest, runner: Runner) -> Reading:
 def _read_paths(paths: list[str], request: ReadRequest, runner: Runner) -> Reading:
     found = find_inputs(paths, runner.files)
     runner.pin("the list of input files", lambda: found)
+    datasets = {at: path for at, path in enumerate(found) if is_dataset(path, runner.files)}
+    has_files = len(datasets) < len(found)
     stored = {
-        position: read_stored(path, request, runner)
-        for position, path in enumerate(found)
-        if is_dataset(path, runner.files)
+        position: read_stored(path, request, runner, is_alone=not has_files)
+        for position, path in datasets.items()
     }
     files = (path for position, path in enumerate(found) if position not in stored)
     samples = shorten_later_samples(examine(path, request, runner) for path in files)
-    reading = read_files(samples, request, runner)
+    reading = read_files(samples, request, runner) if has_files else Reading()
     for position, piece in stored.items():
         reading.pieces.insert(position, piece)
     if stored:

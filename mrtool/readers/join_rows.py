@@ -9,14 +9,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrtool.dataset.baskets import BASKET_ID_COLUMN, TIME_COLUMN, VALUES_COLUMN, WEIGHT_COLUMN
-from mrtool.dataset.builder import BasketDeduplicator
+from mrtool.dataset.builder import BasketDeduplicator, merge_values
 from mrtool.dataset.items import extend_with_zeros
 from mrtool.dataset.parts import DETAILS_OUTPUT
 from mrtool.engine import Task
 from mrtool.engine.arrays import Array, batch_of, from_lists, to_bytes, to_lists, to_numpy
 from mrtool.jit import Bytes, Ints, Longs
 from mrtool.readers.bundles import take_rows
-from mrtool.readers.kernels.bundles import choose_bytes, choose_numbers, sum_values
+from mrtool.readers.kernels.bundles import choose_bytes, choose_numbers
 
 POSITION_COLUMN = "\0position"
 """The number of rows before a row in the input. No name in the input has a NUL."""
@@ -41,7 +41,6 @@ class RowJoiner:
         self._task = task
         self._item_count = item_count
         self._group = group
-        self._places = np.zeros(item_count, np.int32)
         self._forget_baskets()
 
     def join(
@@ -102,9 +101,9 @@ class RowJoiner:
         joined["items"] = self._deduplicate(offsets, items, joined, sets)
         if VALUES_COLUMN in columns:
             _, values = _concatenate_lists(columns[VALUES_COLUMN], starts)
-            sums = np.empty_like(values)
-            size = sum_values(offsets, items, values, self._places, sums)
-            joined[VALUES_COLUMN] = from_lists(to_lists(joined["items"])[0], sums[:size])
+            baskets = to_lists(joined["items"])
+            sums = merge_values((offsets, items), values, baskets, self._item_count)
+            joined[VALUES_COLUMN] = from_lists(baskets[0], sums)
         return batch_of(**{name: joined[name] for name in rows.schema.names})
 
     def _deduplicate(

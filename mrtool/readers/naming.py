@@ -80,6 +80,10 @@ def drop_items(dataset: Dataset, request: ReadRequest, runner: Runner) -> tuple[
             raise UsageError(f"--drop-item {pattern} matches no item; {hint}")
         is_dropped |= is_match
     builder = DatasetBuilder(runner)
-    builder.add(replace(dataset, names=dataset.names.blanked(is_dropped)), drop_emptied=True)
+    rest_names = dataset.names.blanked(is_dropped)
+    if dataset.table:  # a table's row stays, as one with missing cells does
+        builder.add_uncounted(dataset.parts, rest_names)
+    else:
+        builder.add(replace(dataset, names=rest_names), drop_emptied=True)
     rest = replace(builder.build(), plan=dataset.plan, descriptions=dataset.descriptions)
     return replace(rest, table=dataset.table), [names[item] for item in np.flatnonzero(is_dropped)]

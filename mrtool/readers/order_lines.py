@@ -57,7 +57,8 @@ def read_item_rows(
         job, scope_columns=plan.scope_columns, file_scopes=_number_days_and_shops(sources, plan)
     )
     sampled_ids = ("|".join(row).encode() for row in sample.select(plan.id_columns))
-    if not do_ascend(Names.from_iterable(sampled_ids)):
+    sampled_ids_ascend = do_ascend(Names.from_iterable(sampled_ids))
+    if not sampled_ids_ascend:
         job = checking_job
     rows = job.read(sources, runner)
     if not rows.ids_ascend and job != checking_job:
@@ -65,11 +66,14 @@ def read_item_rows(
         rows = checking_job.read(sources, runner)
 
     parts, names, descriptions = _assign_items(rows, selection, sample.source, runner)
+    notes = []
     if plan.layout == "long":
         joined = join_order_lines(parts, names, runner, ids_ascend=rows.ids_ascend)
         dataset = joined.dataset
         _reject_varying(joined.varying, dataset, plan, sample)
         plan = plan.without_varying(joined.varying)
+        if sampled_ids_ascend and joined.rows_joined:
+            notes.append(f"joining lines that are far apart in {joined.rows_joined:,} orders")
     else:
         builder = DatasetBuilder(runner)
         builder.add_uncounted(parts, names)
@@ -80,7 +84,7 @@ def read_item_rows(
         plan = replace(selection.plan, item_separator=separator, name_column=None)
         return read_item_rows(sources, replace(selection, plan=plan), sample, runner)
     _reject_single_items(dataset, plan, sample)
-    return Reading([replace(dataset, plan=plan, descriptions=descriptions)], [], rows.left_out)
+    return Reading([replace(dataset, plan=plan, descriptions=descriptions)], notes, rows.left_out)
 
 
 def _separator_of(source: RowSource, plan: ReadPlan, runner: Runner) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from mrtool.dataset.baskets import KEPT_COLUMN_PREFIX
 from mrtool.dataset.builder import DatasetBuilder
 from mrtool.dataset.parts import BasketPart
 from mrtool.dataset.plan import ReadPlan
@@ -112,6 +113,10 @@ def prepare(
         dataset, note = describe_by_table(dataset, request, runner)
         reading.notes.append(note)
     dropped_items: list[str] = []
+    if dataset.table and reading.stored_datasets:  # its items may have been made afresh
+        earlier_items = dataset.plan.options.get("drop_item", ())
+        if earlier_items and not request.drop_item:
+            request = replace(request, drop_item=earlier_items, inherited=frozenset(["drop_item"]))
     if request.drop_item:
         baskets = dataset.baskets
         dataset, dropped_items = drop_items(dataset, request, runner)
@@ -253,15 +258,15 @@ def _combine_pieces(
 
 
 def _concatenate(datasets: list[Dataset], runner: Runner) -> Dataset:
-    """Return the datasets end to end. It has ids, or a kept column, only if all of them do."""
+    """Return the datasets end to end. The result has ids only if all of them do."""
     builder = DatasetBuilder(runner)
     plan = datasets[0].plan
     for dataset in datasets:
         builder.add(dataset)
-        kept = tuple(name for name in plan.kept_columns if name in dataset.plan.kept_columns)
-        plan = replace(
-            plan, id_columns=plan.id_columns if dataset.has_ids else (), kept_columns=kept
-        )
+        varying = set(dataset.plan.other_columns).difference(dataset.plan.kept_columns)
+        plan = plan.without_varying([KEPT_COLUMN_PREFIX + name for name in varying])
+        if not dataset.has_ids:
+            plan = replace(plan, id_columns=())
     descriptions = merge_descriptions(dataset.descriptions for dataset in datasets)
     return replace(builder.build(), plan=plan, table=datasets[0].table, descriptions=descriptions)
 

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from mrtool.dataset.items import Names, concatenate_names
 from mrtool.dataset.plan import Kind, ReadPlan
 from mrtool.dataset.transactions import MAX_BASKETS
 from mrtool.engine import Runner
-from mrtool.engine.arrays import Array, from_numpy
+from mrtool.engine.arrays import Array, from_numpy, with_nulls
 from mrtool.jit import Floats, Longs
 from mrtool.readers.cells.convert import to_values
 from mrtool.readers.cells.missing import MissingWords
@@ -65,7 +66,7 @@ class Selection:
                 if self.fills_ids and len(rows):
                     rows, id_above = self._fill_ids(rows, id_above)
                 if self.row_filter:
-                    is_kept = self.row_filter.matches(_FilterCells(self, rows), len(rows))
+                    is_kept = self.matches(rows)
                     scan.left_out[Omission.FILTERED] += len(rows) - int(is_kept.sum())
                     rows = rows.filter(is_kept)
                 if (weights := self.weights(rows)) is not None:
@@ -73,6 +74,11 @@ class Selection:
                     rows = rows.filter(weights > 0)
                 if len(rows):
                     yield rows
+
+    def matches(self, rows: Rows) -> NDArray[np.bool_]:
+        """Tell for each row whether it passes the filter."""
+        assert self.row_filter
+        return self.row_filter.matches(_FilterCells(self, rows), len(rows))
 
     def values(
         self, rows: Rows, column: str, kind: Kind = Kind.NUMBER, is_strict: bool = True
@@ -134,13 +140,8 @@ class _FilterCells:
     def read(self, column: str, kind: Kind) -> Array:
         if kind != Kind.TEXT:
             values = self.selection.values(self.rows, column, kind)
-            return _with_nulls(from_numpy(values), np.isnan(values))
+            return with_nulls(from_numpy(values), np.isnan(values))
         cells = self.selection.texts(self.rows, column)
         is_missing = np.diff(cells.names.offsets) == 0
-        codes = _with_nulls(from_numpy(cells.codes), is_missing[cells.codes])
+        codes = with_nulls(from_numpy(cells.codes), is_missing[cells.codes])
         return pa.DictionaryArray.from_arrays(codes, cells.names.to_arrow())
-
-
-def _with_nulls(numbers: Array, is_null: np.ndarray) -> Array:
-    validity = pa.py_buffer(np.packbits(~is_null, bitorder="little").data)
-    return pa.Array.from_buffers(numbers.type, len(numbers), [validity, numbers.buffers()[1]])

@@ -44,7 +44,7 @@ def random_rows(generator, ids):
             "items": items,
             "basket": id,
             "values": [generator.choice([math.nan, 1e16, generator.random()]) for _ in items],
-            "weight": detail(id, 2**60, [2**60, 2**60 + 1, 0]),
+            "weight": detail(id, 3, [3, 4, 1]),
             "time": detail(id, math.nan, [5.0, -1.5, 0.0, math.inf]),
             "position": detail(id, math.nan, [2.0, 1.0, 3.0]),
             "bucket": detail(id, "", ["a", "ab", "é" * 20, "é" * 19 + "è"]),

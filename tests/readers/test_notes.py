@@ -6,6 +6,7 @@ def test_what_is_left_out_is_said(cli):
     text = f"{TEXT}{HEAD}\n,egg,1\n,tea,1\nTotal,,8\n".encode()
     done = cli("init", "-", "-o", "shop", "--missing-id", "skip", stdin=text)
     assert done.stderr == (
-        "Read standard input (long, comma-separated, utf-8, id order_id, items in item, without 1 "
-        "repeated header, without 2 rows with no id, without 1 row of totals): 3 baskets, 2 items\n"
+        "Read standard input (long, comma-separated, utf-8, id order_id, items in item): "
+        "3 baskets, 2 items\n"
+        "Left out 2 rows with no id; 1 repeated header; 1 row of totals or remarks.\n"
     )

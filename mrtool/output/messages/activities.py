@@ -8,6 +8,8 @@ _ACTIVITIES = {
     "join": "Joining order lines",
     "group": "Joining order lines",
     "order": "Ordering baskets",
+    "filter": "Selecting rows",
+    "locate": "Finding a fault",
     "cut": "Discretizing numbers",
     "itemize": "Making items",
     "deduplicate": "Merging items",

@@ -8,7 +8,7 @@ from pyarrow import types
 
 from mrtool.dataset.items import Names
 from mrtool.dataset.plan import ColumnType, Kind
-from mrtool.engine.arrays import Array, to_numpy
+from mrtool.engine.arrays import Array, from_numpy, to_numpy, with_nulls
 from mrtool.jit import Floats
 from mrtool.readers.cells.dates import parse_dates
 from mrtool.readers.cells.missing import MissingWords
@@ -61,6 +61,15 @@ def typed_values(column: Array, kind: Kind, missing: MissingWords) -> Floats | N
         column = pc.local_timestamp(column)
     ticks = column.view(f"int{column.type.bit_width}")
     return to_doubles(ticks) / _UNITS_PER_SECOND[column.type.unit]
+
+
+def to_typed(values: Floats, kind: Kind) -> Array:
+    """Return the column of which `typed_values` gives some values."""
+    if kind not in (Kind.TIME, Kind.CLOCK):
+        return from_numpy(values)
+    ticks = np.rint(np.nan_to_num(values) * _UNITS_PER_SECOND["us"]).astype(np.int64)
+    arrow_type = pa.timestamp("us") if kind == Kind.TIME else pa.time64("us")
+    return with_nulls(from_numpy(ticks), np.isnan(values)).view(arrow_type)
 
 
 def parse_values(cells: Names, kind: Kind, spelling: ColumnType) -> Floats:

@@ -83,30 +83,3 @@ def choose_bytes(offsets: Longs, data: Bytes, starts: Longs, rows: Longs, varies
                 varies[basket] |= 1 if difference != 0 else 0
         rows[basket] = chosen
     return 0
-
-
-@kernel
-def sum_values(offsets: Ints, items: Ints, values: Floats, places: Ints, sums: Floats) -> int:
-    """Add up, in order and without NaN, the values of each distinct item of each basket.
-
-    The sums are in the order of the items' first lines. `places` is scratch space, which must start
-    as 0 for each item, and ends so.
-    """
-    filled = 0
-    for basket in range(len(offsets) - 1):
-        for line in range(offsets[basket], offsets[basket + 1]):
-            if items[line] < 0:
-                continue
-            place = places[items[line]] - 1
-            if place < 0:
-                places[items[line]] = filled + 1
-                sums[filled] = values[line]
-                filled += 1
-            elif sums[place] != sums[place]:
-                sums[place] = values[line]
-            elif values[line] == values[line]:
-                sums[place] += values[line]
-        for line in range(offsets[basket], offsets[basket + 1]):
-            if items[line] >= 0:
-                places[items[line]] = 0
-    return filled

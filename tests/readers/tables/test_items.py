@@ -2,10 +2,10 @@ import math
 import random
 
 import pytest
-from mrtool.dataset.table_items import table_to_baskets
 
 import mrtool
 from mrtool.dataset.save import save_dataset
+from mrtool.readers.tables.items import table_to_baskets
 from tests.support.datasets import columns_of, new_runner, repeated, table_of
 
 

@@ -32,5 +32,5 @@ def test_whole_numbers_in_lists_have_no_point(tmp_path):
 def test_a_list_with_a_quote_that_runs_on_is_refused(tmp_path):
     cells = ["tea,jam"] * 30 + ['tea,"jam' + ",eggs" * 30_000]
     path = save_file(tmp_path, as_csv([["tid", "items"], *enumerate(cells)]))
-    with pytest.raises(mrtool.InputError, match=r"in.csv: the list that starts with 'tea,\"jam"):
+    with pytest.raises(mrtool.InputError, match="line 32: a list has an item of over 128 KiB"):
         read(path)
