@@ -107,7 +107,7 @@ def run_online_retail(options):
     if not path.exists():
         print(f"\nOnline Retail is skipped: {path} is not at hand")
         return True
-    columns = ["--basket-column", "InvoiceNo", "--item-column", "StockCode"]
+    columns = ["--basket-column", "InvoiceNo", "--item-column", "StockCode", "--returns", "keep"]
     mine = [MRTOOL, "mine", path, *columns, "--support", "0.5%", "--format", "jsonl", "--quiet"]
     script = [sys.executable, "-c", PANDAS_SCRIPT, path]
     ours, (theirs, expected) = median_seconds(mine, options.repeats), timed(script)

@@ -33,6 +33,14 @@ def read(path):
         from python_calamine import CalamineWorkbook
 
         return CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+    if path.endswith(".sqlite"):
+        import sqlite3
+
+        return sqlite3.connect(path).execute("select * from lines").fetchall()
+    if path.endswith(".duckdb"):
+        import duckdb
+
+        return pa.table(duckdb.connect(path, read_only=True).table("lines"))
     if path.endswith(".arff"):
         return csv.read_csv(path, csv.ReadOptions(skip_rows=19, autogenerate_column_names=True))
     if path.endswith(".xz"):

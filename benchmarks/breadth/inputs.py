@@ -4,6 +4,8 @@ import bz2
 import functools
 import gzip
 import lzma
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pyarrow as pa
@@ -117,6 +119,46 @@ makes("spmf.txt")(
 def _(path, scale):
     lines = order_lines(scale)
     csv.write_csv(lines.take(np.random.default_rng(5).permutation(len(lines))), path, _PLAIN)
+
+
+@makes("shop.csv")
+def _(path, scale):
+    lines = order_lines(scale)
+    orders = np.asarray(lines["order_id"])
+    codes = np.asarray(pc.utf8_slice_codeunits(lines["product"], len("product ")).cast(pa.int64()))
+    cells = {
+        "order_id": orders,
+        "sku": 10_000 + codes,
+        "description": lines["product"],
+        "quantity": np.where(np.arange(len(orders)) % 50, codes % 3 + 1, -1),
+        "price": (codes % 900 + 99) / 100,
+        "time": pc.cast(1_700_000_000 + 60 * orders, pa.timestamp("s")),
+        "customer_id": orders * 7919 % 20_011,
+        "country": pa.array(["France", "Germany", "Spain"]).take(orders % 3),
+    }
+    csv.write_csv(pa.table(cells), path, _PLAIN)
+
+
+@makes("products.csv")
+def _(path, scale):
+    names = [f"product {n}" for n in range(5000)]
+    csv.write_csv(pa.table({"product": names, "name": [name.upper() for name in names]}), path)
+
+
+@makes("orders.sqlite")
+def _(path, scale):
+    rows = zip(*order_lines(scale)[: int(4 * ROWS * scale)].to_pydict().values(), strict=True)
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("create table lines (order_id integer, product text, quantity integer)")
+        database.executemany("insert into lines values (?, ?, ?)", rows)
+
+
+@makes("orders.duckdb")
+def _(path, scale):
+    import duckdb
+
+    with duckdb.connect(path) as database:
+        database.from_arrow(order_lines(scale)).create("lines")
 
 
 @makes("cells.csv")

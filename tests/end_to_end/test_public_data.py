@@ -74,7 +74,7 @@ def test_real_files(cli, shared, name):
 
     def mine(*more):
         ask = ["--support", row["support"], "--confidence", row["confidence"], "--format", "jsonl"]
-        ask += row["options"].split()
+        ask += [*row["options"].split(), "--returns", "keep"]  # the answers count every line
         done = cli("mine", shared / "data" / name, *ask, *more, env={"NUMBA_BOUNDSCHECK": "0"})
         assert f"{int(row['baskets']):,} baskets" in done.stderr
         return done.stdout.splitlines()
