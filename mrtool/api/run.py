@@ -9,7 +9,7 @@ from typing import Any
 
 from mrtool.engine import EventLog, Listener, LocalRunner, Runner, Settings
 from mrtool.engine.events import RunFinished, RunStarted
-from mrtool.engine.storage.locations import absolute, local_path
+from mrtool.engine.storage.locations import absolute, is_postgres, local_path
 from mrtool.errors import MrtoolError, UsageError
 from mrtool.options.run import EngineOptions, EventOptions, RunOptions
 from mrtool.output.destination import Destination
@@ -104,7 +104,7 @@ def refuse_overwrite(in_use: Sequence[str | None], written: str | None, flag: st
         return
     target = Path(local_path(absolute(written)))
     for path in dict.fromkeys(in_use):
-        if not path or path == _STANDARD_STREAM:
+        if not path or path == _STANDARD_STREAM or is_postgres(path):
             continue
         source = Path(local_path(absolute(path)))
         if target == source:

@@ -36,6 +36,7 @@ def read_costs(costs: Costs, classes: tuple[str, ...], runner: Runner) -> Floats
         return cost_matrix(costs, classes)
     path = os.fspath(costs)
     sample = examine(path, ReadOptions(), runner)
+    path = sample.source.name
     if not sample.is_whole or sample.source.format != TEXT:
         raise InputError(f"{path} is not a small text file; save the costs as CSV, or give fewer")
     table = _parse_table(_table_rows(sample.text), path)

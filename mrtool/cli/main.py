@@ -52,11 +52,13 @@ def run(words: list[str]) -> int:
         return 128 + signal.SIGINT
     except click.ClickException as error:
         message = f"{error.format_message()} See {_command_named_by(words)} --help."
-        return _fail(message, UsageError.exit_status)
+        return _fail(_hide_passwords(message, words), UsageError.exit_status)
     except MrtoolError as error:
         # The error for ambiguous input knows which options would settle it, but not the command.
         lines_for = getattr(error, "lines", None)
-        message, *more_lines = lines_for(["mrtool", *words]) if lines_for else [str(error)]
+        command = ["mrtool", *(_hide_passwords(word, [word]) for word in words)]
+        message, *more_lines = lines_for(command) if lines_for else [str(error)]
+        message = _hide_passwords(message, words)
         return _fail(message, error.exit_status, more_lines)
     except MemoryError:
         message = "the machine ran out of memory; lower --memory or raise --support"
@@ -86,6 +88,16 @@ def _command_named_by(words: list[str]) -> str:
         names.append(word)
         commands = subcommands(commands[word])
     return " ".join(names)
+
+
+def _hide_passwords(text: str, words: list[str]) -> str:
+    """Take the passwords out of a text that may quote some words of the command line."""
+    from mrtool.engine.storage.locations import without_password
+
+    for word in words:
+        value = word.partition("=")[2] if word.startswith("--") else word
+        text = text.replace(value, without_password(value))
+    return text
 
 
 def _stop(signal_number: int, frame: object) -> None:

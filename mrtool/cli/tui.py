@@ -9,7 +9,7 @@ from typing import Any
 
 from mrtool.cli.product import Product
 from mrtool.engine.events import Event, TaskEvent
-from mrtool.engine.storage.locations import is_remote, local_path
+from mrtool.engine.storage.locations import is_remote, local_path, without_password
 from mrtool.errors import UsageError
 from mrtool.options.output import STDOUT
 from mrtool.output.formats import Output, choose_format
@@ -55,10 +55,10 @@ def watch_in_tui(
 
 
 def _words_to_show(words: list[str]) -> list[str]:
-    """Leave out `--spark-conf`, whose values may be secrets, and `--tui` itself."""
+    """Leave out passwords, `--spark-conf`, whose values may be secrets, and `--tui` itself."""
     values = {position + 1 for position, word in enumerate(words) if word == "--spark-conf"}
     return [
-        word
+        without_password(word)
         for position, word in enumerate(words)
         if position not in values and word != "--tui" and not word.startswith("--spark-conf")
     ]

@@ -11,6 +11,7 @@ from numbers import Number
 from typing import Any, TypeVar
 
 from mrtool.engine import Event
+from mrtool.engine.storage.locations import without_password
 from mrtool.mining.events import (
     BasketsHeldOut,
     MiningFinished,
@@ -94,7 +95,7 @@ def _spell_value(value: object) -> str:
         return os.fsdecode(value)
     if isinstance(value, list | tuple | range):
         return ",".join(map(_spell_value, value))
-    return str(value) if isinstance(value, str | Number) else _PYTHON_OBJECT
+    return without_password(str(value)) if isinstance(value, str | Number) else _PYTHON_OBJECT
 
 
 def _fact(event: Event) -> tuple[str, str]:

@@ -16,7 +16,7 @@ from mrtool.engine.runners.schedule import LocalExecution
 from mrtool.engine.runners.tasks import JobSpec, full_disk_error
 from mrtool.engine.settings import Settings
 from mrtool.engine.storage.files import FileSystem
-from mrtool.engine.storage.locations import is_remote, local_path
+from mrtool.engine.storage.locations import is_remote, local_path, without_password
 from mrtool.engine.storage.scratch import ScratchFolder
 from mrtool.engine.task import Split
 from mrtool.errors import InputError, LimitError, UsageError
@@ -71,7 +71,7 @@ class LocalRunner(Runner):
             return
         if self._secondary_input_name is not None:
             what = f"{what}, for {self._secondary_input_name},"
-        self._checkpoint.pin(what, str(value()))
+        self._checkpoint.pin(what, without_password(str(value())))
 
     def _is_worth_resuming(self, error: BaseException | None) -> bool:
         if self._checkpoint is None or error is None:

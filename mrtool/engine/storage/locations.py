@@ -6,6 +6,7 @@ What follows a URI's host or bucket is taken as written, with no escapes, as Had
 import os
 import re
 from typing import NamedTuple
+from urllib.parse import quote, unquote_to_bytes
 
 from mrtool.errors import UsageError
 
@@ -14,6 +15,17 @@ _PASSWORD = re.compile(r"[^/:@]*:(?!\d+/).*@")  # user:password@host, but not ho
 _QUERY_OPTION = re.compile(r".*\?\w+=")
 _SCHEMES = ("s3", "gs", "hdfs", "viewfs", "abfs", "abfss", "file")
 _SCHEME_ALIASES = {"s3a": "s3", "s3n": "s3", "gcs": "gs"}
+
+# A password may hold any character unescaped, so only one of libpq's own options can end it.
+_POSTGRES_OPTION = (
+    r"[?&](?:host|hostaddr|port|dbname|user|password|passfile|options|service|replication"
+    r"|(?:ssl|gss|krb|keepalives|require|oauth_|scram_|tcp_|target_|load_|min_|max_)\w*"
+    r"|\w*application_name|connect_timeout|client_encoding|channel_binding)="
+)
+_UP_TO_OPTION = rf"(?:(?!{_POSTGRES_OPTION}).)*"
+_POSTGRES_URI = re.compile(r"postgres(?:ql)?(?:\+\w+)?://", re.IGNORECASE)
+_USER_PASSWORD = re.compile(rf"([^:/?]*):({_UP_TO_OPTION})@", re.DOTALL)
+_SECRET_OPTION = re.compile(rf"[?&](\w*(?:password|secret))=({_UP_TO_OPTION})", re.DOTALL | re.I)
 
 
 class UriParts(NamedTuple):
@@ -34,6 +46,47 @@ def is_remote(path: str) -> bool:
     return is_uri(path) and split_uri(path).scheme != "file"
 
 
+def is_postgres(path: str) -> bool:
+    """Tell whether an input is a database on a PostgreSQL server, and so no file."""
+    return _POSTGRES_URI.match(path) is not None
+
+
+def without_password(word: str) -> str:
+    """Return a word as it may be shown: if it ends in a PostgreSQL URI, that has no password.
+
+    >>> without_password("--test=postgres://ann:p@ss/w%rd@db/shop?password=x&sslmode=require")
+    '--test=postgres://ann@db/shop?sslmode=require'
+    """
+    scheme = _POSTGRES_URI.search(word)
+    return word[: scheme.end()] + _split_secrets(word[scheme.end() :])[0] if scheme else word
+
+
+def libpq_uri(uri: str) -> str:
+    """Return a PostgreSQL URI with its password escaped, so that it is never taken for a host.
+
+    >>> libpq_uri("postgres://ann:p@ss%2F%@db/shop")
+    'postgresql://ann@db/shop?password=p%40ss%2F%25'
+    """
+    address, secrets = _split_secrets(uri.partition("://")[2])
+    for name, value in secrets:
+        escaped = quote(unquote_to_bytes(os.fsencode(value)), safe="")
+        address += f"{'&' if '?' in address else '?'}{name.lower()}={escaped}"
+    return f"postgresql://{address}"
+
+
+def _split_secrets(address: str) -> tuple[str, list[tuple[str, str]]]:
+    """Return what follows a URI's scheme without its secrets, and the name and value of each."""
+    secrets = []
+    if login := _USER_PASSWORD.match(address):
+        secrets.append(("password", login[2]))
+        address = f"{login[1]}@{address[login.end() :]}"
+    if first := _SECRET_OPTION.search(address):
+        secrets += _SECRET_OPTION.findall(address)
+        start, rest = address[: first.start()], _SECRET_OPTION.sub("", address[first.start() :])
+        address = start + (first[0][0] + rest[1:] if rest else "")
+    return address, secrets
+
+
 def split_uri(uri: str) -> UriParts:
     """Take a URI apart, and refuse one that mrtool cannot or should not use.
 
@@ -51,7 +104,7 @@ def split_uri(uri: str) -> UriParts:
         )
     if scheme not in _SCHEMES:
         raise UsageError(
-            f"{uri} is on storage that mrtool cannot reach; "
+            f"{without_password(uri)} is on storage that mrtool cannot reach; "
             f"give a path, or a URI of {', '.join(_SCHEMES)}"
         )
     if scheme == "file" and host not in ("", "localhost"):

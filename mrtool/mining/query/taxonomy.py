@@ -22,6 +22,7 @@ from mrtool.dataset.parts import with_weights
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Job, Runner, SideData, Task
 from mrtool.engine.arrays import from_lists, offsets_of, to_lists
+from mrtool.engine.storage.locations import without_password
 from mrtool.errors import InputError, LimitError
 from mrtool.jit import Ints, Longs
 from mrtool.mining.events import TaxonomyRead
@@ -98,6 +99,7 @@ def apply_taxonomy(
     """
     names = [name.decode() for name in dataset.names]
     parents = _parents_by_name(_read_pairs(path, ignore_case, runner), names)
+    path = without_password(path)
     ancestor_names = _transitive_closure(parents, path)
     placed = sum(name in parents for name in names)
     if placed == 0:
@@ -133,6 +135,7 @@ def _read_pairs(path: str, ignore_case: bool, runner: Runner) -> list[tuple[str,
     """
     with runner.secondary_input("the taxonomy", InputRead):
         rows = prepare(path, ReadOptions(layout="baskets", ignore_case=ignore_case), runner)
+    path = without_password(path)
     names = [name.decode() for name in rows.names]
     pairs = []
     for batch in runner.stream(_ReadRowsJob(), rows.parts):
