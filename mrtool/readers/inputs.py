@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeAlias
 from mrtool.dataset.store import is_dataset
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
+from mrtool.engine.storage.locations import is_postgres, without_password
 from mrtool.readers.applicability import check_formats, check_layout
 from mrtool.readers.in_memory import IN_MEMORY_NAME, read_in_memory
 from mrtool.readers.reader import read_files
@@ -51,7 +52,7 @@ def source_name(data: Data) -> str:
     paths = input_paths(data)
     if paths is None:
         return IN_MEMORY_NAME
-    first = "standard input" if paths == [STDIN] else paths[0]
+    first = "standard input" if paths == [STDIN] else without_password(paths[0])
     return f"{first} and {len(paths) - 1} more" if len(paths) > 1 else first
 
 
@@ -81,11 +82,11 @@ def read_input(data: Data, request: ReadRequest, runner: Runner) -> Reading:
 
 def _read_paths(paths: list[str], request: ReadRequest, runner: Runner) -> Reading:
     found = find_inputs(paths, runner.files)
-    runner.pin("the list of input files", lambda: found)
+    runner.pin("the list of input files", lambda: list(map(without_password, found)))
     stored = {
         position: read_stored(path, request, runner)
         for position, path in enumerate(found)
-        if is_dataset(path, runner.files)
+        if not is_postgres(path) and is_dataset(path, runner.files)
     }
     files = (path for position, path in enumerate(found) if position not in stored)
     samples = shorten_later_samples(examine(path, request, runner) for path in files)

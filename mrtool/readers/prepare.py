@@ -14,6 +14,7 @@ from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.store import is_dataset
 from mrtool.dataset.transactions import MAX_BASKETS, Dataset
 from mrtool.engine import Event, Runner
+from mrtool.engine.storage.locations import is_postgres
 from mrtool.errors import InputError, LimitError, UsageError
 from mrtool.options.read import DEFAULT_BINS, ReadOptions
 from mrtool.readers.ambiguity import AmbiguousInputError
@@ -174,7 +175,9 @@ def _read_appended(
     path: str, data: Data, request: ReadRequest, runner: Runner
 ) -> tuple[ReadRequest, Reading]:
     """Read the dataset at a path, and then `data` in the same way. Return that way too."""
-    if any(is_dataset(new_path, runner.files) for new_path in input_paths(data) or ()):
+    if any(
+        not is_postgres(new) and is_dataset(new, runner.files) for new in input_paths(data) or ()
+    ):
         raise UsageError(
             "--append adds files; to join datasets, give them all to init with a new -o"
         )

@@ -20,7 +20,7 @@ from mrtool.readers.request import ReadRequest
 from mrtool.readers.rows import RowSource
 from mrtool.readers.sniff.single_file import SniffedFile
 from mrtool.readers.sniff.sniffer import sniff_text
-from mrtool.readers.sources import ID_MARK, InputFile, TextSample
+from mrtool.readers.sources import DATABASE, ID_MARK, InputFile, TextSample
 from mrtool.readers.text.baskets import read_baskets
 
 
@@ -28,7 +28,8 @@ def read_files(samples: list[TextSample], request: ReadRequest, runner: Runner) 
     """Read some files together. Plain baskets give a piece for each, and other files one in all."""
     for sample in samples:
         file = sample.source
-        runner.pin(f"the input {file.name}", partial(file_sha256, file.path, runner.files))
+        if file.format != DATABASE:  # of which only the rows that are read count
+            runner.pin(f"the input {file.name}", partial(file_sha256, file.path, runner.files))
     check_formats(request, {sample.source.format for sample in samples})
     opened = [one for one in open_typed_files(samples, request, runner) if not _is_blank(one)]
     texts = [one for one in opened if isinstance(one, TextSample)]

@@ -21,7 +21,14 @@ import pyarrow as pa
 from mrtool.dataset.store import is_dataset
 from mrtool.engine import Runner
 from mrtool.engine.storage.files import FileSystem, describe_os_error, is_access_denied
-from mrtool.engine.storage.locations import absolute, is_remote, is_uri, local_path
+from mrtool.engine.storage.locations import (
+    absolute,
+    is_postgres,
+    is_remote,
+    is_uri,
+    local_path,
+    without_password,
+)
 from mrtool.errors import InputError
 from mrtool.options.read import ReadOptions
 from mrtool.readers.encoding import guess_encoding, is_utf16_or_binary
@@ -30,6 +37,7 @@ from mrtool.sizes import KIB, MIB
 STDIN = "-"
 TEXT = "text"
 """The format of delimited text."""
+DATABASE = "database"
 ID_MARK = "\0"
 """This separates an item's name from its id, where names may repeat. No input can hold it."""
 
@@ -52,7 +60,9 @@ _BINARY_SIGNATURES = {
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",  # a zip archive, or the container of xls
     "Parquet": rb"PAR1[\x15\x00]",
     "Arrow": rb"ARROW1\0",
+    DATABASE: rb"SQLite format 3\0|(?s:.{8}DUCK..\0\0)",
 }
+_DATABASE_LOG = re.compile(r"(.+)(?:-wal|-shm|-journal|\.wal)")
 _TAR_SIGNATURE = rb"(?s:.{257})ustar[\0 ]"
 # Each of these may follow lines of comments.
 _TEXT_SIGNATURES = {
@@ -69,7 +79,7 @@ class InputFile:
 
     name: str
     """The name by which the user knows it. `path` may be a copy in scratch."""
-    path: str
+    path: str = field(repr=False)  # the URI of a database may hold a password
     compression: str | None = None
     encoding: str | None = None
     """Before parsing, it is known only if the user gave it, or for UTF-16."""
@@ -129,7 +139,7 @@ def find_inputs(inputs: Sequence[str], files: FileSystem) -> list[str]:
         raise InputError("standard input can be read only once; give - once")
     found = []
     for path in inputs:
-        if path == STDIN:
+        if path == STDIN or is_postgres(path):
             found.append(path)
             continue
         with _reporting_read_errors(path):
@@ -149,6 +159,9 @@ def examine(name: str, options: ReadOptions, runner: Runner) -> TextSample:
 
     The sample of a binary format has no text.
     """
+    if is_postgres(name):
+        server = InputFile(without_password(name), name, format=DATABASE)
+        return TextSample(server, "", "utf-8", is_whole=False)
     source = _open_source(name, runner)
     head, is_whole = _read_head(source, runner.files)
     if binary_format := _match_signature(_BINARY_SIGNATURES, head):
@@ -188,7 +201,10 @@ def _walk(path: str, files: FileSystem) -> Iterator[str]:
     if files.kind(path) != "folder" or is_dataset(path, files):
         yield path
         return
-    for name in files.names(path):
+    names = files.names(path)
+    for name in names:
+        if (log := _DATABASE_LOG.fullmatch(name)) and log[1] in names:
+            continue
         # Such as .DS_Store, Hadoop's _SUCCESS, and the lock beside a workbook that is open.
         if not name.startswith((".", "_", "~$")):
             yield from _walk(os.path.join(path, name), files)
@@ -201,7 +217,7 @@ def _reporting_read_errors(name: str) -> Iterator[None]:
     except OSError as error:
         suspect = "the keys in the environment" if is_access_denied(str(error)) else "the path"
         raise InputError(
-            f"cannot read {name}: {describe_os_error(error)}; check {suspect}"
+            f"cannot read {without_password(name)}: {describe_os_error(error)}; check {suspect}"
         ) from error
 
 
@@ -258,7 +274,7 @@ def _require_utf16(source: InputFile, head: bytes) -> str:
     if encoding is None:
         raise InputError(
             f"{source.name} is binary, not text; give CSV or other text, JSON, ARFF, "
-            "Parquet or a workbook"
+            "Parquet, a workbook or a database"
         )
     return encoding
 
