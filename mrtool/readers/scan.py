@@ -96,7 +96,8 @@ class ScanJob(Job, Generic[SomeSource]):
 
 def pack_json(value: Any) -> pa.RecordBatch:
     """Return a record that carries a small value from a task to the driver."""
-    return pack(json=np.frombuffer(orjson.dumps(value, option=orjson.OPT_NON_STR_KEYS), np.uint8))
+    text = orjson.dumps(value, default=list, option=orjson.OPT_NON_STR_KEYS)  # for named tuples
+    return pack(json=np.frombuffer(text, np.uint8))
 
 
 def unpack_json(record: pa.RecordBatch) -> Any:

@@ -1,59 +1,156 @@
-"""Converting one sheet of an Excel or OpenDocument workbook."""
+"""One sheet of an Excel or OpenDocument workbook, which a task reads whole and stages."""
 
 import io
 import zipfile
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
 
 import pyarrow as pa
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
+from mrtool.dataset.plan import Kind
+from mrtool.engine import Job, RangeSplit, Runner, Task
+from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError, LimitError, UsageError
 from mrtool.readers.ambiguity import AmbiguousInputError
-from mrtool.readers.formats.converter import ConversionInput, ConvertedText
-from mrtool.readers.formats.records import in_batches, write_rows
-
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
+from mrtool.readers.decompress import unpack_files
+from mrtool.readers.formats.cell_rows import CellRows, CellStaging, NumberedRows
+from mrtool.readers.formats.staged import StagedRows
+from mrtool.readers.formats.whole_files import read_whole
+from mrtool.readers.request import ReadRequest
+from mrtool.readers.rows import RowSource
+from mrtool.readers.scan import pack_json, unpack_json
+from mrtool.readers.sources import InputFile
 
 _MAX_NOTE_ROWS = 10  # a sheet of one column, and no longer than this, is a cover note
 
 
-def convert_workbook(original: ConversionInput, out: pa.NativeFile) -> ConvertedText:
-    """Write the sheet that the user asked for, or else the only one that has data."""
-    sheets = _load_sheets(original)
-    if not sheets:
-        return ConvertedText("workbook")
+def open_workbooks(files: list[InputFile], request: ReadRequest, runner: Runner) -> list[RowSource]:
+    """Stage a sheet of each workbook, and return a source for each.
+
+    All are read at once. One that shows no header is then read again in the light of one that does.
+    """
+    job = _StageSheet(unpack_files(files, runner), request, runner.settings.memory_bytes)
+    reports = replace(job, may_ask=len(files) == 1).run(list(range(len(files))), runner)
+    names = next((one["header"] for one in reports.values() if one.get("header")), None)
+    unsettled = [at for at, one in reports.items() if not one or (names and not one["header"])]
+    if unsettled:
+        reports |= replace(job, known_names=names).run(unsettled, runner)
+    return [_to_source(file, reports[index]) for index, file in enumerate(files)]
+
+
+def _to_source(file: InputFile, report: dict[str, Any]) -> RowSource:
+    if report["staged"] is None:
+        return StagedRows.from_stagings(file.name, "workbook", [])
+    notes = [*report["notes"], *filter(None, [file.compression])]
+    source = NumberedRows.from_cells(file.name, notes, CellStaging(*report["staged"]))
+    if report["has_numbers"]:
+        return source
+    # A program may have written every cell as text, and then that says nothing of its kind.
+    return replace(
+        source, kinds={at: kind for at, kind in source.kinds.items() if kind != Kind.TEXT}
+    )
+
+
+@dataclass
+class _StageSheet(Job):
+    """Reads one workbook in each task. A split is a range that holds only that workbook's index."""
+
+    files: list[InputFile]
+    request: ReadRequest
+    memory_bytes: int
+    known_names: list[str] | None = None
+    may_ask: bool = True
+    """If not, a sheet whose header is in doubt gives an empty report."""
+    name = "convert"
+
+    def run(self, indices: list[int], runner: Runner) -> dict[int, dict[str, Any]]:
+        """Return the report on each of some workbooks."""
+        splits = [RangeSplit(at, at + 1, runner.files.size(self.files[at].path)) for at in indices]
+        return dict(zip(indices, map(unpack_json, runner.run(self, splits).batches()), strict=True))
+
+    def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> list[pa.RecordBatch]:
+        return [pack_json(self._stage(self.files[RangeSplit.read_range(batches).start], task))]
+
+    def _stage(self, file: InputFile, task: Task) -> dict[str, Any]:
+        unzipped_bytes = _measure_unzipped(file, task.files)
+        content = read_whole(file, task.files, self.memory_bytes, "save it as CSV", unzipped_bytes)
+        sheets = _load_sheets(content, file.name, self.request.sheet)
+        if not sheets:
+            return {"header": None, "staged": None}
+        sheet = _choose_sheet(sheets, file.name)
+        try:
+            cells = CellRows(_read_rows(sheet), file.name, self.request, self.known_names)
+        except AmbiguousInputError:
+            if self.may_ask:
+                raise
+            return {}
+        staged = cells.stage(task)
+        others = " or ".join(other.name for other in sheets if other is not sheet)
+        notes = [f"sheet {sheet.name} and not {others}" if others else f"sheet {sheet.name}"]
+        return {
+            "header": cells.header,
+            "staged": staged,
+            "notes": notes + cells.notes,
+            "has_numbers": cells.has_numbers,
+        }
+
+
+def _choose_sheet(sheets: list[CalamineSheet], name: str) -> CalamineSheet:
+    """Return the only sheet that has data, or ask."""
     with_data = [sheet for sheet in sheets if sheet.width > 1 or sheet.height > _MAX_NOTE_ROWS]
     candidates = with_data or sheets
     if len(candidates) > 1:
         choices = {f"for {sheet.name}": ["--sheet", sheet.name] for sheet in candidates}
-        cause = f"{original.source.name} has {len(candidates)} sheets with data"
-        raise AmbiguousInputError(cause, choices)
-    chosen = candidates[0]
-    for rows in in_batches(chosen.iter_rows()):
-        write_rows(rows, out)
-    description = f"sheet {chosen.name}"
-    if others := " or ".join(sheet.name for sheet in sheets if sheet is not chosen):
-        description += f" and not {others}"
-    return ConvertedText(description)
+        raise AmbiguousInputError(f"{name} has {len(candidates)} sheets with data", choices)
+    return candidates[0]
 
 
-def _load_sheets(original: ConversionInput) -> list["CalamineSheet"]:
+def _read_rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
+    """Yield the rows from the sheet's first on, without any empty columns on the left.
+
+    A merged cell has its value in every row that it covers, but only in the first of its columns.
+    So a title that is merged across the sheet is still one cell, and does not look like a header.
+    """
+    _, first_column = sheet.start or (0, 0)
+    merges_by_top = defaultdict(list)
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            if 0 <= left - first_column < sheet.width:
+                merges_by_top[top].append((left - first_column, bottom))
+    merged: list[tuple[int, int, Any]] = []  # the column, the last row and the value of each
+    row: list[Any]
+    for number, row in enumerate(sheet.iter_rows(empty_as_none=True)):
+        if merged or number in merges_by_top:
+            merged += [(at, bottom, row[at]) for at, bottom in merges_by_top.pop(number, ())]
+            for column, _, value in merged:
+                row[column] = value
+            merged = [cell for cell in merged if cell[1] > number]
+        yield row
+
+
+def _load_sheets(content: bytes, name: str, wanted: str | None) -> list[CalamineSheet]:
     """Return the sheet that the user asked for, or else all visible ones, without empty ones."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    name = original.source.name
-    content = io.BytesIO(original.read_all("save it as CSV", _measure_unzipped(original)))
     try:
-        book = CalamineWorkbook.from_filelike(content)
-        if original.options.sheet is None:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        if wanted is None:
             titles = [
                 sheet.name
                 for sheet in book.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible
             ]
         else:
-            titles = [_find_sheet(name, book.sheet_names, original.options.sheet)]
-        sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in titles)
+            titles = [_find_sheet(name, book.sheet_names, wanted)]
+        sheets = (_load_sheet(book, title) for title in titles)
         return [sheet for sheet in sheets if sheet.height]
     except CalamineError as error:
         if "Cell limit exceeded" in str(error):
@@ -67,8 +164,15 @@ def _load_sheets(original: ConversionInput) -> list["CalamineSheet"]:
         ) from error
 
 
-def _measure_unzipped(original: ConversionInput) -> int:
-    with original.files.open(original.source.path) as file:
+def _load_sheet(book: CalamineWorkbook, title: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(title, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in OpenDocument
+        return book.get_sheet_by_name(title, load_merged_cells=False)
+
+
+def _measure_unzipped(source: InputFile, files: FileSystem) -> int:
+    with files.open(source.path) as file:
         try:
             return sum(member.file_size for member in zipfile.ZipFile(file).infolist())
         except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
