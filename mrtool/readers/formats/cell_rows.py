@@ -154,7 +154,7 @@ class CellRows:
         self.has_numbers = self.has_numbers or any(
             not {int, float}.isdisjoint(map(type, cells)) for _, cells in columns
         )
-        return to_batch(chain.from_iterable(columns_of(*pair) for pair in columns), len(rows))
+        return to_batch(chain.from_iterable(columns_of(*pair) for pair in columns))
 
 
 class CellStaging(NamedTuple):

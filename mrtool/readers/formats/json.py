@@ -22,7 +22,7 @@ from mrtool.readers.decompress import unpack_files
 from mrtool.readers.formats.cell_rows import CellRows, CellStaging, NumberedRows
 from mrtool.readers.formats.json_lines import LineParser
 from mrtool.readers.formats.json_values import parse_document, protect_numbers
-from mrtool.readers.formats.records import record_batches
+from mrtool.readers.formats.records import is_blank, record_batches
 from mrtool.readers.formats.staged import StagedRows, Staging, stage
 from mrtool.readers.formats.whole_files import read_whole
 from mrtool.readers.request import ReadRequest
@@ -61,9 +61,13 @@ def _read_first_line(source: InputFile, files: FileSystem) -> Any:
     if len(first_lines) < 2:
         return None
     try:
-        return orjson.loads(protect_numbers(first_lines[0].encode(errors="surrogateescape")))
+        return _parse_line(first_lines[0])
     except orjson.JSONDecodeError:
         return None
+
+
+def _parse_line(line: str) -> Any:
+    return orjson.loads(protect_numbers(line.encode(errors="surrogateescape")))
 
 
 def _lines(file: pa.NativeFile) -> Iterator[str]:
@@ -103,7 +107,8 @@ class _StagedLines(StagedRows):
     def locate(self, position: int, files: FileSystem) -> str:
         assert self.file
         with files.open(self.file.path) as file:
-            numbers = (number for number, line in enumerate(_lines(file), 1) if line)
+            records = (_parse_line(line) if line else None for line in _lines(file))
+            numbers = (number for number, one in enumerate(records, 1) if not is_blank(one))
             return f"{self.name}, line {next(islice(numbers, position, None))}"
 
 
@@ -134,7 +139,9 @@ class _StageJson(ScanJob[_JsonText]):
             if text.has_cells:
                 return CellRows(parser.lists(), text.name, self.request).stage(task)
             batches = parser.batches()
-        return stage(map(_without_empty_lists, batches), task.new_path("rows"), task.files)
+            if isinstance(text.first_record, dict):
+                batches = map(_without_empty_lists, batches)
+        return stage(batches, task.new_path("rows"), task.files)
 
 
 def _without_empty_lists(batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -164,7 +171,7 @@ def _join_stagings(stagings: Iterable[Staging], first_record: Any) -> Staging:
             ranks.setdefault(prefix, len(ranks))
     objects = {prefix for path in paths.values() for prefix in path[:-1]}
     names = [name for name, found in joined.kinds.items() if found or name not in objects]
-    if keys:  # a document is always cut in the same way
+    if first_record is not None:  # a document is always cut in the same way
         names.sort(key=lambda name: [ranks[prefix] for prefix in paths[name]])
     return Staging(joined.batches, {name: joined.kinds[name] for name in names})
 

@@ -1,4 +1,4 @@
-"""Parsing JSON Lines into Arrow batches, with one row for each line that is not blank.
+"""Parsing JSON Lines into Arrow batches, with a row for each line whose record is not blank.
 
 Arrow's parser takes a piece of some lines if it can read them exactly. It cannot if a column has
 mixed types, if a number might be rounded, or if any line is blank or faulty. Those pieces become
@@ -20,18 +20,19 @@ from mrtool.readers.cells.names import flatten_lists, to_doubles
 from mrtool.readers.formats.batches import flatten_batch
 from mrtool.readers.formats.cell_rows import ITEMS_COLUMN
 from mrtool.readers.formats.json_values import describe_fault, protect_numbers
-from mrtool.readers.formats.python_values import MAX_EXACT_DOUBLE, to_batch
+from mrtool.readers.formats.python_values import MAX_EXACT_DOUBLE
 from mrtool.readers.formats.records import (
     MIXED_ROWS_MESSAGE,
     RECORDS_PER_BATCH,
     batch_of_records,
     find_stray,
+    may_have_blank_rows,
+    next_batch_size,
 )
 from mrtool.readers.rows import RowError, Span
 from mrtool.readers.text.chunks import MAX_LINE_BYTES
 from mrtool.sizes import KIB
 
-_CELLS_PER_PIECE = 1 << 18  # a line has a cell in every column, however few keys it has itself
 _MAX_ARROW_LINE_BYTES = 4 * KIB  # a longer one may nest deep enough to crash some versions of Arrow
 _BASKET_START = b'{"%b":' % ITEMS_COLUMN.encode()
 
@@ -51,11 +52,9 @@ class LineParser:
         for piece in self._pieces():
             batch = self._parse_with_arrow(piece)
             if batch is None:
-                records = [
-                    record for record in self._parse_with_python(piece) if record is not None
-                ]
-                batch = batch_of_records(records) if records else to_batch([], 0)
-            self._lines_per_piece = max(1, _CELLS_PER_PIECE // max(1, batch.num_columns))
+                records = [one for one in self._parse_with_python(piece) if one is not None]
+                batch = batch_of_records(records, self._are_lists)
+            self._lines_per_piece = next_batch_size(batch)
             yield batch
 
     def lists(self) -> Iterator[list[Any]]:
@@ -114,10 +113,11 @@ class LineParser:
         except (pa.ArrowException, UnicodeDecodeError):
             self._schema = None
             return None
-        if table.num_rows != len(starts) or (self._are_lists and table.num_columns > 1):
+        if table.num_rows != len(starts) or not table.columns:
             return None
-        batch = flatten_batch(table.combine_chunks().to_batches()[0]) if table.columns else None
-        return batch if batch and all(map(_is_exact, batch.columns)) else None
+        batch = flatten_batch(table.combine_chunks().to_batches()[0])
+        is_in_doubt = table.num_columns > 1 if self._are_lists else may_have_blank_rows(batch)
+        return batch if not is_in_doubt and all(map(_is_exact, batch.columns)) else None
 
     def _read_table(self, piece: bytes) -> pa.Table:
         """Parse a piece. Arrow takes some strings for times, and must then be told otherwise."""

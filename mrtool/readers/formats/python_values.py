@@ -53,9 +53,9 @@ def columns_of(name: str, values: Sequence[Any]) -> Iterator[Column]:
         values = list(map(_to_plain, values))
         types = set(map(type, values))
     if dict in types:
-        if types - {dict, NoneType}:
-            yield from columns_of(name, [None if type(one) is dict else one for one in values])
         mappings = [one if type(one) is dict else {} for one in values]
+        if types - {dict, NoneType} or not any(mappings):
+            yield from columns_of(name, [None if type(one) is dict else one for one in values])
         yield from columns_by_key(mappings, prefix=f"{name}.")
     elif list in types:
         if types != {list}:  # a single value is a list of one
@@ -70,17 +70,14 @@ def columns_of(name: str, values: Sequence[Any]) -> Iterator[Column]:
 
 def columns_by_key(mappings: Sequence[dict[Any, Any]], prefix: str = "") -> Iterator[Column]:
     """Yield the columns for all keys of some mappings, in order of first appearance."""
-    first_has_all_keys = len(set().union(*mappings)) == len(mappings[0])
-    for key in mappings[0] if first_has_all_keys else dict.fromkeys(chain.from_iterable(mappings)):
+    for key in dict.fromkeys(chain.from_iterable(mappings)):
         yield from columns_of(f"{prefix}{key}", list(map(dict.get, mappings, repeat(key))))
 
 
-def to_batch(columns: Iterable[Column], rows: int) -> pa.RecordBatch:
-    """Return a batch of some rows, which it has even if there is no column."""
-    if pairs := list(columns):
-        fields, arrays = zip(*pairs, strict=True)
-        return pa.RecordBatch.from_arrays(list(arrays), schema=pa.schema(fields))
-    return pa.RecordBatch.from_arrays([pa.nulls(rows)], [""]).select([])
+def to_batch(columns: Iterable[Column]) -> pa.RecordBatch:
+    pairs = list(columns)
+    schema = pa.schema([field for field, _ in pairs])
+    return pa.RecordBatch.from_arrays([column for _, column in pairs], schema=schema)
 
 
 def _to_plain(value: Any) -> Any:
