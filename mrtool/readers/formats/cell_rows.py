@@ -40,7 +40,12 @@ _ROW_NUMBER = np.dtype(np.int64)
 
 
 class CellRows:
-    """Creating it sniffs the first rows. `known_names` are the columns of another file."""
+    """Rows that can be read once. Creating it sniffs the first of them.
+
+    `known_names` are the columns of another file. Rows with no header get names as text does, or
+    else are plain baskets. Those, and items that run on past a header such as `tid,items`, become a
+    column of lists.
+    """
 
     def __init__(
         self,
@@ -88,10 +93,11 @@ class CellRows:
 
     def stage(self, task: Task) -> "CellStaging":
         """Write the rows to scratch, and their numbers beside them."""
-        staging = stage(self.batches(), task.new_path("rows"), task.files)
+        staging = stage_in_task(self.batches(), task)
         numbers_path = task.new_path("row-numbers")
         with task.files.create_atomically(numbers_path) as out:
             out.write(self.row_numbers.tobytes())
+            task.add_file_output(numbers_path, numbers_path, out.tell())
         return CellStaging(staging, numbers_path, self.left_out)
 
     def _filled_rows(self) -> Iterator[list[Any]]:
@@ -189,6 +195,14 @@ class NumberedRows(StagedRows):
     def locate(self, position: int, files: FileSystem) -> str:
         with files.open(self.numbers_path) as file:
             return f"{self.name}, row {np.frombuffer(file.read(), _ROW_NUMBER)[position]:,}"
+
+
+def stage_in_task(batches: Iterable[pa.RecordBatch], task: Task) -> Staging:
+    """Stage batches as one more of a task's outputs, so that a checkpoint vouches for the file."""
+    path = task.new_path("rows")
+    staging = stage(batches, path, task.files)
+    task.add_file_output(path, path, task.files.size(path))
+    return staging
 
 
 def _texts(row: Iterable[Any]) -> Iterator[str]:

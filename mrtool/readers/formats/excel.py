@@ -45,14 +45,16 @@ def open_workbooks(files: list[InputFile], request: ReadRequest, runner: Runner)
     unsettled = [at for at, one in reports.items() if not one or (names and not one["header"])]
     if unsettled:
         reports |= replace(job, known_names=names).run(unsettled, runner)
-    return [_to_source(file, reports[index]) for index, file in enumerate(files)]
+    return [_to_source(file, reports[index], request) for index, file in enumerate(files)]
 
 
-def _to_source(file: InputFile, report: dict[str, Any]) -> RowSource:
+def _to_source(file: InputFile, report: dict[str, Any], request: ReadRequest) -> RowSource:
     if report["staged"] is None:
         return StagedRows.from_stagings(file.name, "workbook", [])
     notes = [*report["notes"], *filter(None, [file.compression])]
     source = NumberedRows.from_cells(file.name, notes, CellStaging(*report["staged"]))
+    # In baskets with no header every word is an item.
+    source = replace(source, has_missing_words=bool(report["header"]) or request.has_columns)
     if report["has_numbers"]:
         return source
     # A program may have written every cell as text, and then that says nothing of its kind.

@@ -19,11 +19,11 @@ from mrtool.engine import Runner, Task
 from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError
 from mrtool.readers.decompress import unpack_files
-from mrtool.readers.formats.cell_rows import CellRows, CellStaging, NumberedRows
+from mrtool.readers.formats.cell_rows import CellRows, CellStaging, NumberedRows, stage_in_task
 from mrtool.readers.formats.json_lines import LineParser
 from mrtool.readers.formats.json_values import parse_document, protect_numbers
 from mrtool.readers.formats.records import is_blank, record_batches
-from mrtool.readers.formats.staged import StagedRows, Staging, stage
+from mrtool.readers.formats.staged import StagedRows, Staging
 from mrtool.readers.formats.whole_files import read_whole
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.rows import RowSource, Span
@@ -141,7 +141,7 @@ class _StageJson(ScanJob[_JsonText]):
             batches = parser.batches()
             if isinstance(text.first_record, dict):
                 batches = map(_without_empty_lists, batches)
-        return stage(batches, task.new_path("rows"), task.files)
+        return stage_in_task(batches, task)
 
 
 def _without_empty_lists(batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -84,7 +84,7 @@ def test_text_stays_text_unless_the_sheet_has_no_number(tmp_path):
     "rows",
     [
         [["Sales in May"], [], ["tea", "NA", 7], ["tea"], [7]],
-        [[1, "tea", "jam"], [2, "jam"], [3, "ham", "tea"]],
+        [[1, "tea", "jam"], [2, "NA"], [3, "ham", "tea"]],
         [["tid", "items"], [1, "tea", "jam"], [2, "jam"], [3, "ham", "tea", "jam"]],
         [["tid", "items"], [1, "tea;jam"], [2, "jam"], [3, "ham;tea"]],
         [["Item 1", "Item 2"], *[["tea", "jam"], ["jam"]] * 600, ["ham", "tea", "egg"]],
