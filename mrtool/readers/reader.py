@@ -5,9 +5,10 @@ Plain baskets are the commonest input, so what only other input needs is importe
 
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 
 from mrtool.dataset.items import Names
-from mrtool.dataset.plan import ReadPlan
+from mrtool.dataset.plan import Kind, ReadPlan
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
 from mrtool.engine.storage.files import file_sha256
@@ -31,6 +32,14 @@ def read_files(samples: list[TextSample], request: ReadRequest, runner: Runner) 
         runner.pin(f"the input {file.name}", partial(file_sha256, file.path, runner.files))
     check_formats(request, {sample.source.format for sample in samples})
     opened = [one for one in open_typed_files(samples, request, runner) if not _is_blank(one)]
+    if _are_lists_beside_plain_baskets(opened, request, runner):
+        return _read_each_kind(opened, request, runner)
+    return _read_opened(opened, request, runner)
+
+
+def _read_opened(
+    opened: list[TextSample | RowSource], request: ReadRequest, runner: Runner
+) -> Reading:
     texts = [one for one in opened if isinstance(one, TextSample)]
     typed = next((_as_reference(one) for one in opened if isinstance(one, RowSource)), None)
     sniffed = sniff_text(texts, request, runner.files, typed) if texts else []
@@ -48,6 +57,28 @@ def read_files(samples: list[TextSample], request: ReadRequest, runner: Runner) 
     )
     sources = [one if isinstance(one, RowSource) else next(delimited) for one in opened]
     return read_sources(sources, request, runner)
+
+
+def _are_lists_beside_plain_baskets(
+    opened: list[TextSample | RowSource], request: ReadRequest, runner: Runner
+) -> bool:
+    """Tell whether there is text with no columns, and typed rows that are each only one list."""
+    texts = [one for one in opened if isinstance(one, TextSample)]
+    shapes = {(len(one.columns), one.kinds.get(0)) for one in opened if isinstance(one, RowSource)}
+    if not texts or shapes != {(1, Kind.LIST)}:
+        return False
+    return not sniff_text(texts, request, runner.files)[0].names
+
+
+def _read_each_kind(
+    opened: list[TextSample | RowSource], request: ReadRequest, runner: Runner
+) -> Reading:
+    whole = Reading()
+    for _, group in groupby(opened, lambda one: isinstance(one, TextSample)):
+        reading = _read_opened(list(group), request, runner)
+        whole.pieces += reading.pieces
+        whole.notes += reading.notes
+    return whole
 
 
 def _is_blank(opened: TextSample | RowSource) -> bool:

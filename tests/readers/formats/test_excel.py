@@ -105,3 +105,9 @@ def test_a_workbook_may_take_its_columns_from_another(tmp_path):
     save_workbook(tmp_path / "c.xlsx", Sales=[["item", "order_id"]])
     save_workbook(tmp_path / "d.xlsx", Sales=[])
     assert read(tmp_path) == [["tea", "jam"], ["tea"]]
+
+
+def test_a_sheet_of_baskets_may_stand_beside_plain_text(tmp_path):
+    save_file(tmp_path, "tea,jam\njam\n", "a.csv")
+    save_workbook(tmp_path / "b.xlsx", Sales=[["ham", "tea"], ["tea"]])
+    assert read(tmp_path) == [["tea", "jam"], ["jam"], ["ham", "tea"], ["tea"]]
