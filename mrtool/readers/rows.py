@@ -6,7 +6,7 @@ whatever is worked out from a cell is worked out once for each distinct cell of 
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, SupportsIndex
 
@@ -124,6 +124,8 @@ class RowSource(Source):
     """These tell the user how it is stored, as `Parquet` or `comma-separated` does."""
     kinds: Mapping[int, Kind] = field(default_factory=dict)
     """The kinds that the format declares, by the column's position. The others are inferred."""
+    opaque: Collection[int] = ()
+    """The positions of columns such as maps and raw bytes, whose cells may have no names."""
     nominal_values: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     """The values that ARFF declares for a column, in their order."""
     constants: Mapping[str, str] = field(default_factory=dict)

@@ -51,7 +51,7 @@ _COMPRESSION_SIGNATURES = {
 _BINARY_SIGNATURES = {
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",  # a zip archive, or the container of xls
     "Parquet": rb"PAR1[\x15\x00]",
-    "Arrow": rb"ARROW1\0",
+    "Arrow": rb"ARROW1\0|\xff{4}(?s:...)\0",  # a file, or a stream's mark and its schema's size
 }
 _TAR_SIGNATURE = rb"(?s:.{257})ustar[\0 ]"
 # Each of these may follow lines of comments.

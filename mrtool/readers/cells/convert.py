@@ -15,7 +15,7 @@ from mrtool.readers.cells.missing import MissingWords
 from mrtool.readers.cells.names import encode_names, is_list_type, to_doubles
 from mrtool.readers.rows import Rows
 
-_UNITS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+UNITS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _PLAIN_NUMBER_BYTES = b"0123456789.-"
 
 
@@ -60,7 +60,7 @@ def typed_values(column: Array, kind: Kind, missing: MissingWords) -> Floats | N
 
         column = pc.local_timestamp(column)
     ticks = column.view(f"int{column.type.bit_width}")
-    return to_doubles(ticks) / _UNITS_PER_SECOND[column.type.unit]
+    return to_doubles(ticks) / UNITS_PER_SECOND[column.type.unit]
 
 
 def parse_values(cells: Names, kind: Kind, spelling: ColumnType) -> Floats:

@@ -28,7 +28,13 @@ from mrtool.errors import InputError
 from mrtool.jit import Floats, Ints
 
 _TEXT = pa.large_string()
-_LIST_TYPE_TESTS = (types.is_list, types.is_large_list, types.is_fixed_size_list)
+_LIST_TYPES = (
+    pa.ListType,
+    pa.LargeListType,
+    pa.FixedSizeListType,
+    pa.ListViewType,
+    pa.LargeListViewType,
+)
 
 
 class Coded(NamedTuple):
@@ -47,7 +53,7 @@ class Coded(NamedTuple):
 
 
 def is_list_type(kind: pa.DataType) -> bool:
-    return any(test(kind) for test in _LIST_TYPE_TESTS)
+    return isinstance(kind, _LIST_TYPES) and not types.is_map(kind)
 
 
 def distinct_values(column: Array) -> tuple[Array, Ints]:

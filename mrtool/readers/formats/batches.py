@@ -1,51 +1,139 @@
 """What all typed formats do with their Arrow batches: flatten them, sample them, pick columns."""
 
+import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
-from mrtool.engine.arrays import Array, from_lists
+from mrtool.engine.arrays import Array, from_lists, from_numpy
 from mrtool.errors import InputError
-from mrtool.readers.cells.names import flatten_lists, is_list_type, to_names
-from mrtool.readers.rows import Rows, distinct_names
+from mrtool.readers.cells.convert import UNITS_PER_SECOND
+from mrtool.readers.cells.names import flatten_lists, is_list_type, to_doubles, to_names
+from mrtool.readers.rows import RowError, Rows, distinct_names
 from mrtool.readers.sniff.grid import MAX_SAMPLE_ROWS
 
 _CELLS_PER_SAMPLE = 1 << 18
 _MIN_SAMPLE_ROWS = 20
+_BINARY_TYPE_TESTS = (types.is_binary, types.is_large_binary, types.is_fixed_size_binary)
+_COMMON_TYPES = {
+    pa.string_view().id: pa.large_string(),
+    pa.binary_view().id: pa.large_binary(),
+    pa.float16().id: pa.float32(),
+}
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+
+
+def order_fields(schema: pa.Schema) -> dict[int, str]:
+    """Return the name of each field that is a column, by its position, and in the columns' order.
+
+    An index that pandas has saved comes first, as that of a frame does. One that is only integers
+    with no name is no column.
+    """
+    names = dict(enumerate(schema.names))
+    index_names = set(filter(_UNNAMED_INDEX.fullmatch, schema.names))
+    with suppress(ValueError, LookupError, TypeError):  # the metadata is absent, or is not pandas'
+        index_names.update(map(str, json.loads(schema.metadata[b"pandas"])["index_columns"]))
+    levels = {
+        position: "" if _UNNAMED_INDEX.fullmatch(name) else name
+        for position, name in names.items()
+        if name in index_names
+    }
+    others = {position: name for position, name in names.items() if position not in levels}
+    if list(levels.values()) == [""] and types.is_integer(schema.field(*levels).type):
+        return others
+    return levels | others
 
 
 def flatten_batch(batch: pa.RecordBatch) -> pa.RecordBatch:
-    """Return a batch with a column for each field of a struct, named by its path.
+    """Return a batch of what `flatten_column` gives for each of a batch's columns."""
+    fields, leaves = [], []
+    for field, column in zip(batch.schema, batch.columns, strict=True):
+        for name, leaf in flatten_column(field.name, column):
+            fields.append(
+                field if leaf is column else pa.field(name, leaf.type, True, field.metadata)
+            )
+            leaves.append(leaf)
+    return pa.RecordBatch.from_arrays(leaves, schema=pa.schema(fields))
+
+
+def flatten_column(name: str, column: Array) -> Iterator[tuple[str, Array]]:
+    """Yield a column in a common type, or each field of a struct, named by its path.
 
     A list of structs, such as `lines`, gives a list for each field, such as `lines.sku`.
     """
-    if not any(types.is_nested(kind) for kind in batch.schema.types):
-        return batch
-    columns = zip(batch.schema.names, batch.columns, strict=True)
-    names, leaves = zip(*(leaf for pair in columns for leaf in _flatten(*pair)), strict=True)
-    return pa.RecordBatch.from_arrays(list(leaves), list(names))
-
-
-def _flatten(name: str, column: Array) -> Iterator[tuple[str, Array]]:
+    column = _to_common_type(column)
     if types.is_struct(column.type) and column.type.num_fields:
         for field, values in zip(column.type, column.flatten(), strict=True):
-            yield from _flatten(f"{name}.{field.name}", values)
+            yield from flatten_column(f"{name}.{field.name}", values)
     elif is_list_type(column.type):
         offsets, members = flatten_lists(column)
-        for inner_name, leaf in _flatten(name, members):
+        for inner_name, leaf in flatten_column(name, members):
             yield inner_name, from_lists(offsets, leaf)
     else:
         yield name, column
 
 
+def _to_common_type(column: Array) -> Array:
+    """Convert the types that many of Arrow's functions refuse. A duration becomes its seconds."""
+    kind = column.type
+    if types.is_dictionary(kind):
+        values = _to_common_type(column.dictionary)
+        if values.type == kind.value_type and kind.index_type == pa.int32():
+            return column
+        return pa.DictionaryArray.from_arrays(column.indices.cast(pa.int32()), values, safe=False)
+    if isinstance(kind, pa.BaseExtensionType) and kind != pa.uuid():
+        return _to_common_type(column.storage)
+    if types.is_run_end_encoded(kind):
+        import pyarrow.compute as pc
+
+        return _to_common_type(pc.run_end_decode(column))
+    if types.is_duration(kind):
+        return from_numpy(to_doubles(column.view(pa.int64())) / UNITS_PER_SECOND[kind.unit])
+    if types.is_decimal32(kind) or types.is_decimal64(kind):
+        return column.cast(pa.decimal128(kind.precision, kind.scale))
+    return column.cast(_COMMON_TYPES[kind.id]) if kind.id in _COMMON_TYPES else column
+
+
+def cell_type(kind: pa.DataType) -> pa.DataType:
+    """Return the type of the values within a flat column's lists and dictionaries."""
+    is_wrapper = is_list_type(kind) or types.is_dictionary(kind)
+    return cell_type(kind.value_type) if is_wrapper else kind
+
+
+def is_opaque(kind: pa.DataType) -> bool:
+    """Tell whether a flat column's values may have no names, as maps and raw bytes do not."""
+    kind = cell_type(kind)
+    is_binary = any(test(kind) for test in _BINARY_TYPE_TESTS)
+    return is_binary or types.is_nested(kind) or types.is_interval(kind)
+
+
+def _has_names(column: Array) -> bool:
+    """Tell whether all values of a flat column have names. Bytes do if they are UTF-8."""
+    if is_list_type(column.type):
+        return _has_names(column.flatten())
+    try:
+        if is_opaque(column.type):
+            column.cast(pa.large_string())
+    except pa.ArrowException:
+        return False
+    return True
+
+
+def sample_size(columns: int) -> int:
+    """Return how many rows of a width make a sample."""
+    return max(_MIN_SAMPLE_ROWS, min(MAX_SAMPLE_ROWS, _CELLS_PER_SAMPLE // max(1, columns)))
+
+
 def sample_rows(batches: Iterable[pa.RecordBatch], columns: list[str]) -> list[list[str]]:
     """Return the names of the cells in the first rows of some flat batches, in some columns.
 
-    A column whose type has no names is sampled as empty, since it may never be used.
+    A column that has no names is sampled as empty, since it may never be used.
     """
-    wanted = max(_MIN_SAMPLE_ROWS, min(MAX_SAMPLE_ROWS, _CELLS_PER_SAMPLE // max(1, len(columns))))
+    wanted = sample_size(len(columns))
     rows: list[list[str]] = []
     for batch in batches:
         head = batch.slice(0, wanted - len(rows))
@@ -58,11 +146,9 @@ def sample_rows(batches: Iterable[pa.RecordBatch], columns: list[str]) -> list[l
 
 
 def _sample_cells(column: Array | None, rows: int) -> list[str]:
-    try:
+    with suppress(pa.ArrowException, InputError, UnicodeError):
         if column is not None:
             return [name.decode() for name in to_names(column)]
-    except (pa.ArrowException, InputError):
-        pass
     return [""] * rows
 
 
@@ -71,4 +157,18 @@ def to_rows(batch: pa.RecordBatch, first_row: int, wanted: Mapping[str, str]) ->
     names = distinct_names(batch.schema.names)
     chosen = [position for position, name in enumerate(names) if name in wanted]
     renamed = batch.select(chosen).rename_columns([wanted[names[at]] for at in chosen])
+    for field, column in zip(renamed.schema, renamed.columns, strict=True):
+        if not _has_names(column):
+            raise RowError(
+                first_row,
+                f"from here on, the column {field.name} has values of the type "
+                f"{cell_type(field.type)} that are not text, numbers or dates; convert it, or "
+                "leave it out with --exclude-column",
+            )
     return Rows(renamed, np.arange(first_row, first_row + batch.num_rows))
+
+
+def cut_batch(batch: pa.RecordBatch, pieces: int) -> Iterator[pa.RecordBatch]:
+    """Yield a batch's rows in about a number of equal slices, none of which is empty."""
+    step = batch.num_rows // max(1, pieces) + 1
+    return (batch.slice(start, step) for start in range(0, batch.num_rows, step))

@@ -1,172 +1,302 @@
-"""Converting Arrow batches to CSV. Parquet files, Arrow files and data frames all come as those.
+"""Parquet and Arrow files, which are read where they are, and only in the columns that are needed.
 
-A value gets the same text as it does from `cell_text`, but a whole column is converted at once.
+A file is cut between its groups: the row groups of Parquet, or the batches of an Arrow file. An
+Arrow stream has no index, so it is all one group.
 """
 
-from collections.abc import Iterable, Iterator
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyarrow import csv, types
+from pyarrow import types
 
-from mrtool.dataset.items import Names
-from mrtool.dataset.values import LARGEST_WHOLE_NUMBER, LIST_MARK, cell_text, list_mark_error
-from mrtool.engine.arrays import Array, from_numpy
+from mrtool.engine import Runner, Task
+from mrtool.engine.storage.files import FileSystem
+from mrtool.engine.storage.locations import is_remote
 from mrtool.errors import InputError
-from mrtool.readers.formats.converter import ConversionInput, ConvertedText
-from mrtool.readers.sources import DeclaredSchema
+from mrtool.readers.cells.convert import declared_kind
+from mrtool.readers.decompress import unpack_files
+from mrtool.readers.formats.batches import (
+    cell_type,
+    cut_batch,
+    flatten_batch,
+    flatten_column,
+    is_opaque,
+    order_fields,
+    sample_rows,
+    sample_size,
+    to_rows,
+)
+from mrtool.readers.formats.staged import pack_spans
+from mrtool.readers.request import ReadRequest
+from mrtool.readers.rows import Projection, Rows, RowSource, Span, distinct_names
+from mrtool.readers.sources import InputFile
+from mrtool.sizes import KIB, MIB
 
-_CELLS_PER_BATCH = 1 << 16
-_MIN_ROWS_PER_BATCH = 1024
-_PARQUET_BUFFER_BYTES = 1 << 16
+_MAX_BATCH_BYTES = 4 * MIB
+_BATCHES_PER_BUDGET = 32  # a job makes several arrays of a batch's size
+_BYTES_PER_VALUE = 8
+_TEXT_BYTES_PER_VALUE = 4
+_POSITIONS_PER_SPAN = 1 << 36
 
-_TEXT = pa.large_string()
-_LIST_TYPE_TESTS = (types.is_list, types.is_large_list, types.is_fixed_size_list)
-# Scalars are taken from arrays, since making them from Python values would import pandas.
-_EMPTY, _MARK = Names.from_iterable([b"", LIST_MARK.encode()]).to_arrow()
-_ZERO, _WHOLE_NUMBER_LIMIT = from_numpy(np.array([0, LARGEST_WHOLE_NUMBER]))
-
-
-def convert_columnar_file(original: ConversionInput, out: pa.NativeFile) -> ConvertedText:
-    """Write a task's share of the rows of a Parquet or Arrow file."""
-    source = original.source
-    with original.files.open(source.path) as file:
-        schema = write_batches(_read_batches(original, file), source.name, out)
-    return ConvertedText(source.format, schema)
-
-
-def write_batches(
-    batches: Iterable[pa.RecordBatch], name: str, out: pa.NativeFile
-) -> DeclaredSchema:
-    """Write batches as CSV with no header, and return their columns. `name` is for errors."""
-    names: list[str] = []
-    list_columns: list[str] = []
-    for batch in batches:
-        step = rows_per_batch(batch.num_columns)
-        for start in range(0, batch.num_rows, step):
-            columns = _flatten_batch(batch.slice(start, step))
-            names = [title for title, _ in columns]
-            for title, column in columns:
-                if _is_list(column) and title not in list_columns:
-                    list_columns.append(title)
-            texts = [_to_writable(name, title, column) for title, column in columns]
-            rows = pa.RecordBatch.from_arrays(texts, names)
-            csv.write_csv(rows, out, csv.WriteOptions(include_header=False))
-    return DeclaredSchema(names, list_columns, numeric=[], nominal={})
+_PARQUET_BUFFER_BYTES = 64 * KIB
+_DICTIONARY_PAGE_BYTES = MIB  # at this size, writers give up on a dictionary
+_MAX_INDEX_BYTES = 3  # a plain string takes more than this, for its length alone
+_MAX_UNMAPPED_BYTES = 16 * MIB
 
 
-def rows_per_batch(columns: int) -> int:
-    """Return how many rows of a width are converted at a time, so that their text stays small."""
-    return max(_MIN_ROWS_PER_BATCH, _CELLS_PER_BATCH // max(1, columns))
+class _Column(NamedTuple):
+    """One of a file's flat columns. They sort in the order in which they are stored."""
+
+    field: int
+    """This is the position of the schema's field that it is, or that it is within."""
+    place: int
+    """This is its position among the flat columns of that field."""
+    name: str
+    kind: pa.DataType
+    leaves: range
+    """These are its positions among Parquet's physical columns. A map has two or more."""
 
 
-def _read_batches(original: ConversionInput, file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
-    """Yield the same share of a file's row groups as the task's span is of its bytes."""
-    source = original.source
-    span = original.span
+@dataclass(frozen=True, kw_only=True)
+class _ColumnarRows(RowSource):
+    """A position holds the first group of a span, and the row's number within that span."""
 
-    def own_groups(count: int) -> range:
-        return range(count * span.start // file.size(), count * span.stop // file.size())
+    path: str
+    stored: tuple[_Column, ...]
+    """This has an entry for each of `columns`."""
+    group_sizes: tuple[int, ...]
 
-    try:
-        if source.format == "Parquet":
-            from pyarrow import parquet
+    @abstractmethod
+    def _read_groups(
+        self, groups: range, chosen: list[_Column], batch_bytes: int, files: FileSystem
+    ) -> Iterator[pa.RecordBatch]:
+        """Yield flat batches of up to about a size, with some columns in their stored order."""
 
-            reader = parquet.ParquetFile(file, buffer_size=_PARQUET_BUFFER_BYTES, pre_buffer=False)
-            rows = rows_per_batch(len(reader.schema_arrow))
-            batches = reader.iter_batches(
-                rows, own_groups(reader.num_row_groups), use_threads=False
+    def _batches(
+        self, groups: range, chosen: Iterable[_Column], batch_bytes: int, files: FileSystem
+    ) -> Iterator[pa.RecordBatch]:
+        columns = sorted(chosen) or [self.stored[0]]  # without a column there would be no rows
+        with _reporting_damage(self.name):
+            batches = self._read_groups(groups, columns, batch_bytes, files)
+            for batch in _join_small(batches, batch_bytes):
+                yield batch.rename_columns([column.name for column in columns])
+
+    def sample(self, files: FileSystem) -> list[list[str]]:
+        size_bytes = sample_size(len(self.stored)) * len(self.stored) * _BYTES_PER_VALUE
+        named = (column for column in self.stored if not types.is_nested(cell_type(column.kind)))
+        batches = self._batches(range(len(self.group_sizes)), named, size_bytes, files)
+        return sample_rows(batches, [column.name for column in self.stored])
+
+    def cut(self, split_bytes: int, files: FileSystem) -> list[Span]:
+        return pack_spans(self.group_sizes, split_bytes)
+
+    def read(
+        self, span: Span, projection: Projection, task: Task, left_out: Counter[str]
+    ) -> Iterator[Rows]:
+        needed = {*projection.columns, *projection.block}
+        pairs = zip(self.stored, self.columns, strict=True)
+        chosen = {column: name for column, name in pairs if name in needed}
+        wanted = {column.name: name for column, name in chosen.items()}
+        batch_bytes = min(_MAX_BATCH_BYTES, task.memory_bytes // _BATCHES_PER_BUDGET)
+        position = span.start * _POSITIONS_PER_SPAN
+        done_bytes = 0
+        for batch in self._batches(range(span.start, span.stop), chosen, batch_bytes, task.files):
+            rows = to_rows(batch, position, wanted)
+            for name, column in zip(rows.batch.schema.names, rows.batch.columns, strict=True):
+                with _reporting_damage(f"{self.name}, in the column {name},"):
+                    column.validate(full=True)  # Parquet does not check that its text is UTF-8
+            yield rows
+            position += len(rows)
+            done_bytes += len(rows) * len(self.stored) * _TEXT_BYTES_PER_VALUE
+            task.progress(min(1, done_bytes / max(1, span.size_bytes)))
+
+    def locate(self, position: int, files: FileSystem) -> str:
+        first_group, row = divmod(position, _POSITIONS_PER_SPAN)
+        if first_group:
+            row += sum(map(len, self._batches(range(first_group), [], _MAX_BATCH_BYTES, files)))
+        return super().locate(row, files)
+
+
+class _ParquetRows(_ColumnarRows):
+    def _read_groups(
+        self, groups: range, chosen: list[_Column], batch_bytes: int, files: FileSystem
+    ) -> Iterator[pa.RecordBatch]:
+        leaves = [leaf for column in chosen for leaf in column.leaves]
+        strings = {one.leaves[0] for one in chosen if _is_string(cell_type(one.kind))}
+        with files.open(self.path) as file:
+            reader = _open_parquet(file)
+            metadata = reader.metadata
+            coded: list[int] = []
+            for index in groups:
+                group = metadata.row_group(index)
+                chunks = {leaf: group.column(leaf) for leaf in leaves}
+                now_coded = [leaf for leaf in strings if _is_coded(chunks[leaf], batch_bytes)]
+                if now_coded != coded:
+                    coded = now_coded
+                    reader = _open_parquet(file, metadata=metadata, read_dictionary=coded)
+                size_bytes = sum(
+                    max(chunk.total_uncompressed_size, chunk.num_values * _BYTES_PER_VALUE)
+                    for chunk in chunks.values()
+                )
+                rows = max(1, group.num_rows * batch_bytes // max(batch_bytes, size_bytes))
+                for batch in reader.iter_batches(rows, [index], leaves, use_threads=False):
+                    batch.validate()
+                    yield flatten_batch(batch)
+
+
+class _ArrowRows(_ColumnarRows):
+    def _read_groups(
+        self, groups: range, chosen: list[_Column], batch_bytes: int, files: FileSystem
+    ) -> Iterator[pa.RecordBatch]:
+        fields = sorted({column.field for column in chosen})
+        within = sorted(column for column in self.stored if column.field in fields)
+        places = {column: place for place, column in enumerate(within)}
+        # A batch is read whole, so a huge one is mapped, and the system pages it in and out.
+        is_mapped = max(self.group_sizes) > _MAX_UNMAPPED_BYTES and not is_remote(self.path)
+        with files.load(self.path) if is_mapped else files.open(self.path) as file:
+            reader = _open_arrow(file, fields)
+            is_stream = isinstance(reader, pa.ipc.RecordBatchStreamReader)
+            for batch in reader if is_stream else map(reader.get_batch, groups):
+                batch.validate(full=True)  # Arrow trusts the offsets, and crashes on wrong ones
+                values_bytes = len(batch) * len(within) * _BYTES_PER_VALUE
+                pieces = max(values_bytes, batch.nbytes) // batch_bytes + 1
+                for piece in cut_batch(batch, pieces):
+                    yield flatten_batch(piece).select([places[column] for column in chosen])
+            if is_stream and file.tell() < file.size():
+                raise pa.ArrowInvalid("there is more after the end of the stream")
+
+
+def open_columnar(
+    sources: list[InputFile], request: ReadRequest, runner: Runner
+) -> list[RowSource]:
+    """Return a source for each Parquet or Arrow file. One without rows has no columns."""
+    opened: list[RowSource] = []
+    known_schema = None
+    for source, unpacked in zip(sources, unpack_files(sources, runner), strict=True):
+        is_parquet = source.format == "Parquet"
+        with _reporting_damage(source.name), runner.files.open(unpacked.path) as file:
+            schema, group_sizes = _survey_parquet(file) if is_parquet else _survey_arrow(file)
+            if known_schema is None or not schema.equals(known_schema, check_metadata=True):
+                known_schema, described = schema, _describe(schema)
+        opened.append(
+            (_ParquetRows if is_parquet else _ArrowRows)(
+                name=source.name,
+                notes=(source.format, *filter(None, [source.compression])),
+                path=unpacked.path,
+                group_sizes=tuple(group_sizes),
+                **(described if group_sizes else _describe(pa.schema([]))),
             )
-        else:
-            reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
-            batches = map(reader.get_batch, own_groups(reader.num_record_batches))
-        for batch in batches:
-            # Arrow trusts the offsets in a file of its own, and crashes on wrong ones.
-            batch.validate(full=source.format != "Parquet")
-            # Names are decoded only when asked for, so damaged ones are asked for here.
-            yield batch.rename_columns(batch.schema.names)
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(
-            f"{source.name} is cut short or damaged ({cause}); make it again"
-        ) from error
+        )
+    return opened
 
 
-def _is_list(column: Array) -> bool:
-    return any(is_list_type(column.type) for is_list_type in _LIST_TYPE_TESTS)
+def _describe(schema: pa.Schema) -> dict[str, Any]:
+    """Return those of a source's fields that follow from its schema."""
+    first_leaves = [0, *accumulate(map(_count_leaves, schema.types))]
+    stored = []
+    for field, field_name in order_fields(schema).items():
+        leaf = first_leaves[field]
+        flat = flatten_column(field_name, pa.nulls(0, schema.field(field).type))
+        for place, (name, empty) in enumerate(flat):
+            leaves = range(leaf, leaf + _count_leaves(empty.type))
+            stored.append(_Column(field, place, name, empty.type, leaves))
+            leaf = leaves.stop
+    names = tuple(column.name for column in stored)
+    kinds = enumerate(declared_kind(column.kind) for column in stored)
+    renamed = zip(stored, distinct_names(names), strict=True)
+    return {
+        "columns": names,
+        "kinds": {position: kind for position, kind in kinds if kind},
+        "opaque": {position for position, one in enumerate(stored) if is_opaque(one.kind)},
+        "stored": tuple(column._replace(name=name) for column, name in renamed),
+    }
 
 
-def _flatten_batch(batch: pa.RecordBatch) -> list[tuple[str, Array]]:
-    columns = zip(batch.schema.names, batch.columns, strict=True)
-    return [leaf for title, column in columns for leaf in _flatten_column(title, column)]
+def _count_leaves(kind: pa.DataType) -> int:
+    kind = getattr(kind, "storage_type", kind)
+    return sum(_count_leaves(kind.field(child).type) for child in range(kind.num_fields)) or 1
 
 
-def _flatten_column(name: str, column: Array) -> Iterator[tuple[str, Array]]:
-    """Yield a column, or the fields within it, named by their path.
+def _survey_parquet(file: pa.NativeFile) -> tuple[pa.Schema, list[int]]:
+    """Return a file's schema, and about the size that each row group would have as text."""
+    reader = _open_parquet(file)
+    metadata = reader.metadata
+    row_bytes = metadata.num_columns * _TEXT_BYTES_PER_VALUE
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    sizes = [max(group.total_byte_size, group.num_rows * row_bytes) for group in groups]
+    return reader.schema_arrow, sizes if metadata.num_rows else []
 
-    A list of structs, such as `lines`, gives a list for each field, such as `lines.sku`.
+
+def _survey_arrow(file: pa.NativeFile) -> tuple[pa.Schema, list[int]]:
+    """Return a file's schema, and the average size of its groups once for each."""
+    reader = _open_arrow(file)
+    count = 1 if isinstance(reader, pa.ipc.RecordBatchStreamReader) else reader.num_record_batches
+    return reader.schema, [file.size() // count for _ in range(count)]
+
+
+def _open_parquet(file: pa.NativeFile, **options: Any) -> Any:
+    """Return the reader within `ParquetFile`, which alone takes columns by their positions."""
+    from pyarrow import parquet
+
+    reader = parquet.ParquetReader()
+    reader.open(
+        file,
+        buffer_size=_PARQUET_BUFFER_BYTES,  # or else a row group's columns would be loaded whole
+        pre_buffer=False,
+        page_checksum_verification=True,
+        arrow_extensions_enabled=True,
+        **options,
+    )
+    return reader
+
+
+def _open_arrow(file: pa.NativeFile, fields: Sequence[int] = ()) -> Any:
+    options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=list(fields))
+    is_file = file.read(len(b"ARROW1")) == b"ARROW1"
+    file.seek(0)
+    return (pa.ipc.open_file if is_file else pa.ipc.open_stream)(file, options=options)
+
+
+def _is_string(kind: pa.DataType) -> bool:
+    return bool(types.is_string(kind) or types.is_large_string(kind))
+
+
+def _is_coded(chunk: Any, batch_bytes: int) -> bool:
+    """Tell whether to read a row group's column of strings as a dictionary.
+
+    A writer whose dictionary is full goes on in plain strings, and Arrow would gather all of those
+    in memory. Only the column's size shows whether that has happened.
     """
-    if types.is_struct(column.type):
-        for field, values in zip(column.type, column.flatten(), strict=True):
-            yield from _flatten_column(f"{name}.{field.name}", values)
-    elif _is_list(column):
-        column = column.cast(pa.large_list(column.type.value_type))
-        offsets = pc.subtract(column.offsets, column.offsets[0])
-        values = column.values[column.offsets[0].as_py() : column.offsets[-1].as_py()]
-        for inner_name, leaf in _flatten_column(name, values):
-            yield inner_name, pa.LargeListArray.from_arrays(offsets, leaf, mask=column.is_null())
-    else:
-        yield name, column
+    if not chunk.has_dictionary_page or any("DELTA" in name for name in chunk.encodings):
+        return False
+    coded_bytes = _DICTIONARY_PAGE_BYTES + chunk.num_values * _MAX_INDEX_BYTES
+    return bool(chunk.total_uncompressed_size <= min(coded_bytes, 4 * batch_bytes))
 
 
-def _to_writable(name: str, title: str, column: Array) -> Array:
-    """Return a column in a type that Arrow's CSV writer spells as `cell_text` would."""
-    if types.is_integer(column.type) or types.is_boolean(column.type):
-        return column  # which it writes without quotes
+def _join_small(batches: Iterable[pa.RecordBatch], batch_bytes: int) -> Iterator[pa.RecordBatch]:
+    """Join runs of small batches, since a job spends some time on each however small it is."""
+    run: list[pa.RecordBatch] = []
+    run_bytes = 0
+    for batch in batches:
+        if run and (run_bytes > batch_bytes // 8 or batch.schema != run[0].schema):
+            yield pa.concat_batches(run) if len(run) > 1 else run[0]
+            run, run_bytes = [], 0
+        run.append(batch)
+        run_bytes += max(batch.nbytes, len(batch) * _BYTES_PER_VALUE)
+    if run:
+        yield pa.concat_batches(run) if len(run) > 1 else run[0]
+
+
+@contextmanager
+def _reporting_damage(name: str) -> Iterator[None]:
     try:
-        return _to_text(column)
-    except pa.ArrowException as error:
-        raise InputError(
-            f"{name}: the column {title} is of type {column.type}, which cannot be read as text; "
-            "convert it or drop it"
-        ) from error
-
-
-def _to_text(column: Array) -> Array:
-    if types.is_dictionary(column.type):
-        return _to_text(column.dictionary).take(column.indices)
-    if _is_list(column):
-        return _lists_to_text(column)
-    if types.is_floating(column.type):
-        return _floats_to_text(column)
-    if isinstance(column.type, pa.BaseExtensionType):
-        return Names.from_iterable(
-            cell_text(value).encode() for value in column.to_pylist()
-        ).to_arrow()
-    text = column.cast(_TEXT)
-    if types.is_timestamp(column.type) or types.is_time(column.type):
-        return pc.replace_substring_regex(text, r"( 00:00:00)?(\.0+)?$", "", max_replacements=1)
-    if types.is_decimal(column.type):
-        return pc.replace_substring_regex(text, r"\.0+$", "")
-    return text
-
-
-def _lists_to_text(column: Array) -> Array:
-    """Write each list as one cell, with LIST_MARK before each item."""
-    items = _to_text(column.values).fill_null(_EMPTY)
-    if not _is_list(column.values) and ord(LIST_MARK) in Names.from_arrow(items).data:
-        raise list_mark_error(items.filter(pc.match_substring(items, LIST_MARK))[0].as_py())
-    lists = pa.LargeListArray.from_arrays(column.offsets, items)
-    with_first_mark = pc.binary_join_element_wise(_EMPTY, pc.binary_join(lists, _MARK), _MARK)
-    return pc.if_else(column.is_null(), _EMPTY, with_first_mark)
-
-
-def _floats_to_text(column: Array) -> Array:
-    """Write whole numbers without a point, and NaN as an empty cell."""
-    doubles = column.cast(pa.float64())
-    fits_integer = pc.less(pc.abs(doubles), _WHOLE_NUMBER_LIMIT)
-    is_whole = pc.and_(pc.equal(pc.floor(doubles), doubles), fits_integer)
-    as_integers = pc.if_else(is_whole, doubles, _ZERO).cast(pa.int64(), safe=False).cast(_TEXT)
-    as_floats = pc.if_else(doubles.is_nan(), _EMPTY, column.cast(_TEXT))
-    return pc.if_else(is_whole, as_integers, as_floats)
+        yield
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{name} is cut short or damaged ({cause}); make it again") from error

@@ -5,7 +5,7 @@ one before it, as they do in JSON. A column whose batches disagree has its kind 
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
@@ -14,16 +14,19 @@ import pyarrow as pa
 
 from mrtool.dataset.plan import Kind
 from mrtool.engine import Task
-from mrtool.engine.batches import slice_batch
+from mrtool.engine.arrays import Array, from_numpy
 from mrtool.engine.storage.files import FileSystem
 from mrtool.readers.cells.convert import declared_kind
-from mrtool.readers.formats.batches import flatten_batch, sample_rows, to_rows
+from mrtool.readers.cells.names import distinct_values
+from mrtool.readers.formats.batches import cut_batch, flatten_batch, is_opaque, sample_rows, to_rows
 from mrtool.readers.rows import Projection, Rows, RowSource, Span, distinct_names
 from mrtool.sizes import MIB
 
 UNTYPED = {b"untyped": b""}
 """A field of text with this metadata has its kind inferred, as it held numbers among its words."""
+_OPAQUE = "opaque"  # this stands among a column's kinds if its cells may have no names
 _MAX_BATCH_BYTES = 2 * MIB
+_MAX_BATCH_CELLS = 1 << 20
 
 
 class StagedBatch(NamedTuple):
@@ -47,18 +50,36 @@ def stage(batches: Iterable[pa.RecordBatch], path: str, files: FileSystem) -> St
     """Write batches to a new file in scratch."""
     staging = Staging([], {})
     with files.create_atomically(path) as out:
-        for batch in map(flatten_batch, batches):
+        for batch in _flatten_in_slices(batches):
             for name, field in zip(distinct_names(batch.schema.names), batch.schema, strict=True):
                 kinds = staging.kinds.setdefault(name, [])
                 kind = "" if field.metadata == UNTYPED else declared_kind(field.type)
-                if kind is not None and kind not in kinds:
-                    kinds.append(kind)
-            for piece in slice_batch(batch, _MAX_BATCH_BYTES):
+                found = [kind, _OPAQUE] if is_opaque(field.type) else [kind]
+                kinds += [one for one in found if one is not None and one not in kinds]
+            for piece in cut_batch(batch, batch.nbytes // _MAX_BATCH_BYTES + 1):
+                piece = pa.record_batch(
+                    list(map(_trim_dictionary, piece.columns)), piece.schema.names
+                )
                 start = out.tell()
                 with pa.ipc.new_stream(out, piece.schema) as writer:
                     writer.write_batch(piece)
                 staging.batches.append(StagedBatch(path, start, out.tell() - start, len(piece)))
     return staging
+
+
+def _flatten_in_slices(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Flatten a little at a time, since that may copy, and a frame may be one huge batch."""
+    for batch in batches:
+        pieces = batch.num_rows * batch.num_columns // _MAX_BATCH_CELLS + 1
+        yield from map(flatten_batch, cut_batch(batch, pieces) if pieces > 1 else [batch])
+
+
+def _trim_dictionary(column: Array) -> Array:
+    """Drop the unused entries of a long dictionary, which every batch would otherwise repeat."""
+    if not pa.types.is_dictionary(column.type) or len(column.dictionary) <= len(column):
+        return column
+    values, codes = distinct_values(column)
+    return pa.DictionaryArray.from_arrays(from_numpy(codes), values, safe=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +99,7 @@ class StagedRows(RowSource):
             for column, found in kinds_found.items():
                 kinds.setdefault(column, set()).update(found)
         declared = {}
-        for position, found_kinds in enumerate(kinds.values()):
+        for position, found_kinds in enumerate(one - {_OPAQUE} for one in kinds.values()):
             if Kind.LIST in found_kinds:
                 declared[position] = Kind.LIST
             elif len(found_kinds) == 1 and "" not in found_kinds:
@@ -91,6 +112,7 @@ class StagedRows(RowSource):
             columns=columns,
             notes=(note,),
             kinds=declared,
+            opaque={position for position, found in enumerate(kinds.values()) if _OPAQUE in found},
             batches=tuple(batches),
             own_columns=own_columns,
         )
@@ -113,7 +135,7 @@ class StagedRows(RowSource):
             task.progress((index + 1 - span.start) / (span.stop - span.start))
 
 
-def pack_spans(sizes: list[int], split_bytes: int) -> list[Span]:
+def pack_spans(sizes: Sequence[int], split_bytes: int) -> list[Span]:
     """Return spans of consecutive pieces, such as batches or row groups, that have some sizes.
 
     >>> pack_spans([6, 6, 6], 10)
