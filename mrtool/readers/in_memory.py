@@ -1,6 +1,6 @@
 """Reading input that is a Python object and not a path: baskets, records or a data frame."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -75,7 +75,22 @@ def _read_frame(frame: Any, request: ReadRequest, runner: Runner) -> Dataset | R
         return _stage(pandas_batches(frame), note, runner)
     if isinstance(frame, pa.Array | pa.ChunkedArray):
         frame = pa.table({"items": frame})
-    return _stage(pa.RecordBatchReader.from_stream(frame), note, runner)
+    return _stage(_stream_batches(frame), note, runner)
+
+
+def _stream_batches(frame: Any) -> Iterator[pa.RecordBatch]:
+    from mrtool.readers.formats.batches import order_fields
+
+    try:
+        reader = pa.RecordBatchReader.from_stream(frame)
+        names = order_fields(reader.schema)
+        for batch in reader:
+            yield batch.select(list(names)).rename_columns(list(names.values()))
+    except pa.ArrowException as error:
+        raise InputError(
+            f"Arrow cannot read {IN_MEMORY_NAME} ({error}); "
+            "select the columns that are needed, or convert any of an unusual type"
+        ) from error
 
 
 def _read_records(records: Iterable[Any], request: ReadRequest, runner: Runner) -> RowSource:

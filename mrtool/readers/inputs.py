@@ -89,7 +89,7 @@ def _read_paths(paths: list[str], request: ReadRequest, runner: Runner) -> Readi
     }
     files = (path for position, path in enumerate(found) if position not in stored)
     samples = shorten_later_samples(examine(path, request, runner) for path in files)
-    reading = read_files(samples, request, runner)
+    reading = read_files(samples, request, runner, given=paths)
     for position, piece in stored.items():
         reading.pieces.insert(position, piece)
     if stored:

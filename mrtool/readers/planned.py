@@ -22,7 +22,7 @@ from mrtool.readers.text.delimited import DelimitedText
 def read_sources(sources: list[RowSource], request: ReadRequest, runner: Runner) -> Reading:
     """Return the one piece that some sources hold together."""
     sources, sample, guess = plan_columns(sources, request, runner.files)
-    plan = guess.plan
+    plan = _without_opaque_details(guess.plan, sources, sample)
     if plan.layout != "table" or request.layout:  # or else it may yet turn out to be one-hot
         check_layout(request, plan, sample.source)
     selection = _select_rows(sources, plan, sample)
@@ -37,6 +37,20 @@ def read_sources(sources: list[RowSource], request: ReadRequest, runner: Runner)
     notes = [note for source in sources for note in source.notes]
     notes += describe_columns(reading.pieces[0].plan) + reading.notes
     return replace(reading, notes=notes, choices_if_ids_repeat=guess.choices_if_ids_repeat)
+
+
+def _without_opaque_details(
+    plan: ReadPlan, sources: list[RowSource], sample: ColumnSample
+) -> ReadPlan:
+    """Keep no column that may have no names, such as a map, unless the user has asked for it."""
+    opaque = {source.columns[position] for source in sources for position in source.opaque}
+    opaque.difference_update(sample.given_roles.values())
+    return replace(
+        plan,
+        customer_column=None if plan.customer_column in opaque else plan.customer_column,
+        scope_columns=tuple(name for name in plan.scope_columns if name not in opaque),
+        kept_columns=tuple(name for name in plan.kept_columns if name not in opaque),
+    )
 
 
 def _unpack(sources: list[RowSource], runner: Runner) -> list[RowSource]:

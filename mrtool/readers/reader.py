@@ -9,10 +9,12 @@ from functools import partial
 from mrtool.dataset.items import Names
 from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.transactions import Dataset
+from mrtool.dataset.values import clean_name
 from mrtool.engine import Runner
 from mrtool.engine.storage.files import file_sha256
 from mrtool.readers.applicability import check_formats, check_layout
 from mrtool.readers.decompress import unpack_files
+from mrtool.readers.folders import partition_values
 from mrtool.readers.formats import open_typed_files
 from mrtool.readers.notes import describe_text
 from mrtool.readers.reading import Reading
@@ -24,13 +26,24 @@ from mrtool.readers.sources import ID_MARK, InputFile, TextSample
 from mrtool.readers.text.baskets import read_baskets
 
 
-def read_files(samples: list[TextSample], request: ReadRequest, runner: Runner) -> Reading:
-    """Read some files together. Plain baskets give a piece for each, and other files one in all."""
+def read_files(
+    samples: list[TextSample], request: ReadRequest, runner: Runner, given: list[str]
+) -> Reading:
+    """Read some files together. Plain baskets give a piece for each, and other files one in all.
+
+    `given` has the paths as the user gave them, of which some may be folders.
+    """
     for sample in samples:
         file = sample.source
         runner.pin(f"the input {file.name}", partial(file_sha256, file.path, runner.files))
     check_formats(request, {sample.source.format for sample in samples})
-    opened = [one for one in open_typed_files(samples, request, runner) if not _is_blank(one)]
+    opened = open_typed_files(samples, request, runner)
+    paths = [
+        sample.source.name
+        for sample, one in zip(samples, opened, strict=True)
+        if not _is_blank(one)
+    ]
+    opened = [one for one in opened if not _is_blank(one)]
     texts = [one for one in opened if isinstance(one, TextSample)]
     typed = next((_as_reference(one) for one in opened if isinstance(one, RowSource)), None)
     sniffed = sniff_text(texts, request, runner.files, typed) if texts else []
@@ -47,7 +60,17 @@ def read_files(samples: list[TextSample], request: ReadRequest, runner: Runner) 
         for file, text in zip(sniffed, texts, strict=True)
     )
     sources = [one if isinstance(one, RowSource) else next(delimited) for one in opened]
+    sources = list(map(_with_constants, sources, partition_values(paths, given)))
     return read_sources(sources, request, runner)
+
+
+def _with_constants(source: RowSource, values: dict[str, str]) -> RowSource:
+    """Give a source the columns of its folders, but for any that it has itself."""
+    if not values:
+        return source
+    own = {clean_name(name).casefold() for name in source.columns}
+    constants = {key: value for key, value in values.items() if key.casefold() not in own}
+    return replace(source, constants=constants)
 
 
 def _is_blank(opened: TextSample | RowSource) -> bool:

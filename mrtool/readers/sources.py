@@ -18,13 +18,13 @@ from typing import AnyStr, NamedTuple
 
 import pyarrow as pa
 
-from mrtool.dataset.store import is_dataset
 from mrtool.engine import Runner
 from mrtool.engine.storage.files import FileSystem, describe_os_error, is_access_denied
 from mrtool.engine.storage.locations import absolute, is_remote, is_uri, local_path
 from mrtool.errors import InputError
 from mrtool.options.read import ReadOptions
 from mrtool.readers.encoding import guess_encoding, is_utf16_or_binary
+from mrtool.readers.folders import reject_parts_of_tables, walk
 from mrtool.sizes import KIB, MIB
 
 STDIN = "-"
@@ -128,6 +128,7 @@ def find_inputs(inputs: Sequence[str], files: FileSystem) -> list[str]:
     if inputs.count(STDIN) > 1:
         raise InputError("standard input can be read only once; give - once")
     found = []
+    walked = []
     for path in inputs:
         if path == STDIN:
             found.append(path)
@@ -137,10 +138,12 @@ def find_inputs(inputs: Sequence[str], files: FileSystem) -> list[str]:
                 os.stat(local_path(path))  # for the system's own words on what is wrong
             elif not files.kind(path):
                 raise FileNotFoundError(errno.ENOENT, "")
-            inside = list(_walk(path, files))
+            inside = list(walk(path, files))
         if not inside:
             raise InputError(f"{path} is a folder with no files in it; check the path")
         found += inside
+        walked.append(path)
+    reject_parts_of_tables(walked, files)
     return found
 
 
@@ -182,16 +185,6 @@ def shorten_later_samples(samples: Iterable[TextSample]) -> list[TextSample]:
             sample = sample._replace(text=start[0], is_whole=False, is_shortened=True)
         result.append(sample)
     return result
-
-
-def _walk(path: str, files: FileSystem) -> Iterator[str]:
-    if files.kind(path) != "folder" or is_dataset(path, files):
-        yield path
-        return
-    for name in files.names(path):
-        # Such as .DS_Store, Hadoop's _SUCCESS, and the lock beside a workbook that is open.
-        if not name.startswith((".", "_", "~$")):
-            yield from _walk(os.path.join(path, name), files)
 
 
 @contextmanager

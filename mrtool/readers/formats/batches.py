@@ -82,6 +82,8 @@ def _to_common_type(column: Array) -> Array:
     kind = column.type
     if types.is_dictionary(kind):
         values = _to_common_type(column.dictionary)
+        if types.is_nested(values.type):
+            return values.take(column.indices)
         if values.type == kind.value_type and kind.index_type == pa.int32():
             return column
         return pa.DictionaryArray.from_arrays(column.indices.cast(pa.int32()), values, safe=False)

@@ -1,5 +1,5 @@
-"""Reading data frames, as Arrow batches that `formats.arrow` then writes to scratch as text.
+"""Reading data frames, as Arrow batches that `formats.staged` then writes to scratch.
 
-`batches` takes any frame in the driver's memory, with `pandas` for what Arrow cannot convert by
-itself. `spark` has the executors write their own partitions.
+`pandas` converts what Arrow cannot convert by itself. `spark` has the executors stage their own
+partitions. Any other frame offers an Arrow stream, which `in_memory` takes as it is.
 """

@@ -4,8 +4,11 @@ They often hold what Arrow refuses, such as sparse columns, or text among number
 imported here, as whoever made the frame has imported it already.
 """
 
+import datetime
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
 from itertools import chain
 from typing import Any
 
@@ -19,12 +22,26 @@ from mrtool.dataset.values import cell_texts, clean_name, is_list
 from mrtool.engine import Runner
 from mrtool.engine.arrays import Array, offsets_of
 from mrtool.jit import Longs
-from mrtool.options.read import ReadOptions
+from mrtool.readers.formats.staged import UNTYPED
 from mrtool.readers.iterables import BASKETS_PER_PART, NumberedBaskets, write_baskets
+from mrtool.readers.request import ReadRequest
 
 _CELLS_PER_SLICE = 1 << 20  # slicing a frame has a high fixed cost
 _MIN_ROWS_PER_SLICE = 1 << 14
 _MIN_ONEHOT_COLUMNS = 3  # two columns of 0 and 1 may be order lines, so they are left to sniffing
+_ONEHOT_OPTIONS = {"layout", "drop_item", "names", "ignore_case"}  # the others need the rows
+_CONVERSION_ERRORS = (pa.ArrowException, OverflowError, UnicodeError)
+_FAMILIES: tuple[Any, ...] = (
+    str,
+    bytes,
+    bool | np.bool_,
+    datetime.timedelta | np.timedelta64,
+    int | float | Decimal | np.number,
+    datetime.datetime,
+    datetime.date,
+    datetime.time,
+)
+"""An object belongs to the first of these that it is an instance of."""
 
 
 def is_pandas_frame(data: object) -> bool:
@@ -41,8 +58,13 @@ def pandas_batches(frame: Any) -> Iterator[pa.RecordBatch]:
         index = rows.index
         index_columns = [(index.names[n] or "", index.get_level_values(n)) for n in levels]
         names, columns = zip(*index_columns, *rows.items(), strict=True)
-        arrays = [_to_arrow(column) for column in columns]
-        yield from pa.Table.from_arrays(arrays, [str(name) for name in names]).to_batches()
+        converted = list(map(_to_arrow, columns))
+        fields = [
+            pa.field(str(name), array.type, metadata=None if is_typed else UNTYPED)
+            for name, (array, is_typed) in zip(names, converted, strict=True)
+        ]
+        arrays = [array for array, _ in converted]
+        yield from pa.Table.from_arrays(arrays, schema=pa.schema(fields)).to_batches()
 
 
 def _has_meaningful_index(frame: Any) -> bool:
@@ -51,50 +73,66 @@ def _has_meaningful_index(frame: Any) -> bool:
     return any(frame.index.names) or not is_integer
 
 
-def _to_arrow(column: Any) -> Array:
+def _to_arrow(column: Any) -> tuple[Array, bool]:
+    """Return a column, and whether that has its own type and is not a mixture spelt as text."""
     pandas = sys.modules["pandas"]
     if isinstance(column.dtype, pandas.CategoricalDtype):
         used = column.array.remove_unused_categories()
-        positions = pa.array(used.codes, mask=used.codes < 0)
-        return _to_arrow(used.categories.astype(object)).take(positions)
-    if isinstance(column.dtype, pandas.IntervalDtype | pandas.PeriodDtype):
-        return _objects_to_arrow(column.astype(object))
+        values, is_typed = _to_arrow(used.categories)
+        if isinstance(values, pa.ChunkedArray):
+            values = values.combine_chunks()
+        codes = pa.array(used.codes, mask=used.codes < 0)
+        return pa.DictionaryArray.from_arrays(codes, values), is_typed
     if isinstance(column.dtype, pandas.SparseDtype):
-        return pa.array(np.asarray(column), from_pandas=True)
-    if column.dtype == object:
-        return _objects_to_arrow(column)
-    return pa.array(column, from_pandas=True)
+        column = pandas.Series(np.asarray(column))
+    if column.dtype != object and not isinstance(
+        column.dtype, pandas.IntervalDtype | pandas.PeriodDtype
+    ):
+        with suppress(*_CONVERSION_ERRORS):
+            return pa.array(column, from_pandas=True), True
+    cells = column.to_numpy(object, copy=True)
+    cells[pandas.isna(cells)] = None
+    return _objects_to_arrow(cells.tolist())
 
 
-def _objects_to_arrow(column: Any) -> Array:
-    """Return a column of Python objects as text, or as lists of text if any cell is a list."""
-    is_missing = np.asarray(column.isna())
-    cells = column.to_numpy(copy=True)
-    cells[is_missing] = None
-    values = cells.tolist()
-    examples = dict(zip(map(type, values), values, strict=True)).values()
-    list_types = {type(example) for example in examples if is_list(example)}
-    if not list_types:
-        is_text = {type(example) for example in examples} <= {str, type(None)}
-        return pa.array(values if is_text else cell_texts(values), pa.large_string())
-    lists = [value if type(value) in list_types else _wrap_item(value) for value in values]
-    items = pa.array(cell_texts(list(chain.from_iterable(lists))), pa.large_string())
-    offsets = offsets_of(list(map(len, lists)))
-    return pa.LargeListArray.from_arrays(offsets, items, mask=pa.array(is_missing))
+def _objects_to_arrow(values: list[Any]) -> tuple[Array, bool]:
+    """Convert Python objects, as `_to_arrow` does. If any is a list, all become lists of text."""
+    examples = dict(zip(map(type, values), values, strict=True))
+    examples.pop(type(None), None)
+    if list_types := {kind for kind, example in examples.items() if is_list(example)}:
+        lists = [value if type(value) in list_types else _wrap_item(value) for value in values]
+        items = _to_text(list(chain.from_iterable(lists)))
+        return pa.LargeListArray.from_arrays(offsets_of(list(map(len, lists))), items), True
+    # Arrow would take a mixture too, but would read true as 1, and cut a time down to its date.
+    families = {
+        next((one for one in _FAMILIES if issubclass(kind, one)), None) for kind in examples
+    }
+    if len(families) <= 1 and None not in families:
+        with suppress(*_CONVERSION_ERRORS):
+            return pa.array(values), True
+    return _to_text(values), False
+
+
+def _to_text(values: list[Any]) -> Array:
+    texts = cell_texts(values)
+    try:
+        return pa.array(texts, pa.large_string())
+    except UnicodeError:  # a lone surrogate
+        return pa.array([text.encode(errors="replace") for text in texts], pa.large_string())
 
 
 def _wrap_item(value: Any) -> list[Any]:
     return [] if value is None else [value]
 
 
-def read_onehot_frame(frame: Any, options: ReadOptions, runner: Runner) -> Dataset | None:
+def read_onehot_frame(frame: Any, request: ReadRequest, runner: Runner) -> Dataset | None:
     """Return the baskets of a frame that is nothing but flags, or None for any other frame.
 
-    This is a shortcut. As text, such a frame would cost far more than its few true cells.
+    This is a shortcut. As rows, such a frame would cost far more than its few true cells.
     """
     names = [clean_name(str(name)) for name in frame.columns]
     index = frame.index if _has_meaningful_index(frame) else None
-    if not _needs_no_sniffing(names, index, options):
+    if not _needs_no_sniffing(names, index, request):
         return None
     rows_by_item = []
     item_names = []
@@ -106,13 +144,14 @@ def read_onehot_frame(frame: Any, options: ReadOptions, runner: Runner) -> Datas
         if len(rows):
             item_names.append(name)
     id_columns = () if index is None else (str(index.name or "column1"),)
-    layout = ReadPlan("onehot", id_columns, tuple(names))
+    layout = ReadPlan("onehot", id_columns, tuple(names), options=request.remembered())
     return write_baskets(_transpose(rows_by_item, len(frame), index), item_names, runner, layout)
 
 
-def _needs_no_sniffing(names: list[str], index: Any, options: ReadOptions) -> bool:
+def _needs_no_sniffing(names: list[str], index: Any, request: ReadRequest) -> bool:
     """Tell whether every column can be an item, and any index an id that is never repeated."""
-    if options.named_columns or options.layout not in (None, "onehot"):
+    given = {option.name for option in request.options() if request.is_set(option.name)}
+    if given - _ONEHOT_OPTIONS or request.layout not in (None, "onehot"):
         return False
     if len(names) < _MIN_ONEHOT_COLUMNS or "" in names or len(set(names)) < len(names):
         return False
