@@ -122,7 +122,7 @@ def _live_files(table: str, files: FileSystem) -> list[str]:
                 raise _table_error(table, "a Delta table with files outside its folder")
             if name.count("=") < len(added.get("partitionValues") or ()):
                 raise _table_error(table, "a Delta table whose partitions are not folders")
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (orjson.JSONDecodeError, LookupError, TypeError, AttributeError) as error:
         raise _table_error(table, "a Delta table with a damaged log") from error
     if not live:
         raise InputError(f"{table} is a Delta table with no rows; check the path")

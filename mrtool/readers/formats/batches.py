@@ -84,9 +84,8 @@ def _to_common_type(column: Array) -> Array:
         values = _to_common_type(column.dictionary)
         if types.is_nested(values.type):
             return values.take(column.indices)
-        if values.type == kind.value_type and kind.index_type == pa.int32():
-            return column
-        return pa.DictionaryArray.from_arrays(column.indices.cast(pa.int32()), values, safe=False)
+        # This also checks the indices, which those of a damaged Parquet file need.
+        return pa.DictionaryArray.from_arrays(column.indices.cast(pa.int32()), values, safe=True)
     if isinstance(kind, pa.BaseExtensionType) and kind != pa.uuid():
         return _to_common_type(column.storage)
     if types.is_run_end_encoded(kind):
@@ -114,12 +113,11 @@ def is_opaque(kind: pa.DataType) -> bool:
 
 
 def _has_names(column: Array) -> bool:
-    """Tell whether all values of a flat column have names. Bytes do if they are UTF-8."""
+    """Tell whether all values of an opaque column have names. Bytes do if they are UTF-8."""
     if is_list_type(column.type):
         return _has_names(column.flatten())
     try:
-        if is_opaque(column.type):
-            column.cast(pa.large_string())
+        column.cast(pa.large_string())
     except pa.ArrowException:
         return False
     return True
@@ -159,8 +157,8 @@ def to_rows(batch: pa.RecordBatch, first_row: int, wanted: Mapping[str, str]) ->
     names = distinct_names(batch.schema.names)
     chosen = [position for position, name in enumerate(names) if name in wanted]
     renamed = batch.select(chosen).rename_columns([wanted[names[at]] for at in chosen])
-    for field, column in zip(renamed.schema, renamed.columns, strict=True):
-        if not _has_names(column):
+    for position, field in enumerate(renamed.schema):
+        if is_opaque(field.type) and not _has_names(renamed.column(position)):
             raise RowError(
                 first_row,
                 f"from here on, the column {field.name} has values of the type "

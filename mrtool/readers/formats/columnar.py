@@ -40,14 +40,16 @@ from mrtool.sizes import KIB, MIB
 
 _MAX_BATCH_BYTES = 4 * MIB
 _BATCHES_PER_BUDGET = 32  # a job makes several arrays of a batch's size
+_SMALL_BATCH_SHARE = 1 / 8
 _BYTES_PER_VALUE = 8
 _TEXT_BYTES_PER_VALUE = 4
 _POSITIONS_PER_SPAN = 1 << 36
 
+_ARROW_FILE_MARK = b"ARROW1"
 _PARQUET_BUFFER_BYTES = 64 * KIB
 _DICTIONARY_PAGE_BYTES = MIB  # at this size, writers give up on a dictionary
+_MAX_BATCHES_PER_DICTIONARY = 4  # in bytes
 _MAX_INDEX_BYTES = 3  # a plain string takes more than this, for its length alone
-_MAX_UNMAPPED_BYTES = 16 * MIB
 
 
 class _Column(NamedTuple):
@@ -71,6 +73,11 @@ class _ColumnarRows(RowSource):
     stored: tuple[_Column, ...]
     """This has an entry for each of `columns`."""
     group_sizes: tuple[int, ...]
+
+    @staticmethod
+    @abstractmethod
+    def survey(path: str, files: FileSystem) -> tuple[pa.Schema, list[int]]:
+        """Return a file's schema, and about the size that each group would have as text."""
 
     @abstractmethod
     def _read_groups(
@@ -108,9 +115,6 @@ class _ColumnarRows(RowSource):
         done_bytes = 0
         for batch in self._batches(range(span.start, span.stop), chosen, batch_bytes, task.files):
             rows = to_rows(batch, position, wanted)
-            for name, column in zip(rows.batch.schema.names, rows.batch.columns, strict=True):
-                with _reporting_damage(f"{self.name}, in the column {name},"):
-                    column.validate(full=True)  # Parquet does not check that its text is UTF-8
             yield rows
             position += len(rows)
             done_bytes += len(rows) * len(self.stored) * _TEXT_BYTES_PER_VALUE
@@ -124,6 +128,27 @@ class _ColumnarRows(RowSource):
 
 
 class _ParquetRows(_ColumnarRows):
+    @staticmethod
+    def survey(path: str, files: FileSystem) -> tuple[pa.Schema, list[int]]:
+        with files.open(path) as file:
+            reader = _open_parquet(file)
+        metadata = reader.metadata
+        row_bytes = metadata.num_columns * _TEXT_BYTES_PER_VALUE
+        groups = map(metadata.row_group, range(metadata.num_row_groups))
+        sizes = [max(group.total_byte_size, group.num_rows * row_bytes) for group in groups]
+        return reader.schema_arrow, sizes if metadata.num_rows else []
+
+    def read(
+        self, span: Span, projection: Projection, task: Task, left_out: Counter[str]
+    ) -> Iterator[Rows]:
+        """Also check that the text is UTF-8, which the sample's unused columns need not be."""
+        for rows in super().read(span, projection, task, left_out):
+            for name, column in zip(rows.batch.schema.names, rows.batch.columns, strict=True):
+                if _is_string(cell_type(column.type)):
+                    with _reporting_damage(f"the column {name} of {self.name}"):
+                        column.validate(full=True)
+            yield rows
+
     def _read_groups(
         self, groups: range, chosen: list[_Column], batch_bytes: int, files: FileSystem
     ) -> Iterator[pa.RecordBatch]:
@@ -151,21 +176,26 @@ class _ParquetRows(_ColumnarRows):
 
 
 class _ArrowRows(_ColumnarRows):
+    @staticmethod
+    def survey(path: str, files: FileSystem) -> tuple[pa.Schema, list[int]]:
+        with files.open(path) as file:
+            reader = _open_arrow(file, path, files)
+            count = getattr(reader, "num_record_batches", 1)
+            return reader.schema, [file.size() // count for _ in range(count)]
+
     def _read_groups(
         self, groups: range, chosen: list[_Column], batch_bytes: int, files: FileSystem
     ) -> Iterator[pa.RecordBatch]:
         fields = sorted({column.field for column in chosen})
         within = sorted(column for column in self.stored if column.field in fields)
         places = {column: place for place, column in enumerate(within)}
-        # A batch is read whole, so a huge one is mapped, and the system pages it in and out.
-        is_mapped = max(self.group_sizes) > _MAX_UNMAPPED_BYTES and not is_remote(self.path)
-        with files.load(self.path) if is_mapped else files.open(self.path) as file:
-            reader = _open_arrow(file, fields)
+        with files.open(self.path) as file:
+            reader = _open_arrow(file, self.path, files, fields)
             is_stream = isinstance(reader, pa.ipc.RecordBatchStreamReader)
             for batch in reader if is_stream else map(reader.get_batch, groups):
                 batch.validate(full=True)  # Arrow trusts the offsets, and crashes on wrong ones
                 values_bytes = len(batch) * len(within) * _BYTES_PER_VALUE
-                pieces = max(values_bytes, batch.nbytes) // batch_bytes + 1
+                pieces = max(values_bytes, batch.get_total_buffer_size()) // batch_bytes + 1
                 for piece in cut_batch(batch, pieces):
                     yield flatten_batch(piece).select([places[column] for column in chosen])
             if is_stream and file.tell() < file.size():
@@ -179,13 +209,13 @@ def open_columnar(
     opened: list[RowSource] = []
     known_schema = None
     for source, unpacked in zip(sources, unpack_files(sources, runner), strict=True):
-        is_parquet = source.format == "Parquet"
-        with _reporting_damage(source.name), runner.files.open(unpacked.path) as file:
-            schema, group_sizes = _survey_parquet(file) if is_parquet else _survey_arrow(file)
+        rows_class = _ParquetRows if source.format == "Parquet" else _ArrowRows
+        with _reporting_damage(source.name):
+            schema, group_sizes = rows_class.survey(unpacked.path, runner.files)
             if known_schema is None or not schema.equals(known_schema, check_metadata=True):
                 known_schema, described = schema, _describe(schema)
         opened.append(
-            (_ParquetRows if is_parquet else _ArrowRows)(
+            rows_class(
                 name=source.name,
                 notes=(source.format, *filter(None, [source.compression])),
                 path=unpacked.path,
@@ -223,23 +253,6 @@ def _count_leaves(kind: pa.DataType) -> int:
     return sum(_count_leaves(kind.field(child).type) for child in range(kind.num_fields)) or 1
 
 
-def _survey_parquet(file: pa.NativeFile) -> tuple[pa.Schema, list[int]]:
-    """Return a file's schema, and about the size that each row group would have as text."""
-    reader = _open_parquet(file)
-    metadata = reader.metadata
-    row_bytes = metadata.num_columns * _TEXT_BYTES_PER_VALUE
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    sizes = [max(group.total_byte_size, group.num_rows * row_bytes) for group in groups]
-    return reader.schema_arrow, sizes if metadata.num_rows else []
-
-
-def _survey_arrow(file: pa.NativeFile) -> tuple[pa.Schema, list[int]]:
-    """Return a file's schema, and the average size of its groups once for each."""
-    reader = _open_arrow(file)
-    count = 1 if isinstance(reader, pa.ipc.RecordBatchStreamReader) else reader.num_record_batches
-    return reader.schema, [file.size() // count for _ in range(count)]
-
-
 def _open_parquet(file: pa.NativeFile, **options: Any) -> Any:
     """Return the reader within `ParquetFile`, which alone takes columns by their positions."""
     from pyarrow import parquet
@@ -256,11 +269,20 @@ def _open_parquet(file: pa.NativeFile, **options: Any) -> Any:
     return reader
 
 
-def _open_arrow(file: pa.NativeFile, fields: Sequence[int] = ()) -> Any:
+def _open_arrow(
+    file: pa.NativeFile, path: str, files: FileSystem, fields: Sequence[int] = ()
+) -> Any:
+    """Return a reader of some fields of an open file or stream, or by default of all fields."""
     options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=list(fields))
-    is_file = file.read(len(b"ARROW1")) == b"ARROW1"
-    file.seek(0)
-    return (pa.ipc.open_file if is_file else pa.ipc.open_stream)(file, options=options)
+    if file.read_at(len(_ARROW_FILE_MARK), 0) != _ARROW_FILE_MARK:
+        file.seek(0)
+        return pa.ipc.open_stream(file, options=options)
+    # From anything but a buffer, Arrow reads the footer in threads that keep workers from being
+    # forked. Mapping also lets the system page a huge batch in and out.
+    if not is_remote(path):
+        with files.load(path) as mapped:
+            file = pa.BufferReader(mapped.read_buffer())
+    return pa.ipc.open_file(file, options=options)
 
 
 def _is_string(kind: pa.DataType) -> bool:
@@ -276,7 +298,9 @@ def _is_coded(chunk: Any, batch_bytes: int) -> bool:
     if not chunk.has_dictionary_page or any("DELTA" in name for name in chunk.encodings):
         return False
     coded_bytes = _DICTIONARY_PAGE_BYTES + chunk.num_values * _MAX_INDEX_BYTES
-    return bool(chunk.total_uncompressed_size <= min(coded_bytes, 4 * batch_bytes))
+    return bool(
+        chunk.total_uncompressed_size <= min(coded_bytes, _MAX_BATCHES_PER_DICTIONARY * batch_bytes)
+    )
 
 
 def _join_small(batches: Iterable[pa.RecordBatch], batch_bytes: int) -> Iterator[pa.RecordBatch]:
@@ -284,7 +308,7 @@ def _join_small(batches: Iterable[pa.RecordBatch], batch_bytes: int) -> Iterator
     run: list[pa.RecordBatch] = []
     run_bytes = 0
     for batch in batches:
-        if run and (run_bytes > batch_bytes // 8 or batch.schema != run[0].schema):
+        if run and (run_bytes > batch_bytes * _SMALL_BATCH_SHARE or batch.schema != run[0].schema):
             yield pa.concat_batches(run) if len(run) > 1 else run[0]
             run, run_bytes = [], 0
         run.append(batch)

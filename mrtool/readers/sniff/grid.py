@@ -137,7 +137,7 @@ def is_total_row(row: list[str], above: Rows) -> bool:
     >>> is_total_row(["Total", "", "6"], above=[["7", "tea", "2"], ["8", "jam", "4"]])
     True
     """
-    word, *figures = filter(None, row)
+    word, *figures = [cell for cell in row if cell] or [""]
     if not words.is_total(word) or not all(map(words.is_quantity, figures)):
         return False
     return word not in column(above, row.index(word))

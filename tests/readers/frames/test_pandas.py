@@ -1,3 +1,4 @@
+import datetime
 import json
 import random
 
@@ -51,3 +52,46 @@ def test_a_frame_with_other_numbers_is_no_frame_of_flags():
     frame = pd.DataFrame({"a": [0, 1, 1], "b": [1, 0, 1], "c": [1, 7.5, -2]})
     assert read(frame)[1] == ["a=1", "b=0", "c=7.5"]
     assert read(frame.assign(c=[1, None, 0])) == [["b", "c"], ["a"], ["a", "b"]]
+
+
+def test_a_frame_of_flags_honours_options_about_rows():
+    frame = pd.DataFrame({"a": [0, 1, 1], "b": [1, 0, 1], "c": [1, 1, 0]})
+    assert read(frame, rows="a = 1") == [["a", "c"], ["a", "b"]]
+    assert read(frame, weight_column="c") == [["b"], ["a"]]
+    with pytest.raises(mrtool.UsageError, match="does not apply"):
+        read(frame, bins=3)
+
+
+@pytest.mark.parametrize("dtype", [object, "category"])
+@pytest.mark.parametrize(
+    ("cell", "distinct"),
+    [
+        (str, 40),
+        (lambda n: n if n % 2 else n + 0.5, 4),
+        (lambda n: n if n % 2 else str(n), 4),
+        (lambda n: 10**30 * n, 40),
+        (lambda n: datetime.date(2024, 1, 1) + datetime.timedelta(n), 4),
+        (lambda n: datetime.timedelta(n), 4),
+        (lambda n: complex(n, 1), 40),
+        (lambda n: f"{n}\udc80", 40),
+    ],
+)
+def test_objects_keep_their_types(cell, distinct, dtype):
+    cells = pd.Series([None, *map(cell, range(100, 140))], dtype=object)
+    if dtype == "category":
+        cells = pd.Categorical.from_codes(range(-1, 40), pd.Index(cells[1:], dtype=object))
+    found = read(pd.DataFrame({"x": cells}), layout="table")
+    assert found[0] == []
+    assert len({item for (item,) in found[1:]}) == distinct
+
+
+def test_a_mixture_loses_nothing():
+    items = [datetime.date(2024, 5, 1), datetime.datetime(2024, 5, 1, 8)]
+    assert read(pd.DataFrame({"order": 1, "item": items})) == [list(map(str, items))]
+    assert read(pd.DataFrame({"order": 1, "item": [2, True]})) == [["2", "true"]]
+
+
+def test_a_long_dictionary_is_not_staged_with_every_row():
+    items = pa.DictionaryArray.from_arrays([7, None, 5], [f"{n:0100}" for n in range(30_000)])
+    found = read(pa.table({"order": [1, 1, 2], "item": items}))
+    assert found == [[f"{7:0100}"], [f"{5:0100}"]]
