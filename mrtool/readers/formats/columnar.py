@@ -47,6 +47,7 @@ _POSITIONS_PER_SPAN = 1 << 36
 
 _ARROW_FILE_MARK = b"ARROW1"
 _PARQUET_BUFFER_BYTES = 64 * KIB
+_SMALL_GROUP_ROWS = 2048  # for so few rows, a dictionary costs more than it saves
 _DICTIONARY_PAGE_BYTES = MIB  # at this size, writers give up on a dictionary
 _MAX_BATCHES_PER_DICTIONARY = 4  # in bytes
 _MAX_INDEX_BYTES = 3  # a plain string takes more than this, for its length alone
@@ -155,21 +156,12 @@ class _ParquetRows(_ColumnarRows):
         leaves = [leaf for column in chosen for leaf in column.leaves]
         strings = {one.leaves[0] for one in chosen if _is_string(cell_type(one.kind))}
         with files.open(self.path) as file:
-            reader = _open_parquet(file)
-            metadata = reader.metadata
-            coded: list[int] = []
+            plain = _open_parquet(file)
             for index in groups:
-                group = metadata.row_group(index)
-                chunks = {leaf: group.column(leaf) for leaf in leaves}
-                now_coded = [leaf for leaf in strings if _is_coded(chunks[leaf], batch_bytes)]
-                if now_coded != coded:
-                    coded = now_coded
-                    reader = _open_parquet(file, metadata=metadata, read_dictionary=coded)
-                size_bytes = sum(
-                    max(chunk.total_uncompressed_size, chunk.num_values * _BYTES_PER_VALUE)
-                    for chunk in chunks.values()
-                )
-                rows = max(1, group.num_rows * batch_bytes // max(batch_bytes, size_bytes))
+                rows, coded = _plan_group(plain, index, leaves, strings, batch_bytes)
+                reader = plain
+                if coded:
+                    reader = _open_parquet(file, metadata=plain.metadata, read_dictionary=coded)
                 for batch in reader.iter_batches(rows, [index], leaves, use_threads=False):
                     batch.validate()
                     yield flatten_batch(batch)
@@ -287,6 +279,25 @@ def _open_arrow(
 
 def _is_string(kind: pa.DataType) -> bool:
     return bool(types.is_string(kind) or types.is_large_string(kind))
+
+
+def _plan_group(
+    reader: Any, index: int, leaves: list[int], strings: set[int], batch_bytes: int
+) -> tuple[int, list[int]]:
+    """Return how many rows of a row group make a batch, and which leaves are to be dictionaries."""
+    group = reader.metadata.row_group(index)
+    if group.num_rows <= _SMALL_GROUP_ROWS and group.total_byte_size <= batch_bytes:
+        return _SMALL_GROUP_ROWS, []
+    # PyArrow aborts the process if it is asked for a column's metadata, and that is damaged.
+    # Reading a row meets the same damage, but raises an error.
+    next(reader.iter_batches(1, [index], leaves, use_threads=False), None)
+    chunks = {leaf: group.column(leaf) for leaf in leaves}
+    size_bytes = sum(
+        max(chunk.total_uncompressed_size, chunk.num_values * _BYTES_PER_VALUE)
+        for chunk in chunks.values()
+    )
+    rows = max(1, group.num_rows * batch_bytes // max(batch_bytes, size_bytes))
+    return rows, [leaf for leaf in strings if _is_coded(chunks[leaf], batch_bytes)]
 
 
 def _is_coded(chunk: Any, batch_bytes: int) -> bool:

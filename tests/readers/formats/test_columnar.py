@@ -202,6 +202,15 @@ def test_a_damaged_file_is_refused_or_is_read(tmp_path, format):
             read(save_file(tmp_path, bytes(damaged)))
 
 
+def test_damaged_statistics_do_not_abort_the_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(columnar, "_SMALL_GROUP_ROWS", 1)
+    content = as_bytes("parquet", LINES)
+    histogram = b"\x19\x26\x00\x06"  # in Thrift, the list of 0 nulls and 3 values
+    assert histogram in content
+    with pytest.raises(mrtool.InputError, match="cut short or damaged"):
+        read(save_file(tmp_path, content.replace(histogram, b"\x19\x16\x80\x00")))
+
+
 def test_a_wrong_checksum_and_a_second_stream_are_refused(tmp_path):
     changed = as_bytes("parquet", LINES).replace(b"jam", b"ham", 1)
     for content in (changed, as_bytes("stream", LINES) * 2):
