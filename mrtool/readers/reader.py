@@ -10,10 +10,12 @@ from itertools import groupby
 from mrtool.dataset.items import Names
 from mrtool.dataset.plan import Kind, ReadPlan
 from mrtool.dataset.transactions import Dataset
+from mrtool.dataset.values import clean_name
 from mrtool.engine import Runner
 from mrtool.engine.storage.files import file_sha256
 from mrtool.readers.applicability import check_formats, check_layout
 from mrtool.readers.decompress import unpack_files
+from mrtool.readers.folders import partition_values
 from mrtool.readers.formats import open_typed_files
 from mrtool.readers.notes import describe_text
 from mrtool.readers.reading import Reading
@@ -25,8 +27,13 @@ from mrtool.readers.sources import DATABASE, ID_MARK, InputFile, TextSample
 from mrtool.readers.text.baskets import read_baskets
 
 
-def read_files(samples: list[TextSample], request: ReadRequest, runner: Runner) -> Reading:
-    """Read some files together. Plain baskets give a piece for each, and other files one in all."""
+def read_files(
+    samples: list[TextSample], request: ReadRequest, runner: Runner, given: list[str]
+) -> Reading:
+    """Read some files together. Plain baskets give a piece for each, and other files one in all.
+
+    `given` has the paths as the user gave them, of which some may be folders.
+    """
     for sample in samples:
         file = sample.source
         if file.format != DATABASE:  # of which only the rows that are read count
@@ -35,11 +42,11 @@ def read_files(samples: list[TextSample], request: ReadRequest, runner: Runner) 
     opened = [one for one in open_typed_files(samples, request, runner) if not _is_blank(one)]
     if _are_lists_beside_plain_baskets(opened, request, runner):
         return _read_each_kind(opened, request, runner)
-    return _read_opened(opened, request, runner)
+    return _read_opened(opened, request, runner, given)
 
 
 def _read_opened(
-    opened: list[TextSample | RowSource], request: ReadRequest, runner: Runner
+    opened: list[TextSample | RowSource], request: ReadRequest, runner: Runner, given: list[str]
 ) -> Reading:
     texts = [one for one in opened if isinstance(one, TextSample)]
     typed = next((_as_reference(one) for one in opened if isinstance(one, RowSource)), None)
@@ -57,6 +64,8 @@ def _read_opened(
         for file, text in zip(sniffed, texts, strict=True)
     )
     sources = [one if isinstance(one, RowSource) else next(delimited) for one in opened]
+    paths = [source.name for source in sources]
+    sources = list(map(_with_constants, sources, partition_values(paths, given)))
     return read_sources(sources, request, runner)
 
 
@@ -76,10 +85,19 @@ def _read_each_kind(
 ) -> Reading:
     whole = Reading()
     for _, group in groupby(opened, lambda one: isinstance(one, TextSample)):
-        reading = _read_opened(list(group), request, runner)
+        reading = _read_opened(list(group), request, runner, given=[])
         whole.pieces += reading.pieces
         whole.notes += reading.notes
     return whole
+
+
+def _with_constants(source: RowSource, values: dict[str, str]) -> RowSource:
+    """Give a source the columns of its folders, but for any that it has itself."""
+    if not values:
+        return source
+    own = {clean_name(name).casefold() for name in source.columns}
+    constants = {key: value for key, value in values.items() if key.casefold() not in own}
+    return replace(source, constants=constants)
 
 
 def _is_blank(opened: TextSample | RowSource) -> bool:

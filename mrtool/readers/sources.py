@@ -18,7 +18,6 @@ from typing import AnyStr, NamedTuple
 
 import pyarrow as pa
 
-from mrtool.dataset.store import is_dataset
 from mrtool.engine import Runner
 from mrtool.engine.storage.files import FileSystem, describe_os_error, is_access_denied
 from mrtool.engine.storage.locations import (
@@ -32,6 +31,7 @@ from mrtool.engine.storage.locations import (
 from mrtool.errors import InputError
 from mrtool.options.read import ReadOptions
 from mrtool.readers.encoding import guess_encoding, is_utf16_or_binary
+from mrtool.readers.folders import reject_parts_of_tables, walk
 from mrtool.sizes import KIB, MIB
 
 STDIN = "-"
@@ -59,10 +59,9 @@ _COMPRESSION_SIGNATURES = {
 _BINARY_SIGNATURES = {
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",  # a zip archive, or the container of xls
     "Parquet": rb"PAR1[\x15\x00]",
-    "Arrow": rb"ARROW1\0",
+    "Arrow": rb"ARROW1\0|\xff{4}(?s:...)\0",  # a file, or a stream's mark and its schema's size
     DATABASE: rb"SQLite format 3\0|(?s:.{8}DUCK..\0\0)",
 }
-_DATABASE_LOG = re.compile(r"(.+)(?:-wal|-shm|-journal|\.wal)")
 _TAR_SIGNATURE = rb"(?s:.{257})ustar[\0 ]"
 # Each of these may follow lines of comments.
 _TEXT_SIGNATURES = {
@@ -138,6 +137,7 @@ def find_inputs(inputs: Sequence[str], files: FileSystem) -> list[str]:
     if inputs.count(STDIN) > 1:
         raise InputError("standard input can be read only once; give - once")
     found = []
+    walked = []
     for path in inputs:
         if path == STDIN or is_postgres(path):
             found.append(path)
@@ -147,10 +147,12 @@ def find_inputs(inputs: Sequence[str], files: FileSystem) -> list[str]:
                 os.stat(local_path(path))  # for the system's own words on what is wrong
             elif not files.kind(path):
                 raise FileNotFoundError(errno.ENOENT, "")
-            inside = list(_walk(path, files))
+            inside = list(walk(path, files))
         if not inside:
             raise InputError(f"{path} is a folder with no files in it; check the path")
         found += inside
+        walked.append(path)
+    reject_parts_of_tables(walked, files)
     return found
 
 
@@ -195,19 +197,6 @@ def shorten_later_samples(samples: Iterable[TextSample]) -> list[TextSample]:
             sample = sample._replace(text=start[0], is_whole=False, is_shortened=True)
         result.append(sample)
     return result
-
-
-def _walk(path: str, files: FileSystem) -> Iterator[str]:
-    if files.kind(path) != "folder" or is_dataset(path, files):
-        yield path
-        return
-    names = files.names(path)
-    for name in names:
-        if (log := _DATABASE_LOG.fullmatch(name)) and log[1] in names:
-            continue
-        # Such as .DS_Store, Hadoop's _SUCCESS, and the lock beside a workbook that is open.
-        if not name.startswith((".", "_", "~$")):
-            yield from _walk(os.path.join(path, name), files)
 
 
 @contextmanager
