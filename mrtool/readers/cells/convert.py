@@ -67,7 +67,7 @@ def to_typed(values: Floats, kind: Kind) -> Array:
     """Return the column of which `typed_values` gives some values."""
     if kind not in (Kind.TIME, Kind.CLOCK):
         return from_numpy(values)
-    ticks = np.rint(np.nan_to_num(values) * _UNITS_PER_SECOND["us"]).astype(np.int64)
+    ticks = np.rint(np.nan_to_num(values) * UNITS_PER_SECOND["us"]).astype(np.int64)
     arrow_type = pa.timestamp("us") if kind == Kind.TIME else pa.time64("us")
     return with_nulls(from_numpy(ticks), np.isnan(values)).view(arrow_type)
 

@@ -43,7 +43,7 @@ def test_dates_and_times_are_cut_into_intervals(tmp_path):
 
 def test_dates_that_could_have_either_order_raise_a_question(tmp_path):
     path = save_file(tmp_path, "day,town\n01/04/2019,Ely\n02/04/2019,Ely\n")
-    with pytest.raises(mrtool.InputError, match="date_order='dmy'.*date_order='mdy'"):
+    with pytest.raises(mrtool.InputError, match=r"date_order='dmy'.*date_order='mdy'"):
         read(path, layout="table")
     assert read(path, layout="table", date_order="mdy")[1][0] == "day=2019-02-04"
     assert read(path, layout="table", text_column="day")[1][0] == "day=02/04/2019"
