@@ -1,6 +1,6 @@
 """Unpacking: copying to scratch the files that cannot be cut into splits at a byte offset.
 
-Compressed files are decompressed. Text in UTF-16, or in an encoding that the user named, becomes
+Compressed files are decompressed. Text whose `encoding` is set, as it is for UTF-16, becomes
 UTF-8.
 """
 
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from mrtool.engine import Job, RangeSplit, Runner, Task
 from mrtool.errors import InputError
+from mrtool.readers.encoding import to_utf8
 from mrtool.readers.sources import InputFile
 
 
@@ -65,6 +66,8 @@ def _transcode(source: InputFile, chunks: Iterator[bytes]) -> Iterator[bytes]:
     line = 1
     try:
         for text in codecs.iterdecode(chunks, source.encoding or "utf-8"):
+            if source.detected_encoding:  # the rest of the file may contradict it
+                to_utf8(text.encode(source.detected_encoding), source.detected_encoding)
             yield text.encode()
             line += text.count("\n")
     except UnicodeError as error:

@@ -1,36 +1,54 @@
-"""Guessing the encoding of text."""
+"""Telling the encoding of text, which is left to charset-normalizer.
+
+A file has the encoding of its first line that is not ASCII, wherever that is. All of it is then
+decoded strictly, so that a line in another encoding is refused rather than garbled.
+"""
 
 import codecs
+import re
 
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _MAX_MESS_IN_UTF16 = 0.2  # charset_normalizer's measure of how unlike text a decoding is
+# Bytes such as those of Ã©. É and ß are left out, since signs do follow them, as in CAFÉ®.
+_LIKE_UTF8 = re.compile(rb"[\xc2-\xc8\xca-\xde][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
+_REST_OF_LINE = re.compile(rb"[^\0\r\n]*")
 
 
-def guess_encoding(sample: bytes) -> str | None:
-    """Return Python's name for UTF-8, Windows-1252 or UTF-16, or None if the bytes are not text.
-
-    UTF-8 is preferred whenever it can decode the sample.
-    """
+def detect_encoding(text: bytes) -> str | None:
+    """Return Python's name for UTF-8, Windows-1252 or UTF-16, or None if the bytes are not text."""
     from charset_normalizer import from_bytes
 
     # Lists of names do not read like prose, so mess counts only in telling UTF-16 from binary.
     max_mess = float("inf")
-    if sample.startswith(_UTF16_MARKS):
+    if text.startswith(_UTF16_MARKS):
         candidates = ["utf_16"]
-    elif b"\0" in sample:
+    elif b"\0" in text:
         candidates = ["utf_16_le", "utf_16_be"]
         max_mess = _MAX_MESS_IN_UTF16
     else:
         candidates = ["utf_8", "cp1252"]
     matches = from_bytes(
-        sample, cp_isolation=candidates, threshold=max_mess, preemptive_behaviour=False
+        text, cp_isolation=candidates, threshold=max_mess, preemptive_behaviour=False
     )
-    encodings = [match.encoding for match in matches]
-    if not encodings:
-        return None
-    return codecs.lookup("utf_8" if "utf_8" in encodings else encodings[0]).name
+    best = min((match.encoding for match in matches), key=candidates.index, default=None)
+    return best and codecs.lookup(best).name
 
 
 def is_utf16_or_binary(head: bytes) -> bool:
     """Tell whether the start of a file has a NUL byte or a byte order mark of UTF-16."""
     return b"\0" in head or head.startswith(_UTF16_MARKS)
+
+
+def to_utf8(lines: bytes, detected: str) -> bytes:
+    """Transcode whole lines, or names between NULs, or raise a UnicodeDecodeError.
+
+    Windows-1252 can decode nearly any bytes, so the library is asked about any that may be UTF-8.
+    """
+    text = lines.decode(detected)
+    if detected != "cp1252":
+        return lines
+    for suspect in _LIKE_UTF8.finditer(lines):
+        rest = _REST_OF_LINE.match(lines, suspect.start())
+        if rest and detect_encoding(rest[0]) != detected:
+            raise UnicodeDecodeError(detected, lines, *suspect.span(), "mixed encodings")
+    return text.encode()

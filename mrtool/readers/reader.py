@@ -70,12 +70,10 @@ def _read_plain_baskets(
     # A file that names no items itself takes the names that the others declare.
     all_names = {id: name for file in files for id, name in file.item_names.items()}
     reading = Reading()
-    for text, one, (dataset, encoding) in zip(
-        texts, sniffed, read_baskets(files, runner), strict=True
-    ):
+    for one, (dataset, encoding) in zip(sniffed, read_baskets(files, runner), strict=True):
         named = _name_items(dataset, one.source.item_names or all_names)
         reading.pieces.append(replace(named, plan=plan))
-        reading.notes += describe_text(one, encoding if text.encoding == "utf-8" else text.encoding)
+        reading.notes += describe_text(one, encoding)
     return reading
 
 

@@ -5,15 +5,16 @@ The compression, the format and the encoding are told from the content, never fr
 
 import codecs
 import errno
+import io
 import lzma
 import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import AnyStr, NamedTuple
 
 import pyarrow as pa
@@ -24,12 +25,13 @@ from mrtool.engine.storage.files import FileSystem, describe_os_error, is_access
 from mrtool.engine.storage.locations import absolute, is_remote, is_uri, local_path
 from mrtool.errors import InputError
 from mrtool.options.read import ReadOptions
-from mrtool.readers.encoding import guess_encoding, is_utf16_or_binary
+from mrtool.readers.encoding import detect_encoding, is_utf16_or_binary
 from mrtool.sizes import KIB, MIB
 
 STDIN = "-"
 TEXT = "text"
 """The format of delimited text."""
+MAX_LINE_BYTES = 64 * MIB
 ID_MARK = "\0"
 """This separates an item's name from its id, where names may repeat. No input can hold it."""
 
@@ -40,6 +42,7 @@ _MAX_SAMPLE_BYTES = 8 * MIB
 _MAX_FULL_SAMPLES = 16
 _SHORT_SAMPLE = re.compile(r"(?:\n*+.++\n){50}")  # 50 lines that are not empty
 
+_NON_ASCII_BYTES = bytes(range(128, 256))
 _COMPRESSION_SIGNATURE_BYTES = 16
 _COMPRESSION_SIGNATURES = {
     "gzip": rb"\x1f\x8b",
@@ -72,7 +75,9 @@ class InputFile:
     path: str
     compression: str | None = None
     encoding: str | None = None
-    """Before parsing, it is known only if the user gave it, or for UTF-16."""
+    """Unpacking transcodes the file from this. It is set by the user, or for UTF-16 or JSON."""
+    detected_encoding: str | None = None
+    """That of the first line that is not ASCII, if the sample has such a line."""
     format: str = TEXT
     delimiter: str = " "
     skipped_lines: int = 0
@@ -93,6 +98,34 @@ class InputFile:
             raise InputError(
                 f"{self.name} is cut short or damaged ({error}); fetch or make it again"
             ) from error
+
+    def lines(self, files: FileSystem, start: int = 0) -> Iterator[bytes]:
+        """Yield the lines of an unpacked file from an offset on, with their line ends."""
+        for block in self.blocks(files, start):
+            yield from block.splitlines(keepends=True)
+
+    def blocks(self, files: FileSystem, start: int = 0) -> Iterator[bytes]:
+        """Yield an unpacked file from an offset on, in pieces that are whole lines."""
+        with files.open(self.path) as file:
+            file.seek(start)
+            text = io.TextIOWrapper(file, "latin-1", newline="")  # a character for each byte
+            while block := text.read(_CHUNK_BYTES):
+                yield (block + text.readline(MAX_LINE_BYTES)).encode("latin-1")
+
+    def find_line(
+        self, test: Callable[[bytes], object], files: FileSystem
+    ) -> tuple[int, list[bytes]]:
+        """Return the offset of the first line that passes a test, and some lines from there on.
+
+        The test must also pass any text that holds such a line. If none does, there are no lines.
+        """
+        offset = 0
+        for block in self.blocks(files):
+            if test(block):
+                lines = list(dropwhile(lambda line: not test(line), block.splitlines(True)))
+                return offset + len(block) - sum(map(len, lines)), lines
+            offset += len(block)
+        return 0, []
 
     def describe_offset(self, offset: int, files: FileSystem) -> str:
         """Return where a byte of the text is for the user, as in `a.csv, line 7`."""
@@ -156,16 +189,12 @@ def examine(name: str, options: ReadOptions, runner: Runner) -> TextSample:
     if re.match(_TAR_SIGNATURE, head):
         raise InputError(f"{source.name} is a tar archive; unpack it, and give the folder")
 
-    encoding = options.encoding
-    if encoding is None and is_utf16_or_binary(head):
-        encoding = _require_utf16(source, head)
-    sample = _decode_head(replace(source, encoding=encoding), head, is_whole)
-    format = TEXT
-    if not options.delimiter:
-        format = _match_signature(_TEXT_SIGNATURES, sample.text) or TEXT
-    if format == "JSON":  # its parser needs UTF-8, so the encoding cannot wait for the names
-        encoding = sample.encoding
-    return sample._replace(source=replace(source, encoding=encoding, format=format))
+    source = _with_encoding(replace(source, encoding=options.encoding), head, is_whole)
+    sample = _decode_head(source, head, is_whole)
+    format = None if options.delimiter else _match_signature(_TEXT_SIGNATURES, sample.text)
+    if format == "JSON":  # its parser needs UTF-8, so decoding cannot wait for the names
+        source = replace(source, encoding=sample.encoding)
+    return sample._replace(source=replace(source, format=format or TEXT))
 
 
 def read_sample(source: InputFile, files: FileSystem) -> TextSample:
@@ -250,33 +279,32 @@ def _read_head(source: InputFile, files: FileSystem) -> tuple[bytes, bool]:
     return b"".join(chunks), True
 
 
-def _require_utf16(source: InputFile, head: bytes) -> str:
-    """Return the encoding of a file that is either UTF-16 or binary, and refuse the latter."""
-    # Ending after a line feed, in either byte order, never cuts a character in half.
-    whole_lines = head[: (head.rfind(b"\n") + 2) // 2 * 2]
-    encoding = guess_encoding(whole_lines or head)
-    if encoding is None:
+def _with_encoding(source: InputFile, head: bytes, is_whole: bool) -> InputFile:
+    """Return the source with the encoding that its start shows, or refuse it as binary."""
+    if source.encoding:
+        return source
+    if is_utf16_or_binary(head):
+        # Ending after a line feed, in either byte order, never cuts a character in half.
+        if encoding := detect_encoding(head[: (head.rfind(b"\n") + 2) // 2 * 2] or head):
+            return replace(source, encoding=encoding)
+        line = len(head[: head.find(b"\0") + 1].splitlines()) or 1
         raise InputError(
-            f"{source.name} is binary, not text; give CSV or other text, JSON, ARFF, "
-            "Parquet or a workbook"
+            f"{source.name}, line {line}: a NUL byte, so this is binary or damaged; check the "
+            "file, or give CSV or other text, JSON, ARFF, Parquet or a workbook"
         )
-    return encoding
+    if head.isascii():
+        return source
+    # The end of the sample may cut a character in half.
+    lines = (head if is_whole else head.rstrip(_NON_ASCII_BYTES)).splitlines()
+    first = next((line for line in lines if not line.isascii()), None)
+    return replace(source, detected_encoding=detect_encoding(first) if first else None)
 
 
 def _decode_head(source: InputFile, head: bytes, is_whole: bool) -> TextSample:
     head = head.removeprefix(codecs.BOM_UTF8)
-    encoding = source.encoding
-    if encoding is None and not head.isascii():
-        encoding = guess_encoding(head if is_whole else _drop_unfinished_line(head))
-    encoding = encoding or "utf-8"
+    encoding = source.encoding or source.detected_encoding or "utf-8"
     text = head.decode(encoding, "replace")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if not is_whole and "\n" in text:
         text = text[: text.rfind("\n") + 1]
     return TextSample(source, text, encoding, is_whole)
-
-
-def _drop_unfinished_line(head: bytes) -> bytes:
-    """Cut at the last line end, or else at the last comma, so that no character is cut in half."""
-    line_end = max(head.rfind(b"\n"), head.rfind(b"\r"))
-    return head[: line_end if line_end > 0 else head.rfind(b",")]

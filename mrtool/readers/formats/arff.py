@@ -1,204 +1,273 @@
-"""Converting Weka's ARFF, dense or sparse. Each line gives one line, so that errors can name it.
+"""Weka's ARFF, dense or sparse, as a source of rows. `kernels.arff` parses the values."""
 
-The header is read here, and the rows by `kernels.arff`.
-"""
-
+import codecs
 import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from mrtool.dataset.items import Names, NameTable
-from mrtool.dataset.table import TAG_BYTES
+from mrtool.dataset.items import Names, NameTable, concatenate_names
+from mrtool.dataset.kernels.recode import number_pairs
+from mrtool.dataset.plan import Kind
+from mrtool.dataset.values import clean_name
+from mrtool.engine import Runner, Task
+from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError
-from mrtool.jit import BLOCK
-from mrtool.readers.formats.converter import ConversionInput, ConvertedText
-from mrtool.readers.kernels.arff import (
-    BAD_COUNT,
-    BAD_SPARSE,
-    DONE,
-    FREE_TEXT,
-    NOMINAL,
-    NUMERIC,
-    OUTPUT_FULL,
-    WEIGHTED,
-    WRITTEN,
-    DeclaredAttributes,
-    StagedValues,
-    find_comment,
-    rewrite_rows,
-    stage_values,
-)
-from mrtool.readers.kernels.cells import FAULT, POSITION, STATE_FIELDS
-from mrtool.readers.sources import DeclaredSchema
+from mrtool.jit import BLOCK, Bytes, Ints, Longs
+from mrtool.readers.cells.convert import parse_numbers
+from mrtool.readers.cells.names import to_names
+from mrtool.readers.decompress import unpack_files
+from mrtool.readers.kernels import arff as kernels
+from mrtool.readers.kernels.cells import FAULT, ROWS, STATE_FIELDS, TABLE_FULL
+from mrtool.readers.request import ReadRequest
+from mrtool.readers.rows import Projection, RowError, Rows, RowSource, Span
+from mrtool.readers.sniff.grid import MAX_SAMPLE_ROWS
+from mrtool.readers.sources import InputFile
+from mrtool.readers.text.chunks import ChunkParser, TextSource, pad
+from mrtool.readers.text.columns import CellLayout
+from mrtool.readers.text.decoding import NameDecoder
 
+_QUOTED = rb"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE_LINE = re.compile(
-    rb"""(?i)@attribute\s+(?P<name>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{]+)\s*(?P<type>\S.*)"""
+    rb"(?i)@attribute\s+(?P<name>%b|[^\s{]+)\s*(?:\{(?P<values>(?:%b|[^}])*+)\}"
+    rb"|(?P<type>numeric|real|integer|string|date)\b\s*(?P<format>%b|[^\s%%]*))" % ((_QUOTED,) * 3)
 )
+_JAVA_DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"} | {
+    "HH": "%H",
+    "mm": "%M",
+    "ss": "%S",
+    "'": "",
+}
+_MAX_CELLS_PER_BYTE = 1  # a sparse chunk is cut into batches, so that it takes no more memory
+_SAMPLE_CELLS = 1 << 16
+_MIN_SAMPLE_LINES = 24
 _CHARACTERS_IN_MESSAGE = 40
+_FAULT_MESSAGES = {
+    kernels.WEIGHTED: "the row has a weight, which cannot be used; repeat the row instead",
+    kernels.BAD_COUNT: "the row has {values} values for {width} attributes; correct or remove it",
+    kernels.BAD_SPARSE: "a sparse row is pairs of an index under {width} and a value, in braces; "
+    "correct or remove it",
+}
 
 
-class ArffAttribute(NamedTuple):
-    """A column that the header declares, in the file's own encoding."""
+class _Attribute(NamedTuple):
+    name: str
+    kind: Kind
+    omitted: bytes = b""
+    """This is its value in a sparse row that leaves it out, in the file's own encoding."""
+    values: tuple[str, ...] | None = None
+    """Only a nominal attribute has these."""
+    date_format: str = ""
+    """This is in the notation of strptime, and is empty for ISO 8601."""
 
-    name: bytes
-    type: int
-    """It is NOMINAL, NUMERIC or FREE_TEXT."""
-    values: list[bytes]
 
-    @property
-    def omitted_value(self) -> bytes:
-        """The value in a sparse row that omits this attribute: 0, or the first declared value.
+def open_arff(files: list[InputFile], request: ReadRequest, runner: Runner) -> list[RowSource]:
+    """Read the header of each file."""
+    pairs = zip(files, unpack_files(files, runner), strict=True)
+    return [_read_header(file, original.compression, runner.files) for original, file in pairs]
 
-        With only one value, as in {t}, omitting it means that it is missing.
+
+def _read_header(file: InputFile, compression: str | None, files: FileSystem) -> "ArffRows":
+    decoder = NameDecoder(file, files)
+    attributes: list[_Attribute] = []
+    offset = 0
+    for line in file.lines(files):
+        content = line.removeprefix(codecs.BOM_UTF8).strip()
+        keyword = content.partition(b"%")[0].strip(b", \t").lower()
+        if keyword == b"@data" and attributes:
+            numbered = list(enumerate(attributes))
+            return ArffRows(
+                name=file.name,
+                columns=tuple(one.name for one in attributes),
+                notes=("ARFF", compression) if compression else ("ARFF",),
+                kinds={at: one.kind for at, one in numbered},
+                nominal_values={
+                    at: one.values or () for at, one in numbered if one.kind == Kind.TEXT
+                },
+                has_missing_words=False,
+                file=file,
+                header_bytes=offset + len(line),
+                attributes=tuple(attributes),
+            )
+        if b"\0" not in content and (declaration := _ATTRIBUTE_LINE.match(content)):
+            attributes.append(_parse_attribute(declaration, decoder))
+        elif keyword and not keyword.startswith(b"@relation"):
+            cause = "this is neither @attribute nor @data; correct or remove it"
+            if keyword.startswith(b"@attribute"):
+                cause = (
+                    "the attribute's type cannot be read; "
+                    "make it numeric, string, date or a list in braces"
+                )
+            raise InputError(f"{file.describe_offset(offset, files)}: {cause}")
+        offset += len(line)
+    raise InputError(f"{file.name} has no @data line, so it may be cut short; check the file")
+
+
+def _parse_attribute(declaration: re.Match[bytes], decoder: NameDecoder) -> _Attribute:
+    raw_name = declaration["name"]
+    (name,) = decoder.decode_texts(_split(raw_name)[:1] if raw_name[0] in b"'\"" else [raw_name])
+    if declaration["values"] is not None:
+        raw = _split(declaration["values"])
+        values = dict.fromkeys(filter(None, map(clean_name, decoder.decode_texts(raw))))
+        # With only one value, as in {t}, omitting it means that it is missing.
+        return _Attribute(name, Kind.TEXT, raw[0] if len(raw) > 1 else b"", tuple(values))
+    if declaration["type"].lower() == b"string":
+        return _Attribute(name, Kind.TEXT)
+    if declaration["type"].lower() != b"date":
+        return _Attribute(name, Kind.NUMBER, omitted=b"0")
+    java_format = declaration["format"].decode(errors="replace").strip("\"'")
+    if not java_format or java_format.startswith("yyyy-MM-dd"):
+        return _Attribute(name, Kind.TIME)
+    if "y" not in java_format:
+        return _Attribute(name, Kind.CLOCK if java_format.startswith("HH:mm") else Kind.TEXT)
+    fields = re.sub(r"(.)\1*", lambda run: _JAVA_DATE_FIELDS.get(run[0], run[0]), java_format)
+    return _Attribute(name, Kind.TIME, date_format=fields)
+
+
+def _split(text: bytes) -> list[bytes]:
+    """Return the values of a list such as `tea, 'red jam'`, or `tea jam` if it has no commas."""
+    table = NameTable(capacity=1 << (len(text) + BLOCK).bit_length())  # which cannot fill up
+    table.add(Names.from_iterable([b""]))
+    padded, state = pad(text + b"\n"), np.zeros(STATE_FIELDS, np.int64)
+    cells = np.empty(len(text) + 1, np.int32)
+    separator = b"," if b"," in re.sub(_QUOTED, b"", text) else b" "
+    lexer = kernels.Lexer(padded, table.table, padded.copy(), state)
+    kernels.parse_list(lexer, len(text), ord(separator), cells)
+    return list(table.names().take(cells[: state[kernels.VALUES]]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArffRows(TextSource, RowSource):
+    """The lines below `@data`."""
+
+    attributes: tuple[_Attribute, ...]
+
+    def sample(self, files: FileSystem) -> list[list[str]]:
+        count = max(_MIN_SAMPLE_LINES, min(MAX_SAMPLE_ROWS, _SAMPLE_CELLS // len(self.columns)))
+        lines = islice(self.file.lines(files, self.header_bytes), count)
+        parser = _ArffParser(self, Projection(()), files)
+        parser.file_offset = self.header_bytes
+        text = b"".join(lines) + b"\n"
+        rows = []
+        try:
+            for names, cells, _ in parser.parse_cells(pad(text), len(text)):
+                texts = np.array([name.decode() for name in names], object)
+                rows += texts[cells].tolist()
+        except RowError as error:
+            position, message, _ = error.args
+            raise InputError(f"{self.locate(position, files)}: {message}") from error
+        return rows
+
+    def read(
+        self, span: Span, projection: Projection, task: Task, left_out: Counter[str]
+    ) -> Iterator[Rows]:
+        return _ArffParser(self, projection, task.files).read(self.file.path, span, task)
+
+
+class _ArffParser(ChunkParser[Rows]):
+    def __init__(self, source: ArffRows, projection: Projection, files: FileSystem) -> None:
+        super().__init__()
+        self._attributes = attributes = source.attributes
+        self._layout = CellLayout(source.columns, projection)
+        self._decoder = NameDecoder(source.file, files)
+        self._omitted = Names.from_iterable([b"", *(one.omitted for one in attributes)])
+        self._is_numeric = np.array([one.kind == Kind.NUMBER for one in attributes])
+        self._is_nominal = np.array([one.values is not None for one in attributes])
+
+    def parse(self, text: Bytes, size: int) -> Iterator[Rows]:
+        for names, cells, positions in self.parse_cells(text, size):
+            offsets = np.arange(0, cells.size + 1, cells.shape[1], np.int32)
+            yield Rows(self._layout.to_batch(names, offsets, cells.ravel()), positions)
+
+    def parse_cells(self, text: Bytes, size: int) -> Iterator[tuple[Names, Ints, Longs]]:
+        """Yield clean names, a matrix of positions among those, and where its rows are."""
+        width = len(self._attributes)
+        max_rows = _MAX_CELLS_PER_BYTE * size // width + _MIN_SAMPLE_LINES
+        buffer = np.empty_like(text)
+        self.status = kernels.OUTPUT_FULL
+        while self.status == kernels.OUTPUT_FULL:
+            table = NameTable()
+            omitted = table.add(self._omitted)[1:]
+            starts, cells = np.empty(max_rows, np.int32), np.empty((max_rows, width), np.int32)
+            self.state[ROWS] = 0
+            while True:
+                lexer = kernels.Lexer(text, table.table, buffer, self.state)
+                self.status = kernels.parse_arff(lexer, size, omitted, starts, cells.ravel())
+                if self.status != TABLE_FULL:
+                    break
+                table.grow()
+            rows = int(self.state[ROWS])
+            positions = starts[:rows].astype(np.int64) + self.file_offset
+            names = to_names(self._decoder.decode(table.names()).to_arrow())
+            self._check_values(names, cells[:rows], positions)
+            yield self._respell_dates(names, cells[:rows]), cells[:rows], positions
+        if message := _FAULT_MESSAGES.get(self.status):
+            cause = message.format(values=self.state[kernels.VALUES], width=width)
+            raise RowError(self.file_offset + int(self.state[FAULT]), cause)
+
+    @cached_property
+    def _declared(self) -> tuple[NameTable, Longs]:
+        """The declared values, and a key for each pair of such a value and its attribute.
+
+        Weka takes `{tea jam, egg}` for three values, so the words of a value are allowed too.
         """
-        if self.type == NUMERIC:
-            return b"0"
-        return self.values[0] if len(self.values) > 1 else b"?"
+        pairs = [
+            (word.encode(), column)
+            for column, attribute in enumerate(self._attributes)
+            for value in attribute.values or ()
+            for word in {value, *value.split()}
+        ]
+        table = NameTable()
+        ids = table.add(Names.from_iterable(word for word, _ in pairs)).astype(np.int64)
+        return table, ids * len(self._attributes) + [column for _, column in pairs]
 
+    def _check_values(self, names: Names, cells: Ints, positions: Longs) -> None:
+        """Refuse a cell that is not of its attribute's type. Each is checked once for a column."""
+        width = len(self._attributes)
+        pair_ids, values, columns = np.empty((3, cells.size), np.int32)
+        seen = np.full(len(names), -1, np.int32)
+        count = number_pairs(cells.ravel(), width, seen, pair_ids, values, columns)
+        texts, columns = names.take(values[:count]), columns[:count]
+        is_wrong = np.zeros(count, bool)
+        numeric = np.flatnonzero(self._is_numeric[columns])
+        if len(numeric):
+            is_wrong[numeric] = np.isnan(parse_numbers(texts.take(numeric), "point"))
+        nominal = np.flatnonzero(self._is_nominal[columns])
+        table, declared = self._declared
+        keys = table.add(texts.take(nominal)).astype(np.int64) * width + columns[nominal]
+        is_wrong[nominal] = ~np.isin(keys, declared)
+        is_wrong &= np.diff(texts.offsets) > 0
+        wrong = [
+            pair
+            for pair in np.flatnonzero(is_wrong)
+            if texts[pair] != "NaN" or not self._is_numeric[columns[pair]]
+        ]
+        if wrong:
+            row, column = divmod(int(np.isin(pair_ids, wrong).argmax()), width)
+            attribute = self._attributes[column]
+            expected = "a declared value of"
+            if attribute.kind == Kind.NUMBER:
+                expected = "a number, for the numeric attribute"
+            raise RowError(
+                int(positions[row]),
+                f"{names[cells[row, column]][:_CHARACTERS_IN_MESSAGE]!r} is not {expected} "
+                f"{attribute.name}; correct it, or write ? without quotes for missing",
+            )
 
-def convert_arff(original: ConversionInput, out: pa.NativeFile) -> ConvertedText:
-    """Write the rows of a span, and return the schema that the header declares."""
-    attributes, data_start = _read_header(original, out)
-    _convert_rows(original, attributes, data_start, out)
-    names = original.decode(attribute.name for attribute in attributes)
-    numeric = []
-    nominal = {}
-    for name, attribute in zip(names, attributes, strict=True):
-        if attribute.type == NUMERIC:
-            numeric.append(name)
-        else:
-            nominal[name] = [value for value in original.decode(attribute.values) if value != "?"]
-    return ConvertedText("ARFF", DeclaredSchema(names, lists=[], numeric=numeric, nominal=nominal))
+    def _respell_dates(self, names: Names, cells: Ints) -> Names:
+        """Point each cell that fits a declared format at its date in ISO 8601, as a new name."""
+        for column, attribute in enumerate(self._attributes):
+            if attribute.date_format:
+                import pyarrow.compute as pc
 
-
-def _error_at(original: ConversionInput, offset: int, cause: str) -> InputError:
-    return InputError(f"{original.source.describe_offset(offset, original.files)}: {cause}")
-
-
-def _read_header(original: ConversionInput, out: pa.NativeFile) -> tuple[list[ArffAttribute], int]:
-    """Return the attributes, and the offset at which the rows start.
-
-    Every task reads the whole header, and writes an empty line for each line of it in its span.
-    """
-    source = original.source
-    attributes: list[ArffAttribute] = []
-    for offset, block in original.read_blocks(range(original.files.size(source.path))):
-        for line in block.splitlines(keepends=True):
-            if offset in original.span:
-                out.write(b"\n")
-            content = line[: find_comment(np.frombuffer(line, np.uint8))].strip()
-            lowered = content.lower()
-            if lowered.startswith(b"@attribute"):
-                attributes.append(_parse_attribute(content, original, offset))
-            elif lowered == b"@data" and attributes:
-                return attributes, offset + len(line)
-            elif content.strip(b",") and not lowered.startswith(b"@relation"):
-                cause = "this is neither @attribute nor @data; correct or remove it"
-                raise _error_at(original, offset, cause)
-            offset += len(line)
-    raise InputError(f"{source.name} has no @data line, so it may be cut short; check the file")
-
-
-def _parse_attribute(line: bytes, original: ConversionInput, offset: int) -> ArffAttribute:
-    if declaration := _ATTRIBUTE_LINE.fullmatch(line):
-        # This removes the name's quotes. A name without quotes keeps any commas.
-        name = b",".join(_split_values(declaration["name"]))
-        type_text = declaration["type"]
-        if type_text.startswith(b"{") and type_text.endswith(b"}"):
-            values = dict.fromkeys(value for value in _split_values(type_text[1:-1]) if value)
-            return ArffAttribute(name, NOMINAL, list(values))
-        if re.match(rb"(?i)(?:numeric|real|integer)\b", type_text):
-            return ArffAttribute(name, NUMERIC, [])
-        if re.match(rb"(?i)(?:string|date)\b", type_text):
-            return ArffAttribute(name, FREE_TEXT, [])
-    cause = "the attribute's type cannot be read; make it numeric, string, date or a list in braces"
-    raise _error_at(original, offset, cause)
-
-
-def _split_values(text: bytes) -> list[bytes]:
-    """Return the values of a list such as `tea, 'red jam'`, without their quotes."""
-    staged = allocate_staging(b"", len(text), slots=len(text) + 1)
-    count = stage_values(np.frombuffer(text, np.uint8), staged)
-    return [staged_value(staged, slot) for slot in range(count)]
-
-
-def allocate_staging(omitted_values: bytes, text_bytes: int, slots: int) -> StagedValues:
-    """Return buffers for any line of a text of some size, even if each byte ends a value."""
-    start = len(omitted_values)
-    data = np.empty(start + (TAG_BYTES + 1) * (text_bytes + 1) + BLOCK, np.uint8)
-    data[:start] = np.frombuffer(omitted_values, np.uint8)
-    spans = np.empty(2 * (slots + 1), np.int32)
-    return StagedValues(data, spans, start, TAG_BYTES)
-
-
-def staged_value(staged: StagedValues, slot: int) -> bytes:
-    """Return one of the values that a kernel has staged."""
-    start, length = staged.spans[2 * slot], staged.spans[2 * slot + 1]
-    return staged.data[start : start + length].tobytes()
-
-
-def declare_attributes(attributes: list[ArffAttribute]) -> tuple[DeclaredAttributes, bytes]:
-    """Return the attributes as the kernel takes them, and their omitted values end to end."""
-    omitted = Names.from_iterable(attribute.omitted_value for attribute in attributes)
-    omitted_spans = np.column_stack([omitted.offsets[:-1], np.diff(omitted.offsets)])
-    values = NameTable()
-    values.add(
-        Names.from_iterable(
-            number.to_bytes(TAG_BYTES, "little") + value
-            for number, attribute in enumerate(attributes)
-            for value in attribute.values
-        )
-    )
-    declared = DeclaredAttributes(
-        types=np.array([attribute.type for attribute in attributes], np.int32),
-        omitted_spans=omitted_spans.astype(np.int32).ravel(),
-        values=values.table,
-        value_count=len(values),
-        # Every byte may be a doubled quote, and every cell may have two quotes and a comma.
-        omitted_row_bytes=2 * len(omitted.data) + 3 * len(attributes) + BLOCK,
-    )
-    return declared, omitted.data.tobytes()
-
-
-def _convert_rows(
-    original: ConversionInput, attributes: list[ArffAttribute], data_start: int, out: pa.NativeFile
-) -> None:
-    declared, omitted_values = declare_attributes(attributes)
-    span = range(max(data_start, original.span.start), original.span.stop)
-    for offset, block in original.read_blocks(span):
-        text = np.frombuffer(block, np.uint8)
-        staged = allocate_staging(omitted_values, len(block), slots=len(attributes))
-        output = np.empty(2 * len(block) + declared.omitted_row_bytes, np.uint8)
-        state = np.zeros(STATE_FIELDS, np.int64)
-        status = OUTPUT_FULL
-        while status == OUTPUT_FULL:
-            status = rewrite_rows(text, declared, staged, output, state)
-            out.write(output[: state[WRITTEN]].data)
-        if status != DONE:
-            cause = _describe_fault(status, int(state[FAULT]), attributes, staged)
-            raise _error_at(original, offset + int(state[POSITION]), cause)
-
-
-def _describe_fault(
-    status: int, detail: int, attributes: list[ArffAttribute], staged: StagedValues
-) -> str:
-    """Return the cause and the remedy for a status of the kernel, with its FAULT as `detail`."""
-    if status == WEIGHTED:
-        return "the row has a weight, which cannot be used; repeat the row instead"
-    if status == BAD_COUNT:
-        return f"the row has {detail} values for {len(attributes)} attributes; correct or remove it"
-    if status == BAD_SPARSE:
-        return (
-            f"a sparse row is pairs of an index under {len(attributes)} and a value, in braces; "
-            "correct or remove it"
-        )
-    attribute = attributes[detail]
-    name = attribute.name.decode(errors="replace")
-    cell = staged_value(staged, detail).decode(errors="replace")[:_CHARACTERS_IN_MESSAGE]
-    if attribute.type == NOMINAL:
-        expected = f"a declared value of {name}"
-    else:
-        expected = f"a number, for the numeric attribute {name}"
-    return f"{cell!r} is not {expected}; correct it, or write ? for missing"
+                times = pc.strptime(names.to_arrow(), attribute.date_format, "s", True)
+                dates = to_names(times)
+                fits = np.diff(dates.offsets)[cells[:, column]] > 0
+                cells[fits, column] += len(names)
+                names = concatenate_names([names, dates])
+        return names

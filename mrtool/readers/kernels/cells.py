@@ -45,7 +45,7 @@ def _ends_cell(byte: int, delimiter: int) -> bool:
 
 
 @helper
-def _find_cell_end(text: Bytes, at: int, delimiter: int) -> int:
+def find_cell_end(text: Bytes, at: int, delimiter: int) -> int:
     """Return the position of the next delimiter, line end or NUL."""
     while True:
         # One comparison finds NUL, tabs and line ends. Other control codes are false alarms.
@@ -118,7 +118,7 @@ def read_cell(
             while length > 0 and _is_quoted_padding(buffer[start + length - 1]):
                 length -= 1
             return buffer, start, length, end
-    end = _find_cell_end(text, start, delimiter)
+    end = find_cell_end(text, start, delimiter)
     length = end - start
     while length > 0 and is_padding(text[start + length - 1], delimiter):
         length -= 1

@@ -62,8 +62,6 @@ def sniff_file(sample: TextSample, options: ReadOptions, others: OtherFiles) -> 
         text = text[declaration.end() :]
         given = given or declaration[1]
         lines_above = 1
-    if source.format != TEXT:  # it has been converted to CSV
-        given = ","
     source = replace(source, skipped_lines=lines_above)
 
     known_names = others.reference.names if others.reference else None

@@ -1,10 +1,9 @@
-"""Parsing delimited text in parallel, once sniffing has said what it holds.
+"""Parsing text in parallel, once sniffing has said what it holds.
 
-`splits` cuts the text for map tasks and reports its first fault. Three readers stand on it:
+`chunks` feeds a span of a file to a parser, and words its faults. Two parsers stand on it here:
 
 - `baskets` reads plain baskets, in which every cell is an item.
-- `item_rows` reads order lines, and baskets under a header. `lists` splits cells into items.
-- `type_inference` and then `table_columns` read a table in two passes, with `cell_types`.
+- `delimited` reads text with columns as a source of rows, whose batches `columns` lays out.
 
-The last two readers parse with `rows`, to which `row_format` gives the role of each column.
+Both work on bytes in the file's own encoding. Only the distinct cells go through `decoding`.
 """

@@ -20,8 +20,8 @@ from mrtool.readers.kernels.baskets import ParsedBaskets, parse_baskets
 from mrtool.readers.kernels.cells import ROWS, TABLE_FULL
 from mrtool.readers.scan import ScanJob, TaskScan, run_scan
 from mrtool.readers.sources import InputFile
-from mrtool.readers.text.chunks import ChunkParser, TextSource
-from mrtool.readers.text.decoding import decode_names
+from mrtool.readers.text.chunks import ChunkParser, TextSource, read_preamble
+from mrtool.readers.text.decoding import NameDecoder
 from mrtool.sizes import KIB
 
 _MAX_NAME_BYTES = 64 * KIB
@@ -29,7 +29,10 @@ _MAX_NAME_BYTES = 64 * KIB
 
 def read_baskets(files: list[InputFile], runner: Runner) -> list[tuple[Dataset, str]]:
     """Return a dataset for each unpacked file, and the encoding that its names showed."""
-    sources = [TextSource(name=file.name, file=file) for file in files]
+    sources = [
+        TextSource(name=file.name, file=file, header_bytes=read_preamble(file, runner.files)[0])
+        for file in files
+    ]
     result = run_scan(_ParseBaskets(), sources, runner, packs_sources=False)
     check_vocabulary(result.job.parts("names"), runner)
     pieces: list[list[Dataset]] = [[] for _ in files]
@@ -54,8 +57,9 @@ def _join_and_decode(pieces: list[Dataset], file: InputFile, runner: Runner) -> 
         for piece in pieces:
             builder.add(piece)
         dataset = builder.build()
-    names, encoding = decode_names(dataset.names, file, runner.files)
-    return replace(dataset, names=to_names(names.to_arrow())), encoding
+    decoder = NameDecoder(file, runner.files)
+    names = to_names(decoder.decode(dataset.names).to_arrow())
+    return replace(dataset, names=names), decoder.encoding
 
 
 class _ParseBaskets(ScanJob[TextSource]):
@@ -80,7 +84,7 @@ class _BasketParser(ChunkParser[pa.RecordBatch]):
         self._delimiter = ord(delimiter)
         self._buffer = np.empty(_MAX_NAME_BYTES + BLOCK, np.uint8)
 
-    def parse(self, text: Bytes, size: int) -> pa.RecordBatch:
+    def parse(self, text: Bytes, size: int) -> Iterator[pa.RecordBatch]:
         max_items = size // 2 + 1  # an item has at least one byte and a separator
         offsets = np.empty(max_items + 1, np.int32)
         items = np.empty(max_items, np.int32)
@@ -96,7 +100,7 @@ class _BasketParser(ChunkParser[pa.RecordBatch]):
                 self._stamps_and_counts, 2 * self.names.capacity
             )
         offsets = offsets[: self.state[ROWS] + 1]
-        return batch_of(items=from_lists(offsets, items[: offsets[-1]]))
+        yield batch_of(items=from_lists(offsets, items[: offsets[-1]]))
 
     def item_counts(self) -> Longs:
         """Return how many of the baskets so far hold each name."""

@@ -1,12 +1,11 @@
 """Feeding a span of text to a parser in chunks, and wording the parsers' faults."""
 
 import codecs
-import io
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -27,10 +26,8 @@ from mrtool.readers.kernels.cells import (
 )
 from mrtool.readers.kernels.rows import LONG_ROW, SHORT_ROW
 from mrtool.readers.rows import OpenQuoteError, RowError, Source, Span
-from mrtool.readers.sources import InputFile
-from mrtool.sizes import MIB
+from mrtool.readers.sources import MAX_LINE_BYTES, InputFile
 
-MAX_LINE_BYTES = 64 * MIB
 LONG_CELL = -100  # a status that no kernel has
 
 _QUOTE_ADVICE = 'close it, or write a quote inside a quoted name as ""'
@@ -54,12 +51,13 @@ class TextSource(Source):
     """An unpacked file of lines. Its spans and positions are byte offsets."""
 
     file: InputFile
+    header_bytes: int
+    """The bytes at the start that are not data."""
     footer_bytes: int = 0
     """The bytes at the end that are a row of totals."""
 
     def cut(self, split_bytes: int, files: FileSystem) -> list[Span]:
-        start = read_preamble(self.file, files).size_bytes
-        splits = cut_at_lines(self.file.path, start, split_bytes, files)
+        splits = cut_at_lines(self.file.path, self.header_bytes, split_bytes, files)
         end = splits[-1].end - self.footer_bytes if splits else 0
         return [
             Span(split.start, min(split.end, end), split.size_bytes)
@@ -81,7 +79,7 @@ class ChunkParser(ABC, Generic[Parsed]):
         """Where in the file the text that is being parsed starts."""
 
     @abstractmethod
-    def parse(self, text: Bytes, size: int) -> Parsed:
+    def parse(self, text: Bytes, size: int) -> Iterator[Parsed]:
         """Parse `text[:size]`, and set `status` and `state` as the kernels do."""
 
     def read(self, path: str, span: Span, task: Task) -> Iterator[Parsed]:
@@ -99,7 +97,7 @@ class ChunkParser(ABC, Generic[Parsed]):
             if not size or pending == b"\n":
                 continue
             self.state[POSITION] = self.state[ROWS] = 0
-            yield self.parse(np.frombuffer(pending + bytes(2 * BLOCK), np.uint8), size)
+            yield from self.parse(pad(pending), size)
             fault_offset = self.file_offset + int(self.state[FAULT])
             if self.status not in (DONE, OPEN_QUOTE):
                 raise RowError(fault_offset, _FAULT_MESSAGES[self.status])
@@ -108,6 +106,11 @@ class ChunkParser(ABC, Generic[Parsed]):
             del pending[:consumed]
         if self.status == OPEN_QUOTE:
             raise OpenQuoteError(fault_offset, _FAULT_MESSAGES[OPEN_QUOTE])
+
+
+def pad(text: bytes | bytearray) -> Bytes:
+    """Return text as an array, with the slack at its end that the kernels need."""
+    return np.frombuffer(text + bytes(2 * BLOCK), np.uint8)
 
 
 def _find_long_line(pending: bytearray, chunk_start: int) -> int | None:
@@ -123,22 +126,9 @@ def _find_long_line(pending: bytearray, chunk_start: int) -> int | None:
     return None if ends_in_time or len(pending) < stop else start
 
 
-class Preamble(NamedTuple):
-    """What comes before a file's data: any byte order mark, and the lines to skip."""
-
-    size_bytes: int
-    last_line: bytes
-    """It is the header, if the file has one."""
-
-
-def read_preamble(file: InputFile, files: FileSystem) -> Preamble:
-    """Measure the start of a file that is not to be parsed."""
-    with files.open(file.path) as stream:
-        has_mark = stream.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
-        size = len(codecs.BOM_UTF8) if has_mark else 0
-        stream.seek(size)
-        line = ""
-        # Latin-1 has one character for each byte, so the lengths are those in the file.
-        for line in islice(io.TextIOWrapper(stream, "latin-1", newline=""), file.skipped_lines):
-            size += len(line)
-    return Preamble(size, line.rstrip("\r\n").encode("latin-1"))
+def read_preamble(file: InputFile, files: FileSystem) -> tuple[int, list[bytes]]:
+    """Return the size of any byte order mark and of the lines to skip, and those lines."""
+    first, *others = list(islice(file.lines(files), max(1, file.skipped_lines))) or [b""]
+    mark_bytes = len(codecs.BOM_UTF8) if first.startswith(codecs.BOM_UTF8) else 0
+    lines = [first[mark_bytes:], *others][: file.skipped_lines]
+    return mark_bytes + sum(map(len, lines)), lines

@@ -1,51 +1,66 @@
 """Decoding the distinct cells that a parser has found, which are still in the file's encoding."""
 
+import re
+
+import numpy as np
+
 from mrtool.dataset.items import Names, concatenate_names
 from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError
-from mrtool.readers.encoding import guess_encoding
+from mrtool.readers.encoding import detect_encoding, to_utf8
 from mrtool.readers.sources import InputFile
 
 _BYTES_IN_MESSAGE = 40
+_NOT_AS_IN_FILE = re.compile(rb"""[\0\n"'\\]""")  # parsing may have added or changed these
 
 
-def decode_names(raw: Names, source: InputFile, files: FileSystem) -> tuple[Names, str]:
-    """Return a file's distinct names, in UTF-8, and the encoding that the file had.
+class NameDecoder:
+    """Turns names from an unpacked file into UTF-8."""
 
-    The encoding is guessed from these names, so one accent late in a file is enough to show it.
-    """
-    if raw.is_ascii():
-        return raw, source.encoding or "utf-8"
-    encoding = "utf-8"  # to which the text has been unpacked, if its encoding was known
-    if not source.encoding:
-        encoding = guess_encoding(raw.to_lines()) or "utf-8"
-    try:
-        chunks = [_decode_chunk(chunk, encoding) for chunk in raw.chunks()]
-    except UnicodeDecodeError as error:
-        # The file may have doubled the name's quotes, so the search is for a stretch without any.
-        offset = _find_in_file(max(error.object.split(b'"'), key=len), source.path, files)
-        raise InputError(
-            f"{source.describe_offset(offset, files)}: {error.object[:_BYTES_IN_MESSAGE]!r} "
-            f"is not {encoding} text; name the encoding with --encoding"
-        ) from error
-    return concatenate_names(chunks), source.encoding or encoding
+    def __init__(self, file: InputFile, files: FileSystem) -> None:
+        self._file = file
+        self._files = files
+        # Unpacking has transcoded any file whose encoding was known from the start.
+        self._encoding = "utf-8" if file.encoding else file.detected_encoding
+
+    @property
+    def encoding(self) -> str:
+        """The encoding that the original file has shown so far."""
+        return self._file.encoding or self._encoding or "utf-8"
+
+    def decode(self, raw: Names) -> Names:
+        """Return the names in UTF-8, or raise an error with the line of one that is not text."""
+        if raw.is_ascii():
+            return raw
+        if self._encoding is None:  # the file's first accent comes after its sample
+            _, lines = self._file.find_line(lambda text: not text.isascii(), self._files)
+            self._encoding = detect_encoding(lines[0]) or "utf-8"
+        try:
+            return concatenate_names([_transcode(chunk, self._encoding) for chunk in raw.chunks()])
+        except UnicodeDecodeError as error:
+            raise self._locate(error) from error
+
+    def decode_texts(self, raw: list[bytes]) -> list[str]:
+        """Return a few names as Python's text."""
+        return [name.decode() for name in self.decode(Names.from_iterable(raw))]
+
+    def _locate(self, error: UnicodeDecodeError) -> InputError:
+        before = _NOT_AS_IN_FILE.split(error.object[: error.start])[-1]
+        fault = before + _NOT_AS_IN_FILE.split(error.object[error.start :], maxsplit=1)[0]
+        offset, _ = self._file.find_line(lambda text: fault in text, self._files)
+        first, _ = self._file.find_line(lambda text: not text.isascii(), self._files)
+        cause = f"{fault[:_BYTES_IN_MESSAGE]!r} is not {self._encoding} text"
+        if first < offset and not self._file.encoding:
+            cause += f", unlike line {self._file.line_at(first, self._files)}"
+        return InputError(
+            f"{self._file.describe_offset(offset, self._files)}: {cause}; "
+            "save all of the file in one encoding, or name that with --encoding"
+        )
 
 
-def _decode_chunk(names: Names, encoding: str) -> Names:
-    if names.is_ascii():
-        return names
-    return Names.from_iterable(name.decode(encoding).encode() for name in names)
-
-
-def _find_in_file(text: bytes, path: str, files: FileSystem) -> int:
-    """Return where some bytes first are in a file, or 0 if they are not there."""
-    window = b""
-    window_start = 0
-    for chunk in files.chunks(path):
-        window += chunk
-        if text in window:
-            return window_start + window.index(text)
-        passed = max(0, len(window) - len(text))
-        window = window[passed:]
-        window_start += passed
-    return 0
+def _transcode(raw: Names, encoding: str) -> Names:
+    """Transcode all names in one call, with a NUL after each, which no name holds."""
+    joined = np.insert(raw.data, raw.offsets[1:], 0).tobytes()
+    text = np.frombuffer(to_utf8(joined, encoding), np.uint8)
+    ends = np.flatnonzero(text == 0) - np.arange(len(raw))
+    return Names(np.append(0, ends), text[text != 0])

@@ -7,14 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from mrtool.dataset.items import Names, NameTable
 from mrtool.engine import Task
-from mrtool.engine.arrays import from_lists, offsets_of
 from mrtool.engine.storage.files import FileSystem
-from mrtool.jit import BLOCK, Bytes, Ints
-from mrtool.readers.cells.names import Coded
+from mrtool.jit import BLOCK, Bytes
 from mrtool.readers.kernels.cells import LONG_NAME, ROWS, TABLE_FULL
 from mrtool.readers.kernels.rows import (
     NOT_ALLOWED,
@@ -26,12 +23,13 @@ from mrtool.readers.kernels.rows import (
     parse_rows,
 )
 from mrtool.readers.omissions import Omission
-from mrtool.readers.rows import TEXT_BLOCK, Projection, Rows, RowSource, Span
+from mrtool.readers.rows import Projection, Rows, RowSource, Span
 from mrtool.readers.sniff import grid
 from mrtool.readers.sniff.single_file import SniffedFile
 from mrtool.readers.sources import InputFile
 from mrtool.readers.text.chunks import LONG_CELL, ChunkParser, TextSource, read_preamble
-from mrtool.readers.text.decoding import decode_names
+from mrtool.readers.text.columns import CellLayout
+from mrtool.readers.text.decoding import NameDecoder
 from mrtool.sizes import KIB, MIB
 
 _MAX_CELL_BYTES = 4 * MIB
@@ -44,6 +42,7 @@ class DelimitedText(TextSource, RowSource):
 
     first_rows: list[list[str]] = field(repr=False)
     has_header: bool
+    header_bytes: int = 0
     header_line: bytes = b""
     """This line is skipped wherever it comes again."""
 
@@ -69,10 +68,12 @@ class DelimitedText(TextSource, RowSource):
 
     def ready(self, unpacked: InputFile, files: FileSystem) -> "DelimitedText":
         """Return the source for the file's unpacked copy, knowing its header and its last row."""
+        header_bytes, lines = read_preamble(unpacked, files)
         return replace(
             self,
             file=unpacked,
-            header_line=read_preamble(unpacked, files).last_line if self.has_header else b"",
+            header_bytes=header_bytes,
+            header_line=lines[-1].rstrip(b"\r\n") if self.has_header else b"",
             footer_bytes=_measure_total_row(unpacked, self.first_rows, files),
         )
 
@@ -95,22 +96,13 @@ class _RowParser(ChunkParser[Rows]):
     def __init__(self, source: DelimitedText, projection: Projection, files: FileSystem) -> None:
         super().__init__()
         self._file = source.file
-        self._files = files
+        self._decoder = NameDecoder(source.file, files)
         self._is_ragged = projection.is_ragged
-        self._has_block = bool(projection.block)
         wanted = {*projection.columns, *projection.block}
         used = [name for name in source.columns if name in wanted]
-        places = {name: place for place, name in enumerate(used)}
-        # These say where each wanted column is among the cells that the kernel gives for a row.
-        self._single_places = {name: places[name] for name in projection.columns if name in places}
-        self._block_places = [
-            places[name]
-            for name in projection.block
-            if name in places and (self._is_ragged or name not in self._single_places)
-        ]
-
+        self._layout = CellLayout(used, projection)
         roles = [USED if name in wanted else UNUSED for name in source.columns]
-        min_cells = max(self._single_places.values(), default=-1) + 1
+        min_cells = max(self._layout.single_places.values(), default=-1) + 1
         self._shape = RowShape(
             roles=np.array([*roles, USED if self._is_ragged else NOT_ALLOWED], np.int32),
             min_columns=0 if self._is_ragged else len(roles),
@@ -120,7 +112,7 @@ class _RowParser(ChunkParser[Rows]):
         self._buffer = np.empty(_MAX_CELL_BYTES + BLOCK, np.uint8)
         self._capacity = NameTable().capacity
 
-    def parse(self, text: Bytes, size: int) -> Rows:
+    def parse(self, text: Bytes, size: int) -> Iterator[Rows]:
         max_rows = size // 2 + 2  # a row has at least one byte and a line end
         padding = max_rows * self._shape.min_cells if self._is_ragged else 0
         starts, offsets = np.empty((2, max_rows), np.int32)
@@ -139,31 +131,9 @@ class _RowParser(ChunkParser[Rows]):
         self.status = LONG_CELL if status == LONG_NAME else status
 
         offsets = offsets[: self.state[ROWS] + 1]
-        names, _ = decode_names(table.names(), self._file, self._files)
-        batch = self._to_batch(names, offsets, cells[: offsets[-1]])
-        return Rows(batch, starts[: len(offsets) - 1].astype(np.int64) + self.file_offset)
-
-    def _to_batch(self, names: Names, offsets: Ints, cells: Ints) -> pa.RecordBatch:
-        firsts = offsets[:-1]
-        columns = {
-            name: Coded(names, cells[firsts + place]).to_arrow()
-            for name, place in self._single_places.items()
-        }
-        if self._is_ragged:
-            others = set(self._single_places.values()).difference(self._block_places)
-            is_in_block = np.ones(len(cells), bool)
-            for place in others:
-                is_in_block[firsts + place] = False
-            block = cells[is_in_block]
-            sizes = np.diff(offsets) - len(others)
-        else:
-            matrix = cells.reshape(len(firsts), self._shape.min_cells)
-            block = matrix.take(self._block_places, axis=1).ravel()
-            sizes = np.full(len(firsts), len(self._block_places))
-        if self._has_block:
-            block_offsets = offsets_of(sizes).astype(np.int32)
-            columns[TEXT_BLOCK] = from_lists(block_offsets, Coded(names, block).to_arrow())
-        return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
+        names = self._decoder.decode(table.names())
+        batch = self._layout.to_batch(names, offsets, cells[: offsets[-1]])
+        yield Rows(batch, starts[: len(offsets) - 1].astype(np.int64) + self.file_offset)
 
 
 def _measure_total_row(file: InputFile, first_rows: list[list[str]], files: FileSystem) -> int:
