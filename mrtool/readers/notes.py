@@ -19,9 +19,12 @@ def describe_text(sniffed: SniffedFile, encoding: str) -> list[str]:
         notes = ["a list on each line", encoding]
     else:
         notes = [f"{DELIMITER_NAMES.get(file.delimiter, repr(file.delimiter))}-separated", encoding]
-    title_lines = file.skipped_lines - 1 if sniffed.has_header else file.skipped_lines
+    header_lines = 1 + sniffed.subheader_lines if sniffed.has_header else 0
+    title_lines = file.skipped_lines - header_lines
     if title_lines:
         notes.append(f"from line {title_lines + 1}")
+    if sniffed.subheader_lines:
+        notes.append("without the units or labels under the header")
     if sniffed.names and not sniffed.has_header and file.delimiter != LIST_MARK:
         notes.append("no header")
     return [*notes, file.compression] if file.compression else notes

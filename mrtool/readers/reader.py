@@ -3,6 +3,7 @@
 Plain baskets are the commonest input, so what only other input needs is imported when it is used.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -18,6 +19,7 @@ from mrtool.readers.notes import describe_text
 from mrtool.readers.reading import Reading
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.rows import RowSource
+from mrtool.readers.sniff.late_lines import add_late_lines
 from mrtool.readers.sniff.single_file import SniffedFile
 from mrtool.readers.sniff.sniffer import sniff_text
 from mrtool.readers.sources import ID_MARK, InputFile, TextSample
@@ -31,6 +33,12 @@ def read_files(samples: list[TextSample], request: ReadRequest, runner: Runner) 
         runner.pin(f"the input {file.name}", partial(file_sha256, file.path, runner.files))
     check_formats(request, {sample.source.format for sample in samples})
     opened = [one for one in open_typed_files(samples, request, runner) if not _is_blank(one)]
+    return _read_opened(opened, request, runner)
+
+
+def _read_opened(
+    opened: Sequence[TextSample | RowSource], request: ReadRequest, runner: Runner
+) -> Reading:
     texts = [one for one in opened if isinstance(one, TextSample)]
     typed = next((_as_reference(one) for one in opened if isinstance(one, RowSource)), None)
     sniffed = sniff_text(texts, request, runner.files, typed) if texts else []
@@ -67,14 +75,32 @@ def _read_plain_baskets(
     plan = ReadPlan(options=request.remembered())
     check_layout(request, plan, sniffed[0].source.name)
     files = unpack_files([one.source for one in sniffed], runner)
+    parsed = read_baskets(files, runner)
+    if not request.delimiter:
+        each = zip(texts, sniffed, files, parsed, strict=True)
+        fuller = [
+            add_late_lines(text, one, file, dataset.names, runner.files)
+            for text, one, file, (dataset, _) in each
+        ]
+        if fuller != texts and _is_read_otherwise(
+            sniffed, sniff_text(fuller, request, runner.files)
+        ):
+            runner.discard(part.data for dataset, _ in parsed for part in dataset.parts)
+            return _read_opened(fuller, request, runner)
+
     # A file that names no items itself takes the names that the others declare.
     all_names = {id: name for file in files for id, name in file.item_names.items()}
     reading = Reading()
-    for one, (dataset, encoding) in zip(sniffed, read_baskets(files, runner), strict=True):
+    for one, (dataset, encoding) in zip(sniffed, parsed, strict=True):
         named = _name_items(dataset, one.source.item_names or all_names)
         reading.pieces.append(replace(named, plan=plan))
         reading.notes += describe_text(one, encoding)
     return reading
+
+
+def _is_read_otherwise(before: list[SniffedFile], after: list[SniffedFile]) -> bool:
+    pairs = zip(before, after, strict=True)
+    return any(new.names or new.source != old.source for old, new in pairs)
 
 
 def _name_items(dataset: Dataset, names_by_id: dict[str, str]) -> Dataset:

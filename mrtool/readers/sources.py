@@ -154,6 +154,8 @@ class TextSample(NamedTuple):
     """Whether the sample is the whole file."""
     is_shortened: bool = False
     """Whether `shorten_later_samples` has cut it down."""
+    late_lines: str = ""
+    """Some later lines of plain baskets, which show a delimiter that `text` does not."""
 
 
 def find_inputs(inputs: Sequence[str], files: FileSystem) -> list[str]:

@@ -181,7 +181,7 @@ class _ArffParser(ChunkParser[Rows]):
 
     def parse(self, text: Bytes, size: int) -> Iterator[Rows]:
         for names, cells, positions in self.parse_cells(text, size):
-            offsets = np.arange(0, cells.size + 1, cells.shape[1], np.int32)
+            offsets = np.arange(0, cells.size + 1, cells.shape[1], dtype=np.int32)
             yield Rows(self._layout.to_batch(names, offsets, cells.ravel()), positions)
 
     def parse_cells(self, text: Bytes, size: int) -> Iterator[tuple[Names, Ints, Longs]]:
@@ -224,7 +224,7 @@ class _ArffParser(ChunkParser[Rows]):
         ]
         table = NameTable()
         ids = table.add(Names.from_iterable(word for word, _ in pairs)).astype(np.int64)
-        return table, ids * len(self._attributes) + [column for _, column in pairs]
+        return table, ids * len(self._attributes) + np.array([at for _, at in pairs], np.int64)
 
     def _check_values(self, names: Names, cells: Ints, positions: Longs) -> None:
         """Refuse a cell that is not of its attribute's type. Each is checked once for a column."""
@@ -244,7 +244,7 @@ class _ArffParser(ChunkParser[Rows]):
         is_wrong &= np.diff(texts.offsets) > 0
         wrong = [
             pair
-            for pair in np.flatnonzero(is_wrong)
+            for pair in np.flatnonzero(is_wrong).tolist()
             if texts[pair] != "NaN" or not self._is_numeric[columns[pair]]
         ]
         if wrong:

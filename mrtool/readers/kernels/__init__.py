@@ -1,6 +1,6 @@
 """The compiled loops of the readers.
 
-- `cells` reads one cell of delimited text. `baskets` and `rows` build the two text parsers on it.
+- `cells` reads one cell of delimited text. `baskets` and `rows` build their parsers on it.
 - `quotes` scans text with backslash escapes, for `arff` and `lists`.
 - `shapes` speeds up type inference, and `bundles` reorders and joins order lines.
 """

@@ -39,7 +39,8 @@ class RowShape(NamedTuple):
     roles: Ints  # the last role is that of all further columns
     min_columns: int  # a row with fewer is a fault
     min_cells: int  # a row that gives fewer is filled up with empty ones
-    header: Bytes  # a line that is skipped wherever it comes again
+    header_offsets: Longs  # these divide `headers` into the header and any subheaders
+    headers: Bytes  # lines that are skipped wherever they come again
 
 
 class ParsedRows(NamedTuple):
@@ -52,13 +53,17 @@ class ParsedRows(NamedTuple):
 
 
 @helper
-def _is_header(text: Bytes, start: int, end: int, header: Bytes) -> bool:
-    if end - start != len(header):
-        return False
-    at = 0
-    while at < len(header) and text[start + at] == header[at]:
-        at += 1
-    return at == len(header)
+def _find_header(text: Bytes, start: int, end: int, shape: RowShape) -> int:
+    """Return which of the headers a line is, or -1."""
+    for header in range(len(shape.header_offsets) - 1):
+        first = shape.header_offsets[header]
+        if shape.header_offsets[header + 1] - first == end - start:
+            at = 0
+            while start + at < end and text[start + at] == shape.headers[first + at]:
+                at += 1
+            if start + at == end:
+                return header
+    return -1
 
 
 @kernel
@@ -109,12 +114,13 @@ def parse_rows(
             continue
 
         # That was the last cell of its row.
-        if row_bytes > 0 and column < shape.min_columns:
+        header = _find_header(text, row_start, end, shape)
+        if row_bytes > 0 and header >= 0:
+            state[REPEATED_HEADERS] += 1 if header == 0 else 0
+        elif row_bytes > 0 and column < shape.min_columns:
             status = SHORT_ROW
             at = row_start
             break
-        if row_bytes > 0 and _is_header(text, row_start, end, shape.header):
-            state[REPEATED_HEADERS] += 1
         elif row_bytes > 0:
             while filled < out.offsets[rows] + shape.min_cells:
                 out.cells[filled] = 0

@@ -8,6 +8,9 @@ from contextlib import suppress
 from itertools import islice, pairwise
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
+from mrtool.dataset.items import Names
 from mrtool.dataset.values import is_absent, is_flag
 from mrtool.readers.sniff import words
 
@@ -17,6 +20,8 @@ MAX_SAMPLE_ROWS = 1000
 _MIN_COUNTER_CELLS = 3  # fewer numbers may have equal steps by chance
 _VALUES_PER_MOVING_VALUE = 5  # in a table, at most one value in five is in several columns
 _ROWS_CHECKED_FOR_REPEATS = 100
+_MIN_SAMPLE_ROWS = 10  # fewer rows than this are a whole file
+_ROUNDING_SHARE = 0.02  # a total may differ by so much from the sum of rounded figures
 
 
 class SampleRow(NamedTuple):
@@ -132,12 +137,39 @@ def repeats_within_rows(rows: Rows, share: float = 0.5) -> bool:
 
 
 def is_total_row(row: list[str], above: Rows) -> bool:
-    """Tell whether a row is a word such as Total, which is new to its column, and then numbers.
+    """Tell whether a row is a word such as Total, which is new to its column, and then totals.
 
-    >>> is_total_row(["Total", "", "6"], above=[["7", "tea", "2"], ["8", "jam", "4"]])
-    True
+    `above` may be only the first of the rows above it. A brand has figures like the others':
+
+    >>> above = [["Shell", "10", "20"], ["BP", "12", "25"]]
+    >>> is_total_row(["Total", "22", ""], above), is_total_row(["Total", "9", "21"], above)
+    (True, False)
     """
-    word, *figures = filter(None, row)
-    if not words.is_total(word) or not all(map(words.is_quantity, figures)):
+    (place, word), *figures = [(at, cell) for at, cell in enumerate(row) if cell] or [(0, "")]
+    if not words.is_total(word) or not all(words.is_quantity(cell) for _, cell in figures):
         return False
-    return word not in column(above, row.index(word))
+    if word in column(above, place):
+        return False
+    may_be_sample = len(above) >= _MIN_SAMPLE_ROWS
+    compared = [_compare_to_sum(cell, column(above, at), may_be_sample) for at, cell in figures]
+    # Beside one plain total the other figures may be anything, such as an average price.
+    return all(is_sum for is_sum, _ in compared) or any(map(all, compared))
+
+
+def _compare_to_sum(figure: str, cells: list[str], may_be_sample: bool) -> tuple[bool, bool]:
+    """Tell whether a figure can be a column's sum, and whether it is outside the column's range."""
+    from mrtool.readers.cells.convert import parse_numbers
+
+    names = Names.from_iterable(cell.encode() for cell in [figure, *cells])
+    readings = (parse_numbers(names, decimal) for decimal in ("point", "comma"))
+    numbers = min(readings, key=lambda values: int(np.isnan(values).sum()))
+    total, values = numbers[0], numbers[1:][~np.isnan(numbers[1:])]
+    if np.isnan(total):
+        return False, False
+    if not len(values):  # it may count the names above it
+        return True, True
+    surplus = total - values.sum()
+    is_outside = not values.min() <= total <= values.max()
+    is_equal = abs(surplus) <= _ROUNDING_SHARE * abs(total)
+    may_grow_to_it = may_be_sample and (surplus > 0 or values.min() < 0)
+    return bool(is_equal or may_grow_to_it), is_outside

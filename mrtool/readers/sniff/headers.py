@@ -9,6 +9,7 @@ the strongest evidence is the candidate. `single_file` then decides whether that
 (['age', 'town'], 3, 'WORD_ABOVE_NUMBERS')
 """
 
+import re
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -21,6 +22,9 @@ from mrtool.readers.sniff.grid import Rows, SampleRow
 _HEADER_SEARCH_ROWS = 20
 _MAX_FIRST_COLUMN_NUMBER = 2  # numbered columns start at 0, 1 or 2
 _MIN_ROWS_FOR_ROW_NAMES = 3
+_MAX_SUBHEADERS = 2  # a survey tool may write the questions, and then its own ids for them
+_IN_BRACKETS = re.compile(r"\(.*\)|\[.*\]|\{.*\}")
+_QUESTION = re.compile(r" \S+ ?\?")  # at least two words, and a question mark
 _MIN_TYPED_SHARE = 0.9  # of the cells of a column of numbers or flags
 
 # The share of the rows below that must be as wide as a header. Weaker evidence needs more.
@@ -47,12 +51,15 @@ class Evidence(IntEnum):
 
 
 class HeaderCandidate(NamedTuple):
-    """A row that may be the header. `body` has the rows below it, but for any copies of it."""
+    """A row that may be the header, with any subheaders, which are rows of units or questions."""
 
     evidence: Evidence
     names: list[str]
     line: int
+    """The rows of data start after this line."""
     body: list[list[str]]
+    """These are the rows below, but for any copies of the header and the subheaders."""
+    subheader_lines: int = 0
 
 
 def find_header(
@@ -78,6 +85,8 @@ def find_header(
             continue
 
         body = [below.cells for below in rows[position + 1 :] if below.cells != row.cells]
+        subheaders, body = _split_subheaders(row, rows[position + 1 :], body)
+        last_line = subheaders[-1].line if subheaders else row.line
         if not is_named and _lacks_index_name(names, body):
             names = ["", *names]
         if not body and _are_same_names(names, known_names):  # a day on which nothing was sold
@@ -87,7 +96,7 @@ def find_header(
 
         rank = (evidence, _has_no_gaps(names))
         if best is None or (rank > best_rank and _may_replace(best.evidence, evidence)):
-            best = HeaderCandidate(evidence, names, row.line, body)
+            best = HeaderCandidate(evidence, names, last_line, body, last_line - row.line)
             best_rank = rank
         if best_rank == (Evidence.KNOWN_NAMES, True):  # which nothing beats
             break
@@ -119,6 +128,52 @@ def find_numbered_columns(names: Sequence[str]) -> tuple[str, list[int]]:
 
 def _is_remark(row: SampleRow) -> bool:
     return row.cells[0].startswith("# ") or row.cells[0].endswith(":")
+
+
+def _split_subheaders(
+    header: SampleRow, below: list[SampleRow], body: list[list[str]]
+) -> tuple[list[SampleRow], list[list[str]]]:
+    """Return the rows of units or questions right under a header, and the body without them."""
+    subheaders: list[SampleRow] = []
+    for row in [] if _is_remark(header) else below[:_MAX_SUBHEADERS]:
+        if row.follows_blank_row or any(map(words.is_quantity, row.cells)):
+            break
+        subheaders.append(row)
+        texts = [one.cells for one in subheaders]
+        data = [cells for cells in body if cells not in texts]
+        if all(_is_subheader(cells, data) for cells in texts):
+            return subheaders, data
+    return [], body
+
+
+def _is_subheader(row: list[str], data: Rows) -> bool:
+    """Tell whether a row has words above columns of numbers or dates, and is not a row of data.
+
+    A row of data may have a stray word, as `Bob,unknown` has. So its other cells must be unlike
+    their columns, and one of these must hold:
+
+    - They are empty or in brackets: `,,pcs` or `(text),(years)`.
+    - Several different words are above numbers: `Surname,kg,cm`.
+    - A cell is a question: `Respondent,What did you buy?`.
+    """
+    filled = {at: cell for at, cell in enumerate(row) if not is_absent(cell)}
+    units = {at: cell for at, cell in filled.items() if _has_only_quantities(data, at)}
+    others = {at: cell for at, cell in filled.items() if at not in units}
+    if not units or any(
+        _is_like_cells_below(cell, grid.column(data, at)) for at, cell in others.items()
+    ):
+        return False
+    return (
+        all(_IN_BRACKETS.fullmatch(cell) for cell in others.values())
+        or len(set(units.values())) > 1
+        or any(_QUESTION.search(cell) for cell in filled.values())
+    )
+
+
+def _has_only_quantities(rows: Rows, position: int) -> bool:
+    cells = (row[position] for row in rows if position < len(row) and not is_absent(row[position]))
+    are_quantities = (words.is_quantity(words.strip_time(cell)) for cell in cells)
+    return next(are_quantities, False) and all(are_quantities)
 
 
 def _has_no_gaps(names: list[str]) -> bool:

@@ -28,6 +28,8 @@ class SniffedFile:
     has_header: bool = False
     shows_delimiter: bool = True
     """It is false if the delimiter is only a default, as for a file with one item on each line."""
+    subheader_lines: int = 0
+    """How many of the skipped lines are below the header, as a row of units is."""
 
 
 @dataclass
@@ -68,7 +70,13 @@ def sniff_file(sample: TextSample, options: ReadOptions, others: OtherFiles) -> 
     delimiter, header = _find_best_header(source.name, text, given, options, known_names or [])
     if header and _accepts_header(source.name, header, options, others):
         source = replace(source, delimiter=delimiter, skipped_lines=lines_above + header.line)
-        return SniffedFile(source, header.body, header.names, has_header=True)
+        return SniffedFile(
+            source,
+            header.body,
+            header.names,
+            has_header=True,
+            subheader_lines=header.subheader_lines,
+        )
 
     start = _dialect_sample(text)
     if not given and re.fullmatch(_LIST_ON_EACH_LINE, start):  # such as ['tea', 'jam']
@@ -79,7 +87,7 @@ def sniff_file(sample: TextSample, options: ReadOptions, others: OtherFiles) -> 
         given = others.reference.source.delimiter
     if not given and header and options.has_columns:
         given = delimiter
-    return _sniff_without_header(source, text, given, options)
+    return _sniff_without_header(source, text, sample.late_lines, given, options)
 
 
 def _dialect_sample(text: str) -> str:
@@ -89,17 +97,18 @@ def _dialect_sample(text: str) -> str:
 
 
 def _sniff_without_header(
-    source: InputFile, text: str, known_delimiter: str | None, options: ReadOptions
+    source: InputFile, text: str, late_lines: str, known_delimiter: str | None, options: ReadOptions
 ) -> SniffedFile:
     start = _dialect_sample(text)
-    found = known_delimiter or dialect.find_delimiter(source.name, start)
+    found = known_delimiter or dialect.find_delimiter(source.name, late_lines + start)
     delimiter = found or dialect.default_delimiter(source.name, start)
     title_lines = 0 if options.layout == "baskets" else dialect.count_title_lines(start, delimiter)
     is_plain = delimiter == dialect.SPACE and not options.has_columns and not text.startswith('"')
     rows = [] if is_plain else grid.read_rows(text, delimiter)
+    late_rows = [] if is_plain else grid.read_rows(late_lines, delimiter)
     return SniffedFile(
         replace(source, delimiter=delimiter, skipped_lines=source.skipped_lines + title_lines),
-        [row.cells for row in rows if row.line > title_lines],
+        [row.cells for row in late_rows] + [row.cells for row in rows if row.line > title_lines],
         shows_delimiter=bool(found) or dialect.words_recur(start),
     )
 

@@ -42,8 +42,8 @@ def _sniff_each(
         if sample.is_shortened and files:
             file = _sniff_if_like(files[-1], sample, options, others)
         if file is None:
-            full_sample = read_sample(sample.source, file_system) if sample.is_shortened else sample
-            file = sniff_file(full_sample, options, others)
+            full = read_sample(sample.source, file_system) if sample.is_shortened else sample
+            file = sniff_file(full._replace(late_lines=sample.late_lines), options, others)
 
         if others.reference is None:
             if file.names:

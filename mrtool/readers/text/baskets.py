@@ -20,7 +20,7 @@ from mrtool.readers.kernels.baskets import ParsedBaskets, parse_baskets
 from mrtool.readers.kernels.cells import ROWS, TABLE_FULL
 from mrtool.readers.scan import ScanJob, TaskScan, run_scan
 from mrtool.readers.sources import InputFile
-from mrtool.readers.text.chunks import ChunkParser, TextSource, read_preamble
+from mrtool.readers.text.chunks import ChunkParser, TextSource
 from mrtool.readers.text.decoding import NameDecoder
 from mrtool.sizes import KIB
 
@@ -29,10 +29,7 @@ _MAX_NAME_BYTES = 64 * KIB
 
 def read_baskets(files: list[InputFile], runner: Runner) -> list[tuple[Dataset, str]]:
     """Return a dataset for each unpacked file, and the encoding that its names showed."""
-    sources = [
-        TextSource(name=file.name, file=file, header_bytes=read_preamble(file, runner.files)[0])
-        for file in files
-    ]
+    sources = [TextSource(name=file.name, file=file) for file in files]
     result = run_scan(_ParseBaskets(), sources, runner, packs_sources=False)
     check_vocabulary(result.job.parts("names"), runner)
     pieces: list[list[Dataset]] = [[] for _ in files]

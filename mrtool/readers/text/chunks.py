@@ -51,13 +51,14 @@ class TextSource(Source):
     """An unpacked file of lines. Its spans and positions are byte offsets."""
 
     file: InputFile
-    header_bytes: int
-    """The bytes at the start that are not data."""
+    header_bytes: int = 0
+    """The bytes at the start that are not data. By default they are the file's preamble."""
     footer_bytes: int = 0
     """The bytes at the end that are a row of totals."""
 
     def cut(self, split_bytes: int, files: FileSystem) -> list[Span]:
-        splits = cut_at_lines(self.file.path, self.header_bytes, split_bytes, files)
+        start = self.header_bytes or read_preamble(self.file, files)[0]
+        splits = cut_at_lines(self.file.path, start, split_bytes, files)
         end = splits[-1].end - self.footer_bytes if splits else 0
         return [
             Span(split.start, min(split.end, end), split.size_bytes)

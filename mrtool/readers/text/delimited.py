@@ -42,9 +42,9 @@ class DelimitedText(TextSource, RowSource):
 
     first_rows: list[list[str]] = field(repr=False)
     has_header: bool
-    header_bytes: int = 0
-    header_line: bytes = b""
-    """This line is skipped wherever it comes again."""
+    subheader_lines: int
+    header_lines: tuple[bytes, ...] = ()
+    """The header and any subheaders are skipped wherever they come again."""
 
     @classmethod
     def from_sniffed(cls, sniffed: SniffedFile, notes: list[str]) -> "DelimitedText":
@@ -61,6 +61,7 @@ class DelimitedText(TextSource, RowSource):
             file=sniffed.source,
             first_rows=sniffed.rows,
             has_header=sniffed.has_header,
+            subheader_lines=sniffed.subheader_lines,
         )
 
     def sample(self, files: FileSystem) -> list[list[str]]:
@@ -69,11 +70,12 @@ class DelimitedText(TextSource, RowSource):
     def ready(self, unpacked: InputFile, files: FileSystem) -> "DelimitedText":
         """Return the source for the file's unpacked copy, knowing its header and its last row."""
         header_bytes, lines = read_preamble(unpacked, files)
+        headers = lines[-1 - self.subheader_lines :] if self.has_header else []
         return replace(
             self,
             file=unpacked,
             header_bytes=header_bytes,
-            header_line=lines[-1].rstrip(b"\r\n") if self.has_header else b"",
+            header_lines=tuple(line.rstrip(b"\r\n") for line in headers),
             footer_bytes=_measure_total_row(unpacked, self.first_rows, files),
         )
 
@@ -103,11 +105,13 @@ class _RowParser(ChunkParser[Rows]):
         self._layout = CellLayout(used, projection)
         roles = [USED if name in wanted else UNUSED for name in source.columns]
         min_cells = max(self._layout.single_places.values(), default=-1) + 1
+        headers = Names.from_iterable(source.header_lines)
         self._shape = RowShape(
             roles=np.array([*roles, USED if self._is_ragged else NOT_ALLOWED], np.int32),
             min_columns=0 if self._is_ragged else len(roles),
             min_cells=min_cells if self._is_ragged else len(used),
-            header=np.frombuffer(source.header_line, np.uint8),
+            header_offsets=headers.offsets,
+            headers=headers.data,
         )
         self._buffer = np.empty(_MAX_CELL_BYTES + BLOCK, np.uint8)
         self._capacity = NameTable().capacity
