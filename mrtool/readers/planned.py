@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from mrtool.dataset.plan import ColumnType, Kind, ReadPlan
+from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
 from mrtool.readers.applicability import check_layout
 from mrtool.readers.cells.missing import NA, MissingWords
@@ -16,7 +17,7 @@ from mrtool.readers.rows import RowSource
 from mrtool.readers.selection import Selection
 from mrtool.readers.sniff.columns import plan_columns
 from mrtool.readers.sniff.sample import ColumnSample
-from mrtool.readers.text.delimited import DelimitedText
+from mrtool.readers.text.delimited import DelimitedText, describe_sources
 
 
 def read_sources(sources: list[RowSource], request: ReadRequest, runner: Runner) -> Reading:
@@ -34,7 +35,10 @@ def read_sources(sources: list[RowSource], request: ReadRequest, runner: Runner)
         reading = read_table_or_onehot(sources, selection, sample, runner)
     else:
         reading = read_item_rows(sources, selection, sample, runner)
-    notes = [note for source in sources for note in source.notes]
+    has_accents = any(
+        isinstance(one, Dataset) and not one.names.is_ascii() for one in reading.pieces
+    )
+    notes = describe_sources(sources, has_accents, runner.files)
     notes += describe_columns(reading.pieces[0].plan) + reading.notes
     return replace(reading, notes=notes, choices_if_ids_repeat=guess.choices_if_ids_repeat)
 

@@ -32,18 +32,12 @@ from mrtool.readers.text.chunks import ChunkParser, TextSource, pad
 from mrtool.readers.text.columns import CellLayout
 from mrtool.readers.text.decoding import NameDecoder
 
-_QUOTED = rb"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_QUOTED = rb"""(?<![^\s,{])(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _ATTRIBUTE_LINE = re.compile(
     rb"(?i)@attribute\s+(?P<name>%b|[^\s{]+)\s*(?:\{(?P<values>(?:%b|[^}])*+)\}"
     rb"|(?P<type>numeric|real|integer|string|date)\b\s*(?P<format>%b|[^\s%%]*))" % ((_QUOTED,) * 3)
 )
-_JAVA_DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"} | {
-    "HH": "%H",
-    "mm": "%M",
-    "ss": "%S",
-    "'": "",
-}
-_MAX_CELLS_PER_BYTE = 1  # a sparse chunk is cut into batches, so that it takes no more memory
+_DATE_FIELDS = {"yy": "%y", "y": "%Y", "M": "%m", "d": "%d", "H": "%H", "m": "%M", "s": "%S"}
 _SAMPLE_CELLS = 1 << 16
 _MIN_SAMPLE_LINES = 24
 _CHARACTERS_IN_MESSAGE = 40
@@ -120,12 +114,14 @@ def _parse_attribute(declaration: re.Match[bytes], decoder: NameDecoder) -> _Att
         return _Attribute(name, Kind.TEXT)
     if declaration["type"].lower() != b"date":
         return _Attribute(name, Kind.NUMBER, omitted=b"0")
-    java_format = declaration["format"].decode(errors="replace").strip("\"'")
+    java_format = declaration["format"].translate(None, b"\"'\\").decode(errors="replace")
     if not java_format or java_format.startswith("yyyy-MM-dd"):
         return _Attribute(name, Kind.TIME)
     if "y" not in java_format:
         return _Attribute(name, Kind.CLOCK if java_format.startswith("HH:mm") else Kind.TEXT)
-    fields = re.sub(r"(.)\1*", lambda run: _JAVA_DATE_FIELDS.get(run[0], run[0]), java_format)
+    fields = re.sub(
+        r"([yMdHms])\1*", lambda run: _DATE_FIELDS.get(run[0]) or _DATE_FIELDS[run[1]], java_format
+    )
     return _Attribute(name, Kind.TIME, date_format=fields)
 
 
@@ -187,7 +183,7 @@ class _ArffParser(ChunkParser[Rows]):
     def parse_cells(self, text: Bytes, size: int) -> Iterator[tuple[Names, Ints, Longs]]:
         """Yield clean names, a matrix of positions among those, and where its rows are."""
         width = len(self._attributes)
-        max_rows = _MAX_CELLS_PER_BYTE * size // width + _MIN_SAMPLE_LINES
+        max_rows = size // (2 * width) + 1  # so sparse rows take no more memory than dense ones
         buffer = np.empty_like(text)
         self.status = kernels.OUTPUT_FULL
         while self.status == kernels.OUTPUT_FULL:

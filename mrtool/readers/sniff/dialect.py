@@ -22,8 +22,9 @@ _QUOTED_CELL = re.compile(r'(?<![^\t,;| \n])"(?:[^"]|"")*"(?![^\t,;| \n])')
 _SPMF_COMMENTS = r"(?:\s++|[#%@].*+)*+"
 # -1 ends an itemset and -2 a sequence, whatever the items have: `<0> 1(5) -1 2[3] -1 -2 SUtility:8`
 _SEQUENCE_LINE = r".*[ \t]-[12](?:[ \t]+#?[A-Za-z]+:.*)?[ \t]*$"
+_ONLY_SEQUENCES = rf"(?:{_SEQUENCE_LINE}{_SPMF_COMMENTS})++\Z"
 _UNSUPPORTED_FORMATS = {
-    "SPMF's sequences": rf"\A{_SPMF_COMMENTS}(?:{_SEQUENCE_LINE}{_SPMF_COMMENTS})++\Z",
+    "SPMF's sequences": rf"\A{_SPMF_COMMENTS}(?:.* -1 -2 *$|{_ONLY_SEQUENCES})",
     "SPMF's baskets with utilities": r"\A(?:\s*\d+ [\d ]+:[\d.]+:[\d. ]+\n)+\s*\Z",
     "Markdown": r"\A```",
     "XML or HTML": r"(?i)\A\s*<(?:\?xml|!doctype|html)",

@@ -204,7 +204,8 @@ def _fitting(kind: Kind, counts: Longs) -> int:
     if kind == Kind.CLOCK:
         return int(counts[Trait.CLOCK])
     traits = _MARK_TRAITS if kind == Kind.NUMBER else _ORDER_TRAITS
-    return int(counts[list(traits.values())].max())
+    codes = counts[Trait.CODE] if kind == Kind.NUMBER else 0  # 007 is 7 where a format declares so
+    return int(counts[list(traits.values())].max() + codes)
 
 
 def choose_spellings(

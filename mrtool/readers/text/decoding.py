@@ -28,15 +28,20 @@ class NameDecoder:
         """The encoding that the original file has shown so far."""
         return self._file.encoding or self._encoding or "utf-8"
 
+    def find_encoding(self) -> str:
+        """Return the unpacked file's encoding, reading on if its sample had only ASCII."""
+        if self._encoding is None:
+            _, lines = self._file.find_line(lambda text: not text.isascii(), self._files)
+            self._encoding = (detect_encoding(lines[0]) if lines else None) or "utf-8"
+        return self._encoding
+
     def decode(self, raw: Names) -> Names:
         """Return the names in UTF-8, or raise an error with the line of one that is not text."""
         if raw.is_ascii():
             return raw
-        if self._encoding is None:  # the file's first accent comes after its sample
-            _, lines = self._file.find_line(lambda text: not text.isascii(), self._files)
-            self._encoding = detect_encoding(lines[0]) or "utf-8"
+        encoding = self.find_encoding()
         try:
-            return concatenate_names([_transcode(chunk, self._encoding) for chunk in raw.chunks()])
+            return concatenate_names([_transcode(chunk, encoding) for chunk in raw.chunks()])
         except UnicodeDecodeError as error:
             raise self._locate(error) from error
 

@@ -92,6 +92,17 @@ class DelimitedText(TextSource, RowSource):
             left_out[Omission.TOTAL] += 1
 
 
+def describe_sources(sources: list[RowSource], has_accents: bool, files: FileSystem) -> list[str]:
+    """Return the sources' notes. If no sample had the accents that were read, look for those."""
+    texts = [one.file for one in sources if isinstance(one, DelimitedText)]
+    notes = [note for source in sources for note in source.notes]
+    if not has_accents or any(file.encoding or file.detected_encoding for file in texts):
+        return notes
+    found = (NameDecoder(file, files).find_encoding() for file in texts)
+    encoding = next((one for one in found if one != "utf-8"), "utf-8")
+    return [encoding if note == "utf-8" else note for note in notes]
+
+
 class _RowParser(ChunkParser[Rows]):
     """Each batch has one dictionary for the cells of all its columns."""
 

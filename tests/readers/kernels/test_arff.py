@@ -1,54 +1,42 @@
-import csv
-import io
 import random
-import re
 
 import arff
 import numpy as np
 import pytest
 
-from mrtool.readers.formats.arff import (
-    ArffAttribute,
-    allocate_staging,
-    declare_attributes,
-    staged_value,
-)
+from mrtool.dataset.items import Names, NameTable
 from mrtool.readers.kernels.arff import (
     BAD_COUNT,
     BAD_SPARSE,
-    BAD_VALUE,
-    DONE,
-    FREE_TEXT,
-    NOMINAL,
-    NUMERIC,
     OUTPUT_FULL,
     WEIGHTED,
-    WRITTEN,
-    find_comment,
-    rewrite_rows,
-    stage_values,
+    Lexer,
+    parse_arff,
 )
-from mrtool.readers.kernels.cells import POSITION, STATE_FIELDS
+from mrtool.readers.kernels.cells import DONE, FAULT, NUL_BYTE, ROWS, STATE_FIELDS, TABLE_FULL
+from tests.support.text_kernels import padded_bytes
 
 pytestmark = pytest.mark.oracle
-NUMBER = ArffAttribute(b"n", NUMERIC, [])
-PAIR = [ArffAttribute(b"kind", NOMINAL, [b"red jam", b"tea"]), NUMBER]
+PAIR = ["red jam", "0"]
 
 
-def rewrite(text, attributes):
-    """Return the status, the CSV, and the offset at which the kernel stopped."""
-    data = text.encode()
-    declared, omitted_values = declare_attributes(attributes)
-    staged = allocate_staging(omitted_values, len(data), len(attributes))
-    # The output has space for only one long line, so that it fills up.
-    out = np.zeros(2 * max(map(len, data.splitlines())) + declared.omitted_row_bytes, np.uint8)
+def parse(text, omitted):
+    """Return the status, the rows, and the offset of the last line that the kernel looked at."""
+    data, size = padded_bytes(text), len(text.encode())
+    table = NameTable(capacity=2)  # both this and the output fill up
+    omitted_ids = table.add(Names.from_iterable(map(str.encode, ["", *omitted])))[1:]
+    starts, cells = np.zeros(3, np.int32), np.zeros((3, len(omitted)), np.int32)
     state = np.zeros(STATE_FIELDS, np.int64)
-    written = b""
-    status = OUTPUT_FULL
-    while status == OUTPUT_FULL:
-        status = rewrite_rows(np.frombuffer(data, np.uint8), declared, staged, out, state)
-        written += out[: state[WRITTEN]].tobytes()
-    return status, written.decode(), state[POSITION]
+    rows = []
+    while True:
+        lexer = Lexer(data, table.table, data.copy(), state)
+        status = parse_arff(lexer, size, omitted_ids, starts, cells.ravel())
+        rows += [[table.names()[cell] for cell in row] for row in cells[: state[ROWS]]]
+        state[ROWS] = 0
+        if status == TABLE_FULL:
+            table.grow()
+        elif status != OUTPUT_FULL:
+            return status, rows, state[FAULT]
 
 
 def random_word(generator):
@@ -75,65 +63,50 @@ def test_rows_are_those_of_liac_arff(seed, is_sparse):
         ]
     declared = [("n", "REAL"), ("kind", values), ("note", "STRING")]
     text = arff.dumps({"relation": "r", "attributes": declared, "data": rows})
-    attributes = [
-        NUMBER,
-        ArffAttribute(b"kind", NOMINAL, [value.encode() for value in values]),
-        ArffAttribute(b"note", FREE_TEXT, []),
-    ]
-    status, written, _ = rewrite(text.partition("@DATA\n")[2], attributes)
-    found = [
-        [None if number == "?" else float(number), None if kind == "?" else kind, note]
-        for number, kind, note in csv.reader(io.StringIO(written))
-    ]
+    status, rows, _ = parse(text.partition("@DATA\n")[2] + "\n", ["0", "first", ""])
+    found = [[float(number) if number else None, kind or None, note] for number, kind, note in rows]
     assert (status, found) == (DONE, arff.loads(text)["data"])
 
 
-def test_numbers_are_those_of_a_regular_expression():
-    generator = random.Random(0)
-    cells = ["".join(generator.choices("112.+-eE", k=generator.randint(1, 5))) for _ in range(400)]
-    for cell in [*cells, "NaN", "Nab", "inf"]:
-        is_number = re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|NaN", cell)
-        assert rewrite(cell, [NUMBER])[0] == (DONE if is_number else BAD_VALUE), cell
-
-
 @pytest.mark.parametrize(
-    ("line", "written"),
+    ("line", "rows"),
     [
-        ("tea, 2 % a comment", "tea,2"),
-        ("{1 5}", '"red jam",5'),
-        ("'red jam' 3", '"red jam",3'),
-        ("tea\t?", "tea,?"),
-        ("tea,1,{1.0}", "tea,1"),
-        ("tea,1,,", "tea,1"),
-        (",,", ""),
-        ("% a comment", ""),
+        ("tea, 2 % a comment", [["tea", "2"]]),
+        ("{1 5}", [["red jam", "5"]]),
+        ("{ 0 tea 1 5 }, {1}", [["tea", "5"]]),
+        ("'red jam' 3", [["red jam", "3"]]),
+        ("red jam , 3", [["red jam", "3"]]),
+        ("tea\t?", [["tea", ""]]),
+        ("'?',", [["?", ""]]),
+        ("tea,1,{1.0}", [["tea", "1"]]),
+        ("tea,1,,", [["tea", "1"]]),
+        (",,", []),
+        ("% a comment", []),
     ],
 )
-def test_each_line_gives_one_line(line, written):
-    assert rewrite(f"{line}\r\ntea,0\r", PAIR)[:2] == (DONE, f"{written}\ntea,0\n")
+def test_the_spellings_of_a_row(line, rows):
+    assert parse(f"{line}\r\ntea,0\r", PAIR)[:2] == (DONE, [*rows, ["tea", "0"]])
 
 
 @pytest.mark.parametrize(
     ("line", "status"),
     [
-        ("ham,1", BAD_VALUE),
         ("tea", BAD_COUNT),
         ("tea,1,2", BAD_COUNT),
         ("{2 1}", BAD_SPARSE),
         ("{0 tea", BAD_SPARSE),
+        ("{tea}", BAD_SPARSE),
         ("tea,1,{2}", WEIGHTED),
+        ("{0 tea},{1.5}", WEIGHTED),
+        ("tea,\0", NUL_BYTE),
     ],
 )
 def test_a_fault_stops_at_its_line(line, status):
-    assert rewrite(f"tea,0\n{line}\n", PAIR) == (status, "tea,0\n", 6)
+    assert parse(f"tea,0\n{line}\n", PAIR) == (status, [["tea", "0"]], 6)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_list_of_values_and_its_comment(seed):
-    generator = random.Random(seed)
-    values = [random_word(generator) for _ in range(20)]
-    text = ", ".join(map(arff.encode_string, values)).encode()
-    assert find_comment(np.frombuffer(text + b"% it's a comment", np.uint8)) == len(text)
-    staged = allocate_staging(b"", len(text), slots=len(text))
-    count = stage_values(np.frombuffer(text, np.uint8), staged)
-    assert [staged_value(staged, slot).decode() for slot in range(count)] == values
+def test_any_line_is_parsed_or_refused():
+    generator = random.Random(0)
+    for _ in range(2000):
+        line = "".join(generator.choices("01a ,,{}'\"\\%?\t\v", k=generator.randint(1, 8)))
+        assert parse(f"{line}\n", PAIR)[0] in (DONE, BAD_COUNT, BAD_SPARSE, WEIGHTED), line

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from mrtool.readers.kernels.cells import BROKEN_QUOTE, DONE, FAULT, NUL_BYTE, OPEN_QUOTE, POSITION
-from mrtool.readers.kernels.rows import VALUE
+from mrtool.readers.kernels.rows import USED
 from tests.support.inputs import as_csv
 from tests.support.text_kernels import parse_with_row_kernel
 
@@ -15,9 +15,9 @@ pytestmark = pytest.mark.oracle
 
 
 def parse_cells(text, delimiter=","):
-    status, _, rows = parse_with_row_kernel(text, [VALUE], delimiter)
+    status, _, rows = parse_with_row_kernel(text, [USED], delimiter)
     assert status == DONE
-    return [cells for _, cells in rows]
+    return rows
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -55,5 +55,5 @@ def test_quotes_within_names_and_line_ends_within_quotes(text, cells):
     [('"b', OPEN_QUOTE), ('"b,c"d', BROKEN_QUOTE), ("b\0", NUL_BYTE), ('"\0"', NUL_BYTE)],
 )
 def test_a_fault_is_found_at_its_cell_and_the_row_is_undone(cell, status):
-    found, state, rows = parse_with_row_kernel(f"tea\na,{cell}\n", [VALUE])
-    assert (found, state[POSITION], state[FAULT], rows) == (status, 4, 6, [("", ["tea"])])
+    found, state, rows = parse_with_row_kernel(f"tea\na,{cell}\n", [USED])
+    assert (found, state[POSITION], state[FAULT], rows) == (status, 4, 6, [["tea"]])
