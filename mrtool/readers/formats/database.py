@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from functools import partial
 
@@ -21,6 +21,7 @@ from mrtool.readers.sniff.roles import join_names
 from mrtool.readers.sources import InputFile
 
 _MAX_TABLES_OFFERED = 4
+_WAIT_SECONDS = 0.1
 _ORDER_WORDS = re.compile("order|sale|invoice|receipt|basket|transaction|purchase", re.IGNORECASE)
 _LINE_WORDS = re.compile("line|item|detail|product", re.IGNORECASE)
 # The first pattern that a driver's message has gives the remedy.
@@ -96,7 +97,13 @@ def _read_interruptibly(connection: Connection, sql: str) -> Generator[pa.Record
     """Wait for each batch in another thread, since a driver would not hear Ctrl-C meanwhile."""
     with closing(connection.read(sql)) as batches, ThreadPoolExecutor(1) as thread:
         try:
-            while (batch := thread.submit(next, batches, None).result()) is not None:
+            while True:
+                future = thread.submit(next, batches, None)
+                # Under the signal handler that Polars installs, only a wait that ends hears it.
+                while not wait([future], _WAIT_SECONDS).done:
+                    pass
+                if (batch := future.result()) is None:
+                    return
                 yield batch
         except BaseException:
             connection.cancel()
