@@ -69,6 +69,8 @@ class ReadPlan:
     customer_column: str | None = None
     time_columns: tuple[str, ...] = ()
     """A column of dates, and then any separate column of the time of day."""
+    day_column: str | None = None
+    """A timestamp among the id columns that counts by its day, so that it splits no receipt."""
     scope_columns: tuple[str, ...] = ()
     """Columns such as the date and the shop, with each value of which the ids might start again."""
     kept_columns: tuple[str, ...] = ()

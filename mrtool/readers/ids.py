@@ -19,6 +19,7 @@ from mrtool.readers.omissions import Omission
 from mrtool.readers.rows import Rows, RowSource
 from mrtool.readers.scan import TaskScan
 from mrtool.readers.selection import Selection
+from mrtool.readers.sniff.words import TIME_OF_DAY
 
 ROUNDED_NUMBER = r"\d[.,]\d{1,14}[eE]\+\d\d"
 """A spreadsheet writes a long number, such as an id or a barcode, in this form: 1.23457E+12."""
@@ -27,9 +28,13 @@ ROUNDED_REMEDY = (
     "with that column as text"
 )
 
+_LINES_PER_STRAY_LINE = (
+    10  # if more than one line in ten has no id, that is how the file is written
+)
+_AS_ABOVE = {"if they belong to the basket above": ["--missing-id", "above"]}
 _MISSING_ID_CHOICES = {
     "to leave such rows out": ["--missing-id", "skip"],
-    "if they belong to the basket above": ["--missing-id", "above"],
+    **_AS_ABOVE,
     "if that is an id like any other": ["--missing-id", "keep"],
 }
 
@@ -53,7 +58,11 @@ def find_changes(column: Array) -> NDArray[np.bool_]:
 
 def ids_of(rows: Rows, selection: Selection, prefix: str) -> Ids:
     """Return the ids of some rows, each after a prefix."""
-    parts = [to_names(rows[name]) for name in selection.plan.id_columns]
+    plan = selection.plan
+    parts = [
+        _days_of(rows[name]) if name == plan.day_column else to_names(rows[name])
+        for name in plan.id_columns
+    ]
     missing = selection.missing.for_ids()
     is_missing = np.logical_or.reduce([missing.find(part) for part in parts])
     names = parts[0] if len(parts) == 1 else _join_parts(parts)
@@ -61,6 +70,15 @@ def ids_of(rows: Rows, selection: Selection, prefix: str) -> Ids:
         prefix_bytes = np.frombuffer(prefix.encode(errors="replace"), np.uint8)
         names = names.with_prefixes(np.tile(prefix_bytes, (len(names), 1)))
     return Ids(names, is_missing)
+
+
+def _days_of(timestamps: Array) -> Names:
+    import pyarrow.compute as pc
+
+    if types.is_timestamp(timestamps.type) and timestamps.type.tz:
+        timestamps = pc.local_timestamp(timestamps)
+    texts = to_names(timestamps).to_arrow()
+    return Names.from_arrow(pc.replace_substring_regex(texts, TIME_OF_DAY, ""))
 
 
 def read_ids(
@@ -92,9 +110,18 @@ def check_ids(
         return np.ones(len(ids.names), bool)
     if missing_id != "skip" and ids.is_missing.any():
         row = bounds[ids.is_missing.argmax()]
-        raise rows.error(row, "the row has no basket id", _MISSING_ID_CHOICES)
+        likeliest = _AS_ABOVE if _are_on_first_lines(ids, bounds) else {}
+        raise rows.error(row, "the row has no basket id", likeliest | _MISSING_ID_CHOICES)
     scan.left_out[Omission.NO_ID] += int(np.diff(bounds)[ids.is_missing].sum())
     return ~ids.is_missing
+
+
+def _are_on_first_lines(ids: Ids, bounds: Longs) -> bool:
+    """Tell whether no id is on two lines, and many lines have none, as below merged cells."""
+    lines_with_id = int(np.diff(bounds)[~ids.is_missing].sum())
+    distinct = len(set(ids.names.take(np.flatnonzero(~ids.is_missing))))
+    are_many = _LINES_PER_STRAY_LINE * (bounds[-1] - lines_with_id) > bounds[-1]
+    return bool(are_many) and 0 < distinct == lines_with_id
 
 
 def find_rounded(names: Names) -> int | None:

@@ -29,7 +29,8 @@ def describe_text(sniffed: SniffedFile, encoding: str) -> list[str]:
 
 def describe_columns(plan: ReadPlan) -> list[str]:
     """Return which columns gave the ids and the items. For a table it is those left out."""
-    notes = [f"id {' + '.join(plan.id_columns)}"] if plan.id_columns else []
+    ids = [f"day of {name}" if name == plan.day_column else name for name in plan.id_columns]
+    notes = [f"id {' + '.join(ids)}"] if ids else []
     if plan.layout in ("table", "onehot"):
         unused = [name for name in plan.other_columns if name != plan.weight_column]
         if 0 < len(unused) <= _MAX_UNUSED_COLUMNS_NAMED:

@@ -1,7 +1,8 @@
 """Making a dataset from rows of items, and checking on all rows what the sample suggested.
 
-Two things may show only after the sample. Cells may turn out to be lists, and the input is then
-read again. Or ids may start again on another day or in another shop, which stops the run.
+Some things may show only after the sample. Cells may turn out to be lists, or codes to be optional,
+and the input is then read again. Or ids may start again on another day or in another shop, which
+stops the run.
 """
 
 import re
@@ -19,7 +20,7 @@ from mrtool.dataset.transactions import Dataset, Descriptions
 from mrtool.dataset.values import LIST_MARK
 from mrtool.engine import Runner
 from mrtool.errors import InputError
-from mrtool.readers.ambiguity import AS_ORDER_LINES, AmbiguousInputError, repeat_option
+from mrtool.readers.ambiguity import AS_ORDER_LINES, AmbiguousInputError
 from mrtool.readers.cells.missing import NA, MissingWords
 from mrtool.readers.group_orders import join_order_lines
 from mrtool.readers.ids import ROUNDED_REMEDY, do_ascend, find_rounded
@@ -31,7 +32,10 @@ from mrtool.readers.reading import Reading
 from mrtool.readers.rows import RowSource
 from mrtool.readers.selection import Selection
 from mrtool.readers.sniff import grid, words
-from mrtool.readers.sniff.list_cells import find_item_separator
+from mrtool.readers.sniff.layout.basket_ids import scoped
+from mrtool.readers.sniff.layout.items import MAX_SHARE_WITHOUT_CODE
+from mrtool.readers.sniff.layout.questions import id_choices
+from mrtool.readers.sniff.list_cells import find_answer_separator, find_item_separator
 from mrtool.readers.sniff.sample import ColumnSample
 
 _BASKETS_PER_REUSED_ID = 200  # so few orders may span midnight, or be slips
@@ -77,7 +81,13 @@ def read_item_rows(
     runner.discard(part.data for part in parts)
 
     if separator := _find_late_separator(dataset, plan, sample):
-        plan = replace(selection.plan, item_separator=separator, name_column=None)
+        plan = replace(selection.plan, item_separator=separator)
+        plan = replace(plan, name_column=None, price_column=None, value_column=None)
+        return read_item_rows(sources, replace(selection, plan=plan), sample, runner)
+    if plan.name_column and descriptions and _are_codes_optional(descriptions, sample):
+        others = [name for name in sample.names if name not in (*plan.id_columns, plan.name_column)]
+        plan = replace(selection.plan, item_columns=(plan.name_column,), name_column=None)
+        plan = replace(plan, other_columns=tuple(others))
         return read_item_rows(sources, replace(selection, plan=plan), sample, runner)
     _reject_single_items(dataset, plan, sample)
     return Reading([replace(dataset, plan=plan, descriptions=descriptions)], [], rows.left_out)
@@ -162,16 +172,12 @@ def _reject_varying(
             "the weight of a basket; give all of them the same weight, or another --weight-column"
         )
     allowed = dataset.baskets // _BASKETS_PER_REUSED_ID
-    if scopes := [name for name in plan.scope_columns if varying[SCOPE_PREFIX + name] > allowed]:
+    if any(varying[SCOPE_PREFIX + name] > allowed for name in plan.scope_columns):
+        scopes = [name for name in plan.scope_columns if varying[SCOPE_PREFIX + name]]
         raise AmbiguousInputError(
             f"{sample.source} has the same {ids} with more than one {' and '.join(scopes)}, so its "
             "numbers may start again",
-            {
-                f"for a basket per {' and '.join(columns)}": repeat_option(
-                    "--basket-column", columns
-                )
-                for columns in ([*plan.id_columns, *scopes], list(plan.id_columns))
-            },
+            id_choices(sample, [[*plan.id_columns, *scopes], plan.id_columns]),
         )
     if varying[FILE_SCOPE] > max(1, allowed):  # the end of a file may cut one order in two
         raise AmbiguousInputError(
@@ -184,14 +190,28 @@ def _reject_varying(
 
 
 def _find_late_separator(dataset: Dataset, plan: ReadPlan, sample: ColumnSample) -> str:
-    """Return the separator in a column such as `items`, if its lists begin after the sample."""
+    """Return the separator in the column of items, if its lists begin after the sample."""
     column, *other_columns = plan.item_columns
     is_open = not (other_columns or plan.item_separator or "item_separator" in plan.options)
-    if not is_open or not words.is_item_list_name(column) or max(dataset.lengths, default=0) != 1:
+    if not is_open or max(dataset.lengths, default=0) != 1:
         return ""
     last = np.arange(len(dataset.names))[-_NAMES_CHECKED_FOR_LISTS:]
     cells = [name.decode() for name in dataset.names.take(last)]
-    return find_item_separator(cells, expects_lists=True)
+    if words.is_item_list_name(column):
+        return find_item_separator(cells, expects_lists=True)
+    return "" if plan.name_column or sample.options.earlier else find_answer_separator(cells)
+
+
+def _are_codes_optional(descriptions: Descriptions, sample: ColumnSample) -> bool:
+    """Tell whether codes that the user did not choose are often missing beside their names."""
+    if sample.given_items or "name_column" in sample.given_roles:
+        return False
+    codes, names, lines = descriptions
+    has_name = np.diff(names.offsets) > 0
+    lacks_code = has_name & MissingWords.from_option(sample.options.missing_values).find(
+        codes, keeps_na=True
+    )
+    return bool(lines[lacks_code].sum() > MAX_SHARE_WITHOUT_CODE * lines[has_name].sum())
 
 
 def _reject_single_items(dataset: Dataset, plan: ReadPlan, sample: ColumnSample) -> None:
@@ -199,7 +219,12 @@ def _reject_single_items(dataset: Dataset, plan: ReadPlan, sample: ColumnSample)
     may_be_table = plan.layout == "long" and plan.other_columns and not sample.options.has_columns
     has_many = dataset.baskets > _MAX_ORDERS_ALL_OF_ONE_ITEM and not sample.options.rows
     if may_be_table and has_many and max(dataset.lengths) == 1:
+        customers = sample.named(words.CUSTOMERS, sample.data_columns(plan.id_columns))[:1]
+        visits = [scoped(sample, name) for name in customers]
+        with_several = [ids for ids in visits if sample.varies_within(plan.item_columns[0], ids)]
         raise AmbiguousInputError(
             f"{sample.source} has only one item for each {' and '.join(plan.id_columns)}",
-            {"for a table": ["--layout", "table"]} | AS_ORDER_LINES,
+            id_choices(sample, with_several)
+            | {"for a table": ["--layout", "table"]}
+            | AS_ORDER_LINES,
         )

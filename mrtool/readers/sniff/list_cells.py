@@ -17,6 +17,7 @@ _MIN_CELLS_PER_WORD = 1.5
 _MIN_DISTINCT_SHARE_FOR_SPACES = 0.5  # whole names recur more than whole lists do
 _MAX_VALUES_CHECKED = 5000
 _MIN_SHARE_OF_MOVING_ANSWERS = 0.5
+_MIN_SHARE_OF_RECURRING_ANSWERS = 0.7
 
 
 def find_item_separator(cells: Sequence[str], expects_lists: bool) -> str:
@@ -53,8 +54,9 @@ def find_item_separator(cells: Sequence[str], expects_lists: bool) -> str:
 def find_answer_separator(values: Sequence[str]) -> str:
     """Return what separates the answers in a table's column with these distinct values, if any.
 
-    An answer that follows another also comes first or alone in some cell. The second part of a name
-    such as `Ely, UK` never does.
+    An answer that follows another also comes first or alone in some cell, and the second part of
+    `Yes, often` never does. Answers also recur in other cells, and `Ely` in `Ely, UK` does not.
+    Commas are common in any text, so they need both signs.
 
     >>> [find_answer_separator(one) for one in (["go;sql", "sql", "go"], ["Ely, UK", "Rye, UK"])]
     [';', '']
@@ -64,12 +66,17 @@ def find_answer_separator(values: Sequence[str]) -> str:
     if _are_bracketed(checked, expects_lists=False):
         return find_item_separator(checked, expects_lists=False)
     for mark in ";|,":
-        lists = [[part.strip() for part in value.split(mark)] for value in checked]
-        firsts = {parts[0] for parts in lists}
-        laters = [part for parts in lists for part in parts[1:] if part]
+        lists = [[part.strip() for part in value.split(mark) if part.strip()] for value in checked]
+        firsts = {parts[0] for parts in lists if parts}
+        laters = [part for parts in lists for part in parts[1:]]
         moving = sum(part in firsts for part in laters)
-        are_numbers = mark == "," and all(map(words.is_quantity, laters))
-        if laters and moving >= _MIN_SHARE_OF_MOVING_ANSWERS * len(laters) and not are_numbers:
+        if not moving or (mark == "," and all(map(words.is_quantity, laters))):
+            continue
+        cells_with = Counter(part for parts in lists for part in set(parts))
+        recurs = [cells_with[part] > 1 for parts in lists if len(parts) > 1 for part in parts]
+        do_move = moving >= _MIN_SHARE_OF_MOVING_ANSWERS * len(laters)
+        do_recur = sum(recurs) >= _MIN_SHARE_OF_RECURRING_ANSWERS * len(recurs)
+        if (do_move and do_recur) if mark == "," else (do_move or do_recur):
             return mark
     return ""
 

@@ -1,15 +1,20 @@
-"""The first rows of an input by column, and which of the columns look like ids."""
+"""The first rows of an input by column, and what their cells show about each column."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import groupby
 
 import numpy as np
 
 from mrtool.dataset.items import Names
 from mrtool.dataset.plan import Kind
+from mrtool.dataset.values import is_absent
 from mrtool.errors import UsageError
+from mrtool.jit import Floats
 from mrtool.options.declare import flag_of
-from mrtool.readers.cells.dates import parse_dates
+from mrtool.readers.cells.convert import parse_numbers
+from mrtool.readers.cells.dates import ParsedDates, parse_dates
 from mrtool.readers.request import ROLE_OPTIONS, ReadRequest
 from mrtool.readers.rows import RowSource
 from mrtool.readers.sniff import grid, words
@@ -19,6 +24,10 @@ from mrtool.readers.sniff.roles import find_column
 _MIN_DISTINCT_ID_SHARE = 0.9  # an export may have a few rows twice
 _MIN_SERIAL_ROWS = 10  # a shorter column of 1, 2, 3 may be data
 _MIN_CELLS_TO_BE_FLAGS = 3  # two ids may well be 0 and 1
+_MIN_FILLED_SHARE = 0.9
+_MIN_CODE_SHARE = 0.8
+_MIN_IDS_PER_RUN = 0.8  # with fewer ids for each run of equal ones, they are scattered
+_SECONDS_PER_DAY = 24 * 60 * 60
 
 
 class ColumnSample:
@@ -52,7 +61,8 @@ class ColumnSample:
         self.index = index
         """The name made up for a first column that had none, as pandas writes its index."""
         self.cells = {name: grid.column(rows, position) for position, name in enumerate(names)}
-        """Each column's cells that are not missing."""
+        """Each column's cells that are not empty or `?`."""
+        self._columns: dict[str, list[str]] = {}
         self.given_ids = self._find_columns(options.basket_column, "--basket-column")
         self.given_items = self._find_columns(options.item_column, "--item-column")
         excluded = self._find_columns(options.exclude_column, "--exclude-column")
@@ -65,6 +75,7 @@ class ColumnSample:
                 self.given_roles[keyword] = find_column(
                     self.source, names, wanted, flag_of(keyword)
                 )
+        self.given_customer = list(filter(None, [self.given_roles.get("customer_column")]))
         self.excluded = excluded
         assigned = self.given_ids + self.given_items + excluded
         for name in assigned:
@@ -83,11 +94,107 @@ class ColumnSample:
         positions = [self.names.index(name) for name in columns]
         return [[row[at] if at < len(row) else "" for at in positions] for row in self.rows]
 
+    def column(self, name: str) -> list[str]:
+        """Return a column's cell in every row. It is empty in place of a word such as NULL."""
+        if name not in self._columns:
+            cells = (row[0] for row in self.select([name]))
+            self._columns[name] = ["" if is_absent(cell) else cell for cell in cells]
+        return self._columns[name]
+
+    def filled(self, name: str) -> list[str]:
+        return list(filter(None, self.column(name)))
+
+    def is_filled(self, name: str) -> bool:
+        """Tell whether nearly every row has a value in a column."""
+        return len(self.filled(name)) >= _MIN_FILLED_SHARE * len(self.rows)
+
+    def keys(self, names: Sequence[str]) -> list[tuple[str, ...]]:
+        """Return the id that some columns make for each row."""
+        day = self.day_column(names)
+        parts = (map(words.strip_time if one == day else str, self.column(one)) for one in names)
+        return list(zip(*parts, strict=True))
+
+    def day_column(self, ids: Sequence[str]) -> str | None:
+        """Return a timestamp that is part of an id with a receipt or a customer, if there is one.
+
+        It counts by its day, since the lines of one receipt may have different times.
+        """
+        if len(ids) > 1 and any(self.is_order_id(one) or self.is_customer(one) for one in ids):
+            return next(filter(self.has_timestamps, ids), None)
+        return None
+
+    def group(self, name: str, by: Sequence[str]) -> list[list[str]]:
+        """Return a column's values for each id. Rows that lack either are left out."""
+        groups = defaultdict(list)
+        for key, cell in zip(self.keys(by), self.column(name), strict=False):
+            if cell and all(key):
+                groups[key].append(cell)
+        return list(groups.values())
+
+    def varies_within(self, name: str, ids: Sequence[str]) -> bool:
+        return any(len(set(cells)) > 1 for cells in self.group(name, ids))
+
+    def grouping(self, ids: Sequence[str]) -> float:
+        """Return the share of ids that have adjacent lines, or 0 if the ids are scattered."""
+        runs = [(key, len(list(run))) for key, run in groupby(self.keys(ids)) if all(key)]
+        distinct = len({key for key, _ in runs})
+        if not runs or distinct < _MIN_IDS_PER_RUN * len(runs):
+            return 0
+        return len({key for key, lines in runs if lines > 1}) / distinct
+
+    def numbers(self, name: str) -> Floats:
+        """Return a column's value in every row, under the decimal mark that fits more of them."""
+        cells = Names.from_iterable(map(str.encode, self.column(name)))
+        values = parse_numbers(cells, "point")
+        if ord(",") not in cells.data:
+            return values
+        return min(values, parse_numbers(cells, "comma"), key=lambda one: np.isnan(one).sum())
+
+    def has_numbers(self, name: str) -> bool:
+        return self._are_most(name, self.numbers(name))
+
     def has_dates(self, name: str) -> bool:
         """Tell whether most of a column's cells are dates, in either order of day and month."""
-        dates = parse_dates(Names.from_iterable(map(str.encode, self.cells[name])))
-        is_date = ~np.isnan(np.fmin(dates.day_first, dates.month_first))
-        return 2 * int(is_date.sum()) > len(is_date)
+        dates = self._parse_dates(name)
+        return self._are_most(name, np.fmin(dates.day_first, dates.month_first))
+
+    def has_clock_times(self, name: str) -> bool:
+        return self._are_most(name, self._parse_dates(name).clock)
+
+    def has_timestamps(self, name: str) -> bool:
+        """Tell whether a column has dates, some of them with a time other than midnight."""
+        dates = self._parse_dates(name)
+        return bool((np.fmin(dates.day_first, dates.month_first) % _SECONDS_PER_DAY > 0).any())
+
+    def _parse_dates(self, name: str) -> ParsedDates:
+        return parse_dates(Names.from_iterable(map(str.encode, self.filled(name))))
+
+    def _are_most(self, name: str, values: Floats) -> bool:
+        return 2 * int(np.isfinite(values).sum()) > len(self.filled(name))
+
+    def has_flags(self, name: str) -> bool:
+        cells = self.cells[name]
+        return len(cells) >= _MIN_CELLS_TO_BE_FLAGS and grid.are_flags(cells)
+
+    def has_codes(self, name: str) -> bool:
+        """Tell whether most of a column's cells are such as `1042` or `A-17`."""
+        cells = self.filled(name)
+        return sum(map(words.is_code, cells)) > _MIN_CODE_SHARE * len(cells)
+
+    def named(self, patterns: Sequence[str], among: Sequence[str]) -> list[str]:
+        """Return the columns that have values and a name for some role, the likeliest first."""
+        found = [name for name in among if words.rank(name, patterns) and self.filled(name)]
+        return sorted(found, key=lambda name: -words.rank(name, patterns))
+
+    def best(self, names: Sequence[str], score: Callable[[str], tuple[int, ...]]) -> list[str]:
+        """Return the first column with the top score, and any tied one that is not its alias."""
+        scores = {name: score(name) for name in names}
+        tied = [name for name in names if scores[name] == max(scores.values())]
+        return tied[:1] + [
+            name
+            for name in tied[1:]
+            if self.varies_within(name, tied[:1]) or self.varies_within(tied[0], [name])
+        ]
 
     def data_columns(self, without: Sequence[str] = ()) -> list[str]:
         """Return the unassigned columns, but for the index and any in `without`."""
@@ -115,11 +222,10 @@ class ColumnSample:
         """
         cells = self.cells[name]
         is_order_name = words.is_order_name(name)
-        if self._has_fractions(name) or (is_order_name and not self.is_order_id(name)):
+        if self.has_fractions(name) or (is_order_name and not self.is_order_id(name)):
             return False
         if is_order_name or words.is_row_number_name(name):
-            are_flags = len(cells) >= _MIN_CELLS_TO_BE_FLAGS and grid.are_flags(cells)
-            return grid.are_distinct(cells, _MIN_DISTINCT_ID_SHARE) and not are_flags
+            return grid.are_distinct(cells, _MIN_DISTINCT_ID_SHARE) and not self.has_flags(name)
         if strict:
             return False
         if name == self.names[0] and len(cells) >= _MIN_SERIAL_ROWS:
@@ -134,19 +240,27 @@ class ColumnSample:
         A name such as `ticket_id` is enough. A bare word such as `ticket` or `bill` may head
         amounts, so its cells must have no fractions, and it must be the first column or stand
         beside a column of items. A plural such as `sales` or `visits` must be the first column.
+        Web shops call an order's number, such as #1001, its `Name`, and put it first.
         """
+        if name == self.names[0] and words.simplify(name) == "name":
+            return self.has_codes(name) and any(map(words.is_item_name, self.names))
         if not words.is_order_name(name) or name in self.list_columns:
             return False
         if words.has_id_suffix(name):
             return True
-        if self._has_fractions(name):
+        if self.has_fractions(name):
             return False
         if name == self.names[0]:
             return True
         has_items = bool(self.given_items) or any(map(words.is_item_name, self.names))
         return has_items and not words.simplify(name).endswith("s")
 
-    def _has_fractions(self, name: str) -> bool:
+    def is_customer(self, name: str) -> bool:
+        """Tell whether a column identifies customers, as a `Member` of yes and no does not."""
+        is_named = bool(words.rank(name, words.CUSTOMERS)) and not self.has_flags(name)
+        return is_named or name in self.given_customer
+
+    def has_fractions(self, name: str) -> bool:
         """Tell whether a column has a number such as 9.5. An id may be written as 9.0."""
         return any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in self.cells[name])
 

@@ -9,8 +9,9 @@ from mrtool.errors import InputError
 from mrtool.readers.ambiguity import AS_BASKETS, AS_TABLE, AmbiguousInputError, repeat_option
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.headers import find_numbered_columns
+from mrtool.readers.sniff.layout.basket_ids import find_id_columns
 from mrtool.readers.sniff.layout.order_lines import order_line_roles
-from mrtool.readers.sniff.layout.questions import item_column_question
+from mrtool.readers.sniff.layout.weights import counts_items
 from mrtool.readers.sniff.list_cells import find_item_separator
 from mrtool.readers.sniff.roles import Guess, join_names
 from mrtool.readers.sniff.sample import ColumnSample
@@ -65,7 +66,10 @@ def list_column_roles(sample: ColumnSample) -> Guess | None:
     if len(list_columns) > 1 and not sample.given_items:
         named = [name for name in list_columns if _is_for_items(sample, name)]
         if len(named) != 1:
-            raise item_column_question(sample, [], named or list_columns)
+            raise AmbiguousInputError(
+                f"{sample.source} has several columns that could hold the items",
+                {f"for items from {one}": ["--item-column", one] for one in named or list_columns},
+            )
         list_columns = named
     if list_columns:
         items = sample.given_items or list_columns
@@ -93,12 +97,20 @@ def padded_roles(sample: ColumnSample) -> Guess | None:
     if sample.options.layout != "baskets" and not _are_padded_baskets(sample, stem, items, rows):
         return None
     ids = _find_basket_ids(sample, items)
-    if extra := sample.data_columns(without=[*items, *ids]):
+    guess = basket_roles(sample, ids, items, is_ragged=True, padding=_find_padding(rows))
+    others = sample.data_columns(without=[*items, *ids])
+    if extra := [name for name in others if not _describes_basket(sample, name, guess.plan)]:
         raise AmbiguousInputError(
             f"{sample.source} has {join_names(extra)} beside the columns of items",
             {"to leave that out": repeat_option("--exclude-column", extra)} | AS_TABLE,
         )
-    return basket_roles(sample, ids, items, is_ragged=True, padding=_find_padding(rows))
+    return guess
+
+
+def _describes_basket(sample: ColumnSample, name: str, plan: ReadPlan) -> bool:
+    """Tell whether a column is such as a basket's date, customer, total or number of items."""
+    roles = words.CUSTOMERS + words.SHOPS + words.TIMES + words.VALUES + words.WEIGHTS
+    return bool(words.rank(name, roles)) or counts_items(sample, name, plan)
 
 
 def _are_padded_baskets(
@@ -131,6 +143,8 @@ def _find_basket_ids(sample: ColumnSample, items: Sequence[str]) -> list[str]:
     if sample.given_ids:
         return sample.given_ids
     orders = [name for name in sample.data_columns(without=items) if sample.is_order_id(name)]
+    if len(orders) > 1:
+        orders = list(filter(sample.is_order_id, find_id_columns(sample))) + orders
     return [name for name in orders + sample.row_id_columns() if name not in items][:1]
 
 
@@ -165,7 +179,9 @@ def _find_separator(sample: ColumnSample, name: str) -> str:
     if separator == BRACKETS:
         _reject_objects(sample, name)
         return separator
-    if sample.options.layout == "long" or _ids_repeat(sample, ids):
+    keys = sample.keys(ids)
+    has_quantities = not expects_lists and sample.named(words.QUANTITIES, sample.names)
+    if sample.options.layout == "long" or len(set(keys)) < len(keys) or has_quantities:
         # These are order lines, where `salt, fine` is one name unless all signs say otherwise.
         if separator == " " or not expects_lists:
             return ""
@@ -179,11 +195,6 @@ def _find_separator(sample: ColumnSample, name: str) -> str:
         cause = f"{sample.source} has {separator!r} in the column {name}"
         raise AmbiguousInputError(cause, choices)
     return separator if is_alone or expects_lists or sample.given_items else ""
-
-
-def _ids_repeat(sample: ColumnSample, ids: list[str]) -> bool:
-    keys = list(zip(*(sample.cells[name] for name in ids), strict=False))
-    return len(set(keys)) < len(keys)
 
 
 def _reject_objects(sample: ColumnSample, name: str) -> None:

@@ -5,8 +5,9 @@ from dataclasses import replace
 from mrtool.errors import UsageError
 from mrtool.readers.sniff.layout.baskets import basket_roles, list_column_roles, padded_roles
 from mrtool.readers.sniff.layout.order_lines import order_line_roles
-from mrtool.readers.sniff.layout.other_roles import add_other_roles
+from mrtool.readers.sniff.layout.other_roles import add_other_roles, reject_unfit_columns
 from mrtool.readers.sniff.layout.tables import is_table, table_roles
+from mrtool.readers.sniff.layout.weights import reject_likely_weight
 from mrtool.readers.sniff.roles import Guess
 from mrtool.readers.sniff.sample import ColumnSample
 
@@ -21,10 +22,12 @@ def choose_roles(sample: ColumnSample) -> Guess:
     5. A table, if nothing suggests order lines: `age,town / 30,Ely`.
     6. Order lines: `order_id,item / 1,tea / 1,jam`.
     """
+    reject_unfit_columns(sample)
     guess = _choose_layout(sample)
     used = {*guess.plan.id_columns, *guess.plan.item_columns}
     others = tuple(name for name in sample.names if name not in used)
     plan = replace(guess.plan, other_columns=others, options=sample.options.remembered())
+    reject_likely_weight(plan, sample)
     return guess._replace(plan=add_other_roles(plan, sample))
 
 

@@ -1,53 +1,49 @@
-"""The choices to offer the user when the columns could mean several things."""
+"""The choices to offer the user when the columns could mean several things.
 
-from mrtool.readers.ambiguity import AS_TABLE, AmbiguousInputError, Choices, repeat_option
+Each choice has all the options that it needs, so that it runs without another question.
+"""
+
+from collections.abc import Sequence
+
+from mrtool.readers.ambiguity import AS_TABLE, Choices, repeat_option
 from mrtool.readers.sniff import words
+from mrtool.readers.sniff.layout.items import ItemColumns, find_items
 from mrtool.readers.sniff.sample import ColumnSample
 
-MAX_CHOICES = 3
+_MAX_CHOICES = 3
 
 
-def likeliest_item_columns(sample: ColumnSample, names: list[str]) -> list[str]:
-    """Return the few columns that are likeliest to hold the items, the best first.
-
-    Those with a name such as `product` come first, then columns of words, then columns of numbers.
-    Among the last two kinds, more distinct values are better.
-    """
-
-    def rank(name: str) -> tuple[int, int]:
-        if words.is_item_name(name):
-            return 0, 0
-        values = set(sample.cells[name])
-        kind = 2 if all(map(words.is_quantity, values)) else 1
-        return kind, -len(values)
-
-    return sorted(names, key=rank)[:MAX_CHOICES]
+def id_choices(sample: ColumnSample, candidates: Sequence[Sequence[str]]) -> Choices:
+    """Return a choice for each set of columns that may identify a basket."""
+    return {
+        f"for a basket per {' and '.join(ids)}": arguments
+        for ids in candidates[:_MAX_CHOICES]
+        for arguments in list(item_choices(sample, ids, find_items(sample, ids)).values())[:1]
+    }
 
 
-def item_column_choices(sample: ColumnSample, ids: list[str], candidates: list[str]) -> Choices:
+def item_choices(sample: ColumnSample, ids: Sequence[str], items: ItemColumns) -> Choices:
     """Return a choice for each likely column of items, with the options not yet given."""
-    id_options = [] if sample.given_ids else repeat_option("--basket-column", ids)
     choices = {}
-    for name in likeliest_item_columns(sample, candidates):
-        item_options = [] if sample.given_items else ["--item-column", name]
-        choices[f"for items from {name}"] = id_options + item_options
+    for name in items.candidates[: 1 if items.is_clear else _MAX_CHOICES]:
+        arguments = [] if sample.given_ids else _id_options(sample, ids, name)
+        # --item-column would show codes in place of their names.
+        is_found = items.is_clear and (items.name_column or words.is_item_name(name))
+        if not sample.given_items and not is_found:
+            arguments += ["--item-column", name]
+        choices[f"for items from {name}"] = arguments
     return choices
+
+
+def _id_options(sample: ColumnSample, ids: Sequence[str], item_column: str) -> list[str]:
+    """Return the options for an id. Lines with no customer, as a guest's are, make no basket."""
+    arguments = repeat_option("--basket-column", ids)
+    has_guests = any(item and not id for id, item in sample.keys([ids[0], item_column]))
+    if has_guests and sample.is_customer(ids[0]) and not sample.options.missing_id:
+        arguments += ["--missing-id", "skip"]
+    return arguments
 
 
 def table_choice(sample: ColumnSample) -> Choices:
     """Return the choice of reading a table, or none if the user's options rule that out."""
     return {} if sample.options.layout or sample.given_items else AS_TABLE
-
-
-def item_column_question(
-    sample: ColumnSample, ids: list[str], candidates: list[str]
-) -> AmbiguousInputError:
-    """Return the error that asks which column has the items, or whether these are order lines."""
-    if len(candidates) == 1 or sample.given_items:
-        cause = f"{sample.source} may be order lines with a basket per {' and '.join(ids)}"
-    else:
-        cause = f"{sample.source} has several columns that could hold the items"
-    choices = item_column_choices(sample, ids, candidates)
-    if ids:
-        choices |= table_choice(sample)
-    return AmbiguousInputError(cause, choices)

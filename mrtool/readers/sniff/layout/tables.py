@@ -7,12 +7,15 @@ from mrtool.dataset.plan import ReadPlan
 from mrtool.errors import InputError
 from mrtool.readers.ambiguity import AS_TABLE, Choices
 from mrtool.readers.sniff import grid, words
-from mrtool.readers.sniff.layout.questions import item_column_choices
+from mrtool.readers.sniff.layout.basket_ids import IdKind, id_kind, scoped
+from mrtool.readers.sniff.layout.items import find_items
+from mrtool.readers.sniff.layout.questions import item_choices
 from mrtool.readers.sniff.roles import Guess, find_column
 from mrtool.readers.sniff.sample import ColumnSample
 
 _CODE = r"[\w#/-]*\d[\w-]*"
 _MIN_COLUMNS_WITH_ROW_NAMES = 3  # the names, and two columns of flags
+_MIN_DISTINCT_CUSTOMER_SHARE = 0.9  # in a table of customers
 
 # What a column of order ids looks like, in a sample whose lines are sorted by order.
 _MIN_ORDERS = 3
@@ -27,6 +30,8 @@ def is_table(sample: ColumnSample) -> bool:
     - All columns after the id are flags, as in `who,tea,jam / Ann,1,0`: yes.
     - The user gave the ids: yes if they are distinct, beside several columns and no `item`.
     - There is an `item`, beside an order's id or at most one other column: no.
+    - There is an `item`, a customer, and nothing but such as dates and amounts: no. The lines may
+      be sorted by product, so that no customer comes twice in the sample.
     - Otherwise yes, unless a column that could identify baskets does not identify rows, as in
       `customer,colour / 7,red / 7,blue`.
     """
@@ -36,7 +41,9 @@ def is_table(sample: ColumnSample) -> bool:
     attributes = sample.data_columns(without=[] if sample.given_ids else [first])
     if len(attributes) > 1 and all(grid.are_flags(sample.cells[name]) for name in attributes):
         return True
-    has_items = any(map(words.is_item_name, sample.unassigned))
+    has_items = "name_column" in sample.given_roles or any(
+        map(words.is_item_name, sample.unassigned)
+    )
     if sample.given_ids:
         are_distinct = all(grid.are_distinct(sample.cells[name]) for name in sample.given_ids)
         return are_distinct and len(attributes) > 1 and not has_items
@@ -44,17 +51,31 @@ def is_table(sample: ColumnSample) -> bool:
     columns = sample.data_columns()
     basket_ids = [name for name in columns if sample.is_order_id(name)]
     if has_items:
-        if basket_ids or len(columns) <= 2:
+        if (
+            basket_ids
+            or sample.given_customer
+            or len(columns) <= 2
+            or _are_purchases(sample, columns)
+        ):
             return False
-        basket_ids = [
-            name
-            for name in sample.unassigned
-            if words.is_id_name(name) and not words.is_order_name(name)
-        ]
+        basket_ids = [name for name in sample.unassigned if _may_be_basket_id(sample, name)]
     if _looks_like_order_ids(sample, first) or words.is_customer_name(first):
         basket_ids.append(first)
     row_ids = sample.row_id_columns()
     return all(name in row_ids or words.is_item_name(name) for name in basket_ids)
+
+
+def _are_purchases(sample: ColumnSample, columns: list[str]) -> bool:
+    roles = words.CUSTOMERS + words.LIKELY_ITEMS + words.MEASURES + words.TIMES + words.SHOPS
+    has_customers = any(map(sample.is_customer, columns))
+    return has_customers and all(words.rank(one, roles) or sample.has_dates(one) for one in columns)
+
+
+def _may_be_basket_id(sample: ColumnSample, name: str) -> bool:
+    kind = id_kind(sample, name)
+    if kind == IdKind.CUSTOMER:
+        return not grid.are_distinct(sample.cells[name], _MIN_DISTINCT_CUSTOMER_SHARE)
+    return kind != IdKind.NOTHING
 
 
 def table_roles(sample: ColumnSample, layout: str) -> Guess:
@@ -101,12 +122,16 @@ def _starts_with_row_names(sample: ColumnSample, values: list[str], layout: str)
 def _choices_if_ids_repeat(
     sample: ColumnSample, ids: list[str], values: list[str]
 ) -> Choices | None:
-    """Return what to ask if a table that was only guessed has several rows for one order."""
-    if sample.options.layout or sample.given_ids or not ids or not sample.is_order_id(ids[0]):
+    """Return what to ask if a guessed table has several rows for one order, or for one buyer."""
+    if sample.options.layout or sample.given_ids or not ids:
         return None
+    if not sample.is_order_id(ids[0]):
+        if not sample.is_customer(ids[0]) or not any(map(words.is_item_name, values)):
+            return None
+        ids = scoped(sample, ids[0])
     if all(grid.are_flags(sample.cells[name]) for name in values):
         return {"to join the rows that share an id": ["--basket-column", ids[0]]}
-    return item_column_choices(sample, ids, values) | AS_TABLE
+    return item_choices(sample, ids, find_items(sample, ids)) | AS_TABLE
 
 
 def _looks_like_order_ids(sample: ColumnSample, name: str) -> bool:

@@ -25,26 +25,26 @@ def distinct(items):
 # For the cause in each message, the file, and the baskets under each choice that is offered.
 AMBIGUOUS = {
     "several columns that could hold the items": (
-        text := "InvoiceNo,StockCode,Description\n1,a,b\n1,c,d\n",
+        text := "InvoiceNo,Qty,Colour,Size\n1,1,a,b\n1,2,c,d\n",
         {
-            "--basket-column InvoiceNo --item-column StockCode": [["a", "c"]],
-            "--basket-column InvoiceNo --item-column Description": [["b", "d"]],
+            "--basket-column InvoiceNo --item-column Colour": [["a", "c"]],
+            "--basket-column InvoiceNo --item-column Size": [["b", "d"]],
             "--layout table": table_rows(text),
         },
     ),
     "not clear which columns identify a basket": (
         text := "Member,Date,Item\n1,2024-01-01,a\n1,2024-01-02,b\n",
         {
-            "--basket-column Member --basket-column Date --item-column Item": [["a"], ["b"]],
-            "--basket-column Member --item-column Item": [["a", "b"]],
+            "--basket-column Member --basket-column Date": [["a"], ["b"]],
+            "--basket-column Member": [["a", "b"]],
             "--layout table": table_rows(text),
         },
     ),
     "a basket per receipt and store": (
         text := "receipt,store,item\n1,N,a\n1,N,b\n1,S,a\n",
         {
-            "--basket-column receipt --basket-column store --item-column item": [["a", "b"], ["a"]],
-            "--basket-column receipt --item-column item": [["a", "b"]],
+            "--basket-column receipt --basket-column store": [["a", "b"], ["a"]],
+            "--basket-column receipt": [["a", "b"]],
             "--layout table": table_rows(text),
         },
     ),
@@ -79,9 +79,9 @@ AMBIGUOUS = {
             "--layout long": [["jam"], []],
         },
     ),
-    "Count beside the columns of items": (
-        text := "Count,Item 1,Item 2\n2,tea,jam\n1,jam,\n",
-        {"--exclude-column Count": [["tea", "jam"], ["jam"]], "--layout table": table_rows(text)},
+    "Mood beside the columns of items": (
+        text := "Mood,Item 1,Item 2\nsad,tea,jam\nglad,jam,\n",
+        {"--exclude-column Mood": [["tea", "jam"], ["jam"]], "--layout table": table_rows(text)},
     ),
     "several rows with the same tid": (
         "tid,items\n" + "".join(f'{n % 1500},"a,b{n % 9}"\n' for n in LATE_REPEATS),
@@ -109,17 +109,13 @@ AMBIGUOUS = {
             "--layout long": [[f"p{n % 3}"] for n in range(9)],
         },
     ),
-    "line 3: jam is '2', in what looks like a one-hot": (
+    "line 3: '2' in the column jam is neither true nor false, in what looks like a one-hot": (
         text := "tea,jam,egg\n1,0,0\n0,2,0\n0,0,1\n",
         {"--layout onehot": [["tea"], ["jam"], ["egg"]], "--layout table": table_rows(text)},
     ),
     "one-hot table, except for day": (
         text := "day,a,b,c,d,e,f,g,h\n" + 2 * "Mon,1,0,0,0,0,0,0,0\n",
         {"--exclude-column day": [["a"], ["a"]], "--layout table": table_rows(text)},
-    ),
-    "line 5: 'ca. 3' is not a number": (
-        text := "n,c\n" + "".join(f"{n},a\n" for n in [5, 2, 1, "ca. 3", 9, 7, 8]),
-        {"--text-column n": table_rows(text)},
     ),
     "1,234 in the column n can be read in two ways": (
         "n\tc\n1,234\ta\n999\tb\n",
