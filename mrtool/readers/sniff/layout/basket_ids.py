@@ -47,6 +47,12 @@ def _has_lines_of_orders(sample: ColumnSample, name: str) -> bool:
     return words.is_row_number_name(name) or not customers or sample.varies_within(name, customers)
 
 
+def unknown_columns(sample: ColumnSample, columns: list[str]) -> list[str]:
+    """Return the columns that are not plainly customers, items, amounts, times or shops."""
+    roles = words.CUSTOMERS + words.LIKELY_ITEMS + words.MEASURES + words.TIMES + words.SHOPS
+    return [name for name in columns if not words.rank(name, roles) and not sample.has_dates(name)]
+
+
 def find_id_columns(sample: ColumnSample) -> list[str]:
     """Return the likeliest id column, and then any that is as likely but gives other baskets.
 

@@ -10,6 +10,7 @@ from mrtool.readers.sniff.layout.basket_ids import (
     id_kind,
     scoped,
     starts_again,
+    unknown_columns,
 )
 from mrtool.readers.sniff.layout.items import find_items
 from mrtool.readers.sniff.layout.questions import id_choices, item_choices, table_choice
@@ -57,7 +58,7 @@ def order_line_roles(sample: ColumnSample) -> Guess:
 def _find_ids(sample: ColumnSample, columns: list[str]) -> list[list[str]]:
     """Return the sets of columns that may identify a basket, the likeliest first."""
     others = [name for name in columns if not words.is_item_name(name)]
-    found = find_id_columns(sample) or others[:1]
+    found = find_id_columns(sample) or (unknown_columns(sample, others) or others)[:1]
     if found and starts_again(sample, found[0]):
         return [scoped(sample, found[0]), *([name] for name in found)]
     return [[name] for name in found]

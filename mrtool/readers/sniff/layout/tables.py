@@ -7,7 +7,7 @@ from mrtool.dataset.plan import ReadPlan
 from mrtool.errors import InputError
 from mrtool.readers.ambiguity import AS_TABLE, Choices
 from mrtool.readers.sniff import grid, words
-from mrtool.readers.sniff.layout.basket_ids import IdKind, id_kind, scoped
+from mrtool.readers.sniff.layout.basket_ids import IdKind, id_kind, scoped, unknown_columns
 from mrtool.readers.sniff.layout.items import find_items
 from mrtool.readers.sniff.layout.questions import item_choices
 from mrtool.readers.sniff.roles import Guess, find_column
@@ -66,9 +66,15 @@ def is_table(sample: ColumnSample) -> bool:
 
 
 def _are_purchases(sample: ColumnSample, columns: list[str]) -> bool:
-    roles = words.CUSTOMERS + words.LIKELY_ITEMS + words.MEASURES + words.TIMES + words.SHOPS
-    has_customers = any(map(sample.is_customer, columns))
-    return has_customers and all(words.rank(one, roles) or sample.has_dates(one) for one in columns)
+    """Tell whether there is only a customer beside the items and such as dates and amounts.
+
+    Beside a quantity, one column of codes with an unknown name will do in place of the customer.
+    """
+    unknown = unknown_columns(sample, columns)
+    if not unknown:
+        return any(map(sample.is_customer, columns))
+    is_id = len(unknown) == 1 and sample.has_codes(unknown[0]) and not sample.row_id_columns()
+    return is_id and bool(sample.named(words.QUANTITIES, columns))
 
 
 def _may_be_basket_id(sample: ColumnSample, name: str) -> bool:

@@ -227,3 +227,9 @@ def test_a_column_must_be_fit_for_its_role(tmp_path, option, fault):
     path, _ = save_export(tmp_path, EXPORTS["Superstore"], make_lines())
     with pytest.raises(ValueError, match=f"Category cannot be .* {fault}"):
         plan_of(path, **{option: "Category"})
+
+
+def test_shuffled_lines_with_an_unknown_id_are_no_table(tmp_path):
+    lines = sorted(make_lines(), key=lambda line: line["tax"])
+    path, _ = save_export(tmp_path, "Date=date|Docket=order|Product=name|Qty=qty", lines)
+    assert read(path, **first_choice(path)) == baskets_of(lines, "order")
