@@ -28,7 +28,8 @@ def init(data: Data, output: PathLike, **keywords: Any) -> DatasetSummary:
     path = os.fspath(output)
     if path in (STDOUT, ""):
         raise UsageError("a dataset is a folder; give -o a path for it")
-    with start_run(run_options_for(data, keywords), paths_of(data), path) as runner:
+    inputs = paths_of(data, read_options.names)
+    with start_run(run_options_for(data, keywords), inputs, path) as runner:
         check_target(path, runner.files)
         if options.append and is_dataset(path, runner.files):
             with lock_for_append(path, runner.files) as manifest:

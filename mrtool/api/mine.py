@@ -49,7 +49,7 @@ def mine(data: Data, **keywords: Any) -> Result:
     provenance = _provenance(data, query, keywords)
     run_options = run_options_for(data, keywords, provenance)
     with ExitStack() as stack:
-        inputs = paths_of(data, query.taxonomy)
+        inputs = paths_of(data, query.taxonomy, read_options.names)
         runner = stack.enter_context(start_run(run_options, inputs, output_path(output)))
         in_memory = MemorySink(runner)
         sink: ResultSink = in_memory
@@ -75,7 +75,7 @@ def estimate(data: Data, **keywords: Any) -> list[SupportEstimate]:
     query = resolve_measures(QueryOptions.from_keywords(keywords))
     output = choose_output(OutputOptions.from_keywords(keywords), ESTIMATE)
     read_options = ReadOptions.from_keywords(keywords)
-    inputs = paths_of(data, query.taxonomy)
+    inputs = paths_of(data, query.taxonomy, read_options.names)
     with (
         start_run(run_options_for(data, keywords), inputs, output_path(output)) as runner,
         open_destination(output_path(output), runner.files) as destination,

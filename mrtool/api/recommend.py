@@ -44,7 +44,9 @@ def recommend(rules: Any, data: Data, **keywords: Any) -> pa.Table | None:
     output = choose_output(OutputOptions.from_keywords(keywords), SUGGESTIONS)
     read_options = ReadOptions.from_keywords(keywords)
     ignore_case = read_options.ignore_case
-    inputs = paths_of(data, options.taxonomy)
+    if read_options.weight_column is not None:
+        raise UsageError("--weight-column does not apply, as each row gets one list; leave it out")
+    inputs = paths_of(data, options.taxonomy, read_options.names)
     if isinstance(rules, str | os.PathLike):
         inputs.append(os.fspath(rules))
     if inputs.count(STDIN) > 1:

@@ -20,10 +20,9 @@ from mrtool.dataset.values import clean_name
 from mrtool.engine import Runner
 from mrtool.errors import InputError
 from mrtool.jit import Floats
-from mrtool.options.read import ReadOptions
+from mrtool.readers.side_files import SideTable, read_side_table
 from mrtool.readers.sniff import grid
 from mrtool.readers.sniff.roles import join_names
-from mrtool.readers.sources import TEXT, examine
 
 Costs: TypeAlias = str | os.PathLike[str] | Mapping[Any, Mapping[Any, float]]
 """A file's path, or `{actual: {predicted: cost}}`."""
@@ -35,10 +34,7 @@ def read_costs(costs: Costs, classes: tuple[str, ...], runner: Runner) -> Floats
     if isinstance(costs, Mapping):
         return cost_matrix(costs, classes)
     path = os.fspath(costs)
-    sample = examine(path, ReadOptions(), runner)
-    if not sample.is_whole or sample.source.format != TEXT:
-        raise InputError(f"{path} is not a small text file; save the costs as CSV, or give fewer")
-    table = _parse_table(_table_rows(sample.text), path)
+    table = _parse_table(read_side_table(path, "the costs", runner), classes, runner)
     matrix = cost_matrix(table, classes, path)
     predicted = next(iter(table.values()))
     if min(len(table), len(predicted)) < len(classes):
@@ -75,31 +71,30 @@ def cost_matrix(
     return matrix
 
 
-def _table_rows(text: str) -> list[grid.SampleRow]:
-    """Return the rows under the first delimiter that splits the last line, without any title."""
-    for delimiter in "\t;,| ":
-        rows = grid.read_rows(text, delimiter)
-        if len(rows) > 1 and len(rows[-1].cells) > 1:
-            return [row for row in rows if grid.width(row.cells) > 1]
-    return []
-
-
-def _parse_table(rows: list[grid.SampleRow], path: str) -> dict[str, dict[str, float]]:
+def _parse_table(
+    file: SideTable, classes: tuple[str, ...], runner: Runner
+) -> dict[str, dict[str, float]]:
     """Return a header and at least one row of numbers as `{actual: {predicted: cost}}`."""
+    cells = ([file.names[cell] for cell in row] for row in file.cells)
+    rows = [(at, row[: grid.width(row)]) for at, row in zip(file.positions, cells, strict=True)]
+    rows = [(position, row) for position, row in rows if len(row) > 1]  # which a title is not
+    if file.header and not file.top_rows:  # the format is typed
+        rows.insert(0, (0, file.header))
+        if not Vocabulary(classes).find(file.header[-1]):  # pandas saves its index last
+            rows = [(position, [row[-1], *row[:-1]]) for position, row in rows]
     if len(rows) < 2:
-        raise InputError(f"{path} is not a matrix of costs; {_REMEDY}")
-    predicted = rows[0].cells[: grid.width(rows[0].cells)]
-    has_corner_cell = len(predicted) >= grid.width(rows[1].cells)
+        raise InputError(f"{file.source.name} is not a matrix of costs; {_REMEDY}")
+    (_, predicted), *body = rows
+    has_corner_cell = len(predicted) >= len(body[0][1])
     if has_corner_cell:
         predicted = predicted[1:]
     table: dict[str, dict[str, float]] = {}
-    for row in rows[1:]:
-        actual, *cells = row.cells
-        numbers = [number_or_nan(cell) for cell in cells[: grid.width(cells)]]
+    for position, (actual, *costs) in body:
+        numbers = list(map(number_or_nan, costs))
         if len(numbers) != len(predicted) or any(map(math.isnan, numbers)) or actual in table:
             raise InputError(
-                f"{path}, line {row.line}: expected a new class and {len(predicted)} numbers; "
-                f"{_REMEDY}"
+                f"{file.source.locate(int(position), runner.files)}: "
+                f"expected a new class and {len(predicted)} numbers; {_REMEDY}"
             )
         table[actual] = dict(zip(predicted, numbers, strict=True))
     return table

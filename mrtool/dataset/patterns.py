@@ -33,6 +33,16 @@ def match_names(names: list[str], pattern: str, option: str) -> NDArray[np.bool_
     return np.fromiter((bool(regex.search(name)) for name in names), np.bool_, len(names))
 
 
+def match_items(names: list[str], codes: list[str], pattern: str, option: str) -> NDArray[np.bool_]:
+    """Return whether each item matches a pattern. `codes` is empty if the items have none.
+
+    The pattern is for the codes if it is exactly one of them and no name, or if it matches no name.
+    """
+    is_code = pattern in codes and pattern not in names
+    is_match = match_names(codes if is_code else names, pattern, option)
+    return is_match if is_match.any() or not codes else match_names(codes, pattern, option)
+
+
 def suggest_pattern(names: list[str], pattern: str) -> str:
     """Return a remedy for a pattern that matches none of the names."""
     if not names:

@@ -1,16 +1,20 @@
 """Assigning rows to folds: by stratified k-fold, or as a file of fold numbers says."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from mrtool.classifier.data.examples import NO_LABEL, Examples
+from mrtool.engine import Runner
+from mrtool.engine.arrays import from_lists, from_numpy, offsets_of, to_numpy
 from mrtool.errors import InputError, LimitError, UsageError
 from mrtool.jit import Ints
 from mrtool.readers.prepare import PathLike
+from mrtool.readers.side_files import CellRows, examine_side_files, open_side_files, read_cells
 from mrtool.sizes import MIB, format_size
 
 NO_FOLD = -1
@@ -43,7 +47,7 @@ def choose_folds(
         )
     labels = examples.labels()
     if path is not None:
-        given = read_folds(os.fspath(path), labels)
+        given = read_folds(os.fspath(path), labels, examples.runner)
         count = int(given.max()) + 1
         method = f"cross-validation on the {count} folds of {path}"
         return FoldPlan(method, count, repeats=1, assign=lambda repeat: given)
@@ -76,16 +80,15 @@ def stratified_folds(labels: Ints, folds: int, seed: int, repeat: int) -> Ints:
     return row_folds
 
 
-def read_folds(path: str, labels: Ints) -> Ints:
+def read_folds(path: str, labels: Ints, runner: Runner) -> Ints:
     """Return each row's fold, from a file with a whole number for each row.
 
-    Line ends, spaces or commas separate the numbers. They are renumbered from 0 in their order.
+    A line may have several numbers. They are renumbered from 0 in their order.
     """
-    try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            given = np.fromiter(_fold_numbers(file, path), np.int32)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}; check --fold-file") from error
+    sources = open_side_files(examine_side_files(path, "the folds", runner), runner)
+    batches = enumerate(read_cells(sources, runner))
+    numbers = (_fold_numbers(rows, runner, is_first=index == 0) for index, rows in batches)
+    given = np.concatenate([np.empty(0, np.int32), *numbers])
     if len(given) != len(labels):
         raise InputError(
             f"{path} has {len(given):,} fold numbers for {len(labels):,} rows; give one a row"
@@ -97,11 +100,21 @@ def read_folds(path: str, labels: Ints) -> Ints:
     return np.where(is_labelled, np.searchsorted(distinct, given), NO_FOLD).astype(np.int32)
 
 
-def _fold_numbers(lines: Iterable[str], path: str) -> Iterator[int]:
-    for number, line in enumerate(lines, 1):
-        for word in line.replace(",", " ").split():
+def _fold_numbers(rows: CellRows, runner: Runner, is_first: bool) -> Ints:
+    """Return the numbers in some cells, without a header such as `fold` in the file's first."""
+    names, codes = rows.cells
+    first = int(is_first and rows.offsets[1] == 1 and names[codes[0]][:1].isalpha())
+    numbers: list[list[int]] = [[] for _ in range(len(names))]
+    for code in np.unique(codes[first:]).tolist():
+        for word in names[code].replace(",", " ").split():
             if not (word.isascii() and word.isdigit() and len(word) <= _MAX_FOLD_DIGITS):
+                cell = first + np.argmax(codes[first:] == code)
+                position = rows.positions[np.searchsorted(rows.offsets, cell, "right") - 1]
                 raise InputError(
-                    f"{path}, line {number}: {word[:20]!r} is not a fold number; give only those"
+                    f"{rows.source.locate(int(position), runner.files)}: "
+                    f"{word[:20]!r} is not a fold number; give only those"
                 )
-            yield int(word)
+            numbers[code].append(int(word))
+    offsets = offsets_of(list(map(len, numbers))).astype(np.int32)
+    lists = from_lists(offsets, np.fromiter(chain.from_iterable(numbers), np.int32))
+    return to_numpy(lists.take(from_numpy(codes[first:])).flatten())

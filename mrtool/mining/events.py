@@ -1,6 +1,6 @@
 """The events that mining a query emits. Their names and fields are those of the event log."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mrtool.engine import Event
 
@@ -15,6 +15,9 @@ class TaxonomyRead(Event):
     groups: int
     unplaced: list[str]
     """The most frequent of the items that have no parent."""
+    columns: list[str] = field(default_factory=list)
+    """The column of items and those of its levels, unless the file is plainly child and parent."""
+    unused_columns: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

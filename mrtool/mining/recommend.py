@@ -17,13 +17,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrtool.dataset.items import Names
+from mrtool.dataset.parts import with_weights
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Groups, Job, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of, from_lists, from_numpy, offsets_of, to_lists
 from mrtool.engine.keys import sorted_order
 from mrtool.engine.runners.base import FinalJobRunner
 from mrtool.engine.workspace import Answer
-from mrtool.errors import UsageError
+from mrtool.errors import InputError, UsageError
 from mrtool.jit import Ints, Longs
 from mrtool.mining.apriori.trie import build_trie
 from mrtool.mining.events import SuggestionsMade
@@ -40,6 +41,7 @@ from mrtool.mining.measures import SIDES
 from mrtool.mining.results.buffers import batch_capacity
 from mrtool.mining.results.order import list_sort_keys, measure_scores
 from mrtool.mining.saved.load import SavedResults
+from mrtool.readers.sniff import words
 
 _TIE_BREAKS = ("confidence", "lift", "count")
 _RuleArrays: TypeAlias = dict[str, NDArray[Any]]
@@ -72,8 +74,12 @@ class Recommender:
         self._known_items = int(np.count_nonzero(index_by_item_id != unknown))
 
         index_by_saved_name = np.array([indexes[normalize(name)] for name in rules.names], np.int32)
-        ranked = _rank_rules(rules, index_by_saved_name, sort)
-        trie = _build_rule_trie(ranked, item_count=unknown + 1)
+        is_in_baskets = np.isin(index_by_saved_name, index_by_item_id)
+        if dataset.plan.layout not in ("table", "onehot"):
+            _require_same_kind_of_names(rules, is_in_baskets, dataset)
+        usable = _find_usable_rules(rules, is_in_baskets, max(dataset.lengths))
+        self._has_usable_rules = len(usable) > 0
+        ranked, trie = _index_rules(rules, usable, index_by_saved_name, sort, unknown + 1)
         # The trie's fields include the consequents, under the same names, and they are stored once.
         arrays = ranked | trie._asdict()
         self._side_data = runner.share(index_by_item_id=index_by_item_id, **arrays)
@@ -86,20 +92,21 @@ class Recommender:
     ) -> Generator[Answer]:
         """Stream up to `top` suggestions for each basket, in order, as encoded by the workers."""
         dataset = self._dataset
+        row_counts = [part.data.records for part in dataset.parts]  # whatever their weights
         job = _Suggest(
             side_data=self._side_data,
             measures=self.measures,
-            first_baskets=offsets_of([part.rows for part in dataset.parts]),
+            first_baskets=offsets_of(row_counts),
             top=min(top, len(self.names)),
             encode=encode,
         )
-        yield from flow(job, dataset.parts if self._rule_count else [])
+        yield from flow(job, with_weights(dataset.parts) if self._has_usable_rules else [])
         self._runner.emit(
             SuggestionsMade(
                 rules=self._rule_count,
                 suggestions=job.totals.get("SUGGESTIONS", 0),
                 served=job.totals.get("SERVED", 0),
-                baskets=dataset.baskets,
+                baskets=sum(row_counts),
                 known_items=self._known_items,
                 items=len(dataset.names),
             )
@@ -115,32 +122,78 @@ def _sorted_distinct_names(spellings: list[str], normalize: Callable[[str], str]
     return names.take(name_order(names))
 
 
-def _rank_rules(rules: SavedResults, index_by_saved_name: Ints, sort: str) -> _RuleArrays:
-    """Sort the rules by a measure, then by the tie breaks, and then by their items' names."""
-    sort_keys = {
-        name: ~measure_scores(name, rules.measures[name])  # inverted, so that the best come first
-        for name in (sort, *_TIE_BREAKS)
-        if name in rules.measures
-    }
+def _require_same_kind_of_names(
+    rules: SavedResults, is_in_baskets: NDArray[np.bool_], dataset: Dataset
+) -> None:
+    """Refuse baskets that have only codes for rules that have names, and the other way round."""
+    is_code = np.array([words.is_code(name) for name in rules.names], bool)
+    rules_have_codes = 2 * is_code.sum() > len(is_code)
+    if not len(rules) or not len(dataset.names) or is_in_baskets[is_code == rules_have_codes].any():
+        return
+    items = [name.decode() for name in dataset.identities or dataset.names]
+    if rules_have_codes == (2 * sum(map(words.is_code, items)) > len(items)):
+        return
+    if rules_have_codes:
+        kind, remedy = "codes", "give --item-column the column of codes"
+    elif dataset.descriptions is None:
+        kind, remedy = "names", "add --names with a table of products, or with the mined orders"
+    else:
+        return  # the baskets have names too, which happen to be in no rule
+    example = rules.names[int(np.argmax(is_code == rules_have_codes))]
+    raise InputError(
+        f"{rules.source} has {kind} such as {example!r}, but the baskets have items such as "
+        f"{items[0]!r}, so no rule can match; {remedy}"
+    )
+
+
+def _find_usable_rules(
+    rules: SavedResults, is_in_baskets: NDArray[np.bool_], max_length: int
+) -> Longs:
+    """Return the rules whose antecedent is no longer than every basket, and has no other items."""
+    offsets, items = to_lists(rules.sides["antecedent"])
+    is_usable = np.diff(offsets) <= max_length
+    if not is_in_baskets.all():
+        is_usable &= np.logical_and.reduceat(is_in_baskets[items], offsets[:-1])
+    return np.flatnonzero(is_usable)
+
+
+def _index_rules(
+    rules: SavedResults, chosen: Longs, index_by_saved_name: Ints, sort: str, item_count: int
+) -> tuple[_RuleArrays, RuleTrie]:
+    """Rank some rules by a measure, the tie breaks and their items' names, and build their trie."""
     sides = {}
-    for side in SIDES["rules"]:
-        offsets, items = to_lists(rules.sides[side])
+    for side, lists in rules.sides.items():
+        offsets, items = to_lists(
+            lists if len(chosen) == len(lists) else lists.take(from_numpy(chosen))
+        )
         items = index_by_saved_name[items]
         sort_lists(offsets, items)
         sides[side] = from_lists(offsets, items)
-        sort_keys[side] = list_sort_keys(offsets, items)
-    order = sorted_order(batch_of(**sort_keys), list(sort_keys))
-    ranked: _RuleArrays = {name: values[order] for name, values in rules.measures.items()}
+    keys = batch_of(**{side: list_sort_keys(*to_lists(lists)) for side, lists in sides.items()})
+    # The slow sort, that by names, serves both the trie and the last tie break.
+    by_names = sorted_order(keys, list(sides))
+    in_name_order = chosen[by_names]
+    scores = {
+        name: ~measure_scores(name, rules.measures[name][in_name_order])  # so the best are first
+        for name in (sort, *_TIE_BREAKS)
+        if name in rules.measures
+    }
+    by_rank = sorted_order(batch_of(**scores), list(scores)) if scores else by_names
+    ranks = np.empty_like(by_rank)
+    ranks[by_rank] = np.arange(len(by_rank))
+
+    order = by_names[by_rank]
+    ranked: _RuleArrays = {name: values[chosen[order]] for name, values in rules.measures.items()}
     for side, lists in sides.items():
         ranked[f"{side}_offsets"], ranked[f"{side}_items"] = to_lists(lists.take(from_numpy(order)))
-    return ranked
+    keyed = batch_of(key=keys["antecedent"], antecedent=sides["antecedent"])
+    antecedents = Groups.from_sorted(keyed.take(from_numpy(by_names)), ("key",))
+    return ranked, _build_rule_trie(ranked, antecedents, ranks, item_count)
 
 
-def _build_rule_trie(ranked: _RuleArrays, item_count: int) -> RuleTrie:
-    offsets, items = ranked["antecedent_offsets"], ranked["antecedent_items"]
-    keyed = batch_of(key=list_sort_keys(offsets, items), antecedent=from_lists(offsets, items))
-    rules_by_antecedent = sorted_order(keyed, ["key"])
-    antecedents = Groups.from_sorted(keyed.take(from_numpy(rules_by_antecedent)), ("key",))
+def _build_rule_trie(
+    ranked: _RuleArrays, antecedents: Groups, rules_by_antecedent: Ints, item_count: int
+) -> RuleTrie:
     trie = build_trie(*to_lists(antecedents.first("antecedent")))
 
     subtree_ends = np.empty_like(trie.items)

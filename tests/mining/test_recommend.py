@@ -96,3 +96,12 @@ def test_numbers_fall_into_the_intervals_of_the_rules():
     ages = [20, 49, 49.5, 79, 200]
     found = mrtool.recommend(rules, [{"age": age, "town": "Ely"} for age in ages])
     assert found["item"].to_pylist() == ["drink=cola"] * 2 + ["drink=tea"] * 2
+
+
+def test_a_weighted_row_gets_one_list(tmp_path):
+    rules = mrtool.mine([["tea", "jam"]], min_count=1)
+    (tmp_path / "orders.csv").write_text("order,item,n\n1,tea,3\n2,jam,2\n")
+    with pytest.raises(mrtool.UsageError, match="--weight-column does not apply"):
+        mrtool.recommend(rules, tmp_path / "orders.csv", weight_column="n")
+    mrtool.init(tmp_path / "orders.csv", tmp_path / "shop", weight_column="n")
+    assert mrtool.recommend(rules, tmp_path / "shop")["item"].to_pylist() == ["jam", "tea"]

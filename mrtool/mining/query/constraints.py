@@ -16,14 +16,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mrtool.dataset.items import Names
-from mrtool.dataset.patterns import REGEX_PREFIX, match_names, suggest_pattern
+from mrtool.dataset.patterns import REGEX_PREFIX, match_items, suggest_pattern
+from mrtool.dataset.transactions import Dataset
 from mrtool.dataset.values import clean_name
 from mrtool.engine import Listener
 from mrtool.errors import UsageError
 from mrtool.jit import Longs
 from mrtool.mining.events import NothingMatched
 from mrtool.options.query import QueryOptions
+from mrtool.readers.naming import item_codes
 
 _FIRST_REQUIREMENT_BIT = 0b1000  # The three bits below it are those of the bans.
 _MAX_REQUIREMENTS = 60  # With the bans, they fill the 63 bits of a positive int64.
@@ -54,8 +55,8 @@ class ItemConstraints:
     bits: ConstraintBits
 
     @classmethod
-    def from_query(cls, query: QueryOptions, names: Names, emit: Listener) -> "ItemConstraints":
-        """Match a query's patterns against the names of the items.
+    def from_query(cls, query: QueryOptions, dataset: Dataset, emit: Listener) -> "ItemConstraints":
+        """Match a query's patterns against the names of the items, or else their codes.
 
         A required pattern that matches nothing is an error. A banned one only emits an event.
         """
@@ -64,7 +65,7 @@ class ItemConstraints:
                 f"a result cannot be asked for more than {_MAX_REQUIREMENTS} items; "
                 f"for any one of several, write '{REGEX_PREFIX}^(tea|jam)$'"
             )
-        masks = _MaskBuilder(names, emit)
+        masks = _MaskBuilder(dataset, emit)
         bits = ConstraintBits(
             include=masks.require("--include", query.include),
             antecedent=masks.require("--antecedent", query.antecedent),
@@ -90,22 +91,26 @@ class ItemConstraints:
 class _MaskBuilder:
     """Sets the bits of the items' masks, one option at a time."""
 
-    def __init__(self, names: Names, emit: Listener) -> None:
-        self.item_masks = np.zeros(len(names), np.int64)
-        self._names = names
+    def __init__(self, dataset: Dataset, emit: Listener) -> None:
+        self.item_masks = np.zeros(len(dataset.names), np.int64)
+        self._dataset = dataset
         self._emit = emit
         self._next_bit = _FIRST_REQUIREMENT_BIT
 
     @cached_property
     def _texts(self) -> list[str]:
         """The names are decoded only if the query has a pattern."""
-        return [name.decode() for name in self._names]
+        return [name.decode() for name in self._dataset.names]
+
+    @cached_property
+    def _codes(self) -> list[str]:
+        return [code.decode() for code in item_codes(self._dataset) or ()]
 
     def require(self, option: str, patterns: tuple[str, ...]) -> int:
         """Give each pattern a new bit, and return those bits together."""
         bits = 0
         for pattern in patterns:
-            is_match = match_names(self._texts, clean_name(pattern), option)
+            is_match = match_items(self._texts, self._codes, clean_name(pattern), option)
             if not is_match.any():
                 hint = suggest_pattern(self._texts, pattern)
                 raise UsageError(f"{option} {pattern} matches no item; {hint}")
@@ -117,7 +122,7 @@ class _MaskBuilder:
     def ban(self, option: str, patterns: tuple[str, ...], bit: int) -> None:
         """Set one bit for the items that match any of the patterns."""
         for pattern in patterns:
-            is_match = match_names(self._texts, clean_name(pattern), option)
+            is_match = match_items(self._texts, self._codes, clean_name(pattern), option)
             if not is_match.any():
                 self._emit(NothingMatched(option, pattern))
             self.item_masks[is_match] |= bit

@@ -37,7 +37,7 @@ class MiningInput:
         ancestors = Ancestors.empty()
         if query.taxonomy is not None:
             dataset, ancestors = apply_taxonomy(dataset, query.taxonomy, ignore_case, runner)
-        constraints = ItemConstraints.from_query(query, dataset.names, runner.emit)
+        constraints = ItemConstraints.from_query(query, dataset, runner.emit)
         held_out = None
         if query.holdout:
             dataset, held_out = _split_holdout(dataset, query.holdout, query.seed, runner)

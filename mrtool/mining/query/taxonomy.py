@@ -4,12 +4,10 @@ Each basket is extended with the ancestors of its items, and then mined as usual
 drinks and drinks under food, the basket {tea} becomes {tea, drinks, food}. An itemset that holds an
 item with its ancestor, such as {tea, drinks}, says nothing new, and is left out of the results.
 
-A taxonomy is a file in which each row is an item and then its parent. An item may have several
-parents, but may not be its own ancestor.
+An item may have several parents, but may not be its own ancestor. `taxonomy_file` reads the file.
 """
 
 import graphlib
-import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -19,16 +17,15 @@ import pyarrow as pa
 
 from mrtool.dataset.items import Names, concatenate_names
 from mrtool.dataset.parts import with_weights
-from mrtool.dataset.transactions import Dataset
-from mrtool.engine import Job, Runner, SideData, Task
+from mrtool.dataset.transactions import Dataset, Descriptions
+from mrtool.engine import Runner, SideData, Task
 from mrtool.engine.arrays import from_lists, offsets_of, to_lists
 from mrtool.errors import InputError, LimitError
 from mrtool.jit import Ints, Longs
 from mrtool.mining.events import TaxonomyRead
 from mrtool.mining.kernels.baskets import add_ancestors
 from mrtool.mining.query.map_baskets import map_baskets
-from mrtool.options.read import ReadOptions
-from mrtool.readers.prepare import InputRead, prepare
+from mrtool.readers.naming import fold_names, item_codes
 
 MAX_ANCESTORS = 1000
 _MAX_LISTED_ITEMS = 3
@@ -96,12 +93,20 @@ def apply_taxonomy(
 
     Items keep their ids. The ancestors that are not items already, the *groups*, get new ids.
     """
+    from mrtool.mining.query.taxonomy_file import read_taxonomy
+
     names = [name.decode() for name in dataset.names]
-    parents = _parents_by_name(_read_pairs(path, ignore_case, runner), names)
+    codes = item_codes(dataset)
+    spellings = [dataset.names] if codes is None else [dataset.names, codes]
+    described = [dataset.descriptions.names] if dataset.descriptions else []
+    file = read_taxonomy(path, spellings + described, ignore_case, runner)
+    parents = _parents_by_name(file.pairs, names, spellings)
+    if codes is not None and dataset.descriptions:
+        _place_by_descriptions(parents, names, codes, dataset.descriptions)
     ancestor_names = _transitive_closure(parents, path)
     placed = sum(name in parents for name in names)
     if placed == 0:
-        raise InputError(f"{path} has none of the input's items in its first column; {_REMEDY}")
+        raise InputError(f"{path} gives none of the input's items a parent; {_REMEDY}")
 
     used_ancestors = {ancestor for name in names for ancestor in ancestor_names.get(name, ())}
     groups = sorted(used_ancestors.difference(names))
@@ -110,62 +115,56 @@ def apply_taxonomy(
     most_frequent_first = (names[item] for item in np.argsort(-dataset.counts, kind="stable"))
     unplaced = (name for name in most_frequent_first if name not in parents)
     examples = list(islice(unplaced, _MAX_LISTED_ITEMS))
-    runner.emit(TaxonomyRead(path, len(names), placed, len(groups), examples))
+    columns = (file.columns, file.unused_columns)
+    runner.emit(TaxonomyRead(path, len(names), placed, len(groups), examples, *columns))
 
-    all_names = concatenate_names(
-        [dataset.names, Names.from_iterable(group.encode() for group in groups)]
-    )
+    group_names = Names.from_iterable(group.encode() for group in groups)
+    all_names = concatenate_names([dataset.names, group_names])
     mapper = _AddAncestors(ancestors.share(runner))
     weighted = replace(dataset, parts=with_weights(dataset.parts))
-    return map_baskets(weighted, all_names, mapper, "ancestors", runner), ancestors
+    extended = map_baskets(weighted, all_names, mapper, "ancestors", runner)
+    identities = None if codes is None else Names.from_iterable([*codes, *group_names])
+    return replace(extended, identities=identities, descriptions=dataset.descriptions), ancestors
 
 
-class _ReadRowsJob(Job):
-    """Gives the taxonomy's rows unchanged."""
+def _parents_by_name(
+    pairs: list[tuple[str, str]], item_names: list[str], spellings: list[Names]
+) -> dict[str, set[str]]:
+    """Return the parents of each child. `spellings` are the items' names, and then any codes.
 
-    name = "taxonomy"
-
-
-def _read_pairs(path: str, ignore_case: bool, runner: Runner) -> list[tuple[str, str]]:
-    """Return the file's pairs of an item and its parent. A row with no parent is skipped.
-
-    A header is read as a pair like any other, which is harmless.
+    A text that is neither stands for the item that differs from it only in case, if there is one.
     """
-    with runner.secondary_input("the taxonomy", InputRead):
-        rows = prepare(path, ReadOptions(layout="baskets", ignore_case=ignore_case), runner)
-    names = [name.decode() for name in rows.names]
-    pairs = []
-    for batch in runner.stream(_ReadRowsJob(), rows.parts):
-        for row in batch["items"].to_pylist():
-            cells = [names[item] for item in row]
-            if len(cells) > 2:
-                raise InputError(f"{path} has a row of {len(cells)} names, {cells[:3]}; {_REMEDY}")
-            if len(cells) == 2:
-                pairs.append((cells[0], cells[1]))
-    return pairs
-
-
-def _parents_by_name(pairs: list[tuple[str, str]], item_names: list[str]) -> dict[str, set[str]]:
-    """Return the parents of each name in the first column.
-
-    A name that no item has stands for the item that differs from it only in case, if there is one.
-    """
-    exact_names = set(item_names)
-    by_folded_name = {_fold_case(name): name for name in item_names}
-
-    def resolve(name: str) -> str:
-        return name if name in exact_names else by_folded_name.get(_fold_case(name), name)
-
+    exact: dict[bytes, str] = {}
+    folded: dict[bytes, str] = {}
+    for spelling in reversed(spellings):
+        exact.update(zip(spelling, item_names, strict=True))
+        folded.update(zip(fold_names(spelling), item_names, strict=True))
+    texts = list(set(chain.from_iterable(pairs)))
+    keys = fold_names(Names.from_iterable(map(str.encode, texts)))
+    resolved = {
+        text: exact.get(text.encode()) or folded.get(key, text)
+        for text, key in zip(texts, keys, strict=True)
+    }
     parents: dict[str, set[str]] = defaultdict(set)
     for child_text, parent_text in pairs:
-        child = resolve(child_text)
+        child = resolved[child_text]
         # A row such as "Tea,tea" names no parent, but its item still counts as placed.
-        parents[child] |= {resolve(parent_text)} - {child}
+        parents[child] |= {resolved[parent_text]} - {child}
     return parents
 
 
-def _fold_case(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()
+def _place_by_descriptions(
+    parents: dict[str, set[str]], names: list[str], codes: Names, descriptions: Descriptions
+) -> None:
+    """Give an item that has no parents those of its commonest description that has some."""
+    unplaced = {code: name for code, name in zip(codes, names, strict=True) if name not in parents}
+    by_folded_name = {child.casefold(): found for child, found in parents.items()}
+    order = np.argsort(-descriptions.lines, kind="stable")
+    rows = zip(descriptions.codes.take(order), descriptions.names.take(order), strict=True)
+    for code, description in rows:
+        if code in unplaced and (found := by_folded_name.get(description.decode().casefold())):
+            name = unplaced.pop(code)
+            parents[name] = found - {name}
 
 
 def _transitive_closure(parents: dict[str, set[str]], path: str) -> dict[str, set[str]]:

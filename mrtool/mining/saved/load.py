@@ -1,33 +1,41 @@
 """Loading saved rules or itemsets into memory, with every value checked."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-from itertools import chain, count
-from typing import Any, NamedTuple, TypeVar
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from mrtool.dataset.items import Names
-from mrtool.dataset.kernels.recode import deduplicate_items
-from mrtool.dataset.values import clean_name
-from mrtool.engine import Runner
-from mrtool.engine.arrays import Array, from_lists, offsets_of, to_lists, to_numpy
+from mrtool.dataset.items import Names, NameTable
+from mrtool.dataset.kernels.recode import translate
+from mrtool.engine import JobResult, Runner
+from mrtool.engine.arrays import Array, from_lists, to_lists, to_numpy
+from mrtool.engine.task import MAIN_OUTPUT
 from mrtool.errors import InputError, LimitError
-from mrtool.jit import Floats, Ints, Longs
+from mrtool.jit import Floats
 from mrtool.mining.measures import SIDES
-from mrtool.mining.saved.chunks import REMEDY, RecordChunk
-from mrtool.mining.saved.records import read_chunks
+from mrtool.mining.saved.cells import REMEDY, WHOLE_RULE, ParseResults
+from mrtool.mining.saved.fimi import open_fimi
+from mrtool.readers.in_memory import read_in_memory
+from mrtool.readers.request import ReadRequest
+from mrtool.readers.rows import RowSource, distinct_names
+from mrtool.readers.scan import run_scan, unpack_json
+from mrtool.readers.side_files import examine_side_files, open_side_files
 from mrtool.sizes import format_size
 
 _BYTES_PER_RESULT = 160
 _BYTES_PER_ITEM = 40
 _REQUIRED_COLUMNS = {"rules": {*SIDES["rules"], "confidence"}, "itemsets": {"items", "count"}}
-_CONVERSION_ERRORS = (ValueError, TypeError, OverflowError, pa.ArrowException)
-_Converted = TypeVar("_Converted")
+_OUR_COLUMNS = {
+    "antecedents": "antecedent",
+    "consequents": "consequent",
+    "lhs": "antecedent",
+    "rhs": "consequent",
+}
+"""These are the names that mlxtend and arules have for the sides."""
+_HEADER_WORD = re.compile(r"(?i)\b(?:confidence|count)\b")
 
 
 @dataclass(frozen=True)
@@ -49,189 +57,108 @@ class SavedResults:
         return len(self.sides[first_side])
 
 
-class _ItemLists(NamedTuple):
-    """The length of each list of items, and the ids of all their items, end to end."""
-
-    lengths: Longs
-    item_ids: Ints
-
-
 def read_results(
     data: Any, measures: Iterable[str], runner: Runner, kinds: Sequence[str] = ("rules",)
 ) -> SavedResults:
     """Read results of one of `kinds` from a path or an Arrow stream, with those `measures` it has.
 
-    They may take half of the memory budget. Past that they are only measured, so that the error can
-    say how much they need.
+    They may take half of the memory budget.
     """
-    measures = list(dict.fromkeys(measures))
-    wanted_columns = set(measures).union(*_REQUIRED_COLUMNS.values())
-    source, chunks = read_chunks(data, wanted_columns, runner)
-    item_ids: dict[str, int] = defaultdict(count().__next__)  # a new name gets the next id
-    parse_lists = partial(_parse_item_lists, item_ids=item_ids)
+    name, sources = _open_results(data, runner)
+    sources = [_rename_columns(source) for source in sources]
+    for source in sources:
+        kinds = [_detect_kind(source, kinds, runner)]  # the first decides for all
     kind = kinds[0]
-    present_measures: list[str] = []
-    side_chunks: dict[str, list[_ItemLists]] = defaultdict(list)
-    measure_chunks: dict[str, list[Floats]] = defaultdict(list)
-    size_bytes = 0
-    max_bytes = runner.settings.memory_bytes // 2
-    for chunk in chunks:
-        kind = _detect_kind(chunk, kinds)
-        kinds = [kind]  # the first chunk decides for all
-        if not present_measures:
-            present_measures = [name for name in measures if name in chunk.columns]
-        sides = {side: _convert_column(chunk, side, parse_lists) for side in SIDES[kind]}
-        size_bytes += _BYTES_PER_RESULT * chunk.size
-        size_bytes += _BYTES_PER_ITEM * sum(len(lists.item_ids) for lists in sides.values())
-        if size_bytes <= max_bytes:
-            for side, lists in sides.items():
-                side_chunks[side].append(lists)
-            for name in present_measures:
-                measure_chunks[name].append(_convert_column(chunk, name, _parse_numbers))
-    if size_bytes > max_bytes:
+    columns = sources[0].columns if sources else ["confidence"]
+    job = ParseResults(SIDES[kind], tuple(one for one in dict.fromkeys(measures) if one in columns))
+    result = run_scan(job, sources, runner).job
+    count = sum(part.records for part in result.parts())
+    totals = [unpack_json(record) for record in result.batches("sizes")]
+    sizes = {side: sum(total.get(side, 0) for total in totals) for side in job.sides}
+    size_bytes = _BYTES_PER_RESULT * count + _BYTES_PER_ITEM * sum(sizes.values())
+    if size_bytes > runner.settings.memory_bytes // 2:
         raise LimitError(
-            f"the {kind} of {source} must fit in memory; give at least "
+            f"the {kind} of {name} must fit in memory; give at least "
             f"--memory {format_size(2 * size_bytes + 2)}, or mine fewer"
         )
-    measure_columns = {name: np.concatenate(arrays) for name, arrays in measure_chunks.items()}
-    if not measure_columns:
-        measure_columns["confidence"] = np.empty(0)
-    return SavedResults(
-        source=source,
-        kind=kind,
-        names=list(map(clean_name, item_ids)),
-        sides={
-            side: _concatenate_as_sets(side_chunks[side], len(item_ids)) for side in SIDES[kind]
-        },
-        measures=measure_columns,
-    )
+    saved = SavedResults(name, kind, *_gather(result, count, sizes, job.measures))
+    runner.discard(result.parts())
+    return saved
 
 
-def _detect_kind(chunk: RecordChunk, kinds: Sequence[str]) -> str:
-    """Return the first of `kinds` whose columns a chunk has, or raise an error that says why."""
+def _open_results(data: Any, runner: Runner) -> tuple[str, list[RowSource]]:
+    """Return what messages call the input, and its sources of rows."""
+    if hasattr(data, "__arrow_c_stream__"):
+        name = "the table of rules"
+        with runner.secondary_input("the rules"):
+            source = read_in_memory(data, ReadRequest(layout="table"), runner)
+        assert isinstance(source, RowSource)
+        return name, [replace(source, name=name)] if source.columns else []
+    if not isinstance(data, str | os.PathLike):
+        raise InputError(f"cannot read rules from {data!r}; pass a path, or what mine returned")
+    path = os.fspath(data)
+    files = runner.files
+    if files.kind(path) == "folder" and not files.kind(os.path.join(path, "_SUCCESS")):
+        raise InputError(
+            f"{path} is a folder with no _SUCCESS file, so it does not hold finished results; "
+            f"{REMEDY}"
+        )
+    samples = examine_side_files(path, "the rules", runner)
+    name = path if len(samples) > 1 else samples[0].source.name
+    fimi = [open_fimi(sample, runner) for sample in samples]
+    others = [sample for sample, source in zip(samples, fimi, strict=True) if not source]
+    word = _HEADER_WORD.search(samples[0].text)
+    return name, [*filter(None, fimi), *open_side_files(others, runner, word[0] if word else None)]
+
+
+def _rename_columns(source: RowSource) -> RowSource:
+    names = distinct_names(map(str.lower, source.columns))
+    return replace(source, columns=tuple(distinct_names(map(_OUR_COLUMNS.get, names, names))))
+
+
+def _detect_kind(source: RowSource, kinds: Sequence[str], runner: Runner) -> str:
+    """Return the first of `kinds` whose columns a source has, or raise an error that says why."""
+    columns = set(source.columns)
+    if WHOLE_RULE in columns and columns.isdisjoint(SIDES["rules"]):
+        columns.update(SIDES["rules"])
     for kind in kinds:
-        if _REQUIRED_COLUMNS[kind] <= chunk.columns.keys():
+        if _REQUIRED_COLUMNS[kind] <= columns:
             return kind
-    missing = _REQUIRED_COLUMNS["rules"] - chunk.columns.keys()
-    if missing and "antecedent" not in missing:
-        what = f"a rule with no {' or '.join(sorted(missing))}"
-    elif "items" in chunk.columns:
-        what = "an itemset"
+    if "antecedent" in columns:
+        missing = _REQUIRED_COLUMNS["rules"] - columns
+        what = f"a rule with no {' or '.join(sorted(missing))}" if missing else "not an itemset"
+    elif "items" in columns:
+        what = "an itemset" if "count" in columns else "not a rule"
     else:
-        what = "not a rule"
-    raise InputError(f"{chunk.locate(0)}: this is {what}; {REMEDY}")
+        raise InputError(
+            f"{source.name} has no column of antecedents, so it is not rules; {REMEDY}"
+        )
+    raise InputError(f"{source.locate(0, runner.files)}: this is {what}; {REMEDY}")
 
 
-def _convert_column(
-    chunk: RecordChunk, name: str, convert: Callable[[Any], _Converted]
-) -> _Converted:
-    """Convert a whole column at once. If that fails, try its cells one by one to say which."""
-    cells = chunk.columns.get(name, [None] * chunk.size)
-    try:
-        return convert(cells)
-    except _CONVERSION_ERRORS as error:
-        cause = error
-    bad_position = 0
-    for position in range(chunk.size):
-        try:
-            convert(cells[position : position + 1])
-        except _CONVERSION_ERRORS as error:
-            cause = error
-            bad_position = position
-            break
-    location = chunk.locate(bad_position)
-    raise InputError(
-        f"{location}: the rule is damaged in its {name} ({cause!s:.100}); {REMEDY}"
-    ) from cause
-
-
-def _parse_item_lists(cells: Any, item_ids: dict[str, int]) -> _ItemLists:
-    """Convert cells that are each a non-empty list of names, or the text of such a list."""
-    if isinstance(cells, pa.ListArray | pa.LargeListArray) and len(cells):
-        encoded = cells.flatten().dictionary_encode()
-        lengths = np.diff(to_numpy(cells.offsets))
-        names = encoded.dictionary.to_pylist()
-        has_nulls = cells.null_count > 0 or encoded.null_count > 0
-        if not has_nulls and lengths.all() and _all_have_type(names, str):
-            ids = np.array([item_ids[name] for name in names], np.int32)
-            return _ItemLists(lengths, ids[to_numpy(encoded.indices)])
-    if isinstance(cells, pa.LargeStringArray) and not cells.null_count:
-        return _parse_list_texts(Names.from_arrow(cells), item_ids)
-    if isinstance(cells, pa.Array):
-        cells = cells.to_pylist()
-    if _all_have_type(cells, str):
-        return _parse_list_texts(Names.from_iterable(map(str.encode, cells)), item_ids)
-    if _all_have_type(cells, list) and all(cells):
-        names = list(chain.from_iterable(cells))
-        if _all_have_type(names, str):
-            return _ItemLists(
-                lengths=np.fromiter(map(len, cells), np.int64, len(cells)),
-                item_ids=np.fromiter(map(item_ids.__getitem__, names), np.int32, len(names)),
-            )
-    raise _not_a_list_error(cells[0])
-
-
-def _parse_list_texts(cells: Names, item_ids: dict[str, int]) -> _ItemLists:
-    """Convert cells such as `["tea", "jam"]`, whose names must be in quotes."""
-    from mrtool.readers.cells.lists import split_bracketed, unescape_item
-
-    lists, tokens = split_bracketed(cells)
-    offsets, positions = to_lists(lists)
-    lengths = np.diff(offsets)
-    if not lengths.all() or any(token[0] not in b"'\"" for token in tokens):
-        raise _not_a_list_error(cells[0])
-    ids = np.array([item_ids[unescape_item(token)] for token in tokens], np.int32)
-    return _ItemLists(lengths, ids[positions])
-
-
-def _not_a_list_error(cell: object) -> ValueError:
-    return ValueError(f'{cell!r:.40} is not a list of names, such as ["tea"]')
-
-
-def _all_have_type(values: Iterable[Any], kind: type) -> bool:
-    return set(map(type, values)) <= {kind}
-
-
-def _parse_numbers(cells: Any) -> Floats:
-    """Convert cells to floats by the quickest of three ways that works. An empty cell is NaN."""
-    if isinstance(cells, pa.Array):
-        with suppress(pa.ArrowException):
-            if not cells.null_count:
-                return to_numpy(cells.cast(pa.float64(), safe=False))
-        cells = cells.to_pylist()
-    with suppress(ValueError, TypeError):
-        return np.fromiter(map(float, cells), np.float64, len(cells))
-    return np.fromiter(map(_parse_number, cells), np.float64, len(cells))
-
-
-def _parse_number(cell: Any) -> float:
-    """Convert a cell that a spreadsheet may have saved with a decimal comma or as a percentage.
-
-    >>> _parse_number("0,5"), _parse_number("25%"), _parse_number("")
-    (0.5, 0.25, nan)
-    """
-    if cell is None:
-        return np.nan
-    if not isinstance(cell, str):
-        return float(cell)
-    text = cell.strip().replace(",", ".")
-    digits = text.removesuffix("%")
-    if not digits:
-        return np.nan
-    try:
-        number = float(digits)
-    except ValueError:
-        raise ValueError(f"{cell!r:.40} is not a number") from None
-    return number / 100 if text.endswith("%") else number
-
-
-def _concatenate_as_sets(chunks: list[_ItemLists], item_count: int) -> Array:
-    """Return all the lists as one column, in which no list repeats an item."""
-    lengths = np.concatenate([np.empty(0, np.int64), *(lists.lengths for lists in chunks)])
-    items = np.concatenate([np.empty(0, np.int32), *(lists.item_ids for lists in chunks)])
-    offsets = offsets_of(lengths).astype(np.int32)
-    stamps, counts = np.zeros((2, item_count), np.int64)
-    set_offsets = np.empty_like(offsets)
-    set_items = np.empty_like(items)
-    size = deduplicate_items(offsets, items, stamps, 0, counts, set_offsets, set_items)
-    return from_lists(set_offsets, set_items[:size])
+def _gather(
+    result: JobResult, count: int, sizes: dict[str, int], measure_names: tuple[str, ...]
+) -> tuple[list[str], dict[str, Array], dict[str, Floats]]:
+    """Return the names, sides and measures that all tasks wrote."""
+    names = NameTable()
+    offsets = {side: np.zeros(count + 1, np.int32) for side in sizes}
+    items = {side: np.empty(size, np.int32) for side, size in sizes.items()}
+    measures = {name: np.empty(count) for name in measure_names}
+    start = 0
+    for outputs in result.outputs:
+        if MAIN_OUTPUT not in outputs:
+            continue
+        (own_names,) = outputs["names"].batches(result.files)
+        ids = names.add(Names.from_arrow(own_names["name"]))
+        for batch in outputs[MAIN_OUTPUT].batches(result.files):
+            stop = start + len(batch)
+            for side in sizes:
+                own_offsets, own_items = to_lists(batch[side])
+                first = offsets[side][start]
+                offsets[side][start : stop + 1] = first + own_offsets
+                translate(own_items[: own_offsets[-1]], ids, items[side][first:])
+            for name, values in measures.items():
+                values[start:stop] = to_numpy(batch[name])
+            start = stop
+    sides = {side: from_lists(offsets[side], items[side]) for side in sizes}
+    return [name.decode() for name in names.names()], sides, measures

@@ -64,8 +64,13 @@ def _level_note(event: LevelFinished) -> str:
 
 
 def _taxonomy_note(event: TaxonomyRead) -> str:
+    forms = ["taxonomy"]
+    if event.columns:
+        forms.append(" in ".join(event.columns))
+    if event.unused_columns:
+        forms.append(f"not {' or '.join(event.unused_columns)}")
     note = (
-        f"Read {event.source} (taxonomy): {format_count(event.groups, 'groups')}, "
+        f"Read {event.source} ({', '.join(forms)}): {format_count(event.groups, 'groups')}, "
         f"holding {event.placed:,} of {format_count(event.items, 'items')}"
     )
     if event.unplaced:

@@ -40,7 +40,7 @@ def split_cells(distinct_cells: Names, cells: Ints, separator: str) -> tuple[Int
     `cells` are positions in `distinct_cells`, so that the slow work is done once for each.
     """
     if separator == BRACKETS:
-        lists, tokens = split_bracketed(_strip_constructors(distinct_cells))
+        lists, tokens = split_bracketed(strip_constructors(distinct_cells))
         items = Names.from_iterable(unescape_item(token).encode() for token in tokens)
     else:
         if separator != LIST_MARK and ord('"') in distinct_cells.data:
@@ -104,7 +104,7 @@ def _unescape_character(escape: re.Match[str]) -> str:
         return escape[0][1:]
 
 
-def _strip_constructors(cells: Names) -> Names:
+def strip_constructors(cells: Names) -> Names:
     """Rewrite `c("tea")`, `frozenset({'tea'})` and `[np.str_('tea')]` as plain lists."""
     text = cells.to_arrow()
     if ord("(") in cells.data:

@@ -39,3 +39,32 @@ def test_a_folder_of_unfinished_results_is_refused(tmp_path):
     (tmp_path / "rules").mkdir()
     with pytest.raises(mrtool.InputError, match="is a folder with no _SUCCESS file"):
         mrtool.recommend(tmp_path / "rules", [["a"]])
+
+
+def test_rules_that_a_spreadsheet_saved_again(tmp_path):
+    text = 'Rules\r\n\r\nConfidence;Consequent;Antecedent\r\n0,5;"[""jam""]";"[""thé""]"\r\n;;\r\n'
+    (tmp_path / "rules.csv").write_bytes(text.encode("cp1252"))
+    (row,) = mrtool.recommend(tmp_path / "rules.csv", [["THÉ"]], ignore_case=True).to_pylist()
+    assert (row["item"], row["confidence"]) == ("jam", 0.5)
+
+
+def test_rules_that_pandas_saved_again(tmp_path):
+    pairs = [["tea", name] for name in ODD_NAMES]
+    rules = mrtool.mine(pairs, min_count=1, confidence=0)
+    rules.to_pandas().to_csv(tmp_path / "rules.csv")
+    assert mrtool.recommend(tmp_path / "rules.csv", pairs) == mrtool.recommend(rules, pairs)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",antecedents,consequents,confidence\n0,\"frozenset({'NA', '2.0'})\",frozenset({'NULL'}),1\n",
+        '"rules","support","confidence"\n"{NA,2.0} => {NULL}",0.1,1\n',
+        "LHS;RHS;confidence\n{NA,2.0};{NULL};1\n",
+        'NA 2.0 NA ==> "NULL" (3, 1.0)\r\n',
+    ],
+)
+def test_rules_of_other_programs_keep_their_exact_names(tmp_path, text):
+    (tmp_path / "rules").write_text(text)
+    (row,) = mrtool.recommend(tmp_path / "rules", [["NA", "2.0"], ["NA", "2"]]).to_pylist()
+    assert (row["basket"], sorted(row["antecedent"]), row["item"]) == ("1", ["2.0", "NA"], "NULL")
