@@ -34,7 +34,7 @@ def read_costs(costs: Costs, classes: tuple[str, ...], runner: Runner) -> Floats
     if isinstance(costs, Mapping):
         return cost_matrix(costs, classes)
     path = os.fspath(costs)
-    table = _parse_table(read_side_table(path, "the costs", runner), classes, runner)
+    table = _parse_table(read_side_table(path, "the costs", runner), runner)
     matrix = cost_matrix(table, classes, path)
     predicted = next(iter(table.values()))
     if min(len(table), len(predicted)) < len(classes):
@@ -71,17 +71,11 @@ def cost_matrix(
     return matrix
 
 
-def _parse_table(
-    file: SideTable, classes: tuple[str, ...], runner: Runner
-) -> dict[str, dict[str, float]]:
+def _parse_table(file: SideTable, runner: Runner) -> dict[str, dict[str, float]]:
     """Return a header and at least one row of numbers as `{actual: {predicted: cost}}`."""
     cells = ([file.names[cell] for cell in row] for row in file.cells)
     rows = [(at, row[: grid.width(row)]) for at, row in zip(file.positions, cells, strict=True)]
     rows = [(position, row) for position, row in rows if len(row) > 1]  # which a title is not
-    if file.header and not file.top_rows:  # the format is typed
-        rows.insert(0, (0, file.header))
-        if not Vocabulary(classes).find(file.header[-1]):  # pandas saves its index last
-            rows = [(position, [row[-1], *row[:-1]]) for position, row in rows]
     if len(rows) < 2:
         raise InputError(f"{file.source.name} is not a matrix of costs; {_REMEDY}")
     (_, predicted), *body = rows

@@ -30,7 +30,7 @@ def read_files(samples: list[TextSample], request: ReadRequest, runner: Runner) 
         file = sample.source
         runner.pin(f"the input {file.name}", partial(file_sha256, file.path, runner.files))
     check_formats(request, {sample.source.format for sample in samples})
-    opened = [one for one in open_typed_files(samples, request, runner) if not is_blank(one)]
+    opened = [one for one in open_typed_files(samples, request, runner) if not _is_blank(one)]
     texts = [one for one in opened if isinstance(one, TextSample)]
     typed = next((_as_reference(one) for one in opened if isinstance(one, RowSource)), None)
     sniffed = sniff_text(texts, request, runner.files, typed) if texts else []
@@ -50,8 +50,7 @@ def read_files(samples: list[TextSample], request: ReadRequest, runner: Runner) 
     return read_sources(sources, request, runner)
 
 
-def is_blank(opened: TextSample | RowSource) -> bool:
-    """Tell whether a file has neither a header nor any data."""
+def _is_blank(opened: TextSample | RowSource) -> bool:
     if isinstance(opened, RowSource):
         return not opened.columns
     return opened.is_whole and not opened.text.strip(' \t\n,;"')

@@ -23,7 +23,6 @@ from mrtool.readers.ambiguity import AmbiguousInputError
 from mrtool.readers.cells.names import Coded, encode_names, flatten_lists, is_list_type, to_names
 from mrtool.readers.decompress import unpack_files
 from mrtool.readers.formats import open_typed_files
-from mrtool.readers.reader import is_blank
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.rows import TEXT_BLOCK, Projection, Rows, RowSource, distinct_names
 from mrtool.readers.scan import ScanJob, TaskScan, run_scan
@@ -51,23 +50,27 @@ def open_side_files(
 
     If the files must have some column, `known_column` helps to find their header.
     """
+    request = ReadRequest(text_column=(known_column,) if known_column else ())
     try:
-        opened = open_typed_files(samples, ReadRequest(), runner)
+        return _open(samples, request, runner)
+    except InputError:  # it may be in doubt whether these are baskets, which a side file never is
+        pass
+    try:
+        return _open(samples, replace(request, header=True), runner)
     except AmbiguousInputError as error:  # whose options would apply to the input
         raise InputError(f"{error.cause}; save the right one as a file of its own") from error
+
+
+def _open(samples: list[TextSample], request: ReadRequest, runner: Runner) -> list[RowSource]:
     return [
-        one if isinstance(one, RowSource) else _open_text(one, known_column, runner)
-        for one in opened
-        if not is_blank(one)
+        one if isinstance(one, RowSource) else _open_text(one, request, runner)
+        for one in open_typed_files(samples, request, runner)
+        if (one.columns if isinstance(one, RowSource) else one.text.strip())
     ]
 
 
-def _open_text(sample: TextSample, known_column: str | None, runner: Runner) -> DelimitedText:
-    options = ReadOptions(text_column=(known_column,) if known_column else ())
-    try:
-        sniffed = sniff_file(sample, options, OtherFiles())
-    except InputError:  # it is in doubt whether these are baskets, which a side file never is
-        sniffed = sniff_file(sample, replace(options, header=True), OtherFiles())
+def _open_text(sample: TextSample, request: ReadRequest, runner: Runner) -> DelimitedText:
+    sniffed = sniff_file(sample, request, OtherFiles())
     # With no sample of its rows, the last one is never taken for a total.
     source = DelimitedText.from_sniffed(replace(sniffed, names=sniffed.names or [""], rows=[]), [])
     return source.ready(unpack_files([source.file], runner)[0], runner.files)
@@ -89,7 +92,8 @@ def read_cells(sources: list[RowSource], runner: Runner) -> Iterator[CellRows]:
     """
     sources = [replace(one, columns=tuple(distinct_names(one.columns))) for one in sources]
     if sources and isinstance(first := sources[0], DelimitedText):
-        sources[0] = replace(first, file=replace(first.file, skipped_lines=0), header_line=b"")
+        whole_file = replace(first.file, skipped_lines=0)
+        sources[0] = replace(first, has_header=False).ready(whole_file, runner.files)
     result = run_scan(_ReadCells(), sources, runner, packs_sources=False)
     for index, outputs in zip(result.first_sources, result.job.outputs, strict=True):
         for batch in outputs["part"].batches(runner.files) if "part" in outputs else ():
@@ -132,7 +136,7 @@ class SideTable:
     names: Names
     cells: Ints
     top_rows: int
-    """So many of the rows seem to be a title and a header. A typed format has no such rows."""
+    """So many of the rows seem to be a title and a header."""
     source: RowSource
     positions: Longs
 
@@ -148,7 +152,7 @@ class SideTable:
 
     def without_header(self) -> "SideTable":
         """Return the table in which all rows are data."""
-        return replace(self, header=[], top_rows=0) if self.top_rows else self
+        return replace(self, header=[], top_rows=0)
 
 
 def read_side_table(
@@ -156,10 +160,18 @@ def read_side_table(
 ) -> SideTable:
     """Return the header and the cells of a small file, which messages call `what`."""
     sources = open_side_files(examine_side_files(path, what, runner), runner, known_column)
+    if not sources:
+        raise InputError(f"{path} is empty; check the file of {what}")
     names = NameTable()
     names.add(Names.from_iterable([b""]))
+    first = sources[0]
+    header = list(first.columns) if len(first.columns) > 1 else []
     pieces = []
-    rows = width = 0
+    if header and not isinstance(first, DelimitedText):  # it is a row too, as it is in text
+        ids = names.add(Names.from_iterable(map(str.encode, header)))
+        pieces.append((np.array([0]), np.array([len(ids)]), ids))
+    rows = top_rows = len(pieces)
+    width = rows * len(header)
     for _, positions, offsets, cells in read_cells(sources, runner):
         sizes = np.diff(offsets)
         pieces.append((positions, sizes, names.add(cells.names)[cells.codes]))
@@ -172,14 +184,11 @@ def read_side_table(
                 f"--memory {format_size(2 * size_bytes)}, or remove the columns that are not needed"
             )
     if not width:
-        raise InputError(f"{path} is empty; check the file of {what}")
+        raise InputError(f"{path} has no rows; check the file of {what}")
     positions, sizes, codes = map(np.concatenate, zip(*pieces, strict=True))
     matrix = np.zeros((rows, width), np.int32)
     matrix[np.arange(width) < sizes[:, np.newaxis]] = codes
 
-    first = sources[0]
-    header = list(first.columns) if len(first.columns) > 1 else []
-    top_rows = 0
     if isinstance(first, DelimitedText):
         header = header if first.has_header else []
         top_bytes = read_preamble(first.file, runner.files).size_bytes

@@ -3,6 +3,7 @@
 import gzip
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -22,6 +23,9 @@ def runner():
 
 
 def save(tmp_path, content):
+    if isinstance(content, list):
+        pd.DataFrame(content).to_excel(tmp_path / "file.xlsx", header=False, index=False)
+        return str(tmp_path / "file.xlsx")
     if isinstance(content, dict):
         pq.write_table(pa.table(content), tmp_path / "file")
         return str(tmp_path / "file")
@@ -36,6 +40,7 @@ def save(tmp_path, content):
         gzip.compress("no sí\nno 0 1.5\nsí 10 0\n".encode("cp1252")),
         '[{"actual": "no", "no": 0, "sí": 1.5}, {"actual": "sí", "no": 10, "sí": 0}]',
         {"no": [0, 10], "sí": [1.5, 0], "__index_level_0__": ["no", "sí"]},
+        [["Costs"], [None, "no", "sí"], ["no", 0, 1.5], ["sí", 10, 0]],
     ],
 )
 def test_costs(tmp_path, runner, content):
@@ -44,7 +49,14 @@ def test_costs(tmp_path, runner, content):
 
 @pytest.mark.parametrize(
     "content",
-    ["5\n7\n\n5\n9", "5, 7 5\n9\n", "5;7;5;9", "fold\n5\n7\n5\n9\n", {"fold": [5.0, 7, 5, 9]}],
+    [
+        "5\n7\n\n5\n9",
+        "5, 7 5\n9\n",
+        "5;7;5;9",
+        "fold\n5\n7\n5\n9\n",
+        {"fold": [5.0, 7, 5, 9]},
+        [["fold"], [5], [7], [5], [9]],
+    ],
 )
 def test_folds(tmp_path, runner, content):
     assert read_folds(save(tmp_path, content), np.zeros(4), runner).tolist() == [0, 1, 0, 2]
@@ -57,7 +69,14 @@ def test_a_fault_has_its_line(tmp_path, runner):
         read_costs(save(tmp_path, ",a,b\na,0,1\nb,x,0\n"), ("a", "b"), runner)
 
 
-@pytest.mark.parametrize("content", ['[["tea", "drinks"]]', {"up": ["drinks"], "it": ["tea"]}])
+@pytest.mark.parametrize(
+    "content",
+    [
+        '[["tea", "drinks"]]',
+        {"up": ["drinks"], "it": ["tea"]},
+        [["tea", "drinks"], ["brie", "dairy"], ["feta", "dairy"]],
+    ],
+)
 def test_a_typed_taxonomy(tmp_path, content):
     found = mrtool.mine([["tea"]], taxonomy=save(tmp_path, content), target="itemsets", min_count=1)
     assert sorted(row["items"] for row in found) == [["drinks"], ["tea"]]

@@ -13,18 +13,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mrtool.dataset.items import Names
-from mrtool.engine import Runner, Task
+from mrtool.engine import LineSplit, Runner, Task
 from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, to_numpy
 from mrtool.engine.storage.files import FileSystem
-from mrtool.jit import Bytes
 from mrtool.mining.saved.cells import REMEDY
 from mrtool.readers.cells.lists import unescape_item
 from mrtool.readers.cells.names import Coded, distinct_values, flatten_lists
 from mrtool.readers.decompress import unpack_files
-from mrtool.readers.kernels.cells import POSITION
 from mrtool.readers.rows import Projection, RowError, Rows, RowSource, Span
 from mrtool.readers.sources import TextSample
-from mrtool.readers.text.chunks import ChunkParser, TextSource
+from mrtool.readers.text.chunks import TextSource
 
 _ARROW = " ==> "
 _LINE_PATTERNS = {
@@ -45,7 +43,10 @@ class FimiResults(TextSource, RowSource):
     def read(
         self, span: Span, projection: Projection, task: Task, left_out: Counter[str]
     ) -> Iterator[Rows]:
-        return _FimiParser(self.columns).read(self.file.path, span, task)
+        start = span.start
+        for block in LineSplit(self.file.path, span.start, span.stop).blocks(task):
+            yield _parse_lines(block.replace(b"\r", b"\n") + b"\n", start, self.columns)
+            start += len(block)
 
 
 def open_fimi(sample: TextSample, runner: Runner) -> FimiResults | None:
@@ -63,35 +64,28 @@ def _hide_spaces(text: bytes) -> bytes:
     return _NAME_WITH_SPACE.sub(lambda name: name[0].replace(b" ", rb"\u0020"), text)
 
 
-class _FimiParser(ChunkParser[Rows]):
-    def __init__(self, columns: tuple[str, ...]) -> None:
-        super().__init__()
-        self._columns = columns
+def _parse_lines(text: bytes, start: int, columns: tuple[str, ...]) -> Rows:
+    """Return the results in some whole lines, which are at the offset `start` of their file."""
+    try:
+        text.decode()
+    except UnicodeDecodeError as error:
+        raise RowError(start + error.start, f"the text is not UTF-8; {REMEDY}") from error
+    lines = pc.ascii_trim_whitespace(_split_lines(_hide_spaces(text)).to_arrow())
+    rows = Rows(batch_of(line=lines), start + _split_lines(text).offsets[:-1])
+    rows = rows.filter(to_numpy(pc.binary_length(lines)) > 0)
+    is_result = pc.match_substring_regex(rows["line"], _LINE_PATTERNS[columns])
+    if is_result.false_count:
+        raise rows.error(is_result.to_pylist().index(False), f"this is not a rule; {REMEDY}")
 
-    def parse(self, text: Bytes, size: int) -> Rows:
-        self.state[POSITION] = size
-        original = text[:size].tobytes().replace(b"\r", b"\n")
-        try:
-            original.decode()
-        except UnicodeDecodeError as error:
-            message = f"the text is not UTF-8; {REMEDY}"
-            raise RowError(self.file_offset + error.start, message) from error
-        lines = pc.ascii_trim_whitespace(_split_lines(_hide_spaces(original)).to_arrow())
-        positions = self.file_offset + _split_lines(original).offsets[:-1]
-        rows = Rows(batch_of(line=lines), positions).filter(to_numpy(pc.binary_length(lines)) > 0)
-        is_result = pc.match_substring_regex(rows["line"], _LINE_PATTERNS[self._columns])
-        if is_result.false_count:
-            raise rows.error(is_result.to_pylist().index(False), f"this is not a rule; {REMEDY}")
-
-        halves = pc.split_pattern(rows["line"], " (", max_splits=1, reverse=True)
-        numbers = pc.split_pattern(pc.ascii_rtrim(_member(halves, 1), ")"), ", ")
-        sides = [_member(halves, 0)]
-        if "antecedent" in self._columns:
-            halves = pc.split_pattern(sides[0], _ARROW, max_splits=1)
-            sides = [_member(halves, 0), _member(halves, 1)]
-        columns = list(map(_split_names, sides))
-        columns += [_member(numbers, at) for at in range(len(self._columns) - len(sides))]
-        return Rows(pa.RecordBatch.from_arrays(columns, list(self._columns)), rows.positions)
+    halves = pc.split_pattern(rows["line"], " (", max_splits=1, reverse=True)
+    numbers = pc.split_pattern(pc.ascii_rtrim(_member(halves, 1), ")"), ", ")
+    sides = [_member(halves, 0)]
+    if "antecedent" in columns:
+        halves = pc.split_pattern(sides[0], _ARROW, max_splits=1)
+        sides = [_member(halves, 0), _member(halves, 1)]
+    arrays = list(map(_split_names, sides))
+    arrays += [_member(numbers, at) for at in range(len(columns) - len(sides))]
+    return Rows(pa.RecordBatch.from_arrays(arrays, list(columns)), rows.positions)
 
 
 def _split_lines(text: bytes) -> Names:

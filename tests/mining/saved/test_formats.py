@@ -58,7 +58,7 @@ def test_rules_that_pandas_saved_again(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        ",antecedents,consequents,confidence\n0,\"frozenset({'NA', '2.0'})\",frozenset({'NULL'}),1\n",
+        "antecedents,consequents,confidence\n\"frozenset({'NA', '2.0'})\",frozenset({'NULL'}),1\n",
         '"rules","support","confidence"\n"{NA,2.0} => {NULL}",0.1,1\n',
         "LHS;RHS;confidence\n{NA,2.0};{NULL};1\n",
         'NA 2.0 NA ==> "NULL" (3, 1.0)\r\n',
