@@ -191,6 +191,6 @@ def read_side_table(
 
     if isinstance(first, DelimitedText):
         header = header if first.has_header else []
-        top_bytes = read_preamble(first.file, runner.files).size_bytes
+        top_bytes, _ = read_preamble(first.file, runner.files)
         top_rows = int(np.count_nonzero(pieces[0][0] < top_bytes))
     return SideTable(header, names.names(), matrix, top_rows, first, positions)

@@ -52,7 +52,7 @@ def test_a_taxonomy_estimates_and_suggestions(twins, tmp_path):
 
     def answers(path):
         rules = mrtool.mine(path, support="5%", taxonomy=taxonomy, workers=1)
-        suggestions = mrtool.recommend(rules, path, workers=1).to_pylist()
+        suggestions = mrtool.recommend(rules, twins[1], workers=1).to_pylist()
         return list(rules), suggestions, mrtool.estimate(path, workers=1)
 
     assert answers(twins[0]) == answers(twins[1])

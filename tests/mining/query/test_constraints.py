@@ -1,9 +1,13 @@
 """Matching the names and patterns of item constraints."""
 
+from collections import Counter
+
+import numpy as np
 import pytest
 
 import mrtool
 from mrtool.dataset.items import Names
+from mrtool.dataset.transactions import Dataset
 from mrtool.mining.events import NothingMatched
 from mrtool.mining.query.constraints import ItemConstraints
 from mrtool.options.query import QueryOptions
@@ -34,9 +38,10 @@ def test_a_pattern_that_cannot_be_met(options, message):
 
 def test_each_requirement_has_a_bit_and_each_ban_shares_one():
     names = Names.from_iterable([b"tea", b"jam", b"salt", b"soap", b"milk"])
+    dataset = Dataset([], names, np.ones(5), Counter())
     query = QueryOptions(include=("tea", "jam"), exclude=("salt", "soap", "tar"))
     events = []
-    constraints = ItemConstraints.from_query(query, names, events.append)
+    constraints = ItemConstraints.from_query(query, dataset, events.append)
     assert constraints.item_masks.tolist() == [0b01000, 0b10000, 0b00001, 0b00001, 0]
     assert constraints.requirement_bits() == [0b01000, 0b10000]
     assert events == [NothingMatched("--exclude", "tar")]

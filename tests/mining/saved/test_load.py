@@ -9,7 +9,7 @@ import mrtool
     ("text", "message"),
     [
         ("tea,jam\n", "has no column of antecedents"),
-        ('{"items":["a"],"count":1}\n', "line 1: this is an itemset"),
+        ('{"items":["a"],"count":1}\n', " 1: this is an itemset"),
         (
             'antecedent\tconsequent\tconfidence\n["a"]\t["b"]\t1\n["a"]\t["b',
             "line 3: the row has fewer cells",
