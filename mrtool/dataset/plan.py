@@ -45,6 +45,8 @@ class ColumnType:
     """Whether words such as `Less than 1 year` stand among the numbers, as values of their own."""
     keeps_na: bool = False
     """Whether NA is a value, as it is among codes such as EU."""
+    knows_decimal: bool = False
+    """Whether a cell or the user has settled `decimal`. Only then does a later file inherit it."""
 
 
 @dataclass(frozen=True)

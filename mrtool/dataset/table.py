@@ -19,14 +19,17 @@ from mrtool.dataset.parts import BasketPart
 from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.typed_json import parse
 from mrtool.dataset.values import is_flag
-from mrtool.engine import Runner
+from mrtool.engine import JobResult, Part, Runner
 from mrtool.engine.arrays import offsets_of, to_lists
+from mrtool.engine.task import MAIN_OUTPUT
 from mrtool.errors import InputError
 from mrtool.jit import Floats, Ints, Longs
 
 TAG_BYTES = 4
 """A tagged value starts with this many bytes, which say what nominal column it belongs to."""
 _MISSING = ""
+MASK_OUTPUT = "mask"
+"""A task that filters a table writes here, as `is_kept`, a byte for each row that it read."""
 
 
 class Column(NamedTuple):
@@ -121,6 +124,19 @@ def _as_matrix(batch: pa.RecordBatch, name: str) -> np.ndarray:
     return values[offsets[0] : offsets[-1]].reshape(batch.num_rows, width)
 
 
+class RowMask(NamedTuple):
+    """Which of one task's rows passed `--rows`. If any did, they are one of the table's parts."""
+
+    is_kept: Part
+    has_part: bool
+
+
+def row_masks(result: JobResult) -> tuple[RowMask, ...]:
+    """Return the masks that the tasks of a job wrote, in the order of the input."""
+    masked = (outputs for outputs in result.outputs if MASK_OUTPUT in outputs)
+    return tuple(RowMask(outputs[MASK_OUTPUT], MAIN_OUTPUT in outputs) for outputs in masked)
+
+
 @dataclass(frozen=True)
 class Table:
     """A table keeps its rows in parts. Each is a split, whose batches `attributes.cells` reads."""
@@ -128,6 +144,8 @@ class Table:
     attributes: Attributes
     parts: list[BasketPart]
     plan: ReadPlan
+    masks: tuple[RowMask, ...] = ()
+    """If this run has filtered the rows, these say where they were in its input."""
 
     @property
     def rows(self) -> int:
@@ -224,4 +242,6 @@ def join_tables(tables: list[Table], runner: Runner) -> Table:
     if not all(table.plan.id_columns for table in tables):
         plan = replace(plan, id_columns=())
     excluded = frozenset(name for table in tables for name in table.attributes.excluded)
-    return Table(Attributes(attributes.stored, excluded), parts, plan)
+    are_filtered = all(table.masks for table in tables)
+    masks = tuple(mask for table in tables for mask in table.masks if are_filtered)
+    return Table(Attributes(attributes.stored, excluded), parts, plan, masks)

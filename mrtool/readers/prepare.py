@@ -157,7 +157,9 @@ def prepare_table(
     from mrtool.dataset.table import join_tables
 
     request = ReadRequest.of(replace(options, layout="table"), label=label)
-    reading = read_input(data, request.following(earlier) if earlier else request, runner)
+    if earlier:  # whose column of weights is used if it is there, but is not required
+        request = replace(request.following(earlier), weight_column=options.weight_column)
+    reading = read_input(data, request, runner)
     source = source_name(data)
     _require_rows(source, reading)
     table = join_tables(_find_tables(reading.pieces), runner)

@@ -15,7 +15,7 @@ from mrtool.dataset.items import Names, concatenate_names
 from mrtool.dataset.plan import Kind, ReadPlan
 from mrtool.dataset.transactions import MAX_BASKETS
 from mrtool.engine import Runner
-from mrtool.engine.arrays import Array, from_numpy, with_nulls
+from mrtool.engine.arrays import Array, batch_of, from_numpy, with_nulls
 from mrtool.jit import Floats, Longs
 from mrtool.readers.cells.convert import to_values
 from mrtool.readers.cells.missing import MissingWords
@@ -52,8 +52,13 @@ class Selection:
         """Run a job whose tasks call `read`."""
         return run_scan(job, sources, runner, cuts_sources=not self.fills_ids)
 
-    def read(self, scan: TaskScan[RowSource], projection: Projection) -> Iterator[Rows]:
-        """Yield a task's rows that count, in batches that are not empty."""
+    def read(
+        self, scan: TaskScan[RowSource], projection: Projection, mask_output: str | None = None
+    ) -> Iterator[Rows]:
+        """Yield a task's rows that count, in batches that are not empty.
+
+        Any `mask_output` of the task is told which rows have passed the filter.
+        """
         needed = [*projection.columns, *(self.row_filter.columns if self.row_filter else ())]
         needed += filter(None, [self.plan.weight_column])
         needed += self.plan.id_columns if self.fills_ids else ()
@@ -67,6 +72,8 @@ class Selection:
                     rows, id_above = self._fill_ids(rows, id_above)
                 if self.row_filter:
                     is_kept = self.matches(rows)
+                    if mask_output:
+                        scan.task.write(mask_output, batch_of(is_kept=is_kept.view(np.uint8)))
                     scan.left_out[Omission.FILTERED] += len(rows) - int(is_kept.sum())
                     rows = rows.filter(is_kept)
                 if (weights := self.weights(rows)) is not None:

@@ -18,7 +18,7 @@ from mrtool.dataset.builder import BasketDeduplicator, dataset_from_job, parts_f
 from mrtool.dataset.items import Names
 from mrtool.dataset.parts import with_weights
 from mrtool.dataset.plan import Kind, ReadPlan
-from mrtool.dataset.table import Attributes, Table
+from mrtool.dataset.table import MASK_OUTPUT, Attributes, Table, row_masks
 from mrtool.dataset.transactions import Dataset
 from mrtool.dataset.values import SECONDS_PER_DAY
 from mrtool.engine import Job, Runner, Task
@@ -61,7 +61,8 @@ def filter_table(path: str, table: Table, condition: str, runner: Runner) -> Tab
     in_order = (column.name for column in job.attributes.numeric + job.attributes.nominal)
     counts = dict(zip(in_order, np.asarray(filled).tolist(), strict=True))
     columns = tuple(column._replace(filled=counts[column.name]) for column in stored)
-    return Table(replace(table.attributes, stored=columns), parts_from_job(result), table.plan)
+    attributes = replace(table.attributes, stored=columns)
+    return Table(attributes, parts_from_job(result), table.plan, row_masks(result))
 
 
 def _select(path: str, plan: ReadPlan, columns: list[str], condition: str) -> Selection:
@@ -146,6 +147,8 @@ class _FilterTable(Job):
             for position, (name, names) in values.items():
                 columns[name] = Coded(names, codes[:, position] + 1).to_arrow()
             kept = _find_matches(self.selection, batch, columns)
+            is_kept = np.bincount(to_numpy(kept), minlength=batch.num_rows).astype(np.uint8)
+            task.write(MASK_OUTPUT, batch_of(is_kept=is_kept))
             is_filled = np.hstack([~np.isnan(numbers), codes >= 0])[to_numpy(kept)]
             batch = batch.take(kept)
             weights = basket_weights(batch)

@@ -65,6 +65,8 @@ class ColumnSample:
                 self.given_roles[keyword] = find_column(
                     self.source, names, wanted, flag_of(keyword)
                 )
+        if options.earlier and (weight_column := options.earlier.weight_column) in names:
+            self.given_roles.setdefault("weight_column", str(weight_column))
         self.excluded = excluded
         assigned = self.given_ids + self.given_items + excluded
         for name in assigned:

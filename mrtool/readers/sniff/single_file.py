@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from mrtool.dataset.values import LIST_MARK
 from mrtool.options.read import ReadOptions
 from mrtool.readers.ambiguity import AS_BASKETS, AS_ORDER_LINES, AmbiguousInputError
-from mrtool.readers.sniff import dialect, grid, words
+from mrtool.readers.request import ReadRequest
+from mrtool.readers.sniff import dialect, grid, inherited, words
 from mrtool.readers.sniff.headers import Evidence, HeaderCandidate, find_header
 from mrtool.readers.sources import TEXT, InputFile, TextSample
 
@@ -48,7 +49,7 @@ class OtherFiles:
         return 2 * len(self.items.intersection(names)) > len(names)
 
 
-def sniff_file(sample: TextSample, options: ReadOptions, others: OtherFiles) -> SniffedFile:
+def sniff_file(sample: TextSample, options: ReadRequest, others: OtherFiles) -> SniffedFile:
     """Work out how one file is written."""
     source, text = sample.source, sample.text
     if not options.layout:
@@ -56,6 +57,7 @@ def sniff_file(sample: TextSample, options: ReadOptions, others: OtherFiles) -> 
     if source.format == "SPMF":
         return SniffedFile(source, rows=[])
 
+    options = inherited.suited_to_text(options, text)
     given = options.delimiter
     lines_above = 0
     if declaration := re.match(_SEPARATOR_LINE, text):
@@ -68,6 +70,11 @@ def sniff_file(sample: TextSample, options: ReadOptions, others: OtherFiles) -> 
 
     known_names = others.reference.names if others.reference else None
     delimiter, header = _find_best_header(source.name, text, given, options, known_names or [])
+    if header and inherited.has_numbered_columns(options):
+        if not options.is_given("header"):
+            has_header = inherited.starts_with_header(header.names, header.body, options)
+            options = replace(options, header=has_header)
+        header = header._replace(names=inherited.numbered_names(header.names, options))
     if header and _accepts_header(source.name, header, options, others):
         source = replace(source, delimiter=delimiter, skipped_lines=lines_above + header.line)
         return SniffedFile(source, header.body, header.names, has_header=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError
-from mrtool.options.read import ReadOptions
+from mrtool.readers.request import ReadRequest
 from mrtool.readers.sniff.headerless import infer_column_names, share_delimiter
 from mrtool.readers.sniff.single_file import OtherFiles, SniffedFile, sniff_file
 from mrtool.readers.sources import TextSample, read_sample
@@ -15,7 +15,7 @@ _REMEMBERED_TOP_ROWS = 4  # of each file
 
 def sniff_text(
     samples: list[TextSample],
-    options: ReadOptions,
+    options: ReadRequest,
     file_system: FileSystem,
     typed: SniffedFile | None = None,
 ) -> list[SniffedFile]:
@@ -33,7 +33,7 @@ def sniff_text(
 
 
 def _sniff_each(
-    samples: list[TextSample], options: ReadOptions, file_system: FileSystem, others: OtherFiles
+    samples: list[TextSample], options: ReadRequest, file_system: FileSystem, others: OtherFiles
 ) -> tuple[list[SniffedFile], SniffedFile | None]:
     """Sniff each file in the light of the others. Also return the first that names its columns."""
     files: list[SniffedFile] = []
@@ -57,7 +57,7 @@ def _sniff_each(
 
 
 def _sniff_if_like(
-    previous: SniffedFile, sample: TextSample, options: ReadOptions, others: OtherFiles
+    previous: SniffedFile, sample: TextSample, options: ReadRequest, others: OtherFiles
 ) -> SniffedFile | None:
     """Sniff a shortened sample, but trust it only if the file is written like the previous one."""
     try:
@@ -73,7 +73,7 @@ def _sniff_if_like(
 
 
 def _find_missed_headers(
-    files: list[SniffedFile], samples: list[TextSample], options: ReadOptions, others: OtherFiles
+    files: list[SniffedFile], samples: list[TextSample], options: ReadRequest, others: OtherFiles
 ) -> list[SniffedFile]:
     """Sniff the small files before the reference again, now that the columns' names are known.
 

@@ -14,7 +14,7 @@ from mrtool.dataset.items import Names, NameTable
 from mrtool.dataset.kernels.recode import number_pairs
 from mrtool.dataset.parts import BasketPart
 from mrtool.dataset.plan import ColumnType, Kind, words_column
-from mrtool.dataset.table import TAG_BYTES, Column, Table, unify_value_ids
+from mrtool.dataset.table import MASK_OUTPUT, TAG_BYTES, Column, Table, row_masks, unify_value_ids
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
 from mrtool.engine.arrays import batch_of, from_lists, from_numpy, offsets_of, to_numpy
@@ -93,7 +93,7 @@ def read_table(
                 )
 
     attributes, parts = unify_value_ids(columns, parts_with_values, runner)
-    return Table(attributes, parts, selection.plan)
+    return Table(attributes, parts, selection.plan, row_masks(result))
 
 
 @dataclass
@@ -127,7 +127,8 @@ class _ParseTable(ScanJob[RowSource]):
         plan = self.selection.plan
         values = NameTable()
         filled = np.zeros(self._is_numeric.sum() + self._is_nominal.sum(), np.int64)
-        for rows in self.selection.read(scan, Projection(plan.id_columns, plan.item_columns)):
+        projection = Projection(plan.id_columns, plan.item_columns)
+        for rows in self.selection.read(scan, projection, MASK_OUTPUT):
             rows, ids = read_ids(rows, self.selection, scan)
             numbers, value_ids = self._read_cells(rows, values)
             has_value = np.diff(values.names().offsets) > TAG_BYTES

@@ -217,13 +217,17 @@ def choose_spellings(
     orders = _spellings_shown(dated, counts, _ORDER_TRAITS)
     options = sample.options
     earlier = options.earlier.types if options.earlier else {}
+    known_marks = {name: one.decimal for name, one in earlier.items() if one.knows_decimal}
+    known_orders = {name: one.date_order for name, one in earlier.items() if one.date_order}
     chosen = dict(types)
     for name in numeric:
-        known = earlier[name].decimal if name in earlier else None
+        known = _inherited_spelling(name, known_marks, marks)
         mark = marks.get(name) or _preferred(options, "decimal", known) or _only_one(marks)
-        chosen[name] = replace(types[name], decimal=mark or _usual_mark(name, counts[name], sample))
+        is_settled = bool(mark or counts[name][[Trait.UNCLEAR_POINT, Trait.UNCLEAR_COMMA]].any())
+        mark = mark or _usual_mark(name, counts[name], sample)
+        chosen[name] = replace(types[name], decimal=mark, knows_decimal=is_settled)
     for name in dated:
-        known = earlier[name].date_order if name in earlier else None
+        known = _inherited_spelling(name, known_orders, orders)
         order = orders.get(name) or _preferred(options, "date_order", known) or _only_one(orders)
         if not order and counts[name][Trait.UNCLEAR_DATE]:
             raise UnclearDatesError(
@@ -252,6 +256,14 @@ def _spellings_shown(
         if len(set(fitting.values())) > 1:
             shown[name] = max(fitting, key=lambda spelling: fitting[spelling])
     return shown
+
+
+def _inherited_spelling(
+    column: str, earlier: Mapping[str, str], shown: Mapping[str, str]
+) -> str | None:
+    """Return a column's earlier spelling, unless other columns show that the spelling changed."""
+    changed = {name: now for name, now in shown.items() if earlier.get(name, now) != now}
+    return _only_one(changed) or earlier.get(column)
 
 
 def _preferred(options: ReadRequest, option: str, earlier: str | None) -> str:

@@ -60,6 +60,9 @@ def is_table(sample: ColumnSample) -> bool:
 def table_roles(sample: ColumnSample, layout: str) -> Guess:
     """Return the roles for a table or a one-hot table. No column of row ids is an attribute."""
     row_ids = [] if sample.given_ids else sample.row_id_columns()
+    earlier_ids = list(sample.options.earlier.id_columns if sample.options.earlier else ())
+    if not set(earlier_ids).issubset(sample.unassigned) or not sample.given_items:
+        earlier_ids = []
     if sample.options.label:
         label = find_column(sample.source, sample.names, sample.options.label, "--label")
         row_ids = [name for name in row_ids if name != label]
@@ -73,7 +76,7 @@ def table_roles(sample: ColumnSample, layout: str) -> Guess:
                 f"{sample.source}: the column {name} holds lists, which a classifier cannot use; "
                 f"add --exclude-column {name}"
             )
-    ids = sample.given_ids or row_ids[:1]
+    ids = sample.given_ids or earlier_ids or row_ids[:1]
     plan = ReadPlan(layout, tuple(ids), tuple(values))
     return Guess(plan, _choices_if_ids_repeat(sample, ids, values))
 
