@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mrtool.api.frames import FeatureFrame
 from mrtool.classifier.costs import cost_matrix
 from mrtool.classifier.data.rows import InMemoryRows
-from mrtool.classifier.data.schema import MAX_CLASSES, FeatureSchema
+from mrtool.classifier.data.schema import MAX_CLASSES
 from mrtool.classifier.model import Model
 from mrtool.classifier.model_file import model_json
 from mrtool.classifier.predict import Predictor
@@ -39,7 +39,7 @@ _PARAMETER_NAMES = {"predict": "prediction", "seed": "random_state"}
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A rule classifier that takes an array or a data frame with text, numbers and missing values.
+    """A rule classifier that takes an array or a data frame with text, numbers, dates and gaps.
 
     The parameters are the options of `mrtool classify train`. `--predict` is `prediction`, and
     `--seed` is `random_state`. `costs` is `{actual: {predicted: cost}}`.
@@ -90,7 +90,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         compile_missing()
         names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(len(frame.columns))])
         classes = tuple(map(cell_text, self.classes_.tolist()))
-        schema = FeatureSchema(frame.features(names), label, classes)
+        schema = frame.schema(names, label, classes)
         block = frame.block(schema)._replace(labels=labels.astype(np.int32))
         [model] = train_models(InMemoryRows(block, self._memory_bytes()), schema, [training])
         self.model_: Model = model

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from mrtool.api.models import load_model, model_digest, paths_with_stores
+from mrtool.api.models import load_model, model_digest, paths_with_stores, table_options
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.classifier.costs import read_costs
 from mrtool.classifier.data.examples import Examples
@@ -76,7 +76,7 @@ def evaluate(data: Data, **keywords: Any) -> Evaluation:
     saved = None if options.model is None else load_model(options.model)
     settings = [saved.training] if saved else _grid_of_settings(keywords)
     output = choose_output(OutputOptions.from_keywords(keywords), EVALUATION)
-    read_options = ReadOptions.from_keywords(keywords)
+    read_options = table_options(keywords)
     provenance = _provenance(data, keywords)
     inputs = paths_of(data, options.test)
     inputs += paths_with_stores(options.model, costs, options.fold_file)
@@ -154,7 +154,7 @@ def _score_on_test(
 ) -> _Method:
     with runner.secondary_input("--test"):
         scored = read_examples_with_schema(
-            test, examples.schema, read_options, runner, is_labelled=True
+            test, examples.schema, read_options, runner, is_labelled=True, is_test_data=True
         )
 
     def run(scoring: ScoringSpec) -> PooledTallies:

@@ -1,12 +1,30 @@
-"""What the commands that take a saved model share."""
+"""What the commands of classifiers share."""
 
 import hashlib
 import os
+from collections.abc import Mapping
+from typing import Any
 
 from mrtool.classifier.model import STORE_SUFFIX, Model
 from mrtool.classifier.model_file import model_json, read_model
 from mrtool.engine.storage.files import FileSystem
+from mrtool.errors import UsageError
+from mrtool.options.declare import flag_of
+from mrtool.options.read import ONLY_FOR_BASKETS, ReadOptions
 from mrtool.readers.inputs import PathLike
+
+
+def table_options(keywords: Mapping[str, Any]) -> ReadOptions:
+    """Return the reading options among a command's keywords, and refuse those for baskets."""
+    options = ReadOptions.from_keywords(keywords)
+    refused = [flag_of(name) for name in ONLY_FOR_BASKETS if options.is_set(name)]
+    if options.layout not in (None, "table", "onehot"):
+        refused.append(f"--layout {options.layout}")
+    if refused:
+        raise UsageError(
+            f"a classifier reads a table, and bins its numbers itself; leave out {refused[0]}"
+        )
+    return options
 
 
 def load_model(model: PathLike | Model, files: FileSystem | None = None) -> Model:

@@ -5,12 +5,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from mrtool.api.models import load_model, model_digest, paths_with_stores
+from mrtool.api.models import load_model, model_digest, paths_with_stores, table_options
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.classifier.costs import read_costs
 from mrtool.classifier.data.read import read_examples_with_schema
 from mrtool.classifier.model import Model
 from mrtool.classifier.predict_job import predict_table
+from mrtool.errors import UsageError
 from mrtool.options.classify import CostOptions
 from mrtool.options.declare import takes_options
 from mrtool.options.output import PREDICTIONS, OutputOptions
@@ -32,7 +33,9 @@ def predict(model: PathLike | Model, data: Data, **keywords: Any) -> pa.Table | 
     """
     output = choose_output(OutputOptions.from_keywords(keywords), PREDICTIONS)
     costs = CostOptions.from_keywords(keywords).costs
-    read_options = ReadOptions.from_keywords(keywords)
+    read_options = table_options(keywords)
+    if read_options.weight_column is not None:
+        raise UsageError("predict gives one answer for each row; leave out --weight-column")
     inputs = paths_of(data) + paths_with_stores(model, costs)
     with (
         start_run(run_options_for(data, keywords), inputs, output_path(output)) as runner,

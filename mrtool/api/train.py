@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from mrtool.api.learn import learn_model, model_path, trained_event
-from mrtool.api.models import load_model
+from mrtool.api.models import load_model, table_options
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.atomic import StagedPath
 from mrtool.classifier.data.discretize import find_cuts
+from mrtool.classifier.data.plans import model_plan
 from mrtool.classifier.data.read import read_examples, read_examples_with_schema
 from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.model import STORE_SUFFIX, Model
@@ -33,14 +34,14 @@ def train(data: Data, output: PathLike | None = None, **keywords: Any) -> Model:
     """Learn rules that predict a table's `label`, which by default is its last column.
 
     The model is returned, and saved to `output` if that is given. With `like`, it has the columns,
-    cut points and settings of another model.
+    cut points and settings of another model, and the table is read as that model's was.
 
     >>> rows = [{"sky": sky, "walk": walk} for sky, walk in [("sun", "yes"), ("rain", "no")] * 3]
     >>> train(rows).size
     2
     """
     options = TrainCommandOptions.from_keywords(keywords)
-    read_options = ReadOptions.from_keywords(keywords)
+    read_options = table_options(keywords)
     path = model_path(output)
     template = None if options.like is None else load_model(options.like)
     training = _choose_settings(options, template, keywords)
@@ -66,7 +67,7 @@ def train(data: Data, output: PathLike | None = None, **keywords: Any) -> Model:
             examples = read_examples_with_schema(
                 data, schema, read_options, runner, is_labelled=True, learns_values=True
             )
-            schema = examples.schema
+            schema = replace(examples.schema, plan=model_plan(schema, examples.table.plan))
 
         staged_store = None
         if options.updatable:

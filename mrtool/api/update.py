@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from mrtool.api.learn import learn_model, model_path, trained_event
+from mrtool.api.models import table_options
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.atomic import StagedPath
 from mrtool.classifier.data.read import read_examples_with_schema
@@ -13,8 +14,9 @@ from mrtool.classifier.model import STORE_SUFFIX, Model
 from mrtool.classifier.model_file import model_json, read_model
 from mrtool.classifier.store import open_store
 from mrtool.classifier.update import stored_schema
+from mrtool.dataset.transactions import MAX_BASKETS
 from mrtool.engine.storage.locations import is_uri
-from mrtool.errors import UsageError
+from mrtool.errors import LimitError, UsageError
 from mrtool.options.declare import takes_options
 from mrtool.options.output import STDOUT
 from mrtool.options.read import ReadOptions
@@ -29,7 +31,7 @@ def update(model: PathLike, data: Data, output: PathLike | None = None, **keywor
 
     The model and its store are replaced, unless `output` names another place for them.
     """
-    read_options = ReadOptions.from_keywords(keywords)
+    read_options = table_options(keywords)
     old_path = os.fspath(model)
     old_model = read_model(old_path, with_rules=False)
     new_path = model_path(output) or old_path
@@ -49,9 +51,15 @@ def update(model: PathLike, data: Data, output: PathLike | None = None, **keywor
             store_copy = stack.enter_context(StagedPath(new_path + STORE_SUFFIX))
             shutil.copyfile(old_path + STORE_SUFFIX, store_copy.path)
             store = stack.enter_context(open_store(store_copy.path, old_model.store))
+        schema = stored_schema(store, old_model)
         examples = read_examples_with_schema(
-            data, stored_schema(store), read_options, runner, is_labelled=True, learns_values=True
+            data, schema, read_options, runner, is_labelled=True, learns_values=True
         )
+        if sum(old_model.class_counts) + examples.table.rows > MAX_BASKETS:
+            raise LimitError(
+                f"{old_path} and {examples.source} have over {MAX_BASKETS:,} rows together; "
+                "train on a sample of them"
+            )
         new_model = learn_model(examples, examples.schema, old_model.training, store)
 
         destination.write([model_json(new_model)])

@@ -14,6 +14,14 @@ class RowsUnlabelled(Event):
 
 
 @dataclass(frozen=True)
+class WeightsAbsent(Event):
+    """An input lacks the `column` that weighted the training rows, so each row counts once."""
+
+    source: str
+    column: str
+
+
+@dataclass(frozen=True)
 class ValuesUnknown(Event):
     """A column has a number of `values` that training did not see, and that meet no condition."""
 

@@ -3,19 +3,24 @@
 The file spells out columns, values and cut points in place of codes, so that a person can read it.
 """
 
+from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 import orjson
 
-from mrtool.classifier.data.schema import MISSING_CODE, Feature
+from mrtool.classifier.data.schema import MISSING_CODE, Feature, FeatureSchema
 from mrtool.classifier.model import FeatureCondition, Model, Rule
 from mrtool.classifier.model_parser import ModelParser
+from mrtool.dataset.plan import ColumnType, Kind, ReadPlan
+from mrtool.dataset.values import parse_value, value_text
 from mrtool.engine.storage.files import FileSystem, describe_os_error
 from mrtool.engine.storage.locations import is_uri
 from mrtool.errors import InputError, UsageError
 
 FORMAT = "mrtool-model"
-VERSION = 1
+VERSION = 2
+"""A model with no read plan is still written as version 1, and is read as that version was."""
 _MAX_LISTED_VALUES = 100
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
@@ -36,33 +41,37 @@ def model_to_dict(model: Model) -> dict[str, Any]:
     """Return the members of a model's file, in their order."""
     schema = model.schema
     used = {condition for rule in model.rules for condition in rule.antecedent}
-    conditions = {one: condition_to_dict(one, schema.features[one.feature]) for one in used}
+    conditions = {one: condition_to_dict(one, schema) for one in used}
     *rules, default = (_rule_to_dict(rule, conditions, schema.classes) for rule in model.rules)
     del default["if"]
     rows = sum(model.class_counts)
     document = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": VERSION if schema.plan else 1,
         "learner": model.training.learner,
         "settings": model.training.to_json(),
         "notes": list(model.notes),
         "label": schema.label,
         "classes": dict(zip(schema.classes, model.class_counts, strict=True)),
-        "columns": [_feature_to_dict(feature, rows) for feature in schema.features],
+        "columns": [_feature_to_dict(feature, schema, rows) for feature in schema.features],
         "rules": rules,
         "default": default,
     }
+    if schema.plan:
+        document["reading"] = _plan_to_dict(schema.plan)
     if model.store:
         document["store"] = {"identity": model.store.identity, "generation": model.store.generation}
     return document
 
 
-def condition_to_dict(condition: FeatureCondition, feature: Feature) -> dict[str, Any]:
+def condition_to_dict(condition: FeatureCondition, schema: FeatureSchema) -> dict[str, Any]:
     """Return a condition in terms of its feature's values or cut points.
 
-    >>> condition_to_dict(FeatureCondition(0, 2, 3), Feature("age", None, cuts=(30.0, 50.0)))
+    >>> schema = FeatureSchema((Feature("age", None, cuts=(30.0, 50.0)),), "buys", ("no", "yes"))
+    >>> condition_to_dict(FeatureCondition(0, 2, 3), schema)
     {'column': 'age', 'above': 30.0}
     """
+    feature = schema.features[condition.feature]
     members: dict[str, Any] = {"column": feature.name}
     if condition.high == MISSING_CODE:
         members["missing"] = True
@@ -70,16 +79,43 @@ def condition_to_dict(condition: FeatureCondition, feature: Feature) -> dict[str
         members["is"] = feature.values[condition.low - 1]
     else:  # the interval with code c lies between cuts[c - 2] and cuts[c - 1]
         if condition.low > 1:
-            members["above"] = feature.cuts[condition.low - 2]
+            members["above"] = _cut_to_json(
+                feature.cuts[condition.low - 2], schema.kind_of(feature)
+            )
         if condition.high < feature.last_code:
-            members["at_most"] = feature.cuts[condition.high - 1]
+            members["at_most"] = _cut_to_json(
+                feature.cuts[condition.high - 1], schema.kind_of(feature)
+            )
     return members
 
 
-def _feature_to_dict(feature: Feature, rows: int) -> dict[str, Any]:
+def _cut_to_json(cut: float, kind: Kind) -> float | str:
+    """Return a cut point as a number, or as a date or a time of day if that spells it exactly."""
+    if kind != Kind.NUMBER:
+        text = value_text(cut, kind)
+        with suppress(ValueError):  # which a year past 9999 raises
+            if parse_value(text, kind) == cut:
+                return text
+    return cut
+
+
+def _plan_to_dict(plan: ReadPlan) -> dict[str, Any]:
+    """Return a plan's JSON without the members that have their defaults."""
+
+    def changed(members: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in members.items() if value != defaults[name]}
+
+    members = plan.to_json()
+    default_type = asdict(ColumnType())
+    members["types"] = {name: changed(one, default_type) for name, one in members["types"].items()}
+    return changed(members, ReadPlan().to_json())
+
+
+def _feature_to_dict(feature: Feature, schema: FeatureSchema, rows: int) -> dict[str, Any]:
     """Leave out values that are many, such as people's names, which would give rows away."""
     if feature.values is None:
-        return {"name": feature.name, "cuts": list(feature.cuts)}
+        cuts = [_cut_to_json(cut, schema.kind_of(feature)) for cut in feature.cuts]
+        return {"name": feature.name, "cuts": cuts}
     max_values = min(_MAX_LISTED_VALUES, max(2, rows // 3))
     is_listed = feature.is_complete and len(feature.values) <= max_values
     return {"name": feature.name, "values": sorted(feature.values) if is_listed else None}

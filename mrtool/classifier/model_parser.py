@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 
 from mrtool.classifier.data.schema import MAX_CLASSES, MISSING_CODE, Feature, FeatureSchema
 from mrtool.classifier.model import FeatureCondition, Model, Rule, StoreLink
+from mrtool.dataset.plan import Kind, ReadPlan
+from mrtool.dataset.values import parse_value
 from mrtool.options.learners import TrainingOptions
 
 _Number = TypeVar("_Number", int, float)
@@ -27,6 +29,7 @@ class ModelParser:
 
     def __init__(self) -> None:
         self.place = "it"
+        self._plan: ReadPlan | None = None
         self._labels: dict[str, int] = {}
         self._feature_positions: dict[str, int] = {}
         self._codes: list[dict[Any, int]] = []
@@ -34,7 +37,7 @@ class ModelParser:
 
     def parse(self, document: dict[str, Any]) -> Model:
         """Return the model that a file's members describe."""
-        _count(document["version"])
+        version = _count(document["version"])
         classes = _require_type(document["classes"], dict)
         label = _require_type(document["label"], str)
         class_counts = tuple(map(_count, classes.values()))
@@ -49,6 +52,9 @@ class ModelParser:
 
         self.place = "its settings"
         training = TrainingOptions.from_json(learner, document["settings"])
+        if version > 1:
+            self.place = "its read plan"
+            self._plan = ReadPlan.from_json(document["reading"])
         features = self._parse_features(columns, rules)
         extra_members = _EXTRA_MEMBERS.get(training.learner, set(rules[-1]))
         parsed_rules = []
@@ -56,7 +62,7 @@ class ModelParser:
             self.place = f"rule {number}" if number < len(rules) else "the default rule"
             parsed_rules.append(self._parse_rule(rule, extra_members))
         return Model(
-            schema=FeatureSchema(features, label, tuple(classes)),
+            schema=FeatureSchema(features, label, tuple(classes), self._plan),
             training=training,
             class_counts=class_counts,
             rules=tuple(parsed_rules),
@@ -72,7 +78,7 @@ class ModelParser:
             self.place = f"rule {number}"
             for condition in _require_type(rule["if"], list):
                 values = known[condition["column"]]
-                values |= _named_values(condition, is_numeric=condition["column"] in numeric)
+                values |= self._named_values(condition, is_numeric=condition["column"] in numeric)
         features = []
         for position, column in enumerate(columns):
             name = column["name"]
@@ -94,7 +100,7 @@ class ModelParser:
             if name in known:
                 raise ValueError
             if "cuts" in column:
-                known[name] = {_number(cut) for cut in column["cuts"]}
+                known[name] = {self._cut(name, cut) for cut in column["cuts"]}
             else:
                 known[name] = {_require_type(value, str) for value in column["values"] or ()}
         return known
@@ -121,29 +127,38 @@ class ModelParser:
         return tuple(numbers)
 
     def _parse_condition(self, condition: dict[str, Any]) -> FeatureCondition:
-        feature = self._feature_positions[condition["column"]]
+        name = condition["column"]
+        feature = self._feature_positions[name]
         codes = self._codes[feature]
         if "missing" in condition:
             return FeatureCondition(feature, MISSING_CODE, MISSING_CODE)
         if "is" in condition:
             code = codes[condition["is"]]
             return FeatureCondition(feature, code, code)
-        low = codes[float(condition["above"])] + 1 if "above" in condition else 1
-        high = codes[float(condition["at_most"])] if "at_most" in condition else len(codes) + 1
+        low = codes[self._cut(name, condition["above"])] + 1 if "above" in condition else 1
+        high = len(codes) + 1
+        if "at_most" in condition:
+            high = codes[self._cut(name, condition["at_most"])]
         return FeatureCondition(feature, low, high)
 
+    def _named_values(self, condition: dict[str, Any], *, is_numeric: bool) -> set[Any]:
+        """Return the value or the cut points that a condition names, after checking its form."""
+        if condition == {"column": condition["column"], "missing": True}:
+            return set()
+        keys = set(condition) - {"column"}
+        allowed_keys = {"above", "at_most"} if is_numeric else {"is"}
+        if not keys or not keys <= allowed_keys:
+            raise ValueError
+        if is_numeric:
+            return {self._cut(condition["column"], condition[key]) for key in keys}
+        return {_require_type(condition["is"], str)}
 
-def _named_values(condition: dict[str, Any], *, is_numeric: bool) -> set[Any]:
-    """Return the value or the cut points that a condition names, after checking its form."""
-    if condition == {"column": condition["column"], "missing": True}:
-        return set()
-    keys = set(condition) - {"column"}
-    allowed_keys = {"above", "at_most"} if is_numeric else {"is"}
-    if not keys or not keys <= allowed_keys:
-        raise ValueError
-    if is_numeric:
-        return {_number(condition[key]) for key in keys}
-    return {_require_type(condition["is"], str)}
+    def _cut(self, column: str, value: Any) -> float:
+        """Return a cut point, which in a column of dates or of times of day may be written so."""
+        kind = self._plan.type_of(column).kind if self._plan else Kind.NUMBER
+        if kind in (Kind.TIME, Kind.CLOCK) and isinstance(value, str):
+            return parse_value(value, kind)
+        return _number(value)
 
 
 def _store_link(members: Any) -> StoreLink | None:

@@ -1,5 +1,6 @@
 """Rules in words, with the user's own names. Control characters in those are made visible."""
 
+from mrtool.classifier.data.schema import KIND_NOUNS
 from mrtool.classifier.model import FeatureCondition, Model, Rule
 from mrtool.classifier.model_file import condition_to_dict
 from mrtool.dataset.values import cell_text
@@ -24,10 +25,17 @@ def antecedent_text(model: Model, rule: Rule) -> str:
 
 def condition_text(model: Model, condition: FeatureCondition) -> str:
     """Return one condition, such as `humidity > 70`."""
-    parts = condition_to_dict(condition, model.schema.features[condition.feature])
-    name = parts["column"]
+    schema = model.schema
+    feature = schema.features[condition.feature]
+    parts = condition_to_dict(condition, schema)
+    # The words among a column's numbers are a feature of their own, but are shown under its name.
+    column = schema.words_columns.get(feature.name, feature)
+    name = column.name
+    noun = KIND_NOUNS[schema.kind_of(column)] if schema.type_of(column).has_words else None
     if "is" in parts:
         text = f"{name} = {parts['is']}"
+    elif "missing" in parts and noun:
+        text = f"{name} is not {noun}" if feature.is_numeric else f"{name} is {noun} or missing"
     elif "missing" in parts:
         text = f"{name} is missing"
     elif "above" in parts and "at_most" in parts:
@@ -37,7 +45,7 @@ def condition_text(model: Model, condition: FeatureCondition) -> str:
     elif "above" in parts:
         text = f"{name} > {cell_text(parts['above'])}"
     else:
-        text = f"{name} is not missing"
+        text = f"{name} is {noun or 'not missing'}"
     return visible(text)
 
 

@@ -25,9 +25,9 @@ from mrtool.jit import Ints
 from mrtool.options.learners import TrainingOptions
 
 
-def stored_schema(store: ModelStore) -> FeatureSchema:
-    """Return the schema to read new rows with. Unlike the model's, it has the store's codes."""
-    return store.schema
+def stored_schema(store: ModelStore, model: Model) -> FeatureSchema:
+    """Return the schema to read new rows with: the store's codes, and the model's read plan."""
+    return replace(store.schema, plan=model.schema.plan)
 
 
 def fit_incrementally(

@@ -14,11 +14,8 @@ from mrtool.options.read import ONLY_FOR_BASKETS, ReadOptions
 from mrtool.options.run import RunOptions, TerminalOptions
 
 _MODEL = Argument("model", "MODEL", "The file that classify train wrote.")
-_READ_AND_RUN = [
-    *ReadOptions.options(without=ONLY_FOR_BASKETS),
-    *RunOptions.options(),
-    *TerminalOptions.options(),
-]
+_RUN = [*RunOptions.options(), *TerminalOptions.options()]
+_READ_AND_RUN = [*ReadOptions.options(without=ONLY_FOR_BASKETS), *_RUN]
 
 
 @command(
@@ -45,7 +42,7 @@ def train(inputs: list[str], **options: Any) -> None:
 @command(
     OutputOptions.options_for(PREDICTIONS),
     CostOptions.options(),
-    _READ_AND_RUN,
+    [*ReadOptions.options(without=(*ONLY_FOR_BASKETS, "weight_column")), *_RUN],
     arguments=[_MODEL, INPUTS],
 )
 def predict(model: str, inputs: list[str], **options: Any) -> None:

@@ -29,12 +29,16 @@ from mrtool.classifier.data.rows import Block, BlockReader, StoredRows, Training
 from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.kernels.discretize import BestCuts, IntervalScans, ValueCounts, scan_cuts
 from mrtool.dataset.discretize import CutPointJob, distinct_values, flip_negative_bits
+from mrtool.dataset.plan import Kind
 from mrtool.engine import Groups, Task
 from mrtool.engine.arrays import batch_of, offsets_of, to_numpy
 from mrtool.engine.parts import PartWriter
 from mrtool.jit import Floats, Ints, Longs
 
 QUANTILES = 16
+_TIME_UNITS = ("Y", "M", "D", "h", "m", "s", "ms", "us")
+_MICROSECONDS = 10**6
+_MAX_SECONDS = 1e12  # far past any date, but still a 64-bit number of microseconds
 _EntryStream: TypeAlias = Callable[[], Iterable[pa.RecordBatch]]
 """Each call starts a new pass over the entries."""
 
@@ -64,11 +68,13 @@ def find_cuts(rows: TrainingRows, schema: FeatureSchema) -> CutPoints:
     else:
         entries = [_sorted_entries(block) for block in rows.blocks()]
         batches = list(_cut_batches(lambda: entries, columns, classes))
+    kinds = list(map(schema.kind_of, schema.numeric))
     mdl_cuts: list[set[float]] = [set() for _ in range(columns)]
     all_cuts: list[set[float]] = [set() for _ in range(columns)]
     for batch in batches:
-        fields = [to_numpy(batch[name]).tolist() for name in ("column", "cut", "is_quantile")]
-        for column, cut, is_quantile in zip(*fields, strict=True):
+        fields = [to_numpy(field).tolist() for field in batch.columns]
+        for column, below, above, is_quantile in zip(*fields, strict=True):
+            cut = (_midpoint if kinds[column] == Kind.NUMBER else _roundest_time)(below, above)
             all_cuts[column].add(cut)
             if not is_quantile:
                 mdl_cuts[column].add(cut)
@@ -108,7 +114,7 @@ def _read_entries(stream: _EntryStream) -> Iterator[tuple[Ints, ValueCounts]]:
 
 
 def _cut_batches(stream: _EntryStream, columns: int, classes: int) -> Iterator[pa.RecordBatch]:
-    """Yield the cut points of both methods, as records (column, cut, is_quantile)."""
+    """Yield the gaps that both methods cut, as records (column, below, above, is_quantile)."""
     class_counts = np.zeros((columns, classes), np.int64)
     entry_counts = np.zeros(columns, np.int64)
     for entry_columns, entries in _read_entries(stream):
@@ -123,9 +129,9 @@ def _cut_batches(stream: _EntryStream, columns: int, classes: int) -> Iterator[p
 
 
 def _cut_batch(gaps: _Gaps, *, is_quantile: bool) -> pa.RecordBatch:
-    cuts = np.array(list(map(_midpoint, gaps.below.tolist(), gaps.above.tolist())), np.float64)
-    flags = np.full(len(cuts), int(is_quantile))
-    return batch_of(column=gaps.columns.astype(np.int64), cut=cuts, is_quantile=flags)
+    columns = gaps.columns.astype(np.int64)
+    flags = np.full(len(columns), int(is_quantile))
+    return batch_of(column=columns, below=gaps.below, above=gaps.above, is_quantile=flags)
 
 
 def _midpoint(below: float, above: float) -> float:
@@ -135,6 +141,24 @@ def _midpoint(below: float, above: float) -> float:
         if below <= cut < above:
             return cut
     return below
+
+
+def _roundest_time(below: float, above: float) -> float:
+    """Return a cut between two times: the start of the longest unit, nearest to their middle.
+
+    >>> _roundest_time(8.25 * 3600, 10.5 * 3600) / 3600
+    9.0
+    """
+    middle = below / 2 + above / 2
+    if abs(middle) > _MAX_SECONDS:
+        return _midpoint(below, above)
+    moment = np.datetime64(round(middle * _MICROSECONDS), "us")
+    for unit in _TIME_UNITS:
+        starts = moment.astype(f"M8[{unit}]") + np.arange(2)
+        times = [ticks / _MICROSECONDS for ticks in starts.astype("M8[us]").view("i8").tolist()]
+        if cuts := [time for time in times if below <= time < above]:
+            return float(min(cuts, key=lambda cut: abs(cut - middle)))
+    return round(middle, 6)  # a model's file has no finer times than microseconds
 
 
 def _mdl_gaps(stream: _EntryStream, class_counts: Longs, entry_counts: Longs) -> Iterator[_Gaps]:

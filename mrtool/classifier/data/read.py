@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from mrtool.classifier.data.examples import Examples
+from mrtool.classifier.data.plans import for_test_data, later_plan, model_plan
 from mrtool.classifier.data.schema import Feature, FeatureSchema
 from mrtool.classifier.data.table_columns import MAX_SHOWN_VALUES, TableColumns
 from mrtool.classifier.data.vocabulary import Vocabulary, group_by_case
-from mrtool.dataset.plan import ColumnType, Kind, ReadPlan
+from mrtool.classifier.events import WeightsAbsent
 from mrtool.dataset.table import Table
 from mrtool.engine import Runner
 from mrtool.errors import InputError, UsageError
@@ -20,7 +21,6 @@ def read_examples(data: Data, label: str | None, options: ReadOptions, runner: R
 
     `label` is a column's name or its position from 1, and by default the last column.
     """
-    _require_table(options)
     table = prepare_table(data, options, runner, label=label or "")
     columns = TableColumns(source_name(data), table, runner)
     label_name = _label_column(label, columns, table)
@@ -32,6 +32,7 @@ def read_examples(data: Data, label: str | None, options: ReadOptions, runner: R
         if column.name != label_name
     )
     schema = FeatureSchema(features, label_name, classes)
+    schema = replace(schema, plan=model_plan(schema, table.plan))
     if options.ignore_case:
         schema = _without_case_variants(schema)
     else:
@@ -47,22 +48,23 @@ def read_examples_with_schema(
     *,
     is_labelled: bool,
     learns_values: bool = False,
+    is_test_data: bool = False,
 ) -> Examples:
     """Read a table that has a model's features, which are matched to its columns by name.
 
     The schema of the result is extended with any new classes, and with any new nominal values if
-    `learns_values`. Known classes and values keep their codes.
+    `learns_values`. Known classes and values keep their codes. With `is_test_data`, the options are
+    those that the training data has just been read with.
     """
-    _require_table(options)
-    numeric = tuple(feature.name for feature in schema.numeric)
-    nominal = tuple(feature.name for feature in schema.nominal)
-    if is_labelled:
-        nominal += (schema.label,)
-    types = dict.fromkeys(nominal, ColumnType()) | dict.fromkeys(numeric, ColumnType(Kind.NUMBER))
-    earlier = ReadPlan("table", item_columns=nominal + numeric, types=types)
+    earlier = later_plan(schema, is_labelled=is_labelled)
+    options = replace(options, item_column=(), text_column=())  # the model has settled these
+    if is_test_data:
+        options, earlier = for_test_data(options, earlier)
     try:
         table = prepare_table(data, options, runner, earlier=earlier, keep_ids=not is_labelled)
-        columns = TableColumns(source_name(data), table, runner)
+        columns = TableColumns(source_name(data), table, runner, schema)
+        if earlier.weight_column and not table.plan.weight_column:
+            runner.emit(WeightsAbsent(columns.source, earlier.weight_column))
         if learns_values:
             schema = _with_new_values(schema, columns)
         if is_labelled:
@@ -70,20 +72,12 @@ def read_examples_with_schema(
         return columns.as_examples(schema, is_labelled=is_labelled)
     except NoColumnError as error:
         source, wanted, _, present = error.args
-        if wanted not in nominal + numeric:
+        if wanted not in earlier.item_columns:
             raise
         raise InputError(
             f"{source} lacks the column {wanted}, which the model was trained with; "
             f"add it, even if it is empty, or check --header. It has {present}"
         ) from None
-
-
-def _require_table(options: ReadOptions) -> None:
-    if options.layout not in (None, "table", "onehot") or options.bins:
-        option = "--bins" if options.bins else f"--layout {options.layout}"
-        raise UsageError(
-            f"a classifier reads a table, and bins its numbers itself; leave out {option}"
-        )
 
 
 def _label_column(label: str | None, columns: TableColumns, table: Table) -> str:
@@ -95,6 +89,7 @@ def _label_column(label: str | None, columns: TableColumns, table: Table) -> str
         if is_position and (table.plan.other_columns or table.plan.id_columns):
             raise UsageError(f"some columns of {columns.source} are left out; give --label a name")
         name = find_column(columns.source, columns.names, label, "--label")
+    columns.require_whole(name)
     if len(columns.names) < 2:
         raise InputError(f"{columns.source} has no column but {name} to learn from; add some")
     return name
@@ -111,7 +106,7 @@ def _without_case_variants(schema: FeatureSchema) -> FeatureSchema:
         if feature.values is not None:
             feature = feature._replace(values=first_spellings(feature.values))
         features.append(feature)
-    return FeatureSchema(tuple(features), schema.label, first_spellings(schema.classes))
+    return replace(schema, features=tuple(features), classes=first_spellings(schema.classes))
 
 
 def _report_case_variants(schema: FeatureSchema, runner: Runner) -> None:
@@ -129,7 +124,9 @@ def _with_new_values(schema: FeatureSchema, columns: TableColumns) -> FeatureSch
     features = []
     for feature in schema.features:
         if feature.values is not None:
-            values = Vocabulary(feature.values).extended_with(columns.values(feature.name))
+            values = Vocabulary(feature.values).extended_with(
+                filter(None, columns.values(feature.name))
+            )
             feature = feature._replace(values=values)
         features.append(feature)
     return replace(schema, features=tuple(features))

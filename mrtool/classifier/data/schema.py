@@ -13,18 +13,22 @@ A nominal value that training never saw gets `last_code + 1`, which meets no con
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrtool.classifier.data.rows import Block
+from mrtool.dataset.plan import ColumnType, Kind, ReadPlan, words_column
 from mrtool.jit import Floats
 
 MAX_CLASSES = 1000
 MISSING_CODE = 0
 BINARY_VALUES = ("0", "1")
 """A column that has only these numbers is a nominal feature with these values, and is never cut."""
+KIND_NOUNS = {Kind.NUMBER: "a number", Kind.TIME: "a date", Kind.CLOCK: "a time"}
+"""What messages and rules call a value of a numeric feature."""
 
 
 class Feature(NamedTuple):
@@ -58,6 +62,8 @@ class FeatureSchema:
     features: tuple[Feature, ...]
     label: str
     classes: tuple[str, ...]
+    plan: ReadPlan | None = None
+    """How the training rows were read. A model of version 1 has none, and a store keeps none."""
 
     @property
     def numeric(self) -> list[Feature]:
@@ -66,6 +72,21 @@ class FeatureSchema:
     @property
     def nominal(self) -> list[Feature]:
         return [feature for feature in self.features if not feature.is_numeric]
+
+    @cached_property
+    def words_columns(self) -> dict[str, Feature]:
+        """Each numeric feature that had words among its numbers, by the name of its words."""
+        mixed = (feature for feature in self.numeric if self.type_of(feature).has_words)
+        return {words_column(feature.name): feature for feature in mixed}
+
+    def type_of(self, feature: Feature) -> ColumnType:
+        """Return the type that a feature's column was read as."""
+        return self.plan.type_of(feature.name) if self.plan else ColumnType()
+
+    def kind_of(self, feature: Feature) -> Kind:
+        """Tell whether a numeric feature has numbers, or dates or times of day in seconds."""
+        kind = self.type_of(feature).kind
+        return kind if kind in (Kind.TIME, Kind.CLOCK) else Kind.NUMBER
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> "FeatureSchema":

@@ -14,6 +14,7 @@ import pyarrow as pa
 from mrtool.classifier.data.examples import NO_LABEL, Examples, FeatureConverter, TableConverter
 from mrtool.classifier.data.schema import (
     BINARY_VALUES,
+    KIND_NOUNS,
     MAX_CLASSES,
     MISSING_CODE,
     Feature,
@@ -23,13 +24,14 @@ from mrtool.classifier.data.schema import (
 from mrtool.classifier.data.vocabulary import Vocabulary, number_or_nan
 from mrtool.classifier.events import RowsUnlabelled, ValuesUnknown
 from mrtool.dataset.items import Names
+from mrtool.dataset.plan import Kind, words_column
 from mrtool.dataset.table import Attributes, Table
-from mrtool.dataset.values import cell_text, is_absent
+from mrtool.dataset.values import is_absent, value_text
 from mrtool.engine import Job, Runner, Task
 from mrtool.engine.arrays import batch_of, to_numpy
 from mrtool.errors import InputError, LimitError
 from mrtool.jit import Floats
-from mrtool.readers.cells.convert import parse_numbers
+from mrtool.readers.cells.convert import parse_values
 from mrtool.readers.sniff.roles import find_column
 
 MAX_SHOWN_VALUES = 5
@@ -39,14 +41,23 @@ _ALWAYS_ALLOWED_CLASSES = 20  # more than this need two rows each on average
 
 
 class TableColumns:
-    """A table's columns by name. Names are matched as --label is, so their case may differ."""
+    """A table's columns by name. Names are matched as --label is, so their case may differ.
 
-    def __init__(self, source: str, table: Table, runner: Runner) -> None:
+    `known` is the schema of any model that the table has been read for. A file is read by that
+    model's plan, but a dataset has settled its own types, which may be others.
+    """
+
+    def __init__(
+        self, source: str, table: Table, runner: Runner, known: FeatureSchema | None = None
+    ) -> None:
         self.source = source
         self._table = table
         self._runner = runner
         self._columns = {column.name: column for column in table.attributes.columns}
-        self.names = list(self._columns)
+        mixed = {words_column(name) for name, one in table.plan.types.items() if one.has_words}
+        self.names = [name for name in self._columns if name not in mixed]
+        """The input's own columns, without those that hold the words among some numbers."""
+        self._known = known or FeatureSchema((), "", ())
         self._positions: dict[str, int] = {}
         for same_kind in (table.attributes.numeric, table.attributes.nominal):
             for position, column in enumerate(same_kind):
@@ -55,14 +66,30 @@ class TableColumns:
         self._distinct_numbers: dict[str, Floats] = {}
 
     def values(self, wanted: str) -> tuple[str, ...]:
-        """Return a column's distinct values as text. For a numeric column that takes a job."""
+        """Return a column's distinct values as text. For a numeric column that takes a job.
+
+        One that the model knows to be no value has the empty text.
+        """
+        if wanted in self._known.words_columns:
+            return self._words(self._known.words_columns[wanted])
         name = self._resolve(wanted)
+        self.require_whole(name)
         values = self._columns[name].values
         if values is not None:
-            return values
+            had_numbers = self._known.type_of(Feature(wanted, None)).kind == Kind.NUMBER
+            return tuple("" if had_numbers and is_absent(value) else value for value in values)
         if name not in self._distinct_numbers:
             self._distinct_numbers[name] = self._find_distinct_numbers(name)
-        return tuple(map(cell_text, self._distinct_numbers[name].tolist()))
+        kind = self._table.plan.type_of(name).kind
+        return tuple(value_text(value, kind) for value in self._distinct_numbers[name].tolist())
+
+    def require_whole(self, name: str) -> None:
+        """Refuse a dataset's column whose words were set apart, where all of it is needed."""
+        if self._table.plan.type_of(name).has_words:
+            raise InputError(
+                f"{self.source} has words among the numbers of the column {name}; give the "
+                f"original files, or give --text-column {name} to mrtool init"
+            )
 
     def find_binary(self) -> dict[str, tuple[str, ...]]:
         """Return the nominal values of each numeric column that has only 0 and 1, by its name."""
@@ -75,7 +102,9 @@ class TableColumns:
             has_others |= to_numpy(batch["has_others"])
         binary: dict[str, tuple[str, ...]] = {}
         for position, column in enumerate(numeric):
-            if column.filled and not has_others[position]:
+            column_type = self._table.plan.type_of(column.name)
+            is_plain = column_type.kind not in (Kind.TIME, Kind.CLOCK) and not column_type.has_words
+            if is_plain and column.filled and not has_others[position]:
                 binary[column.name] = BINARY_VALUES
                 self._distinct_numbers[column.name] = np.array([0.0, 1.0])
         return binary
@@ -85,7 +114,7 @@ class TableColumns:
 
         If they are numbers they come in ascending order, and a word such as NA is no class.
         """
-        values = self.values(label)
+        values = tuple(filter(None, self.values(label)))
         labelled_rows = self._columns[self._resolve(label)].filled
         if not labelled_rows:
             raise InputError(f"{self.source} has no label in {label}; change --label")
@@ -102,7 +131,7 @@ class TableColumns:
 
     def as_examples(self, schema: FeatureSchema, *, is_labelled: bool) -> Examples:
         """Return the table under a schema, and emit events about unknown values and labels."""
-        numeric = [self._numeric_converter(feature.name) for feature in schema.numeric]
+        numeric = [self._numeric_converter(feature, schema) for feature in schema.numeric]
         nominal = [
             self._nominal_converter(feature, unknown_code=feature.last_code + 1)
             for feature in schema.nominal
@@ -133,28 +162,54 @@ class TableColumns:
             return wanted
         return find_column(self.source, self.names, wanted, "--label")
 
-    def _numeric_converter(self, wanted: str) -> FeatureConverter:
-        name = self._resolve(wanted)
+    def _holder(self, wanted: str) -> str:
+        """Return the column that holds a nominal feature. Words may not have been set apart."""
+        if wanted not in self._known.words_columns:
+            return self._resolve(wanted)
+        name = self._resolve(self._known.words_columns[wanted].name)
+        return words_column(name) if self._table.plan.type_of(name).has_words else name
+
+    def _words(self, feature: Feature) -> tuple[str, ...]:
+        """Return the values that hold a numeric feature's words, with the empty text for others."""
+        values = self._columns[self._holder(words_column(feature.name))].values or ()
+        are_numbers = ~np.isnan(_parse(values, feature, self._known))
+        pairs = zip(values, are_numbers.tolist(), strict=True)
+        return tuple("" if is_number or is_absent(value) else value for value, is_number in pairs)
+
+    def _numeric_converter(self, feature: Feature, schema: FeatureSchema) -> FeatureConverter:
+        name = self._resolve(feature.name)
         values = self._columns[name].values
+        kind = schema.kind_of(feature)
+        allows_words = schema.type_of(feature).has_words
         if values is None:
+            own_kind = self._table.plan.type_of(name).kind
+            if own_kind not in (kind, Kind.TEXT):  # an older dataset has no kinds
+                raise self._misfit(kind, f"the column {name} has {KIND_NOUNS[own_kind]}")
+            if not allows_words:
+                self.require_whole(name)
             return FeatureConverter(self._positions[name], is_numeric=True)
-        texts = Names.from_iterable(value.encode() for value in ("", *values))
-        lookup = parse_numbers(texts, "point")
+        lookup = _parse(("", *values), feature, schema)
         for value in np.array(values, object)[np.isnan(lookup[1:])]:
-            if not is_absent(value):
-                raise InputError(
-                    f"{self.source}: {value[:40]!r} is not a number, but the column {name} was "
-                    "numeric in the earlier data; correct it, or leave the cell empty"
-                )
+            if not allows_words and not is_absent(value):
+                raise self._misfit(kind, f"the column {name} has {value[:40]!r}")
         return FeatureConverter(self._positions[name], is_numeric=False, lookup=lookup)
 
+    def _misfit(self, kind: Kind, cause: str) -> InputError:
+        return InputError(
+            f"{self.source}: {cause}, which is not {KIND_NOUNS[kind]}, as it was in the earlier "
+            "data; correct it, or leave it empty"
+        )
+
     def _nominal_converter(self, feature: Feature, unknown_code: int) -> FeatureConverter:
-        name = self._resolve(feature.name)
-        values = self.values(name)
+        name = self._holder(feature.name)
+        values = self.values(feature.name)
+        if feature.name in self._known.words_columns and self._columns[name].is_numeric:
+            lookup = np.full(2, MISSING_CODE, np.int32)  # with or without a number, it has no word
+            return FeatureConverter(self._positions[name], True, lookup, np.empty(0))
         vocabulary = Vocabulary(feature.values or ())
         codes = np.array([vocabulary.find(value) for value in values], np.int32)
-        unknown = np.flatnonzero(codes == 0)
-        if len(unknown) and feature.is_complete:
+        unknown = [at for at in np.flatnonzero(codes == 0).tolist() if values[at]]
+        if unknown and feature.is_complete:
             shown = [values[position][:40] for position in unknown[:MAX_SHOWN_VALUES]]
             self._runner.emit(ValuesUnknown(name, shown, len(unknown)))
         codes[unknown] = unknown_code
@@ -176,6 +231,12 @@ class TableColumns:
                     f"choose another --label, or give --text-column {name} to mrtool init"
                 )
         return distinct
+
+
+def _parse(values: tuple[str, ...], feature: Feature, schema: FeatureSchema) -> Floats:
+    """Return some texts as the values of a numeric feature, with NaN for any other text."""
+    texts = Names.from_iterable(value.encode() for value in values)
+    return parse_values(texts, schema.kind_of(feature), schema.type_of(feature))
 
 
 @dataclass

@@ -1,6 +1,12 @@
 """Notes on training a classifier, and on predicting with it."""
 
-from mrtool.classifier.events import ModelTrained, RowsPredicted, RowsUnlabelled, ValuesUnknown
+from mrtool.classifier.events import (
+    ModelTrained,
+    RowsPredicted,
+    RowsUnlabelled,
+    ValuesUnknown,
+    WeightsAbsent,
+)
 from mrtool.engine.events import Event
 from mrtool.output.phrases import format_count
 
@@ -10,6 +16,8 @@ def classifier_notes(event: Event) -> list[str]:
     match event:
         case RowsUnlabelled():
             return [f"Left out {format_count(event.rows, 'rows')} with no {event.label}"]
+        case WeightsAbsent():
+            return [f"Counted each row of {event.source} once, as it has no column {event.column}"]
         case ValuesUnknown():
             return [_unknown_values_note(event)]
         case ModelTrained():
