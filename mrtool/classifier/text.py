@@ -1,6 +1,6 @@
 """Rules in words, with the user's own names. Control characters in those are made visible."""
 
-from mrtool.classifier.data.schema import KIND_NOUNS
+from mrtool.classifier.data.schema import KIND_NOUNS, MISSING_CODE, FeatureSchema
 from mrtool.classifier.model import FeatureCondition, Model, Rule
 from mrtool.classifier.model_file import condition_to_dict
 from mrtool.dataset.values import cell_text
@@ -20,7 +20,19 @@ def antecedent_text(model: Model, rule: Rule) -> str:
     """Return a rule's left side, such as `IF outlook = sunny AND 70 < humidity <= 85`."""
     if not rule.antecedent:
         return "ALWAYS" if rule.weights else "OTHERWISE"
-    return "IF " + " AND ".join(condition_text(model, condition) for condition in rule.antecedent)
+    conditions = _without_implied(model.schema, rule.antecedent)
+    return "IF " + " AND ".join(condition_text(model, condition) for condition in conditions)
+
+
+def _without_implied(
+    schema: FeatureSchema, conditions: tuple[FeatureCondition, ...]
+) -> list[FeatureCondition]:
+    """Leave out that a cell is no word if it must be a number, and the other way round."""
+    features = (schema.features[condition.feature] for condition in conditions)
+    columns = [schema.words_columns.get(feature.name, feature).name for feature in features]
+    pairs = list(zip(columns, conditions, strict=True))
+    filled = {column for column, condition in pairs if condition.high != MISSING_CODE}
+    return [one for column, one in pairs if one.high != MISSING_CODE or column not in filled]
 
 
 def condition_text(model: Model, condition: FeatureCondition) -> str:

@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 import json
 import math
 from collections import Counter
@@ -82,3 +83,16 @@ def test_names_stay_text_in_every_format(tmp_path, cli):
     shown.append(cli("evaluate", path, "--folds", "2", "--format", "table").stdout)
     assert not any(b"\x1b" in text for text in [*outputs.values(), *shown])
     assert b"IF =x = v0 THEN y = =SUM(A1)  (4 rows" in shown[0]
+
+
+@pytest.mark.parametrize("is_prepared", [False, True])
+def test_rows_that_are_selected_keep_their_numbers_and_ids(tmp_path, is_prepared):
+    rows = [{"id": f"c{n}", "n": n} | row for n, row in enumerate(mixed_rows(0, 900), 1)]
+    path = table_file(tmp_path, rows)
+    model = mrtool.train(path, exclude_column="n")
+    everything = mrtool.predict(model, path).to_pylist()
+    if is_prepared:
+        mrtool.init(path, path := tmp_path / "rows.mrt", layout="table", split_size="4K")
+    found = mrtool.predict(model, path, rows="age > 60 and (n < 50 or n > 600)", split_size="4K")
+    is_kept = (row["age"] > 60 and not 50 <= row["n"] <= 600 for row in rows)
+    assert found.to_pylist() == list(itertools.compress(everything, is_kept))

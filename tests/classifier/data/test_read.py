@@ -51,7 +51,10 @@ def test_numbers_that_were_names_in_training_stay_names(tmp_path):
     ("text", "message"),
     [
         ("age,plan\n30,max\n", "lacks the column spend"),
-        ("age,plan,spend\n30,max,1\nold,max,2\n", "line 3: 'old' is not a number"),
+        (
+            "age,plan,spend\n30,max,1\nold,max,2\n",
+            "line 3: 'old' in the column age is not a number",
+        ),
     ],
 )
 def test_rows_that_do_not_fit_are_refused(tmp_path, model, text, message):
