@@ -1,7 +1,6 @@
 """Guessing the encoding of text."""
 
 import codecs
-from collections.abc import Iterable
 
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _MAX_MESS_IN_UTF16 = 0.2  # charset_normalizer's measure of how unlike text a decoding is
@@ -35,26 +34,3 @@ def guess_encoding(sample: bytes) -> str | None:
 def is_utf16_or_binary(head: bytes) -> bool:
     """Tell whether the start of a file has a NUL byte or a byte order mark of UTF-16."""
     return b"\0" in head or head.startswith(_UTF16_MARKS)
-
-
-def suits_encoding(encoding: str, chunks: Iterable[bytes]) -> bool:
-    """Tell whether a file may be in an earlier one's encoding, and is not plainly in another.
-
-    >>> [suits_encoding("cp1251", ["чай".encode(actual)]) for actual in ("cp1251", "utf-8")]
-    [True, False]
-    """
-    if encoding.startswith("utf-8"):  # which is tried first anyway
-        return False
-    is_wide = encoding.startswith(("utf-16", "utf-32"))
-    for chunk in chunks:
-        if is_utf16_or_binary(chunk):
-            return is_wide
-        if is_wide:
-            return False
-        if not chunk.isascii():
-            try:
-                codecs.getincrementaldecoder("utf-8")().decode(chunk)
-            except UnicodeDecodeError:
-                return True
-            return False
-    return True

@@ -24,8 +24,7 @@ from mrtool.engine.storage.files import FileSystem, describe_os_error, is_access
 from mrtool.engine.storage.locations import absolute, is_remote, is_uri, local_path
 from mrtool.errors import InputError
 from mrtool.options.read import ReadOptions
-from mrtool.readers.encoding import guess_encoding, is_utf16_or_binary, suits_encoding
-from mrtool.readers.request import ReadRequest
+from mrtool.readers.encoding import guess_encoding, is_utf16_or_binary
 from mrtool.sizes import KIB, MIB
 
 STDIN = "-"
@@ -158,15 +157,11 @@ def examine(name: str, options: ReadOptions, runner: Runner) -> TextSample:
         raise InputError(f"{source.name} is a tar archive; unpack it, and give the folder")
 
     encoding = options.encoding
-    inherited = options.inherited if isinstance(options, ReadRequest) else ()
-    if encoding and "encoding" in inherited:
-        with runner.files.open(source.path) as file:
-            encoding = encoding if suits_encoding(encoding, source.chunks(file)) else None
     if encoding is None and is_utf16_or_binary(head):
         encoding = _require_utf16(source, head)
     sample = _decode_head(replace(source, encoding=encoding), head, is_whole)
     format = TEXT
-    if not options.delimiter or "delimiter" in inherited:
+    if not options.delimiter:
         format = _match_signature(_TEXT_SIGNATURES, sample.text) or TEXT
     if format == "JSON":  # its parser needs UTF-8, so the encoding cannot wait for the names
         encoding = sample.encoding

@@ -1,20 +1,63 @@
-"""Setting aside an inherited delimiter or header where a later file contradicts it.
+"""Setting aside an inherited encoding, delimiter or header where a later file contradicts it.
 
 A dataset or a model remembers such options from its first input, but the next file may come from
 another program. An option that the user gives now is never set aside.
 """
 
+import codecs
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from mrtool.dataset.plan import Kind, ReadPlan
 from mrtool.dataset.values import is_absent
+from mrtool.engine import Runner
+from mrtool.readers.encoding import is_utf16_or_binary
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.sniff import grid, words
+from mrtool.readers.sources import TextSample, examine
 
 _TOP_ROWS = 20  # a title may stand above the header
 _MIN_ROWS_PER_VALUE = 4  # in such a column, a value that never comes again is remarkable
 _MIN_REPETITIVE_COLUMNS = 2
+
+
+def examine_file(name: str, request: ReadRequest, runner: Runner) -> TextSample:
+    """Return a sample of a file, whose format and encoding need not be those of an earlier one."""
+    if "delimiter" in request.inherited:  # which does not say that this file is delimited text
+        request = replace(request, delimiter=None)
+    sample = examine(name, request, runner)
+    source = sample.source
+    if not (sample.text and request.encoding and "encoding" in request.inherited):
+        return sample
+    with runner.files.open(source.path) as file:
+        if _suits_encoding(request.encoding, source.chunks(file)):
+            return sample
+    sample = examine(source.path, replace(request, encoding=None), runner)
+    return sample._replace(source=replace(sample.source, name=source.name))
+
+
+def _suits_encoding(encoding: str, chunks: Iterable[bytes]) -> bool:
+    """Tell whether a file may be in an earlier one's encoding, and is not plainly in another.
+
+    >>> [_suits_encoding("cp1251", ["чай".encode(actual)]) for actual in ("cp1251", "utf-8")]
+    [True, False]
+    """
+    if encoding.startswith("utf-8"):  # which is tried first anyway
+        return False
+    is_wide = encoding.startswith(("utf-16", "utf-32"))
+    for chunk in chunks:
+        if is_utf16_or_binary(chunk):
+            return is_wide
+        if is_wide:
+            return False
+        if not chunk.isascii():
+            try:
+                codecs.getincrementaldecoder("utf-8")().decode(chunk)
+            except UnicodeDecodeError:
+                return True
+            return False
+    return True
 
 
 def suited_to_text(request: ReadRequest, text: str) -> ReadRequest:
