@@ -73,6 +73,14 @@ def test_a_model_of_version_1_still_takes_na_and_dates_for_names(tmp_path, form)
     assert (tmp_path / "out.csv").read_bytes() == (VERSION_1 / "names-predicted.csv").read_bytes()
 
 
+def test_a_model_of_version_1_knows_typed_times_by_the_names_that_it_gave_them(tmp_path):
+    text = (VERSION_1 / "names.json").read_text()
+    path = save_file(tmp_path, text.replace("2024-01-05", "2024-01-05 17:30:00.250+0900"))
+    day = pa.array([1_704_443_400_250], pa.timestamp("ms", "Asia/Tokyo"))
+    rows = pa.table({"region": ["north"], "day": day, "calls": [1]})
+    assert mrtool.predict(path, rows)["label"].to_pylist() == ["stays"]
+
+
 def test_an_update_of_version_1_reads_and_stays_as_version_1(tmp_path):
     path = shutil.copytree(VERSION_1, tmp_path / "models") / "names.json"
     before = json.loads(path.read_text())

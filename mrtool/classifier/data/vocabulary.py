@@ -1,12 +1,18 @@
 """Matching the values of a nominal column in new rows with those that a model knows."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
 
 from mrtool.readers.sniff import words
 
 _MAX_NUMBER_LENGTH = 15  # a float may not hold more digits exactly
+_OLD_TYPED_TIME = re.compile(
+    r"(?P<time>(?:\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d)(?P<fraction>\.\d+)?(?P<zone>Z|[-+]\d{4})?"
+)
 
 
 class Vocabulary:
@@ -29,7 +35,7 @@ class Vocabulary:
         if value in self._codes:
             return self._codes[value]
         if self._codes_by_key is None:
-            keys = [_spelling_key(known) for known in self._codes]
+            keys = [_spelling_key(_current_spelling(known)) for known in self._codes]
             uses = Counter(keys)
             self._codes_by_key = {key: code for code, key in enumerate(keys, 1) if uses[key] == 1}
         return self._codes_by_key.get(_spelling_key(value), 0)
@@ -58,6 +64,24 @@ def number_or_nan(text: str) -> float:
         return float(text.replace(",", "."))
     except ValueError:
         return math.nan
+
+
+def _current_spelling(known: str) -> str:
+    """Return the name that a typed time has now, for the one that a model of version 1 gave it.
+
+    >>> _current_spelling("2024-01-05 17:30:00.250+0900")
+    '2024-01-05 08:30:00.25Z'
+    """
+    match = _OLD_TYPED_TIME.fullmatch(known)
+    if not match:
+        return known
+    fraction = (match["fraction"] or "").rstrip("0").rstrip(".")
+    if not match["zone"]:
+        return match["time"] + fraction
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(match["time"] + match["zone"]).astimezone(UTC)
+        return f"{moment.replace(tzinfo=None)}{fraction}Z"
+    return known
 
 
 def _spelling_key(value: str) -> str:

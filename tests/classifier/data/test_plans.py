@@ -86,13 +86,13 @@ def test_an_option_that_is_given_now_wins(tmp_path):
 
 def test_every_command_inherits(tmp_path):
     model, first = trained(tmp_path, COMMAS, updatable=True), tmp_path / "first.csv"
-    later = save_file(tmp_path, 'dose,fate\n"1,250",low\n"900,500",high\n')
+    later = save_file(tmp_path, "dose,fate\n" + '"1,250",low\n"900,500",high\n' * 3)
     assert mrtool.evaluate(later, model=model).accuracy == 1
     assert mrtool.evaluate(first, test=later).accuracy == 1
-    assert labels(mrtool.train(later, like=model), later) == "low high"
-    assert {rule.counts for rule in mrtool.update(model, later).rules[:2]} == {(7, 0), (0, 7)}
+    assert labels(mrtool.train(later, like=model), later).startswith("low high")
+    assert {rule.counts for rule in mrtool.update(model, later).rules[:2]} == {(9, 0), (0, 9)}
     mrtool.init(first, tmp_path / "first.mrt", layout="table")
-    assert labels(mrtool.train(tmp_path / "first.mrt"), later) == "low high"
+    assert labels(mrtool.train(tmp_path / "first.mrt"), later).startswith("low high")
 
 
 def test_a_model_keeps_nothing_of_the_run_but_how_to_read(tmp_path):

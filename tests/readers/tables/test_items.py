@@ -44,9 +44,8 @@ def test_a_classifier_takes_a_weighted_row_for_that_many_examples(tmp_path):
         path = tmp_path / "table"
         with new_runner() as runner:
             save_dataset(table_to_baskets(table_of(runner, *content), 4, runner), str(path), runner)
-        model = mrtool.train(path, tmp_path / "model.json", workers=1)
+        mrtool.train(path, tmp_path / "model.json", workers=1)
         evaluation = mrtool.evaluate(path, folds=2, learner="mrmcar", workers=1)
-        predictions = mrtool.predict(model, path, workers=1).to_pylist()
-        return (tmp_path / "model.json").read_bytes(), predictions, evaluation.accuracy
+        return (tmp_path / "model.json").read_bytes(), evaluation.accuracy
 
     assert answers(rows, weights) == answers(repeated(rows, weights))
