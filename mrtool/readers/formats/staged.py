@@ -85,7 +85,8 @@ class StagedRows(RowSource):
                 declared[position] = Kind(*found_kinds)
         own_columns = tuple(kinds)
         # A first column with no name is an index, which sniffing knows by the empty name.
-        columns = ("", *own_columns[1:]) if own_columns[:1] == ("column1",) else own_columns
+        has_index = own_columns[:1] == ("column1",) and "column2" not in own_columns
+        columns = ("", *own_columns[1:]) if has_index else own_columns
         return cls(
             name=name,
             columns=columns,

@@ -79,6 +79,11 @@ def test_options_for_text_do_not_trouble_typed_rows(tmp_path):
     assert mrtool.evaluate(tmp_path / "first.csv", test=parquet, **CYRILLIC).accuracy == 1
 
 
+def test_lists_with_no_header_keep_their_first_column():
+    model = mrtool.train([[2, "low"], [900, "high"]] * 6, header=False)
+    assert labels(model, [[3], [800]]) == "low high"
+
+
 def test_an_option_that_is_given_now_wins(tmp_path):
     later = save_file(tmp_path, "dose;note\n1,250;a\n")
     assert labels(trained(tmp_path, COMMAS), later, decimal="point") == "high"
