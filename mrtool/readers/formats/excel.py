@@ -86,7 +86,7 @@ class _StageSheet(Job):
     def _stage(self, file: InputFile, task: Task) -> dict[str, Any]:
         unzipped_bytes = _measure_unzipped(file, task.files)
         content = read_whole(file, task.files, self.memory_bytes, "save it as CSV", unzipped_bytes)
-        sheets = _load_sheets(content, file.name, self.request.sheet)
+        sheets = _load_sheets(content, file.name, self.request)
         if not sheets:
             return {"header": None, "staged": None}
         sheet = _choose_sheet(sheets, file.name)
@@ -140,18 +140,19 @@ def _read_rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
         yield row
 
 
-def _load_sheets(content: bytes, name: str, wanted: str | None) -> list[CalamineSheet]:
+def _load_sheets(content: bytes, name: str, request: ReadRequest) -> list[CalamineSheet]:
     """Return the sheet that the user asked for, or else all visible ones, without empty ones."""
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        if wanted is None:
+        title = _find_sheet(name, book.sheet_names, request)
+        if title is None:
             titles = [
                 sheet.name
                 for sheet in book.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible
             ]
         else:
-            titles = [_find_sheet(name, book.sheet_names, wanted)]
+            titles = [title]
         sheets = (_load_sheet(book, title) for title in titles)
         return [sheet for sheet in sheets if sheet.height]
     except CalamineError as error:
@@ -181,11 +182,17 @@ def _measure_unzipped(source: InputFile, files: FileSystem) -> int:
             return 0  # it is an xls file, or else calamine will say what is wrong
 
 
-def _find_sheet(name: str, titles: list[str], wanted: str) -> str:
-    """Return the sheet that the user means, by its title in any case or else by its number."""
+def _find_sheet(name: str, titles: list[str], request: ReadRequest) -> str | None:
+    """Return the sheet that the user means, by its title in any case or else by its number.
+
+    One that is only inherited from an earlier input need not be there.
+    """
+    wanted = request.sheet
+    if wanted is None:
+        return None
     by_number = {str(number): title for number, title in enumerate(titles, 1)}
     by_title = {title.strip().casefold(): title for title in titles}
     title = (by_number | by_title).get(wanted.strip().casefold())
-    if title is None:
+    if title is None and request.is_given("sheet"):
         raise UsageError(f"{name} has no sheet {wanted}; give --sheet one of {', '.join(titles)}")
     return title

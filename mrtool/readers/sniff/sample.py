@@ -76,6 +76,8 @@ class ColumnSample:
                     self.source, names, wanted, flag_of(keyword)
                 )
         self.given_customer = list(filter(None, [self.given_roles.get("customer_column")]))
+        if options.earlier and (weight_column := options.earlier.weight_column) in names:
+            self.given_roles.setdefault("weight_column", str(weight_column))
         self.excluded = excluded
         assigned = self.given_ids + self.given_items + excluded
         for name in assigned:
