@@ -31,8 +31,8 @@ from mrtool.engine.storage.locations import (
 )
 from mrtool.errors import InputError
 from mrtool.options.read import ReadOptions
-from mrtool.readers.folders import reject_parts_of_tables, walk
 from mrtool.readers.encoding import detect_encoding, is_utf16_or_binary
+from mrtool.readers.folders import reject_parts_of_tables, walk
 from mrtool.sizes import KIB, MIB
 
 STDIN = "-"

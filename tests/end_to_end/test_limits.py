@@ -16,7 +16,7 @@ from mrtool import InputError, LimitError, UsageError
 from mrtool.classifier.learners.mrmcar import discovery
 from mrtool.evaluation import grid
 from mrtool.readers import prepare
-from mrtool.readers.text import splits
+from mrtool.readers.sources import MAX_LINE_BYTES
 from mrtool_sim import SpecError, sweeps
 from mrtool_sim.config import load, rumen
 from mrtool_sim.config.load import cluster_document, job_documents, validate_documents
@@ -55,7 +55,7 @@ def test_a_line_may_have_64_mib(tmp_path):
         line = ("x" * 1023 + ",") * (64 * KIB) + more
         return read(save_file(tmp_path, "tea,jam\n" * 20_000 + f"{line}\ntea\n"), layout="baskets")
 
-    assert splits.MAX_LINE_BYTES == 64 * MIB
+    assert MAX_LINE_BYTES == 64 * MIB
     assert baskets("")[-2:] == [["x" * 1023], ["tea"]]
     with pytest.raises(InputError, match="line 20001: the line is longer than 64 MiB"):
         baskets("x")

@@ -28,8 +28,8 @@ from mrtool.readers.formats.whole_files import read_whole
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.rows import RowSource, Span
 from mrtool.readers.scan import ScanJob, TaskScan, pack_json, run_scan, unpack_json
-from mrtool.readers.sources import InputFile
-from mrtool.readers.text.chunks import MAX_LINE_BYTES, TextSource
+from mrtool.readers.sources import MAX_LINE_BYTES, InputFile
+from mrtool.readers.text.chunks import TextSource
 
 
 def open_json(files: list[InputFile], request: ReadRequest, runner: Runner) -> list[RowSource]:
@@ -39,7 +39,13 @@ def open_json(files: list[InputFile], request: ReadRequest, runner: Runner) -> l
         first_record = _read_first_line(file, runner.files)
         has_cells = request.has_columns and isinstance(first_record, list)
         texts.append(
-            _JsonText(name=file.name, file=file, first_record=first_record, has_cells=has_cells)
+            _JsonText(
+                name=file.name,
+                file=file,
+                header_bytes=0,
+                first_record=first_record,
+                has_cells=has_cells,
+            )
         )
     result = run_scan(_StageJson(request, runner.settings.memory_bytes), texts, runner)
     written: list[list[Any]] = [[] for _ in files]

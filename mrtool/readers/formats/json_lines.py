@@ -30,7 +30,7 @@ from mrtool.readers.formats.records import (
     next_batch_size,
 )
 from mrtool.readers.rows import RowError, Span
-from mrtool.readers.text.chunks import MAX_LINE_BYTES
+from mrtool.readers.sources import MAX_LINE_BYTES
 from mrtool.sizes import KIB
 
 _MAX_ARROW_LINE_BYTES = 4 * KIB  # a longer one may nest deep enough to crash some versions of Arrow
