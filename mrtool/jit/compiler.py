@@ -23,7 +23,7 @@ from mrtool.jit.abi import ARRAY_DTYPES, parameter_types, symbol_name
 from mrtool.jit.cache import write_object
 from mrtool.jit.declare import HELPERS, KERNELS
 from mrtool.jit.loader import SELF_TEST_FAILED_STATUS, SELF_TEST_STARTED, target_machine
-from mrtool.jit.lowering import Span
+from mrtool.jit.lowering import SpanType
 from mrtool.jit.self_test import passes_self_test, self_test_kernel
 
 _JIT_OPTIONS = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -108,7 +108,7 @@ def _numba_type(annotation: Any) -> Any:
     if annotation is float:
         return types.float64
     if annotation in ARRAY_DTYPES:
-        return Span(numba.from_dtype(ARRAY_DTYPES[annotation]))
+        return SpanType(numba.from_dtype(ARRAY_DTYPES[annotation]))
     field_types = [_numba_type(field) for field in parameter_types(annotation)]
     return types.BaseTuple.from_types(field_types, annotation)
 

@@ -3,7 +3,7 @@
 Numba calls writing such code "lowering". Only the compiler's process imports this module.
 
 Numba's own arrays need its runtime library for reference counts, and test the sign of every
-index. A `Span` is only an address and a length, so compiled code depends on nothing.
+index. A `SpanType` is only an address and a length, so compiled code depends on nothing.
 """
 
 import operator
@@ -23,23 +23,23 @@ _I64 = ir.IntType(64)
 _OPEN_SLICE_STOP = 2**63 - 1  # what Numba puts for the stop of `a[i:]`
 
 
-class Span(types.Type):  # type: ignore[misc]
+class SpanType(types.Type):  # type: ignore[misc]
     """Numba's type for a flat array whose memory the kernel's caller owns."""
 
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        super().__init__(name=f"Span({dtype})")
+        super().__init__(name=f"SpanType({dtype})")
 
 
 class _SpanModel(models.StructModel):  # type: ignore[misc]
     """A span is laid out as two words, in the order in which `abi` packs an array."""
 
-    def __init__(self, manager: Any, span: Span) -> None:
+    def __init__(self, manager: Any, span: SpanType) -> None:
         members = [("data", types.CPointer(span.dtype)), ("size", types.int64)]
         super().__init__(manager, span, members)
 
 
-register_model(Span)(_SpanModel)
+register_model(SpanType)(_SpanModel)
 
 
 class _Call:
@@ -123,28 +123,28 @@ def _define(
     return register
 
 
-def _loaded_type(span: Span) -> Any:
+def _loaded_type(span: SpanType) -> Any:
     """Return the type of `span[i]`. Every integer is widened to 64 bits."""
     return types.int64 if isinstance(span.dtype, types.Integer) else span.dtype
 
 
-@_define(len, (Span,), types.int64)
+@_define(len, (SpanType,), types.int64)
 def _length(call: _Call) -> Any:
     return call.size()
 
 
-@_define(operator.getitem, (Span, types.Integer), _loaded_type)
+@_define(operator.getitem, (SpanType, types.Integer), _loaded_type)
 def _get(call: _Call) -> Any:
     value = call.builder.load(call.pointer())
     return call.context.cast(call.builder, value, call.dtype(), call.signature.return_type)
 
 
-@_define(operator.setitem, (Span, types.Integer, types.Type), types.none)
+@_define(operator.setitem, (SpanType, types.Integer, types.Type), types.none)
 def _set(call: _Call) -> None:
     call.builder.store(call.cast(2, call.dtype()), call.pointer())
 
 
-@_define(operator.getitem, (Span, types.SliceType), lambda span: span)
+@_define(operator.getitem, (SpanType, types.SliceType), lambda span: span)
 def _slice(call: _Call) -> Any:
     builder = call.builder
     bounds = call.context.make_helper(builder, call.signature.args[1], call.values[1])
@@ -154,7 +154,7 @@ def _slice(call: _Call) -> Any:
     return call.span(builder.gep(call.data(), [bounds.start]), builder.sub(stop, bounds.start))
 
 
-@_define(primitives.as_longs, (Span,), Span(types.int64))
+@_define(primitives.as_longs, (SpanType,), SpanType(types.int64))
 def _as_longs(call: _Call) -> Any:
     data = call.builder.bitcast(call.data(), _I64.as_pointer())
     return call.span(data, call.builder.lshr(call.size(), _I64(1)))
@@ -170,7 +170,7 @@ def _trailing_zeros(call: _Call) -> Any:
     return call.builder.cttz(call.cast(0), cgutils.false_bit)
 
 
-@_define(primitives.load_word, (Span, types.Integer), types.int64)
+@_define(primitives.load_word, (SpanType, types.Integer), types.int64)
 def _load_word(call: _Call) -> Any:
     pointer = call.builder.bitcast(call.pointer(count=8), _I64.as_pointer())
     return call.builder.load(pointer, align=1)
@@ -187,23 +187,23 @@ def _compare_block(call: _Call, relation: str) -> Any:
     return builder.zext(mask, _I64)
 
 
-@_define(primitives.equal_mask, (Span, types.Integer, types.Integer), types.int64)
+@_define(primitives.equal_mask, (SpanType, types.Integer, types.Integer), types.int64)
 def _equal_mask(call: _Call) -> Any:
     return _compare_block(call, "==")
 
 
-@_define(primitives.below_mask, (Span, types.Integer, types.Integer), types.int64)
+@_define(primitives.below_mask, (SpanType, types.Integer, types.Integer), types.int64)
 def _below_mask(call: _Call) -> Any:
     return _compare_block(call, "<")
 
 
-@_define(primitives.copy_block, (Span, types.Integer, Span, types.Integer), types.none)
+@_define(primitives.copy_block, (SpanType, types.Integer, SpanType, types.Integer), types.none)
 def _copy_block(call: _Call) -> None:
     block = call.builder.load(call.block_pointer(2), align=1)
     call.builder.store(block, call.block_pointer(), align=1)
 
 
-@_define(primitives.prefetch, (Span, types.Integer), types.none)
+@_define(primitives.prefetch, (SpanType, types.Integer), types.none)
 def _prefetch(call: _Call) -> None:
     builder = call.builder
     address = builder.bitcast(builder.gep(call.data(), [call.cast(1)]), cgutils.voidptr_t)

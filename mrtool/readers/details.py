@@ -39,7 +39,9 @@ def read_details(rows: Rows, selection: Selection) -> dict[str, Array]:
         if kind == Kind.TEXT:
             details[KEPT_COLUMN_PREFIX + column] = _texts(rows, column, selection)
         else:
-            details[KEPT_COLUMN_PREFIX + column] = from_numpy(selection.values(rows, column, kind))
+            details[KEPT_COLUMN_PREFIX + column] = from_numpy(
+                selection.values(rows, column, kind, is_strict=False)
+            )
     return details
 
 

@@ -80,7 +80,7 @@ def _select_rows(sources: list[RowSource], plan: ReadPlan, sample: ColumnSample)
     row_filter = None
     if request.rows is not None:
         from mrtool.readers.row_filter import RowFilter
-        from mrtool.readers.tables.types import sampled_kinds
+        from mrtool.readers.tables.sampled_types import sampled_kinds
 
         row_filter = RowFilter.parse(request.rows, sample.source, sampled_kinds(sample, missing))
     may_be_onehot = plan.layout != "baskets" and request.layout in (None, "onehot")
@@ -104,7 +104,7 @@ def _with_types(
     selection = replace(selection, plan=replace(plan, types=types))
     if not needed:
         return selection
-    from mrtool.readers.tables.types import plan_types
+    from mrtool.readers.tables.sampled_types import plan_types
 
     plan = plan_types(needed, selection, sources, sample, runner)
     if selection.row_filter and NA in selection.row_filter.strings:  # the user takes it for a value

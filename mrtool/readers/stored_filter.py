@@ -23,14 +23,12 @@ from mrtool.dataset.transactions import Dataset
 from mrtool.dataset.values import SECONDS_PER_DAY
 from mrtool.engine import Job, Runner, Task
 from mrtool.engine.arrays import Array, batch_of, from_numpy, to_lists, to_numpy
-from mrtool.errors import UsageError
 from mrtool.readers.cells.convert import to_typed
 from mrtool.readers.cells.missing import MissingWords
 from mrtool.readers.cells.names import Coded
 from mrtool.readers.row_filter import RowFilter
 from mrtool.readers.rows import Rows
 from mrtool.readers.selection import Selection
-from mrtool.readers.sniff.roles import NoColumnError
 
 
 def filter_baskets(path: str, dataset: Dataset, condition: str, runner: Runner) -> Dataset:
@@ -68,13 +66,8 @@ def filter_table(path: str, table: Table, condition: str, runner: Runner) -> Tab
 def _select(path: str, plan: ReadPlan, columns: list[str], condition: str) -> Selection:
     if len(plan.id_columns) == 1:
         columns = [*columns, *plan.id_columns]
-    try:
-        row_filter = RowFilter.parse(condition, path, {n: plan.type_of(n).kind for n in columns})
-    except NoColumnError as error:
-        raise UsageError(
-            f"{path} does not keep the column {error.args[1]}, but only "
-            f"{error.args[3] or 'the items'}; give --rows to mrtool init, with the original files"
-        ) from None
+    kinds = {name: plan.type_of(name).kind for name in columns}
+    row_filter = RowFilter.parse(condition, f"the dataset {path}", kinds)
     return Selection(replace(plan, options={"decimal": "point"}), MissingWords(), row_filter)
 
 

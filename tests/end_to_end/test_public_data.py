@@ -112,7 +112,7 @@ def test_real_arff_is_read_as_liac_arff_reads_it(shared):
         # liac-arff refuses Weka's ranges, as in "integer [1,10]".
         theirs = arff.loads(re.sub(r"(?im)^(@attribute.*) \[.*\]\s*$", r"\1", path.read_text()))
         columns = zip(theirs["attributes"], zip(*theirs["data"], strict=True), strict=True)
-        expected = {name: [None if x == "?" else x for x in cells] for (name, _), cells in columns}
+        expected = {name: list(cells) for (name, _), cells in columns}
         assert read_table(path) == expected, path.name
 
 

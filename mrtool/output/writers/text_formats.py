@@ -121,7 +121,7 @@ class TextFormat(ABC):
         return self.null if value is None else str(value)
 
 
-class DelimitedText(TextFormat):
+class DelimitedFormat(TextFormat):
     """CSV and its relatives have a header, and hold lists of items as JSON within a cell.
 
     `delimiter` must not be a character that a number or a `PLAIN_ID` may hold. Without
@@ -229,8 +229,8 @@ class FimiText(TextFormat):
 
 
 TEXT_FORMATS: dict[str, TextFormat] = {
-    "csv": DelimitedText(",", quotes_cells=True),
-    "tsv": DelimitedText("\t", quotes_cells=False),
+    "csv": DelimitedFormat(",", quotes_cells=True),
+    "tsv": DelimitedFormat("\t", quotes_cells=False),
     "jsonl": JsonText(is_array=False),
     "json": JsonText(is_array=True),
 }

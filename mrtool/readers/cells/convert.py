@@ -116,7 +116,9 @@ def to_values(
             choices = {f"for a decimal {other.decimal}": ["--decimal", other.decimal]}
             raise rows.error(row, f"{cause} has another decimal mark than expected", choices)
         raise rows.error(
-            row, f"{cause} has day and month in another order than the rest; spell all dates alike"
+            row,
+            f"{cause} has day and month in another order than the rest; spell all dates alike, "
+            "or leave the column out with --exclude-column",
         )
     return values[codes]
 

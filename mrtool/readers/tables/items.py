@@ -96,13 +96,15 @@ class _ItemizeJob(Job):
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         deduplicator = BasketDeduplicator(task)
         sizes = np.diff(self.item_offsets)
+        has_lists = sizes.max() > 1
         is_numeric = np.array([column.is_numeric for column in self.attributes.columns])
         for batch in batches:
             codes = self._encode_cells(batch, is_numeric)
             values = np.where(codes < 0, len(sizes) - 1, codes + self.first_values).ravel()
-            items = np.empty(sizes[values].sum(), np.int32)
+            items = np.empty(sizes[values].sum() if has_lists else len(values), np.int32)
             offsets = np.empty(batch.num_rows + 1, np.int32)
             expand_values(values, len(is_numeric), self.item_offsets, self.items, offsets, items)
+            items = items[: offsets[-1]]
             ids, weights = basket_ids(batch), basket_weights(batch)
             yield deduplicator.deduplicate(offsets, items, self.item_count, ids, weights=weights)
         deduplicator.write_counts()

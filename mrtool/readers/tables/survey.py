@@ -101,9 +101,9 @@ def _count_traits(bits: Ints, codes: Ints) -> Longs:
     is_used = np.zeros(1 << len(Trait), bool)
     is_used[bits] = True
     used = np.flatnonzero(is_used)
-    numbers = np.searchsorted(used, bits)
     columns = codes.shape[1]
-    slots = numbers[codes] + len(used) * np.arange(columns)
+    slots = np.searchsorted(used, bits).take(codes)
+    slots += len(used) * np.arange(columns)
     by_column = np.bincount(slots.ravel(), minlength=columns * len(used))
     traits = (used[:, np.newaxis] >> np.arange(len(Trait))) & 1
     counts: Longs = by_column.reshape(columns, len(used)) @ traits

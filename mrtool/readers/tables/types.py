@@ -4,24 +4,21 @@ These rules see every row of a table, where sniffing sees only a sample. Like sn
 and ask rather than guess. In the examples, `/` ends a line.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-
 import numpy as np
 
-from mrtool.dataset.plan import ColumnType, Kind, ReadPlan
-from mrtool.engine import Runner
+from mrtool.dataset.plan import ColumnType, Kind
 from mrtool.jit import Longs
-from mrtool.readers.ambiguity import AS_TABLE, AmbiguousInputError, Choices, repeat_option
+from mrtool.readers.ambiguity import AS_TABLE, AmbiguousInputError, repeat_option
 from mrtool.readers.cells.kinds import Trait, is_na_a_code
-from mrtool.readers.cells.missing import MissingWords
-from mrtool.readers.request import ReadRequest
-from mrtool.readers.rows import RowSource
-from mrtool.readers.selection import Selection
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.roles import find_column, join_names
 from mrtool.readers.sniff.sample import ColumnSample
-from mrtool.readers.tables.survey import Survey, count_in_sample
+from mrtool.readers.tables.spellings import (
+    MARK_TRAITS,
+    ORDER_TRAITS,
+    choose_spellings,
+)
+from mrtool.readers.tables.survey import Survey
 
 _CELLS_PER_STRAY_CELL = 10  # up to one cell in ten may be of another kind than the rest
 _MIN_CELLS_FOR_A_STRAY_FLAG = 4
@@ -35,9 +32,6 @@ _MIN_QUANTITY_COLUMNS = 3
 # What a one-hot table with a few other columns looks like.
 _MIN_FLAGS_PER_TRUE_FLAG = 5
 _MIN_FLAG_COLUMNS_PER_OTHER = 8
-
-_MARK_TRAITS = {"point": Trait.POINT, "comma": Trait.COMMA}
-_ORDER_TRAITS = {"dmy": Trait.DAY_FIRST, "mdy": Trait.MONTH_FIRST}
 
 
 def is_onehot(survey: Survey, sample: ColumnSample) -> bool:
@@ -128,55 +122,6 @@ def infer_types(survey: Survey, sample: ColumnSample) -> dict[str, ColumnType]:
     return types
 
 
-def sampled_kinds(sample: ColumnSample, missing: MissingWords) -> dict[str, Kind]:
-    """Return the kind of every column, as it is declared or as the sample suggests."""
-    counts = count_in_sample(sample, sample.names, missing)
-    kinds = {name: infer_kind(name, counts[name], sample) for name in sample.names}
-    return kinds | {name: kind for name, kind in sample.kinds.items() if kind != Kind.TEXT}
-
-
-def plan_types(
-    needed: Mapping[str, Kind | None],
-    selection: Selection,
-    sources: list[RowSource],
-    sample: ColumnSample,
-    runner: Runner,
-) -> ReadPlan:
-    """Return the plan with the types of the columns that a filter or the details need.
-
-    `needed` has the kind of each, or None if that is to be inferred. The sample settles this,
-    unless its dates could have either order. Then all rows are surveyed. If they leave it open
-    too, a filter has to ask, but a detail is kept as text, since the baskets do not depend on it.
-    """
-    plan = selection.plan
-    earlier = sample.options.earlier.types if sample.options.earlier else {}
-    counts = count_in_sample(sample, list(needed), selection.missing)
-    types = {}
-    for name, kind in needed.items():
-        if kind is None and name in earlier:
-            kind = earlier[name].kind
-        if kind is None and name in plan.time_columns:
-            kind = (Kind.TIME, Kind.CLOCK)[plan.time_columns.index(name)]
-        keeps_na = is_na_a_code(*counts[name][[Trait.PEER_OF_NA, Trait.PRESENT]])
-        types[name] = ColumnType(kind or infer_kind(name, counts[name], sample), keeps_na=keeps_na)
-    try:
-        types = choose_spellings(types, counts, sample)
-    except UnclearDatesError:
-        dated = tuple(name for name in types if types[name].kind == Kind.TIME)
-        survey = Survey(sources, replace(selection, row_filter=None), dated, runner)
-        counts |= dict(zip(dated, survey.counts, strict=True))
-        try:
-            types = choose_spellings(types, counts, sample)
-        except UnclearDatesError:
-            if any(needed[name] for name in dated):
-                raise
-            kept = tuple(dict.fromkeys(plan.time_columns + plan.kept_columns))
-            plan = replace(plan, time_columns=(), kept_columns=kept)
-            as_text = {name: ColumnType() for name in dated}
-            types = choose_spellings(types | as_text, counts, sample)
-    return replace(plan, types={**plan.types, **types})
-
-
 def infer_kind(column: str, counts: Longs, sample: ColumnSample) -> Kind:
     """Return the kind of a column. Digits that a typed format stores as text stay text."""
     declared = sample.kinds.get(column)
@@ -203,109 +148,17 @@ def _fitting(kind: Kind, counts: Longs) -> int:
     """Return how many cells are of a kind, in whichever spelling suits most of them."""
     if kind == Kind.CLOCK:
         return int(counts[Trait.CLOCK])
-    traits = _MARK_TRAITS if kind == Kind.NUMBER else _ORDER_TRAITS
+    traits = MARK_TRAITS if kind == Kind.NUMBER else ORDER_TRAITS
     codes = counts[Trait.CODE] if kind == Kind.NUMBER else 0  # 007 is 7 where a format declares so
     return int(counts[list(traits.values())].max() + codes)
-
-
-def choose_spellings(
-    types: Mapping[str, ColumnType], counts: Mapping[str, Longs], sample: ColumnSample
-) -> dict[str, ColumnType]:
-    """Give numbers their decimal mark, and dates their order, or ask if nothing shows them."""
-    numeric = [name for name in types if types[name].kind == Kind.NUMBER]
-    dated = [name for name in types if types[name].kind == Kind.TIME]
-    marks = _spellings_shown(numeric, counts, _MARK_TRAITS)
-    orders = _spellings_shown(dated, counts, _ORDER_TRAITS)
-    options = sample.options
-    earlier = options.earlier.types if options.earlier else {}
-    known_marks = {name: one.decimal for name, one in earlier.items() if one.knows_decimal}
-    known_orders = {name: one.date_order for name, one in earlier.items() if one.date_order}
-    chosen = dict(types)
-    for name in numeric:
-        known = _inherited_spelling(name, known_marks, marks)
-        mark = marks.get(name) or _preferred(options, "decimal", known) or _only_one(marks)
-        is_settled = bool(mark or counts[name][[Trait.UNCLEAR_POINT, Trait.UNCLEAR_COMMA]].any())
-        mark = mark or _usual_mark(name, counts[name], sample)
-        chosen[name] = replace(types[name], decimal=mark, knows_decimal=is_settled)
-    for name in dated:
-        known = _inherited_spelling(name, known_orders, orders)
-        order = orders.get(name) or _preferred(options, "date_order", known) or _only_one(orders)
-        if not order and counts[name][Trait.UNCLEAR_DATE]:
-            raise UnclearDatesError(
-                f"{sample.source}: in the column {name}, no date shows whether the day or the "
-                "month comes first",
-                {
-                    "if the day comes first": ["--date-order", "dmy"],
-                    "if the month comes first": ["--date-order", "mdy"],
-                },
-            )
-        chosen[name] = replace(types[name], date_order=order)
-    return chosen
-
-
-class UnclearDatesError(AmbiguousInputError):
-    """All of a column's dates can be read with either the day or the month first."""
-
-
-def _spellings_shown(
-    columns: Sequence[str], counts: Mapping[str, Longs], traits: dict[str, Trait]
-) -> dict[str, str]:
-    """Return the spelling of each column in which one of the two fits more cells."""
-    shown = {}
-    for name in columns:
-        fitting = {spelling: counts[name][trait] for spelling, trait in traits.items()}
-        if len(set(fitting.values())) > 1:
-            shown[name] = max(fitting, key=lambda spelling: fitting[spelling])
-    return shown
-
-
-def _inherited_spelling(
-    column: str, earlier: Mapping[str, str], shown: Mapping[str, str]
-) -> str | None:
-    """Return a column's earlier spelling, unless other columns show that the spelling changed."""
-    changed = {name: now for name, now in shown.items() if earlier.get(name, now) != now}
-    return _only_one(changed) or earlier.get(column)
-
-
-def _preferred(options: ReadRequest, option: str, earlier: str | None) -> str:
-    """Return an option as it is given now, or else what the column had earlier, if anything."""
-    given: str | None = getattr(options, option)
-    return (given if options.is_given(option) else earlier or given) or ""
-
-
-def _only_one(spellings: Mapping[str, str]) -> str:
-    distinct = set(spellings.values())
-    return distinct.pop() if len(distinct) == 1 else ""
-
-
-def _usual_mark(column: str, counts: Longs, sample: ColumnSample) -> str:
-    """Return the mark of a column such as 12 and 1,234, which can be read under either.
-
-    Commas between cells mean a point, and so does a typed format. Semicolons mean a comma, and
-    other delimiters a point, unless some cell has the other mark.
-    """
-    if sample.delimiter in (None, ","):
-        return "point"
-    mark, other = ("comma", Trait.UNCLEAR_POINT)
-    if sample.delimiter != ";":
-        mark, other = ("point", Trait.UNCLEAR_COMMA)
-    if not counts[other]:
-        return mark
-    example = next(
-        (cell for cell in sample.cells[column] if "." in cell or "," in cell), "a number"
-    )
-    choices: Choices = {f"for a decimal {one}": ["--decimal", one] for one in _MARK_TRAITS}
-    raise AmbiguousInputError(
-        f"{sample.source}: {example} in the column {column} can be read in two ways", choices
-    )
 
 
 def _reject_misfits(survey: Survey, column: str, column_type: ColumnType, counts: Longs) -> None:
     """Refuse a cell in the other spelling, or a word where an earlier input had none."""
     if column_type.kind == Kind.NUMBER:
-        trait, any_spelling = _MARK_TRAITS[column_type.decimal], Trait.NUMBER
+        trait, any_spelling = MARK_TRAITS[column_type.decimal], Trait.NUMBER
     elif column_type.kind == Kind.TIME:
-        trait, any_spelling = _ORDER_TRAITS[column_type.date_order or "dmy"], Trait.DATE
+        trait, any_spelling = ORDER_TRAITS[column_type.date_order or "dmy"], Trait.DATE
     elif column_type.kind == Kind.CLOCK:
         trait = any_spelling = Trait.CLOCK
     else:

@@ -17,7 +17,7 @@ from mrtool.output.writers.documents import rows_text
 from mrtool.output.writers.predictions import prediction_writer
 from mrtool.output.writers.results import ResultTextWriter
 from mrtool.output.writers.suggestions import suggestion_writer
-from mrtool.output.writers.text_formats import TEXT_FORMATS, DelimitedText
+from mrtool.output.writers.text_formats import TEXT_FORMATS, DelimitedFormat
 
 NAMES = Names.from_iterable([b"a;b", b'"c"'])
 ITEM_LISTS = pa.list_(pa.int32())
@@ -25,7 +25,7 @@ ITEM_LISTS = pa.list_(pa.int32())
 
 @pytest.fixture(autouse=True)
 def _semicolon_format(monkeypatch):
-    monkeypatch.setitem(TEXT_FORMATS, "ssv", DelimitedText(";", quotes_cells=True))
+    monkeypatch.setitem(TEXT_FORMATS, "ssv", DelimitedFormat(";", quotes_cells=True))
 
 
 def file_text(writer, *arguments):
