@@ -106,7 +106,12 @@ def texts(metavar: str) -> ValueType:
 
 
 def path(metavar: str) -> ValueType:
-    return ValueType(metavar, lambda value, flag: os.fspath(value), is_path=True)
+    def parse(value: Any, flag: str) -> str:
+        if not isinstance(value, str | os.PathLike):
+            raise UsageError(f"{flag} takes a path, not a {type(value).__name__}; save it first")
+        return os.fspath(value)
+
+    return ValueType(metavar, parse, is_path=True)
 
 
 def path_or_object(metavar: str) -> ValueType:

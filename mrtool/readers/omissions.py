@@ -19,7 +19,7 @@ class Omission(StrEnum):
 
 _PHRASES = {
     Omission.FILTERED: ("row", "that --rows does not select"),
-    Omission.RETURN: ("order line", "with a quantity of zero or less"),
+    Omission.RETURN: ("order line", "with a quantity of zero or less, such as returns"),
     Omission.NO_ITEM: ("cell", "with a word such as NULL in place of an item"),
     Omission.NO_ID: ("row", "with no id"),
     Omission.WEIGHTLESS: ("row", "with a weight of 0"),

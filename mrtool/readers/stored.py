@@ -14,7 +14,7 @@ from mrtool.dataset.store import MANIFEST, open_dataset
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
 from mrtool.engine.storage.files import file_sha256
-from mrtool.errors import UsageError
+from mrtool.errors import InputError, UsageError
 from mrtool.readers.reading import Piece
 from mrtool.readers.request import ROLE_OPTIONS, ReadRequest
 from mrtool.readers.sniff.words import simplify
@@ -45,8 +45,11 @@ def read_stored(path: str, request: ReadRequest, runner: Runner, is_alone: bool)
         from mrtool.readers.stored_filter import filter_baskets, filter_table
 
         if table is None:
-            return filter_baskets(path, dataset, condition, runner)
-        table = filter_table(path, table, condition, runner)
+            dataset = filter_baskets(path, dataset, condition, runner)
+        else:
+            table = filter_table(path, table, condition, runner)
+        if is_alone and not (table.rows if table else dataset.baskets):
+            raise InputError(f"--rows selects nothing from {path}; check the condition")
     if table is None:
         return dataset
     excluded |= set(map(words_column, excluded))

@@ -144,7 +144,7 @@ def test_a_weight_is_a_count(tmp_path, weight):
         read(path, weight_column="n")
 
 
-@pytest.mark.parametrize("word", ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "?"])
+@pytest.mark.parametrize("word", ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "?", "\\N", "#NV"])
 def test_a_word_for_nothing_is_no_item_under_a_header(tmp_path, word):
     path = save_file(tmp_path, f"order,item\n1,tea\n1,{word}\n2,None\n2,Nan\n3,{word}\n")
     assert read(path) == [["tea"], ["None", "Nan"], []]

@@ -42,7 +42,7 @@ def left_out_note(event: Event) -> str | None:
         return None
     note = f"Left out {'; '.join(phrases)}."
     if Omission.RETURN in event.left_out:
-        note += " Such lines are returns or corrections, and --returns keep counts them."
+        note += " To count returns as purchases, add --returns keep."
     return note
 
 

@@ -15,7 +15,9 @@ PEER_OF_NA = r"[A-MO-Z][A-Z]|N[B-NP-Z]|APAC|EMEA|LATAM"
 MIN_SHARE_OF_PEERS = 0.25
 """NA is a value if at least this share of the other cells of its column are such codes."""
 
-_NO_ID_WORDS = ("None", "none", "NONE", "Na", "Nan", "\\N")
+# MySQL and PostgreSQL write NULL as \N, and Excel translates #N/A.
+_OTHER_SPELLINGS = ("Null", "\\N", "#NV", "#N/D")
+_NO_ID_WORDS = ("None", "none", "NONE", "Na", "Nan")
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class MissingWords:
         if given is not None:
             return cls(frozenset(given))
         cased = (case(word) for word in DEFAULT_MISSING_VALUES for case in (str.lower, str.upper))
-        return cls(frozenset([*DEFAULT_MISSING_VALUES, *cased, "Null"]), are_default=True)
+        return cls(frozenset([*DEFAULT_MISSING_VALUES, *cased, *_OTHER_SPELLINGS]), are_default=True)
 
     def for_ids(self) -> "MissingWords":
         """Return the words that are no basket's id. By default even `None` is one of them."""
