@@ -8,8 +8,9 @@ numbers, so it can also lose columns or take other bins.
 import os
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
-from mrtool.dataset.plan import ReadPlan, words_column
+from mrtool.dataset.plan import ColumnType, Kind, ReadPlan, words_column
 from mrtool.dataset.store import MANIFEST, open_dataset
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
@@ -18,6 +19,9 @@ from mrtool.errors import InputError, UsageError
 from mrtool.readers.reading import Piece
 from mrtool.readers.request import ROLE_OPTIONS, ReadRequest
 from mrtool.readers.sniff.words import simplify
+
+if TYPE_CHECKING:
+    from mrtool.dataset.table import Table
 
 _OPEN_OPTIONS = {"rows", "drop_item", "names", "ignore_case", "bins", "layout"}
 _COLUMN_OPTIONS = {"basket_column", "item_column", "text_column", "exclude_column"}
@@ -33,6 +37,8 @@ def read_stored(path: str, request: ReadRequest, runner: Runner, is_alone: bool)
     runner.pin(
         f"the input {path}", partial(file_sha256, os.path.join(path, MANIFEST), runner.files)
     )
+    if dataset.table and not dataset.plan.types:
+        dataset = _with_types(dataset, dataset.table)
     options = request.without_inherited()
     _check_options(path, dataset.plan, options, is_alone)
     excluded = _check_column_options(path, dataset, options)
@@ -60,6 +66,16 @@ def read_stored(path: str, request: ReadRequest, runner: Runner, is_alone: bool)
         return dataset
     attributes = replace(table.attributes, excluded=table.attributes.excluded | excluded)
     return replace(table, attributes=attributes)
+
+
+def _with_types(dataset: Dataset, table: "Table") -> Dataset:
+    """Give the plan of a table of version 2 the types that its columns show."""
+    types = {
+        column.name: ColumnType(Kind.NUMBER if column.is_numeric else Kind.TEXT)
+        for column in table.attributes.stored
+    }
+    plan = replace(dataset.plan, types=types)
+    return replace(dataset, plan=plan, table=replace(table, plan=plan))
 
 
 def _check_options(path: str, plan: ReadPlan, options: ReadRequest, is_alone: bool) -> None:

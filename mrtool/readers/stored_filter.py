@@ -17,7 +17,7 @@ from mrtool.dataset.baskets import (
 from mrtool.dataset.builder import BasketDeduplicator, dataset_from_job, parts_from_job
 from mrtool.dataset.items import Names
 from mrtool.dataset.parts import with_weights
-from mrtool.dataset.plan import Kind, ReadPlan
+from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.table import MASK_OUTPUT, Attributes, Table, row_masks
 from mrtool.dataset.transactions import Dataset
 from mrtool.dataset.values import SECONDS_PER_DAY
@@ -48,11 +48,7 @@ def filter_baskets(path: str, dataset: Dataset, condition: str, runner: Runner) 
 def filter_table(path: str, table: Table, condition: str, runner: Runner) -> Table:
     """Return the rows of a table that meet a condition."""
     stored = table.attributes.stored
-    types = {column.name: table.plan.type_of(column.name) for column in stored}
-    for column in stored:  # older datasets have no types in their plan
-        if column.is_numeric and types[column.name].kind == Kind.TEXT:
-            types[column.name] = replace(types[column.name], kind=Kind.NUMBER)
-    selection = _select(path, replace(table.plan, types=types), list(types), condition)
+    selection = _select(path, table.plan, [column.name for column in stored], condition)
     job = _FilterTable(selection, Attributes(stored))
     result = runner.run(job, with_weights(table.parts))
     filled = sum(to_numpy(batch["cells"]) for batch in result.batches("filled"))

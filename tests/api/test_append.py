@@ -1,8 +1,10 @@
 import json
+import shutil
 
 import pytest
 
 import mrtool
+from tests.conftest import ROOT
 from tests.support.inputs import read, save_file
 
 PIECES = {
@@ -31,3 +33,10 @@ def test_a_failed_append_leaves_the_dataset(tmp_path):
         with pytest.raises(mrtool.MrtoolError):
             mrtool.init(save_file(tmp_path, text), folder, append=True)
     assert {one: one.read_bytes() for one in folder.iterdir()} == before
+
+
+def test_a_table_of_version_2_keeps_its_types_and_missing_words(tmp_path):
+    folder = shutil.copytree(ROOT / "fixtures" / "dataset-v2", tmp_path / "old")
+    later = save_file(tmp_path, "id,age,town\nd,30,01/02/2024\ne,41,NA\n")
+    mrtool.init(later, folder, append=True)
+    assert read(folder)[-2:] == [["age=30", "town=01/02/2024"], ["age=41", "town=NA"]]

@@ -144,7 +144,9 @@ def test_a_weight_is_a_count(tmp_path, weight):
         read(path, weight_column="n")
 
 
-@pytest.mark.parametrize("word", ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "?", "\\N", "#NV"])
+@pytest.mark.parametrize(
+    "word", ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "?", "\\N", "#NV"]
+)
 def test_a_word_for_nothing_is_no_item_under_a_header(tmp_path, word):
     path = save_file(tmp_path, f"order,item\n1,tea\n1,{word}\n2,None\n2,Nan\n3,{word}\n")
     assert read(path) == [["tea"], ["None", "Nan"], []]
@@ -164,3 +166,10 @@ def test_a_number_may_stand_for_a_missing_one(tmp_path):
     path = save_file(tmp_path, "age,town\n30,Ely\n-999,unknown\nNA,NA\n")
     cells = read_table(path, missing_values="-999,unknown")
     assert cells == {"age": [30, None, None], "town": ["Ely", None, "NA"]}
+
+
+def test_a_filter_takes_na_for_a_code_where_the_table_does(tmp_path):
+    path = save_file(tmp_path, "region,size\n" + "NA,big\n" * 1200 + "EU,small\nAPAC,\n" * 2)
+    assert read_table(path, rows="region = 'NA'")["region"] == ["NA"] * 1200
+    assert read_table(path, rows="region is not null and size is null")["region"] == ["APAC"] * 2
+    assert len(read_table(path, rows="region <> 'EU'")["region"]) == 1202

@@ -61,8 +61,11 @@ class Trait(IntEnum):
     DATE = 15
     """It is a date in either order."""
     NEGATIVE = 16
+    TOO_LONG = 17
+    """It is a typed whole number, such as an account's, that a double would round."""
 
 
+_FIRST_INEXACT_INTEGER = 2.0**53
 _CODE = r"0\d+|\d{16,}"
 _ZERO = r"[^1-9]*(?:[eE][-+]?\d+)?"  # among numbers
 _ONE = r"1(?:[.,]0+)?(?:[eE][-+]?0+)?"
@@ -104,7 +107,7 @@ def classify_text(cells: Names, missing: MissingWords) -> Ints:
     return bits
 
 
-def classify_values(values: Floats, kind: Kind) -> Ints:
+def classify_values(values: Floats, kind: Kind, were_floats: bool) -> Ints:
     """Return the bits of typed values. Infinity is present, but is no number."""
     is_present = ~np.isnan(values)
     if kind == Kind.TIME:
@@ -121,6 +124,7 @@ def classify_values(values: Floats, kind: Kind) -> Ints:
         FLAG=(values == 0) | (values == 1),
         NUMBER=is_number,
         NEGATIVE=is_number & (values < 0),
+        TOO_LONG=(np.abs(values) >= _FIRST_INEXACT_INTEGER) & (not were_floats),
         AMOUNT=is_number,
         TRUE=is_number & (values > 0),
     )

@@ -34,7 +34,9 @@ class MissingWords:
         if given is not None:
             return cls(frozenset(given))
         cased = (case(word) for word in DEFAULT_MISSING_VALUES for case in (str.lower, str.upper))
-        return cls(frozenset([*DEFAULT_MISSING_VALUES, *cased, *_OTHER_SPELLINGS]), are_default=True)
+        return cls(
+            frozenset([*DEFAULT_MISSING_VALUES, *cased, *_OTHER_SPELLINGS]), are_default=True
+        )
 
     def for_ids(self) -> "MissingWords":
         """Return the words that are no basket's id. By default even `None` is one of them."""

@@ -40,7 +40,8 @@ class CellGroup(NamedTuple):
         """Return the bits of `cells.kinds` for each value."""
         if self.kind == Kind.TEXT:
             return classify_text(to_names(self.values), missing)
-        return classify_values(self.numbers(ColumnType(self.kind), missing), self.kind)
+        values = self.numbers(ColumnType(self.kind), missing)
+        return classify_values(values, self.kind, pa.types.is_floating(self.values.type))
 
     def numbers(self, column_type: ColumnType, missing: MissingWords) -> Floats:
         """Return each value as a number or a time, or NaN."""

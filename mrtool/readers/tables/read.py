@@ -37,6 +37,9 @@ def read_table_or_onehot(
 
     check_layout(sample.options, plan, sample.source)
     types = infer_types(survey, sample)
+    for name in types.keys() & plan.types.keys():  # the filter must select the same rows again
+        if types[name].kind == Kind.TEXT:
+            types[name] = replace(plan.types[name], kind=Kind.TEXT)
     plan = replace(plan, types={**plan.types, **types}, time_columns=(), kept_columns=())
     selection = replace(selection, plan=plan, joins_rows=False)
     table = read_table(sources, selection, sample, runner)

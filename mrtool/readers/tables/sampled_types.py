@@ -6,7 +6,7 @@ from dataclasses import replace
 from mrtool.dataset.plan import ColumnType, Kind, ReadPlan
 from mrtool.engine import Runner
 from mrtool.readers.cells.kinds import Trait, is_na_a_code
-from mrtool.readers.cells.missing import MissingWords
+from mrtool.readers.cells.missing import NA, MissingWords
 from mrtool.readers.rows import RowSource
 from mrtool.readers.selection import Selection
 from mrtool.readers.sniff.sample import ColumnSample
@@ -41,6 +41,14 @@ def plan_types(
     plan = selection.plan
     earlier = sample.options.earlier.types if sample.options.earlier else {}
     counts = count_in_sample(sample, list(needed), selection.missing)
+    unfiltered = replace(selection, row_filter=None)
+    only_na = tuple(
+        name for name in needed if NA in sample.cells[name] and not counts[name][Trait.PRESENT]
+    )
+    if only_na:  # later rows may show that it is a code
+        counts |= dict(
+            zip(only_na, Survey(sources, unfiltered, only_na, runner).counts, strict=True)
+        )
     types = {}
     for name, kind in needed.items():
         if kind is None and name in earlier:
@@ -57,7 +65,7 @@ def plan_types(
         types = choose_spellings(types, counts, sample)
     except UnclearDatesError:
         dated = tuple(name for name in types if types[name].kind == Kind.TIME)
-        survey = Survey(sources, replace(selection, row_filter=None), dated, runner)
+        survey = Survey(sources, unfiltered, dated, runner)
         counts |= dict(zip(dated, survey.counts, strict=True))
         try:
             types = choose_spellings(types, counts, sample)

@@ -125,6 +125,8 @@ def infer_types(survey: Survey, sample: ColumnSample) -> dict[str, ColumnType]:
 def infer_kind(column: str, counts: Longs, sample: ColumnSample) -> Kind:
     """Return the kind of a column. Digits that a typed format stores as text stay text."""
     declared = sample.kinds.get(column)
+    if counts[Trait.TOO_LONG]:
+        return Kind.TEXT
     if declared in (Kind.NUMBER, Kind.TIME, Kind.CLOCK):
         return declared
     present = counts[Trait.PRESENT]

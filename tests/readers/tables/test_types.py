@@ -1,3 +1,4 @@
+import pyarrow as pa
 import pytest
 
 import mrtool
@@ -73,3 +74,8 @@ def test_multi_select_cells_are_split_under_their_question(tmp_path):
     path = save_file(tmp_path, text)
     assert read(path, layout="table")[-1] == ["used=go", "used=sql", "home=Rye, UK"]
     assert read(path, layout="table", item_separator="none")[-1][0] == "used=go, sql"
+
+
+def test_whole_numbers_that_a_double_would_round_are_names():
+    frame = pa.table({"account": [10**16, 10**16 + 1], "size": [1e16, 2.5]})
+    assert read_table(frame) == {"account": [str(10**16), str(10**16 + 1)], "size": [1e16, 2.5]}
