@@ -77,5 +77,5 @@ def test_multi_select_cells_are_split_under_their_question(tmp_path):
 
 
 def test_whole_numbers_that_a_double_would_round_are_names():
-    frame = pa.table({"account": [10**16, 10**16 + 1], "size": [1e16, 2.5]})
-    assert read_table(frame) == {"account": [str(10**16), str(10**16 + 1)], "size": [1e16, 2.5]}
+    frame = pa.table({"code": [10**16, 10**16 + 1], "size": [1e16, 2.5]})
+    assert read_table(frame) == {"code": [str(10**16), str(10**16 + 1)], "size": [1e16, 2.5]}
