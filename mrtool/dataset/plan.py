@@ -72,7 +72,7 @@ class ReadPlan:
     time_columns: tuple[str, ...] = ()
     """A column of dates, and then any separate column of the time of day."""
     day_column: str | None = None
-    """A timestamp among the id columns that counts by its day, so that it splits no receipt."""
+    """A timestamp among the id columns that counts by its day, being given as `COLUMN:day`."""
     scope_columns: tuple[str, ...] = ()
     """Columns such as the date and the shop, with each value of which the ids might start again."""
     kept_columns: tuple[str, ...] = ()

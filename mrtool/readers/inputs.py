@@ -15,12 +15,7 @@ from mrtool.readers.reader import read_files
 from mrtool.readers.reading import Reading
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.rows import RowSource
-from mrtool.readers.sniff.inherited import examine_file
-from mrtool.readers.sources import (
-    STDIN,
-    find_inputs,
-    shorten_later_samples,
-)
+from mrtool.readers.sources import STDIN, examine, find_inputs, shorten_later_samples
 from mrtool.readers.stored import read_stored
 
 
@@ -94,7 +89,7 @@ def _read_paths(paths: list[str], request: ReadRequest, runner: Runner) -> Readi
         for position, path in datasets.items()
     }
     files = (path for position, path in enumerate(found) if position not in stored)
-    samples = shorten_later_samples(examine_file(path, request, runner) for path in files)
+    samples = shorten_later_samples(examine(path, runner, request) for path in files)
     reading = read_files(samples, request, runner, given=paths) if has_files else Reading()
     for position, piece in stored.items():
         reading.pieces.insert(position, piece)

@@ -181,7 +181,7 @@ def _reject_varying(
         raise AmbiguousInputError(
             f"{sample.source} has the same {ids} with more than one {' and '.join(scopes)}, so its "
             "numbers may start again",
-            id_choices(sample, [[*plan.id_columns, *scopes], plan.id_columns]),
+            id_choices(sample, [[*plan.id_columns, *sample.by_day(scopes)], plan.id_columns]),
         )
     if varying[FILE_SCOPE] > max(1, allowed):  # the end of a file may cut one order in two
         raise AmbiguousInputError(

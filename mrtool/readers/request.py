@@ -34,6 +34,8 @@ _ROLE_FIELDS = (
 )
 ROLE_OPTIONS = (*_ROLE_FIELDS, "time_column")
 """Each of these gives one column a role besides that of an id or of items."""
+DAY_SUFFIX = ":day"
+"""After a column in --basket-column, this says that only the date of a timestamp counts."""
 
 
 @dataclass(frozen=True)
@@ -74,13 +76,18 @@ class ReadRequest(ReadOptions):
         return {name: getattr(self, name) for name in _REMEMBERED_OPTIONS if self.is_set(name)}
 
 
+def basket_columns(plan: ReadPlan) -> tuple[str, ...]:
+    """Return the values of --basket-column that give a plan's ids."""
+    return tuple(name + DAY_SUFFIX if name == plan.day_column else name for name in plan.id_columns)
+
+
 def _column_options(plan: ReadPlan) -> dict[str, Any]:
     """Return the options that give a later file's columns the roles that they have in a plan."""
     options: dict[str, Any] = {name: getattr(plan, name) for name in _ROLE_FIELDS}
     if plan.time_columns:
         options["time_column"] = plan.time_columns[0]
     if plan.layout == "long":
-        options |= {"layout": "long", "basket_column": plan.id_columns}
+        options |= {"layout": "long", "basket_column": basket_columns(plan)}
     if plan.layout == "table":
         options["layout"] = "table"
     if plan.layout in ("long", "table") and not plan.is_ragged:

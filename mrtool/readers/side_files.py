@@ -18,7 +18,6 @@ from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, offset
 from mrtool.engine.storage.files import file_sha256
 from mrtool.errors import InputError, LimitError
 from mrtool.jit import Ints, Longs
-from mrtool.options.read import ReadOptions
 from mrtool.readers.ambiguity import AmbiguousInputError
 from mrtool.readers.cells.names import Coded, encode_names, flatten_lists, is_list_type, to_names
 from mrtool.readers.decompress import unpack_files
@@ -38,7 +37,7 @@ _BYTES_PER_CELL = 8
 
 def examine_side_files(path: str, what: str, runner: Runner) -> list[TextSample]:
     """Sample a file, or those in a folder. A checkpoint is tied to them, and calls them `what`."""
-    samples = [examine(name, ReadOptions(), runner) for name in find_inputs([path], runner.files)]
+    samples = [examine(name, runner) for name in find_inputs([path], runner.files)]
     runner.pin(what, lambda: [file_sha256(one.source.path, runner.files) for one in samples])
     return samples
 

@@ -30,9 +30,14 @@ from mrtool.engine.storage.locations import (
     without_password,
 )
 from mrtool.errors import InputError
-from mrtool.options.read import ReadOptions
-from mrtool.readers.encoding import detect_encoding, is_utf16_or_binary
+from mrtool.readers.encoding import (
+    WINDOWS_1252,
+    detect_encoding,
+    first_non_ascii_line,
+    is_utf16_or_binary,
+)
 from mrtool.readers.folders import reject_parts_of_tables, walk
+from mrtool.readers.request import ReadRequest
 from mrtool.sizes import KIB, MIB
 
 STDIN = "-"
@@ -43,6 +48,8 @@ MAX_LINE_BYTES = 64 * MIB
 ID_MARK = "\0"
 """This separates an item's name from its id, where names may repeat. No input can hold it."""
 
+_NO_OPTIONS = ReadRequest()
+
 # A sample is one chunk, or as many as it takes to get enough lines.
 _CHUNK_BYTES = 64 * KIB
 _MIN_SAMPLE_LINES = 24
@@ -50,7 +57,6 @@ _MAX_SAMPLE_BYTES = 8 * MIB
 _MAX_FULL_SAMPLES = 16
 _SHORT_SAMPLE = re.compile(r"(?:\n*+.++\n){50}")  # 50 lines that are not empty
 
-_NON_ASCII_BYTES = bytes(range(128, 256))
 _COMPRESSION_SIGNATURE_BYTES = 16
 _COMPRESSION_SIGNATURES = {
     "gzip": rb"\x1f\x8b",
@@ -107,6 +113,12 @@ class InputFile:
             raise InputError(
                 f"{self.name} is cut short or damaged ({error}); fetch or make it again"
             ) from error
+
+    def find_encoding(self, files: FileSystem, legacy: str = WINDOWS_1252) -> str | None:
+        """Return the encoding of the first line that is not ASCII, however far down that is."""
+        with files.open(self.path) as file:
+            line = first_non_ascii_line(self.chunks(file))
+        return detect_encoding(line, legacy) if line else None
 
     def lines(self, files: FileSystem, start: int = 0) -> Iterator[bytes]:
         """Yield the lines of an unpacked file from an offset on, with their line ends."""
@@ -191,7 +203,7 @@ def find_inputs(inputs: Sequence[str], files: FileSystem) -> list[str]:
     return found
 
 
-def examine(name: str, options: ReadOptions, runner: Runner) -> TextSample:
+def examine(name: str, runner: Runner, request: ReadRequest = _NO_OPTIONS) -> TextSample:
     """Return a sample of a file, whose source has its compression, format and encoding.
 
     The sample of a binary format has no text.
@@ -206,9 +218,10 @@ def examine(name: str, options: ReadOptions, runner: Runner) -> TextSample:
     if re.match(_TAR_SIGNATURE, head):
         raise InputError(f"{source.name} is a tar archive; unpack it, and give the folder")
 
-    source = _with_encoding(replace(source, encoding=options.encoding), head, is_whole)
+    source = _with_encoding(source, head, request, runner.files)
     sample = _decode_head(source, head, is_whole)
-    format = None if options.delimiter else _match_signature(_TEXT_SIGNATURES, sample.text)
+    is_delimited = request.is_given("delimiter")  # an inherited one says nothing of this file
+    format = None if is_delimited else _match_signature(_TEXT_SIGNATURES, sample.text)
     if format == "JSON":  # its parser needs UTF-8, so decoding cannot wait for the names
         source = replace(source, encoding=sample.encoding)
     return sample._replace(source=replace(source, format=format or TEXT))
@@ -286,10 +299,12 @@ def _read_head(source: InputFile, files: FileSystem) -> tuple[bytes, bool]:
     return b"".join(chunks), True
 
 
-def _with_encoding(source: InputFile, head: bytes, is_whole: bool) -> InputFile:
-    """Return the source with the encoding that its start shows, or refuse it as binary."""
-    if source.encoding:
-        return source
+def _with_encoding(
+    source: InputFile, head: bytes, request: ReadRequest, files: FileSystem
+) -> InputFile:
+    """Return the source with its encoding as far as that is needed now, or refuse it as binary."""
+    if request.is_given("encoding"):
+        return replace(source, encoding=request.encoding)
     if is_utf16_or_binary(head):
         # Ending after a line feed, in either byte order, never cuts a character in half.
         if encoding := detect_encoding(head[: (head.rfind(b"\n") + 2) // 2 * 2] or head):
@@ -299,12 +314,14 @@ def _with_encoding(source: InputFile, head: bytes, is_whole: bool) -> InputFile:
             f"{source.name}, line {line}: a NUL byte, so this is binary or damaged; check the "
             "file, or give CSV or other text, JSON, ARFF, Parquet, a workbook or a database"
         )
-    if head.isascii():
-        return source
-    # The end of the sample may cut a character in half.
-    lines = (head if is_whole else head.rstrip(_NON_ASCII_BYTES)).splitlines()
-    first = next((line for line in lines if not line.isascii()), None)
-    return replace(source, detected_encoding=detect_encoding(first) if first else None)
+    if request.encoding and not request.encoding.startswith("utf"):
+        # An earlier input's encoding takes the place of Windows-1252. It is settled before parsing,
+        # since a character of one such as Shift JIS may have the byte of a delimiter.
+        found = source.find_encoding(files, legacy=request.encoding)
+        return replace(source, encoding=found or request.encoding, detected_encoding=found)
+    return (
+        source if head.isascii() else replace(source, detected_encoding=source.find_encoding(files))
+    )
 
 
 def _decode_head(source: InputFile, head: bytes, is_whole: bool) -> TextSample:

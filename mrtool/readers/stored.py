@@ -16,7 +16,7 @@ from mrtool.engine import Runner
 from mrtool.engine.storage.files import file_sha256
 from mrtool.errors import UsageError
 from mrtool.readers.reading import Piece
-from mrtool.readers.request import ROLE_OPTIONS, ReadRequest
+from mrtool.readers.request import ROLE_OPTIONS, ReadRequest, basket_columns
 from mrtool.readers.sniff.words import simplify
 
 _OPEN_OPTIONS = {"rows", "drop_item", "names", "ignore_case", "bins", "layout"}
@@ -93,7 +93,7 @@ def _check_column_options(path: str, dataset: Dataset, options: ReadRequest) -> 
         numeric = {column.name for column in dataset.table.attributes.numeric}
         excludable += layout.item_columns
     nominal = tuple(name for name in layout.item_columns if name not in numeric)
-    _find_columns(path, options.basket_column, "--basket-column", layout.id_columns)
+    _find_columns(path, options.basket_column, "--basket-column", basket_columns(layout))
     _find_columns(path, options.item_column, "--item-column", layout.item_columns)
     _find_columns(path, options.text_column, "--text-column", nominal)
     return _find_columns(path, options.exclude_column, "--exclude-column", excludable)

@@ -10,7 +10,6 @@ from mrtool.engine import Runner
 from mrtool.errors import InputError
 from mrtool.mining.measures import SIDES
 from mrtool.mining.saved.load import read_results
-from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions
 from mrtool.output.terminal.results import print_results, screen_rows
 from mrtool.readers.sources import STDIN, TextSample, examine, find_inputs
@@ -28,7 +27,7 @@ def load(path: str, memory: str | None = None) -> ResultTable | list[TimedEvent]
     with start_run(RunOptions.from_options(memory=memory, workers=1)) as runner:
         if path != STDIN and runner.files.kind(path) == "folder":
             return _load_saved_results(path, path, runner)
-        sample = examine(find_inputs([path], runner.files)[0], ReadOptions(), runner)
+        sample = examine(find_inputs([path], runner.files)[0], runner)
         source = sample.source  # for standard input, its path is that of a copy
         if _START_OF_LOG.match(sample.text):
             return _load_log(sample, runner)

@@ -121,17 +121,23 @@ def test_a_real_table_needs_no_option(shared):
     assert first[:3] == ["age=(48,90]", "fnlwgt=[12285,117827]", "education=HS-grad"]
 
 
+def test_a_real_file_of_customers_and_dates_stops_with_advice(cli, shared):
+    done = cli("mine", shared / "data/baskets/Groceries_dataset.csv", "--support", "1%", status=2)
+    assert "--basket-column Member_number --basket-column Date\n" in done.stderr
+
+
 @pytest.mark.parametrize(
-    ("name", "advice"),
+    ("name", "reading"),
     [
-        ("Groceries_dataset.csv", "--basket-column Member_number --basket-column Date"),
-        ("OnlineRetail-full.csv.gz", "--basket-column InvoiceNo --item-column StockCode"),
-        ("groceries-padded.csv", "--exclude-column 'Item(s)'"),
+        (
+            "OnlineRetail-full.csv.gz",
+            "id InvoiceNo, items in StockCode, named by Description): 20,728 baskets, 3,941 items",
+        ),
+        ("groceries-padded.csv", "items in Item 1 to Item 32): 9,835 baskets, 169 items"),
     ],
 )
-def test_real_files_that_are_not_plain_stop_with_advice(cli, shared, name, advice):
-    done = cli("mine", shared / "data" / "baskets" / name, "--support", "1%", status=2)
-    assert advice in done.stderr
+def test_real_exports_need_no_option(cli, shared, name, reading):
+    assert reading in cli("mine", shared / "data" / "baskets" / name, "--support", "3%").stderr
 
 
 def test_the_cuts_of_iris(shared):

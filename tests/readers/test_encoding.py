@@ -56,3 +56,20 @@ def test_a_bad_byte_in_an_unused_column_is_harmless(tmp_path):
 def test_an_early_nul_byte_has_a_line(tmp_path):
     with pytest.raises(mrtool.InputError, match="line 3: a NUL byte"):
         read(save_file(tmp_path, "tea,jam\r\njam\r\ntea,\0egg\r\n" + "tea,jam\r\n" * 50))
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "name"),
+    [
+        ("shift_jis", "shift_jis", "ポット"),  # with the byte of the delimiter
+        ("shift_jis", "utf-8", "ポット"),
+        ("latin-1", "latin-1", "müsli"),
+        ("koi8-u", "koi8-u", "чай"),
+        ("utf-16", "cp1252", "café"),
+    ],
+)
+def test_an_inherited_encoding_is_a_candidate(tmp_path, first, later, name):
+    text, shop = f"{name}|jam\njam\n", tmp_path / "shop"
+    mrtool.init(save_file(tmp_path, text.encode(first)), shop, encoding=first)
+    mrtool.init(save_file(tmp_path, text.encode(later)), shop, append=True)
+    assert read(shop) == [[name, "jam"], ["jam"]] * 2

@@ -51,7 +51,7 @@ def infer_column_names(files: list[SniffedFile], options: ReadOptions) -> list[s
         if options.layout not in (None, "baskets"):  # a wider row is then a fault
             commonest_length = Counter(map(len, rows)).most_common(1)[0][0]
             count = min(commonest_length, max_width)
-        return [f"column{number}" for number in range(1, count + 1)]
+        return words.numbered("column", count)
     if options.layout:
         return None
 
@@ -60,8 +60,7 @@ def infer_column_names(files: list[SniffedFile], options: ReadOptions) -> list[s
         if options.item_separator or find_item_separator(last_cells, expects_lists=False):
             return ["items"] if max_width == 1 else ["id", "items"]
     if len(widths) > 1 and all(_starts_with_counter(file.rows) for file in files):
-        item_columns = max(_MIN_ITEM_COLUMNS, max_width - 1)
-        return ["id", *(f"item{number}" for number in range(1, item_columns + 1))]
+        return ["id", *words.numbered("item", max(_MIN_ITEM_COLUMNS, max_width - 1))]
     if any(file.source.delimiter != dialect.SPACE for file in files):
         _reject_possible_columns(files[0].source.name, rows, widths)
     return None

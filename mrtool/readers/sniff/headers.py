@@ -16,10 +16,11 @@ from typing import NamedTuple
 
 from mrtool.dataset.values import is_absent, is_flag
 from mrtool.options.read import ReadOptions
+from mrtool.readers.request import DAY_SUFFIX
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.grid import Rows, SampleRow
 
-_HEADER_SEARCH_ROWS = 20
+HEADER_SEARCH_ROWS = 20
 _MAX_FIRST_COLUMN_NUMBER = 2  # numbered columns start at 0, 1 or 2
 _MIN_ROWS_FOR_ROW_NAMES = 3
 _MAX_SUBHEADERS = 2  # a survey tool may write the questions, and then its own ids for them
@@ -61,6 +62,10 @@ class HeaderCandidate(NamedTuple):
     """These are the rows below, but for any copies of the header and the subheaders."""
     subheader_lines: int = 0
 
+    def recurs(self) -> bool:
+        """Tell whether any of the row's cells comes again in its own column."""
+        return any(cell in grid.column(self.body, at) for at, cell in enumerate(self.names))
+
 
 def find_header(
     rows: list[SampleRow], options: ReadOptions, known_names: Sequence[str] = ()
@@ -74,7 +79,7 @@ def find_header(
     best: HeaderCandidate | None = None
     best_rank = (Evidence.LIKE_DATA, False)
     widest_above = 0
-    for position, row in enumerate(rows[:_HEADER_SEARCH_ROWS]):
+    for position, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
         names = row.cells[: grid.width(row.cells)]
         filled = len(names) - names.count("")
         is_below_title = filled > widest_above or row.follows_blank_row
@@ -124,6 +129,11 @@ def find_numbered_columns(names: Sequence[str]) -> tuple[str, list[int]]:
     if numbers[-1] - numbers[0] != len(numbers) - 1:
         return "", []
     return stem, [position for _, position in series[stem]]
+
+
+def names_in_options(options: ReadOptions) -> list[str]:
+    """Return the columns that options give by their names, and not by their positions."""
+    return [one for one in options.named_columns if not one.removesuffix(DAY_SUFFIX).isdigit()]
 
 
 def _is_remark(row: SampleRow) -> bool:
@@ -205,8 +215,11 @@ def _has_header_names(names: list[str], options: ReadOptions, known_names: Seque
     """
     if _are_same_names(names, known_names):
         return True
-    if given := [name for name in options.named_columns if not name.isdigit()]:
-        return set(map(words.simplify, names)).issuperset(map(words.simplify, given))
+    if given := names_in_options(options):
+        own = set(map(words.simplify, names))
+        return all(
+            own & set(map(words.simplify, (one, one.removesuffix(DAY_SUFFIX)))) for one in given
+        )
     if not any(words.is_item_name(name) or words.is_item_list_name(name) for name in names):
         return False
     if len(names) == 1:

@@ -15,7 +15,7 @@ from mrtool.jit import Floats
 from mrtool.options.declare import flag_of
 from mrtool.readers.cells.convert import parse_numbers
 from mrtool.readers.cells.dates import ParsedDates, parse_dates
-from mrtool.readers.request import ROLE_OPTIONS, ReadRequest
+from mrtool.readers.request import DAY_SUFFIX, ROLE_OPTIONS, ReadRequest
 from mrtool.readers.rows import RowSource
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.grid import Rows
@@ -63,7 +63,10 @@ class ColumnSample:
         self.cells = {name: grid.column(rows, position) for position, name in enumerate(names)}
         """Each column's cells that are not empty or `?`."""
         self._columns: dict[str, list[str]] = {}
-        self.given_ids = self._find_columns(options.basket_column, "--basket-column")
+        ids = tuple(map(self._without_day, options.basket_column))
+        self.given_ids = self._find_columns(ids, "--basket-column")
+        self.given_day = self._find_day_column()
+        """The id that was given as `COLUMN:day`, if any."""
         self.given_items = self._find_columns(options.item_column, "--item-column")
         excluded = self._find_columns(options.exclude_column, "--exclude-column")
         self.given_texts = self._find_columns(options.text_column, "--text-column")
@@ -91,6 +94,24 @@ class ColumnSample:
         found = (find_column(self.source, self.names, name, option) for name in wanted)
         return list(dict.fromkeys(found))
 
+    def _without_day(self, wanted: str) -> str:
+        """Return the column in `COLUMN:day`, unless all of that is a column's own name."""
+        is_own_name = words.fold_case(wanted) in map(words.fold_case, self.names)
+        return wanted if is_own_name else wanted.removesuffix(DAY_SUFFIX)
+
+    def _find_day_column(self) -> str | None:
+        given = self.options.basket_column
+        wanted = tuple(name for one in given if (name := self._without_day(one)) != one)
+        days = self._find_columns(wanted, "--basket-column")
+        if len(days) > 1:
+            raise UsageError(f"only one --basket-column can end in {DAY_SUFFIX}; choose one")
+        if days and self.filled(days[0]) and not self.has_dates(days[0]):
+            raise UsageError(
+                f"{self.source}: {days[0]} holds cells such as {self.filled(days[0])[0]!r}, "
+                f"not dates; give it to --basket-column without {DAY_SUFFIX}"
+            )
+        return days[0] if days else None
+
     def select(self, columns: Sequence[str]) -> list[list[str]]:
         """Return the sampled rows with only some columns."""
         positions = [self.names.index(name) for name in columns]
@@ -110,20 +131,18 @@ class ColumnSample:
         """Tell whether nearly every row has a value in a column."""
         return len(self.filled(name)) >= _MIN_FILLED_SHARE * len(self.rows)
 
-    def keys(self, names: Sequence[str]) -> list[tuple[str, ...]]:
-        """Return the id that some columns make for each row."""
-        day = self.day_column(names)
-        parts = (map(words.strip_time if one == day else str, self.column(one)) for one in names)
+    def keys(self, ids: Sequence[str]) -> list[tuple[str, ...]]:
+        """Return the id that some columns make for each row. One may be spelt `COLUMN:day`."""
+        parts = []
+        for one in ids:
+            name = self._without_day(one)
+            is_day = name != one or name == self.given_day
+            parts.append(map(words.strip_time if is_day else str, self.column(name)))
         return list(zip(*parts, strict=True))
 
-    def day_column(self, ids: Sequence[str]) -> str | None:
-        """Return a timestamp that is part of an id with a receipt or a customer, if there is one.
-
-        It counts by its day, since the lines of one receipt may have different times.
-        """
-        if len(ids) > 1 and any(self.is_order_id(one) or self.is_customer(one) for one in ids):
-            return next(filter(self.has_timestamps, ids), None)
-        return None
+    def by_day(self, names: Sequence[str]) -> list[str]:
+        """Spell a timestamp as `COLUMN:day`, since the lines of a receipt may differ in time."""
+        return [name + DAY_SUFFIX if self.has_timestamps(name) else name for name in names]
 
     def group(self, name: str, by: Sequence[str]) -> list[list[str]]:
         """Return a column's values for each id. Rows that lack either are left out."""

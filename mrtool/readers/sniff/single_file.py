@@ -8,7 +8,7 @@ from mrtool.options.read import ReadOptions
 from mrtool.readers.ambiguity import AS_BASKETS, AS_ORDER_LINES, AmbiguousInputError
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.sniff import dialect, grid, inherited, words
-from mrtool.readers.sniff.headers import Evidence, HeaderCandidate, find_header
+from mrtool.readers.sniff.headers import Evidence, HeaderCandidate, find_header, names_in_options
 from mrtool.readers.sources import TEXT, InputFile, TextSample
 
 _SEPARATOR_LINE = r'"?sep=([ -~\t])"?[,;]*\n'  # Excel's way to declare the delimiter
@@ -71,10 +71,8 @@ def sniff_file(sample: TextSample, options: ReadRequest, others: OtherFiles) -> 
     known_names = others.reference.names if others.reference else None
     delimiter, header = _find_best_header(source.name, text, given, options, known_names or [])
     if header and inherited.has_numbered_columns(options):
-        if not options.is_given("header"):
-            has_header = inherited.starts_with_header(header.names, header.body, options)
-            options = replace(options, header=has_header)
-        header = header._replace(names=inherited.numbered_names(header.names, options))
+        numbered = inherited.numbered_header(header, options)
+        header, options = numbered or header, replace(options, header=bool(numbered))
     if header and _accepts_header(source.name, header, options, others):
         source = replace(source, delimiter=delimiter, skipped_lines=lines_above + header.line)
         return SniffedFile(
@@ -173,7 +171,7 @@ def _accepts_header(
         return options.header
     if evidence == Evidence.KNOWN_NAMES:
         return True
-    if not others.reference and any(not column.isdigit() for column in options.named_columns):
+    if not others.reference and names_in_options(options):
         # An option names a column that is not here. The error for that will list these names.
         return evidence > Evidence.LIKE_DATA
     if options.layout == "baskets" or others.have_as_items(header.names):
@@ -185,7 +183,7 @@ def _accepts_header(
 
     start = f"{name} starts with {', '.join(header.names[:_NAMES_IN_MESSAGE])}"
     if options.has_columns:
-        if evidence == Evidence.LIKE_DATA and options.layout == "table" and not _recurs(header):
+        if evidence == Evidence.LIKE_DATA and options.layout == "table" and not header.recurs():
             # Such as `2023,2024` above numbers.
             choices = {"if it names the columns": ["--header"], "if not": ["--no-header"]}
             raise AmbiguousInputError(f"{start}, which may be data", choices)
@@ -199,8 +197,3 @@ def _accepts_header(
             choices |= AS_ORDER_LINES
         raise AmbiguousInputError(f"{start}, which may be a header", choices)
     return False
-
-
-def _recurs(header: HeaderCandidate) -> bool:
-    """Tell whether any of a row's cells comes again in its own column."""
-    return any(cell in grid.column(header.body, at) for at, cell in enumerate(header.names))

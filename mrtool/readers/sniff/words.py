@@ -192,6 +192,11 @@ def split_number(name: str) -> tuple[str, int] | None:
     return (parts[1], int(parts[2])) if parts else None
 
 
+def numbered(stem: str, count: int) -> list[str]:
+    """Return names such as `column1`, `column2` and so on."""
+    return [f"{stem}{number}" for number in range(1, count + 1)]
+
+
 def is_total(cell: str) -> bool:
     """Tell whether a cell is such as `Total`, `Subtotal` or `Grand total:`."""
     return _matches(_TOTAL, cell)

@@ -7,7 +7,7 @@ import numpy as np
 from mrtool.dataset.items import Names, concatenate_names
 from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError
-from mrtool.readers.encoding import detect_encoding, to_utf8
+from mrtool.readers.encoding import to_utf8
 from mrtool.readers.sources import InputFile
 
 _BYTES_IN_MESSAGE = 40
@@ -30,9 +30,7 @@ class NameDecoder:
 
     def find_encoding(self) -> str:
         """Return the unpacked file's encoding, reading on if its sample had only ASCII."""
-        if self._encoding is None:
-            _, lines = self._file.find_line(lambda text: not text.isascii(), self._files)
-            self._encoding = (detect_encoding(lines[0]) if lines else None) or "utf-8"
+        self._encoding = self._encoding or self._file.find_encoding(self._files) or "utf-8"
         return self._encoding
 
     def decode(self, raw: Names) -> Names:

@@ -95,7 +95,7 @@ def _is_line_id(sample: ColumnSample, name: str) -> bool:
 
 def scoped(sample: ColumnSample, id_column: str) -> list[str]:
     """Return an id column, and the date and the shop within which its ids may start again."""
-    return [id_column, *find_scopes(sample, id_column)]
+    return [id_column, *sample.by_day(find_scopes(sample, id_column))]
 
 
 def starts_again(sample: ColumnSample, id_column: str) -> bool:

@@ -77,12 +77,12 @@ def _can_hold_items(sample: ColumnSample, name: str, ids: Sequence[str]) -> bool
         has_role = words.rank(name, words.MEASURES + words.TIMES + words.CUSTOMERS + words.SHOPS)
         if has_role or sample.is_order_id(name) or sample.has_fractions(name):
             return False
-    if sample.has_flags(name) or sample.has_dates(name) or sample.has_clock_times(name):
-        return False
+        if sample.has_dates(name) or sample.has_clock_times(name):
+            return False
     is_sorted_by_product = words.is_item_name(name) and sample.grouping([name]) > 0
     shows_orders = sample.grouping(ids) >= MIN_GROUPING and not is_sorted_by_product
     is_constant = shows_orders and not sample.varies_within(name, ids)
-    return not is_constant and not _is_line_number(sample, name, ids)
+    return not (is_constant or sample.has_flags(name) or _is_line_number(sample, name, ids))
 
 
 def _is_line_number(sample: ColumnSample, name: str, ids: Sequence[str]) -> bool:

@@ -29,7 +29,7 @@ def add_other_roles(plan: ReadPlan, sample: ColumnSample) -> ReadPlan:
     roles: dict[str, Any] = dict(sample.given_roles)
     if date := roles.pop("time_column", None):
         roles["time_columns"] = _with_clock(sample, date)
-    plan = replace(plan, **roles)
+    plan = replace(plan, day_column=sample.given_day, **roles)
     if earlier := sample.options.earlier:
         return _follow(earlier, plan, sample)
     if plan.layout == "long":
@@ -38,7 +38,6 @@ def add_other_roles(plan: ReadPlan, sample: ColumnSample) -> ReadPlan:
             plan,
             quantity_column=plan.quantity_column or next(quantities, None),
             scope_columns=() if sample.given_ids else find_scopes(sample, plan.id_columns[0]),
-            day_column=sample.day_column(plan.id_columns),
         )
     if plan.layout == "table" or not sample.options.keeps_details:
         return plan
@@ -76,7 +75,7 @@ def _follow(earlier: ReadPlan, plan: ReadPlan, sample: ColumnSample) -> ReadPlan
         plan = replace(plan, time_columns=times)
     if plan.id_columns == earlier.id_columns:
         scopes = tuple(name for name in earlier.scope_columns if name in sample.names)
-        plan = replace(plan, scope_columns=scopes, day_column=earlier.day_column)
+        plan = replace(plan, scope_columns=scopes)
     kept = set(sample.names).difference(sample.excluded, plan.item_columns)
     return replace(plan, kept_columns=tuple(name for name in earlier.kept_columns if name in kept))
 
@@ -137,6 +136,8 @@ def find_scopes(sample: ColumnSample, id_column: str) -> tuple[str, ...]:
     )
     if is_taste and not is_sale:
         return ()
+    if not sample.given_items:  # whatever the items look like, they are no scope
+        columns = [name for name in columns if len(columns) > 1 and not words.is_item_name(name)]
     columns = [
         name for name in columns if sample.is_filled(name) and name not in sample.list_columns
     ]
