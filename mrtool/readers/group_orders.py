@@ -127,7 +127,7 @@ def _group_and_order(
 
 
 def _read_schema(part: BasketPart, runner: Runner) -> pa.Schema:
-    return next(part.data.batches(runner.files)).schema
+    return pa.schema([*next(part.data.batches(runner.files)).schema, *part.shown_details])
 
 
 def _count_reducers(buckets: int, runner: Runner) -> int:

@@ -34,7 +34,7 @@ from mrtool.readers.selection import Selection
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.layout.basket_ids import scoped
 from mrtool.readers.sniff.layout.items import MAX_SHARE_WITHOUT_CODE
-from mrtool.readers.sniff.layout.questions import id_choices
+from mrtool.readers.sniff.layout.order_lines import id_choices
 from mrtool.readers.sniff.list_cells import find_answer_separator, find_item_separator
 from mrtool.readers.sniff.sample import ColumnSample
 

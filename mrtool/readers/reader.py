@@ -22,7 +22,7 @@ from mrtool.readers.notes import describe_text
 from mrtool.readers.reading import Reading
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.rows import RowSource
-from mrtool.readers.sniff.late_lines import add_late_lines
+from mrtool.readers.sniff.headerless import add_late_lines
 from mrtool.readers.sniff.single_file import SniffedFile
 from mrtool.readers.sniff.sniffer import sniff_text
 from mrtool.readers.sources import DATABASE, ID_MARK, InputFile, TextSample

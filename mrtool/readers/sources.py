@@ -256,10 +256,7 @@ def _reporting_read_errors(name: str) -> Iterator[None]:
 
 def _match_signature(signatures: dict[str, AnyStr], start: AnyStr) -> str | None:
     """Return the name of the first pattern that matches the start of a file, if any."""
-    for name, pattern in signatures.items():
-        if re.match(pattern, start):
-            return name
-    return None
+    return next((name for name, pattern in signatures.items() if re.match(pattern, start)), None)
 
 
 def _open_source(name: str, runner: Runner) -> InputFile:

@@ -1,6 +1,6 @@
 """Sniffing: working out from a sample of each file what its rows and columns mean.
 
-`sniffer.sniff` takes the samples and the user's options, and returns a `plan.ReadPlan`:
+`sniffer.sniff_text` takes the first two steps, and `columns.plan_columns` the third:
 
 1. `single_file` finds each file's delimiter, title and header, with `dialect` and `headers`.
 2. If no file has a header, `headerless` decides whether the files are plain baskets.

@@ -12,6 +12,7 @@ import numpy as np
 
 from mrtool.dataset.items import Names
 from mrtool.dataset.values import is_absent, is_flag
+from mrtool.jit import Floats
 from mrtool.readers.sniff import words
 
 Rows: TypeAlias = Sequence[Sequence[str]]
@@ -73,6 +74,15 @@ def are_distinct(cells: Sequence[str], min_share: float = 1) -> bool:
 def are_flags(cells: Sequence[str]) -> bool:
     """Tell whether every cell is true, false or missing."""
     return all(is_flag(cell) or is_absent(cell) for cell in set(cells))
+
+
+def to_numbers(cells: Sequence[str]) -> Floats:
+    """Return the value of each cell, or NaN, under the decimal mark that fits more of them."""
+    from mrtool.readers.cells.convert import parse_numbers
+
+    names = Names.from_iterable(map(str.encode, cells))
+    marks = ("point", "comma") if ord(",") in names.data else ("point",)
+    return min((parse_numbers(names, mark) for mark in marks), key=lambda one: np.isnan(one).sum())
 
 
 def counts_up(cells: Sequence[str]) -> bool:
@@ -158,11 +168,7 @@ def is_total_row(row: list[str], above: Rows) -> bool:
 
 def _compare_to_sum(figure: str, cells: list[str], may_be_sample: bool) -> tuple[bool, bool]:
     """Tell whether a figure can be a column's sum, and whether it is outside the column's range."""
-    from mrtool.readers.cells.convert import parse_numbers
-
-    names = Names.from_iterable(cell.encode() for cell in [figure, *cells])
-    readings = (parse_numbers(names, decimal) for decimal in ("point", "comma"))
-    numbers = min(readings, key=lambda values: int(np.isnan(values).sum()))
+    numbers = to_numbers([figure, *cells])
     total, values = numbers[0], numbers[1:][~np.isnan(numbers[1:])]
     if np.isnan(total):
         return False, False

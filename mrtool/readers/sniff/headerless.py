@@ -1,14 +1,18 @@
-"""Deciding whether files with no header are plain baskets, or have columns after all."""
+"""Files with no header: a delimiter that their samples lack, and whether they have columns."""
 
 from collections import Counter
 from dataclasses import replace
 
+from mrtool.dataset.items import Names
+from mrtool.engine.storage.files import FileSystem
 from mrtool.options.read import ReadOptions
 from mrtool.readers.ambiguity import AS_BASKETS, AmbiguousInputError
 from mrtool.readers.sniff import dialect, grid, words
 from mrtool.readers.sniff.list_cells import find_item_separator
 from mrtool.readers.sniff.single_file import SniffedFile
+from mrtool.readers.sources import InputFile, TextSample
 
+_MAX_LATE_LINES = grid.MAX_SAMPLE_ROWS // 2  # so that the first lines still count among the rows
 _MIN_SAME_WIDTH_SHARE = 0.9  # of the rows, for them to be suspected of having columns
 _ROWS_CHECKED_FOR_WORDS = 20
 _MIN_ITEM_COLUMNS = 2  # fewer would not be recognised as a numbered series
@@ -29,6 +33,27 @@ def share_delimiter(files: list[SniffedFile]) -> list[SniffedFile]:
         else replace(file, source=replace(file.source, delimiter=shared))
         for file in files
     ]
+
+
+def add_late_lines(
+    sample: TextSample, sniffed: SniffedFile, unpacked: InputFile, names: Names, files: FileSystem
+) -> TextSample:
+    """Return the sample with the first lines that have punctuation, if it has none itself.
+
+    The parsed names show whether to look for those, unless the file starts with one item a line.
+    Its tabs may then have been taken for spaces.
+    """
+    if sample.is_whole or sample.late_lines or _has_punctuation(sample.text.encode()):
+        return sample
+    if sniffed.shows_delimiter and not _has_punctuation(names.data.tobytes()):
+        return sample
+    _, lines = unpacked.find_line(_has_punctuation, files)
+    late = (line.rstrip(b"\r\n").decode(errors="replace") for line in lines[:_MAX_LATE_LINES])
+    return sample._replace(late_lines="".join(f"{line}\n" for line in late))
+
+
+def _has_punctuation(text: bytes) -> bool:
+    return any(mark in text for mark in dialect.PUNCTUATION.encode())
 
 
 def infer_column_names(files: list[SniffedFile], options: ReadOptions) -> list[str] | None:

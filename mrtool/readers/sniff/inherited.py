@@ -7,10 +7,13 @@ another program. An option that the user gives now is never set aside.
 import re
 from dataclasses import replace
 
+from mrtool.dataset.plan import Kind, ReadPlan
+from mrtool.dataset.values import is_absent
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.sniff import grid, words
-from mrtool.readers.sniff.headers import HEADER_SEARCH_ROWS, Evidence, HeaderCandidate
+from mrtool.readers.sniff.headers import HEADER_SEARCH_ROWS, HeaderCandidate
 
+_NAME = re.compile(r"[^\W\d]\D*(?:\d+\D*)?")  # at most one number, unlike `May 3, 2024`
 _MIN_ROWS_PER_VALUE = 4  # in such a column, a value that never comes again is remarkable
 _MIN_REPETITIVE_COLUMNS = 2
 
@@ -45,12 +48,17 @@ def numbered_header(header: HeaderCandidate, request: ReadRequest) -> HeaderCand
 
 
 def _is_unlike_data(header: HeaderCandidate, request: ReadRequest) -> bool:
-    """Tell whether a row's cells never recur, and are above numbers or a few repeated values."""
-    if header.recurs() or set(header.names).intersection(request.missing_values or ()):
+    """Tell whether a row has words where numbers or dates belong, or is above repeated values."""
+    if not header.body or header.recurs():
         return False
-    types = request.earlier.types.values() if request.earlier else ()
-    if header.evidence == Evidence.WORD_ABOVE_NUMBERS and not any(one.has_words for one in types):
-        return True
+    plan = request.earlier or ReadPlan()
+    types = map(plan.type_of, words.numbered("column", len(header.names)))
+    pairs = zip(header.names, types, strict=True)
+    if ordered := [cell for cell, one in pairs if one.kind != Kind.TEXT and not one.has_words]:
+        has_missing = any(
+            is_absent(one) or one in (request.missing_values or ()) for one in ordered
+        )
+        return not has_missing and all(map(_NAME.fullmatch, ordered))
     columns = [grid.column(header.body, position) for position in range(len(header.names))]
     repetitive = sum(0 < _MIN_ROWS_PER_VALUE * len(set(cells)) <= len(cells) for cells in columns)
     return repetitive >= _MIN_REPETITIVE_COLUMNS

@@ -13,7 +13,6 @@ from mrtool.dataset.values import is_absent
 from mrtool.errors import UsageError
 from mrtool.jit import Floats
 from mrtool.options.declare import flag_of
-from mrtool.readers.cells.convert import parse_numbers
 from mrtool.readers.cells.dates import ParsedDates, parse_dates
 from mrtool.readers.request import DAY_SUFFIX, ROLE_OPTIONS, ReadRequest
 from mrtool.readers.rows import RowSource
@@ -68,21 +67,19 @@ class ColumnSample:
         self.given_day = self._find_day_column()
         """The id that was given as `COLUMN:day`, if any."""
         self.given_items = self._find_columns(options.item_column, "--item-column")
-        excluded = self._find_columns(options.exclude_column, "--exclude-column")
+        self.excluded = self._find_columns(options.exclude_column, "--exclude-column")
         self.given_texts = self._find_columns(options.text_column, "--text-column")
-        self.given_roles: dict[str, str] = {}
+        self.given_roles = {
+            keyword: find_column(self.source, names, wanted, flag_of(keyword))
+            for keyword in ROLE_OPTIONS
+            if (wanted := getattr(options, keyword)) is not None
+            and not (keyword == "name_column" and options.names)
+        }
         """The column that an option such as --weight-column names, by its keyword."""
-        for keyword in ROLE_OPTIONS:
-            wanted = getattr(options, keyword)
-            if wanted is not None and not (keyword == "name_column" and options.names):
-                self.given_roles[keyword] = find_column(
-                    self.source, names, wanted, flag_of(keyword)
-                )
         self.given_customer = list(filter(None, [self.given_roles.get("customer_column")]))
         if options.earlier and (weight_column := options.earlier.weight_column) in names:
             self.given_roles.setdefault("weight_column", str(weight_column))
-        self.excluded = excluded
-        assigned = self.given_ids + self.given_items + excluded
+        assigned = self.given_ids + self.given_items + self.excluded
         for name in assigned:
             if assigned.count(name) > 1:
                 raise UsageError(f"the column {name} is given to two options; choose one")
@@ -96,8 +93,9 @@ class ColumnSample:
 
     def _without_day(self, wanted: str) -> str:
         """Return the column in `COLUMN:day`, unless all of that is a column's own name."""
-        is_own_name = words.fold_case(wanted) in map(words.fold_case, self.names)
-        return wanted if is_own_name else wanted.removesuffix(DAY_SUFFIX)
+        name = wanted.removesuffix(DAY_SUFFIX)
+        is_whole = name == wanted or words.fold_case(wanted) in map(words.fold_case, self.names)
+        return wanted if is_whole else name
 
     def _find_day_column(self) -> str | None:
         given = self.options.basket_column
@@ -164,12 +162,7 @@ class ColumnSample:
         return len({key for key, lines in runs if lines > 1}) / distinct
 
     def numbers(self, name: str) -> Floats:
-        """Return a column's value in every row, under the decimal mark that fits more of them."""
-        cells = Names.from_iterable(map(str.encode, self.column(name)))
-        values = parse_numbers(cells, "point")
-        if ord(",") not in cells.data:
-            return values
-        return min(values, parse_numbers(cells, "comma"), key=lambda one: np.isnan(one).sum())
+        return grid.to_numbers(self.column(name))
 
     def has_numbers(self, name: str) -> bool:
         return self._are_most(name, self.numbers(name))
@@ -193,9 +186,12 @@ class ColumnSample:
     def _are_most(self, name: str, values: Floats) -> bool:
         return 2 * int(np.isfinite(values).sum()) > len(self.filled(name))
 
+    def are_flags(self, names: Sequence[str]) -> bool:
+        return all(grid.are_flags(self.cells[name]) for name in names)
+
     def has_flags(self, name: str) -> bool:
-        cells = self.cells[name]
-        return len(cells) >= _MIN_CELLS_TO_BE_FLAGS and grid.are_flags(cells)
+        """Tell whether a column has only flags, and too many for that to be by chance."""
+        return len(self.cells[name]) >= _MIN_CELLS_TO_BE_FLAGS and self.are_flags([name])
 
     def has_codes(self, name: str) -> bool:
         """Tell whether most of a column's cells are such as `1042` or `A-17`."""
@@ -220,6 +216,11 @@ class ColumnSample:
     def data_columns(self, without: Sequence[str] = ()) -> list[str]:
         """Return the unassigned columns, but for the index and any in `without`."""
         return [name for name in self.unassigned if name not in without and name != self.index]
+
+    def used_columns(self, without: Sequence[str] = ()) -> list[str]:
+        """Return the data columns that are not empty, or all of them if there are no rows."""
+        columns = self.data_columns(without=list(map(self._without_day, without)))
+        return [name for name in columns if self.cells[name] or not self.rows]
 
     def row_id_columns(self, strict: bool = False) -> list[str]:
         """Return the columns that plainly identify a row: an order's id first, the index last.

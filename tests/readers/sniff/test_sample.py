@@ -49,3 +49,16 @@ def test_items_may_be_dates_or_times(tmp_path, header, items):
     rows = [["1", items[0], "a"], ["1", items[1], "b"], ["2", items[0], "b"]]
     lines = "".join(",".join(row[: header.count(",") + 1]) + "\n" for row in rows)
     assert read(save_file(tmp_path, f"{header}\n{lines}")) == [items, items[:1]]
+
+
+def test_a_question_offers_the_day_of_a_timestamp(tmp_path):
+    with pytest.raises(mrtool.InputError, match=r"basket_column=\['customer', 'timestamp:day'\]"):
+        read(save_file(tmp_path, HEADER + LINES))
+
+
+def test_a_question_after_the_sample_offers_the_day_too(tmp_path):
+    rows = (f"{n // 2 % 600},2024-05-0{1 + n // 1200} 08:0{n % 2},p{n % 2}\n" for n in range(2400))
+    path = save_file(tmp_path, "receipt,time,item\n" + "".join(rows))
+    with pytest.raises(mrtool.InputError, match=r"start again; .*\['receipt', 'time:day'\]"):
+        read(path)
+    assert read(path, basket_column=["receipt", "time:day"]) == [["p0", "p1"]] * 1200

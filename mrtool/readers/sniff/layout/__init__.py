@@ -2,6 +2,6 @@
 
 `choose` tries the layouts in turn on a `sample.ColumnSample`. Each has a module: `baskets`,
 `tables` and `order_lines`, which has its columns from `basket_ids` and `items`. In doubt they stop
-and ask the user, with the choices in `questions`. `other_roles` then finds the quantity, the time
-and the rest. In the examples of this package, `/` ends a line.
+and ask the user. `other_roles` then finds the quantity, the time and the rest. In the examples of
+this package, `/` ends a line.
 """

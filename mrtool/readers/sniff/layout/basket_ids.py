@@ -53,6 +53,15 @@ def unknown_columns(sample: ColumnSample, columns: list[str]) -> list[str]:
     return [name for name in columns if not words.rank(name, roles) and not sample.has_dates(name)]
 
 
+def find_id_candidates(sample: ColumnSample) -> list[list[str]]:
+    """Return the sets of columns that may identify a basket, the likeliest first."""
+    others = [name for name in sample.used_columns() if not words.is_item_name(name)]
+    found = find_id_columns(sample) or (unknown_columns(sample, others) or others)[:1]
+    if found and _starts_again(sample, found[0]):
+        return [scoped(sample, found[0]), *([name] for name in found)]
+    return [[name] for name in found]
+
+
 def find_id_columns(sample: ColumnSample) -> list[str]:
     """Return the likeliest id column, and then any that is as likely but gives other baskets.
 
@@ -98,7 +107,7 @@ def scoped(sample: ColumnSample, id_column: str) -> list[str]:
     return [id_column, *sample.by_day(find_scopes(sample, id_column))]
 
 
-def starts_again(sample: ColumnSample, id_column: str) -> bool:
+def _starts_again(sample: ColumnSample, id_column: str) -> bool:
     """Tell whether the sample has the same ids on several days, or in several shops."""
     for scope in find_scopes(sample, id_column):
         groups = sample.group(scope, by=[id_column])

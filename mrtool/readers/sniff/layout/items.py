@@ -33,7 +33,7 @@ def find_items(sample: ColumnSample, ids: Sequence[str]) -> ItemColumns:
     """
     if sample.given_items:
         return ItemColumns(sample.given_items, is_clear=True)
-    columns = [name for name in sample.data_columns(ids) if sample.cells[name] or not sample.rows]
+    columns = sample.used_columns(without=ids)
     possible = [name for name in columns if _can_hold_items(sample, name, ids)]
     possible = possible or list(filter(words.is_item_name, columns))
     named = sample.named(words.ITEMS, possible) or list(filter(words.is_item_name, possible))

@@ -1,21 +1,20 @@
-"""Order lines: taking their id and their item if those are clear, and asking if they are not."""
+"""Order lines: taking their id and their item if those are clear, and asking if they are not.
+
+Each choice on offer has all the options that it needs, so that it runs without another question.
+"""
+
+from collections.abc import Sequence
 
 from mrtool.dataset.plan import ReadPlan
 from mrtool.errors import InputError
-from mrtool.readers.ambiguity import AmbiguousInputError
+from mrtool.readers.ambiguity import AS_TABLE, AmbiguousInputError, Choices, repeat_option
 from mrtool.readers.sniff import words
-from mrtool.readers.sniff.layout.basket_ids import (
-    IdKind,
-    find_id_columns,
-    id_kind,
-    scoped,
-    starts_again,
-    unknown_columns,
-)
-from mrtool.readers.sniff.layout.items import find_items
-from mrtool.readers.sniff.layout.questions import id_choices, item_choices, table_choice
+from mrtool.readers.sniff.layout.basket_ids import IdKind, find_id_candidates, id_kind
+from mrtool.readers.sniff.layout.items import ItemColumns, find_items
 from mrtool.readers.sniff.roles import Guess, join_names
 from mrtool.readers.sniff.sample import ColumnSample
+
+_MAX_CHOICES = 3
 
 
 def order_line_roles(sample: ColumnSample) -> Guess:
@@ -26,14 +25,12 @@ def order_line_roles(sample: ColumnSample) -> Guess:
     - `Member,Date,Item` raises the question of what identifies a basket, if a member comes again.
     - A single column, such as `Product`, is read as baskets of one item.
     """
-    columns = [name for name in sample.data_columns() if sample.cells[name] or not sample.rows]
-    all_columns = sample.given_items + columns
-    if len(all_columns + sample.given_customer) == 1 and not (
-        sample.given_ids or sample.options.layout
-    ):
-        return Guess(ReadPlan("baskets", (), tuple(all_columns)))
+    columns = sample.given_items + sample.used_columns()
+    is_told = sample.given_ids or sample.options.layout
+    if len(columns + sample.given_customer) == 1 and not is_told:
+        return Guess(ReadPlan("baskets", (), tuple(columns)))
 
-    candidates = [sample.given_ids] if sample.given_ids else _find_ids(sample, columns)
+    candidates = [sample.given_ids] if sample.given_ids else find_id_candidates(sample)
     if not candidates or not (items := find_items(sample, candidates[0])).candidates:
         raise InputError(
             f"{sample.source} needs a column of basket ids and a column of items to be order "
@@ -52,16 +49,9 @@ def order_line_roles(sample: ColumnSample) -> Guess:
         if items.is_clear or len(items.candidates) == 1:
             cause = f"may be order lines with a basket per {' and '.join(ids)}"
         choices = item_choices(sample, ids, items)
-    raise AmbiguousInputError(f"{sample.source} {cause}", choices | table_choice(sample))
-
-
-def _find_ids(sample: ColumnSample, columns: list[str]) -> list[list[str]]:
-    """Return the sets of columns that may identify a basket, the likeliest first."""
-    others = [name for name in columns if not words.is_item_name(name)]
-    found = find_id_columns(sample) or (unknown_columns(sample, others) or others)[:1]
-    if found and starts_again(sample, found[0]):
-        return [scoped(sample, found[0]), *([name] for name in found)]
-    return [[name] for name in found]
+    if not (sample.options.layout or sample.given_items):
+        choices |= AS_TABLE
+    raise AmbiguousInputError(f"{sample.source} {cause}", choices)
 
 
 def _is_clearly_id(sample: ColumnSample, id_column: str, item_column: str) -> bool:
@@ -82,3 +72,34 @@ def _is_clearly_id(sample: ColumnSample, id_column: str, item_column: str) -> bo
         return True
     is_pair = len(sample.data_columns() + sample.given_items) == 2
     return is_pair and (is_told or has_id_name or sample.has_codes(id_column))
+
+
+def id_choices(sample: ColumnSample, candidates: Sequence[Sequence[str]]) -> Choices:
+    """Return a choice for each set of columns that may identify a basket."""
+    return {
+        f"for a basket per {' and '.join(ids)}": arguments
+        for ids in candidates[:_MAX_CHOICES]
+        for arguments in list(item_choices(sample, ids, find_items(sample, ids)).values())[:1]
+    }
+
+
+def item_choices(sample: ColumnSample, ids: Sequence[str], items: ItemColumns) -> Choices:
+    """Return a choice for each likely column of items, with the options not yet given."""
+    choices = {}
+    for name in items.candidates[: 1 if items.is_clear else _MAX_CHOICES]:
+        arguments = [] if sample.given_ids else _id_options(sample, ids, name)
+        # --item-column would show codes in place of their names.
+        is_found = items.is_clear and (items.name_column or words.is_item_name(name))
+        if not sample.given_items and not is_found:
+            arguments += ["--item-column", name]
+        choices[f"for items from {name}"] = arguments
+    return choices
+
+
+def _id_options(sample: ColumnSample, ids: Sequence[str], item_column: str) -> list[str]:
+    """Return the options for an id. Lines with no customer, as a guest's are, make no basket."""
+    arguments = repeat_option("--basket-column", ids)
+    has_guests = any(item and not id for id, item in sample.keys([ids[0], item_column]))
+    if has_guests and sample.is_customer(ids[0]) and not sample.options.missing_id:
+        arguments += ["--missing-id", "skip"]
+    return arguments

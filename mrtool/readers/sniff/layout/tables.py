@@ -9,7 +9,7 @@ from mrtool.readers.ambiguity import AS_TABLE, Choices
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.layout.basket_ids import IdKind, id_kind, scoped, unknown_columns
 from mrtool.readers.sniff.layout.items import find_items
-from mrtool.readers.sniff.layout.questions import item_choices
+from mrtool.readers.sniff.layout.order_lines import item_choices
 from mrtool.readers.sniff.roles import Guess, find_column
 from mrtool.readers.sniff.sample import ColumnSample
 
@@ -39,11 +39,10 @@ def is_table(sample: ColumnSample) -> bool:
         return False
     first = sample.unassigned[0]
     attributes = sample.data_columns(without=[] if sample.given_ids else [first])
-    if len(attributes) > 1 and all(grid.are_flags(sample.cells[name]) for name in attributes):
+    if len(attributes) > 1 and sample.are_flags(attributes):
         return True
-    has_items = "name_column" in sample.given_roles or any(
-        map(words.is_item_name, sample.unassigned)
-    )
+    has_items = any(map(words.is_item_name, sample.unassigned))
+    has_items |= "name_column" in sample.given_roles
     if sample.given_ids:
         are_distinct = all(grid.are_distinct(sample.cells[name]) for name in sample.given_ids)
         return are_distinct and len(attributes) > 1 and not has_items
@@ -51,12 +50,8 @@ def is_table(sample: ColumnSample) -> bool:
     columns = sample.data_columns()
     basket_ids = [name for name in columns if sample.is_order_id(name)]
     if has_items:
-        if (
-            basket_ids
-            or sample.given_customer
-            or len(columns) <= 2
-            or _are_purchases(sample, columns)
-        ):
+        has_id = basket_ids or sample.given_customer
+        if has_id or len(columns) <= 2 or _are_purchases(sample, columns):
             return False
         basket_ids = [name for name in sample.unassigned if _may_be_basket_id(sample, name)]
     if _looks_like_order_ids(sample, first) or words.is_customer_name(first):
@@ -120,7 +115,7 @@ def _starts_with_row_names(sample: ColumnSample, values: list[str], layout: str)
         return False
     first, *others = values
     cells = sample.cells[first]
-    if grid.are_flags(cells) or not all(grid.are_flags(sample.cells[name]) for name in others):
+    if grid.are_flags(cells) or not sample.are_flags(others):
         return False
     if words.is_id_name(first):
         return True
@@ -138,7 +133,7 @@ def _choices_if_ids_repeat(
         if not sample.is_customer(ids[0]) or not any(map(words.is_item_name, values)):
             return None
         ids = scoped(sample, ids[0])
-    if all(grid.are_flags(sample.cells[name]) for name in values):
+    if sample.are_flags(values):
         return {"to join the rows that share an id": ["--basket-column", ids[0]]}
     return item_choices(sample, ids, find_items(sample, ids)) | AS_TABLE
 
@@ -156,7 +151,7 @@ def _looks_like_order_ids(sample: ColumnSample, name: str) -> bool:
     others = sample.data_columns(without=[name])
     if len(others) == 1:
         may_repeat = len(cells) >= grid.MAX_SAMPLE_ROWS // 2 or not grid.are_distinct(cells)
-        return may_repeat and not (grid.are_flags(cells) or grid.are_flags(sample.cells[others[0]]))
+        return may_repeat and not (grid.are_flags(cells) or sample.are_flags(others))
     orders = len(set(cells))
     stand_together = len(list(groupby(cells))) == orders
     min_orders = max(_MIN_ORDERS, len(cells) / _MAX_LINES_PER_ORDER)
