@@ -34,7 +34,7 @@ from mrtool.readers.selection import Selection
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.layout.basket_ids import scoped
 from mrtool.readers.sniff.layout.items import MAX_SHARE_WITHOUT_CODE
-from mrtool.readers.sniff.layout.questions import id_choices
+from mrtool.readers.sniff.layout.order_lines import id_choices
 from mrtool.readers.sniff.list_cells import find_answer_separator, find_item_separator
 from mrtool.readers.sniff.sample import ColumnSample
 
@@ -181,7 +181,7 @@ def _reject_varying(
         raise AmbiguousInputError(
             f"{sample.source} has the same {ids} with more than one {' and '.join(scopes)}, so its "
             "numbers may start again",
-            id_choices(sample, [[*plan.id_columns, *scopes], plan.id_columns]),
+            id_choices(sample, [[*plan.id_columns, *sample.by_day(scopes)], plan.id_columns]),
         )
     if varying[FILE_SCOPE] > max(1, allowed):  # the end of a file may cut one order in two
         raise AmbiguousInputError(

@@ -13,9 +13,8 @@ from mrtool.dataset.values import is_absent
 from mrtool.errors import UsageError
 from mrtool.jit import Floats
 from mrtool.options.declare import flag_of
-from mrtool.readers.cells.convert import parse_numbers
 from mrtool.readers.cells.dates import ParsedDates, parse_dates
-from mrtool.readers.request import ROLE_OPTIONS, ReadRequest
+from mrtool.readers.request import DAY_SUFFIX, ROLE_OPTIONS, ReadRequest
 from mrtool.readers.rows import RowSource
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.grid import Rows
@@ -63,23 +62,24 @@ class ColumnSample:
         self.cells = {name: grid.column(rows, position) for position, name in enumerate(names)}
         """Each column's cells that are not empty or `?`."""
         self._columns: dict[str, list[str]] = {}
-        self.given_ids = self._find_columns(options.basket_column, "--basket-column")
+        ids = tuple(map(self._without_day, options.basket_column))
+        self.given_ids = self._find_columns(ids, "--basket-column")
+        self.given_day = self._find_day_column()
+        """The id that was given as `COLUMN:day`, if any."""
         self.given_items = self._find_columns(options.item_column, "--item-column")
-        excluded = self._find_columns(options.exclude_column, "--exclude-column")
+        self.excluded = self._find_columns(options.exclude_column, "--exclude-column")
         self.given_texts = self._find_columns(options.text_column, "--text-column")
-        self.given_roles: dict[str, str] = {}
+        self.given_roles = {
+            keyword: find_column(self.source, names, wanted, flag_of(keyword))
+            for keyword in ROLE_OPTIONS
+            if (wanted := getattr(options, keyword)) is not None
+            and not (keyword == "name_column" and options.names)
+        }
         """The column that an option such as --weight-column names, by its keyword."""
-        for keyword in ROLE_OPTIONS:
-            wanted = getattr(options, keyword)
-            if wanted is not None and not (keyword == "name_column" and options.names):
-                self.given_roles[keyword] = find_column(
-                    self.source, names, wanted, flag_of(keyword)
-                )
         self.given_customer = list(filter(None, [self.given_roles.get("customer_column")]))
         if options.earlier and (weight_column := options.earlier.weight_column) in names:
             self.given_roles.setdefault("weight_column", str(weight_column))
-        self.excluded = excluded
-        assigned = self.given_ids + self.given_items + excluded
+        assigned = self.given_ids + self.given_items + self.excluded
         for name in assigned:
             if assigned.count(name) > 1:
                 raise UsageError(f"the column {name} is given to two options; choose one")
@@ -90,6 +90,25 @@ class ColumnSample:
     def _find_columns(self, wanted: tuple[str, ...], option: str) -> list[str]:
         found = (find_column(self.source, self.names, name, option) for name in wanted)
         return list(dict.fromkeys(found))
+
+    def _without_day(self, wanted: str) -> str:
+        """Return the column in `COLUMN:day`, unless all of that is a column's own name."""
+        name = wanted.removesuffix(DAY_SUFFIX)
+        is_whole = name == wanted or words.fold_case(wanted) in map(words.fold_case, self.names)
+        return wanted if is_whole else name
+
+    def _find_day_column(self) -> str | None:
+        given = self.options.basket_column
+        wanted = tuple(name for one in given if (name := self._without_day(one)) != one)
+        days = self._find_columns(wanted, "--basket-column")
+        if len(days) > 1:
+            raise UsageError(f"only one --basket-column can end in {DAY_SUFFIX}; choose one")
+        if days and self.filled(days[0]) and not self.has_dates(days[0]):
+            raise UsageError(
+                f"{self.source}: {days[0]} holds cells such as {self.filled(days[0])[0]!r}, "
+                f"not dates; give it to --basket-column without {DAY_SUFFIX}"
+            )
+        return days[0] if days else None
 
     def select(self, columns: Sequence[str]) -> list[list[str]]:
         """Return the sampled rows with only some columns."""
@@ -110,20 +129,18 @@ class ColumnSample:
         """Tell whether nearly every row has a value in a column."""
         return len(self.filled(name)) >= _MIN_FILLED_SHARE * len(self.rows)
 
-    def keys(self, names: Sequence[str]) -> list[tuple[str, ...]]:
-        """Return the id that some columns make for each row."""
-        day = self.day_column(names)
-        parts = (map(words.strip_time if one == day else str, self.column(one)) for one in names)
+    def keys(self, ids: Sequence[str]) -> list[tuple[str, ...]]:
+        """Return the id that some columns make for each row. One may be spelt `COLUMN:day`."""
+        parts = []
+        for one in ids:
+            name = self._without_day(one)
+            is_day = name != one or name == self.given_day
+            parts.append(map(words.strip_time if is_day else str, self.column(name)))
         return list(zip(*parts, strict=True))
 
-    def day_column(self, ids: Sequence[str]) -> str | None:
-        """Return a timestamp that is part of an id with a receipt or a customer, if there is one.
-
-        It counts by its day, since the lines of one receipt may have different times.
-        """
-        if len(ids) > 1 and any(self.is_order_id(one) or self.is_customer(one) for one in ids):
-            return next(filter(self.has_timestamps, ids), None)
-        return None
+    def by_day(self, names: Sequence[str]) -> list[str]:
+        """Spell a timestamp as `COLUMN:day`, since the lines of a receipt may differ in time."""
+        return [name + DAY_SUFFIX if self.has_timestamps(name) else name for name in names]
 
     def group(self, name: str, by: Sequence[str]) -> list[list[str]]:
         """Return a column's values for each id. Rows that lack either are left out."""
@@ -145,12 +162,7 @@ class ColumnSample:
         return len({key for key, lines in runs if lines > 1}) / distinct
 
     def numbers(self, name: str) -> Floats:
-        """Return a column's value in every row, under the decimal mark that fits more of them."""
-        cells = Names.from_iterable(map(str.encode, self.column(name)))
-        values = parse_numbers(cells, "point")
-        if ord(",") not in cells.data:
-            return values
-        return min(values, parse_numbers(cells, "comma"), key=lambda one: np.isnan(one).sum())
+        return grid.to_numbers(self.column(name))
 
     def has_numbers(self, name: str) -> bool:
         return self._are_most(name, self.numbers(name))
@@ -174,9 +186,12 @@ class ColumnSample:
     def _are_most(self, name: str, values: Floats) -> bool:
         return 2 * int(np.isfinite(values).sum()) > len(self.filled(name))
 
+    def are_flags(self, names: Sequence[str]) -> bool:
+        return all(grid.are_flags(self.cells[name]) for name in names)
+
     def has_flags(self, name: str) -> bool:
-        cells = self.cells[name]
-        return len(cells) >= _MIN_CELLS_TO_BE_FLAGS and grid.are_flags(cells)
+        """Tell whether a column has only flags, and too many for that to be by chance."""
+        return len(self.cells[name]) >= _MIN_CELLS_TO_BE_FLAGS and self.are_flags([name])
 
     def has_codes(self, name: str) -> bool:
         """Tell whether most of a column's cells are such as `1042` or `A-17`."""
@@ -201,6 +216,11 @@ class ColumnSample:
     def data_columns(self, without: Sequence[str] = ()) -> list[str]:
         """Return the unassigned columns, but for the index and any in `without`."""
         return [name for name in self.unassigned if name not in without and name != self.index]
+
+    def used_columns(self, without: Sequence[str] = ()) -> list[str]:
+        """Return the data columns that are not empty, or all of them if there are no rows."""
+        columns = self.data_columns(without=list(map(self._without_day, without)))
+        return [name for name in columns if self.cells[name] or not self.rows]
 
     def row_id_columns(self, strict: bool = False) -> list[str]:
         """Return the columns that plainly identify a row: an order's id first, the index last.
