@@ -10,7 +10,8 @@ from urllib.parse import unquote
 
 import orjson
 
-from mrtool.dataset.store import is_dataset
+from mrtool.dataset.store import MANIFEST, is_dataset
+from mrtool.dataset.validation import damage_error
 from mrtool.engine.storage.files import FileSystem
 from mrtool.engine.storage.locations import is_uri
 from mrtool.errors import InputError
@@ -18,6 +19,8 @@ from mrtool.errors import InputError
 _PARTITION = re.compile(r"([^=?]+)=(.*)", re.DOTALL)
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _DATABASE_LOG = re.compile(r"(.+)(?:-wal|-shm|-journal|\.wal)")
+_DATASET_ITEMS = re.compile(r"items(\.\w+)*\.arrows")
+_DATASET_PART = re.compile(r"(part|table)-\d+(\.\w+)*\.arrows")
 _DELTA_LOG = "_delta_log"
 _DELTA_LOG_FILE = re.compile(r"(\d{20})\.(json$|checkpoint)")
 # Each of these either leaves the rows as they are stored, or is checked where it is used.
@@ -91,6 +94,8 @@ def reject_parts_of_tables(paths: Sequence[str], files: FileSystem) -> None:
 
 
 def _reject_other_tables(folder: str, names: list[str], files: FileSystem) -> None:
+    if any(map(_DATASET_ITEMS.fullmatch, names)) and any(map(_DATASET_PART.fullmatch, names)):
+        raise damage_error(folder, f"{MANIFEST} is missing")
     if ".hoodie" in names:
         raise _table_error(folder, "a Hudi table")
     metadata = os.path.join(folder, "metadata")

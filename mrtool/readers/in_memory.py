@@ -1,7 +1,6 @@
 """Reading input that is a Python object and not a path: baskets, records or a data frame."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -10,7 +9,6 @@ import pyarrow as pa
 
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
-from mrtool.engine.storage.files import file_sha256
 from mrtool.errors import InputError
 from mrtool.readers.iterables import EXAMPLE_BASKETS, read_iterable
 from mrtool.readers.request import ReadRequest
@@ -34,7 +32,9 @@ def read_in_memory(data: Any, request: ReadRequest, runner: Runner) -> Dataset |
     first = list(islice(rest, 1))
     rows = chain(first, rest)
     if request.has_columns or (first and isinstance(first[0], Mapping)):
-        return _read_records(rows, request, runner)
+        from mrtool.readers.formats.records import record_batches
+
+        return _stage(record_batches(rows, IN_MEMORY_NAME, request), "Python objects", runner)
     return read_iterable(rows, runner)
 
 
@@ -93,16 +93,7 @@ def _stream_batches(frame: Any) -> Iterator[pa.RecordBatch]:
         ) from error
 
 
-def _read_records(records: Iterable[Any], request: ReadRequest, runner: Runner) -> RowSource:
-    from mrtool.readers.formats.records import record_batches
-
-    return _stage(record_batches(records, IN_MEMORY_NAME, request), "Python objects", runner)
-
-
 def _stage(batches: Iterable[pa.RecordBatch], note: str, runner: Runner) -> RowSource:
-    from mrtool.readers.formats.staged import StagedRows, stage
+    from mrtool.readers.formats.staged import open_staged, stage_in_driver
 
-    path = runner.new_path("rows")
-    staging = stage(batches, path, runner.files)
-    runner.pin("the input", partial(file_sha256, path, runner.files))
-    return StagedRows.from_stagings(IN_MEMORY_NAME, note, [staging])
+    return open_staged(IN_MEMORY_NAME, [note], [stage_in_driver(batches, "the input", runner)])

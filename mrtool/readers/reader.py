@@ -42,9 +42,14 @@ def read_files(
             runner.pin(f"the input {file.name}", partial(file_sha256, file.path, runner.files))
     check_formats(request, {sample.source.format for sample in samples})
     opened = [one for one in open_typed_files(samples, request, runner) if not _is_blank(one)]
-    if _are_lists_beside_plain_baskets(opened, request, runner):
-        return _read_each_kind(opened, request, runner)
-    return _read_opened(opened, request, runner, given)
+    if not _are_lists_beside_plain_baskets(opened, request, runner):
+        return _read_opened(opened, request, runner, given)
+    whole = Reading()
+    for _, group in groupby(opened, lambda one: isinstance(one, TextSample)):
+        reading = _read_opened(list(group), request, runner, given=[])
+        whole.pieces += reading.pieces
+        whole.notes += reading.notes
+    return whole
 
 
 def _read_opened(
@@ -80,17 +85,6 @@ def _are_lists_beside_plain_baskets(
     if not texts or shapes != {(1, Kind.LIST)}:
         return False
     return not sniff_text(texts, request, runner.files)[0].names
-
-
-def _read_each_kind(
-    opened: list[TextSample | RowSource], request: ReadRequest, runner: Runner
-) -> Reading:
-    whole = Reading()
-    for _, group in groupby(opened, lambda one: isinstance(one, TextSample)):
-        reading = _read_opened(list(group), request, runner, given=[])
-        whole.pieces += reading.pieces
-        whole.notes += reading.notes
-    return whole
 
 
 def _with_constants(source: RowSource, values: dict[str, str]) -> RowSource:

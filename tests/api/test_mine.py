@@ -51,8 +51,6 @@ def test_baskets_may_be_any_iterables_of_text_and_whole_numbers():
         ([[["a"]]], "text or a whole number"),
         ([[True, False]], "text or a whole number"),
         ([["a\0b"]], "NUL"),
-        (pa.table({"items": [["a\x1fb"]]}), "U.001F"),
-        ([{"items": ["a\x1fb"]}], "U.001F"),
         (7, "cannot read 7"),
     ],
 )
@@ -61,8 +59,9 @@ def test_data_that_is_not_baskets_is_refused(data, message):
         mrtool.mine(data, min_count=1)
 
 
-def test_a_control_code_is_part_of_a_name():
-    found = mrtool.mine([["a\x1fb"], ["a\x1fc"]], min_count=1, target="itemsets")
+@pytest.mark.parametrize("wrap", [list, lambda baskets: pa.table({"items": baskets})])
+def test_a_control_code_is_part_of_a_name(wrap):
+    found = mrtool.mine(wrap([["a\x1fb"], ["a\x1fc"]]), min_count=1, target="itemsets")
     assert [row["items"] for row in found] == [["a\x1fb"], ["a\x1fc"]]
 
 

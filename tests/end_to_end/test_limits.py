@@ -78,8 +78,9 @@ def test_a_name_may_have_any_character_but_nul(tmp_path):
     assert [basket[1] for basket in baskets] == names
     with pytest.raises(InputError, match="line 20001: a NUL byte"):
         read(save_file(tmp_path, "tea,jam\n" * 20_000 + "a\0b\n"), layout="baskets")
+    assert read(save_file(tmp_path, '["tea", "a\\u001fb"]\n')) == [["tea", "a\x1fb"]]
     with pytest.raises(InputError, match=r"U\+001F"):
-        read(save_file(tmp_path, '["tea", "a\\u001fb"]\n'))
+        read([{"age": 1, "likes": ["a\x1fb"]}], layout="table")
 
 
 def test_bins_may_be_10_000(tmp_path):

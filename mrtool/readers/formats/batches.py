@@ -1,23 +1,17 @@
-"""What all typed formats do with their Arrow batches: flatten them, sample them, pick columns."""
+"""Flattening Arrow batches of any types into the plain columns that the readers know."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 
-import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
 from mrtool.engine.arrays import Array, from_lists, from_numpy
-from mrtool.errors import InputError
 from mrtool.readers.cells.convert import UNITS_PER_SECOND
-from mrtool.readers.cells.names import flatten_lists, is_list_type, to_doubles, to_names
-from mrtool.readers.rows import RowError, Rows, distinct_names
-from mrtool.readers.sniff.grid import MAX_SAMPLE_ROWS
+from mrtool.readers.cells.names import flatten_lists, is_list_type, to_doubles
 
-_CELLS_PER_SAMPLE = 1 << 18
-_MIN_SAMPLE_ROWS = 20
 _BINARY_TYPE_TESTS = (types.is_binary, types.is_large_binary, types.is_fixed_size_binary)
 _COMMON_TYPES = {
     pa.string_view().id: pa.large_string(),
@@ -50,6 +44,8 @@ def order_fields(schema: pa.Schema) -> dict[int, str]:
 
 def flatten_batch(batch: pa.RecordBatch) -> pa.RecordBatch:
     """Return a batch of what `flatten_column` gives for each of a batch's columns."""
+    if not batch.num_columns:
+        return batch
     fields, leaves = [], []
     for field, column in zip(batch.schema, batch.columns, strict=True):
         for name, leaf in flatten_column(field.name, column):
@@ -72,7 +68,10 @@ def flatten_column(name: str, column: Array) -> Iterator[tuple[str, Array]]:
     elif is_list_type(column.type):
         offsets, members = flatten_lists(column)
         for inner_name, leaf in flatten_column(name, members):
-            yield inner_name, from_lists(offsets, leaf)
+            lists = from_lists(offsets, leaf)
+            if column.null_count:
+                lists = pa.ListArray.from_arrays(lists.offsets, leaf, mask=column.is_null())
+            yield inner_name, lists
     else:
         yield name, column
 
@@ -110,62 +109,6 @@ def is_opaque(kind: pa.DataType) -> bool:
     kind = cell_type(kind)
     is_binary = any(test(kind) for test in _BINARY_TYPE_TESTS)
     return is_binary or types.is_nested(kind) or types.is_interval(kind)
-
-
-def _has_names(column: Array) -> bool:
-    """Tell whether all values of an opaque column have names. Bytes do if they are UTF-8."""
-    if is_list_type(column.type):
-        return _has_names(column.flatten())
-    try:
-        column.cast(pa.large_string())
-    except pa.ArrowException:
-        return False
-    return True
-
-
-def sample_size(columns: int) -> int:
-    """Return how many rows of a width make a sample."""
-    return max(_MIN_SAMPLE_ROWS, min(MAX_SAMPLE_ROWS, _CELLS_PER_SAMPLE // max(1, columns)))
-
-
-def sample_rows(batches: Iterable[pa.RecordBatch], columns: list[str]) -> list[list[str]]:
-    """Return the names of the cells in the first rows of some flat batches, in some columns.
-
-    A column that has no names is sampled as empty, since it may never be used.
-    """
-    wanted = sample_size(len(columns))
-    rows: list[list[str]] = []
-    for batch in batches:
-        head = batch.slice(0, wanted - len(rows))
-        arrays = dict(zip(distinct_names(head.schema.names), head.columns, strict=True))
-        cells = [_sample_cells(arrays.get(name), head.num_rows) for name in columns]
-        rows += map(list, zip(*cells, strict=True))
-        if len(rows) >= wanted:
-            break
-    return rows
-
-
-def _sample_cells(column: Array | None, rows: int) -> list[str]:
-    with suppress(pa.ArrowException, InputError, UnicodeError):
-        if column is not None:
-            return [name.decode() for name in to_names(column)]
-    return [""] * rows
-
-
-def to_rows(batch: pa.RecordBatch, first_row: int, wanted: Mapping[str, str]) -> Rows:
-    """Return some columns of a flat batch. `wanted` has the plan's name for each by its own."""
-    names = distinct_names(batch.schema.names)
-    chosen = [position for position, name in enumerate(names) if name in wanted]
-    renamed = batch.select(chosen).rename_columns([wanted[names[at]] for at in chosen])
-    for position, field in enumerate(renamed.schema):
-        if is_opaque(field.type) and not _has_names(renamed.column(position)):
-            raise RowError(
-                first_row,
-                f"from here on, the column {field.name} has values of the type "
-                f"{cell_type(field.type)} that are not text, numbers or dates; convert it, or "
-                "leave it out with --exclude-column",
-            )
-    return Rows(renamed, np.arange(first_row, first_row + batch.num_rows))
 
 
 def cut_batch(batch: pa.RecordBatch, pieces: int) -> Iterator[pa.RecordBatch]:

@@ -6,25 +6,19 @@ row of totals. So the first rows are shown to the sniffer as text. The cells kee
 
 import csv
 import io
-from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import accumulate, chain, islice, zip_longest
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import accumulate, chain, islice, repeat, zip_longest
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from mrtool.dataset.values import cell_text
-from mrtool.engine import Task
-from mrtool.engine.storage.files import FileSystem
+from mrtool.dataset.values import cell_text, is_list
 from mrtool.errors import InputError
 from mrtool.readers.formats.python_values import columns_of, to_batch
-from mrtool.readers.formats.staged import StagedRows, Staging, stage
 from mrtool.readers.omissions import Omission
 from mrtool.readers.request import ReadRequest
-from mrtool.readers.rows import Projection, Rows, Span
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.headerless import infer_column_names
 from mrtool.readers.sniff.headers import find_numbered_columns
@@ -33,10 +27,12 @@ from mrtool.readers.sources import InputFile, TextSample
 
 ITEMS_COLUMN = "items"
 """The one column of rows that are plain baskets."""
+MIXED_ROWS_MESSAGE = (
+    "the rows must be all lists of items or all objects; correct or remove this one"
+)
 _CELLS_PER_BATCH = 1 << 16
 _MIN_SAMPLE_ROWS = 24
 _ROWS_PER_OVERFLOWING_ROW = 5  # if over one row in five is too wide, the last cell is a list
-_ROW_NUMBER = np.dtype(np.int64)
 
 
 class CellRows:
@@ -54,7 +50,7 @@ class CellRows:
         request: ReadRequest,
         known_names: list[str] | None = None,
     ) -> None:
-        stream = map(list, rows)
+        stream = _require_lists(rows, name)
         head = _take_sample(stream)
         sniffed, self._skipped_rows = _sniff(head, name, request, known_names)
         self.header = sniffed.names if sniffed.has_header else None
@@ -63,8 +59,6 @@ class CellRows:
             self.notes.insert(0, f"from row {title_rows + 1}")
         self.left_out: Counter[str] = Counter()
         self.has_numbers = False
-        self.row_numbers = array(_ROW_NUMBER.char)
-        """The number, from 1, of each row that has been given so far."""
         self._name = name
         self._rows = chain(head[self._skipped_rows :], stream)
         self._sample = sniffed.rows
@@ -84,47 +78,33 @@ class CellRows:
             self._widen(min(widths))
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        """Yield the rows of data. The first batch may be empty, and then only names the columns."""
-        rows = self._without_total(self._filled_rows())
-        if self.header:
-            yield self._to_batch([])
+        """Yield a row for each that was given. One that is not data is made blank."""
+        if self._skipped_rows:
+            yield self._to_batch([[]] * self._skipped_rows)
+        rows = self._data_rows()
         while group := list(islice(rows, max(1, _CELLS_PER_BATCH // len(self._names)))):
             yield self._to_batch(group)
 
-    def stage(self, task: Task) -> "CellStaging":
-        """Write the rows to scratch, and their numbers beside them."""
-        staging = stage_in_task(self.batches(), task)
-        numbers_path = task.new_path("row-numbers")
-        with task.files.create_atomically(numbers_path) as out:
-            out.write(self.row_numbers.tobytes())
-            task.add_file_output(numbers_path, numbers_path, out.tell())
-        return CellStaging(staging, numbers_path, self.left_out)
-
-    def _filled_rows(self) -> Iterator[list[Any]]:
-        """Yield the rows that are not blank and do not repeat the header."""
+    def _data_rows(self) -> Iterator[list[Any]]:
+        """Yield the rows below the header. The latest is held back, as it may be a total."""
         header = list(filter(None, self.header or ()))
+        held: list[Any] = []
+        held_number = self._skipped_rows
         for number, row in enumerate(self._rows, self._skipped_rows + 1):
             texts = filter(None, _texts(row))
             first = next(texts, None)
             if header and first == header[0] and list(texts) == header[1:]:
                 self.left_out[Omission.REPEATED_HEADER] += 1
             elif first:
-                self.row_numbers.append(number)
-                yield self._fit(row, number)
-
-    def _without_total(self, rows: Iterator[list[Any]]) -> Iterator[list[Any]]:
-        last = next(rows, None)
-        if last is None:
-            return
-        for row in rows:
-            yield last
-            last = row
-        texts = list(_texts(last))
-        above = [row for row in self._sample if any(map(str.__ne__, row, texts))]
-        if self._has_columns and above and grid.is_total_row(texts, above):
+                yield from filter(None, [held])
+                yield from repeat([], number - held_number - 1)
+                held, held_number = self._fit(row, number), number
+        last = list(_texts(held))
+        above = [row for row in self._sample if any(map(str.__ne__, row, last))]
+        if self._has_columns and above and grid.is_total_row(last, above):
             self.left_out[Omission.TOTAL] += 1
-        else:
-            yield last
+        elif held:
+            yield held
 
     def _fit(self, row: list[Any], number: int) -> list[Any]:
         """Add columns for a row that is wider than the header, or refuse it."""
@@ -151,6 +131,8 @@ class CellRows:
             padding = [None] * at
             rows = [
                 [*(row + padding)[:at], [cell for cell in row[at:] if cell is not None]]
+                if row
+                else []
                 for row in rows
             ]
         columns = [
@@ -160,49 +142,14 @@ class CellRows:
         self.has_numbers = self.has_numbers or any(
             not {int, float}.isdisjoint(map(type, cells)) for _, cells in columns
         )
-        return to_batch(chain.from_iterable(columns_of(*pair) for pair in columns))
+        return to_batch(chain.from_iterable(columns_of(*pair) for pair in columns), len(rows))
 
 
-class CellStaging(NamedTuple):
-    """What `CellRows.stage` wrote. As a list it is plain JSON."""
-
-    staging: Staging
-    numbers_path: str
-    left_out: dict[str, int]
-
-
-@dataclass(frozen=True, kw_only=True)
-class NumberedRows(StagedRows):
-    """Staged cells, whose errors name a row by the number that it has in its file."""
-
-    numbers_path: str = ""
-    left_out: dict[str, int] = field(default_factory=dict)
-
-    @classmethod
-    def from_cells(cls, name: str, notes: Sequence[str], staged: CellStaging) -> StagedRows:
-        staging, numbers_path, left_out = staged
-        source = cls.from_stagings(name, "", [staging])
-        assert isinstance(source, cls)
-        return replace(source, notes=tuple(notes), numbers_path=numbers_path, left_out=left_out)
-
-    def read(
-        self, span: Span, projection: Projection, task: Task, left_out: Counter[str]
-    ) -> Iterator[Rows]:
-        if span.start == 0:
-            left_out.update(self.left_out)
-        return super().read(span, projection, task, left_out)
-
-    def locate(self, position: int, files: FileSystem) -> str:
-        with files.open(self.numbers_path) as file:
-            return f"{self.name}, row {np.frombuffer(file.read(), _ROW_NUMBER)[position]:,}"
-
-
-def stage_in_task(batches: Iterable[pa.RecordBatch], task: Task) -> Staging:
-    """Stage batches as one more of a task's outputs, so that a checkpoint vouches for the file."""
-    path = task.new_path("rows")
-    staging = stage(batches, path, task.files)
-    task.add_file_output(path, path, task.files.size(path))
-    return staging
+def _require_lists(rows: Iterable[Any], name: str) -> Iterator[list[Any]]:
+    for number, row in enumerate(rows, 1):
+        if not is_list(row):
+            raise InputError(f"{name}, row {number:,}: {MIXED_ROWS_MESSAGE}")
+        yield list(row)
 
 
 def _texts(row: Iterable[Any]) -> Iterator[str]:

@@ -6,20 +6,22 @@ Arrow stream has no index, so it is all one group.
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
-from pyarrow import types
 
 from mrtool.engine import Runner, Task
+from mrtool.engine.arrays import Array
 from mrtool.engine.storage.files import FileSystem
 from mrtool.engine.storage.locations import is_remote
 from mrtool.errors import InputError
 from mrtool.readers.cells.convert import declared_kind
+from mrtool.readers.cells.names import is_list_type
 from mrtool.readers.decompress import unpack_files
 from mrtool.readers.formats.batches import (
     cell_type,
@@ -28,29 +30,20 @@ from mrtool.readers.formats.batches import (
     flatten_column,
     is_opaque,
     order_fields,
-    sample_rows,
-    sample_size,
-    to_rows,
 )
-from mrtool.readers.formats.staged import pack_spans
+from mrtool.readers.formats.typed_rows import BYTES_PER_VALUE, TEXT_TYPES, TypedRows
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.rows import Projection, Rows, RowSource, Span, distinct_names
 from mrtool.readers.sources import InputFile
 from mrtool.sizes import KIB, MIB
 
-_MAX_BATCH_BYTES = 4 * MIB
-_BATCHES_PER_BUDGET = 32  # a job makes several arrays of a batch's size
 _SMALL_BATCH_SHARE = 1 / 8
-_BYTES_PER_VALUE = 8
 _TEXT_BYTES_PER_VALUE = 4
 _POSITIONS_PER_SPAN = 1 << 36
-
 _ARROW_FILE_MARK = b"ARROW1"
 _PARQUET_BUFFER_BYTES = 64 * KIB
 _SMALL_GROUP_ROWS = 2048  # for so few rows, a dictionary costs more than it saves
-_DICTIONARY_PAGE_BYTES = MIB  # at this size, writers give up on a dictionary
-_MAX_BATCHES_PER_DICTIONARY = 4  # in bytes
-_MAX_INDEX_BYTES = 3  # a plain string takes more than this, for its length alone
+_MAX_DICTIONARY_BYTES = MIB // 2  # at up to twice this size, writers give up on a dictionary
 
 
 class _Column(NamedTuple):
@@ -67,13 +60,12 @@ class _Column(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _ColumnarRows(RowSource):
+class _ColumnarRows(TypedRows):
     """A position holds the first group of a span, and the row's number within that span."""
 
     path: str
     stored: tuple[_Column, ...]
     """This has an entry for each of `columns`."""
-    group_sizes: tuple[int, ...]
 
     @staticmethod
     @abstractmethod
@@ -86,45 +78,23 @@ class _ColumnarRows(RowSource):
     ) -> Iterator[pa.RecordBatch]:
         """Yield flat batches of up to about a size, with some columns in their stored order."""
 
-    def _batches(
-        self, groups: range, chosen: Iterable[_Column], batch_bytes: int, files: FileSystem
-    ) -> Iterator[pa.RecordBatch]:
-        columns = sorted(chosen) or [self.stored[0]]  # without a column there would be no rows
-        with _reporting_damage(self.name):
-            batches = self._read_groups(groups, columns, batch_bytes, files)
-            for batch in _join_small(batches, batch_bytes):
-                yield batch.rename_columns([column.name for column in columns])
-
-    def sample(self, files: FileSystem) -> list[list[str]]:
-        size_bytes = sample_size(len(self.stored)) * len(self.stored) * _BYTES_PER_VALUE
-        named = (column for column in self.stored if not types.is_nested(cell_type(column.kind)))
-        batches = self._batches(range(len(self.group_sizes)), named, size_bytes, files)
-        return sample_rows(batches, [column.name for column in self.stored])
-
-    def cut(self, split_bytes: int, files: FileSystem) -> list[Span]:
-        return pack_spans(self.group_sizes, split_bytes)
-
-    def read(
-        self, span: Span, projection: Projection, task: Task, left_out: Counter[str]
+    def batches(
+        self, groups: range, names: Collection[str], batch_bytes: int, files: FileSystem
     ) -> Iterator[Rows]:
-        needed = {*projection.columns, *projection.block}
-        pairs = zip(self.stored, self.columns, strict=True)
-        chosen = {column: name for column, name in pairs if name in needed}
-        wanted = {column.name: name for column, name in chosen.items()}
-        batch_bytes = min(_MAX_BATCH_BYTES, task.memory_bytes // _BATCHES_PER_BUDGET)
-        position = span.start * _POSITIONS_PER_SPAN
-        done_bytes = 0
-        for batch in self._batches(range(span.start, span.stop), chosen, batch_bytes, task.files):
-            rows = to_rows(batch, position, wanted)
-            yield rows
-            position += len(rows)
-            done_bytes += len(rows) * len(self.stored) * _TEXT_BYTES_PER_VALUE
-            task.progress(min(1, done_bytes / max(1, span.size_bytes)))
+        wanted = set(names) or {self.stored[0].name}  # without a column there would be no rows
+        chosen = sorted(column for column in self.stored if column.name in wanted)
+        position = groups.start * _POSITIONS_PER_SPAN
+        with _reporting_damage(self.name):
+            stored = self._read_groups(groups, chosen, batch_bytes, files)
+            for batch in _join_small(stored, batch_bytes):
+                renamed = batch.rename_columns([column.name for column in chosen])
+                yield Rows(renamed, np.arange(position, position + len(batch)))
+                position += len(batch)
 
     def locate(self, position: int, files: FileSystem) -> str:
         first_group, row = divmod(position, _POSITIONS_PER_SPAN)
         if first_group:
-            row += sum(map(len, self._batches(range(first_group), [], _MAX_BATCH_BYTES, files)))
+            row += sum(map(len, self.batches(range(first_group), [], MIB, files)))
         return super().locate(row, files)
 
 
@@ -145,7 +115,7 @@ class _ParquetRows(_ColumnarRows):
         """Also check that the text is UTF-8, which the sample's unused columns need not be."""
         for rows in super().read(span, projection, task, left_out):
             for name, column in zip(rows.batch.schema.names, rows.batch.columns, strict=True):
-                if _is_string(cell_type(column.type)):
+                if cell_type(column.type) in TEXT_TYPES:
                     with _reporting_damage(f"the column {name} of {self.name}"):
                         column.validate(full=True)
             yield rows
@@ -154,13 +124,18 @@ class _ParquetRows(_ColumnarRows):
         self, groups: range, chosen: list[_Column], batch_bytes: int, files: FileSystem
     ) -> Iterator[pa.RecordBatch]:
         leaves = [leaf for column in chosen for leaf in column.leaves]
-        strings = {one.leaves[0] for one in chosen if _is_string(cell_type(one.kind))}
+        texts = [one.leaves[0] for one in chosen if cell_type(one.kind) in TEXT_TYPES]
         with files.open(self.path) as file:
             plain = _open_parquet(file)
             for index in groups:
-                rows, coded = _plan_group(plain, index, leaves, strings, batch_bytes)
-                reader = plain
-                if coded:
+                reader, rows = plain, _SMALL_GROUP_ROWS
+                # PyArrow aborts the process if it is asked for `group.column`, and that is
+                # damaged. So the first rows must show how a column is stored.
+                group = plain.metadata.row_group(index)
+                if group.num_rows > rows or group.total_byte_size > batch_bytes:
+                    rows = _count_batch_rows(plain, index, leaves, batch_bytes)
+                if group.num_rows > _SMALL_GROUP_ROWS and texts:
+                    coded = _find_coded(file, plain.metadata, index, texts)
                     reader = _open_parquet(file, metadata=plain.metadata, read_dictionary=coded)
                 for batch in reader.iter_batches(rows, [index], leaves, use_threads=False):
                     batch.validate()
@@ -186,7 +161,7 @@ class _ArrowRows(_ColumnarRows):
             is_stream = isinstance(reader, pa.ipc.RecordBatchStreamReader)
             for batch in reader if is_stream else map(reader.get_batch, groups):
                 batch.validate(full=True)  # Arrow trusts the offsets, and crashes on wrong ones
-                values_bytes = len(batch) * len(within) * _BYTES_PER_VALUE
+                values_bytes = len(batch) * len(within) * BYTES_PER_VALUE
                 pieces = max(values_bytes, batch.get_total_buffer_size()) // batch_bytes + 1
                 for piece in cut_batch(batch, pieces):
                     yield flatten_batch(piece).select([places[column] for column in chosen])
@@ -231,9 +206,11 @@ def _describe(schema: pa.Schema) -> dict[str, Any]:
             leaf = leaves.stop
     names = tuple(column.name for column in stored)
     kinds = enumerate(declared_kind(column.kind) for column in stored)
-    renamed = zip(stored, distinct_names(names), strict=True)
+    own_names = tuple(distinct_names(names))
+    renamed = zip(stored, own_names, strict=True)
     return {
         "columns": names,
+        "own_columns": own_names,
         "kinds": {position: kind for position, kind in kinds if kind},
         "opaque": {position for position, one in enumerate(stored) if is_opaque(one.kind)},
         "stored": tuple(column._replace(name=name) for column, name in renamed),
@@ -277,41 +254,39 @@ def _open_arrow(
     return pa.ipc.open_file(file, options=options)
 
 
-def _is_string(kind: pa.DataType) -> bool:
-    return bool(types.is_string(kind) or types.is_large_string(kind))
-
-
-def _plan_group(
-    reader: Any, index: int, leaves: list[int], strings: set[int], batch_bytes: int
-) -> tuple[int, list[int]]:
-    """Return how many rows of a row group make a batch, and which leaves are to be dictionaries."""
+def _count_batch_rows(reader: Any, index: int, leaves: list[int], batch_bytes: int) -> int:
+    """Return how many rows of a row group make a batch, by its first rows and by its whole size."""
     group = reader.metadata.row_group(index)
-    if group.num_rows <= _SMALL_GROUP_ROWS and group.total_byte_size <= batch_bytes:
-        return _SMALL_GROUP_ROWS, []
-    # PyArrow aborts the process if it is asked for a column's metadata, and that is damaged.
-    # Reading a row meets the same damage, but raises an error.
-    next(reader.iter_batches(1, [index], leaves, use_threads=False), None)
-    chunks = {leaf: group.column(leaf) for leaf in leaves}
-    size_bytes = sum(
-        max(chunk.total_uncompressed_size, chunk.num_values * _BYTES_PER_VALUE)
-        for chunk in chunks.values()
-    )
-    rows = max(1, group.num_rows * batch_bytes // max(batch_bytes, size_bytes))
-    return rows, [leaf for leaf in strings if _is_coded(chunks[leaf], batch_bytes)]
+    stored_row_bytes = group.total_byte_size / max(1, group.num_rows)
+    rows = int(min(_SMALL_GROUP_ROWS, batch_bytes / max(1, stored_row_bytes))) or 1
+    row_bytes = stored_row_bytes * len(leaves) / reader.metadata.num_columns
+    if head := next(reader.iter_batches(rows, [index], leaves, use_threads=False), None):
+        values = sum(len(_members(column)) for column in flatten_batch(head).columns)
+        row_bytes = max(row_bytes, head.nbytes / len(head), values * BYTES_PER_VALUE / len(head))
+    return int(batch_bytes / max(1, row_bytes)) or 1
 
 
-def _is_coded(chunk: Any, batch_bytes: int) -> bool:
-    """Tell whether to read a row group's column of strings as a dictionary.
+def _find_coded(file: pa.NativeFile, metadata: Any, index: int, texts: list[int]) -> list[int]:
+    """Return those leaves of text that a row group stores wholly as dictionaries.
 
-    A writer whose dictionary is full goes on in plain strings, and Arrow would gather all of those
-    in memory. Only the column's size shows whether that has happened.
+    Arrow would gather all strings of any other in memory. A stored dictionary comes whole with the
+    first row, and a writer whose dictionary is full goes on in plain strings.
     """
-    if not chunk.has_dictionary_page or any("DELTA" in name for name in chunk.encodings):
-        return False
-    coded_bytes = _DICTIONARY_PAGE_BYTES + chunk.num_values * _MAX_INDEX_BYTES
-    return bool(
-        chunk.total_uncompressed_size <= min(coded_bytes, _MAX_BATCHES_PER_DICTIONARY * batch_bytes)
-    )
+    reader = _open_parquet(file, metadata=metadata, read_dictionary=texts)
+    with suppress(pa.ArrowException, OSError):  # some encodings cannot be read as dictionaries
+        for row in reader.iter_batches(1, [index], texts, use_threads=False):
+            cells = zip(texts, map(_members, flatten_batch(row).columns), strict=True)
+            return [
+                leaf
+                for leaf, values in cells
+                if len(values) < len(getattr(values, "dictionary", ()))
+                and values.nbytes <= _MAX_DICTIONARY_BYTES
+            ]
+    return []
+
+
+def _members(column: Array) -> Array:
+    return column.values if is_list_type(column.type) else column
 
 
 def _join_small(batches: Iterable[pa.RecordBatch], batch_bytes: int) -> Iterator[pa.RecordBatch]:
@@ -323,7 +298,7 @@ def _join_small(batches: Iterable[pa.RecordBatch], batch_bytes: int) -> Iterator
             yield pa.concat_batches(run) if len(run) > 1 else run[0]
             run, run_bytes = [], 0
         run.append(batch)
-        run_bytes += max(batch.nbytes, len(batch) * _BYTES_PER_VALUE)
+        run_bytes += max(batch.nbytes, len(batch) * BYTES_PER_VALUE)
     if run:
         yield pa.concat_batches(run) if len(run) > 1 else run[0]
 

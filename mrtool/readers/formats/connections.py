@@ -123,7 +123,7 @@ class _Sqlite(Connection):
         names = [column[0] for column in cursor.description]
         count = 1
         while rows := cursor.fetchmany(count):
-            batch = to_batch(map(column_of, names, zip(*rows, strict=True)))
+            batch = to_batch(map(column_of, names, zip(*rows, strict=True)), len(rows))
             yield batch
             fitting = count * _BATCH_BYTES // max(1, batch.nbytes)
             count = max(1, min(8 * count, fitting, _BATCH_CELLS // len(names)))

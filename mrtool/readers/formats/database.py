@@ -5,16 +5,14 @@ from collections import Counter
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
-from functools import partial
 
 import pyarrow as pa
 
 from mrtool.engine import Runner
-from mrtool.engine.storage.files import file_sha256
 from mrtool.errors import InputError, MrtoolError
 from mrtool.readers.ambiguity import AmbiguousInputError
 from mrtool.readers.formats.connections import CatalogEntry, Connection, connect, quote_name
-from mrtool.readers.formats.staged import StagedRows, stage
+from mrtool.readers.formats.staged import open_staged, stage_in_driver
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.rows import RowSource
 from mrtool.readers.sniff.roles import join_names
@@ -41,7 +39,6 @@ def open_databases(files: list[InputFile], request: ReadRequest, runner: Runner)
 
 
 def _open_database(file: InputFile, request: ReadRequest, runner: Runner) -> RowSource:
-    path = runner.new_path("rows")
     with _reporting_errors(file.name, request), connect(file, runner) as connection:
         if request.query is None:
             label, table = _choose_table(file.name, connection.list_tables(), request.table)
@@ -50,9 +47,8 @@ def _open_database(file: InputFile, request: ReadRequest, runner: Runner) -> Row
             # Only a statement that selects can be a subquery. The line end closes any comment.
             note, rows = "query", f"({request.query.rstrip().rstrip(';')}\n) AS query"
         with closing(_read_interruptibly(connection, f"SELECT * FROM {rows}")) as batches:
-            staging = stage(batches, path, runner.files)
-    runner.pin(f"the input {file.name}", partial(file_sha256, path, runner.files))
-    return StagedRows.from_stagings(file.name, f"{connection.product} {note}", [staging])
+            staging = stage_in_driver(batches, f"the input {file.name}", runner)
+    return open_staged(file.name, [f"{connection.product} {note}"], [staging])
 
 
 def _choose_table(

@@ -23,9 +23,8 @@ from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError, LimitError, UsageError
 from mrtool.readers.ambiguity import AmbiguousInputError
 from mrtool.readers.decompress import unpack_files
-from mrtool.readers.formats.cell_rows import CellRows, CellStaging, NumberedRows
-from mrtool.readers.formats.staged import StagedRows
-from mrtool.readers.formats.whole_files import read_whole
+from mrtool.readers.formats.cell_rows import CellRows
+from mrtool.readers.formats.staged import open_staged, read_whole, stage_in_task
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.rows import RowSource
 from mrtool.readers.scan import pack_json, unpack_json
@@ -50,16 +49,16 @@ def open_workbooks(files: list[InputFile], request: ReadRequest, runner: Runner)
 
 def _to_source(file: InputFile, report: dict[str, Any], request: ReadRequest) -> RowSource:
     if report["staged"] is None:
-        return StagedRows.from_stagings(file.name, "workbook", [])
-    notes = [*report["notes"], *filter(None, [file.compression])]
-    source = NumberedRows.from_cells(file.name, notes, CellStaging(*report["staged"]))
-    # In baskets with no header every word is an item.
-    source = replace(source, has_missing_words=bool(report["header"]) or request.has_columns)
-    if report["has_numbers"]:
-        return source
+        return open_staged(file.name, ["workbook"], [])
+    source = open_staged(file.name, [*report["notes"], file.compression], [report["staged"]])
     # A program may have written every cell as text, and then that says nothing of its kind.
+    doubted = None if report["has_numbers"] else Kind.TEXT
     return replace(
-        source, kinds={at: kind for at, kind in source.kinds.items() if kind != Kind.TEXT}
+        source,
+        kinds={position: kind for position, kind in source.kinds.items() if kind != doubted},
+        # In baskets with no header every word is an item.
+        has_missing_words=bool(report["header"]) or request.has_columns,
+        left_out=tuple(report["left_out"].items()),
     )
 
 
@@ -96,12 +95,13 @@ class _StageSheet(Job):
             if self.may_ask:
                 raise
             return {}
-        staged = cells.stage(task)
+        staged = stage_in_task(cells.batches(), task)
         others = " or ".join(other.name for other in sheets if other is not sheet)
         notes = [f"sheet {sheet.name} and not {others}" if others else f"sheet {sheet.name}"]
         return {
             "header": cells.header,
             "staged": staged,
+            "left_out": cells.left_out,
             "notes": notes + cells.notes,
             "has_numbers": cells.has_numbers,
         }
@@ -145,15 +145,10 @@ def _load_sheets(content: bytes, name: str, request: ReadRequest) -> list[Calami
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         title = _find_sheet(name, book.sheet_names, request)
-        if title is None:
-            titles = [
-                sheet.name
-                for sheet in book.sheets_metadata
-                if sheet.visible == SheetVisibleEnum.Visible
-            ]
-        else:
-            titles = [title]
-        sheets = (_load_sheet(book, title) for title in titles)
+        visible = (
+            one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible
+        )
+        sheets = (_load_sheet(book, one) for one in (visible if title is None else [title]))
         return [sheet for sheet in sheets if sheet.height]
     except CalamineError as error:
         if "Cell limit exceeded" in str(error):

@@ -4,81 +4,31 @@ JSON names its columns only in its rows, so one job stages all rows before any i
 the lines of a file. A document takes one task, and so do lists of cells, which have one header.
 """
 
+import codecs
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate, islice
+from itertools import islice
 from typing import Any
 
 import orjson
 import pyarrow as pa
-from pyarrow import types
 
 from mrtool.engine import Runner, Task
 from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError
 from mrtool.readers.decompress import unpack_files
-from mrtool.readers.formats.cell_rows import CellRows, CellStaging, NumberedRows, stage_in_task
-from mrtool.readers.formats.json_lines import LineParser
-from mrtool.readers.formats.json_values import parse_document, protect_numbers
-from mrtool.readers.formats.records import is_blank, record_batches
-from mrtool.readers.formats.staged import StagedRows, Staging
-from mrtool.readers.formats.whole_files import read_whole
+from mrtool.readers.formats.json_lines import LineParser, describe_fault, protect_numbers
+from mrtool.readers.formats.records import record_batches
+from mrtool.readers.formats.staged import open_staged, path_of, read_whole, stage_in_task
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.rows import RowSource, Span
 from mrtool.readers.scan import ScanJob, TaskScan, pack_json, run_scan, unpack_json
 from mrtool.readers.sources import MAX_LINE_BYTES, InputFile
 from mrtool.readers.text.chunks import TextSource
 
-
-def open_json(files: list[InputFile], request: ReadRequest, runner: Runner) -> list[RowSource]:
-    """Stage some files of JSON, and return a source for each."""
-    texts = []
-    for file in unpack_files(files, runner):
-        first_record = _read_first_line(file, runner.files)
-        has_cells = request.has_columns and isinstance(first_record, list)
-        texts.append(
-            _JsonText(
-                name=file.name,
-                file=file,
-                header_bytes=0,
-                first_record=first_record,
-                has_cells=has_cells,
-            )
-        )
-    result = run_scan(_StageJson(request, runner.settings.memory_bytes), texts, runner)
-    written: list[list[Any]] = [[] for _ in files]
-    for source_index, staged in map(unpack_json, result.job.batches()):
-        written[source_index].append(staged)
-    return [
-        text.to_source(spans, file.compression)
-        for text, spans, file in zip(texts, written, files, strict=True)
-    ]
-
-
-def _read_first_line(source: InputFile, files: FileSystem) -> Any:
-    """Return the first record of JSON Lines, or None if the file is one document.
-
-    It is JSON Lines if its first line is JSON by itself, and another line follows.
-    """
-    with files.open(source.path) as file:
-        first_lines = list(islice(filter(None, _lines(file)), 2))
-    if len(first_lines) < 2:
-        return None
-    try:
-        return _parse_line(first_lines[0])
-    except orjson.JSONDecodeError:
-        return None
-
-
-def _parse_line(line: str) -> Any:
-    return orjson.loads(protect_numbers(line.encode(errors="surrogateescape")))
-
-
-def _lines(file: pa.NativeFile) -> Iterator[str]:
-    text = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
-    return map(str.strip, iter(partial(text.readline, MAX_LINE_BYTES), ""))
+_MIN_COLUMNS_OF_LISTS = 3  # an object with fewer lists, and nothing else, may be one row
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,30 +42,52 @@ class _JsonText(TextSource):
         is_shared = self.first_record is not None and not self.has_cells
         return super().cut(split_bytes if is_shared else files.size(self.file.path), files)
 
-    def to_source(self, spans: list[Any], compression: str | None) -> RowSource:
-        """Return the source for what the tasks have staged of each span."""
-        is_lines = self.first_record is not None
-        notes = tuple(filter(None, ["JSON Lines" if is_lines else "JSON", compression]))
-        if self.has_cells:
-            return NumberedRows.from_cells(self.name, notes, CellStaging(*spans[0]))
-        staging = _join_stagings([Staging(*span) for span in spans], self.first_record)
-        if not is_lines:
-            return replace(StagedRows.from_stagings(self.name, "", [staging]), notes=notes)
-        source = _StagedLines.from_stagings(self.name, "", [staging])
-        assert isinstance(source, _StagedLines)
-        return replace(source, notes=notes, file=self.file)
+
+def open_json(files: list[InputFile], request: ReadRequest, runner: Runner) -> list[RowSource]:
+    """Stage some files of JSON, and return a source for each."""
+    texts = []
+    for file in unpack_files(files, runner):
+        first = _read_first_line(file, runner.files)
+        has_cells = request.has_columns and isinstance(first, list)
+        texts.append(_JsonText(name=file.name, file=file, first_record=first, has_cells=has_cells))
+    result = run_scan(_StageJson(request, runner.settings.memory_bytes), texts, runner)
+    written: list[list[Any]] = [[] for _ in files]
+    for source_index, staging in map(unpack_json, result.job.batches()):
+        written[source_index].append(staging)
+
+    sources: list[RowSource] = []
+    for text, stagings, file in zip(texts, written, files, strict=True):
+        if text.first_record is None:
+            sources.append(open_staged(file.name, ["JSON", file.compression], stagings))
+        else:
+            order = partial(_order_columns, text.first_record)
+            source = open_staged(file.name, ["JSON Lines", file.compression], stagings, order)
+            sources.append(replace(source, row_noun="line"))
+    return sources
 
 
-@dataclass(frozen=True, kw_only=True)
-class _StagedLines(StagedRows):
-    file: InputFile | None = None
+def _read_first_line(source: InputFile, files: FileSystem) -> Any:
+    """Return the first record of JSON Lines, or None if the file is one document.
 
-    def locate(self, position: int, files: FileSystem) -> str:
-        assert self.file
-        with files.open(self.file.path) as file:
-            records = (_parse_line(line) if line else None for line in _lines(file))
-            numbers = (number for number, one in enumerate(records, 1) if not is_blank(one))
-            return f"{self.name}, line {next(islice(numbers, position, None))}"
+    It is JSON Lines if its first line is JSON by itself, and another line follows.
+    """
+    with files.open(source.path) as file:
+        text = io.TextIOWrapper(file, "utf-8-sig", "replace")
+        lines = map(str.strip, iter(partial(text.readline, MAX_LINE_BYTES), ""))
+        head = list(islice(filter(None, lines), 2))
+    try:
+        return orjson.loads(protect_numbers(head[0].encode())) if len(head) > 1 else None
+    except orjson.JSONDecodeError:
+        return None
+
+
+def _order_columns(first_record: Any, names: list[str]) -> list[str]:
+    """Put an object's fields together, so that their order does not depend on the splits."""
+    keys = first_record if isinstance(first_record, dict) else {}
+    paths = {name: [name] if name in keys else path_of(name) for name in names}
+    prefixes = dict.fromkeys(prefix for path in paths.values() for prefix in path)
+    ranks = {prefix: rank for rank, prefix in enumerate(prefixes)}
+    return sorted(names, key=lambda name: [ranks[prefix] for prefix in paths[name]])
 
 
 @dataclass
@@ -129,59 +101,73 @@ class _StageJson(ScanJob[_JsonText]):
     def scan(self, scan: TaskScan[_JsonText]) -> Iterator[pa.RecordBatch]:
         for text, source_index, span in scan.spans():
             try:
-                staged = self._stage(text, span, scan.task)
+                staging = stage_in_task(self._parse(text, span, scan.task), scan.task)
             except RecursionError:  # orjson reads 1,024 levels, and each takes several calls
                 raise InputError(
                     f"{text.name} has a value that is nested too deep; flatten or remove it"
                 ) from None
-            yield pack_json([source_index, staged])
+            yield pack_json([source_index, staging])
 
-    def _stage(self, text: _JsonText, span: Span, task: Task) -> Staging | CellStaging:
+    def _parse(self, text: _JsonText, span: Span, task: Task) -> Iterator[pa.RecordBatch]:
         if text.first_record is None:
             content = read_whole(text.file, task.files, self.memory_bytes, "save it as JSON Lines")
-            batches = record_batches(parse_document(content, text.name), text.name, self.request)
-        else:
-            parser = LineParser(text.file.path, span, isinstance(text.first_record, list), task)
-            if text.has_cells:
-                return CellRows(parser.lists(), text.name, self.request).stage(task)
-            batches = parser.batches()
-            if isinstance(text.first_record, dict):
-                batches = map(_without_empty_lists, batches)
-        return stage_in_task(batches, task)
+            return record_batches(_parse_document(content, text.name), text.name, self.request)
+        parser = LineParser(text.file.path, span, isinstance(text.first_record, list), task)
+        if text.has_cells:
+            return record_batches(parser.lists(), text.name, self.request)
+        return parser.batches()
 
 
-def _without_empty_lists(batch: pa.RecordBatch) -> pa.RecordBatch:
-    """Make a column of nulls of lists that are all empty, since other rows may hold objects."""
-    for position, field in enumerate(batch.schema):
-        if types.is_list(field.type) and types.is_null(field.type.value_type):
-            batch = batch.set_column(position, field.name, pa.nulls(batch.num_rows))
-    return batch
+def _parse_document(text: bytes, name: str) -> list[Any]:
+    """Return the rows of a document, which may have any of these forms:
 
-
-def _join_stagings(stagings: Iterable[Staging], first_record: Any) -> Staging:
-    """Return one staging, whose columns do not depend on where the rows were cut into batches.
-
-    A batch in which `lines` is always empty has that column in place of `lines.sku`, and loses it
-    here. An object's fields are put together, however late some of them first appear.
+    - An array of rows: `[["tea"], ["jam"]]`.
+    - An object with one such array among its members: `{"count": 1, "orders": [["tea"]]}`.
+    - What pandas writes for orient="split": `{"columns": ["id", "item"], "data": [[1, "tea"]]}`.
+    - A single row: `["tea", "jam"]`.
     """
-    joined = Staging([], {})
-    for batches, kinds in stagings:
-        joined.batches.extend(batches)
-        for name, found in kinds.items():
-            joined.kinds.setdefault(name, []).extend(found)
-    keys = first_record if isinstance(first_record, dict) else {}
-    paths = {name: [name] if name in keys else _prefixes(name) for name in joined.kinds}
-    ranks: dict[str, int] = {}
-    for path in paths.values():
-        for prefix in path:
-            ranks.setdefault(prefix, len(ranks))
-    objects = {prefix for path in paths.values() for prefix in path[:-1]}
-    names = [name for name, found in joined.kinds.items() if found or name not in objects]
-    if first_record is not None:  # a document is always cut in the same way
-        names.sort(key=lambda name: [ranks[prefix] for prefix in paths[name]])
-    return Staging(joined.batches, {name: joined.kinds[name] for name in names})
+    try:
+        document = orjson.loads(protect_numbers(text.removeprefix(codecs.BOM_UTF8)))
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"{name}, line {error.lineno}: {describe_fault(error)}") from error
+    if _is_array_of_rows(document) or document == []:
+        return list(document)
+    if not isinstance(document, dict):
+        return [document]
+    arrays = [member for member in document.values() if _is_array_of_rows(member)]
+    if len(arrays) == 1:
+        rows: list[Any] = arrays[0]
+        names = document.get("columns") if rows is document.get("data") else None
+        if isinstance(names, list) and all(_is_list_of_length(row, len(names)) for row in rows):
+            return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+        return rows
+    if _is_keyed_table(document):
+        raise InputError(
+            f"{name} is one object with a member for each row or column; "
+            'save an array of rows, as pandas does with orient="records"'
+        )
+    return [document]
 
 
-def _prefixes(name: str) -> list[str]:
-    """Return the names of the objects that a column is in, from the outermost, and then its own."""
-    return list(accumulate(name.split("."), "{}.{}".format))
+def _is_array_of_rows(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(row, list | dict) for row in value)
+
+
+def _is_list_of_length(value: Any, length: int) -> bool:
+    return isinstance(value, list) and len(value) == length
+
+
+def _is_keyed_table(document: dict[str, Any]) -> bool:
+    """Tell whether an object is a whole table, and not one row. It is if its members are:
+
+    - Objects, with numbers as the outer or the inner keys: `{"0": {"item": "tea"}}`.
+    - Several objects with the same several keys: `{"a": {"x": 1, "y": 2}, "b": {"x": 3, "y": 4}}`.
+    - Three or more lists: `{"id": [1], "item": ["tea"], "qty": [2]}`.
+    """
+    members = list(document.values())
+    if members and all(isinstance(member, dict) for member in members):
+        is_numbered = all(map(str.isdigit, document)) or all(map(str.isdigit, members[0]))
+        have_same_keys = len(set(map(tuple, members))) == 1
+        return is_numbered or (have_same_keys and len(members) > 1 and len(members[0]) > 1)
+    are_lists = all(isinstance(member, list) for member in members)
+    return are_lists and len(members) >= _MIN_COLUMNS_OF_LISTS

@@ -1,10 +1,11 @@
-"""Parsing JSON Lines into Arrow batches, with a row for each line whose record is not blank.
+"""Parsing JSON Lines into Arrow batches, with a row for each line.
 
 Arrow's parser takes a piece of some lines if it can read them exactly. It cannot if a column has
 mixed types, if a number might be rounded, or if any line is blank or faulty. Those pieces become
 Python records. Either way a value has the same name, so it does not matter where pieces are cut.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,17 +17,14 @@ from pyarrow import types
 
 from mrtool.engine import LineSplit, Task
 from mrtool.engine.arrays import Array
-from mrtool.readers.cells.names import flatten_lists, to_doubles
+from mrtool.readers.cells.names import to_doubles
 from mrtool.readers.formats.batches import flatten_batch
-from mrtool.readers.formats.cell_rows import ITEMS_COLUMN
-from mrtool.readers.formats.json_values import describe_fault, protect_numbers
-from mrtool.readers.formats.python_values import MAX_EXACT_DOUBLE
+from mrtool.readers.formats.cell_rows import ITEMS_COLUMN, MIXED_ROWS_MESSAGE
+from mrtool.readers.formats.python_values import INT64_RANGE, MAX_EXACT_DOUBLE
 from mrtool.readers.formats.records import (
-    MIXED_ROWS_MESSAGE,
     RECORDS_PER_BATCH,
     batch_of_records,
     find_stray,
-    may_have_blank_rows,
     next_batch_size,
 )
 from mrtool.readers.rows import RowError, Span
@@ -35,6 +33,13 @@ from mrtool.sizes import KIB
 
 _MAX_ARROW_LINE_BYTES = 4 * KIB  # a longer one may nest deep enough to crash some versions of Arrow
 _BASKET_START = b'{"%b":' % ITEMS_COLUMN.encode()
+# This table turns digits into 0, keeps points, and turns all other bytes into spaces. A long whole
+# number is then a plain substring, which is far quicker to find than a match of a pattern.
+_DIGIT_MASK = re.sub(rb"[^0.]", b" ", re.sub(rb"[0-9]", b"0", bytes(range(256))))
+_MASKED_LONG_INTEGER = b" " + b"0" * 19
+_STRING_OR_INEXACT_VALUE = re.compile(
+    rb'(?P<string>"(?:[^"\\\n]|\\.)*+"?)|(?<![\w.+-])(?:(?P<integer>-?\d{19,}+)|NaN)(?![\w.])'
+)
 
 
 class LineParser:
@@ -52,8 +57,7 @@ class LineParser:
         for piece in self._pieces():
             batch = self._parse_with_arrow(piece)
             if batch is None:
-                records = [one for one in self._parse_with_python(piece) if one is not None]
-                batch = batch_of_records(records, self._are_lists)
+                batch = batch_of_records(self._parse_with_python(piece), self._are_lists)
             self._lines_per_piece = next_batch_size(batch)
             yield batch
 
@@ -116,7 +120,7 @@ class LineParser:
         if table.num_rows != len(starts) or not table.columns:
             return None
         batch = flatten_batch(table.combine_chunks().to_batches()[0])
-        is_in_doubt = table.num_columns > 1 if self._are_lists else may_have_blank_rows(batch)
+        is_in_doubt = self._are_lists and table.num_columns > 1
         return batch if not is_in_doubt and all(map(_is_exact, batch.columns)) else None
 
     def _read_table(self, piece: bytes) -> pa.Table:
@@ -143,8 +147,38 @@ def _without_times(kind: pa.DataType) -> pa.DataType:
 def _is_exact(column: Array) -> bool:
     """Tell whether a flat column has no number that may be rounded, no NaN and no empty object."""
     if types.is_list(column.type):
-        _, column = flatten_lists(column)
+        column = column.values
     if types.is_floating(column.type):
         exact = np.count_nonzero(np.abs(to_doubles(column)) < MAX_EXACT_DOUBLE)
         return bool(exact == len(column) - column.null_count)
     return not types.is_struct(column.type)
+
+
+def protect_numbers(text: bytes) -> bytes:
+    """Put whole numbers of over 64 bits in quotes, and make NaN null.
+
+    orjson would round those numbers, and refuse the NaN that Python writes.
+
+    >>> protect_numbers(b'[12345678901234567890123, NaN, "NaN"]')
+    b'["12345678901234567890123", null, "NaN"]'
+    """
+    if b"NaN" not in text and _MASKED_LONG_INTEGER not in text.translate(_DIGIT_MASK):
+        return text
+    return _STRING_OR_INEXACT_VALUE.sub(_protect_value, text)
+
+
+def _protect_value(match: re.Match[bytes]) -> bytes:
+    if match["string"]:  # matched only so that what is inside it is left alone
+        return match["string"]
+    if digits := match["integer"]:
+        fits = len(digits) <= len(str(INT64_RANGE.start)) and int(digits) in INT64_RANGE
+        return digits if fits else b'"%b"' % digits
+    return b"null"
+
+
+def describe_fault(error: orjson.JSONDecodeError) -> str:
+    """Return the cause and the remedy, which are to follow the name of a line."""
+    return (
+        f"this is not JSON ({error.msg}); "
+        "correct it, or give --delimiter if the file is not meant to be JSON"
+    )

@@ -21,7 +21,7 @@ import pyarrow as pa
 
 from mrtool.dataset.items import Names
 from mrtool.dataset.values import cell_text, is_list
-from mrtool.engine.arrays import Array, from_lists, from_numpy, offsets_of
+from mrtool.engine.arrays import Array, from_numpy, offsets_of
 from mrtool.readers.cells.names import to_names
 from mrtool.readers.formats.staged import UNTYPED
 
@@ -58,11 +58,13 @@ def columns_of(name: str, values: Sequence[Any]) -> Iterator[Column]:
             yield from columns_of(name, [None if type(one) is dict else one for one in values])
         yield from columns_by_key(mappings, prefix=f"{name}.")
     elif list in types:
+        is_null = None
         if types != {list}:  # a single value is a list of one
+            is_null = from_numpy(np.array([one is None for one in values], np.uint8)).cast("bool")
             values = [one if type(one) is list else [] if one is None else [one] for one in values]
         offsets = offsets_of(np.fromiter(map(len, values), np.int64, len(values))).astype(np.int32)
         for field, members in columns_of(name, list(chain.from_iterable(values))):
-            lists = from_lists(offsets, members)
+            lists = pa.ListArray.from_arrays(from_numpy(offsets), members, mask=is_null)
             yield pa.field(field.name, lists.type), lists
     else:
         yield _scalar_column(name, values, types)
@@ -74,8 +76,11 @@ def columns_by_key(mappings: Sequence[dict[Any, Any]], prefix: str = "") -> Iter
         yield from columns_of(f"{prefix}{key}", list(map(dict.get, mappings, repeat(key))))
 
 
-def to_batch(columns: Iterable[Column]) -> pa.RecordBatch:
+def to_batch(columns: Iterable[Column], rows: int) -> pa.RecordBatch:
+    """Return a batch of some columns. It has its number of rows even if there are none."""
     pairs = list(columns)
+    if not pairs:
+        return pa.record_batch([pa.nulls(rows)], [""]).select([])
     schema = pa.schema([field for field, _ in pairs])
     return pa.RecordBatch.from_arrays([column for _, column in pairs], schema=schema)
 

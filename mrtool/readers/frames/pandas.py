@@ -4,11 +4,9 @@ They often hold what Arrow refuses, such as sparse columns, or text among number
 imported here, as whoever made the frame has imported it already.
 """
 
-import datetime
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from decimal import Decimal
 from itertools import chain
 from typing import Any
 
@@ -18,11 +16,11 @@ import pyarrow as pa
 from mrtool.dataset.items import Names
 from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.transactions import Dataset
-from mrtool.dataset.values import cell_texts, clean_name, is_list
+from mrtool.dataset.values import cell_texts, clean_name
 from mrtool.engine import Runner
-from mrtool.engine.arrays import Array, offsets_of
+from mrtool.engine.arrays import offsets_of
 from mrtool.jit import Longs
-from mrtool.readers.formats.staged import UNTYPED
+from mrtool.readers.formats.python_values import Column, columns_of
 from mrtool.readers.iterables import BASKETS_PER_PART, NumberedBaskets, write_baskets
 from mrtool.readers.request import ReadRequest
 
@@ -31,17 +29,8 @@ _MIN_ROWS_PER_SLICE = 1 << 14
 _MIN_ONEHOT_COLUMNS = 3  # two columns of 0 and 1 may be order lines, so they are left to sniffing
 _ONEHOT_OPTIONS = {"layout", "drop_item", "names", "ignore_case"}  # the others need the rows
 _CONVERSION_ERRORS = (pa.ArrowException, OverflowError, UnicodeError)
-_FAMILIES: tuple[Any, ...] = (
-    str,
-    bytes,
-    bool | np.bool_,
-    datetime.timedelta | np.timedelta64,
-    int | float | Decimal | np.number,
-    datetime.datetime,
-    datetime.date,
-    datetime.time,
-)
-"""An object belongs to the first of these that it is an instance of."""
+_UNMIXED_OBJECTS = {"string", "bytes", "integer", "floating", "decimal", "datetime", "timedelta"}
+"""Arrow would convert a mixture too, but would read true as 1, and cut a time down to its date."""
 
 
 def is_pandas_frame(data: object) -> bool:
@@ -57,14 +46,10 @@ def pandas_batches(frame: Any) -> Iterator[pa.RecordBatch]:
         rows = frame.iloc[start : start + rows_per_slice]
         index = rows.index
         index_columns = [(index.names[n] or "", index.get_level_values(n)) for n in levels]
-        names, columns = zip(*index_columns, *rows.items(), strict=True)
-        converted = list(map(_to_arrow, columns))
-        fields = [
-            pa.field(str(name), array.type, metadata=None if is_typed else UNTYPED)
-            for name, (array, is_typed) in zip(names, converted, strict=True)
-        ]
-        arrays = [array for array, _ in converted]
-        yield from pa.Table.from_arrays(arrays, schema=pa.schema(fields)).to_batches()
+        named = chain(index_columns, rows.items())
+        columns = [one for name, cells in named for one in _to_columns(str(name), cells)]
+        schema = pa.schema([field for field, _ in columns])
+        yield from pa.table([values for _, values in columns], schema=schema).to_batches()
 
 
 def _has_meaningful_index(frame: Any) -> bool:
@@ -73,56 +58,26 @@ def _has_meaningful_index(frame: Any) -> bool:
     return any(frame.index.names) or not is_integer
 
 
-def _to_arrow(column: Any) -> tuple[Array, bool]:
-    """Return a column, and whether that has its own type and is not a mixture spelt as text."""
+def _to_columns(name: str, cells: Any) -> list[Column]:
+    """Convert a column with Arrow if that loses nothing, and otherwise as Python values."""
     pandas = sys.modules["pandas"]
-    if isinstance(column.dtype, pandas.CategoricalDtype):
-        used = column.array.remove_unused_categories()
-        values, is_typed = _to_arrow(used.categories)
-        if isinstance(values, pa.ChunkedArray):
-            values = values.combine_chunks()
-        codes = pa.array(used.codes, mask=used.codes < 0)
-        return pa.DictionaryArray.from_arrays(codes, values), is_typed
-    if isinstance(column.dtype, pandas.SparseDtype):
-        column = pandas.Series(np.asarray(column))
-    if column.dtype != object and not isinstance(
-        column.dtype, pandas.IntervalDtype | pandas.PeriodDtype
-    ):
+    if isinstance(cells.dtype, pandas.SparseDtype):
+        cells = pandas.Series(np.asarray(cells))
+    values = cells
+    if isinstance(cells.dtype, pandas.CategoricalDtype):
+        cells = pandas.Series(cells.array.remove_unused_categories())
+        values = cells.cat.categories
+    if values.dtype == object:
+        is_plain = pandas.api.types.infer_dtype(values) in _UNMIXED_OBJECTS
+    else:
+        is_plain = not isinstance(values.dtype, pandas.IntervalDtype | pandas.PeriodDtype)
+    if is_plain:
         with suppress(*_CONVERSION_ERRORS):
-            return pa.array(column, from_pandas=True), True
-    cells = column.to_numpy(object, copy=True)
-    cells[pandas.isna(cells)] = None
-    return _objects_to_arrow(cells.tolist())
-
-
-def _objects_to_arrow(values: list[Any]) -> tuple[Array, bool]:
-    """Convert Python objects, as `_to_arrow` does. If any is a list, all become lists of text."""
-    examples = dict(zip(map(type, values), values, strict=True))
-    examples.pop(type(None), None)
-    if list_types := {kind for kind, example in examples.items() if is_list(example)}:
-        lists = [value if type(value) in list_types else _wrap_item(value) for value in values]
-        items = _to_text(list(chain.from_iterable(lists)))
-        return pa.LargeListArray.from_arrays(offsets_of(list(map(len, lists))), items), True
-    # Arrow would take a mixture too, but would read true as 1, and cut a time down to its date.
-    families = {
-        next((one for one in _FAMILIES if issubclass(kind, one)), None) for kind in examples
-    }
-    if len(families) <= 1 and None not in families:
-        with suppress(*_CONVERSION_ERRORS):
-            return pa.array(values), True
-    return _to_text(values), False
-
-
-def _to_text(values: list[Any]) -> Array:
-    texts = cell_texts(values)
-    try:
-        return pa.array(texts, pa.large_string())
-    except UnicodeError:  # a lone surrogate
-        return pa.array([text.encode(errors="replace") for text in texts], pa.large_string())
-
-
-def _wrap_item(value: Any) -> list[Any]:
-    return [] if value is None else [value]
+            column = pa.array(cells, from_pandas=True)
+            return [(pa.field(name, column.type), column)]
+    objects = cells.to_numpy(object, copy=True)
+    objects[pandas.isna(objects)] = None
+    return list(columns_of(name, objects.tolist()))
 
 
 def read_onehot_frame(frame: Any, request: ReadRequest, runner: Runner) -> Dataset | None:

@@ -11,7 +11,7 @@ from mrtool.engine import Runner
 from mrtool.engine.runners.spark.runner import SparkRunner
 from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError, UsageError
-from mrtool.readers.formats.staged import StagedRows, Staging, stage
+from mrtool.readers.formats.staged import Staging, open_staged, stage
 from mrtool.readers.rows import RowSource
 
 
@@ -28,8 +28,8 @@ def stage_partitions(frame: Any, name: str, runner: Runner) -> RowSource:
     writer = _PartitionWriter(frame.columns, runner.files, folder)
     written = renamed.mapInArrow(writer, "partition long, staging binary")
     rows = sorted(runner.run_action("DataFrame", written.collect))
-    stagings = (Staging(*orjson.loads(staging)) for _, staging in rows)
-    return StagedRows.from_stagings(name, "Spark DataFrame", stagings)
+    stagings = [Staging(*orjson.loads(staging)) for _, staging in rows]
+    return open_staged(name, ["Spark DataFrame"], stagings)
 
 
 @dataclass(frozen=True)

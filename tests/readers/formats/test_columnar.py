@@ -17,7 +17,7 @@ from pyarrow import feather, parquet
 
 import mrtool
 from mrtool.engine.events import JobStarted
-from mrtool.readers.formats import columnar
+from mrtool.readers.formats import columnar, typed_rows
 from tests.support.inputs import as_csv, read, save_file
 
 DAY = datetime.datetime(2024, 5, 1, 8, 30)
@@ -211,6 +211,37 @@ def test_damaged_statistics_do_not_abort_the_process(tmp_path, monkeypatch):
         read(save_file(tmp_path, content.replace(histogram, b"\x19\x16\x80\x00")))
 
 
+@pytest.mark.parametrize("format", [*WRITERS, *FRAMES])
+def test_a_blank_row_is_no_basket(tmp_path, format):
+    lists = {"items": [["tea"], None, [], None]}
+    assert read(as_input(tmp_path, format, lists, rows=3)) == [["tea"], []]
+    lines = {"order_id": [None, 1, None, 1, 2], "item": [None, "tea", "", "jam", "tea"]}
+    assert read(as_input(tmp_path, format, lines, rows=1)) == BASKETS
+    table = {"size": ["S", None, None, "L"], "age": [1.5, None, 2.5, None]}
+    found = read(as_input(tmp_path, format, table, rows=3), layout="table", exclude_column="age")
+    assert found == [["size=S"], [], ["size=L"]]
+    with pytest.raises(mrtool.InputError, match="is empty"):
+        read(as_input(tmp_path, format, {"order_id": [None], "item": [None]}))
+
+
+@pytest.mark.parametrize("format", ["feather", "stream", "arrow"])
+@pytest.mark.parametrize("zone", ["Mars/Base", "+99:99"])
+def test_an_unknown_time_zone_matters_only_if_it_is_used(tmp_path, format, zone):
+    times = pa.array([1, 1, 2]).view(pa.timestamp("s", zone))
+    data = as_input(tmp_path, format, LINES | {"at": times})
+    assert read(data, **ROLES) == BASKETS
+    with pytest.raises(mrtool.InputError, match="the column at has times in an unknown time zone"):
+        read(data, **ROLES, rows="hour(at) = 0")
+
+
+@pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_text_that_has_no_dictionary(tmp_path, encoding):
+    table = pa.table({"order_id": np.arange(3000) // 2, "item": ["tea", "jam"] * 1500})
+    path = tmp_path / "in"
+    parquet.write_table(table, path, use_dictionary=False, column_encoding={"item": encoding})
+    assert read(path) == [["tea", "jam"]] * 1500
+
+
 def test_a_wrong_checksum_and_a_second_stream_are_refused(tmp_path):
     changed = as_bytes("parquet", LINES).replace(b"jam", b"ham", 1)
     for content in (changed, as_bytes("stream", LINES) * 2):
@@ -223,9 +254,11 @@ def test_a_huge_row_group_comes_in_small_batches(tmp_path, monkeypatch):
     ids = pa.array(numbers + 10**15).cast("string")
     items = pa.array(numbers % 5).cast("string")
     path = as_input(tmp_path, "parquet", {"order_id": ids, "item": items}, rows=len(numbers))
-    to_rows = columnar.to_rows
+    pick = typed_rows._pick_columns
     monkeypatch.setattr(
-        columnar, "to_rows", lambda batch, *rest: batches.append(batch) or to_rows(batch, *rest)
+        typed_rows,
+        "_pick_columns",
+        lambda rows, *rest: batches.append(rows.batch) or pick(rows, *rest),
     )
     mrtool.init(path, tmp_path / "out", memory="32M", workers=1, **ROLES)
     assert max(batch.nbytes for batch in batches) < 1.2 * 2**20

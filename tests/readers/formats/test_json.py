@@ -20,6 +20,13 @@ def test_json_lists_are_baskets(tmp_path, text):
     assert read(save_file(tmp_path, text)) == [["a", "7"], [], ["7"]]
 
 
+@pytest.mark.parametrize("write", [as_lines, json.dumps])
+@pytest.mark.parametrize("split_size", [1, "8M"])
+def test_a_blank_object_is_no_basket_but_an_empty_list_is(tmp_path, write, split_size):
+    rows = [{"items": ["tea"]}, {"items": None}, {}, {"items": []}]
+    assert read(save_file(tmp_path, write(rows)), split_size=split_size) == [["tea"], []]
+
+
 def test_what_is_read_whole_must_fit_the_budget(tmp_path):
     path = save_file(tmp_path, json.dumps([["tea", "jam"]] * 200_000))
     with pytest.raises(mrtool.LimitError, match=r"give at least \d+M, or save it as JSON Lines"):
@@ -143,5 +150,5 @@ def test_lines_may_be_cells_under_a_header(tmp_path):
     options = {"basket_column": "who", "item_column": "what", "split_size": 20}
     path = save_file(tmp_path, gzip.compress(as_lines(rows).encode()))
     assert read(path, **options) == [["tea", "jam"], ["tea"]]
-    with pytest.raises(mrtool.InputError, match="row 8: the row has no basket id"):
+    with pytest.raises(mrtool.InputError, match="line 8: the row has no basket id"):
         read(save_file(tmp_path, as_lines([*rows, ["ham", None]])), **options)

@@ -25,7 +25,7 @@ NAN = float("nan")
         ([MOMENT.time()], "time64[us]", [MOMENT.time()]),
         ([None, NAN], "null", [None, None]),
         ([], "null", []),
-        ([(None, 1), None, 2, np.array([3])], "list<item: int64>", [[None, 1], [], [2], [3]]),
+        ([(None, 1), None, 2, np.array([3])], "list<item: int64>", [[None, 1], None, [2], [3]]),
     ],
 )
 def test_values_keep_their_type(values, kind, expected):

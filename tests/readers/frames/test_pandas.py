@@ -81,8 +81,7 @@ def test_objects_keep_their_types(cell, distinct, dtype):
     if dtype == "category":
         cells = pd.Categorical.from_codes(range(-1, 40), pd.Index(cells[1:], dtype=object))
     found = read(pd.DataFrame({"x": cells}), layout="table")
-    assert found[0] == []
-    assert len({item for (item,) in found[1:]}) == distinct
+    assert len({item for (item,) in found}) == distinct
 
 
 def test_a_mixture_loses_nothing():
