@@ -10,7 +10,7 @@ from mrtool.classifier.model import Model
 from mrtool.classifier.store import ModelStore
 from mrtool.classifier.train import encode_rows, fit_models
 from mrtool.classifier.update import fit_incrementally
-from mrtool.mining.levels import LevelFinished
+from mrtool.mining.events import LevelFinished
 from mrtool.options.learners import TrainingOptions
 from mrtool.output.formats import check_model_path
 from mrtool.readers.inputs import PathLike

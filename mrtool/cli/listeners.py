@@ -6,7 +6,6 @@ from typing import Self
 from mrtool.cli.progress import ProgressBar
 from mrtool.engine.events import Event
 from mrtool.escape import visible
-from mrtool.mining.mrapriori.trace import SpaceTraced
 from mrtool.output.messages import notes_of
 
 
@@ -32,6 +31,8 @@ class NotePrinter:
 
 def print_trace(event: Event) -> None:
     """Print the tables of --trace."""
+    from mrtool.mining.mrapriori.trace import SpaceTraced
+
     if isinstance(event, SpaceTraced):
         width = max((len(key) for key, _ in event.rows), default=0)
         rows = (f"  {key:{width}}  {visible(value)}" for key, value in event.rows)

@@ -115,3 +115,20 @@ class SuggestionsMade(Event):
     baskets: int
     known_items: int
     items: int
+
+
+@dataclass(frozen=True)
+class LevelFinished(Event):
+    """The `candidates` of `level` items each have been counted, and `items` of them are frequent.
+
+    The fields have the thesis's names: `lines` is the number of baskets that were read, and `items`
+    counts itemsets. `seconds` is all of the level's time, of which `line_seconds` went on making
+    its line space.
+    """
+
+    level: int
+    lines: int
+    candidates: int
+    items: int
+    seconds: float
+    line_seconds: float = 0.0

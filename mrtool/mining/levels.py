@@ -20,7 +20,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mrtool.engine import Event, Groups, Job, Part, Runner, SideData, Task
+from mrtool.engine import Groups, Job, Part, Runner, SideData, Task
 from mrtool.engine.arrays import Array, batch_of, from_lists, from_matrix, to_matrix, to_numpy
 from mrtool.engine.groups import regroup_batches
 from mrtool.engine.workspace import Workspace
@@ -36,23 +36,6 @@ from mrtool.sizes import GIB
 _FILTER_WORDS_PER_ITEMSET = 4
 _MAX_FILTER_WORDS = 2**30
 _MAX_FAMILY_BYTES = 2 * GIB
-
-
-@dataclass(frozen=True)
-class LevelFinished(Event):
-    """The `candidates` of `level` items each have been counted, and `items` of them are frequent.
-
-    The fields have the thesis's names: `lines` is the number of baskets that were read, and `items`
-    counts itemsets. `seconds` is all of the level's time, of which `line_seconds` went on making
-    its line space.
-    """
-
-    level: int
-    lines: int
-    candidates: int
-    items: int
-    seconds: float
-    line_seconds: float = 0.0
 
 
 @dataclass(frozen=True)

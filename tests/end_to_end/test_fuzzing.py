@@ -47,8 +47,8 @@ TEXTS = {
     "a long index": (ARFF + "{" + "1" * 5000 + " 2}\n", "line 6: a sparse row"),
     "a long number": (ARFF + "1" * RUN + "x,a\n", "is not a number"),
     "spaces in a value": (ARFF + "1" + " " * RUN + "2,a\n", "is not a number"),
-    "spaces in a sparse value": (ARFF + "{0 1" + " " * RUN + "2}\n", "is not a number"),
-    "deep JSON": (("[" * 900 + '"a"' + "]" * 900 + "\n") * 2, "nested too deep"),
+    "spaces in a sparse value": (ARFF + "{0 1" + " " * RUN + "2}\n", "line 6: a sparse row"),
+    "deep JSON": (("[" * 1020 + '"a"' + "]" * 1020 + "\n") * 2, "nested too deep"),
     "a line break in a name": (ARFF.replace(" a ", " 'a\\nb' ") + "x,y\n", "attribute a\\u000ab"),
 }
 

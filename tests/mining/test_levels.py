@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 import mrtool
-from mrtool.mining.levels import LevelFinished
+from mrtool.mining.events import LevelFinished
 from tests.support import oracle
 from tests.support.oracle import as_mapping, random_baskets
 

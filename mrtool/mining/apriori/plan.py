@@ -30,8 +30,9 @@ from mrtool.mining.apriori.candidates import (
     generate_candidates,
     slice_pairs,
 )
+from mrtool.mining.events import LevelFinished
 from mrtool.mining.frequent_items import FrequentItems
-from mrtool.mining.levels import ItemsetKeys, LevelFinished, LevelJob, Levels
+from mrtool.mining.levels import ItemsetKeys, LevelJob, Levels
 from mrtool.mining.query.spec import SearchSpec
 from mrtool.mining.ranges import balanced_bounds
 from mrtool.mining.recode import RankJob, Recoder, unpack_chunk

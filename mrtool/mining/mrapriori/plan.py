@@ -27,8 +27,9 @@ from mrtool.dataset.transactions import Dataset
 from mrtool.engine import JobResult, Part, Runner
 from mrtool.engine.arrays import offsets_of
 from mrtool.jit import Ints
+from mrtool.mining.events import LevelFinished
 from mrtool.mining.frequent_items import FrequentItems
-from mrtool.mining.levels import ItemsetKeys, LevelFinished, Levels
+from mrtool.mining.levels import ItemsetKeys, Levels
 from mrtool.mining.mrapriori.jobs import InitializeJob, ToItemSpaceJob, ToLineSpaceJob
 from mrtool.mining.mrapriori.trace import SpaceTracer
 from mrtool.mining.query.spec import SearchSpec

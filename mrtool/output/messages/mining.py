@@ -7,6 +7,7 @@ import numpy as np
 from mrtool.engine.events import Event
 from mrtool.mining.events import (
     BasketsHeldOut,
+    LevelFinished,
     MiningFinished,
     NothingMatched,
     SampleDrawn,
@@ -16,7 +17,6 @@ from mrtool.mining.events import (
     TaxonomyRead,
     ThresholdsAdvised,
 )
-from mrtool.mining.levels import LevelFinished
 from mrtool.mining.query.result_limit import TARGET_NOUNS
 from mrtool.output.phrases import format_count
 

@@ -42,8 +42,10 @@ _TEXT_BYTES_PER_VALUE = 4
 _POSITIONS_PER_SPAN = 1 << 36
 _ARROW_FILE_MARK = b"ARROW1"
 _PARQUET_BUFFER_BYTES = 64 * KIB
-_SMALL_GROUP_ROWS = 2048  # for so few rows, a dictionary costs more than it saves
+_FIRST_ROWS = 2048
+_SMALL_GROUP_ROWS = 1 << 14  # for so few rows, planning costs more than it saves
 _MAX_DICTIONARY_BYTES = MIB // 2  # at up to twice this size, writers give up on a dictionary
+_MAX_BATCHES_PER_DICTIONARY = 4  # in bytes
 
 
 class _Column(NamedTuple):
@@ -128,18 +130,21 @@ class _ParquetRows(_ColumnarRows):
         with files.open(self.path) as file:
             plain = _open_parquet(file)
             for index in groups:
-                reader, rows = plain, _SMALL_GROUP_ROWS
+                reader, rows = plain, _FIRST_ROWS
                 # PyArrow aborts the process if it is asked for `group.column`, and that is
                 # damaged. So the first rows must show how a column is stored.
                 group = plain.metadata.row_group(index)
-                if group.num_rows > rows or group.total_byte_size > batch_bytes:
+                if group.num_rows > _SMALL_GROUP_ROWS or group.total_byte_size > batch_bytes:
                     rows = _count_batch_rows(plain, index, leaves, batch_bytes)
-                if group.num_rows > _SMALL_GROUP_ROWS and texts:
-                    coded = _find_coded(file, plain.metadata, index, texts)
+                    coded = _find_coded(file, plain.metadata, index, texts, batch_bytes)
                     reader = _open_parquet(file, metadata=plain.metadata, read_dictionary=coded)
+                rows_left = group.num_rows
                 for batch in reader.iter_batches(rows, [index], leaves, use_threads=False):
                     batch.validate()
+                    rows_left -= len(batch)
                     yield flatten_batch(batch)
+                if rows_left:
+                    raise pa.ArrowInvalid("a row group has not as many rows as it declares")
 
 
 class _ArrowRows(_ColumnarRows):
@@ -258,7 +263,7 @@ def _count_batch_rows(reader: Any, index: int, leaves: list[int], batch_bytes: i
     """Return how many rows of a row group make a batch, by its first rows and by its whole size."""
     group = reader.metadata.row_group(index)
     stored_row_bytes = group.total_byte_size / max(1, group.num_rows)
-    rows = int(min(_SMALL_GROUP_ROWS, batch_bytes / max(1, stored_row_bytes))) or 1
+    rows = int(min(_FIRST_ROWS, batch_bytes / max(1, stored_row_bytes))) or 1
     row_bytes = stored_row_bytes * len(leaves) / reader.metadata.num_columns
     if head := next(reader.iter_batches(rows, [index], leaves, use_threads=False), None):
         values = sum(len(_members(column)) for column in flatten_batch(head).columns)
@@ -266,12 +271,15 @@ def _count_batch_rows(reader: Any, index: int, leaves: list[int], batch_bytes: i
     return int(batch_bytes / max(1, row_bytes)) or 1
 
 
-def _find_coded(file: pa.NativeFile, metadata: Any, index: int, texts: list[int]) -> list[int]:
+def _find_coded(
+    file: pa.NativeFile, metadata: Any, index: int, texts: list[int], batch_bytes: int
+) -> list[int]:
     """Return those leaves of text that a row group stores wholly as dictionaries.
 
     Arrow would gather all strings of any other in memory. A stored dictionary comes whole with the
     first row, and a writer whose dictionary is full goes on in plain strings.
     """
+    max_bytes = min(_MAX_DICTIONARY_BYTES, _MAX_BATCHES_PER_DICTIONARY * batch_bytes)
     reader = _open_parquet(file, metadata=metadata, read_dictionary=texts)
     with suppress(pa.ArrowException, OSError):  # some encodings cannot be read as dictionaries
         for row in reader.iter_batches(1, [index], texts, use_threads=False):
@@ -280,7 +288,7 @@ def _find_coded(file: pa.NativeFile, metadata: Any, index: int, texts: list[int]
                 leaf
                 for leaf, values in cells
                 if len(values) < len(getattr(values, "dictionary", ()))
-                and values.nbytes <= _MAX_DICTIONARY_BYTES
+                and values.nbytes <= max_bytes
             ]
     return []
 

@@ -75,14 +75,13 @@ class TypedRows(RowSource):
         wanted = {own: name for own, name in pairs if name in needed}
         groups = range(span.start, span.stop)
         batch_bytes = min(_MAX_BATCH_BYTES, task.memory_bytes // _BATCHES_PER_BUDGET)
-        # Only if a row is blank in the wanted columns are the others read, to see if it is in all.
-        whole_rows = self.batches(groups, self.own_columns, batch_bytes, task.files)
         blank_positions = None
         done_bytes = 0
         for rows in self.batches(groups, wanted, batch_bytes, task.files):
             if _find_blank_rows(rows.batch).any():
-                if blank_positions is None:
-                    blanks = [one.positions[_find_blank_rows(one.batch)] for one in whole_rows]
+                if blank_positions is None:  # only now must the other columns be read
+                    whole = self.batches(groups, self.own_columns, batch_bytes, task.files)
+                    blanks = [one.positions[_find_blank_rows(one.batch)] for one in whole]
                     blank_positions = np.concatenate(blanks)
                 start, stop = blank_positions.searchsorted(rows.positions[[0, -1]] + [0, 1])
                 rows = rows.filter(~np.isin(rows.positions, blank_positions[start:stop]))

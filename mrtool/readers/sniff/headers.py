@@ -138,6 +138,8 @@ def _split_subheaders(
     for row in [] if _is_remark(header) else below[:_MAX_SUBHEADERS]:
         if row.follows_blank_row or any(map(words.is_quantity, row.cells)):
             break
+        if set(row.cells) <= {"", *header.cells}:  # items that recur, as baskets' do
+            break
         subheaders.append(row)
         texts = [one.cells for one in subheaders]
         data = [cells for cells in body if cells not in texts]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from mrtool.engine.events import Event, RunFinished, TaskEvent
 from mrtool.escape import visible
 from mrtool.evaluation.events import EvaluationStarted
-from mrtool.mining.levels import LevelFinished
+from mrtool.mining.events import LevelFinished
 from mrtool.output.messages import notes_of
 from mrtool.output.simulation_events import (
     SimulationFinished,

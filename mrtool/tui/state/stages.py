@@ -13,8 +13,7 @@ from mrtool.engine.events import (
     TaskProgressed,
     TaskStarted,
 )
-from mrtool.mining.events import MiningFinished, MiningStarted
-from mrtool.mining.levels import LevelFinished
+from mrtool.mining.events import LevelFinished, MiningFinished, MiningStarted
 from mrtool.output.messages.activities import job_activity
 from mrtool.readers.prepare import InputRead
 

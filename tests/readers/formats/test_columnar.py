@@ -235,7 +235,8 @@ def test_an_unknown_time_zone_matters_only_if_it_is_used(tmp_path, format, zone)
 
 
 @pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
-def test_text_that_has_no_dictionary(tmp_path, encoding):
+def test_text_that_has_no_dictionary(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(columnar, "_SMALL_GROUP_ROWS", 1)
     table = pa.table({"order_id": np.arange(3000) // 2, "item": ["tea", "jam"] * 1500})
     path = tmp_path / "in"
     parquet.write_table(table, path, use_dictionary=False, column_encoding={"item": encoding})
