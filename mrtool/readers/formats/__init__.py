@@ -1,7 +1,7 @@
 """The formats other than delimited text, each of which is opened as a source of typed rows.
 
-Parquet and Arrow files are read where they are. A format that has no schema, or that cannot be cut
-into spans, is first `staged` in scratch as Arrow batches.
+Parquet and Arrow files are read where they are, by `columnar`. A format that has no schema, or
+that cannot be cut into spans, is first `staged` in scratch as Arrow batches. See `typed_rows`.
 """
 
 from importlib import import_module

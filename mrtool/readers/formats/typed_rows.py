@@ -56,7 +56,8 @@ class TypedRows(RowSource):
 
     def sample(self, files: FileSystem) -> list[list[str]]:
         names = self.own_columns
-        wanted = max(_MIN_SAMPLE_ROWS, min(MAX_SAMPLE_ROWS, _CELLS_PER_SAMPLE // len(names)))
+        fitting_rows = _CELLS_PER_SAMPLE // max(1, len(names))
+        wanted = max(_MIN_SAMPLE_ROWS, min(MAX_SAMPLE_ROWS, fitting_rows))
         size_bytes = wanted * len(names) * BYTES_PER_VALUE
         sample: list[list[str]] = []
         for rows in self.batches(range(len(self.group_sizes)), names, size_bytes, files):

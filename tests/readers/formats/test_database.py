@@ -67,6 +67,10 @@ def test_the_only_table_needs_no_option(write, tmp_path):
     assert baskets(tmp_path / "packed") == BASKETS
 
 
+def test_a_row_of_nulls_is_no_basket(write):
+    assert baskets(write(f"{LINES} INSERT INTO lines VALUES (NULL, NULL)")) == BASKETS
+
+
 def test_a_name_is_only_a_name(write):
     path = write(LINES.replace("lines", '"a""; DROP TABLE b.c"'))
     assert baskets(path, table='a"; drop table b.c') == BASKETS

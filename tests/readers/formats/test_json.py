@@ -64,6 +64,7 @@ def test_json_of_pandas_is_read_or_refused_with_advice(tmp_path, orient):
         ('{"a": 1}\nnull\n', "line 2: the rows must be all lists"),
         ('[["a"], {"b": 1}]', "row 2: the rows must be all lists"),
         ('{"order": 1, "item": "a"}\n\n{}\n{"item": "b"}\n', "line 4: the row has no basket id"),
+        ('\n\n{"order": 1, "item": "a"}\n{"item": "b"}\n', "line 4: the row has no basket id"),
         ('{"a": 1}\n{"a": ' + "[" * 1020 + "]" * 1020 + "}", "nested too deep"),
         ('{"a": 1}\n{"a": ' + "[" * 200_000 + "]" * 200_000 + "}", "line 2: this is not JSON"),
     ],
