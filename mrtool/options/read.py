@@ -101,7 +101,9 @@ class ReadOptions(OptionGroup):
         ValueType("NAME", _parse_layout, choices=LAYOUTS),
         f"{join_choices(LAYOUTS)}. Default: worked out from the file.",
     )
-    basket_column: tuple[str, ...] = _columns("The column of order numbers or other basket ids.")
+    basket_column: tuple[str, ...] = _columns(
+        "The column of order numbers or other basket ids. COLUMN:day is a timestamp's date."
+    )
     item_column: tuple[str, ...] = _columns("The column of products or other items.")
     exclude_column: tuple[str, ...] = _columns("A column to leave out.")
     text_column: tuple[str, ...] = _columns("A column whose numbers are names, such as postcodes.")

@@ -8,9 +8,8 @@ from contextlib import suppress
 import pyarrow as pa
 from pyarrow import types
 
-from mrtool.engine.arrays import Array, from_lists, from_numpy
-from mrtool.readers.cells.convert import UNITS_PER_SECOND
-from mrtool.readers.cells.names import flatten_lists, is_list_type, to_doubles
+from mrtool.engine.arrays import Array, from_lists
+from mrtool.readers.cells.names import flatten_lists, is_list_type
 
 _BINARY_TYPE_TESTS = (types.is_binary, types.is_large_binary, types.is_fixed_size_binary)
 _COMMON_TYPES = {
@@ -77,7 +76,7 @@ def flatten_column(name: str, column: Array) -> Iterator[tuple[str, Array]]:
 
 
 def _to_common_type(column: Array) -> Array:
-    """Convert the types that many of Arrow's functions refuse. A duration becomes its seconds."""
+    """Convert the types that many of Arrow's functions refuse. A duration counts its own unit."""
     kind = column.type
     if types.is_dictionary(kind):
         values = _to_common_type(column.dictionary)
@@ -92,7 +91,7 @@ def _to_common_type(column: Array) -> Array:
 
         return _to_common_type(pc.run_end_decode(column))
     if types.is_duration(kind):
-        return from_numpy(to_doubles(column.view(pa.int64())) / UNITS_PER_SECOND[kind.unit])
+        return column.view(pa.int64())
     if types.is_decimal32(kind) or types.is_decimal64(kind):
         return column.cast(pa.decimal128(kind.precision, kind.scale))
     return column.cast(_COMMON_TYPES[kind.id]) if kind.id in _COMMON_TYPES else column

@@ -11,12 +11,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import types
 
+from mrtool.dataset.items import Names
+from mrtool.dataset.values import cell_text
 from mrtool.engine import Task
 from mrtool.engine.arrays import Array, from_numpy, to_bytes, to_numpy
 from mrtool.engine.storage.files import FileSystem
 from mrtool.errors import InputError
 from mrtool.readers.cells.names import is_list_type, to_doubles, to_names
 from mrtool.readers.formats.batches import cell_type, is_opaque
+from mrtool.readers.omissions import Omission
 from mrtool.readers.rows import Projection, Rows, RowSource, Span
 from mrtool.readers.sniff.grid import MAX_SAMPLE_ROWS
 from mrtool.sizes import MIB
@@ -61,7 +64,7 @@ class TypedRows(RowSource):
         size_bytes = wanted * len(names) * BYTES_PER_VALUE
         sample: list[list[str]] = []
         for rows in self.batches(range(len(self.group_sizes)), names, size_bytes, files):
-            filled = rows.filter(~_find_blank_rows(rows.batch))
+            filled = rows.filter(~_find_blank_rows(rows.batch) & ~_find_headers(rows.batch))
             head = filled.batch.slice(0, wanted - len(sample))
             sample += map(list, zip(*(_sample_cells(head, name) for name in names), strict=True))
             if len(sample) >= wanted:
@@ -86,7 +89,9 @@ class TypedRows(RowSource):
                     blank_positions = np.concatenate(blanks)
                 start, stop = blank_positions.searchsorted(rows.positions[[0, -1]] + [0, 1])
                 rows = rows.filter(~np.isin(rows.positions, blank_positions[start:stop]))
-            if len(rows):
+            is_header = _find_headers(rows.batch)
+            left_out[Omission.REPEATED_HEADER] += int(is_header.sum())
+            if len(rows := rows.filter(~is_header)):
                 yield _pick_columns(rows, wanted)
             done_bytes += rows.batch.get_total_buffer_size()
             task.progress(min(1, done_bytes / max(1, span.size_bytes)))
@@ -100,6 +105,23 @@ def _find_blank_rows(batch: pa.RecordBatch) -> NDArray[np.bool_]:
         if not is_blank.any():
             break
     return is_blank
+
+
+def _find_headers(batch: pa.RecordBatch) -> NDArray[np.bool_]:
+    """Find the rows that repeat the columns' names, as a frame of concatenated CSV files has."""
+    is_header = np.zeros(batch.num_rows, bool)
+    kinds = (kind.value_type if types.is_dictionary(kind) else kind for kind in batch.schema.types)
+    if batch.num_columns < 2 or not all(kind in TEXT_TYPES for kind in kinds):
+        return is_header
+    import pyarrow.compute as pc
+
+    is_header = ~is_header
+    for position, name in enumerate(batch.schema.names):
+        is_name = pc.is_in(batch.column(position), Names.from_iterable([name.encode()]).to_arrow())
+        is_header &= to_numpy(is_name.cast(pa.uint8())).view(bool)
+        if not is_header.any():
+            break
+    return is_header
 
 
 def _find_empty_cells(column: Array) -> NDArray[np.bool_]:
@@ -118,8 +140,11 @@ def _find_empty_cells(column: Array) -> NDArray[np.bool_]:
 
 def _sample_cells(batch: pa.RecordBatch, name: str) -> list[str]:
     """Return the names in a column. One that has none is sampled as empty, as it may be unused."""
-    with suppress(KeyError, pa.ArrowException, InputError, UnicodeError):
-        return [cell.decode() for cell in to_names(batch.column(name))]
+    with suppress(KeyError, pa.ArrowException, UnicodeError):
+        try:
+            return [cell.decode() for cell in to_names(batch.column(name))]
+        except InputError:  # a forbidden character, which is reported if the column is used
+            return [cell_text(value).replace("\0", "") for value in batch.column(name).to_pylist()]
     return [""] * batch.num_rows
 
 

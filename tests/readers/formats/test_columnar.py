@@ -114,7 +114,7 @@ def test_two_columns_as_baskets_keep_their_order(tmp_path, format):
         *((pa.timestamp(unit), DAY, "2024-05-01 08:30:00") for unit in ("s", "ms", "us", "ns")),
         *((kind, DAY.date(), "2024-05-01") for kind in (pa.date32(), pa.date64())),
         *((kind, DAY.time(), "08:30:00") for kind in (pa.time32("s"), pa.time64("ns"))),
-        *((pa.duration(unit), datetime.timedelta(minutes=2), "120") for unit in ("s", "ns")),
+        (pa.duration("ms"), datetime.timedelta(minutes=2), "120000"),
         (pa.uuid(), uuid.UUID(int=7).bytes, str(uuid.UUID(int=7))),
     ],
     ids=str,
@@ -280,3 +280,10 @@ init({paths}, {str(tmp_path / "out")!r}, workers=1, **{ROLES})
 assert "pandas" not in sys.modules and threads() == before
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("kind", [object, "category"])
+def test_a_header_that_comes_again_in_a_frame_is_no_row(kind):
+    rows = [["1", "tea", "2"], ["order_id", "item", "qty"], ["2", "item", "1"], ["2", "jam", "-1"]]
+    frame = pd.DataFrame(rows, columns=rows[1]).astype(kind)
+    assert read(frame) == [["tea"], ["item"]]
