@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mrtool.dataset.kernels.names import copy_names, intern_all, rehash
+from mrtool.dataset.kernels.names import copy_rows, intern_all, rehash
 from mrtool.engine.arrays import Array, from_bytes, offsets_of, to_bytes
 from mrtool.jit import BLOCK, Bytes, Ints, Longs
 from mrtool.jit.intern import InternTable
@@ -72,11 +72,19 @@ class Names:
 
     def take(self, indices: NDArray[Any]) -> "Names":
         """Return a copy of the names at some positions."""
-        starts = self.offsets[indices]
-        offsets = offsets_of(self.offsets[indices + 1] - starts)
-        data = np.empty(offsets[-1], np.uint8)
-        copy_names(self.data, starts, offsets, data)
-        return Names(offsets, data)
+        size = (self.offsets[indices + 1] - self.offsets[indices]).sum()
+        offsets = np.empty(len(indices) + 1, np.int64)
+        data = np.empty(size + BLOCK, np.uint8)
+        copy_rows(self.offsets, self.data, 1, np.ascontiguousarray(indices, np.int64), offsets, data)
+        return Names(offsets, data[:-BLOCK])
+
+    def first_bytes(self) -> Bytes:
+        """Return the first byte of each name, or 0 for an empty one."""
+        starts = self.offsets[:-1]
+        if not len(self.data):
+            return np.zeros(len(starts), np.uint8)
+        firsts: Bytes = self.data.take(starts, mode="clip") * (starts < self.offsets[1:])
+        return firsts
 
     def blanked(self, is_blank: NDArray[np.bool_]) -> "Names":
         """Return the names with the empty name wherever a mask is true."""
@@ -158,7 +166,8 @@ class NameTable:
 def concatenate_names(sequences: list[Names]) -> Names:
     """Return the names of several sequences, one sequence after another."""
     sizes = np.concatenate([np.diff(names.offsets) for names in sequences])
-    return Names(offsets_of(sizes), np.concatenate([names.data for names in sequences]))
+    texts = [names.data[names.offsets[0] : names.offsets[-1]] for names in sequences]
+    return Names(offsets_of(sizes), np.concatenate(texts))
 
 
 def extend_with_zeros(values: NDArray[Any], size: int) -> NDArray[Any]:

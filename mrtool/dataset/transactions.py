@@ -55,6 +55,8 @@ class Dataset:
     """If `names` are only for showing, these are what the items were counted by, such as codes."""
     descriptions: Descriptions | None = None
     """The names that the input gave to the codes. A later file may change which is commonest."""
+    has_distinct_ids: bool = False
+    """This is set if reading has shown that no two baskets share an id. It is not stored."""
 
     @property
     def has_ids(self) -> bool:

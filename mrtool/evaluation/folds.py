@@ -14,7 +14,7 @@ from mrtool.engine.arrays import from_lists, from_numpy, offsets_of, to_numpy
 from mrtool.errors import InputError, LimitError, UsageError
 from mrtool.jit import Ints
 from mrtool.readers.prepare import PathLike
-from mrtool.readers.side_files import CellRows, examine_side_files, open_side_files, read_cells
+from mrtool.readers.side_files import SideRows, examine_side_files, open_side_files, read_cells
 from mrtool.sizes import MIB, format_size
 
 NO_FOLD = -1
@@ -100,7 +100,7 @@ def read_folds(path: str, labels: Ints, runner: Runner) -> Ints:
     return np.where(is_labelled, np.searchsorted(distinct, given), NO_FOLD).astype(np.int32)
 
 
-def _fold_numbers(rows: CellRows, runner: Runner, is_first: bool) -> Ints:
+def _fold_numbers(rows: SideRows, runner: Runner, is_first: bool) -> Ints:
     """Return the numbers in some cells, without a header such as `fold` in the file's first."""
     names, codes = rows.cells
     first = int(is_first and rows.offsets[1] == 1 and names[codes[0]][:1].isalpha())

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from mrtool.dataset.kernels.names import copy_rows
 from mrtool.engine.arrays import (
     Array,
     batch_of,
@@ -26,7 +27,7 @@ from mrtool.engine.arrays import (
     to_numpy,
 )
 from mrtool.jit import BLOCK, Ints, Longs
-from mrtool.readers.kernels.bundles import copy_rows, sort_by_group
+from mrtool.readers.kernels.bundles import sort_by_group
 
 
 def group_rows(groups: Ints, group_count: int) -> tuple[Longs, Longs]:

@@ -62,7 +62,8 @@ def read_values(rows: Rows, selection: Selection) -> Floats:
 def read_scope(rows: Rows, column: str, selection: Selection) -> Floats:
     """Return a number that is equal in the rows of one day, or of one value of any other column."""
     if selection.plan.type_of(column).kind == Kind.TIME:
-        return selection.values(rows, column, Kind.TIME, is_strict=False) // SECONDS_PER_DAY
+        times = selection.values(rows, column, Kind.TIME, is_strict=False)
+        return np.floor(times / SECONDS_PER_DAY)
     names, codes = selection.texts(rows, column)
     hashes = stable_hashes(batch_of(name=names.to_arrow()), ["name"]).astype(np.float64)
     scopes: Floats = np.where(np.diff(names.offsets) > 0, hashes, np.nan)[codes]

@@ -106,7 +106,7 @@ def _group_and_order(
     """Run both shuffles. The result has the counts of the first, and the baskets of the last."""
     buckets = -(-sum(part.size_bytes for part in parts) // bucket_bytes)
     schema = _read_schema(parts[0], runner).append(pa.field(POSITION_COLUMN, pa.int32()))
-    group = _GroupById(buckets, _count_reducers(buckets, runner), schema, item_count, bucket_bytes)
+    group = _GroupById(buckets, _count_reducers(buckets, runner), schema, bucket_bytes, item_count)
     grouped = runner.run(group, _combine_parts(parts, runner))
     if buckets == 1:  # a single bucket is in order already
         return grouped
@@ -116,7 +116,7 @@ def _group_and_order(
     buckets = len(bounds) + 1
     parts = with_weights([BasketPart(part) for part in grouped.parts()])
     schema = _read_schema(parts[0], runner)
-    order = _SortByPosition(buckets, _count_reducers(buckets, runner), schema, bounds)
+    order = _SortByPosition(buckets, _count_reducers(buckets, runner), schema, bucket_bytes, bounds)
     ordered = runner.run(order, _combine_parts(parts, runner))
     runner.discard(grouped.parts())
     counts = [
@@ -251,6 +251,7 @@ class _BundleJob(Job):
     buckets: int
     reducers: int = field()  # without the default that Job has
     schema: pa.Schema
+    bucket_bytes: int
     key = ("bucket",)
     streams_groups = True
 
@@ -270,13 +271,12 @@ class _BundleJob(Job):
 @dataclass
 class _GroupById(_BundleJob):
     item_count: int
-    bucket_bytes: int
     name = "group"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         assert isinstance(task.split, _CombinedSplit)
         first_row = task.split.first_row
-        for batch in batches:
+        for batch in coalesce_batches(batches, self.bucket_bytes):
             positions = np.arange(first_row, first_row + batch.num_rows, dtype=np.int32)
             # A multiplication and a shift scale 31 bits of the hash, without a division.
             buckets = ((stable_hashes(batch, _ID_KEY) & 0x7FFFFFFF) * self.buckets) >> 31
@@ -314,7 +314,7 @@ class _SortByPosition(_BundleJob):
     name = "order"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
+        for batch in coalesce_batches(batches, self.bucket_bytes):
             buckets = np.searchsorted(self.bounds, to_numpy(batch[POSITION_COLUMN]))
             yield to_bundles(batch, buckets.astype(np.int32), self.buckets)
 

@@ -60,7 +60,7 @@ def ids_of(rows: Rows, selection: Selection, prefix: str) -> Ids:
     """Return the ids of some rows, each after a prefix."""
     plan = selection.plan
     parts = [
-        _days_of(rows[name]) if name == plan.day_column else to_names(rows[name])
+        _days_of(rows[name]) if name == plan.day_column else to_names(_decoded(rows[name]))
         for name in plan.id_columns
     ]
     missing = selection.missing.for_ids()
@@ -70,6 +70,11 @@ def ids_of(rows: Rows, selection: Selection, prefix: str) -> Ids:
         prefix_bytes = np.frombuffer(prefix.encode(errors="replace"), np.uint8)
         names = names.with_prefixes(np.tile(prefix_bytes, (len(names), 1)))
     return Ids(names, is_missing)
+
+
+def _decoded(column: Array) -> Array:
+    """Return a plain column. Ids seldom repeat here, so finding the distinct ones would not pay."""
+    return column.dictionary.take(column.indices) if types.is_dictionary(column.type) else column
 
 
 def _days_of(timestamps: Array) -> Names:
@@ -134,9 +139,9 @@ def find_rounded(names: Names) -> int | None:
     return int(is_rounded.argmax()) if is_rounded.any() else None
 
 
-def do_ascend(ids: Names) -> bool:
+def do_ascend(ids: Names, strictly: bool = False) -> bool:
     """Tell whether no id is less than the one before it, by length and then by bytes."""
-    return count_ascending(ids.offsets, ids.data) == len(ids)
+    return count_ascending(ids.offsets, ids.data, strictly) == len(ids)
 
 
 def _join_parts(parts: list[Names]) -> Names:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from mrtool.dataset.baskets import VALUES_COLUMN, basket_batch
 from mrtool.dataset.item_budget import check_vocabulary
-from mrtool.dataset.items import Names, NameTable, concatenate_names, extend_with_zeros
+from mrtool.dataset.items import Names, NameTable, extend_with_zeros
 from mrtool.dataset.parts import DETAILS_OUTPUT, BasketPart
 from mrtool.engine import Runner
 from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, offsets_of, to_numpy
@@ -52,6 +52,7 @@ class ItemRows(NamedTuple):
     lines: Longs
     """This says how often each name occurs."""
     ids_ascend: bool
+    """If each row is a basket, this also says that no id is repeated."""
     left_out: Counter[str]
 
 
@@ -87,7 +88,7 @@ class ItemRowsJob(ScanJob[RowSource]):
             task_ends = unpack_json(next(outputs["ends"].batches(runner.files)))
             ids_ascend &= task_ends is not None
             ends += task_ends or ()
-        ids_ascend &= do_ascend(Names.from_iterable(map(str.encode, ends)))
+        ids_ascend &= self._do_ascend(_to_names(ends))
         return ItemRows(
             parts, id_maps, names.names(), lines[: len(names)], ids_ascend, result.left_out
         )
@@ -104,11 +105,21 @@ class ItemRowsJob(ScanJob[RowSource]):
             counts = np.bincount(to_numpy(batch["items"].flatten()), minlength=len(table))
             lines = extend_with_zeros(lines, len(table)) + counts
             if ends is not None and self.selection.plan.id_columns:
-                ends = _extend_ends(ends, Names.from_arrow(batch["basket"]))
+                ends = self._extend_ends(ends, Names.from_arrow(batch["basket"]))
             yield batch
         lines = extend_with_zeros(lines, len(table))
         scan.task.write("names", batch_of(name=table.names().to_arrow(text=False), lines=lines))
         scan.task.write("ends", pack_json(ends))
+
+    def _do_ascend(self, ids: Names) -> bool:
+        return do_ascend(ids, strictly=not self.selection.joins_rows)
+
+    def _extend_ends(self, ends: list[str], ids: Names) -> list[str] | None:
+        """Return the first and last id after one more batch, or None if the ids do not ascend."""
+        seam = [*ends, ids[0]]
+        if not self._do_ascend(_to_names(seam)) or not self._do_ascend(ids):
+            return None
+        return [seam[0], ids[len(ids) - 1]]
 
     def _projection(self) -> Projection:
         plan = self.selection.plan
@@ -117,8 +128,8 @@ class ItemRowsJob(ScanJob[RowSource]):
         if plan.quantity_column and plan.options.get("returns") != "keep":
             columns.append(plan.quantity_column)
         if plan.is_ragged:
-            return Projection(tuple(columns), plan.item_columns, is_ragged=True)
-        return Projection((*columns, *plan.item_columns))
+            return Projection(tuple(columns), plan.item_columns, is_ragged=True, ids=plan.id_columns)
+        return Projection((*columns, *plan.item_columns), ids=plan.id_columns)
 
     def _drop_returns(self, rows: Rows, scan: TaskScan[RowSource]) -> Rows:
         """Leave out the lines whose quantity is zero or less. One with no quantity stays."""
@@ -175,8 +186,7 @@ class ItemRowsJob(ScanJob[RowSource]):
     def _find_totals(self, ids: Ids, offsets: Ints, items: Ints, names: Names) -> NDArray[np.bool_]:
         """Tell which runs have no item, and no id, or a total or a footer in place of one."""
         is_total = np.zeros(len(ids.names), bool)
-        starts = names.offsets[:-1]
-        is_blank = (starts == names.offsets[1:]) | (np.append(names.data, 0)[starts] == 0)
+        is_blank = names.first_bytes() == 0  # a pair with no code starts with a NUL
         if not is_blank.any():
             return is_total
         empty = np.flatnonzero(np.diff(offsets_of(~is_blank[items])[offsets]) == 0)
@@ -202,9 +212,5 @@ class ItemRowsJob(ScanJob[RowSource]):
         return {name: from_numpy(values) for name, values in scopes.items()}
 
 
-def _extend_ends(ends: list[str], ids: Names) -> list[str] | None:
-    """Return the first and the last id after one more batch, or None if the ids do not ascend."""
-    seam = concatenate_names([Names.from_iterable(map(str.encode, ends)), ids.take(np.array([0]))])
-    if not do_ascend(seam) or not do_ascend(ids):
-        return None
-    return [seam[0], ids[len(ids) - 1]]
+def _to_names(ids: list[str]) -> Names:
+    return Names.from_iterable(map(str.encode, ids))

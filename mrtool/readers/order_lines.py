@@ -81,7 +81,7 @@ def read_item_rows(
     else:
         builder = DatasetBuilder(runner)
         builder.add_uncounted(parts, names)
-        dataset = builder.build()
+        dataset = replace(builder.build(), has_distinct_ids=rows.ids_ascend)
     runner.discard(part.data for part in parts)
 
     if separator := _find_late_separator(dataset, plan, sample):

@@ -17,7 +17,7 @@ from mrtool.readers.rows import RowSource
 from mrtool.readers.selection import Selection
 from mrtool.readers.sniff.columns import plan_columns
 from mrtool.readers.sniff.sample import ColumnSample
-from mrtool.readers.text.delimited import DelimitedText, describe_sources
+from mrtool.readers.text.delimited import DelimitedFile, describe_sources
 
 
 def read_sources(sources: list[RowSource], request: ReadRequest, runner: Runner) -> Reading:
@@ -59,10 +59,10 @@ def _without_opaque_details(
 
 def _unpack(sources: list[RowSource], runner: Runner) -> list[RowSource]:
     """Get text ready to be cut into spans. This waits until the sample has raised no question."""
-    texts = [source.file for source in sources if isinstance(source, DelimitedText)]
+    texts = [source.file for source in sources if isinstance(source, DelimitedFile)]
     files = iter(unpack_files(texts, runner))
     return [
-        source.ready(next(files), runner.files) if isinstance(source, DelimitedText) else source
+        source.ready(next(files), runner.files) if isinstance(source, DelimitedFile) else source
         for source in sources
     ]
 
@@ -71,7 +71,7 @@ def _select_rows(sources: list[RowSource], plan: ReadPlan, sample: ColumnSample)
     request = sample.options
     first = sources[0]
     are_bare_baskets = (
-        plan.layout == "baskets" and isinstance(first, DelimitedText) and not first.has_header
+        plan.layout == "baskets" and isinstance(first, DelimitedFile) and not first.has_header
     )
     has_default_words = first.has_missing_words and not are_bare_baskets
     missing = MissingWords()

@@ -289,7 +289,8 @@ def _join_rows_by_id(
     should_join = (layout == "long" and len(reading.pieces) > 1) or (
         layout == "onehot" and bool(request.basket_column)
     )
-    if is_stored or not dataset.has_ids or not (should_join or reading.choices_if_ids_repeat):
+    should_check = reading.choices_if_ids_repeat and not dataset.has_distinct_ids
+    if is_stored or not dataset.has_ids or not (should_join or should_check):
         return dataset
     from mrtool.readers.group_orders import join_order_lines
 

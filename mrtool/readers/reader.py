@@ -59,10 +59,10 @@ def _read_opened(
         return _read_plain_baskets(texts, sniffed, request, runner)
 
     from mrtool.readers.planned import read_sources
-    from mrtool.readers.text.delimited import DelimitedText
+    from mrtool.readers.text.delimited import DelimitedFile
 
     delimited = (
-        DelimitedText.from_sniffed(file, describe_text(file, text.encoding))
+        DelimitedFile.from_sniffed(file, describe_text(file, text.encoding))
         for file, text in zip(sniffed, texts, strict=True)
     )
     sources = [one if isinstance(one, RowSource) else next(delimited) for one in opened]

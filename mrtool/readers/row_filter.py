@@ -109,7 +109,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-class Cells(Protocol):
+class FilterColumns(Protocol):
     """The cells of some rows."""
 
     def read(self, column: str, kind: Kind) -> Array:
@@ -158,7 +158,7 @@ class RowFilter:
         reads = sorted(self.term.reads)
         return {name: frozenset(kind for one, kind in reads if one == name) for name, _ in reads}
 
-    def matches(self, cells: Cells, rows: int) -> NDArray[np.bool_]:
+    def matches(self, cells: FilterColumns, rows: int) -> NDArray[np.bool_]:
         """Tell for each row whether the condition is true, rather than false or unknown."""
         result = _evaluate(self.term, {read: cells.read(*read) for read in self.term.reads})
         if isinstance(result, pa.Scalar):

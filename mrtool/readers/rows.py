@@ -39,6 +39,8 @@ class Projection(NamedTuple):
     """
     is_ragged: bool = False
     """Whether a row of text may end early, or have more items than there are columns."""
+    ids: tuple[str, ...] = ()
+    """These of `columns` seldom repeat a cell but the one above, so text looks for no other."""
 
 
 class RowError(Exception):

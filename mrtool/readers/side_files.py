@@ -29,7 +29,7 @@ from mrtool.readers.scan import ScanJob, TaskScan, run_scan
 from mrtool.readers.sniff.single_file import OtherFiles, sniff_file
 from mrtool.readers.sources import TextSample, examine, find_inputs
 from mrtool.readers.text.chunks import read_preamble
-from mrtool.readers.text.delimited import DelimitedText
+from mrtool.readers.text.delimited import DelimitedFile
 from mrtool.sizes import MIB, format_size
 
 _MIN_TABLE_BYTES = 16 * MIB  # a table may take this much, or else half of the memory budget
@@ -69,14 +69,14 @@ def _open(samples: list[TextSample], request: ReadRequest, runner: Runner) -> li
     ]
 
 
-def _open_text(sample: TextSample, request: ReadRequest, runner: Runner) -> DelimitedText:
+def _open_text(sample: TextSample, request: ReadRequest, runner: Runner) -> DelimitedFile:
     sniffed = sniff_file(sample, request, OtherFiles())
     # With no sample of its rows, the last one is never taken for a total.
-    source = DelimitedText.from_sniffed(replace(sniffed, names=sniffed.names or [""], rows=[]), [])
+    source = DelimitedFile.from_sniffed(replace(sniffed, names=sniffed.names or [""], rows=[]), [])
     return source.ready(unpack_files([source.file], runner)[0], runner.files)
 
 
-class CellRows(NamedTuple):
+class SideRows(NamedTuple):
     """Some rows of a source, of which row r has the cells from `offsets[r]` to `offsets[r + 1]`."""
 
     source: RowSource
@@ -85,13 +85,13 @@ class CellRows(NamedTuple):
     cells: Coded
 
 
-def read_cells(sources: list[RowSource], runner: Runner) -> Iterator[CellRows]:
+def read_cells(sources: list[RowSource], runner: Runner) -> Iterator[SideRows]:
     """Yield the names in all rows. A list gives a cell for each of its members.
 
     The title and header of the first text are rows too, as only their content can tell for sure.
     """
     sources = [replace(one, columns=tuple(distinct_names(one.columns))) for one in sources]
-    if sources and isinstance(first := sources[0], DelimitedText):
+    if sources and isinstance(first := sources[0], DelimitedFile):
         whole_file = replace(first.file, skipped_lines=0)
         sources[0] = replace(first, has_header=False).ready(whole_file, runner.files)
     result = run_scan(_ReadCells(), sources, runner, packs_sources=False)
@@ -99,7 +99,7 @@ def read_cells(sources: list[RowSource], runner: Runner) -> Iterator[CellRows]:
         for batch in outputs["part"].batches(runner.files) if "part" in outputs else ():
             offsets, cells = flatten_lists(batch["cells"])
             positions = to_numpy(batch["position"])
-            yield CellRows(sources[index], positions, offsets, encode_names(cells))
+            yield SideRows(sources[index], positions, offsets, encode_names(cells))
 
 
 class _ReadCells(ScanJob[RowSource]):
@@ -167,7 +167,7 @@ def read_side_table(
     first = sources[0]
     header = list(first.columns) if len(first.columns) > 1 else []
     pieces = []
-    if header and not isinstance(first, DelimitedText):  # it is a row too, as it is in text
+    if header and not isinstance(first, DelimitedFile):  # it is a row too, as it is in text
         ids = names.add(Names.from_iterable(map(str.encode, header)))
         pieces.append((np.array([0]), np.array([len(ids)]), ids))
     rows = top_rows = len(pieces)
@@ -189,7 +189,7 @@ def read_side_table(
     matrix = np.zeros((rows, width), np.int32)
     matrix[np.arange(width) < sizes[:, np.newaxis]] = codes
 
-    if isinstance(first, DelimitedText):
+    if isinstance(first, DelimitedFile):
         header = header if first.has_header else []
         top_bytes, _ = read_preamble(first.file, runner.files)
         top_rows = int(np.count_nonzero(pieces[0][0] < top_bytes))

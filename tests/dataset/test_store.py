@@ -12,6 +12,8 @@ from mrtool.dataset.save import save_dataset
 from mrtool.dataset.store import open_dataset
 from mrtool.dataset.transactions import Descriptions
 from mrtool.engine.storage.files import FileSystem
+from mrtool.options.read import ReadOptions
+from mrtool.readers.prepare import prepare
 from tests.conftest import GROCERIES, ROOT
 from tests.support import oracle
 from tests.support.datasets import columns_of, dataset_of, new_runner, part_of, save_baskets
@@ -145,3 +147,26 @@ def test_the_plan_and_the_descriptions_are_stored(tmp_path):
     assert opened.plan == PLAN
     assert list(map(list, opened.descriptions)) == [[b"7", b"7"], [b"tea", b"Tea"], [5, 1]]
     mrtool.init([["jam"]], tmp_path / "shop")  # All of its files are known, so it may be replaced.
+
+
+def test_a_dataset_of_version_3_opens_whole():
+    path = ROOT / "fixtures" / "dataset-v3"
+    repeats = [2, 1, 3]
+    stored = {
+        "items": [["Green tea", "Plum jam"], ["Green tea", "Café"], ["Green tea"]],
+        "basket": ["1001", "1002", "1003"],
+        "values": [[3, 3.25], [1.5, 8], [3.75]],
+        "time": [1714552200, 1714640400, 1714758300],
+        "customer": ["C7", "", "C9"],
+        "column:Country": ["France", "Spain", "France"],
+    }
+    with new_runner() as runner:
+        dataset = prepare(path, ReadOptions(), runner, keep_ids=True, keep_details=True)
+        assert columns_of(dataset.with_details(*dataset.detail_names), runner) == {
+            name: [cell for cell, count in zip(cells, repeats, strict=True) for _ in range(count)]
+            for name, cells in stored.items()
+        }
+    assert list(dataset.identities) == [b"A10", b"B20", b"C30"]
+    assert dataset.counts.tolist() == [6, 2, 1]
+    assert b"Tea (green)" in dataset.descriptions.names
+    assert (dataset.plan.weight_column, dataset.plan.price_column) == ("Copies", "UnitPrice")

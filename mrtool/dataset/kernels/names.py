@@ -1,6 +1,6 @@
 """Kernels that number item names, grow their hash table, and copy them."""
 
-from mrtool.jit import Bytes, Ints, Longs, kernel
+from mrtool.jit import BLOCK, Bytes, Ints, Longs, copy_block, kernel
 from mrtool.jit.intern import FULL, InternTable, first_slot, intern
 
 
@@ -35,10 +35,25 @@ def rehash(old_slots: Longs, slots: Longs) -> int:
 
 
 @kernel
-def copy_names(data: Bytes, starts: Longs, offsets: Longs, out: Bytes) -> int:
-    """Fill `out[offsets[i]:offsets[i + 1]]` from `data[starts[i]:]`, for each i."""
-    for name in range(len(starts)):
-        shift = starts[name] - offsets[name]
-        for at in range(offsets[name], offsets[name + 1]):
-            out[at] = data[shift + at]
-    return 0
+def copy_rows(
+    offsets: Longs, data: Bytes, width: int, rows: Longs, new_offsets: Longs, out: Bytes
+) -> int:
+    """Copy some rows to `out`, which needs BLOCK spare bytes. Return how many elements they have.
+
+    Row r has the elements from `offsets[r]` up to `offsets[r + 1]`, each of `width` bytes.
+    """
+    filled = new_offsets[0] = 0
+    for index in range(len(rows)):
+        start = offsets[rows[index]]
+        length = offsets[rows[index] + 1] - start
+        source, target, size = width * start, width * filled, width * length
+        if source + size + BLOCK <= len(data):
+            copy_block(out, target, data, source)  # most rows need no more
+            for at in range(BLOCK, size, BLOCK):
+                copy_block(out, target + at, data, source + at)
+        else:
+            for at in range(size):
+                out[target + at] = data[source + at]
+        filled += length
+        new_offsets[index + 1] = filled
+    return filled

@@ -145,10 +145,13 @@ class _RunCursor:
         self._stop = remaining + batch.num_rows
         self._refill_at = remaining + (batch.num_rows + 1) // 2
         self._key_at = key_reader(self._records, self._columns)
+        self._first_key = self._key_at(0)
         self.last_key = self._key_at(self._stop - 1)
 
     def count_below(self, bound: tuple[Any, ...], *, with_ties: bool) -> int:
         """Return how many records in memory are below `bound`, or `with_ties` not above it."""
+        if self._first_key > bound or (self._first_key == bound and not with_ties):
+            return 0  # as for most runs, if many records share a key
         bisect = bisect_right if with_ties else bisect_left
         return bisect(range(self._stop), bound, self._start, key=self._key_at) - self._start
 
@@ -156,4 +159,6 @@ class _RunCursor:
         """Remove and return the first records."""
         taken = self._records.slice(self._start, count)
         self._start += count
+        if self.has_records():
+            self._first_key = self._key_at(self._start)
         return taken

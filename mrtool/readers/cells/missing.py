@@ -1,6 +1,7 @@
 """The words that stand for a missing cell, such as NULL and #N/A."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,15 +41,15 @@ class MissingWords:
 
     def find(self, names: Names, keeps_na: bool = False) -> NDArray[np.bool_]:
         """Tell for each name whether it is missing."""
-        words = sorted(self.words - {NA} if keeps_na and self.are_default else self.words)
-        known = Names.from_iterable(word.encode() for word in ["", *words])
+        known, is_initial = _spell(self.words - {NA} if keeps_na and self.are_default else self.words)
         sizes = np.diff(names.offsets)
         is_missing: NDArray[np.bool_] = sizes == 0
-        short = np.flatnonzero(sizes <= np.diff(known.offsets).max())
-        if len(short):
+        is_short = sizes <= np.diff(known.offsets).max()
+        likely = np.flatnonzero(is_short & is_initial.take(names.first_bytes()))
+        if len(likely):
             table = NameTable()
             table.add(known)
-            is_missing[short] = table.add(names.take(short)) < len(known)
+            is_missing[likely] = table.add(names.take(likely)) < len(known)
         return is_missing
 
     def blank(self, names: Names, keeps_na: bool = False) -> Names:
@@ -60,3 +61,10 @@ class MissingWords:
         return [
             float(word) for word in self.words if word.lstrip("-").replace(".", "", 1).isdecimal()
         ]
+
+
+@lru_cache
+def _spell(words: frozenset[str]) -> tuple[Names, NDArray[np.bool_]]:
+    """Return the empty name and some words, and tell for each byte whether one starts with it."""
+    known = Names.from_iterable(word.encode() for word in words | {""})
+    return known, np.bincount(known.first_bytes(), minlength=256) > 0

@@ -4,7 +4,7 @@ Row r of a column of text or lists is `data[offsets[r]:offsets[r + 1]]`. Where a
 `starts`, basket b has the rows from `starts[b]` up to `starts[b + 1]`, and at least one.
 """
 
-from mrtool.jit import BLOCK, Bytes, Floats, Ints, Longs, copy_block, kernel
+from mrtool.jit import Bytes, Floats, Ints, Longs, kernel
 
 
 @kernel
@@ -23,28 +23,6 @@ def sort_by_group(groups: Ints, starts: Longs, order: Longs) -> int:
         starts[groups[row]] = to
         order[to] = row
     return 0
-
-
-@kernel
-def copy_rows(
-    offsets: Longs, data: Bytes, width: int, rows: Longs, new_offsets: Longs, out: Bytes
-) -> int:
-    """Copy some rows to `out`, which needs BLOCK spare bytes. An element takes `width` bytes."""
-    filled = new_offsets[0] = 0
-    for index in range(len(rows)):
-        start = offsets[rows[index]]
-        length = offsets[rows[index] + 1] - start
-        source, target, size = width * start, width * filled, width * length
-        if source + size + BLOCK <= len(data):
-            copy_block(out, target, data, source)  # most rows need no more
-            for at in range(BLOCK, size, BLOCK):
-                copy_block(out, target + at, data, source + at)
-        else:
-            for at in range(size):
-                out[target + at] = data[source + at]
-        filled += length
-        new_offsets[index + 1] = filled
-    return filled
 
 
 @kernel

@@ -7,7 +7,7 @@ with the empty name.
 
 from typing import NamedTuple
 
-from mrtool.jit import Bytes, Ints, Longs, helper, kernel
+from mrtool.jit import BLOCK, Bytes, Ints, Longs, copy_block, helper, kernel
 from mrtool.jit.intern import FULL, InternTable, intern
 from mrtool.readers.kernels.cells import (
     CR,
@@ -25,6 +25,7 @@ from mrtool.readers.kernels.cells import (
 USED = 0
 UNUSED = 1
 NOT_ALLOWED = 2  # the cell must be empty
+ID = 3  # as USED, but a cell gets a new number unless it equals the one above
 
 # Why the parser stopped, besides the statuses in `cells`.
 SHORT_ROW = -8
@@ -66,6 +67,27 @@ def _find_header(text: Bytes, start: int, end: int, shape: RowShape) -> int:
     return -1
 
 
+@helper
+def _add_id(table: InternTable, above: int, text: Bytes, start: int, length: int) -> int:
+    """Do as `intern`, but compare only with the name `above`. Hashing ids would miss the cache."""
+    stored = table.offsets[above]
+    if table.offsets[above + 1] - stored == length:
+        difference = 0
+        for at in range(length):
+            difference |= table.data[stored + at] ^ text[start + at]
+        if difference == 0:
+            return above
+    number = int(table.size[0])
+    end = table.offsets[number]
+    if number + 1 == len(table.offsets) or end + length + BLOCK > len(table.data):
+        return FULL
+    for at in range(0, length, BLOCK):
+        copy_block(table.data, end + at, text, start + at)
+    table.offsets[number + 1] = end + length
+    table.size[0] = number + 1
+    return number
+
+
 @kernel
 def parse_rows(
     text: Bytes,
@@ -97,8 +119,12 @@ def parse_rows(
             break
 
         role = roles[min(column, len(roles) - 1)]
-        if role == USED:
-            out.cells[filled] = intern(table, source, start, length)
+        if role in (USED, ID):
+            if role == ID and rows > 0 and length > 0:
+                above = out.cells[out.offsets[rows - 1] + filled - out.offsets[rows]]
+                out.cells[filled] = _add_id(table, above, source, start, length)
+            else:
+                out.cells[filled] = intern(table, source, start, length)
             if out.cells[filled] == FULL:
                 status = TABLE_FULL
                 break

@@ -14,6 +14,7 @@ from mrtool.engine.storage.files import FileSystem
 from mrtool.jit import BLOCK, Bytes
 from mrtool.readers.kernels.cells import LONG_NAME, ROWS, TABLE_FULL
 from mrtool.readers.kernels.rows import (
+    ID,
     NOT_ALLOWED,
     REPEATED_HEADERS,
     UNUSED,
@@ -37,7 +38,7 @@ _TAIL_BYTES = 64 * KIB
 
 
 @dataclass(frozen=True, kw_only=True)
-class DelimitedText(TextSource, RowSource):
+class DelimitedFile(TextSource, RowSource):
     """It can be sampled as soon as it is sniffed, and read once it is `ready`."""
 
     first_rows: list[list[str]] = field(repr=False)
@@ -47,7 +48,7 @@ class DelimitedText(TextSource, RowSource):
     """The header and any subheaders are skipped wherever they come again."""
 
     @classmethod
-    def from_sniffed(cls, sniffed: SniffedFile, notes: list[str]) -> "DelimitedText":
+    def from_sniffed(cls, sniffed: SniffedFile, notes: list[str]) -> "DelimitedFile":
         """Return the source for a sniffed file that has names for its columns."""
         names = list(sniffed.names or ())
         if sniffed.has_header and len(sniffed.rows) > 1:
@@ -67,7 +68,7 @@ class DelimitedText(TextSource, RowSource):
     def sample(self, files: FileSystem) -> list[list[str]]:
         return self.first_rows
 
-    def ready(self, unpacked: InputFile, files: FileSystem) -> "DelimitedText":
+    def ready(self, unpacked: InputFile, files: FileSystem) -> "DelimitedFile":
         """Return the source for the file's unpacked copy, knowing its header and its last row."""
         header_bytes, lines = read_preamble(unpacked, files)
         headers = lines[-1 - self.subheader_lines :] if self.has_header else []
@@ -94,7 +95,7 @@ class DelimitedText(TextSource, RowSource):
 
 def describe_sources(sources: list[RowSource], has_accents: bool, files: FileSystem) -> list[str]:
     """Return the sources' notes. If no sample had the accents that were read, look for those."""
-    texts = [one.file for one in sources if isinstance(one, DelimitedText)]
+    texts = [one.file for one in sources if isinstance(one, DelimitedFile)]
     notes = [note for source in sources for note in source.notes]
     if not has_accents or any(file.encoding or file.detected_encoding for file in texts):
         return notes
@@ -106,7 +107,7 @@ def describe_sources(sources: list[RowSource], has_accents: bool, files: FileSys
 class _RowParser(ChunkParser[Rows]):
     """Each batch has one dictionary for the cells of all its columns."""
 
-    def __init__(self, source: DelimitedText, projection: Projection, files: FileSystem) -> None:
+    def __init__(self, source: DelimitedFile, projection: Projection, files: FileSystem) -> None:
         super().__init__()
         self._file = source.file
         self._decoder = NameDecoder(source.file, files)
@@ -114,7 +115,8 @@ class _RowParser(ChunkParser[Rows]):
         wanted = {*projection.columns, *projection.block}
         used = [name for name in source.columns if name in wanted]
         self._layout = CellLayout(used, projection)
-        roles = [USED if name in wanted else UNUSED for name in source.columns]
+        role_of = dict.fromkeys(used, USED) | dict.fromkeys(projection.ids, ID)
+        roles = [role_of.get(name, UNUSED) for name in source.columns]
         min_cells = max(self._layout.single_places.values(), default=-1) + 1
         headers = Names.from_iterable(source.header_lines)
         self._shape = RowShape(

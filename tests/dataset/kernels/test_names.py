@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mrtool.dataset.items import Names, NameTable
-from mrtool.dataset.kernels.names import copy_names, intern_all, rehash
+from mrtool.dataset.kernels.names import intern_all, rehash
 
 pytestmark = [pytest.mark.oracle, pytest.mark.parametrize("seed", range(10))]
 
@@ -51,12 +51,8 @@ def test_rehash_keeps_every_name_s_id(seed):
     assert intern(new, names[::-1]) == plain_ids(names)[::-1]
 
 
-def test_copy_names_joins_slices(seed):
+def test_names_are_copied_in_any_order(seed):
     rng = np.random.default_rng(seed)
-    data = rng.integers(0, 256, 100, np.uint8)
-    starts = rng.integers(0, 90, 30)
-    sizes = rng.integers(0, 11, 30)
-    out = np.empty(sizes.sum(), np.uint8)
-    copy_names(data, starts, np.append(0, np.cumsum(sizes)), out)
-    slices = [data[start : start + size] for start, size in zip(starts, sizes, strict=True)]
-    assert out.tolist() == np.concatenate(slices).tolist()
+    names = [rng.bytes(size) for size in rng.integers(0, 90, 30)]
+    chosen = rng.integers(0, len(names), 50, np.int32)
+    assert list(Names.from_iterable(names).take(chosen)) == [names[at] for at in chosen]
