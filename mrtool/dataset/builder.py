@@ -66,10 +66,8 @@ class DatasetBuilder:
     def _assign_ids(self, names: Names) -> Ints:
         """Return the item id of each name, or `_NO_ITEM` for an empty one."""
         nonempty = np.flatnonzero(np.diff(names.offsets))
-        # Empty names take no bytes, so leaving out their offsets leaves them out.
-        nonempty_offsets = names.offsets[np.append(nonempty, len(names))]
         ids = np.full(len(names), _NO_ITEM, np.int32)
-        ids[nonempty] = self._names.add(Names(nonempty_offsets, names.data))
+        ids[nonempty] = self._names.add(names.take(nonempty))
         if len(self._counts) < len(self._names):
             self._counts = extend_with_zeros(self._counts, self._names.capacity)
         return ids
@@ -153,10 +151,6 @@ class BasketDeduplicator:
             if details is not None:
                 self._task.write(DETAILS_OUTPUT, details)
         return batch
-
-    def counts(self, item_count: int) -> Longs:
-        """Return how many baskets so far hold each of the first `item_count` items."""
-        return extend_with_zeros(self._counts[:item_count], item_count)
 
     def write_counts(self) -> None:
         """Write the items' counts to the task's output. Call this once, after the last batch."""

@@ -75,7 +75,9 @@ class Names:
         size = (self.offsets[indices + 1] - self.offsets[indices]).sum()
         offsets = np.empty(len(indices) + 1, np.int64)
         data = np.empty(size + BLOCK, np.uint8)
-        copy_rows(self.offsets, self.data, 1, np.ascontiguousarray(indices, np.int64), offsets, data)
+        copy_rows(
+            self.offsets, self.data, 1, np.ascontiguousarray(indices, np.int64), offsets, data
+        )
         return Names(offsets, data[:-BLOCK])
 
     def first_bytes(self) -> Bytes:

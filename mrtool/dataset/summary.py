@@ -40,10 +40,6 @@ class DatasetSummary:
 
 def _median_length(lengths: Counter[int]) -> int:
     """Return the length of the middle basket, or the shorter of the two middle ones."""
-    baskets = lengths.total()
-    baskets_so_far = 0
-    for length in sorted(lengths):
-        baskets_so_far += lengths[length]
-        if 2 * baskets_so_far >= baskets:
-            break
-    return length
+    ascending = sorted(lengths)
+    baskets_so_far = np.cumsum([lengths[length] for length in ascending])
+    return ascending[np.searchsorted(2 * baskets_so_far, lengths.total())]

@@ -57,9 +57,7 @@ def damage_error(path: str, cause: str) -> InputError:
 
 def all_in_range(values: Ints | Longs, stop: int) -> bool:
     """Tell whether every value is in `range(stop)`."""
-    if values.size == 0:
-        return True
-    return bool(values.min() >= 0 and values.max() < stop)
+    return values.size == 0 or bool(values.min() >= 0 and values.max() < stop)
 
 
 def checked_chunks(part: Part, files: FileSystem) -> Iterator[tuple[bytes, int]]:

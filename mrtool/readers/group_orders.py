@@ -14,7 +14,6 @@ Sorting a record for each row would take several times as long as parsing it. So
 the shuffle in `bundles`, one for each bucket, and a bucket is small enough to stay in the cache.
 """
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -33,6 +32,7 @@ from mrtool.dataset.transactions import MAX_BASKETS, Dataset
 from mrtool.engine import Groups, Job, JobResult, Runner, Task
 from mrtool.engine.arrays import batch_of, from_numpy, to_numpy
 from mrtool.engine.batches import coalesce_batches
+from mrtool.engine.groups import regroup_batches
 from mrtool.engine.keys import group_starts, key_reader, stable_hashes
 from mrtool.engine.task import MAIN_OUTPUT
 from mrtool.errors import LimitError
@@ -187,7 +187,9 @@ class _JoinAdjacent(Job):
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         rows = coalesce_batches(self._read_whole_baskets(batches, task), self.batch_bytes)
         joiner = RowJoiner(task, self.item_count, lambda rows: (None, group_starts(rows, _ID_KEY)))
-        for baskets in joiner.join(_cut_before_last_ids(rows), 2 * self.batch_bytes):
+        groups = regroup_batches(rows, _ID_KEY, self.batch_bytes, shrink=None)
+        pieces = ((group.records, not group.continues) for group in groups)
+        for baskets in joiner.join(pieces, 2 * self.batch_bytes):
             yield write_details(baskets, task)
 
     def _read_whole_baskets(
@@ -210,29 +212,6 @@ class _JoinAdjacent(Job):
             yield batch.slice(0, count)
             if count < batch.num_rows:
                 return
-
-
-def _cut_before_last_ids(
-    batches: Iterator[pa.RecordBatch],
-) -> Iterator[tuple[pa.RecordBatch, bool]]:
-    """Yield the rows in pieces, and whether each ends a basket. A batch's last id may go on."""
-    held = None
-    for batch in batches:
-        cut = _find_last_basket(batch)
-        if held is not None:
-            yield held, cut == 0 and _id_at(held, 0) != _id_at(batch, 0)
-        if cut > 0:
-            yield batch.slice(0, cut), True
-        held = batch.slice(cut)
-    if held is not None:
-        yield held, True
-
-
-def _find_last_basket(batch: pa.RecordBatch) -> int:
-    """Return the first row that has the batch's last id, by a binary search."""
-    read_id = key_reader(batch, _ID_KEY)
-    last_id = read_id(batch.num_rows - 1)
-    return bisect_left(range(batch.num_rows), True, key=lambda row: read_id(row) == last_id)
 
 
 def _id_at(batch: pa.RecordBatch, row: int) -> tuple[bytes, ...]:
@@ -259,6 +238,11 @@ class _BundleJob(Job):
         """Give each reducer a range of buckets, so that the parts are in the buckets' order."""
         return to_numpy(batch["bucket"]).astype(np.int64) * reducers // self.buckets
 
+    def fill_batches(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        """A small budget gives small batches and many buckets, and so would give tiny bundles."""
+        is_budget_small = self.bucket_bytes < _MAX_BUCKET_BYTES
+        return coalesce_batches(batches, self.bucket_bytes) if is_budget_small else batches
+
     def read_buckets(self, groups: Iterator[Groups]) -> Iterator[tuple[pa.RecordBatch, bool]]:
         """Yield each bucket as one or more batches, and whether each is its bucket's last."""
         for batch in groups:
@@ -276,7 +260,7 @@ class _GroupById(_BundleJob):
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         assert isinstance(task.split, _CombinedSplit)
         first_row = task.split.first_row
-        for batch in coalesce_batches(batches, self.bucket_bytes):
+        for batch in self.fill_batches(batches):
             positions = np.arange(first_row, first_row + batch.num_rows, dtype=np.int32)
             # A multiplication and a shift scale 31 bits of the hash, without a division.
             buckets = ((stable_hashes(batch, _ID_KEY) & 0x7FFFFFFF) * self.buckets) >> 31
@@ -314,7 +298,7 @@ class _SortByPosition(_BundleJob):
     name = "order"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        for batch in coalesce_batches(batches, self.bucket_bytes):
+        for batch in self.fill_batches(batches):
             buckets = np.searchsorted(self.bounds, to_numpy(batch[POSITION_COLUMN]))
             yield to_bundles(batch, buckets.astype(np.int32), self.buckets)
 

@@ -128,7 +128,9 @@ class ItemRowsJob(ScanJob[RowSource]):
         if plan.quantity_column and plan.options.get("returns") != "keep":
             columns.append(plan.quantity_column)
         if plan.is_ragged:
-            return Projection(tuple(columns), plan.item_columns, is_ragged=True, ids=plan.id_columns)
+            return Projection(
+                tuple(columns), plan.item_columns, is_ragged=True, ids=plan.id_columns
+            )
         return Projection((*columns, *plan.item_columns), ids=plan.id_columns)
 
     def _drop_returns(self, rows: Rows, scan: TaskScan[RowSource]) -> Rows:

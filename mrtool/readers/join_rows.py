@@ -98,19 +98,15 @@ class RowJoiner:
             elif name not in ("items", VALUES_COLUMN):
                 joined[name] = take_rows(column, self._choose_rows(name, column, starts))
         offsets, items = _concatenate_lists(columns["items"], starts)
-        joined["items"] = self._deduplicate(offsets, items, joined, sets)
+        weights = to_numpy(joined[WEIGHT_COLUMN]) if WEIGHT_COLUMN in joined else None
+        item_sets = sets.deduplicate(offsets, items, self._item_count, None, weights=weights)
+        joined["items"] = item_sets["items"]
         if VALUES_COLUMN in columns:
             _, values = _concatenate_lists(columns[VALUES_COLUMN], starts)
             baskets = to_lists(joined["items"])
             sums = merge_values((offsets, items), values, baskets, self._item_count)
             joined[VALUES_COLUMN] = from_lists(baskets[0], sums)
         return batch_of(**{name: joined[name] for name in rows.schema.names})
-
-    def _deduplicate(
-        self, offsets: Ints, items: Ints, joined: dict[str, Array], sets: BasketDeduplicator
-    ) -> Array:
-        weights = to_numpy(joined[WEIGHT_COLUMN]) if WEIGHT_COLUMN in joined else None
-        return sets.deduplicate(offsets, items, self._item_count, None, weights=weights)["items"]
 
     def _flag_scattered(self, positions: Ints, starts: Longs) -> None:
         """Flag the baskets that span more positions than they have rows."""

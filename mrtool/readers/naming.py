@@ -10,11 +10,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrtool.dataset.builder import DatasetBuilder
-from mrtool.dataset.items import Names, NameTable
+from mrtool.dataset.items import Names, NameTable, concatenate_names
 from mrtool.dataset.patterns import match_items, suggest_pattern
 from mrtool.dataset.transactions import Dataset, Descriptions
 from mrtool.dataset.values import clean_name
@@ -67,14 +66,20 @@ def merge_descriptions(all_descriptions: Iterable[Descriptions | None]) -> Descr
     present = [one for one in all_descriptions if one is not None]
     if len(present) < 2:
         return present[0] if present else None
-    codes = _concatenate(*(one.codes for one in present))
-    names = _concatenate(*(one.names for one in present))
+    codes, names, lines = zip(*present, strict=True)
+    return sum_descriptions(
+        concatenate_names([*codes]), concatenate_names([*names]), np.concatenate(lines)
+    )
+
+
+def sum_descriptions(codes: Names, names: Names, lines: Longs) -> Descriptions:
+    """Return each distinct pair of a code and a name, in order, with the total of its lines."""
     pairs = NameTable().add(codes) * np.int64(len(names)) + NameTable().add(names)
     _, firsts, groups = np.unique(pairs, return_index=True, return_inverse=True)
-    lines = np.zeros(len(pairs), np.int64)
-    np.add.at(lines, firsts[groups], np.concatenate([one.lines for one in present]))
+    totals = np.zeros(len(pairs), np.int64)
+    np.add.at(totals, firsts[groups], lines)
     firsts.sort()
-    return Descriptions(codes.take(firsts), names.take(firsts), lines[firsts])
+    return Descriptions(codes.take(firsts), names.take(firsts), totals[firsts])
 
 
 def item_codes(dataset: Dataset) -> Names | None:
@@ -111,7 +116,8 @@ def show_names(dataset: Dataset, known_items: Collection[str] = ()) -> Dataset:
 
     # A name goes to an item that usually has it, and among those to the commonest.
     order = np.lexsort((-dataset.counts, is_unusual))
-    while len(losers := np.flatnonzero(_is_repeat(shown, order))):
+    items = np.arange(len(codes))
+    while len(losers := np.flatnonzero(order[find_names(shown, shown.take(order))] != items)):
         positions = np.full(len(codes), -1)
         positions[losers] = np.arange(len(losers))
         longer = _with_codes(shown.take(losers), codes.take(losers))
@@ -131,22 +137,10 @@ def _best_rows(codes: Names, descriptions: Descriptions, is_allowed: NDArray[np.
     return best
 
 
-def _is_repeat(names: Names, order: Longs) -> NDArray[np.bool_]:
-    """Tell for each name whether an equal one comes before it in some order."""
-    is_repeat: NDArray[np.bool_] = order[find_names(names, names.take(order))] != np.arange(
-        len(order)
-    )
-    return is_repeat
-
-
 def _replace_names(names: Names, others: Names, positions: Longs) -> Names:
     """Return `others[positions]`, but keep the old name wherever the position is -1."""
     chosen = np.where(positions < 0, np.arange(len(names)), len(names) + positions)
-    return _concatenate(names, others).take(chosen)
-
-
-def _concatenate(*sequences: Names) -> Names:
-    return Names.from_arrow(pa.concat_arrays([names.to_arrow() for names in sequences]))
+    return concatenate_names([names, others]).take(chosen)
 
 
 def _with_codes(names: Names, codes: Names) -> Names:

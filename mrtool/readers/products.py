@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mrtool.dataset.items import Names
-from mrtool.dataset.transactions import Dataset, Descriptions
+from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
 from mrtool.errors import InputError
 from mrtool.jit import Ints
@@ -17,6 +17,7 @@ from mrtool.readers.naming import (
     find_names,
     fold_names,
     merge_descriptions,
+    sum_descriptions,
 )
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.side_files import SideTable, read_side_table
@@ -49,10 +50,9 @@ def describe_by_table(
     is_missing = MissingWords.from_option(None).find(table.names)
     rows = table.body[:, [code_column, name_column]]
     rows = rows[(rows[:, 0] > 0) & ~is_missing[rows[:, 1]]]
-    pairs = rows[:, 0] * np.int64(len(table.names)) + rows[:, 1]
-    _, firsts, counts = np.unique(pairs, return_index=True, return_counts=True)
-    codes, names = map(table.names.take, rows[np.sort(firsts)].T)
-    listed = Descriptions(codes, names, LISTED_LINES + counts[np.argsort(firsts)])
+    codes, names = map(table.names.take, rows.T)
+    listed = sum_descriptions(codes, names, np.ones(len(rows), np.int64))
+    listed = listed._replace(lines=listed.lines + LISTED_LINES)
     if (earlier := dataset.descriptions) is not None:  # in which an older table must give way
         is_listed_again = find_codes(earlier.codes, codes) >= 0
         lines = np.where(is_listed_again, earlier.lines % LISTED_LINES, earlier.lines)

@@ -2,6 +2,8 @@ import gzip
 
 import pytest
 
+import mrtool
+from mrtool.engine.events import JobFinished
 from tests.conftest import GROCERIES, ROOT
 from tests.support.inputs import as_csv, read, save_file
 
@@ -44,3 +46,14 @@ def test_the_fixture_is_the_first_baskets_of_groceries():
 )
 def test_subtotals_and_footers_are_not_baskets(tmp_path, rows):
     assert read(save_file(tmp_path, TEXT + rows), keep_ids=True) == ORDERS
+
+
+@pytest.mark.parametrize("split_size", ["1K", "1M"])
+def test_ids_that_ascend_strictly_need_no_check_for_repeats(tmp_path, split_size):
+    lines = ["tid,items\n", *(f'{n},"tea {n % 5},jam {n % 3}"\n' for n in range(1500))]
+    events = []
+    path = save_file(tmp_path, "".join(lines))
+    mrtool.init(path, tmp_path / "shop", split_size=split_size, listeners=[events.append])
+    assert "group" not in [event.name for event in events if isinstance(event, JobFinished)]
+    with pytest.raises(mrtool.InputError, match="several rows with the same tid"):
+        read(save_file(tmp_path, "".join([*lines, lines[-1]])), split_size=split_size)

@@ -41,7 +41,9 @@ class MissingWords:
 
     def find(self, names: Names, keeps_na: bool = False) -> NDArray[np.bool_]:
         """Tell for each name whether it is missing."""
-        known, is_initial = _spell(self.words - {NA} if keeps_na and self.are_default else self.words)
+        known, is_initial = _spell(
+            self.words - {NA} if keeps_na and self.are_default else self.words
+        )
         sizes = np.diff(names.offsets)
         is_missing: NDArray[np.bool_] = sizes == 0
         is_short = sizes <= np.diff(known.offsets).max()
