@@ -120,11 +120,11 @@ class NameTable:
     A kernel may add names to `table` directly. When it finds that full, call `grow`.
     """
 
-    def __init__(self, capacity: int = 1024) -> None:
+    def __init__(self, capacity: int = 1024, text_bytes: int = 0) -> None:
         self.table = InternTable(
             slots=np.zeros(_WORDS_PER_SLOT * _SLOTS_PER_NAME * capacity, np.int64),
             offsets=np.zeros(capacity + 1, np.int64),
-            data=np.zeros(_INITIAL_BYTES_PER_NAME * capacity, np.uint8),
+            data=np.empty(text_bytes or _INITIAL_BYTES_PER_NAME * capacity, np.uint8),
             size=np.zeros(1, np.int64),
         )
 
@@ -135,6 +135,10 @@ class NameTable:
     def capacity(self) -> int:
         """Return how many names it can hold before it must grow."""
         return len(self.table.offsets) - 1
+
+    def empty_like(self) -> "NameTable":
+        """Return a new table with as much room, for a next batch that will need about as much."""
+        return NameTable(self.capacity, len(self.table.data))
 
     def add(self, names: Names) -> Ints:
         """Add the names that are new, and return the id of every name."""

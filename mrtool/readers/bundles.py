@@ -91,6 +91,9 @@ def from_bundles(records: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
 
 def _take_elements(column: Array, rows: Longs) -> tuple[Longs, NDArray[Any]]:
     offsets, elements = _to_elements(column)
+    if offsets[-1] - offsets[0] == len(column) and np.diff(offsets).all():
+        # Each row has one element, as the items of scattered lines have.
+        return np.arange(len(rows) + 1), elements[offsets[0] :].take(rows)
     new_offsets = np.empty(len(rows) + 1, np.int64)
     out = np.empty(offsets[-1] - offsets[0] + BLOCK, elements.dtype)
     data = elements.view(np.uint8)

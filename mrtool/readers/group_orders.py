@@ -273,7 +273,7 @@ class _GroupById(_BundleJob):
 
         def group_by_id(rows: pa.RecordBatch) -> Grouping:
             nonlocal ids
-            ids = NameTable(ids.capacity)  # this bucket will need about as much as the last
+            ids = ids.empty_like()
             baskets = ids.add(Names.from_arrow(rows[BASKET_ID_COLUMN]))
             return group_rows(baskets, len(ids))
 

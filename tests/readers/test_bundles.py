@@ -38,6 +38,13 @@ def test_rows_are_taken_as_arrow_takes_them(seed):
     assert [take_rows(column, rows) for column in batch.columns] == batch.take(rows).columns
 
 
+def test_rows_of_one_element_are_taken(seed):
+    column = pa.array([[1, 2], [3], [4], [5], [], [6, 7]], pa.list_(pa.int32()))[
+        1 + seed : 4 + seed
+    ]
+    assert take_rows(column, np.array([2, 0])) == column.take([2, 0])
+
+
 def test_each_bundle_holds_the_rows_of_its_bucket_in_order(seed):
     generator = random.Random(seed)
     batch = random_batch(generator)

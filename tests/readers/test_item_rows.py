@@ -57,3 +57,16 @@ def test_ids_that_ascend_strictly_need_no_check_for_repeats(tmp_path, split_size
     assert "group" not in [event.name for event in events if isinstance(event, JobFinished)]
     with pytest.raises(mrtool.InputError, match="several rows with the same tid"):
         read(save_file(tmp_path, "".join([*lines, lines[-1]])), split_size=split_size)
+
+
+def test_neighbouring_ids_may_differ_in_any_byte(tmp_path):
+    ids = [
+        "a" * at + letter + "a" * (size - at - 1)
+        for size in (1, 7, 8, 9, 16, 40)
+        for at in range(size)
+        for letter in "bc"
+    ]
+    rows = [["order_id", "item"], *([id, item] for id in ids for item in ("tea", "jam"))]
+    assert read(save_file(tmp_path, as_csv(rows)), keep_ids=True) == [
+        (id, ["tea", "jam"]) for id in ids
+    ]

@@ -7,7 +7,7 @@ with the empty name.
 
 from typing import NamedTuple
 
-from mrtool.jit import BLOCK, Bytes, Ints, Longs, copy_block, helper, kernel
+from mrtool.jit import BLOCK, Bytes, Ints, Longs, copy_block, helper, kernel, load_word
 from mrtool.jit.intern import FULL, InternTable, intern
 from mrtool.readers.kernels.cells import (
     CR,
@@ -32,6 +32,7 @@ SHORT_ROW = -8
 LONG_ROW = -9
 
 REPEATED_HEADERS = 2  # the field of the state that counts the headers that were skipped
+_WORD_BYTES = 8
 
 
 class RowShape(NamedTuple):
@@ -70,17 +71,18 @@ def _find_header(text: Bytes, start: int, end: int, shape: RowShape) -> int:
 @helper
 def _add_id(table: InternTable, above: int, text: Bytes, start: int, length: int) -> int:
     """Do as `intern`, but compare only with the name `above`. Hashing ids would miss the cache."""
-    stored = table.offsets[above]
-    if table.offsets[above + 1] - stored == length:
-        difference = 0
-        for at in range(length):
-            difference |= table.data[stored + at] ^ text[start + at]
-        if difference == 0:
-            return above
     number = int(table.size[0])
-    end = table.offsets[number]
+    stored, end = table.offsets[above], table.offsets[number]
     if number + 1 == len(table.offsets) or end + length + BLOCK > len(table.data):
         return FULL
+    difference = (table.offsets[above + 1] - stored) ^ length
+    for at in range(0, length, _WORD_BYTES):
+        spare_bits = 8 * max(0, at + _WORD_BYTES - length)  # these are past the end of the cell
+        difference |= (
+            load_word(table.data, stored + at) ^ load_word(text, start + at)
+        ) << spare_bits
+    if difference == 0:
+        return above
     for at in range(0, length, BLOCK):
         copy_block(table.data, end + at, text, start + at)
     table.offsets[number + 1] = end + length

@@ -127,7 +127,7 @@ class _RowParser(ChunkParser[Rows]):
             headers=headers.data,
         )
         self._buffer = np.empty(_MAX_CELL_BYTES + BLOCK, np.uint8)
-        self._capacity = NameTable().capacity
+        self._table = NameTable()
 
     def parse(self, text: Bytes, size: int) -> Iterator[Rows]:
         max_rows = size // 2 + 2  # a row has at least one byte and a line end
@@ -136,7 +136,7 @@ class _RowParser(ChunkParser[Rows]):
         cells = np.empty(size + padding + 1, np.int32)
         offsets[0] = 0
         out = ParsedRows(starts, offsets, cells, self.state)
-        table = NameTable(self._capacity)
+        table = self._table = self._table.empty_like()
         table.add(Names.from_iterable([b""]))
         delimiter = ord(self._file.delimiter)
         while True:
@@ -144,7 +144,6 @@ class _RowParser(ChunkParser[Rows]):
             if status != TABLE_FULL:
                 break
             table.grow()
-        self._capacity = table.capacity  # the next batch will need about as much
         self.status = LONG_CELL if status == LONG_NAME else status
 
         offsets = offsets[: self.state[ROWS] + 1]
