@@ -24,7 +24,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mrtool.dataset.baskets import BASKET_ID_COLUMN
+from mrtool.dataset.baskets import BASKET_ID_COLUMN, WEIGHT_COLUMN
 from mrtool.dataset.builder import dataset_from_job
 from mrtool.dataset.items import Names, NameTable
 from mrtool.dataset.parts import BasketPart, with_weights
@@ -105,7 +105,8 @@ def _group_and_order(
 ) -> JobResult:
     """Run both shuffles. The result has the counts of the first, and the baskets of the last."""
     buckets = -(-sum(part.size_bytes for part in parts) // bucket_bytes)
-    schema = _read_schema(parts[0], runner).append(pa.field(POSITION_COLUMN, pa.int32()))
+    widest = max(parts, key=lambda part: part.total_weight is not None)
+    schema = _read_schema(widest, runner).append(pa.field(POSITION_COLUMN, pa.int32()))
     group = _GroupById(buckets, _count_reducers(buckets, runner), schema, bucket_bytes, item_count)
     grouped = runner.run(group, _combine_parts(parts, runner))
     if buckets == 1:  # a single bucket is in order already
@@ -127,7 +128,7 @@ def _group_and_order(
 
 
 def _read_schema(part: BasketPart, runner: Runner) -> pa.Schema:
-    return next(part.data.batches(runner.files)).schema
+    return pa.schema([*next(part.data.batches(runner.files)).schema, *part.shown_details])
 
 
 def _count_reducers(buckets: int, runner: Runner) -> int:
@@ -260,13 +261,20 @@ class _GroupById(_BundleJob):
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         assert isinstance(task.split, _CombinedSplit)
         first_row = task.split.first_row
-        for batch in self.fill_batches(batches):
+        for batch in self.fill_batches(map(self._with_weights, batches)):
             positions = np.arange(first_row, first_row + batch.num_rows, dtype=np.int32)
             # A multiplication and a shift scale 31 bits of the hash, without a division.
             buckets = ((stable_hashes(batch, _ID_KEY) & 0x7FFFFFFF) * self.buckets) >> 31
             rows = batch.append_column(POSITION_COLUMN, from_numpy(positions))
             yield to_bundles(rows, buckets.astype(np.int32), self.buckets)
             first_row += batch.num_rows
+
+    def _with_weights(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        """Give each row the weight 1, if only other parts have weights."""
+        position = self.schema.get_field_index(WEIGHT_COLUMN)
+        if position < 0 or WEIGHT_COLUMN in batch.schema.names:
+            return batch
+        return batch.add_column(position, WEIGHT_COLUMN, from_numpy(np.ones(len(batch), np.int64)))
 
     def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
         ids = NameTable()

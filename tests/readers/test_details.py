@@ -89,7 +89,7 @@ def test_a_dataset_is_filtered_by_what_it_keeps(tmp_path, condition):
 )
 def test_a_dataset_cannot_be_read_in_another_way(tmp_path, options):
     mrtool.init(save_file(tmp_path, MAY), tmp_path / "shop")
-    with pytest.raises(mrtool.UsageError, match="to mrtool init, with the original files"):
+    with pytest.raises(mrtool.UsageError, match=r"with the original files|no column price"):
         read(tmp_path / "shop", **options)
 
 

@@ -250,3 +250,13 @@ def test_orders_may_span_files_and_datasets(tmp_path):
     last = save_file(tmp_path, "order_id,item\n2,egg\n3,tea\n")
     assert read([tmp_path / "first", last], keep_ids=True) == expected
     assert read(tmp_path / "first", keep_ids=True) == [expected[0], ("2", ["jam"])]
+
+
+def test_orders_with_weights_join_those_without(tmp_path):
+    weighted, plain = tmp_path / "weighted", tmp_path / "plain"
+    mrtool.init(
+        save_file(tmp_path, "order_id,item,n\n1,tea,2\n1,jam,2\n"), weighted, weight_column="n"
+    )
+    mrtool.init(save_file(tmp_path, "order_id,item\n2,tea\n2,egg\n"), plain)
+    assert read([weighted, plain]) == [["tea", "jam"], ["tea", "jam"], ["tea", "egg"]]
+    assert read([plain, weighted]) == [["tea", "egg"], ["tea", "jam"], ["tea", "jam"]]
