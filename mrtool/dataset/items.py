@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mrtool.dataset.kernels.names import copy_names, intern_all, rehash
+from mrtool.dataset.kernels.names import copy_rows, intern_all, rehash
 from mrtool.engine.arrays import Array, from_bytes, offsets_of, to_bytes
 from mrtool.jit import BLOCK, Bytes, Ints, Longs
 from mrtool.jit.intern import InternTable
@@ -72,11 +72,21 @@ class Names:
 
     def take(self, indices: NDArray[Any]) -> "Names":
         """Return a copy of the names at some positions."""
-        starts = self.offsets[indices]
-        offsets = offsets_of(self.offsets[indices + 1] - starts)
-        data = np.empty(offsets[-1], np.uint8)
-        copy_names(self.data, starts, offsets, data)
-        return Names(offsets, data)
+        size = (self.offsets[indices + 1] - self.offsets[indices]).sum()
+        offsets = np.empty(len(indices) + 1, np.int64)
+        data = np.empty(size + BLOCK, np.uint8)
+        copy_rows(
+            self.offsets, self.data, 1, np.ascontiguousarray(indices, np.int64), offsets, data
+        )
+        return Names(offsets, data[:-BLOCK])
+
+    def first_bytes(self) -> Bytes:
+        """Return the first byte of each name, or 0 for an empty one."""
+        starts = self.offsets[:-1]
+        if not len(self.data):
+            return np.zeros(len(starts), np.uint8)
+        firsts: Bytes = self.data.take(starts, mode="clip") * (starts < self.offsets[1:])
+        return firsts
 
     def blanked(self, is_blank: NDArray[np.bool_]) -> "Names":
         """Return the names with the empty name wherever a mask is true."""
@@ -110,11 +120,11 @@ class NameTable:
     A kernel may add names to `table` directly. When it finds that full, call `grow`.
     """
 
-    def __init__(self, capacity: int = 1024) -> None:
+    def __init__(self, capacity: int = 1024, text_bytes: int = 0) -> None:
         self.table = InternTable(
             slots=np.zeros(_WORDS_PER_SLOT * _SLOTS_PER_NAME * capacity, np.int64),
             offsets=np.zeros(capacity + 1, np.int64),
-            data=np.zeros(_INITIAL_BYTES_PER_NAME * capacity, np.uint8),
+            data=np.empty(text_bytes or _INITIAL_BYTES_PER_NAME * capacity, np.uint8),
             size=np.zeros(1, np.int64),
         )
 
@@ -125,6 +135,10 @@ class NameTable:
     def capacity(self) -> int:
         """Return how many names it can hold before it must grow."""
         return len(self.table.offsets) - 1
+
+    def empty_like(self) -> "NameTable":
+        """Return a new table with as much room, for a next batch that will need about as much."""
+        return NameTable(self.capacity, len(self.table.data))
 
     def add(self, names: Names) -> Ints:
         """Add the names that are new, and return the id of every name."""
@@ -158,7 +172,8 @@ class NameTable:
 def concatenate_names(sequences: list[Names]) -> Names:
     """Return the names of several sequences, one sequence after another."""
     sizes = np.concatenate([np.diff(names.offsets) for names in sequences])
-    return Names(offsets_of(sizes), np.concatenate([names.data for names in sequences]))
+    texts = [names.data[names.offsets[0] : names.offsets[-1]] for names in sequences]
+    return Names(offsets_of(sizes), np.concatenate(texts))
 
 
 def extend_with_zeros(values: NDArray[Any], size: int) -> NDArray[Any]:

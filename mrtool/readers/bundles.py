@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from mrtool.dataset.kernels.names import copy_rows
 from mrtool.engine.arrays import (
     Array,
     batch_of,
@@ -26,7 +27,7 @@ from mrtool.engine.arrays import (
     to_numpy,
 )
 from mrtool.jit import BLOCK, Ints, Longs
-from mrtool.readers.kernels.bundles import copy_rows, sort_by_group
+from mrtool.readers.kernels.bundles import sort_by_group
 
 
 def group_rows(groups: Ints, group_count: int) -> tuple[Longs, Longs]:
@@ -90,6 +91,9 @@ def from_bundles(records: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
 
 def _take_elements(column: Array, rows: Longs) -> tuple[Longs, NDArray[Any]]:
     offsets, elements = _to_elements(column)
+    if offsets[-1] - offsets[0] == len(column) and np.diff(offsets).all():
+        # Each row has one element, as the items of scattered lines have.
+        return np.arange(len(rows) + 1), elements[offsets[0] :].take(rows)
     new_offsets = np.empty(len(rows) + 1, np.int64)
     out = np.empty(offsets[-1] - offsets[0] + BLOCK, elements.dtype)
     data = elements.view(np.uint8)

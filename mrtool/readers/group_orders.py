@@ -14,7 +14,6 @@ Sorting a record for each row would take several times as long as parsing it. So
 the shuffle in `bundles`, one for each bucket, and a bucket is small enough to stay in the cache.
 """
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,7 +24,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mrtool.dataset.baskets import BASKET_ID_COLUMN
+from mrtool.dataset.baskets import BASKET_ID_COLUMN, WEIGHT_COLUMN
 from mrtool.dataset.builder import dataset_from_job
 from mrtool.dataset.items import Names, NameTable
 from mrtool.dataset.parts import BasketPart, with_weights
@@ -33,6 +32,7 @@ from mrtool.dataset.transactions import MAX_BASKETS, Dataset
 from mrtool.engine import Groups, Job, JobResult, Runner, Task
 from mrtool.engine.arrays import batch_of, from_numpy, to_numpy
 from mrtool.engine.batches import coalesce_batches
+from mrtool.engine.groups import regroup_batches
 from mrtool.engine.keys import group_starts, key_reader, stable_hashes
 from mrtool.engine.task import MAIN_OUTPUT
 from mrtool.errors import LimitError
@@ -105,8 +105,9 @@ def _group_and_order(
 ) -> JobResult:
     """Run both shuffles. The result has the counts of the first, and the baskets of the last."""
     buckets = -(-sum(part.size_bytes for part in parts) // bucket_bytes)
-    schema = _read_schema(parts[0], runner).append(pa.field(POSITION_COLUMN, pa.int32()))
-    group = _GroupById(buckets, _count_reducers(buckets, runner), schema, item_count, bucket_bytes)
+    widest = max(parts, key=lambda part: part.total_weight is not None)
+    schema = _read_schema(widest, runner).append(pa.field(POSITION_COLUMN, pa.int32()))
+    group = _GroupById(buckets, _count_reducers(buckets, runner), schema, bucket_bytes, item_count)
     grouped = runner.run(group, _combine_parts(parts, runner))
     if buckets == 1:  # a single bucket is in order already
         return grouped
@@ -116,7 +117,7 @@ def _group_and_order(
     buckets = len(bounds) + 1
     parts = with_weights([BasketPart(part) for part in grouped.parts()])
     schema = _read_schema(parts[0], runner)
-    order = _SortByPosition(buckets, _count_reducers(buckets, runner), schema, bounds)
+    order = _SortByPosition(buckets, _count_reducers(buckets, runner), schema, bucket_bytes, bounds)
     ordered = runner.run(order, _combine_parts(parts, runner))
     runner.discard(grouped.parts())
     counts = [
@@ -187,7 +188,9 @@ class _JoinAdjacent(Job):
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         rows = coalesce_batches(self._read_whole_baskets(batches, task), self.batch_bytes)
         joiner = RowJoiner(task, self.item_count, lambda rows: (None, group_starts(rows, _ID_KEY)))
-        for baskets in joiner.join(_cut_before_last_ids(rows), 2 * self.batch_bytes):
+        groups = regroup_batches(rows, _ID_KEY, self.batch_bytes, shrink=None)
+        pieces = ((group.records, not group.continues) for group in groups)
+        for baskets in joiner.join(pieces, 2 * self.batch_bytes):
             yield write_details(baskets, task)
 
     def _read_whole_baskets(
@@ -212,29 +215,6 @@ class _JoinAdjacent(Job):
                 return
 
 
-def _cut_before_last_ids(
-    batches: Iterator[pa.RecordBatch],
-) -> Iterator[tuple[pa.RecordBatch, bool]]:
-    """Yield the rows in pieces, and whether each ends a basket. A batch's last id may go on."""
-    held = None
-    for batch in batches:
-        cut = _find_last_basket(batch)
-        if held is not None:
-            yield held, cut == 0 and _id_at(held, 0) != _id_at(batch, 0)
-        if cut > 0:
-            yield batch.slice(0, cut), True
-        held = batch.slice(cut)
-    if held is not None:
-        yield held, True
-
-
-def _find_last_basket(batch: pa.RecordBatch) -> int:
-    """Return the first row that has the batch's last id, by a binary search."""
-    read_id = key_reader(batch, _ID_KEY)
-    last_id = read_id(batch.num_rows - 1)
-    return bisect_left(range(batch.num_rows), True, key=lambda row: read_id(row) == last_id)
-
-
 def _id_at(batch: pa.RecordBatch, row: int) -> tuple[bytes, ...]:
     return key_reader(batch, _ID_KEY)(row)
 
@@ -251,12 +231,18 @@ class _BundleJob(Job):
     buckets: int
     reducers: int = field()  # without the default that Job has
     schema: pa.Schema
+    bucket_bytes: int
     key = ("bucket",)
     streams_groups = True
 
     def partition(self, batch: pa.RecordBatch, reducers: int) -> NDArray[Any]:
         """Give each reducer a range of buckets, so that the parts are in the buckets' order."""
         return to_numpy(batch["bucket"]).astype(np.int64) * reducers // self.buckets
+
+    def fill_batches(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        """A small budget gives small batches and many buckets, and so would give tiny bundles."""
+        is_budget_small = self.bucket_bytes < _MAX_BUCKET_BYTES
+        return coalesce_batches(batches, self.bucket_bytes) if is_budget_small else batches
 
     def read_buckets(self, groups: Iterator[Groups]) -> Iterator[tuple[pa.RecordBatch, bool]]:
         """Yield each bucket as one or more batches, and whether each is its bucket's last."""
@@ -270,13 +256,12 @@ class _BundleJob(Job):
 @dataclass
 class _GroupById(_BundleJob):
     item_count: int
-    bucket_bytes: int
     name = "group"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         assert isinstance(task.split, _CombinedSplit)
         first_row = task.split.first_row
-        for batch in batches:
+        for batch in self.fill_batches(map(self._with_weights, batches)):
             positions = np.arange(first_row, first_row + batch.num_rows, dtype=np.int32)
             # A multiplication and a shift scale 31 bits of the hash, without a division.
             buckets = ((stable_hashes(batch, _ID_KEY) & 0x7FFFFFFF) * self.buckets) >> 31
@@ -284,12 +269,19 @@ class _GroupById(_BundleJob):
             yield to_bundles(rows, buckets.astype(np.int32), self.buckets)
             first_row += batch.num_rows
 
+    def _with_weights(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        """Give each row the weight 1, if only other parts have weights."""
+        position = self.schema.get_field_index(WEIGHT_COLUMN)
+        if position < 0 or WEIGHT_COLUMN in batch.schema.names:
+            return batch
+        return batch.add_column(position, WEIGHT_COLUMN, from_numpy(np.ones(len(batch), np.int64)))
+
     def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
         ids = NameTable()
 
         def group_by_id(rows: pa.RecordBatch) -> Grouping:
             nonlocal ids
-            ids = NameTable(ids.capacity)  # this bucket will need about as much as the last
+            ids = ids.empty_like()
             baskets = ids.add(Names.from_arrow(rows[BASKET_ID_COLUMN]))
             return group_rows(baskets, len(ids))
 
@@ -314,7 +306,7 @@ class _SortByPosition(_BundleJob):
     name = "order"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
+        for batch in self.fill_batches(batches):
             buckets = np.searchsorted(self.bounds, to_numpy(batch[POSITION_COLUMN]))
             yield to_bundles(batch, buckets.astype(np.int32), self.buckets)
 
