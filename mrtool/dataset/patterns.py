@@ -3,14 +3,24 @@
 import difflib
 import fnmatch
 import re
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mrtool.engine import Event
 from mrtool.errors import UsageError
 
 REGEX_PREFIX = "re:"
 _MAX_NAMES_TO_COMPARE = 50_000  # Looking for a misspelt name is slow.
+
+
+@dataclass(frozen=True)
+class NothingMatched(Event):
+    """A pattern of items to exclude matches no item, and so has no effect."""
+
+    option: str
+    pattern: str
 
 
 def match_names(names: list[str], pattern: str, option: str) -> NDArray[np.bool_]:

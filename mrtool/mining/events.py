@@ -21,14 +21,6 @@ class TaxonomyRead(Event):
 
 
 @dataclass(frozen=True)
-class NothingMatched(Event):
-    """A pattern of items to exclude matches no item, and so has no effect."""
-
-    option: str
-    pattern: str
-
-
-@dataclass(frozen=True)
 class BasketsHeldOut(Event):
     """The baskets were split at random into those that are mined and those that are held out."""
 

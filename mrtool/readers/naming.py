@@ -14,11 +14,10 @@ from numpy.typing import NDArray
 
 from mrtool.dataset.builder import DatasetBuilder
 from mrtool.dataset.items import Names, NameTable, concatenate_names
-from mrtool.dataset.patterns import match_items, suggest_pattern
+from mrtool.dataset.patterns import NothingMatched, match_items
 from mrtool.dataset.transactions import Dataset, Descriptions
 from mrtool.dataset.values import clean_name
 from mrtool.engine import Runner
-from mrtool.errors import UsageError
 from mrtool.jit import Longs
 from mrtool.readers.cells.names import text_scalar
 from mrtool.readers.request import ReadRequest
@@ -160,11 +159,10 @@ def drop_items(dataset: Dataset, request: ReadRequest, runner: Runner) -> tuple[
     names = [name.decode() for name in show_names(dataset).names]
     codes = [code.decode() for code in dataset.names]
     is_dropped = np.zeros(len(codes), bool)
-    for pattern in map(clean_name, request.drop_item):
-        is_match = match_items(names, codes, pattern, "--drop-item")
-        if not is_match.any() and request.is_given("drop_item"):
-            hint = suggest_pattern(names, pattern)
-            raise UsageError(f"--drop-item {pattern} matches no item; {hint}")
+    for pattern in dict.fromkeys((*dataset.plan.options.get("drop_item", ()), *request.drop_item)):
+        is_match = match_items(names, codes, clean_name(pattern), "--drop-item")
+        if not is_match.any() and request.is_given("drop_item") and pattern in request.drop_item:
+            runner.emit(NothingMatched("--drop-item", pattern))
         is_dropped |= is_match
     builder = DatasetBuilder(runner)
     rest_names = dataset.names.blanked(is_dropped)

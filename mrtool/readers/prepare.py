@@ -114,11 +114,8 @@ def prepare(
         dataset, note = describe_by_table(dataset, request, runner)
         reading.notes.append(note)
     dropped_items: list[str] = []
-    if dataset.table and reading.stored_datasets:  # its items may have been made afresh
-        earlier_items = dataset.plan.options.get("drop_item", ())
-        if earlier_items and not request.drop_item:
-            request = replace(request, drop_item=earlier_items, inherited=frozenset(["drop_item"]))
-    if request.drop_item:
+    # A stored table's items may have been made afresh, with those that it had dropped.
+    if request.drop_item or (dataset.table and "drop_item" in dataset.plan.options):
         baskets = dataset.baskets
         dataset, dropped_items = drop_items(dataset, request, runner)
         reading.left_out[Omission.EMPTIED] += baskets - dataset.baskets

@@ -311,6 +311,13 @@ def _apply(name: str, terms: list[_Term]) -> _Term | None:
 
 def _compare(name: str, left: _Term, right: _Term) -> _Term:
     kind = _common_kind([left, right])
+    if kind == TEXT and name not in ("eq", "neq") and (_is_date(left) or _is_date(right)):
+        kind = TIME  # since an order of texts would look right, and be wrong
+        if number := next((one for one in (left, right) if one.kind == NUMBER), None):
+            raise UsageError(
+                f"--rows compares a date with {number.value}, which holds numbers; "
+                "write the date as such a number, or export that column as dates"
+            )
     test = _Term(name, FLAG, (_convert(left, kind), _convert(right, kind)))
     if kind == NUMBER and (_needs_digits(left, right) or _needs_digits(right, left)):
         is_negative = any(one.name == "literal" and float(one.value) < 0 for one in (left, right))
@@ -318,6 +325,10 @@ def _compare(name: str, left: _Term, right: _Term) -> _Term:
         by_digits = _Term(name, FLAG, tuple(_convert(side, TEXT) for side in sides))
         return _Term("if", FLAG, (replace(test, name="eq"), by_digits, test))
     return test
+
+
+def _is_date(term: _Term) -> bool:
+    return term.name == "literal" and bool(re.match(r"\d{4}-\d\d-\d\d", str(term.value)))
 
 
 def _needs_digits(column: _Term, number: _Term) -> bool:

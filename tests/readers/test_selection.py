@@ -173,3 +173,17 @@ def test_a_filter_takes_na_for_a_code_where_the_table_does(tmp_path):
     assert read_table(path, rows="region = 'NA'")["region"] == ["NA"] * 1200
     assert read_table(path, rows="region is not null and size is null")["region"] == ["APAC"] * 2
     assert len(read_table(path, rows="region <> 'EU'")["region"]) == 1202
+
+
+def test_a_date_is_never_compared_as_text(tmp_path):
+    late = "order,item,day\n" + "1,tea,\n" * 1200 + "2,jam,03/04/2024\n3,egg,03/25/2024\n"
+    assert read(save_file(tmp_path, late), rows="day < '2024-03-10'") == [["jam"]]
+    with pytest.raises(mrtool.UsageError, match="compares a date with day, which holds numbers"):
+        read(save_file(tmp_path, "order,item,day\n1,tea,45352\n"), rows="day < '2024-03-10'")
+
+
+def test_dropping_an_item_that_is_absent_is_only_noted(tmp_path, cli):
+    path = save_file(tmp_path, "order,item\n1,tea\n1,jam\n")
+    assert (
+        "--drop-item postage matches no item" in cli("mine", path, "--drop-item", "postage").stderr
+    )

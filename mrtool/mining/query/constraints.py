@@ -16,13 +16,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mrtool.dataset.patterns import REGEX_PREFIX, match_items, suggest_pattern
+from mrtool.dataset.patterns import REGEX_PREFIX, NothingMatched, match_items, suggest_pattern
 from mrtool.dataset.transactions import Dataset
 from mrtool.dataset.values import clean_name
 from mrtool.engine import Listener
 from mrtool.errors import UsageError
 from mrtool.jit import Longs
-from mrtool.mining.events import NothingMatched
 from mrtool.options.query import QueryOptions
 from mrtool.readers.naming import item_codes
 

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from mrtool.dataset.patterns import NothingMatched
 from mrtool.engine.events import Event
 from mrtool.mining.events import (
     BasketsHeldOut,
     LevelFinished,
     MiningFinished,
-    NothingMatched,
     SampleDrawn,
     SignificanceSet,
     SuggestionsMade,

@@ -42,13 +42,14 @@ def plan_types(
     earlier = sample.options.earlier.types if sample.options.earlier else {}
     counts = count_in_sample(sample, list(needed), selection.missing)
     unfiltered = replace(selection, row_filter=None)
-    only_na = tuple(
-        name for name in needed if NA in sample.cells[name] and not counts[name][Trait.PRESENT]
+    # Later rows must show the order of such a column's dates, or whether its NA is a code.
+    unseen = tuple(
+        name
+        for name, kind in needed.items()
+        if not counts[name][Trait.PRESENT] and (kind == Kind.TIME or NA in sample.cells[name])
     )
-    if only_na:  # later rows may show that it is a code
-        counts |= dict(
-            zip(only_na, Survey(sources, unfiltered, only_na, runner).counts, strict=True)
-        )
+    if unseen:
+        counts |= dict(zip(unseen, Survey(sources, unfiltered, unseen, runner).counts, strict=True))
     types = {}
     for name, kind in needed.items():
         if kind is None and name in earlier:
