@@ -36,7 +36,7 @@ from mrtool.readers.omissions import Omission
 from mrtool.readers.rows import Projection, Rows, RowSource
 from mrtool.readers.scan import ScanJob, TaskScan, pack_json, unpack_json
 from mrtool.readers.selection import Selection
-from mrtool.readers.sniff import words
+from mrtool.readers.sniff import grid, words
 
 FILE_SCOPE = SCOPE_PREFIX
 """This column says of which day or shop a row's file is, going by its name."""
@@ -125,7 +125,12 @@ class ItemRowsJob(ScanJob[RowSource]):
         plan = self.selection.plan
         if not plan.quantity_column or plan.options.get("returns") == "keep":
             return rows
-        is_return = self.selection.values(rows, plan.quantity_column, is_strict=False) <= 0
+        quantities = self.selection.values(rows, plan.quantity_column, is_strict=False)
+        is_return = quantities <= 0
+        if (is_unread := np.isnan(quantities)).any():  # such as -1 kg
+            cells, codes = self.selection.texts(rows.filter(is_unread), plan.quantity_column)
+            numbers = grid.to_numbers([words.strip_unit(cell.decode()) for cell in cells])
+            is_return[is_unread] = numbers[codes] <= 0
         scan.left_out[Omission.RETURN] += int(is_return.sum())
         return rows.filter(~is_return)
 

@@ -17,7 +17,7 @@ from mrtool.dataset.items import Names, NameTable
 from mrtool.dataset.parts import BasketPart
 from mrtool.dataset.plan import Kind, ReadPlan
 from mrtool.dataset.transactions import Dataset, Descriptions
-from mrtool.dataset.values import LIST_MARK
+from mrtool.dataset.values import BRACKETS, LIST_MARK
 from mrtool.engine import Runner
 from mrtool.errors import InputError
 from mrtool.readers.ambiguity import AS_ORDER_LINES, AmbiguousInputError
@@ -33,9 +33,14 @@ from mrtool.readers.rows import RowSource
 from mrtool.readers.selection import Selection
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.layout.basket_ids import scoped
+from mrtool.readers.sniff.layout.baskets import separator_question
 from mrtool.readers.sniff.layout.items import MAX_SHARE_WITHOUT_CODE
 from mrtool.readers.sniff.layout.order_lines import id_choices
-from mrtool.readers.sniff.list_cells import find_answer_separator, find_item_separator
+from mrtool.readers.sniff.list_cells import (
+    find_answer_separator,
+    find_item_separator,
+    find_late_separator,
+)
 from mrtool.readers.sniff.sample import ColumnSample
 
 _BASKETS_PER_REUSED_ID = 200  # so few orders may span midnight, or be slips
@@ -84,7 +89,7 @@ def read_item_rows(
         dataset = builder.build()
     runner.discard(part.data for part in parts)
 
-    if separator := _find_late_separator(dataset, plan, sample):
+    if separator := _check_for_late_lists(dataset, plan, sample):
         plan = replace(selection.plan, item_separator=separator)
         plan = replace(plan, name_column=None, price_column=None, value_column=None)
         return read_item_rows(sources, replace(selection, plan=plan), sample, runner)
@@ -178,9 +183,11 @@ def _reject_varying(
     allowed = dataset.baskets // _BASKETS_PER_REUSED_ID
     if any(varying[SCOPE_PREFIX + name] > allowed for name in plan.scope_columns):
         scopes = [name for name in plan.scope_columns if varying[SCOPE_PREFIX + name]]
+        cause = f"{sample.source} has the same {ids} with more than one {' and '.join(scopes)}"
+        if sample.options.earlier:
+            cause += ", unlike the earlier input"
         raise AmbiguousInputError(
-            f"{sample.source} has the same {ids} with more than one {' and '.join(scopes)}, so its "
-            "numbers may start again",
+            f"{cause}, so its numbers may start again",
             id_choices(sample, [[*plan.id_columns, *sample.by_day(scopes)], plan.id_columns]),
         )
     if varying[FILE_SCOPE] > max(1, allowed):  # the end of a file may cut one order in two
@@ -193,17 +200,28 @@ def _reject_varying(
         )
 
 
-def _find_late_separator(dataset: Dataset, plan: ReadPlan, sample: ColumnSample) -> str:
-    """Return the separator in the column of items, if its lists begin after the sample."""
+def _check_for_late_lists(dataset: Dataset, plan: ReadPlan, sample: ColumnSample) -> str:
+    """Return the separator of lists that begin after the sample, or ask if they may be names."""
     column, *other_columns = plan.item_columns
     is_open = not (other_columns or plan.item_separator or "item_separator" in plan.options)
-    if not is_open or max(dataset.lengths, default=0) != 1:
+    if not is_open or not dataset.baskets:
         return ""
     last = np.arange(len(dataset.names))[-_NAMES_CHECKED_FOR_LISTS:]
     cells = [name.decode() for name in dataset.names.take(last)]
-    if words.is_item_list_name(column):
+    lines = dict(zip(cells, dataset.counts[last].tolist(), strict=True))
+    has_several_lines = max(dataset.lengths) > 1
+    expects_lists = words.is_item_list_name(column)
+    if expects_lists and not has_several_lines:
         return find_item_separator(cells, expects_lists=True)
-    return "" if plan.name_column or sample.options.earlier else find_answer_separator(cells)
+    if plan.name_column or sample.options.earlier:
+        return ""
+    separator = find_late_separator(lines, sample.cells[column], is_strict=has_several_lines)
+    if not has_several_lines:
+        separator = separator or find_answer_separator(cells)
+    may_be_names = has_several_lines or (plan.id_columns and words.is_item_name(column))
+    if separator and separator != BRACKETS and may_be_names and not expects_lists:
+        raise separator_question(sample, column, separator, has_several_lines)
+    return separator
 
 
 def _are_codes_optional(descriptions: Descriptions, sample: ColumnSample) -> bool:

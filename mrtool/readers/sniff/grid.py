@@ -85,6 +85,11 @@ def to_numbers(cells: Sequence[str]) -> Floats:
     return min((parse_numbers(names, mark) for mark in marks), key=lambda one: np.isnan(one).sum())
 
 
+def are_rising(cells: Sequence[str]) -> bool:
+    """Tell whether every cell is a number that is greater than the one before."""
+    return bool((np.diff(to_numbers(cells)) > 0).all())
+
+
 def counts_up(cells: Sequence[str]) -> bool:
     """Tell whether cells rise in equal steps, after a prefix that they all share.
 

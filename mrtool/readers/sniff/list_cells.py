@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain, islice
 
 from mrtool.dataset.values import BRACKETS, LIST_CONSTRUCTORS, is_absent
 from mrtool.readers.sniff import grid, words
@@ -77,6 +78,27 @@ def find_answer_separator(values: Sequence[str]) -> str:
         do_move = moving >= _MIN_SHARE_OF_MOVING_ANSWERS * len(laters)
         do_recur = sum(recurs) >= _MIN_SHARE_OF_RECURRING_ANSWERS * len(recurs)
         if (do_move and do_recur) if mark == "," else (do_move or do_recur):
+            return mark
+    return ""
+
+
+def find_late_separator(lines: Mapping[str, int], sampled: Sequence[str], is_strict: bool) -> str:
+    """Return the separator that a sample would have shown, had the cells that have it come first.
+
+    `lines` says how often each cell occurs. If `is_strict`, half of the parts must also be whole
+    cells, which those of `salt, fine` are not.
+
+    >>> find_late_separator({"tea": 2, "jam": 1, "tea;jam": 9}, ["tea", "jam"], is_strict=True)
+    ';'
+    """
+    for mark in sorted(set(",;|").difference("".join(sampled))):
+        late = [cell for cell in lines if mark in cell][: grid.MAX_SAMPLE_ROWS]
+        parts = [part.strip() for cell in late for part in cell.split(mark)]
+        if is_strict and 2 * sum(part in lines for part in parts) < len(parts):
+            continue
+        repeats = (cell for cell in late for _ in range(lines[cell] - 1))
+        first = list(islice(chain(late, repeats, sampled), grid.MAX_SAMPLE_ROWS))
+        if _separates_items([*first, *set(sampled).intersection(parts)], mark):
             return mark
     return ""
 

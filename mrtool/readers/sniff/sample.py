@@ -167,6 +167,10 @@ class ColumnSample:
     def has_numbers(self, name: str) -> bool:
         return self._are_most(name, self.numbers(name))
 
+    def has_quantities(self, name: str) -> bool:
+        """Tell whether most of a column's cells are numbers, with or without a unit."""
+        return self._are_most(name, grid.to_numbers(list(map(words.strip_unit, self.column(name)))))
+
     def has_dates(self, name: str) -> bool:
         """Tell whether most of a column's cells are dates, in either order of day and month."""
         dates = self._parse_dates(name)
@@ -192,6 +196,12 @@ class ColumnSample:
     def has_flags(self, name: str) -> bool:
         """Tell whether a column has only flags, and too many for that to be by chance."""
         return len(self.cells[name]) >= _MIN_CELLS_TO_BE_FLAGS and self.are_flags([name])
+
+    def is_yes_or_no(self, name: str) -> bool:
+        """Tell whether a column has flags, and not merely the lines of the ids 0 and 1."""
+        if not self.has_flags(name) or words.has_id_suffix(name):
+            return False
+        return not (self.has_codes(name) and self.grouping([name]))
 
     def has_codes(self, name: str) -> bool:
         """Tell whether most of a column's cells are such as `1042` or `A-17`."""
@@ -270,7 +280,7 @@ class ColumnSample:
             return False
         if words.has_id_suffix(name):
             return True
-        if self.has_fractions(name):
+        if self.has_fractions(name) or self.is_yes_or_no(name):
             return False
         if name == self.names[0]:
             return True

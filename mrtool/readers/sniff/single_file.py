@@ -155,7 +155,8 @@ def _candidate_delimiters(name: str, text: str, options: ReadOptions) -> list[st
 def _rank_header(header: HeaderCandidate) -> tuple[bool, int, float, int]:
     """Return a key that is greatest for the header that was read with the right delimiter."""
     columns = len(header.names)
-    is_divided = columns > 1 or header.evidence == Evidence.KNOWN_NAMES
+    is_one_name = set("".join(header.names)).isdisjoint(dialect.PUNCTUATION)  # not `times;items`
+    is_divided = columns > 1 or (is_one_name and header.evidence == Evidence.KNOWN_NAMES)
     strength = header.evidence if header.evidence > Evidence.NONE else 0
     # A decimal comma can look like a delimiter, but it is not in every row.
     regular_share = sum(len(row) == columns for row in header.body) / max(1, len(header.body))

@@ -54,7 +54,8 @@ _ITEM = (
     rf"artnr|matnr|{_TEXT_WORDS}"
 )
 _ITEM_LIST = (
-    rf".*(?:{_ITEM_WORDS})(?:s|s?list|sets?)(?:{_ITEM_AFFIXES})?|baskets?|transactions?|purchases"
+    rf".*(?:{_ITEM_WORDS})(?:s|s?list|sets?)(?:{_ITEM_AFFIXES})?|baskets?|transactions?|purchases|"
+    "carts?|warenkorb|paniers?|cesta|carrito|carrello"
 )
 _QUESTION = "q|question|answer|response|frage|antwort|pregunta"
 _ROW_NUMBER = "id|no|nr|index|idx|row(?:id|no|num|number|names?)?|unnamed0|indexlevel0"
@@ -95,6 +96,11 @@ MEASURES = (
     *RATINGS,
 )
 WEIGHTS = (r"n|counts?|cnt|freq|frequency|weight|times|occurrences|anzahl|haufigkeit|effectif",)
+COUNTS = (
+    *QUANTITIES,
+    rf"{_SOLD}(?:n|nb|nbre|nombre|anz|cnt|count|qt|qta|qnty?|quant|cant|stck|mge){_SOLD}",
+)
+"""These only hint at a number of things, so the cells have to bear them out."""
 CUSTOMERS = (
     rf"{_ID_OF}(?:{_CUSTOMER_WORDS})(?:unique)?{_ID}|{_ID}{_OF}(?:{_CUSTOMER_WORDS})|kunnr",
     rf"{_ID_OF}(?:{_CUSTOMER_WORDS})|(?:{_CUSTOMER_WORDS}|billing)?email(?:billing)?|soldtoparty",
@@ -219,6 +225,15 @@ def strip_time(cell: str) -> str:
     '2024-05-01'
     """
     return re.sub(TIME_OF_DAY, "", cell)
+
+
+def strip_unit(cell: str) -> str:
+    """Return a quantity without its unit.
+
+    >>> strip_unit("-1 Stk."), strip_unit("2,5kg")
+    ('-1', '2,5')
+    """
+    return re.sub(r"(?<=[\d)-])\s*[^\W\d][\w.()]*$", "", cell)
 
 
 def _matches(pattern: str, name: str) -> bool:

@@ -11,6 +11,7 @@ from mrtool.jit import Longs
 from mrtool.readers.ambiguity import AS_TABLE, AmbiguousInputError, repeat_option
 from mrtool.readers.cells.kinds import Trait, is_na_a_code
 from mrtool.readers.sniff import grid, words
+from mrtool.readers.sniff.layout.tables import MAX_QUANTITY_DENSITY, MIN_QUANTITY_COLUMNS
 from mrtool.readers.sniff.roles import find_column, join_names
 from mrtool.readers.sniff.sample import ColumnSample
 from mrtool.readers.tables.spellings import (
@@ -24,10 +25,6 @@ _CELLS_PER_STRAY_CELL = 10  # up to one cell in ten may be of another kind than 
 _MIN_CELLS_FOR_A_STRAY_FLAG = 4
 _MAX_NOMINAL_LEVELS = 6  # a column of 2, 3, 4 and 5more is nominal, however rare the last is
 _MAX_COMMON_WORDS = 3  # so few different words may be up to half of a column of numbers
-
-# What a matrix of quantities bought looks like.
-_MAX_QUANTITY_DENSITY = 0.4
-_MIN_QUANTITY_COLUMNS = 3
 
 # What a one-hot table with a few other columns looks like.
 _MIN_FLAGS_PER_TRUE_FLAG = 5
@@ -65,12 +62,12 @@ def _reject_stray_cells_among_flags(survey: Survey) -> None:
     columns = len(survey.columns)
     are_amounts = (amounts == present).all()
     positives, negatives = survey.counts.sum(axis=0)[[Trait.TRUE, Trait.NEGATIVE]]
-    is_sparse = positives < _MAX_QUANTITY_DENSITY * survey.rows * columns
+    is_sparse = positives < MAX_QUANTITY_DENSITY * survey.rows * columns
     are_quantities = are_amounts and is_sparse and negatives <= positives // _CELLS_PER_STRAY_CELL
     allowed_in_short_column = np.where(present >= _MIN_CELLS_FOR_A_STRAY_FLAG, 1, 0)
     allowed_strays = np.maximum(present // _CELLS_PER_STRAY_CELL, allowed_in_short_column)
     are_slips = (present - flags <= allowed_strays).all()
-    if are_slips or (are_quantities and columns >= _MIN_QUANTITY_COLUMNS):
+    if are_slips or (are_quantities and columns >= MIN_QUANTITY_COLUMNS):
         choices = {"if any amount above 0 means an item": ["--layout", "onehot"]}
         survey.reject_first(
             survey.columns[(flags < present).argmax()],

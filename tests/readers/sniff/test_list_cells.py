@@ -30,4 +30,5 @@ def test_only_answers_that_combine_freely_are_split(values, separator):
 
 def test_lists_may_begin_late_under_any_name(tmp_path):
     rows = [[n, ["tea", "jam"][n % 2] if n < 1100 else "tea;jam"] for n in range(1110)]
-    assert read(save_file(tmp_path, as_csv([["order_id", "product"], *rows])))[-1] == ["tea", "jam"]
+    path = save_file(tmp_path, as_csv([["order_id", "bought"], *rows]))
+    assert read(path, item_column="bought")[-1] == ["tea", "jam"]

@@ -28,7 +28,7 @@ def id_kind(sample: ColumnSample, name: str) -> IdKind:
         return IdKind.ORDER
     if sample.is_customer(name):
         return IdKind.CUSTOMER
-    if words.is_item_name(name) or words.is_order_name(name):
+    if words.is_item_name(name) or words.is_order_name(name) or sample.is_yes_or_no(name):
         return IdKind.NOTHING
     may_be_id = words.is_id_name(name) or words.has_id_suffix(name) or name == sample.names[0]
     if may_be_id and _has_lines_of_orders(sample, name):
@@ -56,6 +56,7 @@ def unknown_columns(sample: ColumnSample, columns: list[str]) -> list[str]:
 def find_id_candidates(sample: ColumnSample) -> list[list[str]]:
     """Return the sets of columns that may identify a basket, the likeliest first."""
     others = [name for name in sample.used_columns() if not words.is_item_name(name)]
+    others = [name for name in others if not sample.is_yes_or_no(name)] or others
     found = find_id_columns(sample) or (unknown_columns(sample, others) or others)[:1]
     if found and _starts_again(sample, found[0]):
         return [scoped(sample, found[0]), *([name] for name in found)]

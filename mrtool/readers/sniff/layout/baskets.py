@@ -81,6 +81,20 @@ def list_column_roles(sample: ColumnSample) -> Guess | None:
     runs_on = overflowing > len(sample.rows) / _ROWS_PER_OVERFLOWING_ROW
     if runs_on and last in candidates and _is_for_items(sample, last):
         return basket_roles(sample, _find_basket_ids(sample, [last]), [last], is_ragged=True)
+    return _short_list_roles(sample)
+
+
+def _short_list_roles(sample: ColumnSample) -> Guess | None:
+    """Return the roles for `tid,basket / 1,tea / 2,jam`, whose longer lists may come later."""
+    if sample.options.has_columns or any(map(words.is_item_name, sample.names)):
+        return None
+    for name in filter(words.is_item_list_name, sample.used_columns()):
+        ids = _find_basket_ids(sample, [name])
+        others = sample.data_columns(without=[name, *ids])
+        is_alone = all(sample.has_dates(one) or sample.is_customer(one) for one in others)
+        has_names = not (sample.has_codes(name) or sample.are_flags([name]))
+        if ids and is_alone and has_names and grid.are_distinct(sample.cells[ids[0]]):
+            return basket_roles(sample, ids, [name])
     return None
 
 
@@ -180,7 +194,8 @@ def _find_separator(sample: ColumnSample, name: str) -> str:
         _reject_objects(sample, name)
         return separator
     keys = sample.keys(ids)
-    has_quantities = not expects_lists and sample.named(words.QUANTITIES, sample.names)
+    others = [*sample.unassigned, *filter(None, [sample.given_roles.get("quantity_column")])]
+    has_quantities = not expects_lists and sample.named(words.QUANTITIES, others)
     if sample.options.layout == "long" or len(set(keys)) < len(keys) or has_quantities:
         # These are order lines, where `salt, fine` is one name unless all signs say otherwise.
         if separator == " " or not expects_lists:
@@ -188,13 +203,20 @@ def _find_separator(sample: ColumnSample, name: str) -> str:
         return find_item_separator(cells, expects_lists=False)
     if separator and ids and words.is_item_name(name) and not expects_lists:
         # As in `order_id,item / 1,"a, b" / 2,"a, c"`: the name says one item, the cells several.
-        choices = {
-            "if the cells are lists": ["--item-separator", separator],
-            "if each is one name": ["--item-separator", "none"],
-        }
-        cause = f"{sample.source} has {separator!r} in the column {name}"
-        raise AmbiguousInputError(cause, choices)
+        raise separator_question(sample, name, separator)
     return separator if is_alone or expects_lists or sample.given_items else ""
+
+
+def separator_question(
+    sample: ColumnSample, name: str, separator: str, ids_repeat: bool = False
+) -> AmbiguousInputError:
+    """Return the question of whether a column's cells are lists or names."""
+    joining = ["--layout", "long"] if ids_repeat and not sample.options.layout else []
+    choices = {
+        "if the cells are lists": ["--item-separator", separator, *joining],
+        "if each is one name": ["--item-separator", "none"],
+    }
+    return AmbiguousInputError(f"{sample.source} has {separator!r} in the column {name}", choices)
 
 
 def _reject_objects(sample: ColumnSample, name: str) -> None:

@@ -7,7 +7,7 @@ from mrtool.readers.sniff.layout.baskets import basket_roles, list_column_roles,
 from mrtool.readers.sniff.layout.order_lines import order_line_roles
 from mrtool.readers.sniff.layout.other_roles import add_other_roles, reject_unfit_columns
 from mrtool.readers.sniff.layout.tables import is_table, table_roles
-from mrtool.readers.sniff.layout.weights import reject_likely_weight
+from mrtool.readers.sniff.layout.weights import reject_counted_lists, reject_likely_weight
 from mrtool.readers.sniff.roles import Guess
 from mrtool.readers.sniff.sample import ColumnSample
 
@@ -23,6 +23,7 @@ def choose_roles(sample: ColumnSample) -> Guess:
     6. Order lines: `order_id,item / 1,tea / 1,jam`.
     """
     reject_unfit_columns(sample)
+    reject_counted_lists(sample)
     guess = _choose_layout(sample)
     used = {*guess.plan.id_columns, *guess.plan.item_columns}
     others = tuple(name for name in sample.names if name not in used)

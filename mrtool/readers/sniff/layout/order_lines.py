@@ -87,7 +87,9 @@ def item_choices(sample: ColumnSample, ids: Sequence[str], items: ItemColumns) -
     """Return a choice for each likely column of items, with the options not yet given."""
     choices = {}
     for name in items.candidates[: 1 if items.is_clear else _MAX_CHOICES]:
-        arguments = [] if sample.given_ids else _id_options(sample, ids, name)
+        arguments = (
+            [] if sample.options.is_given("basket_column") else _id_options(sample, ids, name)
+        )
         # --item-column would show codes in place of their names.
         is_found = items.is_clear and (items.name_column or words.is_item_name(name))
         if not sample.given_items and not is_found:

@@ -9,12 +9,13 @@ import numpy as np
 from mrtool.dataset.plan import ReadPlan
 from mrtool.errors import UsageError
 from mrtool.options.declare import flag_of
-from mrtool.readers.sniff import words
+from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.sample import ColumnSample
 
 _NUMERIC_ROLES = ("quantity_column", "price_column", "value_column")
 _ROLES_OF_ONE_ITEM = ("name_column", "price_column", "value_column")
 _MIN_SHARE_OF_PRODUCTS = 0.9
+_USUAL_QUANTITIES = (1, 2, 3)
 _ROUNDING = 0.011  # amounts are rounded to cents
 
 
@@ -33,10 +34,9 @@ def add_other_roles(plan: ReadPlan, sample: ColumnSample) -> ReadPlan:
     if earlier := sample.options.earlier:
         return _follow(earlier, plan, sample)
     if plan.layout == "long":
-        quantities = filter(sample.has_numbers, sample.named(words.QUANTITIES, _free(plan, sample)))
         plan = replace(
             plan,
-            quantity_column=plan.quantity_column or next(quantities, None),
+            quantity_column=plan.quantity_column or _find_quantity(sample, _free(plan, sample)),
             scope_columns=() if sample.given_ids else find_scopes(sample, plan.id_columns[0]),
         )
     if plan.layout == "table" or not sample.options.keeps_details:
@@ -52,6 +52,8 @@ def reject_unfit_columns(sample: ColumnSample) -> None:
         cells = sample.filled(name)
         if name in sample.list_columns:
             held = "lists"
+        elif role == "quantity_column" and sample.has_quantities(name):
+            continue
         elif role in _NUMERIC_ROLES and cells and not sample.has_numbers(name):
             held = f"cells such as {cells[0]!r}, not numbers"
         elif role == "time_column" and cells and not sample.has_dates(name):
@@ -64,6 +66,20 @@ def reject_unfit_columns(sample: ColumnSample) -> None:
         )
 
 
+def _find_quantity(sample: ColumnSample, columns: list[str]) -> str | None:
+    """Return a column such as `qty`, or else the only one such as `Anz.` that has small counts."""
+    if named := list(filter(sample.has_quantities, sample.named(words.QUANTITIES, columns))):
+        return named[0]
+    hinted = [one for one in sample.named(words.COUNTS, columns) if _has_small_counts(sample, one)]
+    return hinted[0] if len(hinted) == 1 else None
+
+
+def _has_small_counts(sample: ColumnSample, name: str) -> bool:
+    counts = grid.to_numbers(list(map(words.strip_unit, sample.filled(name))))
+    are_usual = 2 * np.isin(counts, _USUAL_QUANTITIES).sum() > len(counts)
+    return bool(are_usual) and not sample.has_fractions(name)
+
+
 def _has_one_item(plan: ReadPlan) -> bool:
     return plan.layout == "long" and len(plan.item_columns) == 1 and not plan.item_separator
 
@@ -73,7 +89,7 @@ def _follow(earlier: ReadPlan, plan: ReadPlan, sample: ColumnSample) -> ReadPlan
     if plan.time_columns[:1] == earlier.time_columns[:1]:
         times = tuple(name for name in earlier.time_columns if name in sample.names)
         plan = replace(plan, time_columns=times)
-    if plan.id_columns == earlier.id_columns:
+    if plan.id_columns == earlier.id_columns and not sample.options.is_given("basket_column"):
         scopes = tuple(name for name in earlier.scope_columns if name in sample.names)
         plan = replace(plan, scope_columns=scopes)
     kept = set(sample.names).difference(sample.excluded, plan.item_columns)

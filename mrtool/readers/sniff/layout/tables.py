@@ -3,6 +3,8 @@
 import re
 from itertools import groupby
 
+import numpy as np
+
 from mrtool.dataset.plan import ReadPlan
 from mrtool.errors import InputError
 from mrtool.readers.ambiguity import AS_TABLE, Choices
@@ -16,6 +18,11 @@ from mrtool.readers.sniff.sample import ColumnSample
 _CODE = r"[\w#/-]*\d[\w-]*"
 _MIN_COLUMNS_WITH_ROW_NAMES = 3  # the names, and two columns of flags
 _MIN_DISTINCT_CUSTOMER_SHARE = 0.9  # in a table of customers
+_MIN_ROWS_FOR_NUMBERS_AS_NAMES = 5  # fewer amounts may differ, or rise, by chance
+
+# What a matrix of quantities bought looks like.
+MAX_QUANTITY_DENSITY = 0.4
+MIN_QUANTITY_COLUMNS = 3
 
 # What a column of order ids looks like, in a sample whose lines are sorted by order.
 _MIN_ORDERS = 3
@@ -54,7 +61,8 @@ def is_table(sample: ColumnSample) -> bool:
         if has_id or len(columns) <= 2 or _are_purchases(sample, columns):
             return False
         basket_ids = [name for name in sample.unassigned if _may_be_basket_id(sample, name)]
-    if _looks_like_order_ids(sample, first) or words.is_customer_name(first):
+    is_customer = words.is_customer_name(first) and not sample.is_yes_or_no(first)
+    if is_customer or _looks_like_order_ids(sample, first):
         basket_ids.append(first)
     row_ids = sample.row_id_columns()
     return all(name in row_ids or words.is_item_name(name) for name in basket_ids)
@@ -106,8 +114,8 @@ def table_roles(sample: ColumnSample, layout: str) -> Guess:
 def _starts_with_row_names(sample: ColumnSample, values: list[str], layout: str) -> bool:
     """Tell whether the first column names the rows of a one-hot table: `who,tea,jam / Ann,1,0`.
 
-    It must have an id's name, or distinct cells. Distinct numbers that do not count up, such as
-    ages, will do only under `--layout onehot`.
+    It must have an id's name, or distinct cells. Distinct numbers that do not rise, such as ages,
+    will do only under `--layout onehot`, or beside quantities, which raise a question anyway.
     """
     if sample.given_ids or sample.given_items or sample.options.layout == "table":
         return False
@@ -115,12 +123,25 @@ def _starts_with_row_names(sample: ColumnSample, values: list[str], layout: str)
         return False
     first, *others = values
     cells = sample.cells[first]
-    if grid.are_flags(cells) or not sample.are_flags(others):
+    if grid.are_flags(cells):
         return False
+    are_words = not all(map(words.is_quantity, cells))
+    are_many = len(cells) >= _MIN_ROWS_FOR_NUMBERS_AS_NAMES and not sample.has_fractions(first)
+    if not sample.are_flags(others):
+        are_names = (are_words or are_many) and sample.is_filled(first) and grid.are_distinct(cells)
+        return are_names and _are_quantities(sample, others, layout)
     if words.is_id_name(first):
         return True
-    are_names = grid.counts_up(cells) or not all(map(words.is_quantity, cells))
+    are_names = are_words or grid.counts_up(cells) or (are_many and grid.are_rising(cells))
     return grid.are_distinct(cells) and (are_names or layout == "onehot")
+
+
+def _are_quantities(sample: ColumnSample, columns: list[str], layout: str) -> bool:
+    """Tell whether columns have only amounts, of which most are 0 or missing, as in a pivot."""
+    amounts = grid.to_numbers([cell for name in columns for cell in sample.filled(name)])
+    is_sparse = (amounts != 0).sum() < MAX_QUANTITY_DENSITY * len(sample.rows) * len(columns)
+    is_pivot = layout == "onehot" or (is_sparse and len(columns) >= MIN_QUANTITY_COLUMNS)
+    return bool(is_pivot and np.isfinite(amounts).all())
 
 
 def _choices_if_ids_repeat(
