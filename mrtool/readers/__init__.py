@@ -12,9 +12,9 @@ plan, and then to read Arrow batches that keep their types:
    Where two readings are likely, it raises an `AmbiguousInputError` with both.
 4. `scan` runs a job over the sources in parallel, and `selection` gives it the rows that count.
    `cells` says what a cell means, whatever format it came from.
-5. `order_lines` reads items, joins the lines of each order, and checks the plan on all rows.
+5. `orders` reads items, joins the lines of each order, and checks the plan on all rows.
    `tables` reads a table, whose first pass infers the types of its text.
-6. `prepare` joins the pieces of all inputs, and `naming` chooses the names to show.
+6. `combine` joins the pieces of all inputs, and `naming` chooses the names to show.
 
 Plain baskets have no columns, and go from `sniff` straight to `text.baskets`. A prepared dataset
 (`stored`), baskets that are Python objects (`iterables`) and a pandas frame of flags need no plan.

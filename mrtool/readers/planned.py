@@ -10,7 +10,7 @@ from mrtool.readers.cells.missing import NA, MissingWords
 from mrtool.readers.decompress import unpack_files
 from mrtool.readers.details import detail_columns, value_columns
 from mrtool.readers.notes import describe_columns
-from mrtool.readers.order_lines import read_item_rows
+from mrtool.readers.orders.read import read_item_rows
 from mrtool.readers.reading import Reading
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.rows import RowSource

@@ -4,12 +4,9 @@ This is the thesis's initialization step. A dataset has the horizontal layout, w
 calls line space: a list of item ids for each basket.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from mrtool.dataset.baskets import KEPT_COLUMN_PREFIX
-from mrtool.dataset.builder import DatasetBuilder
 from mrtool.dataset.parts import BasketPart
 from mrtool.dataset.plan import ReadPlan
 from mrtool.dataset.store import is_dataset
@@ -17,13 +14,17 @@ from mrtool.dataset.transactions import MAX_BASKETS, Dataset
 from mrtool.engine import Event, Runner
 from mrtool.engine.storage.locations import is_postgres
 from mrtool.errors import InputError, LimitError, UsageError
-from mrtool.options.read import DEFAULT_BINS, ReadOptions
-from mrtool.readers.ambiguity import AmbiguousInputError
-from mrtool.readers.case_variants import commonest_spellings, group_by_case, list_case_variants
+from mrtool.options.read import ReadOptions
+from mrtool.readers.combine import combine_pieces, concatenate, find_tables, join_rows_by_id
 from mrtool.readers.inputs import Data, PathLike, input_paths, read_input, source_name
-from mrtool.readers.naming import drop_items, merge_descriptions, show_names
+from mrtool.readers.naming.case_variants import (
+    commonest_spellings,
+    group_by_case,
+    list_case_variants,
+)
+from mrtool.readers.naming.shown import drop_items, show_names
 from mrtool.readers.omissions import Omission, describe_omissions
-from mrtool.readers.reading import Piece, Reading
+from mrtool.readers.reading import Reading
 from mrtool.readers.request import ReadRequest
 
 if TYPE_CHECKING:
@@ -97,19 +98,19 @@ def prepare(
     else:
         reading = read_input(data, request, runner)
     _require_rows(source, reading)
-    dataset = _combine_pieces(source, reading, request, runner, known_items)
-    dataset = _join_rows_by_id(source, dataset, reading, request, runner)
+    dataset = combine_pieces(source, reading, request, runner, known_items)
+    dataset = join_rows_by_id(source, dataset, reading, request, runner)
 
     case_groups = group_by_case(dataset.names)
     if case_groups is not None and request.ignore_case:
         spellings = commonest_spellings(case_groups, dataset.counts)
         respelt = replace(dataset, names=dataset.names.take(spellings[case_groups]))
-        dataset = _concatenate([respelt], runner)  # which merges the items that now share a name
+        dataset = concatenate([respelt], runner)  # which merges the items that now share a name
     case_variants = None
     if case_groups is not None and not request.ignore_case:
         case_variants = list_case_variants(dataset.names, case_groups, _MAX_CASE_VARIANT_EXAMPLES)
     if request.names is not None:
-        from mrtool.readers.products import describe_by_table
+        from mrtool.readers.naming.products import describe_by_table
 
         dataset, note = describe_by_table(dataset, request, runner)
         reading.notes.append(note)
@@ -160,7 +161,7 @@ def prepare_table(
     reading = read_input(data, request, runner)
     source = source_name(data)
     _require_rows(source, reading)
-    table = join_tables(_find_tables(reading.pieces), runner)
+    table = join_tables(find_tables(reading.pieces), runner)
     runner.emit(
         TableRead(
             source=source,
@@ -219,86 +220,3 @@ def _describe_bins(dataset: Dataset, known_items: list[str] | None) -> list[str]
     columns = "column" if count == 1 else "columns"
     bins = f"{dataset.plan.bins} bins" if known_items is None else "the rules' intervals"
     return [f"{count} numeric {columns} in {bins}"]
-
-
-def _find_tables(pieces: Iterable[Piece]) -> list["Table"]:
-    """Return the pieces that are tables, and the tables that any datasets were made from."""
-    tables = (piece.table if isinstance(piece, Dataset) else piece for piece in pieces)
-    return [table for table in tables if table]
-
-
-def _combine_pieces(
-    source: str,
-    reading: Reading,
-    request: ReadRequest,
-    runner: Runner,
-    known_items: list[str] | None,
-) -> Dataset:
-    """Return the pieces as one dataset. Tables are joined first, so that they share cut points."""
-    pieces = reading.pieces
-    tables = _find_tables(pieces)
-    first = pieces[0]
-    # The names of plain baskets may be equal once they are clean, and only a builder merges those.
-    is_ready = len(pieces) == 1 and bool(reading.stored_datasets or first.plan.item_columns)
-    if is_ready and isinstance(first, Dataset) and not (tables and known_items):
-        return first
-    if len(tables) == len(pieces):
-        from mrtool.dataset.table import join_tables
-        from mrtool.readers.tables.items import table_to_baskets
-
-        bins = request.bins or first.plan.bins or DEFAULT_BINS
-        return table_to_baskets(join_tables(tables, runner), bins, runner, known_items)
-
-    datasets = [piece for piece in pieces if isinstance(piece, Dataset)]
-    layouts = {dataset.plan.layout for dataset in datasets if dataset.baskets}
-    if tables or ("long" in layouts and len(layouts) > 1):
-        names = " and ".join(sorted({piece.plan.layout for piece in pieces}))
-        raise InputError(
-            f"{source}: the layouts {names} cannot be mixed; read them in separate runs"
-        )
-    return _concatenate(datasets, runner)
-
-
-def _concatenate(datasets: list[Dataset], runner: Runner) -> Dataset:
-    """Return the datasets end to end. The result has ids only if all of them do."""
-    builder = DatasetBuilder(runner)
-    plan = datasets[0].plan
-    for dataset in datasets:
-        builder.add(dataset)
-        varying = set(dataset.plan.other_columns).difference(dataset.plan.kept_columns)
-        plan = plan.without_varying([KEPT_COLUMN_PREFIX + name for name in varying])
-        if not dataset.has_ids:
-            plan = replace(plan, id_columns=())
-    descriptions = merge_descriptions(dataset.descriptions for dataset in datasets)
-    return replace(builder.build(), plan=plan, table=datasets[0].table, descriptions=descriptions)
-
-
-def _join_rows_by_id(
-    source: str, dataset: Dataset, reading: Reading, request: ReadRequest, runner: Runner
-) -> Dataset:
-    """Join the rows of a one-hot table, or the orders of several pieces, that share an id.
-
-    If sniffing took each row for a basket because the sampled ids were distinct, check here that
-    all ids are, and ask the user if they are not.
-    """
-    layout = dataset.plan.layout
-    is_stored = reading.stored_datasets == len(reading.pieces) == 1
-    should_join = (layout == "long" and len(reading.pieces) > 1) or (
-        layout == "onehot" and bool(request.basket_column)
-    )
-    should_check = reading.choices_if_ids_repeat and not dataset.has_distinct_ids
-    if is_stored or not dataset.has_ids or not (should_join or should_check):
-        return dataset
-    from mrtool.readers.group_orders import join_order_lines
-
-    details = dataset.detail_names if should_join and request.keeps_details else ()
-    parts = dataset.with_details(*details).parts
-    joined = join_order_lines(parts, dataset.names, runner, ids_ascend=False)
-    if should_join:
-        plan = dataset.plan.without_varying(joined.varying)
-        return replace(joined.dataset, plan=plan, descriptions=dataset.descriptions)
-    if joined.dataset.baskets < dataset.baskets:
-        cause = f"{source} has several rows with the same {' and '.join(dataset.plan.id_columns)}"
-        raise AmbiguousInputError(cause, reading.choices_if_ids_repeat or {})
-    runner.discard(part.data for part in joined.dataset.parts)
-    return dataset

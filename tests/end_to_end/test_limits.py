@@ -64,7 +64,7 @@ def test_a_line_may_have_64_mib(tmp_path):
 @pytest.mark.parametrize("text", ["a,b\na\nb,c,d\n", "order_id,item\n1,a\n2,a\n1,b\n"])
 def test_baskets_and_order_lines_are_limited(tmp_path, monkeypatch, text):
     assert prepare.MAX_BASKETS == 2_147_483_647
-    for module in ("prepare", "group_orders"):
+    for module in ("prepare", "orders.group"):
         monkeypatch.setattr(f"mrtool.readers.{module}.MAX_BASKETS", 3)
     assert read(save_file(tmp_path, text))[0] == ["a", "b"]
     with pytest.raises(LimitError, match=r"over 3 (baskets|order lines)"):

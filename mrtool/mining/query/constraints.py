@@ -23,7 +23,7 @@ from mrtool.engine import Listener
 from mrtool.errors import UsageError
 from mrtool.jit import Longs
 from mrtool.options.query import QueryOptions
-from mrtool.readers.naming import item_codes
+from mrtool.readers.naming.shown import item_codes
 
 _FIRST_REQUIREMENT_BIT = 0b1000  # The three bits below it are those of the bans.
 _MAX_REQUIREMENTS = 60  # With the bans, they fill the 63 bits of a positive int64.

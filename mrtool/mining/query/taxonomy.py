@@ -26,7 +26,7 @@ from mrtool.jit import Ints, Longs
 from mrtool.mining.events import TaxonomyRead
 from mrtool.mining.kernels.baskets import add_ancestors
 from mrtool.mining.query.map_baskets import map_baskets
-from mrtool.readers.naming import fold_names, item_codes
+from mrtool.readers.naming.shown import fold_names, item_codes
 
 MAX_ANCESTORS = 1000
 _MAX_LISTED_ITEMS = 3

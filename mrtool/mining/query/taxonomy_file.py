@@ -21,10 +21,10 @@ from mrtool.dataset.items import Names
 from mrtool.engine import Runner
 from mrtool.errors import InputError
 from mrtool.jit import Ints, Longs
-from mrtool.readers.case_variants import commonest_spellings, group_by_case
 from mrtool.readers.cells.missing import PEER_OF_NA, MissingWords
-from mrtool.readers.naming import find_names, fold_names
-from mrtool.readers.products import count_items, find_item_column, sample_values
+from mrtool.readers.naming.case_variants import commonest_spellings, group_by_case
+from mrtool.readers.naming.products import count_items, find_item_column, sample_values
+from mrtool.readers.naming.shown import find_names, fold_names
 from mrtool.readers.side_files import SideTable, read_side_table
 from mrtool.readers.sniff import grid, words
 from mrtool.readers.sniff.roles import join_names

@@ -7,8 +7,8 @@ import pytest
 
 import mrtool
 from mrtool.dataset.items import Names
+from mrtool.dataset.patterns import NothingMatched
 from mrtool.dataset.transactions import Dataset
-from mrtool.mining.events import NothingMatched
 from mrtool.mining.query.constraints import ItemConstraints
 from mrtool.options.query import QueryOptions
 

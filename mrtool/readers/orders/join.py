@@ -15,8 +15,8 @@ from mrtool.dataset.parts import DETAILS_OUTPUT
 from mrtool.engine import Task
 from mrtool.engine.arrays import Array, batch_of, from_lists, to_bytes, to_lists, to_numpy
 from mrtool.jit import Bytes, Ints, Longs
-from mrtool.readers.bundles import take_rows
 from mrtool.readers.kernels.bundles import choose_bytes, choose_numbers
+from mrtool.readers.orders.bundles import take_rows
 
 POSITION_COLUMN = "\0position"
 """The number of rows before a row in the input. No name in the input has a NUL."""

@@ -14,7 +14,7 @@ from mrtool.dataset.parts import BasketPart
 from mrtool.engine import LocalRunner, Settings
 from mrtool.engine.events import JobFinished
 from mrtool.engine.parts import PartWriter, write_part
-from mrtool.readers.group_orders import join_order_lines
+from mrtool.readers.orders.group import join_order_lines
 from tests.support.inputs import as_csv, read, save_file
 
 NAMES = [f"item {n}" for n in range(40)]

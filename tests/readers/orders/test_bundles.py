@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from mrtool.readers.bundles import from_bundles, take_rows, to_bundles
+from mrtool.readers.orders.bundles import from_bundles, take_rows, to_bundles
 
 pytestmark = [pytest.mark.oracle, pytest.mark.parametrize("seed", range(3))]
 SCHEMA = pa.schema(

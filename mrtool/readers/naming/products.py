@@ -11,7 +11,7 @@ from mrtool.engine import Runner
 from mrtool.errors import InputError
 from mrtool.jit import Ints
 from mrtool.readers.cells.missing import MissingWords
-from mrtool.readers.naming import (
+from mrtool.readers.naming.shown import (
     LISTED_LINES,
     find_codes,
     find_names,

@@ -30,9 +30,9 @@ from mrtool.readers.details import (
     value_columns,
 )
 from mrtool.readers.ids import Ids, check_ids, do_ascend, find_changes, ids_of, read_ids
-from mrtool.readers.item_cells import read_items
-from mrtool.readers.join_rows import SCOPE_PREFIX
 from mrtool.readers.omissions import Omission
+from mrtool.readers.orders.item_cells import read_items
+from mrtool.readers.orders.join import SCOPE_PREFIX
 from mrtool.readers.rows import Projection, Rows, RowSource
 from mrtool.readers.scan import ScanJob, TaskScan, pack_json, unpack_json
 from mrtool.readers.selection import Selection

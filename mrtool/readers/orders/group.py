@@ -37,8 +37,8 @@ from mrtool.engine.keys import group_starts, key_reader, stable_hashes
 from mrtool.engine.task import MAIN_OUTPUT
 from mrtool.errors import LimitError
 from mrtool.jit import Ints
-from mrtool.readers.bundles import from_bundles, group_rows, row_ends, take_rows, to_bundles
-from mrtool.readers.join_rows import (
+from mrtool.readers.orders.bundles import from_bundles, group_rows, row_ends, take_rows, to_bundles
+from mrtool.readers.orders.join import (
     POSITION_COLUMN,
     SCATTERED_COUNTER,
     VARYING_COUNTER_PREFIX,

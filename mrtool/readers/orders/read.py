@@ -22,12 +22,12 @@ from mrtool.engine import Runner
 from mrtool.errors import InputError
 from mrtool.readers.ambiguity import AS_ORDER_LINES, AmbiguousInputError
 from mrtool.readers.cells.missing import NA, MissingWords
-from mrtool.readers.group_orders import join_order_lines
 from mrtool.readers.ids import ROUNDED_REMEDY, do_ascend, find_rounded
-from mrtool.readers.item_cells import split_pairs
-from mrtool.readers.item_rows import FILE_SCOPE, ItemRows, ItemRowsJob
-from mrtool.readers.join_rows import SCOPE_PREFIX
 from mrtool.readers.omissions import Omission
+from mrtool.readers.orders.group import join_order_lines
+from mrtool.readers.orders.item_cells import split_pairs
+from mrtool.readers.orders.item_rows import FILE_SCOPE, ItemRows, ItemRowsJob
+from mrtool.readers.orders.join import SCOPE_PREFIX
 from mrtool.readers.reading import Reading
 from mrtool.readers.rows import RowSource
 from mrtool.readers.selection import Selection
