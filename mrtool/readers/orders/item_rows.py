@@ -152,7 +152,7 @@ class ItemRowsJob(ScanJob[RowSource]):
     ) -> tuple[Ints, Ints]:
         separator = self.separators[scan.current.source_index]
         offsets, (names, codes) = read_items(rows, self.selection, separator)
-        return offsets, table.add(names)[codes]
+        return offsets, table.add(names).take(codes)
 
     def _read_baskets(
         self, rows: Rows, table: NameTable, scan: TaskScan[RowSource]

@@ -108,6 +108,9 @@ class _ParseTable(ScanJob[RowSource]):
         self._types = [plan.type_of(name) for name in plan.item_columns]
         self._is_numeric = np.array([one.kind != Kind.TEXT for one in self._types])
         self._is_nominal = ~self._is_numeric | [one.has_words for one in self._types]
+        self._columns_by_type = {
+            one: np.array([other == one for other in self._types]) for one in set(self._types)
+        }
         # These give each column's position among the numeric ones, and among the nominal ones.
         self._numeric_places = np.cumsum(self._is_numeric) - 1
         self._nominal_places = np.cumsum(self._is_nominal) - 1
@@ -153,8 +156,10 @@ class _ParseTable(ScanJob[RowSource]):
         numbers = np.empty((len(rows), self._is_numeric.sum()))
         value_ids = np.empty((len(rows), self._is_nominal.sum()), np.int32)
         for whole_group in cell_groups(rows, self.selection.plan.item_columns):
-            for column_type in {self._types[column] for column in whole_group.columns.tolist()}:
-                group = whole_group.select(np.array([one == column_type for one in self._types]))
+            for column_type, has_type in self._columns_by_type.items():
+                group = whole_group.select(has_type)
+                if not len(group.columns):
+                    continue
                 if column_type.kind != Kind.TEXT:
                     cells = group.numbers(column_type, missing)[group.codes]
                     cells[np.isinf(cells)] = np.nan
