@@ -24,7 +24,8 @@ class Argument(NamedTuple):
 INPUTS = Argument(
     "inputs",
     "INPUT",
-    "CSV or other text, JSON, ARFF, Parquet or workbooks; folders; datasets; URIs; or - for stdin.",
+    "CSV or other text, JSON, ARFF, Parquet, workbooks or databases; folders; datasets; URIs; "
+    "or - for stdin.",
     is_repeatable=True,
 )
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pyarrow import types
 
 from mrtool.dataset.items import Names
-from mrtool.dataset.values import cell_text
+from mrtool.dataset.values import LIST_MARK, cell_text
 from mrtool.engine import Task
 from mrtool.engine.arrays import Array, from_numpy, to_bytes, to_numpy
 from mrtool.engine.storage.files import FileSystem
@@ -144,8 +144,15 @@ def _sample_cells(batch: pa.RecordBatch, name: str) -> list[str]:
         try:
             return [cell.decode() for cell in to_names(batch.column(name))]
         except InputError:  # a forbidden character, which is reported if the column is used
-            return [cell_text(value).replace("\0", "") for value in batch.column(name).to_pylist()]
+            return [_allowed_text(value) for value in batch.column(name).to_pylist()]
     return [""] * batch.num_rows
+
+
+def _allowed_text(value: object) -> str:
+    """Return a cell's text without the characters that no name, or no item of a list, may have."""
+    if isinstance(value, list):
+        value = [_allowed_text(item).replace(LIST_MARK, "") for item in value]
+    return cell_text(value).replace("\0", "")
 
 
 def _pick_columns(rows: Rows, wanted: dict[str, str]) -> Rows:

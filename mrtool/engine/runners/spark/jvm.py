@@ -73,6 +73,9 @@ class Jvm:
             return
         from pyspark import SparkContext
 
+        # Py4J frees Java's objects from a thread of its own, which logs a traceback if Java has
+        # gone. It sends nothing once its client is marked as disconnected.
+        getattr(self._gateway, "_gateway_client", self._gateway).is_connected = False
         process.stdin.close()  # at which Java exits
         try:
             process.wait(_EXIT_SECONDS)
