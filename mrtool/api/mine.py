@@ -9,6 +9,7 @@ from typing import Any
 from mrtool.api.result import MemorySink, Result
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.engine import Runner
+from mrtool.errors import UsageError
 from mrtool.mining.auto_support import advise, choose_support
 from mrtool.mining.estimate import SupportEstimate, estimate_counts
 from mrtool.mining.miner import Miner
@@ -16,7 +17,7 @@ from mrtool.mining.query.input import MiningInput
 from mrtool.mining.query.measure_names import resolve_measures
 from mrtool.options.declare import takes_options
 from mrtool.options.output import ESTIMATE, RESULTS, OutputOptions
-from mrtool.options.query import QueryOptions
+from mrtool.options.query import TESTED_TARGETS, QueryOptions
 from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions
 from mrtool.output.destination import open_destination
@@ -27,17 +28,17 @@ from mrtool.output.writers.estimate import estimates_text
 from mrtool.readers.inputs import Data
 from mrtool.readers.prepare import prepare
 
-_STATED_ONLY_IF_CHANGED = ("target", "algorithm", "seed", "max_results")
+_STATED_ONLY_IF_CHANGED = ("algorithm", "seed", "max_results")
 
 
 @takes_options(OutputOptions, QueryOptions, ReadOptions, RunOptions)
 def mine(data: Data, **keywords: Any) -> Result:
-    """Find association rules, or with `target` some kind of frequent itemsets.
+    """Find what goes together: findings, or with a threshold or a `target`, rules or itemsets.
 
     `data` is a path, a list of paths, a data frame, or an iterable of baskets. The keywords are
     the options of `mrtool mine`. `support` and `confidence` are inclusive, and may be written as
-    0.01, "1%" or a Fraction. With no support, one is chosen. With `output` the results stream to
-    that path ("-" is standard output), and the Result holds only their number.
+    0.01, "1%" or a Fraction. Rules with no support get one chosen. With `output` the results
+    stream to that path ("-" is standard output), and the Result holds only their number.
 
     >>> rules = mine([["tea", "jam"], ["tea"]], min_count=1, confidence="100%")
     >>> [(rule["antecedent"], rule["consequent"]) for rule in rules]
@@ -56,7 +57,7 @@ def mine(data: Data, **keywords: Any) -> Result:
         if output is not None:
             sink = stack.enter_context(open_result_sink(output, query, provenance, runner))
         mining_input = _read_input(data, query, output, read_options, runner)
-        if query.support is None and query.min_count is None:
+        if query.needs_support:
             query = choose_support(mining_input, query, runner)
 
         started = time.monotonic()
@@ -64,7 +65,8 @@ def mine(data: Data, **keywords: Any) -> Result:
         summary = sink.write(miner)
         runner.emit(summary)
         # Advice takes trial runs, so it is sought only if somebody will hear it.
-        if not summary.found and (keywords.get("listeners") or run_options.events):
+        is_heard = keywords.get("listeners") or run_options.events
+        if not summary.found and is_heard and query.target not in TESTED_TARGETS:
             advise(mining_input, query, time.monotonic() - started, runner)
     return Result(summary, miner.schema, in_memory.stream, query, provenance)
 
@@ -72,7 +74,10 @@ def mine(data: Data, **keywords: Any) -> Result:
 @takes_options(OutputOptions, QueryOptions, ReadOptions, RunOptions)
 def estimate(data: Data, **keywords: Any) -> list[SupportEstimate]:
     """Estimate how many itemsets and results `mine` would give at each of a series of supports."""
-    query = resolve_measures(QueryOptions.from_keywords(keywords))
+    target = keywords.get("target") or "rules"
+    query = resolve_measures(QueryOptions.from_keywords({**keywords, "target": target}))
+    if query.target in TESTED_TARGETS:
+        raise UsageError(f"--target {query.target} needs no support; leave out it or --estimate")
     output = choose_output(OutputOptions.from_keywords(keywords), ESTIMATE)
     read_options = ReadOptions.from_keywords(keywords)
     inputs = paths_of(data, query.taxonomy, read_options.names)

@@ -219,6 +219,8 @@ LOWER_IS_BETTER = tuple(entry.name for entry in _ENTRIES if entry.lower_is_bette
 
 DEFAULT_MEASURES = {"rules": ("support", "confidence", "lift"), "itemsets": ("support",)}
 """The measures that are always shown, after `count`."""
+STORED_MEASURES = ("expected", "surprise")
+"""Findings and negative pairs have these too, as columns, since no 2x2 table gives them."""
 DEFAULT_SORT_MEASURE = {"rules": "lift", "itemsets": "count"}
 
 

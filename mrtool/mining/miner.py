@@ -1,6 +1,7 @@
 """Mining at one threshold for a user, who gets events, results in order, and a summary."""
 
 from collections.abc import Generator
+from typing import TYPE_CHECKING
 
 from mrtool.engine import Runner
 from mrtool.engine.runners.base import FinalJobRunner
@@ -14,11 +15,14 @@ from mrtool.mining.query.spec import SearchSpec
 from mrtool.mining.results.job import Encoder, SortedResultJob
 from mrtool.mining.results.order import ResultOrder
 from mrtool.mining.results.schema import ResultSchema
-from mrtool.options.query import DEFAULT_MAX_RESULTS, QueryOptions
+from mrtool.options.query import DEFAULT_MAX_RESULTS, TESTED_TARGETS, QueryOptions
+
+if TYPE_CHECKING:
+    from mrtool.mining.findings.pipeline import TestedPipeline
 
 
 class Miner:
-    """Mines a query that has a support or a minimum count. No job runs until `results` is read."""
+    """Mines a query whose thresholds are settled. No job runs until `results` is read."""
 
     schema: ResultSchema
     """This is ready at once, so that a writer can be made before there are results."""
@@ -32,15 +36,25 @@ class Miner:
         # from, but it never lowers them.
         max_itemsets = max(query.max_results, DEFAULT_MAX_RESULTS)
         max_rules = max(query.max_results, CANDIDATE_RULES_PER_ITEMSET * DEFAULT_MAX_RESULTS)
-        self._spec = SearchSpec.from_query(query, mining_input, max_itemsets)
-        self._pipeline = MiningPipeline(
-            mining_input, query, self._spec, runner, max_candidate_rules=max_rules
-        )
+        self._pipeline: MiningPipeline | TestedPipeline
+        if query.target in TESTED_TARGETS:
+            self._pipeline = _tested_pipeline(mining_input, query, runner)
+            self._min_count = self._pipeline.min_count
+        else:
+            spec = SearchSpec.from_query(query, mining_input, max_itemsets)
+            self._pipeline = MiningPipeline(
+                mining_input, query, spec, runner, max_candidate_rules=max_rules
+            )
+            self._min_count = spec.min_count
         dataset = mining_input.dataset
         frequent = self._pipeline.items
         runner.emit(MiningStarted(dataset.baskets, len(dataset.names), len(frequent)))
         self.schema = ResultSchema(
-            query.kind, frequent.names, mining_input.totals, shown_measures(query)
+            query.kind,
+            frequent.names,
+            mining_input.totals,
+            shown_measures(query),
+            has_groups=query.target == "findings",
         )
 
     def results(self, encode: Encoder, flow: FinalJobRunner[Answer]) -> Generator[Answer]:
@@ -67,6 +81,17 @@ class Miner:
             found=found,
             reported=min(found, query.top) if query.top else found,
             baskets=self.schema.totals.baskets,
-            min_count=self._spec.min_count,
+            min_count=self._min_count,
             confidence=float(query.confidence) if query.kind == "rules" else None,
         )
+
+
+def _tested_pipeline(
+    mining_input: MiningInput, query: QueryOptions, runner: Runner
+) -> "TestedPipeline":
+    """Return the pipeline of findings or of negative pairs, which other runs need not import."""
+    from mrtool.mining.findings.negative import NegativePipeline
+    from mrtool.mining.findings.pipeline import FindingsPipeline
+
+    pipeline = FindingsPipeline if query.target == "findings" else NegativePipeline
+    return pipeline(mining_input, query, runner)

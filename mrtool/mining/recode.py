@@ -13,10 +13,10 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.dataset.baskets import basket_weights
-from mrtool.engine import Job, Runner, SideData, Task
+from mrtool.engine import Job, JobResult, Runner, SideData, Task
 from mrtool.engine.arrays import pack, to_lists, unpack
 from mrtool.engine.batches import slice_batch
-from mrtool.jit import BLOCK, Ints
+from mrtool.jit import BLOCK, Ints, Longs
 from mrtool.mining.chunks import BasketChunk, build_chunks, piece_bytes
 from mrtool.mining.frequent_items import FrequentItems
 from mrtool.mining.kernels.rows import MAX_WEIGHT, IndexedRows, rank_rows
@@ -134,6 +134,14 @@ class RankJob(Job):
             sizes += chunk.projection_sizes
             yield pack(**chunk.indexed._asdict())
         task.write("sizes", pack(sizes=sizes))
+
+
+def total_projection_sizes(ranked: JobResult, n_items: int) -> Longs:
+    """Return the size of each item's whole projection, given the result of a `RankJob`."""
+    sizes = np.zeros(n_items, np.int64)
+    for record in ranked.batches("sizes"):
+        sizes += unpack(record)["sizes"]
+    return sizes
 
 
 def unpack_chunk(record: pa.RecordBatch) -> IndexedRows:

@@ -25,7 +25,11 @@ from mrtool.options.values import (
     whole_number,
 )
 
-TARGETS = ("rules", "itemsets", "closed", "maximal", "generators")
+TARGETS = ("findings", "rules", "itemsets", "closed", "maximal", "generators", "negative")
+TESTED_TARGETS = ("findings", "negative")
+"""These are tested against chance, and need no support."""
+MAX_LEAD_LENGTH = 6
+"""The rule that leads a finding has at most this many items."""
 ALGORITHMS = ("hybrid", "mrapriori", "apriori")
 DEFAULT_MAX_RESULTS = 500_000_000
 UNLIMITED = 2**31 - 1
@@ -45,6 +49,25 @@ _ONLY_FOR_RULES = (
     "non_redundant",
     "significant",
 )
+_ASKING_FOR_RULES = (
+    "support",
+    "min_count",
+    "support_at",
+    "confidence",
+    "max_results",
+    "measures",
+    "where",
+    "min_lift",
+    "non_redundant",
+    "significant",
+    "sort",
+    "algorithm",
+)
+"""With any of these options and no target, the target is rules and not findings."""
+_NOT_FOR_TARGET = {
+    "findings": ("algorithm", "support_at", "non_redundant"),
+    "negative": ("algorithm", "support_at", "support", "min_count", "confidence", "holdout"),
+}
 
 _THRESHOLDS = "Thresholds"
 _LENGTHS = "Lengths"
@@ -76,6 +99,12 @@ def _parse_conditions(values: Any, flag: str) -> tuple[Condition, ...]:
     return tuple(map(parse_condition, as_texts(values)))
 
 
+def _is_given(value: Any) -> bool:
+    """Tell whether a keyword says anything. None, False and an empty collection do not."""
+    is_empty = isinstance(value, list | tuple | Mapping) and len(value) == 0
+    return value is not None and value is not False and not is_empty
+
+
 def _min_length(help: str) -> Any:
     return option(whole_number(1), help, default=1, section=_LENGTHS)
 
@@ -94,7 +123,8 @@ def _items(help: str) -> Any:
 class QueryOptions(OptionGroup):
     """What to mine. Thresholds and limits are inclusive.
 
-    At most one of `support` and `min_count` is set. With neither, a support is chosen.
+    At most one of `support` and `min_count` is set. With neither, a support is chosen if the
+    target needs one.
     """
 
     support: Fraction | None = option(
@@ -115,12 +145,15 @@ class QueryOptions(OptionGroup):
     )
     confidence: Fraction = option(
         SHARE,
-        "The minimum confidence of a rule. Default: 50%.",
+        "The minimum confidence of a rule. Default: 50%, or none for findings.",
         default=Fraction(1, 2),
         section=_THRESHOLDS,
     )
     target: str = option(
-        one_of(TARGETS), f"What to find: {join_choices(TARGETS)}.", default="rules"
+        one_of(TARGETS),
+        f"What to find: {join_choices(TARGETS)}. Default: findings, or rules if an option names a "
+        "threshold, a measure or an algorithm.",
+        default="rules",
     )
     algorithm: str = option(
         one_of(ALGORITHMS),
@@ -202,8 +235,15 @@ class QueryOptions(OptionGroup):
 
     @classmethod
     def from_options(cls, **keywords: Any) -> Self:
-        """Check the options, and turn `min_lift` into one more condition of `where`."""
+        """Check the options, settle the target, and make `min_lift` a condition of `where`."""
+        if keywords.get("target") is None and not any(
+            _is_given(keywords.get(name)) for name in _ASKING_FOR_RULES
+        ):
+            keywords["target"] = "findings"
         query = super().from_options(**keywords)
+        if query.target in TESTED_TARGETS:
+            confidence = Fraction(0) if keywords.get("confidence") is None else query.confidence
+            query = replace(query, confidence=confidence, sort=query.sort or "surprise")
         if query.min_lift is None:
             return query
         condition = parse_condition(f"lift>={query.min_lift}")
@@ -212,7 +252,21 @@ class QueryOptions(OptionGroup):
     @property
     def kind(self) -> str:
         """The shape of the results, which is "rules" or "itemsets"."""
-        return "rules" if self.target == "rules" else "itemsets"
+        return "rules" if self.target in ("rules", "findings") else "itemsets"
+
+    @property
+    def needs_support(self) -> bool:
+        """Whether a support must be chosen before the query can be mined."""
+        has_support = self.support is not None or self.min_count is not None
+        return not has_support and self.target not in TESTED_TARGETS
+
+    @property
+    def shortest_lead(self) -> int:
+        """The length of the shortest rule that has an item of its own for each required pattern."""
+        left = max(self.min_antecedent, len(self.antecedent))
+        right = max(self.min_consequent, len(self.consequent))
+        named = len(self.include + self.antecedent + self.consequent)
+        return max(self.lengths.start, left + right, named)
 
     @property
     def lengths(self) -> range:
@@ -249,6 +303,21 @@ class QueryOptions(OptionGroup):
         if self.trace and self.algorithm != "mrapriori":
             raise UsageError("--trace shows the spaces of MRApriori; add --algorithm mrapriori")
         self._check_lengths()
+        self._check_tested_target()
+
+    def _check_tested_target(self) -> None:
+        for name in _NOT_FOR_TARGET.get(self.target, ()):
+            if self.is_set(name):
+                raise UsageError(
+                    f"{flag_of(name)} is not for --target {self.target}; leave out one of them"
+                )
+        if self.target == "negative" and 2 not in self.lengths:
+            raise UsageError("--target negative finds pairs; leave out the limits on lengths")
+        if self.target == "findings" and self.shortest_lead > MAX_LEAD_LENGTH:
+            raise UsageError(
+                f"a finding's rule has at most {MAX_LEAD_LENGTH} items; "
+                "ask for fewer, or add --target rules"
+            )
 
     def _check_thresholds(self) -> None:
         if self.support is not None and self.min_count is not None:
@@ -269,7 +338,7 @@ class QueryOptions(OptionGroup):
         require_at_least(self.max_consequent, self.min_consequent, "--max-consequent")
         if self.kind != "rules":
             for name in _ONLY_FOR_RULES:
-                if self.is_set(name):
+                if self.is_set(name) and (name, self.target) != ("significant", "negative"):
                     raise UsageError(
                         f"{flag_of(name)} is for rules; leave out either it or --target"
                     )

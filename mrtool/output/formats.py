@@ -11,6 +11,7 @@ from mrtool.mining.results.schema import ResultSchema
 from mrtool.options.output import FORMATS, RESULTS, STDOUT, OutputKind, OutputOptions
 from mrtool.output.destination import compression_suffix, format_suffix
 from mrtool.output.html.writer import HtmlWriter, ReportContext
+from mrtool.output.writers.findings import FindingsTableWriter, FindingsTextWriter
 from mrtool.output.writers.parquet import ParquetWriter
 from mrtool.output.writers.results import ResultColumns, ResultTextWriter
 from mrtool.output.writers.table import PlainTableWriter
@@ -127,7 +128,9 @@ def make_writer(
         row_group_bytes = min(_ROW_GROUP_BYTES, memory_bytes // 32)
         return ParquetWriter(ResultColumns(schema, as_dictionary=True), row_group_bytes)
     if format_name == "table":
-        return PlainTableWriter(schema)
+        return FindingsTableWriter(schema) if schema.has_groups else PlainTableWriter(schema)
+    if schema.has_groups and format_name != "fimi":
+        return FindingsTextWriter(format_name, schema)
     return ResultTextWriter(format_name, schema)
 
 

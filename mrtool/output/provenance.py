@@ -19,7 +19,10 @@ from mrtool.mining.events import (
     SupportChosen,
     TaxonomyRead,
 )
+from mrtool.mining.findings.events import PatternsTested
 from mrtool.options.declare import Option
+from mrtool.options.query import TESTED_TARGETS
+from mrtool.output.messages.findings import standard_sentence
 from mrtool.output.messages.inputs import input_text, left_out_note
 from mrtool.output.messages.mining import mining_note
 from mrtool.output.phrases import format_count
@@ -35,7 +38,7 @@ _NOTE_TITLES: dict[type[Event], str] = {
     SupportChosen: "Chosen support",
     SignificanceSet: "Significance",
 }
-_RECORDED_EVENTS = (InputRead, MiningFinished, *_NOTE_TITLES)
+_RECORDED_EVENTS = (InputRead, PatternsTested, MiningFinished, *_NOTE_TITLES)
 
 
 class Provenance:
@@ -102,6 +105,10 @@ def _fact(event: Event) -> tuple[str, str]:
     match event:
         case InputRead():
             return "Input", ". ".join(filter(None, [input_text(event), left_out_note(event)]))
+        case PatternsTested():
+            return "Test", standard_sentence(event)
+        case MiningFinished() if event.target in TESTED_TARGETS:
+            return "Result", mining_note(event) or ""
         case MiningFinished():
             share = f"{100 * event.min_count / max(1, event.baskets):.3g}%"
             text = (

@@ -6,38 +6,34 @@ Parallel FP-Growth. With the baskets {a, b, c}, {a, c} and {a, b}, the projectio
 {a}, and gives {c}, {a, c}, {b, c} and {a, b, c}.
 
 If the rows fit in half of the budget, the job `rank` indexes them, and each task of the search
-cuts its items' projections out of the one shared copy. Otherwise the job `project` sends the
-projections through the shuffle, and its reducers search them. The output is the same.
+cuts its items' projections out of the one shared copy. Otherwise `shuffled` sends the projections
+through the shuffle, and its reducers search them. The output is the same.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-import numpy as np
 import pyarrow as pa
 
 from mrtool.dataset.parts import with_weights
 from mrtool.dataset.transactions import Dataset
-from mrtool.engine import Groups, Part, RangeSplit, Runner, SideData, Split, Task
-from mrtool.engine.arrays import to_numpy, unpack
+from mrtool.engine import Part, RangeSplit, Runner, SideData, Split, Task
 from mrtool.jit import Longs
 from mrtool.mining.frequent_items import FrequentItems
 from mrtool.mining.hybrid.out_of_core import OutOfCoreSearch
-from mrtool.mining.hybrid.projections import IndexedProjections, ShuffleProjections
+from mrtool.mining.hybrid.projections import IndexedProjections, ProjectionSource
+from mrtool.mining.hybrid.shuffled import ENTRY_BYTES, rows_fit_in_memory, search_through_shuffle
 from mrtool.mining.query.spec import SearchSpec
-from mrtool.mining.ranges import balanced_bounds, choose_reducers, partition_by_range
-from mrtool.mining.recode import RankJob, Recoder, unpack_chunk
+from mrtool.mining.ranges import balanced_bounds
+from mrtool.mining.recode import RankJob, Recoder, total_projection_sizes, unpack_chunk
 from mrtool.mining.results.job import ResultPlan, stored_plan
-from mrtool.sizes import GIB
 
-_ENTRY_BYTES = 4
 _MAX_TASKS_PER_REDUCER = 8  # that is, times `Settings.width`
 _ENTRIES_PER_SPARSE_TASK = 1 << 17
 _MIN_DENSE_BASKET_LENGTH = 12  # data is dense if the mean basket has this many frequent items
 _WIDE_MARGIN = 4  # how many times quicker the first level must be, for bitsets to be used on it
 _MIN_SEARCH_MEMORY_SHARE = 0.25
-_SCRATCH_PER_ROW_BYTE = 4  # one wave of the shuffle may be this many times the size of the rows
 
 
 def plan_hybrid(
@@ -48,14 +44,9 @@ def plan_hybrid(
     if recoder.limits.max_length <= 1 and not recoder.keep_rarer_items:
         # The counts of single items are already known, so no basket need be read.
         return _plan_with_shared_rows(dataset, [], items, recoder, runner)
-    # Counts are weighted, so they may be far more than the items that the parts have room for.
-    stored_bytes = sum(part.size_bytes for part in dataset.parts)
-    n_occurrences = min(int(items.counts.sum()), stored_bytes // _ENTRY_BYTES)
-    # An item in a basket takes an entry in a row and one in the index. Each chunk has its starts.
-    n_entries = 2 * n_occurrences + len(items) * len(dataset.parts)
-    row_bytes = _ENTRY_BYTES * n_entries
-    if row_bytes > runner.settings.memory_bytes // 2:
-        return _plan_with_shuffle(dataset, items, recoder, row_bytes, runner)
+    if not rows_fit_in_memory(dataset, items, runner):
+        search = _SearchShuffled(recoder)
+        return stored_plan(search_through_shuffle(dataset, items, recoder, search, runner))
     return _plan_with_shared_rows(dataset, with_weights(dataset.parts), items, recoder, runner)
 
 
@@ -64,9 +55,7 @@ def _plan_with_shared_rows(
 ) -> ResultPlan:
     """Run the job `rank` on some of a dataset's parts, and plan map tasks that search its rows."""
     ranked = runner.run(RankJob(recoder), parts)
-    sizes = np.zeros(len(items), np.int64)
-    for record in ranked.batches("sizes"):
-        sizes += unpack(record)["sizes"]
+    sizes = total_projection_sizes(ranked, len(items))
     root_sizes = sizes[items.roots.start : items.roots.stop]
 
     width = runner.settings.width
@@ -75,7 +64,7 @@ def _plan_with_shared_rows(
     n_tasks = width if is_wide else _choose_tasks(items, dataset.baskets, sizes, width)
     bounds = items.roots.start + balanced_bounds(root_sizes, n_tasks)
     splits = [
-        RangeSplit(start, stop, _ENTRY_BYTES * int(sizes[start:stop].sum()))
+        RangeSplit(start, stop, ENTRY_BYTES * int(sizes[start:stop].sum()))
         for start, stop in pairwise(bounds.tolist())
     ]
 
@@ -113,33 +102,6 @@ def _is_wide(items: FrequentItems, n_baskets: int, root_sizes: Longs, n_tasks: i
     return _WIDE_MARGIN * with_bitsets < with_rows
 
 
-def _plan_with_shuffle(
-    dataset: Dataset, items: FrequentItems, recoder: Recoder, row_bytes: int, runner: Runner
-) -> ResultPlan:
-    """Run the job `project`, whose reducers store the itemsets, and plan to stream those.
-
-    Projections grow with the square of a basket's length. To bound the scratch space, the job runs
-    in as many waves as it takes, each for a range of the roots.
-    """
-    sizes = items.projection_sizes(dataset.baskets, keep_rarer_items=recoder.keep_rarer_items)
-    mean_weight = dataset.baskets / sum(part.data.records for part in dataset.parts)
-    root_bytes = _ENTRY_BYTES * sizes[items.roots.start : items.roots.stop] / mean_weight
-    # At the worst, one row has all of a part's weight, but for 1 in each other row.
-    heaviest = max(part.rows - part.data.records + 1 for part in dataset.parts)
-    max_wave_bytes = max(GIB, _SCRATCH_PER_ROW_BYTE * row_bytes)
-    n_waves = 1 + int(root_bytes.sum() // max_wave_bytes)
-    parts: list[Part] = []
-    for start, stop in pairwise(balanced_bounds(root_bytes, n_waves)):
-        wave_bytes = root_bytes[start:stop]
-        n_reducers = choose_reducers(wave_bytes.sum(), runner.settings)
-        bounds = items.roots.start + start + balanced_bounds(wave_bytes, n_reducers)
-        job = _ProjectJob(
-            recoder, bounds, heaviest, n_found_earlier=sum(part.records for part in parts)
-        )
-        parts += runner.run(job, with_weights(dataset.parts)).parts()
-    return stored_plan(parts)
-
-
 @dataclass
 class _SearchSharedRows:
     """The map function that searches under a range of ranks, in the rows of the job `rank`."""
@@ -170,39 +132,18 @@ class _SearchSharedRows:
         return search, IndexedProjections(chunks, sizes, self.recoder.keep_rarer_items)
 
 
-class _ProjectJob(ShuffleProjections):
-    """Mappers cut projections, and reducer r searches ranks `bounds[r]` to `bounds[r + 1]`."""
+@dataclass(frozen=True)
+class _SearchShuffled:
+    """The `ProjectionSearch` for the itemsets under a reducer's ranks."""
 
-    name = "project"
+    recoder: Recoder
 
-    def __init__(
-        self, recoder: Recoder, bounds: Longs, heaviest: int, n_found_earlier: int
-    ) -> None:
-        super().__init__(recoder.n_items, heaviest, keep_rarer_items=recoder.keep_rarer_items)
-        self._recoder = recoder
-        self._bounds = bounds
-        self._n_found_earlier = n_found_earlier  # the itemsets of earlier waves
-        self.reducers = len(bounds) - 1
-
-    def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        chunks = self._recoder.chunks(batches, task, self.max_weight)
-        return self.records(chunks, range(self._bounds[0], self._bounds[-1]), task)
-
-    def partition(self, batch: pa.RecordBatch, reducers: int) -> Longs:
-        return partition_by_range(self._bounds, to_numpy(batch["item"]))
-
-    def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
-        ranks = range(self._bounds[task.index], self._bounds[task.index + 1])
-        with self.store(groups, task) as projections:
-            # The allocator keeps some of what the merge has freed.
-            memory_bytes = task.memory_bytes * 3 // 4
-            search = OutOfCoreSearch(self._recoder, task, memory_bytes)
-            for itemsets in search.itemsets(projections, ranks, task):
-                task.counters["ITEMSETS"] += itemsets.num_rows
-                task.progress()
-                yield itemsets
-
-    def check(self, counters: Mapping[str, int]) -> None:
-        spec = self._recoder.spec
-        if spec is not None:
-            spec.itemset_limit.check(self._n_found_earlier + counters.get("ITEMSETS", 0))
+    def __call__(
+        self, projections: ProjectionSource, ranks: range, task: Task
+    ) -> Iterator[pa.RecordBatch]:
+        # The allocator keeps some of what the merge has freed.
+        search = OutOfCoreSearch(self.recoder, task, task.memory_bytes * 3 // 4)
+        for itemsets in search.itemsets(projections, ranks, task):
+            task.counters["ITEMSETS"] += itemsets.num_rows
+            task.progress()
+            yield itemsets

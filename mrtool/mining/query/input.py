@@ -25,6 +25,8 @@ class MiningInput:
     held_out: Dataset | None
     ancestors: Ancestors
     constraints: ItemConstraints
+    as_read: Dataset
+    """The dataset before a taxonomy or a holdout changed it. Its items have the same ids."""
 
     @classmethod
     def from_dataset(
@@ -34,6 +36,7 @@ class MiningInput:
 
         `ignore_case` says how the dataset was read, so that the taxonomy is read in the same way.
         """
+        as_read = dataset
         ancestors = Ancestors.empty()
         if query.taxonomy is not None:
             dataset, ancestors = apply_taxonomy(dataset, query.taxonomy, ignore_case, runner)
@@ -41,7 +44,7 @@ class MiningInput:
         held_out = None
         if query.holdout:
             dataset, held_out = _split_holdout(dataset, query.holdout, query.seed, runner)
-        return cls(dataset, held_out, ancestors, constraints)
+        return cls(dataset, held_out, ancestors, constraints, as_read)
 
     @property
     def totals(self) -> BasketTotals:

@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from mrtool.errors import UsageError
-from mrtool.mining.measures import DEFAULT_MEASURES, HOLDOUT_PREFIX, MEASURES
+from mrtool.mining.measures import DEFAULT_MEASURES, HOLDOUT_PREFIX, MEASURES, STORED_MEASURES
 from mrtool.options.conditions import normalize_measure_name
-from mrtool.options.query import QueryOptions
+from mrtool.options.query import TESTED_TARGETS, QueryOptions
 
 
 def resolve_measures(query: QueryOptions) -> QueryOptions:
     """Return the query with its measures checked, and with `--measures all` spelt out."""
     unprefixed = MEASURES[query.kind]
-    known = unprefixed
+    known = unprefixed + _stored_measures(query)
     if query.holdout:
         known += tuple(HOLDOUT_PREFIX + name for name in unprefixed)
     measures: list[str] = []
@@ -28,6 +28,10 @@ def resolve_measures(query: QueryOptions) -> QueryOptions:
     return replace(query, measures=tuple(measures), where=where, sort=sort)
 
 
+def _stored_measures(query: QueryOptions) -> tuple[str, ...]:
+    return STORED_MEASURES if query.target in TESTED_TARGETS else ()
+
+
 def find_measure(text: str, known: tuple[str, ...], option: str) -> str:
     """Return the known measure that a user means, such as `odds_ratio` for "Odds ratio"."""
     name = normalize_measure_name(text)
@@ -42,10 +46,11 @@ def find_measure(text: str, known: tuple[str, ...], option: str) -> str:
 def shown_measures(query: QueryOptions) -> tuple[str, ...]:
     """Return the columns after `count`: the default measures, and any that an option names."""
     defaults = DEFAULT_MEASURES[query.kind]
-    names = [*defaults, *query.measures, *(condition.measure for condition in query.where)]
+    names = [*defaults, *_stored_measures(query), *query.measures]
+    names += [condition.measure for condition in query.where]
     if query.sort:
         names.append(query.sort)
-    if query.significant:
+    if query.significant and query.target == "rules":
         names.append("fisher_p")
     if query.holdout:
         names += [HOLDOUT_PREFIX + name for name in ("count", *defaults)]

@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from mrtool.errors import LimitError
 from mrtool.options.query import QueryOptions
 
-TARGET_NOUNS = {"closed": "closed itemsets", "maximal": "maximal itemsets"}
+TARGET_NOUNS = {
+    "closed": "closed itemsets",
+    "maximal": "maximal itemsets",
+    "negative": "negative pairs",
+}
 """What messages call the results of a target, where the target's own name will not do."""
 
 _REMEDIES = {
     "itemsets": "try --target closed, raise --support, set --max-length",
     "rules": "raise --support or --confidence, set --max-length or --max-consequent",
+    "findings": "give --top",
+    "negative pairs": "narrow the question with --include",
 }
 
 

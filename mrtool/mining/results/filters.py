@@ -51,8 +51,15 @@ class ResultFilter:
     """The `CountTable` of all itemsets, which `--non-redundant` needs."""
 
     def __call__(self, results: pa.RecordBatch, task: Task) -> pa.RecordBatch:
+        results = self.select(results, self.item_data.load(task)["item_masks"])
+        if self.query.non_redundant and self.count_table is not None:
+            table = CountTable(**self.count_table.load(task))
+            results = filter_batch(results, _is_non_redundant(results, table))
+        return results
+
+    def select(self, results: pa.RecordBatch, item_masks: Longs) -> pa.RecordBatch:
+        """Return the results that pass every test which needs no other result's count."""
         query = self.query
-        item_masks = self.item_data.load(task)["item_masks"]
         results = filter_batch(results, self.allows_itemsets(results, item_masks))
         if query.kind == "rules":
             results = filter_batch(results, self._allows_sides(results, item_masks))
@@ -60,9 +67,6 @@ class ResultFilter:
             results = filter_batch(results, self._meets(condition, results))
         if self.significance is not None:
             results = filter_batch(results, self._meets(self.significance, results))
-        if query.non_redundant and self.count_table is not None:
-            table = CountTable(**self.count_table.load(task))
-            results = filter_batch(results, _is_non_redundant(results, table))
         return results
 
     def allows_itemsets(self, results: pa.RecordBatch, item_masks: Longs) -> Mask:

@@ -17,3 +17,5 @@ class ResultSchema:
     totals: BasketTotals
     measures: tuple[str, ...]
     """The columns to show after `count`."""
+    has_groups: bool = False
+    """Whether the results are findings, with the columns that `mining.findings` describes."""

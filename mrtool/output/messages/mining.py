@@ -18,6 +18,8 @@ from mrtool.mining.events import (
     ThresholdsAdvised,
 )
 from mrtool.mining.query.result_limit import TARGET_NOUNS
+from mrtool.options.query import TESTED_TARGETS
+from mrtool.output.messages.findings import tested_outcome_note
 from mrtool.output.phrases import format_count
 
 
@@ -41,6 +43,8 @@ def mining_note(event: Event) -> str | None:
             return _chosen_support_note(event)
         case SignificanceSet():
             return _significance_note(event)
+        case MiningFinished() if event.target in TESTED_TARGETS:
+            return tested_outcome_note(event)
         case MiningFinished():
             return _outcome_note(event)
         case SuggestionsMade():

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from mrtool.mining.measures import HOLDOUT_PREFIX
 from mrtool.mining.results.schema import ResultSchema
+from mrtool.output.terminal.findings import print_findings
 from mrtool.output.writers.display import SIDE_HEADINGS
 from mrtool.output.writers.table import ResultCells
 
@@ -37,6 +38,8 @@ def print_results(
     """Print as many of the first results as fit in `max_lines`, and return how many that was."""
     from rich.console import Console
 
+    if result_schema.has_groups:
+        return print_findings(result_schema, batches, max_lines)
     console = Console(highlight=False)
     cells = ResultCells(result_schema)
     numbers = _numbers_that_fit(cells.numbers, console.width)

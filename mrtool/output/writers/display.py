@@ -22,6 +22,8 @@ _NUMBER_FORMATS = {
     "count": ",.0f",
     "confidence": ".1%",
     "lift": ",.2f",
+    "expected": ",.1f",
+    "surprise": ",.1f",
     "leverage": ".5f",
     "conviction": ",.2f",
     "odds_ratio": ",.2f",

@@ -1,9 +1,12 @@
 """Mining results, which are rules or itemsets, as Arrow columns and as text."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
-from mrtool.engine.arrays import Array, batch_of, pack, to_lists, to_numpy
+from mrtool.engine.arrays import Array, batch_of, from_lists, pack, to_lists, to_numpy
 from mrtool.jit import BLOCK, Bytes
 from mrtool.mining.measures import DEFAULT_MEASURES, SIDES, compute_measure, is_count
 from mrtool.mining.results.schema import ResultSchema
@@ -12,6 +15,8 @@ from mrtool.output.writers.columns import look_up_names, measure_type, nan_to_nu
 from mrtool.output.writers.text import LineWriter, padded_strings
 from mrtool.output.writers.text_formats import FIMI, TEXT_FORMATS, OutputColumn, ValueKind
 
+RULES_BEHIND = "rules"
+"""The column of findings that nests the rules behind each."""
 _MAX_COUNT_BYTES = 10
 _SHORT_NAME_BYTES = 32
 
@@ -22,6 +27,8 @@ class ResultColumns:
     With `as_dictionary` the names are dictionary-encoded, which costs no copy of them.
     """
 
+    schema: pa.Schema
+
     def __init__(self, result_schema: ResultSchema, *, as_dictionary: bool = False) -> None:
         self._sides = SIDES[result_schema.kind]
         self._numbers = ("count", *result_schema.measures)
@@ -31,15 +38,28 @@ class ResultColumns:
         name_type = pa.dictionary(pa.int32(), pa.string()) if as_dictionary else pa.string()
         fields = [(side, pa.list_(name_type)) for side in self._sides]
         fields += [(name, measure_type(name)) for name in self._numbers]
+        self._rules_behind = None
+        if result_schema.has_groups:
+            of_rules = replace(result_schema, measures=DEFAULT_MEASURES["rules"], has_groups=False)
+            self._rules_behind = ResultColumns(of_rules, as_dictionary=as_dictionary)
+            fields += [("group", pa.list_(name_type)), ("evidence", pa.string())]
+            fields.append((RULES_BEHIND, pa.list_(pa.struct(list(self._rules_behind.schema)))))
         self.schema = pa.schema(fields)
 
     def __call__(self, results: pa.RecordBatch) -> pa.RecordBatch:
-        sides = {
-            side: look_up_names(results[side], self._names, as_dictionary=self._as_dictionary)
-            for side in self._sides
-        }
-        numbers = {name: self._measure_column(name, results) for name in self._numbers}
-        return batch_of(**sides, **numbers)
+        columns = {side: self._named(results[side]) for side in self._sides}
+        columns |= {name: self._measure_column(name, results) for name in self._numbers}
+        if self._rules_behind is not None:
+            columns["group"] = self._named(results["group"])
+            columns["evidence"] = results["evidence"].cast(pa.string())
+            lists: Any = results[RULES_BEHIND]
+            rules = self._rules_behind(pa.RecordBatch.from_struct_array(lists.flatten()))
+            offsets = to_numpy(lists.offsets)
+            columns[RULES_BEHIND] = from_lists(offsets - offsets[0], rules.to_struct_array())
+        return batch_of(**columns)
+
+    def _named(self, lists: Array) -> Array:
+        return look_up_names(lists, self._names, as_dictionary=self._as_dictionary)
 
     def _measure_column(self, name: str, results: pa.RecordBatch) -> Array:
         if is_count(name):

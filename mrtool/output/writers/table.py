@@ -6,7 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.engine.arrays import Array, from_lists, from_numpy, to_lists
-from mrtool.mining.measures import HOLDOUT_PREFIX, SIDES, UNBOUNDED, compute_measure
+from mrtool.mining.measures import (
+    HOLDOUT_PREFIX,
+    SIDES,
+    STORED_MEASURES,
+    UNBOUNDED,
+    compute_measure,
+)
 from mrtool.mining.results.schema import ResultSchema
 from mrtool.output.writers.columns import string_array
 from mrtool.output.writers.display import (
@@ -82,5 +88,7 @@ class PlainTableWriter:
 def _column_width(name: str, baskets: int) -> int:
     """Return a width that holds both the name of a measure and its widest likely value."""
     base_name = name.removeprefix(HOLDOUT_PREFIX)
-    widest = baskets if base_name in UNBOUNDED else _WIDEST_VALUES.get(base_name, -1)
+    widest = (
+        baskets if base_name in UNBOUNDED + STORED_MEASURES else _WIDEST_VALUES.get(base_name, -1)
+    )
     return max(len(name), len(format_measure(name, widest, baskets)))

@@ -1,0 +1,191 @@
+"""Grouping leads into findings, so that each discovery is said once.
+
+The leads are taken most surprising first. One that says something new starts a family, which then
+grows: an item joins if it is tied to most of the members about as strongly as the lead's two sides
+are. Five herb markers that sell as a set thus make one finding, and not 180 rules.
+
+A lead says nothing new in these cases:
+
+- All of its items are in earlier families, or one of them is in two.
+- One earlier family has both of its sides, or items that are related to them.
+- It is an *echo*: each of its items is in one earlier family, or is tied to most of that family
+  about as strongly as this lead's sides are. It is then a weaker part of that discovery.
+- In a table, its columns have already had all of their findings.
+
+The items that the query asks about are in every finding, so they are exempt.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations, product
+
+import numpy as np
+
+from mrtool.mining.findings.counting import NO_ITEM
+from mrtool.mining.findings.leads import Leads
+from mrtool.mining.findings.redundancy import NO_COLUMN, Redundancy
+from mrtool.mining.findings.scope import Scope
+from mrtool.mining.findings.standard import COMPARABLE_STRENGTH
+from mrtool.mining.findings.ties import TieGraph
+
+MAX_FAMILIES_PER_ITEM = 2
+MAX_MEMBERS = 50
+_LEADS_PER_BLOCK = 1024
+
+
+@dataclass
+class Family:
+    """One finding: the position of its lead, and its items, of which the lead's are first."""
+
+    lead: int
+    members: list[int]
+    restated: list[int] = field(default_factory=list)
+    """If the finding is that some columns restate another, this has that one and then them."""
+
+
+class FamilyFinder:
+    """Makes the families of one list of leads."""
+
+    def __init__(self, scope: Scope, graph: TieGraph, redundancy: Redundancy) -> None:
+        self._graph = graph
+        self._redundancy = redundancy
+        self._columns: list[int] = redundancy.columns.tolist()
+        self._required = set(np.flatnonzero(scope.is_required).tolist())
+        self._families: list[Family] = []
+        self._homes: dict[int, list[int]] = defaultdict(list)
+        """The families of which each item is a member."""
+        self._covers: dict[int, set[int]] = defaultdict(set)
+        """The families that have each item, or one that is related to it."""
+        self._column_facts: Counter[tuple[int, int]] = Counter()
+        self._restated: list[set[int]] = []
+        # These two repeat `_homes`, to skip whole blocks of leads. The last place is `NO_ITEM`'s.
+        self._is_new = np.append(np.ones(len(scope.items), np.bool_), False)
+        self._is_spent = np.zeros(len(scope.items) + 1, np.bool_)
+
+    def families(self, leads: Leads) -> Iterator[Family]:
+        """Yield the families in the order of their leads, which must be best first."""
+        is_restatement = self._redundancy.is_restatement(
+            leads.antecedent[:, 0], leads.consequent[:, 0]
+        )
+        items = leads.items
+        for start in range(0, len(items), _LEADS_PER_BLOCK):
+            block = slice(start, start + _LEADS_PER_BLOCK)
+            is_open = self._is_new[items[block]].any(axis=1)
+            is_open &= ~self._is_spent[items[block]].any(axis=1)
+            positions = start + np.flatnonzero(is_open | is_restatement[block])
+            for position, left, right, excess, restates in zip(
+                positions.tolist(),
+                leads.antecedent[positions].tolist(),
+                leads.consequent[positions].tolist(),
+                (leads.counts[positions] - leads.expected[positions]).tolist(),
+                is_restatement[positions].tolist(),
+                strict=True,
+            ):
+                if restates:
+                    yield from self._restatement(position, left[0], right[0])
+                    continue
+                left = [item for item in left if item != NO_ITEM]
+                right = [item for item in right if item != NO_ITEM]
+                min_excess = COMPARABLE_STRENGTH * excess
+                if self._is_new_lead(left, right) and not self._is_echo(left + right, min_excess):
+                    yield self._add(Family(position, self._grow(left + right, min_excess)))
+
+    def _is_new_lead(self, left: list[int], right: list[int]) -> bool:
+        free = [item for item in left + right if item not in self._required]
+        uses = [len(self._homes.get(item, ())) for item in free]
+        if free and (min(uses) > 0 or max(uses) >= MAX_FAMILIES_PER_ITEM):
+            return False
+        across = list(product(left, right))
+        for one, other in across:
+            # A longer rule may add to an item that is asked about, and that has been answered.
+            is_exempt = len(across) > 1 and {one, other} <= self._required
+            if not is_exempt and self._covers[one] & self._covers[other]:
+                return False
+        if not free and set.intersection(*(self._covers[item] for item in left + right)):
+            return False
+        return any(self._has_facts_left(one, other) for one, other in across)
+
+    def _has_facts_left(self, one: int, other: int) -> bool:
+        columns = (self._columns[one], self._columns[other])
+        if NO_COLUMN in columns or one in self._required or other in self._required:
+            return True
+        return self._column_facts[columns] < self._redundancy.facts_between(*columns)
+
+    def _is_echo(self, items: list[int], min_excess: float) -> bool:
+        free = [item for item in items if item not in self._required]
+        if not free:
+            return False
+        families = self._families_around(free[0], min_excess)
+        for item in free[1:]:
+            families = families and families & self._families_around(item, min_excess)
+        return bool(families)
+
+    def _families_around(self, item: int, min_excess: float) -> set[int]:
+        """Return the families that cover an item, or to most of which it has such strong ties."""
+        votes: Counter[int] = Counter()
+        for partner in self._graph.partners(item, min_excess):
+            if partner in self._homes:
+                votes.update(self._homes[partner])
+        families = self._families
+        tied = {number for number, n in votes.items() if 2 * n > len(families[number].members)}
+        return tied | self._covers[item]
+
+    def _grow(self, members: list[int], min_excess: float) -> list[int]:
+        """Add items, first those that are tied to the most members, and then the most strongly."""
+        votes: Counter[int] = Counter()
+        for member in members:
+            votes.update(self._graph.partners(member, min_excess))
+        refused = set(members)
+        while len(members) < MAX_MEMBERS:
+            eligible = [
+                item for item, n in votes.items() if 2 * n > len(members) and item not in refused
+            ]
+            if not eligible:
+                break
+            item = max(eligible, key=votes.__getitem__)
+            refused.add(item)
+            if self._may_join(item, members):
+                members.append(item)
+                votes.update(self._graph.partners(item, min_excess))
+        return members
+
+    def _may_join(self, item: int, members: list[int]) -> bool:
+        """Two families may share only one item, apart from those that the query asks about."""
+        if self._is_spent[item] or not self._redundancy.related(item).isdisjoint(members):
+            return False
+        column = self._columns[item]
+        if column != NO_COLUMN and any(self._columns[member] == column for member in members):
+            return False
+        others = (member for member in members if member not in self._required)
+        return not any(self._covers[item] & self._covers[member] for member in others)
+
+    def _add(self, family: Family) -> Family:
+        number = len(self._families)
+        self._families.append(family)
+        for item in family.members:
+            self._homes[item].append(number)
+            for covered in (item, *self._redundancy.related(item)):
+                self._covers[covered].add(number)
+            if item not in self._required:
+                self._is_new[item] = False
+                self._is_spent[item] = len(self._homes[item]) >= MAX_FAMILIES_PER_ITEM
+        columns = {self._columns[item] for item in family.members} - {NO_COLUMN}
+        columns = {same for column in columns for same in self._redundancy.same_columns(column)}
+        for one, other in combinations(columns, 2):
+            self._column_facts.update([(one, other), (other, one)])
+        return family
+
+    def _restatement(self, position: int, left: int, right: int) -> Iterator[Family]:
+        """Yield the finding that some columns restate another, unless it has been said."""
+        restatements = self._redundancy.restatements
+        source, target = left, right
+        if self._columns[right] not in restatements.get(self._columns[left], ()):
+            source, target = right, left
+        if any({self._columns[left], self._columns[right]} <= said for said in self._restated):
+            return
+        columns = [self._columns[source], *restatements[self._columns[source]]]
+        self._restated.append(set(columns))
+        implied = self._redundancy.related(source) - {target}
+        others = sorted(item for item in implied if self._columns[item] in columns)
+        yield Family(position, [left, right, *others][:MAX_MEMBERS], columns)

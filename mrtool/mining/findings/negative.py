@@ -1,0 +1,66 @@
+"""Negative pairs: items that are together less often than chance would have it, or never.
+
+They meet the same standard as findings. There may be millions, so they stream like itemsets.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from mrtool.dataset.parts import with_weights
+from mrtool.engine import Listener, Task
+from mrtool.engine.arrays import batch_of, from_lists
+from mrtool.jit import Ints
+from mrtool.mining.findings.pairs import PairSearch, plan_pairs
+from mrtool.mining.findings.pipeline import MAX_FINDINGS, TestedPipeline
+from mrtool.mining.findings.redundancy import Redundancy
+from mrtool.mining.findings.ties import as_pairs, select_pairs
+from mrtool.mining.recode import RankJob
+from mrtool.mining.results.job import Producer, ResultPlan, in_small_batches
+
+
+class NegativePipeline(TestedPipeline):
+    """Plans the pairs that avoid each other."""
+
+    def _plan(self, listener: Listener) -> ResultPlan:
+        scope = self._scope
+        runner = self._runner
+        ranked = runner.run(RankJob(self._recoder), with_weights(scope.dataset.parts))
+        size_factors = scope.model.pair_factors
+        redundancy = None
+        if self._input.as_read.table is not None:
+            # A row has a place for each column, so values of two columns do not compete for room.
+            size_factors = np.ones_like(size_factors)
+            _, redundancy = self._find_ties(ranked, MAX_FINDINGS)
+        search = PairSearch.from_scope(scope, size_factors, runner, is_negative=True)
+        plan = plan_pairs(scope, self._recoder, ranked, search, runner)
+        return ResultPlan(
+            _AsItemsets(plan.produce, self.items.name_indices, redundancy), plan.splits
+        )
+
+
+@dataclass(frozen=True)
+class _AsItemsets:
+    """A `Producer` of another's pairs as itemsets, less those that a table's shape keeps apart."""
+
+    produce: Producer
+    name_indices: Ints
+    redundancy: Redundancy | None
+
+    def __call__(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
+        return in_small_batches(map(self._convert, self.produce(batches, task)), task)
+
+    def _convert(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        pairs = as_pairs(batch)
+        items = np.sort(self.name_indices[np.column_stack([pairs.rarer, pairs.commoner])], axis=1)
+        if self.redundancy is not None:
+            is_kept = ~self.redundancy.clash(items[:, 0], items[:, 1])
+            pairs, items = select_pairs(pairs, is_kept), items[is_kept]
+        return batch_of(
+            items=from_lists(np.arange(0, items.size + 1, 2, dtype=np.int32), items.ravel()),
+            count=pairs.counts,
+            expected=pairs.expected,
+            surprise=pairs.surprises,
+        )
