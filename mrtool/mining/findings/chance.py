@@ -58,6 +58,8 @@ class ChanceModel:
     @classmethod
     def fit(cls, counts: Longs, lengths: Counter[int]) -> "ChanceModel":
         """Fit the model to the items' counts, and to the number of baskets of each length."""
+        if not counts.any():
+            return cls.fit(np.ones(1, np.int64), Counter({1: 1}))  # Nothing will be asked of it.
         baskets = lengths.total()
         item_shares = counts[counts > 0] / baskets
         shares, members = _bin(item_shares, _log_odds(item_shares), np.ones(len(item_shares)))

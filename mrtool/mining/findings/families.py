@@ -7,9 +7,10 @@ are. Five herb markers that sell as a set thus make one finding, and not 180 rul
 A lead says nothing new in these cases:
 
 - All of its items are in earlier families, or one of them is in two.
-- One earlier family has both of its sides, or items that are related to them.
-- It is an *echo*: each of its items is in one earlier family, or is tied to most of that family
-  about as strongly as this lead's sides are. It is then a weaker part of that discovery.
+- One earlier family has two of its items, or items that are related to them.
+- It is an *echo*: all of its items belong with one earlier family, by ties about as strong as its
+  own. An item belongs if it is tied to most of the members, or to the same items as some member is,
+  as any syrup goes with any coffee. An echo's new items join that family.
 - In a table, its columns have already had all of their findings.
 
 The items that the query asks about are in every finding, so they are exempt.
@@ -31,6 +32,8 @@ from mrtool.mining.findings.ties import TieGraph
 
 MAX_FAMILIES_PER_ITEM = 2
 MAX_MEMBERS = 50
+_MIN_SHARED_PARTNERS = 2
+"""An item can replace another if they have this many partners in common, and that is most."""
 _LEADS_PER_BLOCK = 1024
 
 
@@ -40,6 +43,8 @@ class Family:
 
     lead: int
     members: list[int]
+    longer_leads: list[int] = field(default_factory=list)
+    """The positions of the leads that have added an item to several members."""
     restated: list[int] = field(default_factory=list)
     """If the finding is that some columns restate another, this has that one and then them."""
 
@@ -64,7 +69,10 @@ class FamilyFinder:
         self._is_spent = np.zeros(len(scope.items) + 1, np.bool_)
 
     def families(self, leads: Leads) -> Iterator[Family]:
-        """Yield the families in the order of their leads, which must be best first."""
+        """Yield the families in the order of their leads, which must be best first.
+
+        A family that has been yielded may still gain members.
+        """
         is_restatement = self._redundancy.is_restatement(
             leads.antecedent[:, 0], leads.consequent[:, 0]
         )
@@ -87,9 +95,37 @@ class FamilyFinder:
                     continue
                 left = [item for item in left if item != NO_ITEM]
                 right = [item for item in right if item != NO_ITEM]
-                min_excess = COMPARABLE_STRENGTH * excess
-                if self._is_new_lead(left, right) and not self._is_echo(left + right, min_excess):
-                    yield self._add(Family(position, self._grow(left + right, min_excess)))
+                if self._is_new_lead(left, right) and not self._absorb(position, left, right):
+                    yield from self._start_or_join(position, left + right, excess)
+
+    def _absorb(self, position: int, left: list[int], right: list[int]) -> bool:
+        """Return whether a family has two of a lead's conditions. If it has all, the rest joins."""
+        free = [item for item in left if item not in self._required]
+        if not any(self._covers[one] & self._covers[other] for one, other in combinations(free, 2)):
+            return False
+        for number in sorted(set.intersection(*(set(self._homes.get(item, ())) for item in left))):
+            family = self._families[number]
+            if all(self._is_new[item] and self._fits(item, family.members) for item in right):
+                family.longer_leads.append(position)
+                for item in right:
+                    self._enrol(item, number)
+        return True
+
+    def _start_or_join(self, position: int, items: list[int], excess: float) -> Iterator[Family]:
+        """Yield a new family for a lead, unless it is an echo, whose items join the earlier one."""
+        min_excess = COMPARABLE_STRENGTH * excess
+        number = self._echoed_family(items, min_excess)
+        if number is not None:
+            members = self._families[number].members
+            for item in items:
+                if self._is_new[item] and item not in members and self._may_join(item, members):
+                    self._enrol(item, number)
+            return
+        family = Family(position, [])
+        self._families.append(family)
+        for item in self._grow(items, min_excess):
+            self._enrol(item, len(self._families) - 1)
+        yield family
 
     def _is_new_lead(self, left: list[int], right: list[int]) -> bool:
         free = [item for item in left + right if item not in self._required]
@@ -104,7 +140,7 @@ class FamilyFinder:
                 return False
         if not free and set.intersection(*(self._covers[item] for item in left + right)):
             return False
-        return any(self._has_facts_left(one, other) for one, other in across)
+        return all(self._has_facts_left(one, other) for one, other in across)
 
     def _has_facts_left(self, one: int, other: int) -> bool:
         columns = (self._columns[one], self._columns[other])
@@ -112,24 +148,33 @@ class FamilyFinder:
             return True
         return self._column_facts[columns] < self._redundancy.facts_between(*columns)
 
-    def _is_echo(self, items: list[int], min_excess: float) -> bool:
+    def _echoed_family(self, items: list[int], min_excess: float) -> int | None:
+        """Return the first family with which all of a lead's items belong, if there is one."""
         free = [item for item in items if item not in self._required]
-        if not free:
-            return False
-        families = self._families_around(free[0], min_excess)
-        for item in free[1:]:
-            families = families and families & self._families_around(item, min_excess)
-        return bool(families)
+        partners = {item: set(self._graph.partners(item, min_excess)) for item in free}
+        touched = [
+            self._covers[item].union(*(self._homes.get(one, ()) for one in partners[item]))
+            for item in free
+        ]
+        for number in sorted(set.intersection(*touched)) if free else ():
+            if all(self._belongs(item, partners[item], number, min_excess) for item in free):
+                return number
+        return None
 
-    def _families_around(self, item: int, min_excess: float) -> set[int]:
-        """Return the families that cover an item, or to most of which it has such strong ties."""
-        votes: Counter[int] = Counter()
-        for partner in self._graph.partners(item, min_excess):
-            if partner in self._homes:
-                votes.update(self._homes[partner])
-        families = self._families
-        tied = {number for number, n in votes.items() if 2 * n > len(families[number].members)}
-        return tied | self._covers[item]
+    def _belongs(self, item: int, partners: set[int], number: int, min_excess: float) -> bool:
+        """Return whether an item is in a family, is tied to most of it, or can replace a member."""
+        members = self._families[number].members
+        if number in self._covers[item] or 2 * len(partners.intersection(members)) > len(members):
+            return True
+        if len(partners) < _MIN_SHARED_PARTNERS:
+            return False
+        for member in members:
+            if member not in partners:
+                others = set(self._graph.partners(member, min_excess))
+                shared = len(partners & others)
+                if shared >= _MIN_SHARED_PARTNERS and 2 * shared > len(partners | others):
+                    return True
+        return False
 
     def _grow(self, members: list[int], min_excess: float) -> list[int]:
         """Add items, first those that are tied to the most members, and then the most strongly."""
@@ -137,7 +182,7 @@ class FamilyFinder:
         for member in members:
             votes.update(self._graph.partners(member, min_excess))
         refused = set(members)
-        while len(members) < MAX_MEMBERS:
+        while True:
             eligible = [
                 item for item, n in votes.items() if 2 * n > len(members) and item not in refused
             ]
@@ -151,7 +196,14 @@ class FamilyFinder:
         return members
 
     def _may_join(self, item: int, members: list[int]) -> bool:
+        """Weak ties alone are not enough to make a member."""
+        has_proof = not set(self._graph.significant_partners(item)).isdisjoint(members)
+        return has_proof and self._fits(item, members)
+
+    def _fits(self, item: int, members: list[int]) -> bool:
         """Two families may share only one item, apart from those that the query asks about."""
+        if len(members) >= MAX_MEMBERS:
+            return False
         if self._is_spent[item] or not self._redundancy.related(item).isdisjoint(members):
             return False
         column = self._columns[item]
@@ -160,21 +212,24 @@ class FamilyFinder:
         others = (member for member in members if member not in self._required)
         return not any(self._covers[item] & self._covers[member] for member in others)
 
-    def _add(self, family: Family) -> Family:
-        number = len(self._families)
-        self._families.append(family)
-        for item in family.members:
-            self._homes[item].append(number)
-            for covered in (item, *self._redundancy.related(item)):
-                self._covers[covered].add(number)
-            if item not in self._required:
-                self._is_new[item] = False
-                self._is_spent[item] = len(self._homes[item]) >= MAX_FAMILIES_PER_ITEM
-        columns = {self._columns[item] for item in family.members} - {NO_COLUMN}
-        columns = {same for column in columns for same in self._redundancy.same_columns(column)}
-        for one, other in combinations(columns, 2):
+    def _enrol(self, item: int, number: int) -> None:
+        members = self._families[number].members
+        if self._columns[item] != NO_COLUMN:
+            self._use_facts(item, members)
+        members.append(item)
+        self._homes[item].append(number)
+        for covered in (item, *self._redundancy.related(item)):
+            self._covers[covered].add(number)
+        if item not in self._required:
+            self._is_new[item] = False
+            self._is_spent[item] = len(self._homes[item]) >= MAX_FAMILIES_PER_ITEM
+
+    def _use_facts(self, item: int, members: list[int]) -> None:
+        """Count one finding between an item's column and that of each member."""
+        same_columns = self._redundancy.same_columns
+        others = [same for member in members for same in same_columns(self._columns[member])]
+        for one, other in product(same_columns(self._columns[item]), others):
             self._column_facts.update([(one, other), (other, one)])
-        return family
 
     def _restatement(self, position: int, left: int, right: int) -> Iterator[Family]:
         """Yield the finding that some columns restate another, unless it has been said."""

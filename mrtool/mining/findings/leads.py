@@ -25,7 +25,10 @@ class Leads(NamedTuple):
     @classmethod
     def from_ties(cls, ties: Pairs, item_counts: Longs, *, is_reversed: bool = False) -> "Leads":
         """Return each tie as the more confident of its two rules, or else as the other."""
-        left, right = (ties.commoner, ties.rarer) if is_reversed else (ties.rarer, ties.commoner)
+        # An item that is often bought alone may be the rarer only in the other baskets.
+        is_swapped = (item_counts[ties.rarer] > item_counts[ties.commoner]) != is_reversed
+        left = np.where(is_swapped, ties.commoner, ties.rarer)
+        right = np.where(is_swapped, ties.rarer, ties.commoner)
         sides = (left[:, None], right[:, None])
         counts = (ties.counts, item_counts[left], item_counts[right])
         return cls(*sides, *counts, ties.expected, ties.surprises)

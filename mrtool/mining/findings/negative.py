@@ -12,7 +12,7 @@ import pyarrow as pa
 from mrtool.dataset.parts import with_weights
 from mrtool.engine import Listener, Task
 from mrtool.engine.arrays import batch_of, from_lists
-from mrtool.jit import Ints
+from mrtool.jit import Floats, Ints
 from mrtool.mining.findings.pairs import PairSearch, plan_pairs
 from mrtool.mining.findings.pipeline import MAX_FINDINGS, TestedPipeline
 from mrtool.mining.findings.redundancy import Redundancy
@@ -36,17 +36,25 @@ class NegativePipeline(TestedPipeline):
             _, redundancy = self._find_ties(ranked, MAX_FINDINGS)
         search = PairSearch.from_scope(scope, size_factors, runner, is_negative=True)
         plan = plan_pairs(scope, self._recoder, ranked, search, runner)
-        return ResultPlan(
-            _AsItemsets(plan.produce, self.items.name_indices, redundancy), plan.splits
+        shares = scope.all_counts / scope.all_baskets
+        produce = _AsItemsets(
+            plan.produce, self.items.name_indices, shares, scope.all_baskets, redundancy
         )
+        return ResultPlan(produce, plan.splits)
 
 
 @dataclass(frozen=True)
 class _AsItemsets:
-    """A `Producer` of another's pairs as itemsets, less those that a table's shape keeps apart."""
+    """A `Producer` of another's pairs as itemsets.
+
+    It leaves out those that a table's shape keeps apart, and any whose lift is not under 1.
+    """
 
     produce: Producer
     name_indices: Ints
+    shares: Floats
+    """The share of all baskets that hold each name index."""
+    baskets: int
     redundancy: Redundancy | None
 
     def __call__(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
@@ -55,9 +63,10 @@ class _AsItemsets:
     def _convert(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         pairs = as_pairs(batch)
         items = np.sort(self.name_indices[np.column_stack([pairs.rarer, pairs.commoner])], axis=1)
+        is_kept = pairs.counts < self.baskets * self.shares[items].prod(axis=1)
         if self.redundancy is not None:
-            is_kept = ~self.redundancy.clash(items[:, 0], items[:, 1])
-            pairs, items = select_pairs(pairs, is_kept), items[is_kept]
+            is_kept &= ~self.redundancy.clash(items[:, 0], items[:, 1])
+        pairs, items = select_pairs(pairs, is_kept), items[is_kept]
         return batch_of(
             items=from_lists(np.arange(0, items.size + 1, 2, dtype=np.int32), items.ravel()),
             count=pairs.counts,

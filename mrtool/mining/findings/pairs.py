@@ -64,7 +64,7 @@ class PairSearch:
             n_classes=len(size_factors),
             baskets=scope.baskets,
             min_count=standard.min_count,
-            min_surprise=standard.min_surprise(2),
+            min_surprise=standard.min_surprise(2) if is_negative else standard.min_weak_surprise,
             is_negative=is_negative,
         )
 

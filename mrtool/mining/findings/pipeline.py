@@ -42,7 +42,7 @@ class TestedPipeline:
         self._input = mining_input
         self._query = query
         self._runner = runner
-        self._scope = Scope.from_query(query, mining_input)
+        self._scope = Scope.from_query(query, mining_input, runner)
         self.items = self._scope.items
         self.min_count = self._scope.standard.min_count
         self._recoder = Recoder.for_counting(self.items, runner)
@@ -84,8 +84,10 @@ class FindingsPipeline(TestedPipeline):
         ties, redundancy = self._find_ties(ranked, max_findings)
         ties = select_pairs(ties, ~redundancy.is_lineage(ties.rarer, ties.commoner))
         is_restatement = redundancy.is_restatement(ties.rarer, ties.commoner)
-        graph = TieGraph(select_pairs(ties, ~is_restatement), len(self.items))
-        pieces = [*self._pair_leads(ties), *self._longer_leads(ranked, graph, redundancy)]
+        min_surprise = scope.standard.min_surprise(2)
+        graph = TieGraph(select_pairs(ties, ~is_restatement), len(self.items), min_surprise)
+        significant = select_pairs(ties, ties.surprises >= min_surprise)
+        pieces = [*self._pair_leads(significant), *self._longer_leads(ranked, graph, redundancy)]
         leads = Leads.concatenate(pieces).best_first()
 
         families = list(
@@ -95,17 +97,17 @@ class FindingsPipeline(TestedPipeline):
             return ResultPlan(in_small_batches, [])
         if len(families) == max_findings:
             listener(FindingsCapped(max_findings))
-        leads = leads.select(np.array([family.lead for family in families]))
         layout = self._input.as_read.plan.layout
         batch = findings_batch(families, leads, scope, graph, redundancy.column_names, layout)
-        return ResultPlan(in_small_batches, [BatchSplit(self._with_holdout_counts(batch, leads))])
+        chosen = leads.select(np.array([family.lead for family in families]))
+        return ResultPlan(in_small_batches, [BatchSplit(self._with_holdout_counts(batch, chosen))])
 
     def _pair_leads(self, ties: Pairs) -> list[Leads]:
         """Return each tie as the more confident of its rules that the query allows."""
-        forward = Leads.from_ties(ties, self._scope.counts)
+        forward = Leads.from_ties(ties, self._scope.all_counts)
         is_allowed = self._is_allowed(forward)
         rest = select_pairs(ties, ~is_allowed)
-        backward = Leads.from_ties(rest, self._scope.counts, is_reversed=True)
+        backward = Leads.from_ties(rest, self._scope.all_counts, is_reversed=True)
         return [forward.select(is_allowed), backward.select(self._is_allowed(backward))]
 
     def _longer_leads(
@@ -115,7 +117,7 @@ class FindingsPipeline(TestedPipeline):
         if scope.standard.has_only_pairs:
             return []
         triples = screen_common_triples(
-            scope, gather_sample(ranked, len(self.items), scope.baskets)
+            scope, gather_sample(ranked, len(self.items), scope.all_baskets)
         )
 
         def count(itemsets: Ints) -> Longs:

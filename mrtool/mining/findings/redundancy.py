@@ -53,7 +53,10 @@ class Redundancy:
         self._relate(descendants, ancestors.items)
         self._lineage_keys = _both_ways(descendants, ancestors.items, self._n_items)
         restated = [(one, other) for one, others in self.restatements.items() for other in others]
-        self._restated_columns = {*restated, *(pair[::-1] for pair in restated)}
+        self._same_columns: dict[int, set[int]] = defaultdict(set)
+        for one, other in restated:
+            self._same_columns[one].add(other)
+            self._same_columns[other].add(one)
         first, second = np.array(restated, np.int64).reshape(-1, 2).T
         self._restated_keys = _both_ways(first, second, len(self.column_names))
 
@@ -81,7 +84,7 @@ class Redundancy:
 
     def same_columns(self, column: int) -> list[int]:
         """Return a column, and those that restate it or that it restates."""
-        return [column, *(other for one, other in self._restated_columns if one == column)]
+        return [column, *self._same_columns.get(column, ())]
 
     def facts_between(self, one: int, other: int) -> int:
         """Return how many findings two columns may have between them.

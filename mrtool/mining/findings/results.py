@@ -1,5 +1,6 @@
 """The batch of findings: each family's lead, its items, its evidence in words and its rules."""
 
+from collections.abc import Iterator
 from itertools import chain, combinations
 
 import numpy as np
@@ -11,6 +12,7 @@ from mrtool.mining.findings.counting import NO_ITEM
 from mrtool.mining.findings.families import Family
 from mrtool.mining.findings.leads import Leads
 from mrtool.mining.findings.scope import Scope
+from mrtool.mining.findings.standard import MIN_RATIO
 from mrtool.mining.findings.ties import TieGraph, select_pairs
 
 MAX_RULES_BEHIND = 30
@@ -20,13 +22,14 @@ BASKET_NOUNS = {"long": "orders", "table": "rows"}
 
 def findings_batch(
     families: list[Family],
-    leads: Leads,
+    all_leads: Leads,
     scope: Scope,
     graph: TieGraph,
     column_names: list[str],
     layout: str,
 ) -> pa.RecordBatch:
-    """Return the findings. `leads` has one for each family, in the same order."""
+    """Return the findings. `all_leads` are those that the families were made from."""
+    leads = all_leads.select(np.array([family.lead for family in families]))
     members = np.fromiter(chain.from_iterable(family.members for family in families), np.int32)
     sizes = [len(family.members) for family in families]
     noun = BASKET_NOUNS.get(layout, "baskets")
@@ -38,7 +41,7 @@ def findings_batch(
         leads.to_batch()
         .append_column("group", from_lists(offsets_of(sizes).astype(np.int32), members))
         .append_column("evidence", Names.from_iterable(map(str.encode, sentences)).to_arrow())
-        .append_column("rules", _rules_behind(families, leads, scope, graph))
+        .append_column("rules", _rules_behind(families, all_leads, scope, graph))
     )
 
 
@@ -59,16 +62,30 @@ def join_words(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
-def _rule_words(leads: Leads, scope: Scope, noun: str) -> list[str]:
-    def side(items: list[int]) -> str:
-        return join_words([scope.items.names[item] for item in items if item != NO_ITEM])
+def _rule_words(leads: Leads, scope: Scope, noun: str) -> Iterator[str]:
+    """Yield each lead's confidence in words, beside the share that it is to be compared with.
 
+    Where baskets of one item hide the difference, the sentence is about the other baskets.
+    """
     columns = (column.tolist() for column in leads)
-    return [
-        f"{percent(count, left_count)} of the {left_count:,} {noun} with {side(left)} also have "
-        f"{side(right)}, against {percent(right_count, scope.baskets)} of all {noun}"
-        for left, right, count, left_count, right_count, _, _ in zip(*columns, strict=True)
-    ]
+    for left, right, count, left_count, right_count, _, _ in zip(*columns, strict=True):
+        left, right = ([item for item in side if item != NO_ITEM] for side in (left, right))
+        antecedent, consequent = (
+            join_words([scope.items.names[item] for item in side]) for side in (left, right)
+        )
+        claim = f"with {antecedent} also have {consequent}"
+        if count * scope.all_baskets >= MIN_RATIO * left_count * right_count:
+            yield (
+                f"{percent(count, left_count)} of the {left_count:,} {noun} {claim}, "
+                f"against {percent(right_count, scope.all_baskets)} of all {noun}"
+            )
+            continue
+        left_count = int(scope.counts[left[0]]) if len(left) == 1 else left_count
+        right_count = int(scope.counts[right[0]]) if len(right) == 1 else right_count
+        yield (
+            f"Among {noun} of two or more items, {percent(count, left_count)} of the "
+            f"{left_count:,} {claim}, against {percent(right_count, scope.baskets)} of them all"
+        )
 
 
 def _restatement_words(columns: list[str]) -> str:
@@ -79,8 +96,11 @@ def _restatement_words(columns: list[str]) -> str:
     return f". The {subject.format(join_words(others))} {source}"
 
 
-def _rules_behind(families: list[Family], leads: Leads, scope: Scope, graph: TieGraph) -> Array:
-    """Return a list for each family: its lead, and then the best ties among its members."""
+def _rules_behind(families: list[Family], all_leads: Leads, scope: Scope, graph: TieGraph) -> Array:
+    """Return a list for each family: its lead, and then the best other rules among its members."""
+    leads = all_leads.select(np.array([family.lead for family in families]))
+    longer = [(number, lead) for number, one in enumerate(families) for lead in one.longer_leads]
+    longer_owners, longer_leads = np.array(longer, np.int64).reshape(-1, 2).T
     pairs = [
         (number, *pair)
         for number, family in enumerate(families)
@@ -90,13 +110,13 @@ def _rules_behind(families: list[Family], leads: Leads, scope: Scope, graph: Tie
     positions = graph.find(first, second)
     is_pair_lead = (leads.items != NO_ITEM).sum(axis=1) == 2
     is_lead = is_pair_lead[owners] & (np.diff(owners, prepend=-1) > 0)
-    is_listed = (positions >= 0) & ~is_lead
-    ties = Leads.from_ties(select_pairs(graph.ties, positions[is_listed]), scope.counts)
+    is_listed = graph.are_significant(positions) & ~is_lead
+    ties = Leads.from_ties(select_pairs(graph.ties, positions[is_listed]), scope.all_counts)
 
-    rules = Leads.concatenate([leads, ties])
-    owners = np.concatenate([np.arange(len(families)), owners[is_listed]])
-    is_tie = np.arange(len(owners)) >= len(families)
-    order = np.lexsort((-rules.surprises, is_tie, owners))
+    rules = Leads.concatenate([leads, all_leads.select(longer_leads), ties])
+    owners = np.concatenate([np.arange(len(families)), longer_owners, owners[is_listed]])
+    is_behind = np.arange(len(owners)) >= len(families)
+    order = np.lexsort((-rules.surprises, is_behind, owners))
     order = order[
         np.arange(len(order)) - owners[order].searchsorted(owners[order]) < MAX_RULES_BEHIND
     ]

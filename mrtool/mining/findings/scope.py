@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrtool.dataset.transactions import Dataset
+from mrtool.engine import Runner
 from mrtool.jit import Ints, Longs
 from mrtool.mining.findings.chance import ChanceModel
+from mrtool.mining.findings.singles import count_singles, without_singles
 from mrtool.mining.findings.standard import (
     DEFAULT_LEVEL,
     DEFAULT_MIN_COUNT,
@@ -18,6 +20,7 @@ from mrtool.mining.findings.standard import (
 from mrtool.mining.frequent_items import FrequentItems
 from mrtool.mining.query.input import MiningInput
 from mrtool.mining.query.spec import DROPPED, ORDINARY
+from mrtool.mining.query.taxonomy import Ancestors
 from mrtool.options.query import QueryOptions
 
 
@@ -26,6 +29,10 @@ class Scope:
     """What all steps of a search share. Its arrays are by name index."""
 
     dataset: Dataset
+    """Its totals are those of the baskets among which chance is judged: see `singles`."""
+    all_baskets: int
+    all_counts: Longs
+    """These two are the totals of all baskets, which results show."""
     items: FrequentItems
     standard: Standard
     model: ChanceModel
@@ -38,11 +45,11 @@ class Scope:
     """For each pattern that a result must match, whether each item does."""
 
     @classmethod
-    def from_query(cls, query: QueryOptions, mining_input: MiningInput) -> "Scope":
+    def from_query(cls, query: QueryOptions, mining_input: MiningInput, runner: Runner) -> "Scope":
         """Choose the items that could be in a result, and fit the model."""
-        dataset = mining_input.dataset
+        dataset, without_ancestors = _judged_baskets(mining_input, runner)
         constraints = mining_input.constraints
-        min_count = query.count_needed(dataset.baskets) or DEFAULT_MIN_COUNT
+        min_count = query.count_needed(mining_input.dataset.baskets) or DEFAULT_MIN_COUNT
         is_allowed = ~constraints.items_matching(constraints.bits.exclude)
         is_allowed &= dataset.counts >= min_count
         requirements = [constraints.items_matching(bit) for bit in constraints.requirement_bits()]
@@ -59,16 +66,17 @@ class Scope:
         roles = np.where(is_allowed, ORDINARY, DROPPED).astype(np.uint8)
         items = FrequentItems.from_dataset(dataset, min_count, roles, mining_input.ancestors)
 
-        # A taxonomy's ancestors take no place in a basket, so the model is fitted without them.
-        model = ChanceModel.fit(mining_input.as_read.counts, mining_input.as_read.lengths)
+        model = ChanceModel.fit(without_ancestors.counts, without_ancestors.lengths)
         counts = dataset.counts[items.ids]
         return cls(
             dataset=dataset,
+            all_baskets=mining_input.dataset.baskets,
+            all_counts=mining_input.dataset.counts[items.ids],
             items=items,
             standard=standard,
             model=model,
             counts=counts,
-            classes=model.classes_of(counts / dataset.baskets),
+            classes=model.classes_of(counts / max(1, dataset.baskets)),
             item_masks=constraints.item_masks[items.ids],
             requirements=[one[items.ids] for one in requirements],
         )
@@ -86,3 +94,20 @@ class Scope:
     def ranks(self) -> Ints:
         """Return each item's rank."""
         return self.items.ranks[self.items.ids]
+
+
+def _judged_baskets(mining_input: MiningInput, runner: Runner) -> tuple[Dataset, Dataset]:
+    """Return the baskets among which chance is judged, with a taxonomy's ancestors and without.
+
+    Ancestors take no place in a basket, so the model is fitted without them.
+    """
+    dataset, ancestors = mining_input.dataset, mining_input.ancestors
+    plain = mining_input.as_read if ancestors else dataset
+    # With both a taxonomy and a holdout, the plain baskets are not just the mined ones.
+    singles = count_singles(plain, runner) if plain.baskets == dataset.baskets else None
+    if singles is None:
+        return dataset, plain
+    return (
+        without_singles(dataset, singles, ancestors),
+        without_singles(plain, singles, Ancestors.empty()),
+    )

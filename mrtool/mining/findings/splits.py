@@ -75,7 +75,7 @@ class SplitTester:
         for bit in self._bits(right):
             is_lead &= self._associate(left, bit).meets_standard
         sides = (self._side(left), self._side(right))
-        side_counts = (counts[left | right], counts[left], counts[right])
+        side_counts = (counts[left | right], self._whole_count(left), self._whole_count(right))
         return Leads(*sides, *side_counts, whole.expected, whole.surprises).select(is_lead)
 
     def _associate(self, one: int, other: int, given: int = 0) -> _Association:
@@ -88,6 +88,14 @@ class SplitTester:
         values = np.where(both > expected, surprises(baskets, first, second, both, expected), 0)
         is_significant = values >= self._scope.standard.min_surprise(self._length)
         return _Association(expected, values, is_significant & (both >= MIN_RATIO * expected))
+
+    def _whole_count(self, mask: int) -> Longs:
+        """Return a subset's count in all baskets, which for one item includes its singles."""
+        side = self._side(mask)
+        counts: Longs = (
+            self._scope.all_counts[side[:, 0]] if side.shape[1] == 1 else self._counts[mask]
+        )
+        return counts
 
     def _chance_shares(self, mask: int) -> Floats:
         if mask == 0:

@@ -50,6 +50,11 @@ class Standard:
         splits = 1 if length == 2 else 2**length - 2
         return math.log(max(1, self.tests(length)) * splits) - math.log(self.level * share)
 
+    @property
+    def min_weak_surprise(self) -> float:
+        """Return the surprise of a *weak* tie, which is no finding, but may support a member."""
+        return self.min_surprise(2) / 2
+
 
 def highest_surprises(counts: Longs, baskets: int) -> Floats:
     """Return, for each item, the surprise of a partner that is in exactly the same baskets.

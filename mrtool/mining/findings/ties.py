@@ -1,7 +1,8 @@
 """Ties: the pairs that are together more often than chance explains, and the graph that they make.
 
-A large shop has millions, so only the most surprising are kept: some for each item, and some in
-all. Those of an item that the query asks about come before any others.
+Weak ties, which fall short of the standard, are among them. A large shop has millions, so only the
+most surprising are kept: some for each item, and some in all. Those of an item that the query asks
+about come before any others.
 """
 
 from collections.abc import Iterable, Iterator
@@ -59,8 +60,9 @@ def select_pairs(pairs: Pairs, selection: NDArray[Any]) -> Pairs:
 class TieGraph:
     """Each item's partners, strongest first. A tie's strength is its count less the expected."""
 
-    def __init__(self, ties: Pairs, n_items: int) -> None:
+    def __init__(self, ties: Pairs, n_items: int, min_surprise: float) -> None:
         self.ties = ties
+        self._is_significant: NDArray[np.bool_] = np.append(ties.surprises >= min_surprise, False)
         owners = np.concatenate([ties.rarer, ties.commoner])
         self._excesses: Floats = np.append(ties.counts - ties.expected, 0)  # the last is no tie's
         excesses = np.tile(self._excesses[:-1], 2)
@@ -69,6 +71,7 @@ class TieGraph:
         self._starts = offsets_of(np.bincount(owners, minlength=n_items))
         self._partners = np.concatenate([ties.commoner, ties.rarer])[order]
         self._negated_excesses = -excesses[order]
+        self._has_significant_tie = np.tile(self._is_significant[:-1], 2)[order]
 
         self._n_items = n_items
         keys = self._keys(ties.rarer, ties.commoner)
@@ -80,6 +83,12 @@ class TieGraph:
         start, stop = self._starts[item], self._starts[item + 1]
         stop = start + self._negated_excesses[start:stop].searchsorted(-min_excess, "right")
         partners: list[int] = self._partners[start:stop].tolist()
+        return partners
+
+    def significant_partners(self, item: int) -> list[int]:
+        """Return the items to which an item has a tie that is not weak."""
+        span = slice(self._starts[item], self._starts[item + 1])
+        partners: list[int] = self._partners[span][self._has_significant_tie[span]].tolist()
         return partners
 
     def best_partners(self, items: Ints, number: int) -> tuple[Ints, Floats]:
@@ -99,6 +108,10 @@ class TieGraph:
         keys = self._keys(first, second)
         places = self._sorted_keys.searchsorted(keys).clip(max=len(self._sorted_keys) - 1)
         return np.where(self._sorted_keys[places] == keys, self._by_key[places], -1)
+
+    def are_significant(self, positions: NDArray[Any]) -> NDArray[np.bool_]:
+        """Return whether each result of `find` is a tie that is not weak."""
+        return np.take(self._is_significant, positions)
 
     def excesses(self, first: NDArray[Any], second: NDArray[Any]) -> Floats:
         """Return the strength of each of some pairs, which is 0 if it is no tie."""

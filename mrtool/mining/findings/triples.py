@@ -1,9 +1,9 @@
 """Candidates for rules of three items, which may have no tie among them at all.
 
-If jam is bought just when one of tea and milk is, and never with both, all three pairs are
-independent. Only counting triples shows such a rule. It takes common items, since the pairs must
-meet often by chance. So all triples of the commonest items are screened in a sample, going on to
-rarer items until a fixed amount of work is done. `longer` then counts and tests the best exactly.
+If jam is bought with both tea and milk, or with neither, but never with just one, all three pairs
+may be independent. Only counting triples shows such a rule. It takes common items, since the pairs
+must meet often by chance. So all triples of the commonest items are screened in a sample, going on
+to rarer items until a fixed amount of work is done. `longer` counts and tests the best exactly.
 """
 
 import numpy as np
@@ -23,7 +23,7 @@ def screen_common_triples(scope: Scope, bitsets: Longs) -> Ints:
     """Return the most promising triples, as rows of name indexes. `bitsets` is the sample."""
     n_items, words = bitsets.shape
     name_indices = scope.items.name_indices[:n_items]
-    is_whole = scope.baskets <= MAX_SAMPLE_BASKETS
+    is_whole = scope.all_baskets <= MAX_SAMPLE_BASKETS
     screen = TripleScreen(
         bitsets=bitsets.ravel(),
         words=words,
