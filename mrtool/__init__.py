@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from mrtool.api.predict import predict
     from mrtool.api.recommend import recommend
     from mrtool.api.result import Result
+    from mrtool.api.rows import Predictions, Suggestions
     from mrtool.api.show import show
     from mrtool.api.simulate import simulate
     from mrtool.api.train import train
@@ -36,8 +37,10 @@ __all__ = [
     "LimitError",
     "Model",
     "MrtoolError",
+    "Predictions",
     "Result",
     "RunError",
+    "Suggestions",
     "UsageError",
     "__version__",
     "calibrate",
@@ -61,8 +64,10 @@ __all__ = [
 _MODULES = {
     "Evaluation": "mrtool.evaluation.metrics",
     "Model": "mrtool.classifier.model",
+    "Predictions": "mrtool.api.rows",
     "Result": "mrtool.api.result",
     "RuleClassifier": "mrtool.api.estimator",
+    "Suggestions": "mrtool.api.rows",
     "calibrate": "mrtool.api.calibrate",
     "estimate": "mrtool.api.mine",
     "evaluate": "mrtool.api.evaluate",

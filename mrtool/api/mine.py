@@ -22,8 +22,8 @@ from mrtool.options.run import RunOptions
 from mrtool.output.destination import open_destination
 from mrtool.output.formats import Output, choose_output, output_path
 from mrtool.output.provenance import Provenance
+from mrtool.output.render import render_estimates
 from mrtool.output.results import ResultSink, open_result_sink
-from mrtool.output.writers.estimate import estimates_text
 from mrtool.readers.inputs import Data
 from mrtool.readers.prepare import prepare
 
@@ -76,14 +76,19 @@ def estimate(data: Data, **keywords: Any) -> list[SupportEstimate]:
     output = choose_output(OutputOptions.from_keywords(keywords), ESTIMATE)
     read_options = ReadOptions.from_keywords(keywords)
     inputs = paths_of(data, query.taxonomy, read_options.names)
+    provenance = _provenance(data, query, keywords, "mine --estimate")
     with (
-        start_run(run_options_for(data, keywords), inputs, output_path(output)) as runner,
+        start_run(
+            run_options_for(data, keywords, provenance), inputs, output_path(output)
+        ) as runner,
         open_destination(output_path(output), runner.files) as destination,
     ):
         mining_input = _read_input(data, query, output, read_options, runner)
         estimates = estimate_counts(mining_input, query, runner)
         if output and destination:
-            destination.write([estimates_text(estimates, query.target, output.format)])
+            destination.write(
+                [render_estimates(estimates, query.target, output.format, provenance)]
+            )
     return estimates
 
 
@@ -102,7 +107,9 @@ def _read_input(
     return MiningInput.from_dataset(dataset, query, runner, ignore_case=read_options.ignore_case)
 
 
-def _provenance(data: Data, query: QueryOptions, keywords: Mapping[str, Any]) -> Provenance:
+def _provenance(
+    data: Data, query: QueryOptions, keywords: Mapping[str, Any], command: str = "mine"
+) -> Provenance:
     unstated = ["trace", *(name for name in _STATED_ONLY_IF_CHANGED if not query.is_set(name))]
     options = [*QueryOptions.options(without=unstated), *ReadOptions.options()]
-    return Provenance("mine", paths_of(data) or [object()], options, keywords)
+    return Provenance(command, paths_of(data) or [object()], options, keywords)

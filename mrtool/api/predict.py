@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from mrtool.api.models import load_model, model_digest, paths_with_stores, table_options
+from mrtool.api.rows import Predictions
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.classifier.costs import read_costs
 from mrtool.classifier.data.read import read_examples_with_schema
@@ -19,17 +20,18 @@ from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions
 from mrtool.output.delivery import open_delivery
 from mrtool.output.formats import choose_output, output_path
+from mrtool.output.provenance import IN_MEMORY, Provenance
 from mrtool.output.writers.predictions import PredictionColumns, prediction_writer
 from mrtool.readers.inputs import Data, PathLike
 
 
 @takes_options(OutputOptions, CostOptions, ReadOptions, RunOptions)
-def predict(model: PathLike | Model, data: Data, **keywords: Any) -> pa.Table | None:
+def predict(model: PathLike | Model, data: Data, **keywords: Any) -> Predictions | None:
     """Predict each row's label, with its probabilities and the rules that decided it.
 
     With `costs`, which is a file or `{actual: {predicted: cost}}`, the label is the one of least
-    expected cost. The predictions are in the order of the rows. They are returned as an Arrow
-    table, or with `output` stream to that path.
+    expected cost. The predictions are in the order of the rows. They are returned, with the
+    methods of an Arrow table, or with `output` stream to that path.
     """
     output = choose_output(OutputOptions.from_keywords(keywords), PREDICTIONS)
     costs = CostOptions.from_keywords(keywords).costs
@@ -37,8 +39,13 @@ def predict(model: PathLike | Model, data: Data, **keywords: Any) -> pa.Table | 
     if read_options.weight_column is not None:
         raise UsageError("predict gives one answer for each row; leave out --weight-column")
     inputs = paths_of(data) + paths_with_stores(model, costs)
+    stated = [*CostOptions.options(), *ReadOptions.options()]
+    arguments = [model, *(paths_of(data) or [IN_MEMORY])]
+    provenance = Provenance("classify predict", arguments, stated, keywords)
     with (
-        start_run(run_options_for(data, keywords), inputs, output_path(output)) as runner,
+        start_run(
+            run_options_for(data, keywords, provenance), inputs, output_path(output)
+        ) as runner,
         open_delivery(output, runner) as delivery,
     ):
         loaded = load_model(model, runner.files)
@@ -53,8 +60,8 @@ def predict(model: PathLike | Model, data: Data, **keywords: Any) -> pa.Table | 
         if delivery is None:
             columns = PredictionColumns(loaded, has_ids)
             batches = predict_table(loaded, examples, matrix, columns.encode, runner.stream)
-            return pa.Table.from_batches(batches, columns.schema)
-        writer = prediction_writer(delivery.format, loaded, has_ids)
+            return Predictions(pa.Table.from_batches(batches, columns.schema))
+        writer = prediction_writer(delivery.format, loaded, has_ids, provenance, delivery.scratch)
         delivery.deliver(
             partial(predict_table, loaded, examples, matrix, writer.encode), writer.chunks
         )

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from mrtool.api.rows import Suggestions
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.errors import UsageError
 from mrtool.mining.measures import DEFAULT_MEASURES, HOLDOUT_PREFIX, MEASURES
@@ -20,6 +21,7 @@ from mrtool.options.recommend import RecommendOptions
 from mrtool.options.run import RunOptions
 from mrtool.output.delivery import open_delivery
 from mrtool.output.formats import choose_output, output_path
+from mrtool.output.provenance import IN_MEMORY, Provenance
 from mrtool.output.writers.suggestions import SuggestionColumns, suggestion_writer
 from mrtool.readers.inputs import Data
 from mrtool.readers.prepare import prepare
@@ -27,11 +29,11 @@ from mrtool.readers.sources import STDIN
 
 
 @takes_options(OutputOptions, RecommendOptions, ReadOptions, RunOptions)
-def recommend(rules: Any, data: Data, **keywords: Any) -> pa.Table | None:
+def recommend(rules: Any, data: Data, **keywords: Any) -> Suggestions | None:
     """Suggest for each basket the `top` items that it lacks, each with the rule behind it.
 
     `rules` is a file that `mine` wrote, its Result, or a table of that shape. The suggestions are
-    returned as an Arrow table, or with `output` stream to that path.
+    returned, with the methods of an Arrow table, or with `output` stream to that path.
 
     >>> import mrtool
     >>> rules = mrtool.mine([["tea", "jam"], ["tea"]], min_count=1)
@@ -51,8 +53,14 @@ def recommend(rules: Any, data: Data, **keywords: Any) -> pa.Table | None:
         inputs.append(os.fspath(rules))
     if inputs.count(STDIN) > 1:
         raise UsageError("standard input can be read only once; give the rules as a file")
+    stated = [*RecommendOptions.options(), *ReadOptions.options()]
+    rule_file = rules if isinstance(rules, str | os.PathLike) else IN_MEMORY
+    arguments = [rule_file, *(paths_of(data) or [IN_MEMORY])]
+    provenance = Provenance("recommend", arguments, stated, keywords)
     with (
-        start_run(run_options_for(data, keywords), inputs, output_path(output)) as runner,
+        start_run(
+            run_options_for(data, keywords, provenance), inputs, output_path(output)
+        ) as runner,
         open_delivery(output, runner) as delivery,
     ):
         format_name = output.format if output else None
@@ -65,8 +73,10 @@ def recommend(rules: Any, data: Data, **keywords: Any) -> pa.Table | None:
         if delivery is None:
             columns = SuggestionColumns(recommender.names, recommender.measures)
             batches = recommender.suggestions(options.top, columns, runner.stream)
-            return pa.Table.from_batches(batches, columns.schema)
-        writer = suggestion_writer(delivery.format, recommender.names, recommender.measures)
+            return Suggestions(pa.Table.from_batches(batches, columns.schema))
+        writer = suggestion_writer(
+            delivery.format, recommender.names, recommender.measures, provenance, delivery.scratch
+        )
         delivery.deliver(
             partial(recommender.suggestions, options.top, writer.encode), writer.chunks
         )

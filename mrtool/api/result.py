@@ -3,14 +3,14 @@
 import mmap
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import closing
-from typing import Any
 
 import pyarrow as pa
 
+from mrtool.api.rows import Rows, pick_rows
 from mrtool.engine import Runner
-from mrtool.engine.storage.locations import is_remote, local_path
+from mrtool.engine.storage.locations import scratch_folder
 from mrtool.errors import UsageError
 from mrtool.mining.events import MiningFinished
 from mrtool.mining.miner import Miner
@@ -41,8 +41,7 @@ class MemorySink:
 
 def _map_to_unnamed_file(batches: Iterable[pa.RecordBatch], scratch: str | None) -> pa.Buffer:
     """Write batches to a file with no name, which lasts as long as the buffer that maps it."""
-    folder = None if scratch is None or is_remote(scratch) else local_path(scratch)
-    with tempfile.TemporaryFile(dir=folder) as file:
+    with tempfile.TemporaryFile(dir=scratch_folder(scratch)) as file:
         writer = None
         for batch in batches:
             if writer is None:
@@ -55,11 +54,11 @@ def _map_to_unnamed_file(batches: Iterable[pa.RecordBatch], scratch: str | None)
         return pa.py_buffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
-class Result:
+class Result(Rows):
     """Rules or itemsets. They stay on disk, in a compact form, until they are asked for.
 
-    `len` gives their number, and iterating gives each as a dict. `found` is how many met the
-    thresholds, which is more if `top` left some out.
+    `len` gives their number, and iterating or a position gives a dict. `head` and slices give a
+    Result. `found` is how many met the thresholds, which is more if `top` or a slice left some out.
     """
 
     def __init__(
@@ -74,40 +73,19 @@ class Result:
         self.found = summary.found
         self.baskets = summary.baskets
         self.min_count = summary.min_count
-        self._length = summary.reported
+        self._positions = range(summary.reported)
         self._schema = schema
         self._stream = stream
         self._query = query
         self._provenance = provenance
 
     def __len__(self) -> int:
-        return self._length
-
-    def __repr__(self) -> str:
-        return (
-            f"<mrtool.Result: {len(self):,} {self.target}, "
-            f"each in at least {self.min_count:,} of {self.baskets:,} baskets>"
-        )
-
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        for batch in self.to_reader():
-            yield from batch.to_pylist()
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self.to_reader().__arrow_c_stream__(requested_schema)
+        return len(self._positions)
 
     def to_reader(self) -> pa.RecordBatchReader:
         """Return the results as a stream of Arrow batches."""
         columns = ResultColumns(self._schema)
         return pa.RecordBatchReader.from_batches(columns.schema, map(columns, self._batches()))
-
-    def to_arrow(self) -> pa.Table:
-        """Return the results as an Arrow table."""
-        return self.to_reader().read_all()
-
-    def to_pandas(self) -> Any:
-        """Return the results as a pandas data frame. This needs pandas."""
-        return self.to_arrow().to_pandas()
 
     def write(self, output: PathLike, format: str | None = None) -> None:
         """Save the results, in the format that the suffix implies unless one is named."""
@@ -118,4 +96,19 @@ class Result:
     def _batches(self) -> Iterable[pa.RecordBatch]:
         if self._stream is None:
             raise UsageError("these results went to the output; to keep them here, give no output")
-        return pa.ipc.open_stream(self._stream) if self._stream.size else []
+        batches = pa.ipc.open_stream(self._stream) if self._stream.size else []
+        return pick_rows(batches, self._positions)
+
+    def _narrow(self, rows: slice) -> None:
+        self._positions = self._positions[rows]
+        note = f"{len(self):,} of the {self.found:,} that were found, picked in Python"
+        self._provenance = self._provenance.with_note("Selection", note)
+
+    def _summary(self) -> str:
+        return (
+            f"{len(self):,} {self.target}, "
+            f"each in at least {self.min_count:,} of {self.baskets:,} baskets"
+        )
+
+    def _basket_count(self) -> int:
+        return self.baskets

@@ -19,10 +19,9 @@ from mrtool.options.simulate import SimulateOptions
 from mrtool.output.destination import open_destination, write_file
 from mrtool.output.formats import choose_format, choose_output, output_path
 from mrtool.output.provenance import Provenance
-from mrtool.output.render import render_simulation
+from mrtool.output.render import render_simulation, render_timeline
 from mrtool.output.simulation_events import SimulationEmitter
 from mrtool.output.writers.documents import json_document
-from mrtool.output.writers.simulation import timeline_chunks
 from mrtool_sim.config.job import JobConfig
 from mrtool_sim.config.load import Document, Source, cluster_document, job_documents
 from mrtool_sim.config.overrides import apply_overrides, parse_value
@@ -40,7 +39,7 @@ def simulate(jobs: Source | Sequence[Source] = (), **keywords: Any) -> mrtool_si
     is_sweep = any(len(values) > 1 for values in overrides.values())
     if is_sweep and (options.timeline or options.write):
         raise UsageError("--timeline and --write are for one run; give each setting one value")
-    if options.write is not None and output and output.is_report:
+    if options.write is not None and output and (output.is_report or output.is_workbook):
         raise UsageError("--write runs nothing, so it has no report; leave out one of them")
     sources = list(jobs) if isinstance(jobs, list | tuple) else [jobs]
     stated = SimulateOptions.options(without=("timeline", "write"))
@@ -66,7 +65,7 @@ def simulate(jobs: Source | Sequence[Source] = (), **keywords: Any) -> mrtool_si
             timeline = stack.enter_context(open_destination(options.timeline))
             sweep = _sweep(cluster, job_list, overrides, options, listeners)
             if timeline:
-                timeline.write(timeline_chunks(sweep.fastest, timeline_format))
+                timeline.write(render_timeline(sweep.fastest, timeline_format, provenance))
             if output and destination:
                 destination.write([render_simulation(sweep, output.format, provenance)])
     except mrtool_sim.SpecError as error:

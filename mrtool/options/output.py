@@ -9,7 +9,7 @@ from mrtool.options.values import join_choices, one_of, path
 STDOUT = "-"
 TEXT_FORMAT_NAMES = ("csv", "tsv", "jsonl", "json")
 """The keys of `output.writers.text_formats.TEXT_FORMATS`, in which any rows can be written."""
-_COMMON_FORMATS = ("table", *TEXT_FORMAT_NAMES)
+_COMMON_FORMATS = ("table", *TEXT_FORMAT_NAMES, "xlsx")
 FORMATS = (*_COMMON_FORMATS, "parquet", "fimi", "html")
 
 

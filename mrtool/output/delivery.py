@@ -6,7 +6,7 @@ The tasks have already encoded their own results, which only need joining in ord
 - For a URI, one remote call joins them, so that they need not pass through the driver.
 - For a folder, each part file is written by a remote call of its own.
 
-A report is small and needs the run's totals, so the driver writes it wherever it goes.
+A report or a workbook is bounded and needs the run's totals, so the driver always writes it.
 """
 
 import errno
@@ -40,6 +40,7 @@ class Delivery:
 
     def __init__(self, path: str, format_name: str, runner: Runner) -> None:
         self.format = format_name
+        self.scratch = runner.settings.scratch
         self._path = path
         self._runner = runner
         self._suffix = _SUFFIXES.get(format_name, format_name) + compression_suffix(path)
@@ -47,7 +48,7 @@ class Delivery:
         self._destination: Destination | None = None
         if self._is_folder:
             self._check_folder()
-        elif is_uri(path) and format_name != "html":
+        elif is_uri(path) and format_name not in ("html", "xlsx"):
             check_writable(path, runner.files)
         else:
             self._destination = Destination(path, runner.files)

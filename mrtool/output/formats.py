@@ -11,6 +11,7 @@ from mrtool.mining.results.schema import ResultSchema
 from mrtool.options.output import FORMATS, RESULTS, STDOUT, OutputKind, OutputOptions
 from mrtool.output.destination import compression_suffix, format_suffix
 from mrtool.output.html.writer import HtmlWriter, ReportContext
+from mrtool.output.provenance import Provenance
 from mrtool.output.writers.parquet import ParquetWriter
 from mrtool.output.writers.results import ResultColumns, ResultTextWriter
 from mrtool.output.writers.table import PlainTableWriter
@@ -27,6 +28,7 @@ _FORMATS_BY_SUFFIX = {f".{name}": name for name in FORMATS} | {
 _BASKET_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _NOT_BASKET_TEXT = (".parquet", ".json", ".jsonl", ".xlsx", ".arff", ".html", ".htm")
 _ROW_GROUP_BYTES = 16 * MIB
+_EXPORTED = Provenance("view", []).with_note("Selection", "Exported from the explorer")
 
 
 class Output(NamedTuple):
@@ -38,6 +40,10 @@ class Output(NamedTuple):
     @property
     def is_report(self) -> bool:
         return self.format == "html"
+
+    @property
+    def is_workbook(self) -> bool:
+        return self.format == "xlsx"
 
     @property
     def is_terminal_table(self) -> bool:
@@ -79,6 +85,10 @@ def choose_format(path: str, wanted: str | None, kind: OutputKind = RESULTS) -> 
         raise UsageError("html is for a browser; write it to a file with -o, or to a pipe")
     if chosen == "html" and path.endswith("/"):
         raise UsageError("an html report is one file, not a folder of parts; end -o in .html")
+    if chosen == "xlsx" and is_terminal(path):
+        raise UsageError("xlsx is for a spreadsheet; write it to a file, as with -o results.xlsx")
+    if chosen == "xlsx" and path.endswith("/"):
+        raise UsageError("an xlsx workbook is one file, not a folder of parts; end -o in .xlsx")
     return chosen
 
 
@@ -104,7 +114,7 @@ def check_model_path(path: str) -> None:
     """Refuse a name that promises something other than the plain JSON of a model."""
     if compression_suffix(path):
         raise UsageError(f"a model is plain JSON, and is not compressed; end -o {path} in .json")
-    if named_format(path) == "html":
+    if named_format(path) in ("html", "xlsx"):
         raise UsageError(f"a model is JSON; save it as that, and give -o {path} to classify show")
 
 
@@ -123,6 +133,12 @@ def make_writer(
     if format_name == "html":
         assert subject is not None
         return HtmlWriter(schema, subject)
+    if format_name == "xlsx":
+        from mrtool.output.writers.workbook.streamed import result_workbook
+
+        if subject is None:
+            return result_workbook(schema, _EXPORTED, None)
+        return result_workbook(schema, subject.provenance, subject.scratch)
     if format_name == "parquet":
         row_group_bytes = min(_ROW_GROUP_BYTES, memory_bytes // 32)
         return ParquetWriter(ResultColumns(schema, as_dictionary=True), row_group_bytes)

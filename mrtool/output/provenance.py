@@ -1,39 +1,45 @@
 """How a result was made: the command, and what the run said of its input and thresholds.
 
 Nothing here depends on how or when the run took place, so the same input and options always give
-a report with the same bytes.
+a report or a workbook with the same bytes.
 """
 
+import copy
 import os
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Number
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
+from mrtool.classifier.events import RowsPredicted
 from mrtool.engine import Event
 from mrtool.engine.storage.locations import without_password
 from mrtool.mining.events import (
     BasketsHeldOut,
     MiningFinished,
     SignificanceSet,
+    SuggestionsMade,
     SupportChosen,
     TaxonomyRead,
 )
 from mrtool.options.declare import Option
+from mrtool.output.messages import notes_of
 from mrtool.output.messages.inputs import input_text, left_out_note
-from mrtool.output.messages.mining import mining_note
 from mrtool.output.phrases import format_count
 from mrtool.readers.prepare import InputRead
 from mrtool.version import __version__
 
 _Event = TypeVar("_Event", bound=Event)
-_PYTHON_OBJECT = "<Python object>"
+IN_MEMORY = "<Python object>"
+"""This stands in a command for data that was given in memory."""
 _MAX_INPUTS = 20
 _NOTE_TITLES: dict[type[Event], str] = {
     TaxonomyRead: "Taxonomy",
     BasketsHeldOut: "Held out",
     SupportChosen: "Chosen support",
     SignificanceSet: "Significance",
+    SuggestionsMade: "Outcome",
+    RowsPredicted: "Outcome",
 }
 _RECORDED_EVENTS = (InputRead, MiningFinished, *_NOTE_TITLES)
 
@@ -57,8 +63,9 @@ class Provenance:
             words.append(f"<and {len(inputs) - _MAX_INPUTS:,} more>")
         for option in options:
             words += _spell_option(option, (keywords or {}).get(option.name))
-        self.command = f"mrtool {name} {shlex.join(words)}"
+        self.command = f"mrtool {name} {shlex.join(words)}".rstrip()
         self._events: list[Event] = []
+        self._notes: dict[str, str] = {}
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, _RECORDED_EVENTS) and not any(event is one for one in self._events):
@@ -70,7 +77,20 @@ class Provenance:
 
     def facts(self) -> list[tuple[str, str]]:
         """Return pairs of a title and a sentence, in the order of the run."""
-        return [("Version", f"mrtool {__version__}"), *map(_fact, self._events)]
+        version = ("Version", f"mrtool {__version__}")
+        return [version, *map(_fact, self._events), *self._notes.items()]
+
+    def command_and_facts(self) -> list[tuple[str, str]]:
+        """Return the same, between the command and the number of any results of mining."""
+        finished = [event for event in self._events if isinstance(event, MiningFinished)]
+        outcomes = [("Outcome", note) for event in finished for note in notes_of(event)]
+        return [("Command", self.command), *self.facts(), *outcomes]
+
+    def with_note(self, title: str, sentence: str) -> Self:
+        """Return a copy with one more fact, in place of any earlier note of that title."""
+        noted = copy.copy(self)
+        noted._notes = self._notes | {title: sentence}
+        return noted
 
 
 def _spell_option(option: Option, value: object) -> list[str]:
@@ -95,7 +115,7 @@ def _spell_value(value: object) -> str:
         return os.fsdecode(value)
     if isinstance(value, list | tuple | range):
         return ",".join(map(_spell_value, value))
-    return without_password(str(value)) if isinstance(value, str | Number) else _PYTHON_OBJECT
+    return without_password(str(value)) if isinstance(value, str | Number) else IN_MEMORY
 
 
 def _fact(event: Event) -> tuple[str, str]:
@@ -110,4 +130,4 @@ def _fact(event: Event) -> tuple[str, str]:
             if event.confidence is not None:
                 text += f", confidence ≥ {100 * event.confidence:g}%"
             return "Thresholds", text
-    return _NOTE_TITLES[type(event)], mining_note(event) or ""
+    return _NOTE_TITLES[type(event)], " ".join(notes_of(event))

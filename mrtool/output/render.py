@@ -1,9 +1,9 @@
-"""A model, an evaluation or a simulation as the bytes of a file, in any of its formats.
+"""The small outputs, such as a model or an evaluation, as the bytes of a file in any format.
 
 Each function imports only the writer that it needs, since the one for HTML loads Jinja and Plotly.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from mrtool.output.provenance import Provenance
@@ -11,7 +11,20 @@ from mrtool.output.provenance import Provenance
 if TYPE_CHECKING:
     from mrtool.classifier.model import Model
     from mrtool.evaluation.metrics import Evaluation, RocCurve
-    from mrtool_sim import Sweep
+    from mrtool.mining.estimate import SupportEstimate
+    from mrtool_sim import Run, Sweep
+
+
+def render_estimates(
+    estimates: "list[SupportEstimate]", target: str, format_name: str, provenance: Provenance
+) -> bytes:
+    if format_name == "xlsx":
+        from mrtool.output.writers.workbook.documents import estimate_workbook
+
+        return estimate_workbook(estimates, target, provenance)
+    from mrtool.output.writers.estimate import estimates_text
+
+    return estimates_text(estimates, target, format_name)
 
 
 def render_model(model: "Model", format_name: str, provenance: Provenance) -> bytes:
@@ -20,6 +33,10 @@ def render_model(model: "Model", format_name: str, provenance: Provenance) -> by
         from mrtool.output.html.render import render
 
         return render(model_page(model, provenance))
+    if format_name == "xlsx":
+        from mrtool.output.writers.workbook.documents import model_workbook
+
+        return model_workbook(model, provenance)
     from mrtool.output.writers.model import model_text
 
     return model_text(model, format_name).encode()
@@ -37,6 +54,10 @@ def render_evaluation(
         from mrtool.output.html.render import render
 
         return render(evaluation_page(evaluation, roc_curves(), provenance))
+    if format_name == "xlsx":
+        from mrtool.output.writers.workbook.documents import evaluation_workbook
+
+        return evaluation_workbook(evaluation, provenance)
     from mrtool.output.writers.evaluation import evaluation_text
 
     return evaluation_text(evaluation, format_name).encode()
@@ -48,6 +69,21 @@ def render_simulation(sweep: "Sweep", format_name: str, provenance: Provenance) 
         from mrtool.output.html.simulation import simulation_page
 
         return render(simulation_page(sweep, provenance))
+    if format_name == "xlsx":
+        from mrtool.output.writers.workbook.documents import simulation_workbook
+
+        return simulation_workbook(sweep, provenance)
     from mrtool.output.writers.simulation import simulation_text
 
     return simulation_text(sweep, format_name).encode()
+
+
+def render_timeline(run: "Run", format_name: str, provenance: Provenance) -> Iterator[bytes]:
+    """Render a run's timeline, which may be long, in pieces."""
+    if format_name == "xlsx":
+        from mrtool.output.writers.workbook.documents import timeline_workbook
+
+        return timeline_workbook(run, provenance)
+    from mrtool.output.writers.simulation import timeline_chunks
+
+    return timeline_chunks(run, format_name)

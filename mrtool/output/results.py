@@ -1,7 +1,7 @@
 """Sending a miner's results to an output: a screenful to a terminal, or a stream to a file."""
 
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -21,6 +21,7 @@ from mrtool.output.formats import Output, choose_format, make_writer
 from mrtool.output.html.writer import ReportContext, limit_to_report
 from mrtool.output.provenance import Provenance
 from mrtool.output.terminal.results import print_results, screen_rows
+from mrtool.output.writers.workbook.limits import explain_sheet_limit, limit_to_sheet
 
 
 class ResultSink(Protocol):
@@ -41,7 +42,8 @@ def open_result_sink(
     if output.is_terminal_table:
         yield _ScreenSink(runner, max_lines=None if query.top else screen_rows())
     else:
-        with Delivery(output.path, output.format, runner) as delivery:
+        limit = explain_sheet_limit(query) if output.is_workbook else nullcontext()
+        with Delivery(output.path, output.format, runner) as delivery, limit:
             yield _FileSink(output, delivery, query, provenance, runner.settings.memory_bytes)
 
 
@@ -94,10 +96,12 @@ class _FileSink:
     def adapt(self, query: QueryOptions) -> QueryOptions:
         if self.output.is_report:
             return limit_to_report(query)
+        if self.output.is_workbook:
+            return limit_to_sheet(query)
         return _best_first(query) if self.output.format == "table" else query
 
     def write(self, miner: Miner) -> MiningFinished:
-        subject = ReportContext(self.query, self.provenance)
+        subject = ReportContext(self.query, self.provenance, self.delivery.scratch)
         writer = make_writer(self.output.format, miner.schema, self.memory_bytes, subject)
 
         def encoded_results(flow: FinalJobRunner[Any]) -> Generator[Any]:

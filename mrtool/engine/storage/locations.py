@@ -46,6 +46,11 @@ def is_remote(path: str) -> bool:
     return is_uri(path) and split_uri(path).scheme != "file"
 
 
+def scratch_folder(scratch: str | None) -> str | None:
+    """Return where the driver's own temporary files go, or None for the system's folder."""
+    return None if scratch is None or is_remote(scratch) else local_path(scratch)
+
+
 def is_postgres(path: str) -> bool:
     """Tell whether an input is a database on a PostgreSQL server, and so no file."""
     return _POSTGRES_URI.match(path) is not None

@@ -105,6 +105,11 @@ def _open_results(data: Any, runner: Runner) -> tuple[str, list[RowSource]]:
         )
     samples = examine_side_files(path, "the rules", runner)
     name = path if len(samples) > 1 else samples[0].source.name
+    if len(samples) == 1 and samples[0].source.format == "workbook":
+        from mrtool.mining.saved.workbook import open_workbook
+
+        if workbook := open_workbook(samples[0], runner):
+            return name, [workbook]
     fimi = [open_fimi(sample, runner) for sample in samples]
     others = [sample for sample, source in zip(samples, fimi, strict=True) if not source]
     word = _HEADER_WORD.search(samples[0].text)

@@ -17,13 +17,15 @@ from mrtool.output.provenance import Provenance
 
 @dataclass(frozen=True)
 class ReportContext:
-    """What a report needs besides the results: the query, and how the run went.
+    """What a report or a workbook needs besides the results: the query, and how the run went.
 
     The provenance must have heard the run's totals by the time that the results end.
     """
 
     query: QueryOptions
     provenance: Provenance
+    scratch: str | None = None
+    """Where a workbook is put together."""
 
 
 def limit_to_report(query: QueryOptions) -> QueryOptions:

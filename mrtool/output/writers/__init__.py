@@ -6,4 +6,5 @@ bytes of the whole file. For text, all three build on `text.LineWriter`, and eac
 once, in `text_formats`.
 
 Estimates, evaluations, models and simulations are small, so a function returns the text of each.
+Any of them can also be a `workbook`.
 """

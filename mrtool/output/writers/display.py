@@ -50,7 +50,7 @@ def format_measure(name: str, value: float, baskets: int = DEFAULT_BASKETS) -> s
     """
     if math.isnan(value):
         return UNDEFINED
-    return format(value, _number_format(name, baskets))
+    return format(value, number_format(name, baskets))
 
 
 def format_measure_column(
@@ -59,7 +59,7 @@ def format_measure_column(
     """Return many values of a measure, rounded and flush right. Each distinct one is spelt once."""
     distinct, positions = np.unique(values, return_inverse=True)
     defined = distinct[~np.isnan(distinct)].tolist()  # NaN sorts last
-    texts = map(format, defined, repeat(f">{width or ''}{_number_format(name, baskets)}"))
+    texts = map(format, defined, repeat(f">{width or ''}{number_format(name, baskets)}"))
     return string_array([*texts, UNDEFINED.rjust(width)]).take(from_numpy(positions))
 
 
@@ -81,7 +81,8 @@ def align_columns(rows: list[list[str]], left: int = 0) -> list[str]:
     return lines
 
 
-def _number_format(name: str, baskets: int) -> str:
+def number_format(name: str, baskets: int) -> str:
+    """Return how a measure is rounded, as a specification for `format`."""
     name = name.removeprefix(HOLDOUT_PREFIX)
     if name == "support":
         # There are enough decimals that one basket is not 0%.

@@ -5,12 +5,15 @@ format it is flat rows under a header.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import orjson
 
 from mrtool.escape import visible, visible_json
 from mrtool.output.writers.text_formats import TEXT_FORMATS, OutputColumn, ValueKind
+
+FlatTable: TypeAlias = tuple[list[str], list[list[Any]]]
+"""The names of some columns, and rows of strings, numbers and None."""
 
 
 def json_document(content: Any) -> str:

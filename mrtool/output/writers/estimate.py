@@ -4,26 +4,41 @@ from typing import Any
 
 from mrtool.mining.estimate import MAX_ESTIMATED_ITEMSETS, MAX_ESTIMATED_RULES, SupportEstimate
 from mrtool.output.writers.display import align_columns
-from mrtool.output.writers.documents import json_document, json_lines, plain_lines, rows_text
+from mrtool.output.writers.documents import (
+    FlatTable,
+    json_document,
+    json_lines,
+    plain_lines,
+    rows_text,
+)
 
 _QUALITY_REMARKS = {"exact": "exact", "good": "within 2x", "rough": "rough: too few in the sample"}
 
 
 def estimates_text(estimates: list[SupportEstimate], target: str, format_name: str) -> bytes:
     """Return a row for each support. The column of results is named after the target."""
-    count_names = ["itemsets"] if target == "itemsets" else ["itemsets", target]
-    names = ["support", "min_count", *count_names, "quality"]
+    names, flat_rows = estimate_table(estimates, target)
     records = [_record(estimate, target) for estimate in estimates]
     if format_name == "json":
         text = json_document(records)
     elif format_name == "jsonl":
         text = json_lines(records)
     elif format_name == "table":
-        rows = [_cells(record, count_names) for record in records]
+        rows = [_cells(record, _count_names(target)) for record in records]
         text = plain_lines(align_columns([names, *rows]))
     else:
-        text = rows_text(names, (record.values() for record in records), format_name)
+        text = rows_text(names, flat_rows, format_name)
     return text.encode()
+
+
+def estimate_table(estimates: list[SupportEstimate], target: str) -> FlatTable:
+    """Return the columns' names, and a row for each support."""
+    names = ["support", "min_count", *_count_names(target), "quality"]
+    return names, [list(_record(estimate, target).values()) for estimate in estimates]
+
+
+def _count_names(target: str) -> list[str]:
+    return ["itemsets"] if target == "itemsets" else ["itemsets", target]
 
 
 def _record(estimate: SupportEstimate, target: str) -> dict[str, Any]:

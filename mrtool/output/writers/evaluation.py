@@ -7,7 +7,13 @@ from mrtool.evaluation.grid import varied_settings
 from mrtool.evaluation.metrics import CLASS_METRICS, Evaluation, Metrics
 from mrtool.output.phrases import settings_text
 from mrtool.output.writers.display import UNDEFINED, align_columns
-from mrtool.output.writers.documents import json_document, json_lines, plain_lines, rows_text
+from mrtool.output.writers.documents import (
+    FlatTable,
+    json_document,
+    json_lines,
+    plain_lines,
+    rows_text,
+)
 
 _SUMMARY_METRICS = {
     "kappa": ("Kappa", ".4f"),
@@ -19,6 +25,7 @@ _SUMMARY_METRICS = {
     "mean_rules": ("Mean rules", ",.1f"),
 }
 """Each key is a field of `Metrics` and a column of the output. It has a title and a format."""
+METRIC_FORMATS = {name: number_format for name, (_, number_format) in _SUMMARY_METRICS.items()}
 _CLASS_HEADINGS = ("TP rate", "FP rate", "Precision", "Recall", "F-measure", "ROC area")
 _OPTIMISM_WARNING = (
     "* The best of {} settings. Its figures, below, are optimistic, as it was chosen on the rows "
@@ -37,7 +44,9 @@ def evaluation_text(evaluation: Evaluation, format_name: str) -> str:
             asdict(metrics) | {"optimistic": _is_optimistic(evaluation, metrics)}
             for metrics in evaluation.grid
         )
-    return _flat_text(evaluation, format_name)
+    names, rows = evaluation_table(evaluation)
+    spelt = ([*cells, "true" if is_optimistic else "false"] for *cells, is_optimistic in rows)
+    return rows_text(names, spelt, format_name)
 
 
 def summary_rows(evaluation: Evaluation) -> list[list[str]]:
@@ -97,7 +106,7 @@ def _format_metric(value: float | None, number_format: str) -> str:
     return UNDEFINED if value is None else format(value, number_format)
 
 
-def _flat_text(evaluation: Evaluation, format_name: str) -> str:
+def evaluation_table(evaluation: Evaluation) -> FlatTable:
     """Return a row for each cell of the grid, with the weighted averages of its classes."""
     grid = evaluation.grid
     setting_names = list(dict.fromkeys(name for metrics in grid for name in metrics.settings))
@@ -108,12 +117,12 @@ def _flat_text(evaluation: Evaluation, format_name: str) -> str:
             *(metrics.settings.get(name) for name in setting_names),
             *(getattr(metrics, name) for name in metric_names),
             *metrics.weighted_average.values(),
-            "true" if _is_optimistic(evaluation, metrics) else "false",
+            _is_optimistic(evaluation, metrics),
         ]
         for metrics in grid
     ]
     names = ["learner", *setting_names, *metric_names, *CLASS_METRICS, "optimistic"]
-    return rows_text(names, rows, format_name)
+    return names, rows
 
 
 def _report_lines(evaluation: Evaluation) -> list[str]:

@@ -5,7 +5,7 @@ from mrtool.classifier.model_file import model_json, model_to_dict
 from mrtool.classifier.text import antecedent_text, if_then_text
 from mrtool.escape import visible_json
 from mrtool.output.phrases import format_count, settings_text
-from mrtool.output.writers.documents import json_lines, plain_lines, rows_text
+from mrtool.output.writers.documents import FlatTable, json_lines, plain_lines, rows_text
 
 _HOW_IT_DECIDES = {
     "single": "The first rule that matches a row decides.",
@@ -25,7 +25,7 @@ def model_text(model: Model, format_name: str) -> str:
         document = model_to_dict(model)
         rules = [*document["rules"], {"if": []} | document["default"]]
         return json_lines({"rule": number} | rule for number, rule in enumerate(rules, 1))
-    return _flat_text(model, format_name)
+    return rows_text(*model_table(model), format_name)
 
 
 def how_it_decides(model: Model) -> str:
@@ -33,13 +33,13 @@ def how_it_decides(model: Model) -> str:
     return _HOW_IT_DECIDES["additive" if model.is_additive else model.training.predict]
 
 
-def _flat_text(model: Model, format_name: str) -> str:
+def model_table(model: Model) -> FlatTable:
     """Return a row for each rule, with its count of each class, and any weight for each."""
     classes = model.schema.classes
     names = ["rule", "if", "label", *(f"count_{name}" for name in classes)]
     if model.rules[-1].weights:
         names += [f"weight_{name}" for name in classes]
-    rows = (
+    rows = [
         [
             number,
             antecedent_text(model, rule),
@@ -48,19 +48,23 @@ def _flat_text(model: Model, format_name: str) -> str:
             *(rule.weights or ()),
         ]
         for number, rule in enumerate(model.rules, 1)
-    )
-    return rows_text(names, rows, format_name)
+    ]
+    return names, rows
 
 
-def _report_lines(model: Model) -> list[str]:
+def model_summary(model: Model) -> list[str]:
+    """Return some lines on what a model predicts, how it was learnt and how it decides."""
     training = model.training
-    lines = [
+    return [
         f"{model.size:,} rules for {model.schema.label}, from {sum(model.class_counts):,} rows",
         f"Learner {training.learner}: {settings_text(training.to_json())}",
         *model.notes,
         how_it_decides(model),
-        "",
     ]
+
+
+def _report_lines(model: Model) -> list[str]:
+    lines = [*model_summary(model), ""]
     width = len(str(len(model.rules)))
     for number, rule in enumerate(model.rules, 1):
         lines.append(f"{number:{width}}. {if_then_text(model, rule)}  ({_evidence(model, rule)})")

@@ -16,6 +16,7 @@ from mrtool.classifier.predict import Predictions
 from mrtool.classifier.text import if_then_text
 from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, offsets_of
 from mrtool.escape import visible
+from mrtool.output.provenance import Provenance
 from mrtool.output.writers.columns import string_array
 from mrtool.output.writers.parquet import ParquetWriter
 from mrtool.output.writers.text import (
@@ -29,6 +30,7 @@ from mrtool.output.writers.text import (
     unpack_texts,
 )
 from mrtool.output.writers.text_formats import TEXT_FORMATS, OutputColumn, ValueKind, frame_texts
+from mrtool.output.writers.workbook.streamed import WorkbookWriter
 from mrtool.sizes import MIB
 
 _ROW_GROUP_BYTES = 16 * MIB
@@ -163,9 +165,19 @@ class PredictionTableWriter:
 
 
 def prediction_writer(
-    format_name: str, model: Model, has_ids: bool
-) -> PredictionParquetWriter | PredictionTableWriter | PredictionTextWriter:
+    format_name: str, model: Model, has_ids: bool, provenance: Provenance, scratch: str | None
+) -> PredictionParquetWriter | PredictionTableWriter | PredictionTextWriter | WorkbookWriter:
     """Return the writer of a model's predictions, for rows with or without ids."""
+    if format_name == "xlsx":
+        columns = PredictionColumns(model, has_ids)
+        return WorkbookWriter(
+            noun="predictions",
+            remedy="choose some with --rows",
+            encode=columns.encode,
+            columns=columns,
+            provenance=provenance,
+            scratch=scratch,
+        )
     if format_name == "parquet":
         return PredictionParquetWriter(model, has_ids)
     if format_name == "table":

@@ -10,6 +10,7 @@ from mrtool.output.phrases import format_count
 from mrtool.output.spans import PhaseSpans
 from mrtool.output.writers.display import align_columns
 from mrtool.output.writers.documents import (
+    FlatTable,
     json_document,
     json_lines,
     plain_lines,
@@ -32,7 +33,7 @@ def simulation_text(sweep: Sweep, format_name: str) -> str:
     if format_name == "table":
         return plain_lines(_run_report(sweep.fastest) if is_single_run else _sweep_report(sweep))
     if format_name not in ("json", "jsonl"):
-        return _flat_text(sweep, format_name)
+        return rows_text(*simulation_table(sweep), format_name)
     records = [
         {"settings": settings} | _run_record(run)
         for settings, run in zip(sweep.settings, sweep.runs, strict=True)
@@ -160,7 +161,7 @@ def _run_record(run: Run) -> dict[str, Any]:
     return record
 
 
-def _flat_text(sweep: Sweep, format_name: str) -> str:
+def simulation_table(sweep: Sweep) -> FlatTable:
     """Return a row for each job of each run."""
     records = [
         settings | _job_record(run, job)
@@ -168,7 +169,7 @@ def _flat_text(sweep: Sweep, format_name: str) -> str:
         for job in run.jobs
     ]
     names = list(dict.fromkeys(name for record in records for name in record))
-    return rows_text(names, (map(record.get, names) for record in records), format_name)
+    return names, [list(map(record.get, names)) for record in records]
 
 
 def _job_record(run: Run, job: JobRun) -> dict[str, Any]:

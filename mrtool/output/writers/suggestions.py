@@ -15,6 +15,7 @@ from mrtool.engine.arrays import Array, batch_of, from_numpy, to_numpy
 from mrtool.escape import visible
 from mrtool.jit import Floats, Longs
 from mrtool.mining.measures import SIDES, is_count
+from mrtool.output.provenance import Provenance
 from mrtool.output.writers.columns import look_up_names, measure_type, nan_to_null, string_array
 from mrtool.output.writers.display import format_item, format_measure_column
 from mrtool.output.writers.parquet import ParquetWriter
@@ -27,6 +28,7 @@ from mrtool.output.writers.text import (
     unpack_texts,
 )
 from mrtool.output.writers.text_formats import TEXT_FORMATS, OutputColumn, ValueKind, frame_texts
+from mrtool.output.writers.workbook.streamed import WorkbookWriter
 from mrtool.sizes import MIB
 
 _SIDES = SIDES["rules"]
@@ -127,9 +129,21 @@ class SuggestionTableWriter:
 
 
 def suggestion_writer(
-    format_name: str, names: Names, measures: tuple[str, ...]
-) -> ParquetWriter | SuggestionTableWriter | SuggestionTextWriter:
+    format_name: str,
+    names: Names,
+    measures: tuple[str, ...],
+    provenance: Provenance,
+    scratch: str | None,
+) -> ParquetWriter | SuggestionTableWriter | SuggestionTextWriter | WorkbookWriter:
     """Return the writer of suggestions whose items are indexes into `names`."""
+    if format_name == "xlsx":
+        return WorkbookWriter(
+            noun="suggestions",
+            remedy="lower --top, or give fewer baskets",
+            columns=SuggestionColumns(names, measures),
+            provenance=provenance,
+            scratch=scratch,
+        )
     if format_name == "parquet":
         return ParquetWriter(SuggestionColumns(names, measures), _ROW_GROUP_BYTES)
     if format_name == "table":

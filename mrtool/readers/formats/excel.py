@@ -47,6 +47,11 @@ def open_workbooks(files: list[InputFile], request: ReadRequest, runner: Runner)
     return [_to_source(file, reports[index], request) for index, file in enumerate(files)]
 
 
+def read_workbook(file: InputFile, files: FileSystem, memory_bytes: int, remedy: str) -> bytes:
+    """Return the bytes of a workbook, if there is the memory to parse it."""
+    return read_whole(file, files, memory_bytes, remedy, _measure_unzipped(file, files))
+
+
 def _to_source(file: InputFile, report: dict[str, Any], request: ReadRequest) -> RowSource:
     if report["staged"] is None:
         return open_staged(file.name, ["workbook"], [])
@@ -83,8 +88,7 @@ class _StageSheet(Job):
         return [pack_json(self._stage(self.files[RangeSplit.read_range(batches).start], task))]
 
     def _stage(self, file: InputFile, task: Task) -> dict[str, Any]:
-        unzipped_bytes = _measure_unzipped(file, task.files)
-        content = read_whole(file, task.files, self.memory_bytes, "save it as CSV", unzipped_bytes)
+        content = read_workbook(file, task.files, self.memory_bytes, "save it as CSV")
         sheets = _load_sheets(content, file.name, self.request)
         if not sheets:
             return {"header": None, "staged": None}

@@ -33,7 +33,7 @@ from mrtool.tui.state.thresholds import (
     parse_threshold,
 )
 
-_EXPORT_SUFFIXES = (*(f".{name}" for name in TEXT_FORMATS), ".parquet", ".fimi", ".txt")
+_EXPORT_SUFFIXES = (*(f".{name}" for name in TEXT_FORMATS), ".xlsx", ".parquet", ".fimi", ".txt")
 # A threshold on the support would only repeat the one on the count.
 _DEFAULT_THRESHOLDS = [name for name in ("count", *DEFAULT_MEASURES["rules"]) if name != "support"]
 _SEARCH_HINT = "Press / to search: tea, jam   or   tea => jam   or   !milk"

@@ -1,0 +1,92 @@
+"""Results in a workbook that mrtool wrote, as a source of rows with the columns of its Parquet."""
+
+import io
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook
+
+from mrtool.engine import Runner
+from mrtool.errors import InputError
+from mrtool.mining.measures import SIDES
+from mrtool.mining.saved.cells import REMEDY
+from mrtool.mining.saved.workbook_layout import (
+    ABOUT_SHEET,
+    FINDING_COLUMN,
+    RULES_BEHIND_SHEET,
+    parse_items,
+)
+from mrtool.readers.decompress import unpack_files
+from mrtool.readers.formats.excel import read_workbook
+from mrtool.readers.formats.staged import open_staged, stage_in_driver
+from mrtool.readers.rows import RowSource
+from mrtool.readers.sources import TextSample
+
+_ITEM_COLUMNS = (*SIDES["rules"], *SIDES["itemsets"], "group")
+_BATCH_ROWS = 1 << 14
+
+
+def open_workbook(sample: TextSample, runner: Runner) -> RowSource | None:
+    """Return the source for a workbook, if it has the sheet on how mrtool made it."""
+    (file,) = unpack_files([sample.source], runner)
+    content = read_workbook(file, runner.files, runner.settings.memory_bytes, REMEDY)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        titles = [one for one in book.sheet_names if one not in (ABOUT_SHEET, RULES_BEHIND_SHEET)]
+        if ABOUT_SHEET not in book.sheet_names or not titles:
+            return None
+        staged = stage_in_driver(_batches(book, titles[0], file.name), "the workbook", runner)
+    except CalamineError:
+        return None  # the reader of any other workbook says what is wrong with it
+    return open_staged(file.name, ["workbook"], [staged])
+
+
+def _batches(book: CalamineWorkbook, title: str, name: str) -> Iterator[pa.RecordBatch]:
+    """Yield a sheet's rows. Each finding gets the rules behind it as its `rules`."""
+    rules_behind = defaultdict(list)
+    if RULES_BEHIND_SHEET in book.sheet_names:
+        for rule in _records(book, RULES_BEHIND_SHEET, name):
+            rules_behind[rule.pop(FINDING_COLUMN, None)].append(rule)
+    records = _records(book, title, name)
+    is_empty = True
+    while some := list(islice(records, _BATCH_ROWS)):
+        is_empty = False
+        for record in some:
+            if FINDING_COLUMN in record:
+                record["rules"] = rules_behind[record.pop(FINDING_COLUMN)]
+        try:
+            yield pa.RecordBatch.from_pylist(some)
+        except pa.ArrowException as error:
+            message = f"{name} has a column with both numbers and text; {REMEDY}"
+            raise InputError(message) from error
+    if is_empty:
+        header = next(_rows(book, title), [])
+        yield pa.RecordBatch.from_pydict({str(column): [] for column in header})
+
+
+def _records(book: CalamineWorkbook, title: str, name: str) -> Iterator[dict[str, Any]]:
+    """Yield each row that is not blank, with its items as lists."""
+    rows = _rows(book, title)
+    header = [str(cell) for cell in next(rows, [])]
+    for number, row in enumerate(rows, 2):
+        if all(cell is None for cell in row):
+            continue
+        try:
+            yield {column: _value(column, cell) for column, cell in zip(header, row, strict=True)}
+        except ValueError as error:
+            raise InputError(f"{name}, sheet {title}, row {number:,}: {error}; {REMEDY}") from error
+
+
+def _rows(book: CalamineWorkbook, title: str) -> Iterator[list[Any]]:
+    return book.get_sheet_by_name(title, load_merged_cells=False).iter_rows(empty_as_none=True)
+
+
+def _value(column: str, cell: Any) -> Any:
+    if column in _ITEM_COLUMNS:
+        return parse_items("" if cell is None else str(cell))
+    if cell in ("inf", "-inf") or isinstance(cell, int):
+        return float(cell)
+    return cell

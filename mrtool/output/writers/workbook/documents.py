@@ -1,0 +1,112 @@
+"""The workbooks of the small outputs. The first sheet of each has the rows of its CSV."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from mrtool.output.phrases import settings_text
+from mrtool.output.provenance import Provenance
+from mrtool.output.writers.workbook import book
+from mrtool.output.writers.workbook.book import Cell, Facts, Sheet
+from mrtool.output.writers.workbook.limits import check_rows
+
+if TYPE_CHECKING:
+    from mrtool.classifier.model import Model
+    from mrtool.evaluation.metrics import Evaluation
+    from mrtool.mining.estimate import SupportEstimate
+    from mrtool_sim import Run, Sweep
+
+_COUNT = ",.0f"
+_SECONDS = ",.2f"
+_RATE = ".3f"
+_PERCENTAGE = ".2%"
+_OPTIMISM_NOTE = (
+    "This is the best setting, which the sheets Classes and Confusion describe. Its figures are "
+    "optimistic, as it was chosen on the rows that score it."
+)
+
+
+def estimate_workbook(
+    estimates: "list[SupportEstimate]", target: str, provenance: Provenance
+) -> bytes:
+    """Return a row for each support."""
+    from mrtool.output.writers.estimate import estimate_table
+
+    names, rows = estimate_table(estimates, target)
+    formats = dict.fromkeys(names, _COUNT) | {"support": ".4%"}
+    facts = [
+        ("Quality", "An estimate is exact, good (within a factor of 2) or rough."),
+        ("Empty cells", "There were too many to count."),
+    ]
+    return _workbook([Sheet("Estimates", names, rows, formats)], provenance, facts)
+
+
+def model_workbook(model: "Model", provenance: Provenance) -> bytes:
+    """Return a row for each rule."""
+    from mrtool.output.writers.model import model_summary, model_table
+
+    names, rows = model_table(model)
+    formats = {name: _RATE if name.startswith("weight_") else _COUNT for name in names}
+    facts = _titled("Model", model_summary(model))
+    return _workbook([Sheet("Model", names, rows, formats)], provenance, facts)
+
+
+def evaluation_workbook(evaluation: "Evaluation", provenance: Provenance) -> bytes:
+    """Return a row for each setting, and then the classes and the confusion matrix of the best."""
+    from mrtool.evaluation.metrics import CLASS_METRICS
+    from mrtool.output.writers.evaluation import METRIC_FORMATS, evaluation_table
+
+    rates = dict.fromkeys(CLASS_METRICS, _RATE)
+    totals = {"predictions": _COUNT, "accuracy": _PERCENTAGE, "error_rate": _PERCENTAGE}
+    class_rows: list[list[Cell]] = [
+        [name, *metrics.values()] for name, metrics in evaluation.by_class.items()
+    ]
+    predicted = [f"predicted {name}" for name in evaluation.classes]
+    confusion_rows: list[list[Cell]] = [
+        [name, *counts]
+        for name, counts in zip(evaluation.classes, evaluation.confusion, strict=True)
+    ]
+    sheets = [
+        Sheet("Evaluation", *evaluation_table(evaluation), rates | totals | METRIC_FORMATS),
+        Sheet("Classes", ["class", *CLASS_METRICS], class_rows, rates),
+        Sheet(
+            "Confusion", ["actual", *predicted], confusion_rows, dict.fromkeys(predicted, _COUNT)
+        ),
+    ]
+    learner = [f"{evaluation.learner}: {settings_text(evaluation.settings)}", *evaluation.notes]
+    if evaluation.optimistic:
+        learner.append(_OPTIMISM_NOTE)
+    facts = [("Label", evaluation.label), ("Method", evaluation.method)]
+    return _workbook(sheets, provenance, [*facts, *_titled("Learner", learner)])
+
+
+def simulation_workbook(sweep: "Sweep", provenance: Provenance) -> bytes:
+    """Return a row for each job of each run."""
+    from mrtool.output.writers.simulation import simulation_table, sweep_advice
+
+    counters = {name for run in sweep.runs for job in run.jobs for name in job.counters}
+    formats = dict.fromkeys(counters, _COUNT) | {"nodes": _COUNT, "cost": ",.4f"}
+    formats |= dict.fromkeys(("total_seconds", "submitted", "seconds"), _SECONDS)
+    advice = sweep_advice(sweep)
+    warnings = dict.fromkeys(warning for run in sweep.runs for warning in run.warnings)
+    facts = [*_titled("Advice", [advice] if advice else []), *_titled("Warnings", list(warnings))]
+    return _workbook([Sheet("Simulation", *simulation_table(sweep), formats)], provenance, facts)
+
+
+def timeline_workbook(run: "Run", provenance: Provenance) -> Iterator[bytes]:
+    """Return the pieces of a workbook with a row for each attempt."""
+    from mrtool_sim import AttemptRecord
+
+    check_rows(len(run.timeline), "attempts in the timeline")
+    formats = dict.fromkeys(("started", "shuffled", "sorted", "ended"), _SECONDS)
+    sheet = Sheet("Timeline", AttemptRecord._fields, run.timeline, formats)
+    facts = [*provenance.command_and_facts(), ("Times", "Seconds since the simulation began.")]
+    return book.workbook_chunks([sheet], facts)
+
+
+def _workbook(sheets: list[Sheet], provenance: Provenance, facts: Facts) -> bytes:
+    return b"".join(book.workbook_chunks(sheets, [*provenance.command_and_facts(), *facts]))
+
+
+def _titled(title: str, lines: Sequence[str]) -> Facts:
+    """Return some lines as facts, of which only the first has the title."""
+    return [("" if position else title, line) for position, line in enumerate(lines)]
