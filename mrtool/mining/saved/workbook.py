@@ -1,4 +1,4 @@
-"""Results in a workbook that mrtool wrote, as a source of rows with the columns of its Parquet."""
+"""Results in a workbook that mrtool wrote, whose cells of items are plain text."""
 
 import io
 from collections import defaultdict
@@ -30,33 +30,49 @@ _BATCH_ROWS = 1 << 14
 
 
 def open_workbook(sample: TextSample, runner: Runner) -> RowSource | None:
-    """Return the source for a workbook, if it has the sheet on how mrtool made it."""
-    (file,) = unpack_files([sample.source], runner)
-    content = read_workbook(file, runner.files, runner.settings.memory_bytes, REMEDY)
+    """Return the source for a workbook's results, if it has the sheet on how mrtool made it."""
+    name = sample.source.name
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        titles = [one for one in book.sheet_names if one not in (ABOUT_SHEET, RULES_BEHIND_SHEET)]
-        if ABOUT_SHEET not in book.sheet_names or not titles:
+        book = _load(sample, runner)
+        title = _results_title(book)
+        if title is None:
             return None
-        staged = stage_in_driver(_batches(book, titles[0], file.name), "the workbook", runner)
+        staged = stage_in_driver(_batches(book, title, name), "the workbook", runner)
     except CalamineError:
         return None  # the reader of any other workbook says what is wrong with it
-    return open_staged(file.name, ["workbook"], [staged])
+    return open_staged(name, ["workbook"], [staged])
+
+
+def findings_with_rules(sample: TextSample, runner: Runner) -> Iterator[dict[str, Any]]:
+    """Yield each finding of a workbook that has opened, with the rules behind it as `rules`."""
+    book = _load(sample, runner)
+    title = _results_title(book)
+    if title is None or RULES_BEHIND_SHEET not in book.sheet_names:
+        return
+    rules_behind = defaultdict(list)
+    for rule in _records(book, RULES_BEHIND_SHEET, sample.source.name):
+        rules_behind[rule.pop(FINDING_COLUMN, None)].append(rule)
+    for finding in _records(book, title, sample.source.name):
+        yield finding | {"rules": rules_behind[finding.get(FINDING_COLUMN)]}
+
+
+def _load(sample: TextSample, runner: Runner) -> CalamineWorkbook:
+    (file,) = unpack_files([sample.source], runner)
+    content = read_workbook(file, runner.files, runner.settings.memory_bytes, REMEDY)
+    return CalamineWorkbook.from_filelike(io.BytesIO(content))
+
+
+def _results_title(book: CalamineWorkbook) -> str | None:
+    """Return the title of the sheet of results, or None if mrtool did not write the workbook."""
+    titles = [one for one in book.sheet_names if one not in (ABOUT_SHEET, RULES_BEHIND_SHEET)]
+    return titles[0] if titles and ABOUT_SHEET in book.sheet_names else None
 
 
 def _batches(book: CalamineWorkbook, title: str, name: str) -> Iterator[pa.RecordBatch]:
-    """Yield a sheet's rows. Each finding gets the rules behind it as its `rules`."""
-    rules_behind = defaultdict(list)
-    if RULES_BEHIND_SHEET in book.sheet_names:
-        for rule in _records(book, RULES_BEHIND_SHEET, name):
-            rules_behind[rule.pop(FINDING_COLUMN, None)].append(rule)
     records = _records(book, title, name)
     is_empty = True
     while some := list(islice(records, _BATCH_ROWS)):
         is_empty = False
-        for record in some:
-            if FINDING_COLUMN in record:
-                record["rules"] = rules_behind[record.pop(FINDING_COLUMN)]
         try:
             yield pa.RecordBatch.from_pylist(some)
         except pa.ArrowException as error:

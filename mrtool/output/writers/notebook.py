@@ -1,11 +1,13 @@
 """A few rows as the HTML table that a notebook shows."""
 
 from html import escape
+from typing import Any
 
 import pyarrow as pa
 
 from mrtool.escape import visible
-from mrtool.output.writers.display import UNDEFINED
+from mrtool.mining.measures import CATALOGUE, HOLDOUT_PREFIX
+from mrtool.output.writers.display import UNDEFINED, format_measure
 from mrtool.output.writers.plain_rows import flat_fields, number_formats, plain_rows
 
 _MAX_CELL_CHARACTERS = 500
@@ -16,23 +18,25 @@ _NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 def notebook_table(table: pa.Table, caption: str, baskets: int) -> str:
     """Return all rows of a table, with numbers rounded and every text escaped."""
     names = [field.name for field in flat_fields(table.schema)]
-    formats = list(map(number_formats(table.schema, baskets).get, names))
-    header = "".join(
-        _element("th", name, is_number=spec is not None)
-        for name, spec in zip(names, formats, strict=True)
-    )
+    formats = number_formats(table.schema, baskets)
+
+    def cell(name: str, value: Any) -> str:
+        if value is None:
+            text = UNDEFINED
+        elif name.removeprefix(HOLDOUT_PREFIX) in CATALOGUE:
+            text = format_measure(name, value, baskets)
+        else:
+            text = format(value, formats.get(name, ""))
+        return _element("td", text, is_number=name in formats)
+
+    header = "".join(_element("th", name, is_number=name in formats) for name in names)
     rows = [row for batch in table.to_batches() for row in plain_rows(batch)]
-    body = "".join(f"<tr>{''.join(map(_cell, row, formats))}</tr>\n" for row in rows)
+    body = "".join(f"<tr>{''.join(map(cell, names, row))}</tr>\n" for row in rows)
     return (
         f'<div class="{_NO_MATHEMATICS}">\n<table class="dataframe">\n'
         f"<thead><tr>{header}</tr></thead>\n<tbody>\n{body}</tbody>\n</table>\n"
         f"<p>{escape(caption)}</p>\n</div>"
     )
-
-
-def _cell(value: object, number_format: str | None) -> str:
-    text = UNDEFINED if value is None else format(value, number_format or "")
-    return _element("td", text, is_number=number_format is not None)
 
 
 def _element(tag: str, text: str, *, is_number: bool) -> str:

@@ -165,10 +165,18 @@ class PredictionTableWriter:
 
 
 def prediction_writer(
-    format_name: str, model: Model, has_ids: bool, provenance: Provenance, scratch: str | None
+    format_name: str,
+    model: Model,
+    has_ids: bool,
+    provenance: Provenance | None = None,
+    scratch: str | None = None,
 ) -> PredictionParquetWriter | PredictionTableWriter | PredictionTextWriter | WorkbookWriter:
-    """Return the writer of a model's predictions, for rows with or without ids."""
+    """Return the writer of a model's predictions, for rows with or without ids.
+
+    Only a workbook needs the `provenance` and the `scratch`.
+    """
     if format_name == "xlsx":
+        assert provenance is not None
         columns = PredictionColumns(model, has_ids)
         return WorkbookWriter(
             noun="predictions",

@@ -132,11 +132,15 @@ def suggestion_writer(
     format_name: str,
     names: Names,
     measures: tuple[str, ...],
-    provenance: Provenance,
-    scratch: str | None,
+    provenance: Provenance | None = None,
+    scratch: str | None = None,
 ) -> ParquetWriter | SuggestionTableWriter | SuggestionTextWriter | WorkbookWriter:
-    """Return the writer of suggestions whose items are indexes into `names`."""
+    """Return the writer of suggestions whose items are indexes into `names`.
+
+    Only a workbook needs the `provenance` and the `scratch`.
+    """
     if format_name == "xlsx":
+        assert provenance is not None
         return WorkbookWriter(
             noun="suggestions",
             remedy="lower --top, or give fewer baskets",

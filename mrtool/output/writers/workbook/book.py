@@ -33,10 +33,15 @@ _TEXT = "@"  # a cell of this format stays text even after somebody edits it
 _GENERAL = "General"
 _MAX_GENERAL_CHARACTERS = 11
 _HEADER_STYLE = {"bold": True, "bg_color": "#E8EDF3", "bottom": 1, "num_format": _TEXT}
-_MAX_COLUMN_PIXELS = 420  # longer texts wrap
-_FILTER_BUTTON_PIXELS = 28
-_MARGIN_PIXELS = 12
-_ABOUT_COLUMN_PIXELS = (170, 760)
+# A table's cells do not wrap, since not every spreadsheet then makes room, or does after a sort.
+_MAX_COLUMN_PIXELS = 560
+_FILTER_BUTTON_PIXELS = 36
+_MARGIN_PIXELS = 20
+_TITLE_PIXELS = 170
+_SENTENCE_PIXELS = 760
+_SENTENCE_LINE_CHARACTERS = 90  # this allows for wide letters, and for gaps at line ends
+_LINE_PIXELS = 20
+_MAX_ROW_LINES = 27  # Excel's limit on a row's height
 
 
 @dataclass(frozen=True)
@@ -111,10 +116,8 @@ class _Column:
         self._position = position
         self._python_format = python_format
         number_format = excel_format(python_format) if python_format else _GENERAL
-        self._number_style = book.add_format(
-            {"num_format": number_format, "valign": "top", "align": "right"}
-        )
-        self._text_style = _add_text_style(book)
+        self._number_style = book.add_format({"num_format": number_format, "align": "right"})
+        self._text_style = book.add_format({"num_format": _TEXT, "align": "left", "indent": 1})
         self._longest_text = ""
         self._largest_number = 0.0
 
@@ -157,7 +160,7 @@ def _add_table(book: Any, sheet: Sheet) -> None:
     # The library would silently leave out the cells that are beyond Excel's limits.
     check_columns(len(sheet.names))
     worksheet = book.add_worksheet(sheet.title)
-    header_style = book.add_format(_HEADER_STYLE)
+    header_style = book.add_format(_HEADER_STYLE | {"align": "left", "indent": 1})
     columns = []
     for position, name in enumerate(sheet.names):
         worksheet.write_string(0, position, _fit_in_cell(name), header_style)
@@ -178,22 +181,21 @@ def _add_table(book: Any, sheet: Sheet) -> None:
 
 def _add_facts(book: Any, facts: Facts) -> None:
     worksheet = book.add_worksheet(ABOUT_SHEET)
-    styles = (_add_text_style(book, bold=True), _add_text_style(book))
-    for position, pixels in enumerate(_ABOUT_COLUMN_PIXELS):
-        worksheet.set_column_pixels(position, position, pixels)
-    for row, fact in enumerate(facts):
-        for position, text in enumerate(fact):
-            worksheet.write_string(row, position, _fit_in_cell(text), styles[position])
+    title_style = book.add_format({"valign": "top", "bold": True})
+    sentence_style = book.add_format({"valign": "top", "text_wrap": True})
+    worksheet.set_column_pixels(0, 0, _TITLE_PIXELS)
+    worksheet.set_column_pixels(1, 1, _SENTENCE_PIXELS)
+    for row, (title, sentence) in enumerate(facts):
+        lines = min(1 + len(sentence) // _SENTENCE_LINE_CHARACTERS, _MAX_ROW_LINES)
+        worksheet.set_row_pixels(row, lines * _LINE_PIXELS)
+        worksheet.write_string(row, 0, _fit_in_cell(title), title_style)
+        worksheet.write_string(row, 1, _fit_in_cell(sentence), sentence_style)
     _print_across_one_page(worksheet)
 
 
 def _print_across_one_page(worksheet: Any) -> None:
     worksheet.set_landscape()
     worksheet.fit_to_pages(1, 0)
-
-
-def _add_text_style(book: Any, *, bold: bool = False) -> Any:
-    return book.add_format({"num_format": _TEXT, "valign": "top", "text_wrap": True, "bold": bold})
 
 
 def _fit_in_cell(text: str) -> str:

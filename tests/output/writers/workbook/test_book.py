@@ -59,7 +59,7 @@ def test_the_header_is_frozen_and_filters_and_columns_fit(tmp_path):
     assert sheet.find("{*}autoFilter").get("ref") == "A1:C3"
     short, long, number = (float(column.get("width")) for column in sheet.find("{*}cols"))
     assert short < 10
-    assert 50 < long < 70
+    assert 60 < long < 90
     assert 17 < number < 25
 
 
