@@ -16,7 +16,9 @@ from mrtool.mining.events import MiningFinished
 from mrtool.mining.miner import Miner
 from mrtool.mining.results.job import identity_encoder
 from mrtool.mining.results.schema import ResultSchema
-from mrtool.options.query import QueryOptions
+from mrtool.options.query import TESTED_TARGETS, QueryOptions
+from mrtool.output.messages.mining import target_noun
+from mrtool.output.phrases import format_count
 from mrtool.output.provenance import Provenance
 from mrtool.output.results import save_results
 from mrtool.output.writers.results import ResultColumns
@@ -55,7 +57,7 @@ def _map_to_unnamed_file(batches: Iterable[pa.RecordBatch], scratch: str | None)
 
 
 class Result(Rows):
-    """Rules or itemsets. They stay on disk, in a compact form, until they are asked for.
+    """Findings, rules or itemsets. They stay on disk, in a compact form, until they are asked for.
 
     `len` gives their number, and iterating or a position gives a dict. `head` and slices give a
     Result. `found` is how many met the thresholds, which is more if `top` or a slice left some out.
@@ -105,10 +107,10 @@ class Result(Rows):
         self._provenance = self._provenance.with_note("Selection", note)
 
     def _summary(self) -> str:
-        return (
-            f"{len(self):,} {self.target}, "
-            f"each in at least {self.min_count:,} of {self.baskets:,} baskets"
-        )
+        results = format_count(len(self), target_noun(self.target))
+        if self.target in TESTED_TARGETS:
+            return f"{results} in {self.baskets:,} baskets"
+        return f"{results}, each in at least {self.min_count:,} of {self.baskets:,} baskets"
 
     def _basket_count(self) -> int:
         return self.baskets

@@ -12,6 +12,7 @@ from mrtool.options.output import FORMATS, RESULTS, STDOUT, OutputKind, OutputOp
 from mrtool.output.destination import compression_suffix, format_suffix
 from mrtool.output.html.writer import HtmlWriter, ReportContext
 from mrtool.output.provenance import Provenance
+from mrtool.output.writers.findings import FindingsTableWriter, FindingsTextWriter
 from mrtool.output.writers.parquet import ParquetWriter
 from mrtool.output.writers.results import ResultColumns, ResultTextWriter
 from mrtool.output.writers.table import PlainTableWriter
@@ -137,13 +138,16 @@ def make_writer(
         from mrtool.output.writers.workbook.streamed import result_workbook
 
         if subject is None:
-            return result_workbook(schema, _EXPORTED, None)
-        return result_workbook(schema, subject.provenance, subject.scratch)
+            target = "findings" if schema.has_groups else schema.kind
+            return result_workbook(schema, target, _EXPORTED, None)
+        return result_workbook(schema, subject.query.target, subject.provenance, subject.scratch)
     if format_name == "parquet":
         row_group_bytes = min(_ROW_GROUP_BYTES, memory_bytes // 32)
         return ParquetWriter(ResultColumns(schema, as_dictionary=True), row_group_bytes)
     if format_name == "table":
-        return PlainTableWriter(schema)
+        return FindingsTableWriter(schema) if schema.has_groups else PlainTableWriter(schema)
+    if schema.has_groups and format_name != "fimi":
+        return FindingsTextWriter(format_name, schema)
     return ResultTextWriter(format_name, schema)
 
 

@@ -22,8 +22,11 @@ from mrtool.mining.events import (
     SupportChosen,
     TaxonomyRead,
 )
+from mrtool.mining.findings.events import PatternsTested
 from mrtool.options.declare import Option
+from mrtool.options.query import TESTED_TARGETS
 from mrtool.output.messages import notes_of
+from mrtool.output.messages.findings import standard_sentence
 from mrtool.output.messages.inputs import input_text, left_out_note
 from mrtool.output.phrases import format_count
 from mrtool.readers.prepare import InputRead
@@ -38,10 +41,10 @@ _NOTE_TITLES: dict[type[Event], str] = {
     BasketsHeldOut: "Held out",
     SupportChosen: "Chosen support",
     SignificanceSet: "Significance",
-    SuggestionsMade: "Outcome",
-    RowsPredicted: "Outcome",
+    SuggestionsMade: "Result",
+    RowsPredicted: "Result",
 }
-_RECORDED_EVENTS = (InputRead, MiningFinished, *_NOTE_TITLES)
+_RECORDED_EVENTS = (InputRead, PatternsTested, MiningFinished, *_NOTE_TITLES)
 
 
 class Provenance:
@@ -82,9 +85,12 @@ class Provenance:
 
     def command_and_facts(self) -> list[tuple[str, str]]:
         """Return the same, between the command and the number of any results of mining."""
-        finished = [event for event in self._events if isinstance(event, MiningFinished)]
-        outcomes = [("Outcome", note) for event in finished for note in notes_of(event)]
-        return [("Command", self.command), *self.facts(), *outcomes]
+        facts = [("Command", self.command), *self.facts()]
+        for event in self._events:
+            # The facts of the tested targets have their result already, in place of thresholds.
+            if isinstance(event, MiningFinished) and event.target not in TESTED_TARGETS:
+                facts.append(("Result", " ".join(notes_of(event))))
+        return facts
 
     def with_note(self, title: str, sentence: str) -> Self:
         """Return a copy with one more fact, in place of any earlier note of that title."""
@@ -122,6 +128,10 @@ def _fact(event: Event) -> tuple[str, str]:
     match event:
         case InputRead():
             return "Input", ". ".join(filter(None, [input_text(event), left_out_note(event)]))
+        case PatternsTested():
+            return "Test", standard_sentence(event)
+        case MiningFinished() if event.target in TESTED_TARGETS:
+            return "Result", " ".join(notes_of(event))
         case MiningFinished():
             share = f"{100 * event.min_count / max(1, event.baskets):.3g}%"
             text = (

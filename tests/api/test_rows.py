@@ -32,6 +32,11 @@ def predictions():
     return mrtool.predict(model, CUSTOMERS, split_size="2K", workers=1)
 
 
+@pytest.fixture(scope="module")
+def findings():
+    return mrtool.mine(GROCERIES, workers=1)
+
+
 @pytest.fixture(params=["rules", "suggestions", "predictions"])
 def rows(request):
     return request.getfixturevalue(request.param)
@@ -85,6 +90,18 @@ def test_frames_group_and_merge_by_items(rules, suggestions):
     merged = suggestions.to_pandas().merge(rules.to_pandas(), on=["antecedent", "consequent"])
     assert len(merged) == len(suggestions)
     assert merged["lift_x"].equals(merged["lift_y"])
+
+
+def test_findings_show_their_evidence_and_group_but_not_the_rules_behind(findings):
+    first = findings[0]
+    frame = findings.to_pandas()
+    assert list(frame) == [name for name in first if name != "rules"]
+    assert frame.groupby("group").size()[tuple(first["group"])] == 1
+    html = findings.head(1)._repr_html_()
+    assert f">{first['evidence']}</td>" in html
+    assert f">{', '.join(first['group'])}</td>" in html
+    assert ">rules<" not in html
+    assert list(findings[::-2]) == list(findings)[::-2]
 
 
 def test_a_frame_serves_as_rules(rules, suggestions):

@@ -5,9 +5,14 @@ import random
 import pytest
 
 import mrtool
+from mrtool.api.run import start_run
 from mrtool.errors import InputError
+from mrtool.mining.saved.workbook import findings_with_rules
 from mrtool.mining.saved.workbook_layout import ITEM_SEPARATOR, parse_items, spell_item
+from mrtool.options.run import RunOptions
+from mrtool.readers.sources import examine
 from mrtool.tui.load import load_results
+from tests.conftest import GROCERIES
 
 NAMES = [
     "salt, fine",
@@ -48,6 +53,20 @@ def test_view_opens_it(tmp_path, target, min_count):
     result = mrtool.mine([NAMES[:3], ["z"]], min_count=min_count, target=target, output=path)
     table = load_results(str(path))
     assert (table.kind, len(table)) == (target, len(result))
+
+
+def test_findings_open_with_the_rules_behind_them(tmp_path):
+    path = tmp_path / "findings.xlsx"
+    findings = mrtool.mine(GROCERIES, workers=1)
+    findings.write(path)
+    columns = ["basket", "item", "antecedent"]
+    from_file, direct = (mrtool.recommend(one, GROCERIES) for one in (path, findings))
+    assert from_file.select(columns) == direct.select(columns)
+    with start_run(RunOptions()) as runner:
+        records = list(findings_with_rules(examine(str(path), runner), runner))
+    assert [[rule["antecedent"] for rule in one["rules"]] for one in records] == [
+        [rule["antecedent"] for rule in one["rules"]] for one in findings
+    ]
 
 
 def test_names_that_were_cut_short_are_refused(tmp_path):

@@ -31,6 +31,7 @@ _CREATED = datetime(2000, 1, 1, tzinfo=UTC)
 
 _TEXT = "@"  # a cell of this format stays text even after somebody edits it
 _GENERAL = "General"
+_P_BOUND = "<1E-300"
 _MAX_GENERAL_CHARACTERS = 11
 _HEADER_STYLE = {"bold": True, "bg_color": "#E8EDF3", "bottom": 1, "num_format": _TEXT}
 # A table's cells do not wrap, since not every spreadsheet then makes room, or does after a sort.
@@ -99,13 +100,17 @@ def temporary_folder(scratch: str | None) -> Iterator[str]:
 def excel_format(python_format: str) -> str:
     """Return Excel's notation for a format of numbers.
 
+    Only p-values have an exponent. One that is too small for a float is shown as a bound, not as 0.
+
     >>> [excel_format(one) for one in (",.0f", ".3f", ".1%", ".1e")]
-    ['#,##0', '0.000', '0.0%', '0.0E+00']
+    ['#,##0', '0.000', '0.0%', '0.0E+00;-0.0E+00;"<1E-300"']
     """
     grouping, _, precision = python_format[:-1].partition(".")
     whole = "#,##0" if grouping else "0"
     decimals = "." + "0" * int(precision) if int(precision) else ""
-    return whole + decimals + {"f": "", "%": "%", "e": "E+00"}[python_format[-1]]
+    if python_format.endswith("e"):
+        return f'{whole}{decimals}E+00;-{whole}{decimals}E+00;"{_P_BOUND}"'  # positive; negative; 0
+    return whole + decimals + ("%" if python_format.endswith("%") else "")
 
 
 class _Column:

@@ -16,6 +16,7 @@ from mrtool.mining.measures import CATALOGUE, HOLDOUT_PREFIX
 from mrtool.mining.results.job import identity_encoder
 from mrtool.mining.results.schema import ResultSchema
 from mrtool.mining.saved.workbook_layout import FINDING_COLUMN, RULES_BEHIND_SHEET
+from mrtool.output.messages.mining import target_noun
 from mrtool.output.provenance import Provenance
 from mrtool.output.writers.display import DEFAULT_BASKETS
 from mrtool.output.writers.parquet import ColumnConverter
@@ -33,8 +34,9 @@ _COLUMN_MEANINGS = {
     "consequent": "The “then” of a rule.",
     "items": "The items of a set. A name that has a comma is in quotes.",
     "expected": "The count that chance would give.",
-    "surprise": "How far the count is from what chance would give. Higher is further.",
+    "surprise": "How hard it is for chance to explain the count. Higher is harder.",
     "group": f"All items of the family that the rule leads. “{RULES_BEHIND_SHEET}” has its rules.",
+    "evidence": "The rule in words.",
     "rank": "1 is the basket's best suggestion.",
     "item": "What is suggested, by the rule beside it.",
     "row": "The row's number in the input.",
@@ -103,15 +105,13 @@ class WorkbookWriter:
 
 
 def result_workbook(
-    schema: ResultSchema, provenance: Provenance, scratch: str | None
+    schema: ResultSchema, target: str, provenance: Provenance, scratch: str | None
 ) -> WorkbookWriter:
-    """Return the writer of rules, findings or itemsets."""
-    columns = ResultColumns(schema)
-    has_rules_behind = any(is_nested(field.type) for field in columns.schema)
+    """Return the writer of what was mined for a target."""
     return WorkbookWriter(
-        noun="findings" if has_rules_behind else schema.kind,
+        noun=target_noun(target),
         remedy=FEWER_RESULTS,
-        columns=columns,
+        columns=ResultColumns(schema),
         provenance=provenance,
         scratch=scratch,
         baskets=schema.totals.baskets,

@@ -15,6 +15,7 @@ from tests.support.tables import CUSTOMERS
 from tests.support.workbooks import number_formats, read_facts, read_sheets
 
 BASKETS = [["tea", "salt, fine", "=jam"], ["tea", "salt, fine"], ["tea"], ["007"]]
+DRINKS = ["tea", "coffee", "water"]
 
 
 @pytest.fixture
@@ -36,15 +37,41 @@ def test_rules_have_plain_names_and_numbers(path):
     assert number_formats(path) == ["@", "@", "#,##0", "0.0%", "0.0%", "#,##0.00", "#,##0.00"]
     facts = read_facts(path)
     assert facts["Command"].startswith("mrtool mine '<Python object>' --min-count 1")
-    assert facts["Outcome"].startswith(f"Found {len(rows)} rules")
+    assert facts["Result"].startswith(f"Found {len(rows)} rules")
     assert facts["lift"].startswith("How many times as often")
 
 
 def test_itemsets_and_no_results(path):
     mrtool.mine(BASKETS, min_count=1, target="maximal", sort="count", output=path)
-    assert ["007", 1, 0.25] in read_sheets(path)["Itemsets"]
+    assert ["007", 1, 0.25] in read_sheets(path)["Maximal itemsets"]
     mrtool.mine(BASKETS, min_count=9, output=path)
     assert len(read_sheets(path)["Rules"]) == 1
+
+
+def test_findings_have_a_sheet_of_the_rules_behind(path):
+    findings = mrtool.mine(GROCERIES, workers=1)[1:4]
+    findings.write(path)
+    sheets = read_sheets(path)
+    assert list(sheets) == ["Findings", "Rules behind", "How it was made"]
+    header, *rows = sheets["Findings"]
+    assert header == ["finding", *findings.to_pandas()]
+    assert [[row[0], *row[-2:]] for row in rows] == [
+        [number, ", ".join(one["group"]), one["evidence"]] for number, one in enumerate(findings, 1)
+    ]
+    assert [row[:4] for row in sheets["Rules behind"][1:]] == [
+        [number, ", ".join(rule["antecedent"]), ", ".join(rule["consequent"]), rule["count"]]
+        for number, one in enumerate(findings, 1)
+        for rule in one["rules"]
+    ]
+    assert read_facts(path)["Selection"].startswith("3 of the")
+
+
+def test_negative_pairs(path):
+    baskets = [[drink, f"a{n % 7}", f"b{n % 11}"] for n in range(400) for drink in DRINKS]
+    mrtool.mine(baskets, include="tea", exclude="water", target="negative", output=path)
+    header, row = read_sheets(path)["Negative pairs"]
+    assert header == ["items", "count", "support", "expected", "surprise"]
+    assert row[:2] == ["coffee, tea", 0]
 
 
 def test_the_bytes_repeat(path, tmp_path):
@@ -70,7 +97,7 @@ def test_suggestions(path):
     mrtool.recommend(mrtool.mine(BASKETS, min_count=2), [["tea"]], output=path)
     _, row = read_sheets(path)["Suggestions"]
     assert row[:6] == ["1", 1, "salt, fine", "tea", '"salt, fine"', 2]
-    assert read_facts(path)["Outcome"].startswith("Made 1 suggestion for 1 of 1 basket")
+    assert read_facts(path)["Result"].startswith("Made 1 suggestion for 1 of 1 basket")
 
 
 def test_predictions(path, model):
