@@ -243,4 +243,4 @@ class FamilyFinder:
         self._restated.append(set(columns))
         implied = self._redundancy.related(source) - {target}
         others = sorted(item for item in implied if self._columns[item] in columns)
-        yield Family(position, [left, right, *others][:MAX_MEMBERS], columns)
+        yield Family(position, [left, right, *others][:MAX_MEMBERS], restated=columns)

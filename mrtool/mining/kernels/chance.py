@@ -14,9 +14,9 @@ def _cell_term(observed: float, expected: float) -> float:
 def surprise(baskets: float, first: float, second: float, both: float, expected: float) -> float:
     """Return the log-likelihood ratio of a 2x2 table to one with `expected` in place of `both`.
 
-    That is half of the G statistic. By Chernoff's bound, the chance of a count at least so far
-    from `expected`, on the same side, is at most exp(-surprise). It is 0 if no table with these
-    totals can have the expected count.
+    That is half of the G statistic. The chance of a count at least so far from `expected`, on the
+    same side, is under exp(-surprise), unless a cell is empty, when it may be a few times that.
+    The surprise is 0 if no table with these totals can have the expected count.
     """
     outside = baskets - first - second
     if not max(0.0, -outside) < expected < min(first, second):
