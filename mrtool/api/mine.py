@@ -57,7 +57,7 @@ def mine(data: Data, **keywords: Any) -> Result:
             sink = stack.enter_context(open_result_sink(output, query, provenance, runner))
         mining_input = _read_input(data, query, output, read_options, runner)
         if query.support is None and query.min_count is None:
-            query = choose_support(mining_input, query, runner)
+            mining_input, query = choose_support(mining_input, query, runner)
 
         started = time.monotonic()
         miner = Miner(mining_input, sink.adapt(query), runner)

@@ -11,7 +11,7 @@ On its way to results, a query takes these steps:
 
 1. `query.input` prepares the `MiningInput`. It adds a taxonomy's ancestors to the baskets,
    matches the item patterns, and sets a holdout aside. None of this depends on a threshold.
-2. If the user gave no support, `auto_support` chooses one.
+2. If the user gave no support, `auto_support` chooses one, by a `count_search`.
 3. `query.spec` derives the search spec, and `frequent_items` ranks the items that meet its count.
 4. `pipeline` has the frequent itemsets found by one of three algorithms: `hybrid` (the default, a
    depth-first search), `apriori` or `mrapriori`. It then condenses them (`closed_maximal`) or

@@ -1,24 +1,30 @@
 """Choosing a support when the user gives none, and advising on thresholds after an empty result.
 
-Both look for the highest minimum count that gives enough results, by trial runs at falling counts.
-Usually the first trial that has enough settles it: if 1,000 rules are wanted, and the 1,000th most
-frequent rule of that trial is in 57 baskets, the answer is 57. If a trial gives up instead, the
-search bisects between its count and the last one that gave too few.
+Both look for the highest minimum count that gives enough results: see `count_search`.
+
+No count may give about the number wanted. If 16 items always come together in 57 baskets, 43
+million rules tie at 57. So the items that are in every basket are left out first. If the answer
+still leaps, the first of these that comes near the number is taken:
+
+1. The count just above the tie.
+2. The shortest limit on the length, with a count that is chosen afresh for it.
+3. The best of the results that tie.
 """
 
-import math
-import time
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mrtool.engine import Runner
-from mrtool.mining.events import SupportChosen, ThresholdsAdvised
+from mrtool.mining.count_search import Deadline, MinCountSearch, Outcome
+from mrtool.mining.events import ConstantItemsLeftOut, SupportChosen, ThresholdsAdvised
+from mrtool.mining.frequent_items import name_order
+from mrtool.mining.kernels.state import MAX_ITEMSET_LENGTH
 from mrtool.mining.query.input import MiningInput
 from mrtool.mining.query.spec import has_filters
-from mrtool.mining.trial import NO_RESULT_LIMIT, TrialResult, run_trial
+from mrtool.mining.trial import NO_RESULT_LIMIT, run_trial
 from mrtool.options.query import QueryOptions
 
 WANTED_RESULTS = 1000
@@ -27,31 +33,42 @@ LIGHT_ITEMSETS = 300_000
 HEAVY_ITEMSETS = 10_000_000
 """If quick trials are not enough to choose a support, a trial may look through this many."""
 
+_LOWEST_CHOSEN_COUNT = 2
 _FIRST_TRIAL_ITEMS = 8  # The first trial is at the highest count that so many items reach.
 _MIN_ADVICE_SECONDS = 5
-_MAX_TRIAL_SLOWDOWN = 3  # A trial at a lower count may take so many times as long as the last.
+
+# An answer is near the number wanted if it is between these multiples of it.
+_NEAR_BELOW = 0.5
+_NEAR_ABOVE = 3
+_NEAR_ABOVE_WITH_TOP = 20  # A large --top cuts the answer itself, so only time is at stake.
+
+# Work has leapt, and not just grown, if the last trial to end used under this share of its limit.
+_LEAP_SHARE = 0.1
+_LEAP_SHARE_WITH_FILTERS = 0.01  # Their trials also give up on rules, which outgrow itemsets.
+_NEARLY_ALL = 0.95  # Too much work above this support comes from items that are all but constant.
 
 
-def choose_support(mining_input: MiningInput, query: QueryOptions, runner: Runner) -> QueryOptions:
-    """Return the query with the highest minimum count, of at least 2, that gives enough results.
+def choose_support(
+    mining_input: MiningInput, query: QueryOptions, runner: Runner
+) -> tuple[MiningInput, QueryOptions]:
+    """Return the input and the query to mine, with a minimum count that gives enough results.
 
     Enough is `WANTED_RESULTS`, or `--top` if that is more. The event `SupportChosen` tells if no
-    such count was found.
+    such count was found, and what else had to be limited to stay near that number.
     """
-    dataset = mining_input.dataset
+    mining_input = _without_constant_items(mining_input, query, runner)
+    mining_input = _with_fixed_tests(mining_input, query, _LOWEST_CHOSEN_COUNT)
     wanted = max(WANTED_RESULTS, query.top or 0)
-    top_counts = np.sort(dataset.counts)[-_FIRST_TRIAL_ITEMS:]
-    max_count = int(top_counts.max(initial=1))
-    first_count = int(top_counts.min(initial=max_count))
-
-    search = _MinCountSearch(mining_input, query, runner, wanted, floor=2, high=max_count + 1)
-    count, stopped_by = search.run(first_count, max_itemsets=LIGHT_ITEMSETS + 2 * wanted)
-    if stopped_by == "work":
-        count, stopped_by = search.run(count, max_itemsets=HEAVY_ITEMSETS + 20 * wanted)
-    if stopped_by == "work" and search.results_at_high > 0:
-        count = search.high  # A few results are better than a run that may not end.
-    runner.emit(SupportChosen(count, dataset.baskets, query.target, wanted, stopped_by))
-    return replace(query, min_count=count)
+    outcome, max_length, is_cut = _Chooser(mining_input, query, runner, wanted).choose()
+    top = wanted if is_cut and not query.top else None
+    count, baskets = outcome.min_count, mining_input.dataset.baskets
+    runner.emit(
+        SupportChosen(count, baskets, query.target, wanted, outcome.stopped_by, max_length, top)
+    )
+    max_length = max_length or query.max_length
+    return mining_input, replace(
+        query, min_count=count, max_length=max_length, top=top or query.top
+    )
 
 
 def advise(mining_input: MiningInput, query: QueryOptions, seconds: float, runner: Runner) -> None:
@@ -59,25 +76,158 @@ def advise(mining_input: MiningInput, query: QueryOptions, seconds: float, runne
 
     The advice takes a few seconds, or about as long as the `seconds` that the run itself took.
     """
-    deadline = _Deadline(max(_MIN_ADVICE_SECONDS, seconds))
+    deadline = Deadline(max(_MIN_ADVICE_SECONDS, seconds))
     confidence = _highest_confidence(mining_input, query, runner)
     min_count = _highest_count_with_a_result(mining_input, query, runner, deadline)
+    if mining_input.has_lost_constant_items and min_count is None and confidence is None:
+        return  # Any support would bring those items back, and may well give results.
     runner.emit(ThresholdsAdvised(min_count, mining_input.dataset.baskets, confidence))
 
 
-class _Deadline:
-    """Decides whether there is time for another trial, which cannot be cut short once begun."""
+def _without_constant_items(
+    mining_input: MiningInput, query: QueryOptions, runner: Runner
+) -> MiningInput:
+    """Ban the items that are in every basket, except those that the query asks for.
 
-    def __init__(self, seconds: float) -> None:
-        self._trial_began = time.monotonic()
-        self._end = self._trial_began + seconds
+    Each would double the itemsets and triple the rules. It adds nothing to the other targets.
+    """
+    dataset, constraints = mining_input.dataset, mining_input.constraints
+    if query.target not in ("rules", "itemsets") or dataset.baskets < _LOWEST_CHOSEN_COUNT:
+        return mining_input
+    is_named = constraints.items_matching(constraints.bits.required | constraints.bits.exclude)
+    ids = np.flatnonzero((dataset.counts == dataset.baskets) & ~is_named)
+    if len(ids) == 0:
+        return mining_input
+    names = dataset.names.take(ids)
+    runner.emit(ConstantItemsLeftOut([names[index] for index in name_order(names)]))
+    item_masks = constraints.item_masks.copy()
+    item_masks[ids] |= constraints.bits.exclude
+    constraints = replace(constraints, item_masks=item_masks)
+    return replace(mining_input, constraints=constraints, has_lost_constant_items=True)
 
-    def begin_trial(self) -> bool:
-        """Note that a trial begins now, and return whether it is likely to end in time."""
-        now = time.monotonic()
-        last_trial_seconds = now - self._trial_began
-        self._trial_began = now
-        return now + _MAX_TRIAL_SLOWDOWN * last_trial_seconds < self._end
+
+def _with_fixed_tests(mining_input: MiningInput, query: QueryOptions, floor: int) -> MiningInput:
+    """Charge `--significant` for every rule that any count from `floor` up could bring."""
+    return replace(mining_input, tested_query=replace(query, support=None, min_count=floor))
+
+
+class _Choice(NamedTuple):
+    outcome: Outcome
+    max_length: int | None = None
+    is_cut: bool = False
+    """Whether there may be far too many results, so that only the best are to be given."""
+
+    @property
+    def results(self) -> int:
+        return self.outcome.results or 0
+
+
+@dataclass(frozen=True)
+class _Chooser:
+    """Chooses the limits at which a query gives about `wanted` results."""
+
+    mining_input: MiningInput
+    query: QueryOptions
+    runner: Runner
+    wanted: int
+
+    def choose(self) -> _Choice:
+        """Search for a count, and get round a tie if it ends at one."""
+        constraints = self.mining_input.constraints
+        is_excluded = constraints.items_matching(constraints.bits.exclude)
+        top_counts = np.sort(self.mining_input.dataset.counts[~is_excluded])[-_FIRST_TRIAL_ITEMS:]
+        max_count = int(top_counts.max(initial=1))
+        search = self._new_search(self.query, high=max_count + 1)
+
+        max_itemsets = self._light_itemsets
+        outcome = search.run(int(top_counts.min(initial=max_count)), max_itemsets=max_itemsets)
+        if outcome.stopped_by == "work" and not self._has_leapt(search, max_itemsets):
+            max_itemsets = self._heavy_itemsets
+            outcome = search.run(outcome.min_count, max_itemsets=max_itemsets)
+
+        choice = self._settle(search, outcome)
+        if outcome.stopped_by == "work":
+            # An order that was entered twice must not displace the results of the others.
+            is_duplicate = outcome.min_count == search.floor and search.results_at_high > 0
+            is_tie = self._has_leapt(search, max_itemsets) and not is_duplicate
+            if is_tie and not self._is_enough(choice):
+                return self._shorten(outcome, search.high, choice)
+        elif choice.is_cut and self._can_shorten:
+            return self._shorten(outcome, search.high, choice)
+        return choice
+
+    def _shorten(self, tie: Outcome, high: int, fallback: _Choice) -> _Choice:
+        """Return the choice at the shortest limit on the length that gives enough results."""
+        shortest = max(2, self.query.lengths.start)
+        longest = min(self.query.lengths[-1], MAX_ITEMSET_LENGTH)
+        for max_length in range(shortest, longest):
+            search = self._new_search(replace(self.query, max_length=max_length), high)
+            outcome = search.run(tie.min_count, max_itemsets=self._light_itemsets)
+            choice = self._settle(search, outcome)._replace(max_length=max_length)
+            if self._is_enough(choice):
+                return choice
+            if outcome.stopped_by == "work" and max_length == shortest and search.high >= high:
+                return self._cut_shortest(search, outcome, fallback)
+            is_stuck = outcome.stopped_by == "work"
+            if is_stuck and choice.results <= fallback.results:
+                break  # A longer limit would only meet too much work sooner.
+            if not fallback.is_cut and choice.results >= fallback.results:
+                fallback = choice
+        return fallback
+
+    def _cut_shortest(self, search: MinCountSearch, tie: Outcome, fallback: _Choice) -> _Choice:
+        """Look harder at a tie whose shortest results are too many for a quick trial."""
+        outcome = search.run(tie.min_count, max_itemsets=self._heavy_itemsets)
+        choice = self._settle(search, outcome)._replace(max_length=search.query.max_length)
+        return choice if self._is_enough(choice) else fallback
+
+    def _settle(self, search: MinCountSearch, outcome: Outcome) -> _Choice:
+        """Return the choice that a search comes to, with no further limit on the length."""
+        above = Outcome(search.high, outcome.stopped_by or "tie", search.results_at_high)
+        if outcome.stopped_by == "work":
+            return _Choice(above)  # A few results are better than a run that may not end.
+        if outcome.results is not None and outcome.results <= self._most_results:
+            return _Choice(outcome)
+        return _Choice(above) if self._is_enough(_Choice(above)) else _Choice(outcome, is_cut=True)
+
+    def _new_search(self, query: QueryOptions, high: int) -> MinCountSearch:
+        return MinCountSearch(
+            self.mining_input,
+            query,
+            self.runner,
+            wanted=self.wanted,
+            max_results=max(LIGHT_ITEMSETS + 4 * self.wanted, self._most_results),
+            floor=_LOWEST_CHOSEN_COUNT,
+            high=high,
+        )
+
+    def _is_enough(self, choice: _Choice) -> bool:
+        return choice.is_cut or choice.results >= _NEAR_BELOW * self.wanted
+
+    def _has_leapt(self, search: MinCountSearch, max_itemsets: int) -> bool:
+        """Return whether a search that met too much work met a tie, which is better shortened."""
+        share = _LEAP_SHARE_WITH_FILTERS if has_filters(self.query) else _LEAP_SHARE
+        is_sudden = search.itemsets_at_high < share * max_itemsets
+        is_nearly_constant = search.high > _NEARLY_ALL * self.mining_input.dataset.baskets
+        return self._can_shorten and (is_sudden or is_nearly_constant)
+
+    @property
+    def _can_shorten(self) -> bool:
+        """Whether a limit on the length helps. It would just hide a closed or maximal itemset."""
+        is_condensed = self.query.target in ("closed", "maximal")
+        return not is_condensed and self.query.lengths[-1] > max(2, self.query.lengths.start)
+
+    @property
+    def _light_itemsets(self) -> int:
+        return LIGHT_ITEMSETS + 2 * self.wanted
+
+    @property
+    def _heavy_itemsets(self) -> int:
+        return HEAVY_ITEMSETS + 20 * self.wanted
+
+    @property
+    def _most_results(self) -> int:
+        return self.wanted * (_NEAR_ABOVE_WITH_TOP if self.wanted > WANTED_RESULTS else _NEAR_ABOVE)
 
 
 def _highest_confidence(
@@ -97,93 +247,16 @@ def _highest_confidence(
 
 
 def _highest_count_with_a_result(
-    mining_input: MiningInput, query: QueryOptions, runner: Runner, deadline: _Deadline
+    mining_input: MiningInput, query: QueryOptions, runner: Runner, deadline: Deadline
 ) -> int | None:
     dataset = mining_input.dataset
     high = min(query.lowest_count(dataset.baskets), int(dataset.counts.max(initial=0)) + 1)
     if high <= 1 or query.support_at:
         return None
     query = replace(query, support=None)
-    search = _MinCountSearch(mining_input, query, runner, wanted=1, floor=1, high=high)
-    count, stopped_by = search.run(high // 2, max_itemsets=LIGHT_ITEMSETS, deadline=deadline)
-    return count if stopped_by is None else None
-
-
-class _Outcome(NamedTuple):
-    """A minimum count, and why it may not give enough results, as in `SupportChosen`."""
-
-    min_count: int
-    stopped_by: Literal["floor", "work"] | None
-
-
-@dataclass
-class _MinCountSearch:
-    """A search for the highest minimum count that gives `wanted` results."""
-
-    mining_input: MiningInput
-    query: QueryOptions
-    runner: Runner
-    wanted: int
-    floor: int
-    """The lowest count that may be tried."""
-    high: int
-    """The lowest count that is known to give too few results. It carries over between runs."""
-    results_at_high: int = 0
-
-    def run(
-        self, first_count: int, *, max_itemsets: int, deadline: _Deadline | None = None
-    ) -> _Outcome:
-        """Step down until a count gives enough results or too much work, and then bisect."""
-        low: _Outcome | None = None  # The highest count that did so.
-        count = max(self.floor, first_count)
-        while deadline is None or deadline.begin_trial():
-            trial = self._run_trial(count, max_itemsets)
-            if trial.cutoff_count is not None and self._results_are_nested:
-                return _Outcome(trial.cutoff_count, None)
-            if trial.cutoff_count is not None or trial.has_too_many_results:
-                low = _Outcome(count, None)
-            elif trial.results is None:
-                low = _Outcome(count, "work")
-            else:
-                self.high = count
-                self.results_at_high = trial.results
-
-            if low is None:
-                if self.high <= self.floor:
-                    return _Outcome(self.floor, "floor")
-                count = self._step_down()
-            elif self._is_settled(low):
-                return low
-            else:
-                geometric_mean = math.isqrt(low.min_count * self.high)
-                count = max(low.min_count + 1, geometric_mean)
-        return _Outcome(0, "work") if low is None else low
-
-    @property
-    def _results_are_nested(self) -> bool:
-        """Whether the results at a count are just those of any lower count that reach it."""
-        return self.query.target != "maximal" and self.query.significant is None
-
-    def _run_trial(self, min_count: int, max_itemsets: int) -> TrialResult:
-        return run_trial(
-            self.mining_input,
-            replace(self.query, min_count=min_count),
-            self.runner,
-            max_results=LIGHT_ITEMSETS + 4 * self.wanted,
-            max_itemsets=max_itemsets,
-            wanted=self.wanted,
-        )
-
-    def _is_settled(self, low: _Outcome) -> bool:
-        """Return whether bisection is done. Where work grows too much is found only to 0.5%."""
-        tolerance = max(1, low.min_count // 200) if low.stopped_by == "work" else 1
-        return self.high - low.min_count <= tolerance
-
-    def _step_down(self) -> int:
-        """Return a count, from 30% to 85% of `high`, that may give three times the results wanted.
-
-        The number of results mostly varies as the count to a power between -2 and -3.
-        """
-        factor = (self.results_at_high / (3 * self.wanted)) ** 0.4
-        factor = min(0.85, max(0.3, factor))
-        return max(self.floor, int(self.high * factor))
+    mining_input = _with_fixed_tests(mining_input, query, floor=1)
+    search = MinCountSearch(
+        mining_input, query, runner, wanted=1, max_results=LIGHT_ITEMSETS, floor=1, high=high
+    )
+    outcome = search.run(high // 2, max_itemsets=LIGHT_ITEMSETS, deadline=deadline)
+    return outcome.min_count if outcome.stopped_by is None else None

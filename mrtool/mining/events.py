@@ -38,6 +38,13 @@ class SampleDrawn(Event):
 
 
 @dataclass(frozen=True)
+class ConstantItemsLeftOut(Event):
+    """The user gave no support, and these `items` are left out because every basket has them."""
+
+    items: list[str]
+
+
+@dataclass(frozen=True)
 class SupportChosen(Event):
     """The user gave no support, and `min_count` was chosen."""
 
@@ -48,9 +55,13 @@ class SupportChosen(Event):
     stopped_by: str | None
     """This is None if `min_count` is the highest count that gives `wanted` results.
 
-    It is "floor" if even the lowest count gives fewer, and "work" if lower counts have too many
-    itemsets to look through.
+    It is "floor" if even the lowest count gives fewer, "work" if lower counts have too many
+    itemsets to look through, and "tie" if a lower count gives far more than were wanted.
     """
+    max_length: int | None = None
+    """This is set if a limit on the length was chosen too, as too many longer results tie."""
+    top: int | None = None
+    """This is set if even so there are far too many, and only so many of the best are given."""
 
 
 @dataclass(frozen=True)
@@ -64,10 +75,15 @@ class MiningStarted(Event):
 
 @dataclass(frozen=True)
 class SignificanceSet(Event):
-    """A rule is significant if its p-value is at most `level` divided by `tests`."""
+    """A rule of `lengths[i]` items is significant if its p-value is at most `max_p[i]`.
+
+    The shortest rules make `tests` possible tests. Both figures stop at the limits of a float.
+    """
 
     level: float
-    tests: int
+    tests: float
+    lengths: list[int] = field(default_factory=list)
+    max_p: list[float] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

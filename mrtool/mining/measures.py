@@ -25,7 +25,7 @@ import pyarrow as pa
 
 from mrtool.engine.arrays import to_numpy
 from mrtool.jit import Floats
-from mrtool.mining.fisher import fisher_p
+from mrtool.mining.fisher import SMALLEST_P, fisher_p, log_fisher_p
 
 HOLDOUT_PREFIX = "holdout_"
 SIDES = {"rules": ("antecedent", "consequent"), "itemsets": ("items",)}
@@ -230,19 +230,37 @@ def compute_measure(name: str, results: pa.RecordBatch, totals: BasketTotals) ->
     """
     if name in results.schema.names:
         return _float_column(results, name)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        formula = CATALOGUE[name.removeprefix(HOLDOUT_PREFIX)].formula
+        return formula(contingency_table(name, results, totals))
+
+
+def compute_sort_values(name: str, results: pa.RecordBatch, totals: BasketTotals) -> Floats:
+    """Return values that sort as a measure does, and also tell the very smallest p-values apart."""
+    values = compute_measure(name, results, totals)
+    if name.removeprefix(HOLDOUT_PREFIX) != "fisher_p" or name in results.schema.names:
+        return values
+    is_bound = values <= SMALLEST_P
+    if is_bound.any():
+        # Their logarithms are negative, so they come before every other p-value.
+        baskets, *counts = contingency_table(name, results, totals)
+        values[is_bound] = log_fisher_p(baskets, *(column[is_bound] for column in counts))
+    return values
+
+
+def contingency_table(name: str, results: pa.RecordBatch, totals: BasketTotals) -> ContingencyTable:
+    """Return the counts that a measure is computed from, in the mined or the held-out baskets."""
     if name.startswith(HOLDOUT_PREFIX):
         prefix, baskets = HOLDOUT_PREFIX, totals.held_out
     else:
         prefix, baskets = "", totals.baskets
-    measure = CATALOGUE[name.removeprefix(prefix)]
     both = _float_column(results, prefix + "count")
-    if measure.applies_to_itemsets:
+    if CATALOGUE[name.removeprefix(prefix)].applies_to_itemsets:
         antecedent = consequent = both  # The batch may have no counts of sides.
     else:
         antecedent = _float_column(results, prefix + "antecedent_count")
         consequent = _float_column(results, prefix + "consequent_count")
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return measure.formula(ContingencyTable(float(baskets), antecedent, consequent, both))
+    return ContingencyTable(float(baskets), antecedent, consequent, both)
 
 
 def is_count(name: str) -> bool:

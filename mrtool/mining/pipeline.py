@@ -21,7 +21,6 @@ from mrtool.errors import LimitError
 from mrtool.mining.apriori.plan import plan_apriori
 from mrtool.mining.closed_maximal import plan_condensed
 from mrtool.mining.count_joins import CountJoins
-from mrtool.mining.events import SignificanceSet
 from mrtool.mining.frequent_items import FrequentItems
 from mrtool.mining.hybrid.plan import plan_hybrid
 from mrtool.mining.mrapriori.plan import plan_mrapriori
@@ -44,7 +43,7 @@ from mrtool.mining.results.job import Encoder, ResultJob, ResultPlan, stored_pla
 from mrtool.mining.rules.count_table import min_memory_for_table, share_count_table
 from mrtool.mining.rules.generate import GenerateRules, rule_limits
 from mrtool.mining.rules.jobs import plan_rule_jobs
-from mrtool.mining.significance import bonferroni_condition, count_tests
+from mrtool.mining.significance import CriticalValues
 from mrtool.options.query import QueryOptions
 from mrtool.sizes import format_size
 
@@ -90,11 +89,9 @@ class MiningPipeline:
             mining_input.dataset, spec.min_count, roles, mining_input.ancestors
         )
         constraints = mining_input.constraints
-        self._item_masks = constraints.item_masks[self.items.ids]
+        item_masks = constraints.item_masks[self.items.ids]
         may_be_consequent = allowed_in_consequent(query, constraints)[self.items.ids].view(np.uint8)
-        self._item_data = runner.share(
-            item_masks=self._item_masks, may_be_consequent=may_be_consequent
-        )
+        self._item_data = runner.share(item_masks=item_masks, may_be_consequent=may_be_consequent)
         self._filter = ResultFilter(query, mining_input.totals, self._item_data, constraints.bits)
 
     def prepare_last_job(
@@ -167,19 +164,21 @@ class MiningPipeline:
         itemsets, subsets = self._find_itemsets_and_subsets()
         self.itemsets_found = sum(part.records for part in itemsets)
 
-        significance = None
+        log_max_p = None
         if query.significant is not None:
-            tests = count_tests(itemsets, self._filter, self._item_masks, self._runner)
-            significance = bonferroni_condition(query.significant, tests)
+            critical_values = CriticalValues.from_query(
+                self._input.tested_query or query, self._input.dataset, self._input.constraints
+            )
+            log_max_p = critical_values.log_max_p()
             if listener is not None:
-                listener(SignificanceSet(float(query.significant), tests))
+                listener(critical_values.event())
         if self._input.held_out:
             itemsets, subsets = add_holdout_counts(
                 [itemsets, subsets], self._input.held_out, self.items, self._runner
             )
         count_table = self._share_count_table(itemsets + subsets)
         plan = self._plan_rule_extraction(itemsets, subsets, count_table)
-        return plan, replace(self._filter, significance=significance, count_table=count_table)
+        return plan, replace(self._filter, log_max_p=log_max_p, count_table=count_table)
 
     def _share_count_table(self, itemsets: list[Part]) -> SideData | None:
         """Return a hash table of the itemsets' counts, or None if it is unneeded or too large."""

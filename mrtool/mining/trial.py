@@ -4,8 +4,10 @@
 limits, and passing one is an outcome, not an error.
 """
 
+from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +25,14 @@ from mrtool.options.query import QueryOptions
 NO_RESULT_LIMIT = 2**62
 
 
+class Cutoff(NamedTuple):
+    """The lowest count among the most frequent results, with how many reach it and pass it."""
+
+    min_count: int
+    results: int
+    results_above: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class TrialResult:
     """What a trial learnt."""
@@ -32,9 +42,9 @@ class TrialResult:
     has_too_many_results: bool = False
     """Whether it gave up because of the results, and not of what they are chosen from."""
     itemsets: int | None = None
-    """The number of itemsets that rules were made from, if the trial got so far."""
-    cutoff_count: int | None = None
-    """The lowest count among the `wanted` most frequent results, or None if there are fewer."""
+    """The number of itemsets that results were made or chosen from, if the trial got so far."""
+    cutoff: Cutoff | None = None
+    """That of the `wanted` most frequent results, or None if there are fewer."""
     best_confidence: float = 0.0
 
 
@@ -80,24 +90,34 @@ def run_trial(
 
 def _count_results(pipeline: MiningPipeline, wanted: int, runner: Runner) -> TrialResult:
     job, splits = pipeline.prepare_last_job(_SummarizeBatch(wanted))
-    top_counts = np.empty(0, np.int64)
+    results_by_count = Counter[int]()
     best_confidence = 0.0
     with closing(runner.stream(job, splits)) as records:
         for record in records:
             summary = unpack(record)
-            top_counts = _largest(np.append(top_counts, summary["counts"]), wanted)
+            counts, results = summary["counts"].tolist(), summary["results"].tolist()
+            results_by_count.update(dict(zip(counts, results, strict=True)))
             best_confidence = max(best_confidence, float(summary["confidence"][0]))
     return TrialResult(
         results=job.total,
-        itemsets=pipeline.itemsets_found,
-        cutoff_count=int(top_counts.min()) if len(top_counts) == wanted else None,
+        itemsets=pipeline.itemsets_found or max(job.candidates, job.total),
+        cutoff=_cutoff(results_by_count, wanted),
         best_confidence=best_confidence,
     )
 
 
+def _cutoff(results_by_count: Counter[int], wanted: int) -> Cutoff | None:
+    above = 0
+    for count, results in sorted(results_by_count.items(), reverse=True):
+        if above + results >= wanted:
+            return Cutoff(count, above + results, above)
+        above += results
+    return None
+
+
 @dataclass(frozen=True)
 class _SummarizeBatch:
-    """An encoder that keeps only a batch's `wanted` highest counts and its best confidence."""
+    """An encoder that tallies a batch's `wanted` highest counts, and keeps its best confidence."""
 
     wanted: int
 
@@ -106,11 +126,13 @@ class _SummarizeBatch:
         best_confidence = 0.0
         if "antecedent_count" in results.schema.names:
             best_confidence = (counts / to_numpy(results["antecedent_count"])).max()
-        return pack(counts=_largest(counts, self.wanted), confidence=np.array([best_confidence]))
+        distinct, tallies = np.unique(_largest(counts, self.wanted), return_counts=True)
+        return pack(counts=distinct, results=tallies, confidence=np.array([best_confidence]))
 
 
 def _largest(values: Longs, number: int) -> Longs:
-    """Return up to `number` of the largest values, in any order."""
+    """Return up to `number` of the largest values, and all that tie with them, in any order."""
     if len(values) <= number:
         return values
-    return np.partition(values, -number)[-number:]
+    largest: Longs = values[values >= np.partition(values, -number)[-number]]
+    return largest

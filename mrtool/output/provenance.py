@@ -14,6 +14,7 @@ from mrtool.engine import Event
 from mrtool.engine.storage.locations import without_password
 from mrtool.mining.events import (
     BasketsHeldOut,
+    ConstantItemsLeftOut,
     MiningFinished,
     SignificanceSet,
     SupportChosen,
@@ -32,6 +33,7 @@ _MAX_INPUTS = 20
 _NOTE_TITLES: dict[type[Event], str] = {
     TaxonomyRead: "Taxonomy",
     BasketsHeldOut: "Held out",
+    ConstantItemsLeftOut: "Left out",
     SupportChosen: "Chosen support",
     SignificanceSet: "Significance",
 }

@@ -1,14 +1,15 @@
 """Choosing a support, and advice after an empty result."""
 
 import json
+import random
 import re
 
 import pytest
 
 import mrtool
-from mrtool.mining.events import SupportChosen
+from mrtool.mining.events import ConstantItemsLeftOut, SupportChosen
 from tests.conftest import GROCERIES
-from tests.support.oracle import random_baskets
+from tests.support.oracle import as_mapping, random_baskets
 
 
 @pytest.mark.parametrize(
@@ -23,7 +24,7 @@ from tests.support.oracle import random_baskets
         {"target": "generators", "algorithm": "apriori"},
     ],
 )
-@pytest.mark.parametrize("seed", [1, 4])
+@pytest.mark.parametrize("seed", [1, 5])
 def test_the_chosen_count_is_the_highest_that_gives_enough(seed, options):
     baskets = random_baskets(seed, 2500, 40)
     wanted = options.get("top", 1000)
@@ -47,6 +48,67 @@ def test_two_long_baskets_do_not_spoil_the_others():
     baskets = [["tea", "jam"]] * 5 + [range(40)] * 2
     assert len(mrtool.mine(baskets, listeners=[events.append])) == 2
     assert SupportChosen(3, 7, "rules", 1000, "work") in events
+
+
+BUNDLE = [f"b{n}" for n in range(16)]
+
+
+def table_rows(more_items):
+    """Return 200 rows of six random columns, each with the items that `more_items` gives it."""
+    generator = random.Random(0)
+    return [
+        [f"c{column}={generator.randrange(3)}" for column in range(6)] + more_items(row)
+        for row in range(200)
+    ]
+
+
+@pytest.mark.parametrize(
+    "options", [{"target": "rules"}, {"target": "itemsets"}, {"algorithm": "mrapriori"}]
+)
+def test_items_in_every_basket_are_named_and_left_out(options):
+    events = []
+    result = mrtool.mine(table_rows(lambda row: BUNDLE), **options, listeners=[events.append])
+    assert as_mapping(result) == as_mapping(mrtool.mine(table_rows(lambda row: []), **options))
+    assert ConstantItemsLeftOut(sorted(BUNDLE)) in events
+
+
+def test_an_item_in_every_basket_stays_if_it_is_asked_for_or_a_support_is_given():
+    baskets = table_rows(lambda row: BUNDLE)
+    rules = as_mapping(mrtool.mine(baskets, target="rules", consequent="b3"))
+    assert {item for left, right in rules for item in left | right} & set(BUNDLE) == {"b3"}
+    assert len(mrtool.mine(baskets, support="100%", max_length=2)) == 16 * 15
+
+
+def test_identical_baskets_have_only_constant_items(cli):
+    said = cli("mine", "-", "--target", "rules", stdin=b"a b c\n" * 9).stderr
+    assert "Left out 3 items found in every basket: a, b, c;" in said
+    assert said.splitlines()[-1].startswith("Found no rules")
+
+
+TIES = {
+    "copied columns": lambda row: [f"{name}={row % 3}" for name in BUNDLE],
+    "in all baskets but one": lambda row: BUNDLE if row else [],
+    "each missing once": lambda row: [f"b{n}" for n in range(40) if n != row],
+    "a bundle": lambda row: [f"b{n}" for n in range(100)] if row < 90 else [],
+}
+
+
+@pytest.mark.parametrize("target", ["rules", "itemsets", "closed", "generators"])
+@pytest.mark.parametrize("tie", TIES)
+def test_a_tie_does_not_flood_and_the_event_says_what_was_mined(tie, target):
+    events = []
+    baskets = table_rows(TIES[tie])
+    result = mrtool.mine(baskets, target=target, listeners=[events.append])
+    assert 500 <= len(result) <= 3000
+    (chosen,) = [event for event in events if isinstance(event, SupportChosen)]
+    assert (len(result) >= 1000) == (chosen.stopped_by is None)
+    limits = {"min_count": chosen.min_count, "max_length": chosen.max_length, "top": chosen.top}
+    assert list(result) == list(mrtool.mine(baskets, target=target, **limits))
+
+
+def test_a_tie_that_a_filter_rejects_does_not_hide_the_rest():
+    rules = mrtool.mine(table_rows(TIES["in all baskets but one"]), min_lift=2)
+    assert 500 <= len(rules) <= 3000
 
 
 def test_an_empty_result_says_what_would_give_some(cli):

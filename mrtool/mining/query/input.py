@@ -25,6 +25,10 @@ class MiningInput:
     held_out: Dataset | None
     ancestors: Ancestors
     constraints: ItemConstraints
+    tested_query: QueryOptions | None = None
+    """If limits are chosen by their results, `--significant` counts the tests of this query."""
+    has_lost_constant_items: bool = False
+    """Whether `constraints` also ban the items that are in every basket."""
 
     @classmethod
     def from_dataset(

@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 
 from mrtool.engine import SideData, Task
 from mrtool.engine.arrays import from_numpy, to_lists, to_numpy
-from mrtool.jit import Longs
+from mrtool.jit import Floats, Longs
+from mrtool.mining.fisher import log_fisher_p
 from mrtool.mining.kernels.baskets import mark_unrelated
 from mrtool.mining.kernels.count_table import CountTable
 from mrtool.mining.kernels.rules import mark_non_redundant
 from mrtool.mining.kernels.state import Itemsets
-from mrtool.mining.measures import SIDES, BasketTotals, compute_measure
+from mrtool.mining.measures import SIDES, BasketTotals, compute_measure, contingency_table
 from mrtool.mining.query.constraints import ConstraintBits
 from mrtool.mining.query.taxonomy import Ancestors
 from mrtool.mining.results.job import Producer
@@ -45,27 +46,27 @@ class ResultFilter:
     item_data: SideData
     """It has `item_masks`, the bit masks of `ItemConstraints`, by name index."""
     bits: ConstraintBits
-    significance: Condition | None = None
-    """The condition that `--significant` comes to, once the number of tests is known."""
+    log_max_p: Floats | None = None
+    """For `--significant`, the logarithm of the critical value of a rule of each length."""
     count_table: SideData | None = None
     """The `CountTable` of all itemsets, which `--non-redundant` needs."""
 
     def __call__(self, results: pa.RecordBatch, task: Task) -> pa.RecordBatch:
         query = self.query
         item_masks = self.item_data.load(task)["item_masks"]
-        results = filter_batch(results, self.allows_itemsets(results, item_masks))
+        results = filter_batch(results, self._allows_itemsets(results, item_masks))
         if query.kind == "rules":
             results = filter_batch(results, self._allows_sides(results, item_masks))
         for condition in query.where:
             results = filter_batch(results, self._meets(condition, results))
-        if self.significance is not None:
-            results = filter_batch(results, self._meets(self.significance, results))
+        if self.log_max_p is not None:
+            results = filter_batch(results, _is_significant(results, self.totals, self.log_max_p))
         if query.non_redundant and self.count_table is not None:
             table = CountTable(**self.count_table.load(task))
             results = filter_batch(results, _is_non_redundant(results, table))
         return results
 
-    def allows_itemsets(self, results: pa.RecordBatch, item_masks: Longs) -> Mask:
+    def _allows_itemsets(self, results: pa.RecordBatch, item_masks: Longs) -> Mask:
         """Return whether each itemset has an allowed length, count and items.
 
         In a batch of rules, a rule's itemset is its two sides together.
@@ -124,6 +125,14 @@ def _satisfies(masks: Longs, required: int, banned: int) -> Mask:
     """Return whether each mask has all of the required bits and none of the banned ones."""
     is_satisfied: Mask = (masks & (required | banned)) == required
     return is_satisfied
+
+
+def _is_significant(rules: pa.RecordBatch, totals: BasketTotals, log_max_p: Floats) -> Mask:
+    """Return whether each rule's p-value is at most the critical value for its length."""
+    lengths = _lengths(rules, "antecedent") + _lengths(rules, "consequent")
+    log_p = log_fisher_p(*contingency_table("fisher_p", rules, totals))
+    is_significant: Mask = log_p <= log_max_p[lengths]
+    return is_significant
 
 
 def _is_non_redundant(rules: pa.RecordBatch, table: CountTable) -> Mask:

@@ -70,6 +70,8 @@ class ResultJob(Job):
     candidate_limit: ResultLimit | None = None
     total: int = 0
     """The number of results so far, which only the driver's copy of the job keeps up to date."""
+    candidates: int = 0
+    """The number that have reached the filter so far, likewise."""
 
     @property
     def name(self) -> str:
@@ -80,9 +82,10 @@ class ResultJob(Job):
 
     def check(self, counters: Mapping[str, int]) -> None:
         self.total = counters.get(self.kind.upper(), 0)
+        self.candidates = counters.get(_CANDIDATES_COUNTER, 0)
         self.result_limit.check(self.total)
         if self.candidate_limit is not None:
-            self.candidate_limit.check(counters.get(_CANDIDATES_COUNTER, 0))
+            self.candidate_limit.check(self.candidates)
 
     def _results(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         """Produce, filter and count a task's results. No batch that is yielded is empty."""

@@ -23,7 +23,7 @@ from mrtool.mining.measures import (
     LOWER_IS_BETTER,
     SIDES,
     BasketTotals,
-    compute_measure,
+    compute_sort_values,
 )
 
 SORT_KEY_COLUMN = "order"
@@ -90,7 +90,7 @@ class ResultOrder:
         yield from candidates
 
     def _scores(self, results: pa.RecordBatch) -> Longs:
-        return measure_scores(self.measure, compute_measure(self.measure, results, self.totals))
+        return measure_scores(self.measure, compute_sort_values(self.measure, results, self.totals))
 
 
 def measure_scores(name: str, values: Floats) -> Longs:

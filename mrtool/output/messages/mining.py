@@ -8,6 +8,7 @@ from mrtool.dataset.patterns import NothingMatched
 from mrtool.engine.events import Event
 from mrtool.mining.events import (
     BasketsHeldOut,
+    ConstantItemsLeftOut,
     LevelFinished,
     MiningFinished,
     SampleDrawn,
@@ -19,6 +20,10 @@ from mrtool.mining.events import (
 )
 from mrtool.mining.query.result_limit import TARGET_NOUNS
 from mrtool.output.phrases import format_count
+from mrtool.output.writers.display import format_item, format_measure
+
+_MAX_NAMED_ITEMS = 20
+_MAX_NAMED_LENGTHS = 3
 
 
 def mining_note(event: Event) -> str | None:
@@ -37,6 +42,8 @@ def mining_note(event: Event) -> str | None:
             )
         case SampleDrawn() if event.size < event.baskets:
             return f"Estimating from {event.size:,} of the {event.baskets:,} baskets"
+        case ConstantItemsLeftOut():
+            return _constant_items_note(event)
         case SupportChosen():
             return _chosen_support_note(event)
         case SignificanceSet():
@@ -84,21 +91,48 @@ def _min_count_option(min_count: int, baskets: int) -> str:
     return f"--min-count {min_count} (support {percent}%)"
 
 
+def _constant_items_note(event: ConstantItemsLeftOut) -> str:
+    names = ", ".join(map(format_item, event.items[:_MAX_NAMED_ITEMS]))
+    if len(event.items) > _MAX_NAMED_ITEMS:
+        names += f" and {len(event.items) - _MAX_NAMED_ITEMS:,} more"
+    return (
+        f"Left out {format_count(len(event.items), 'items')} found in every basket: {names}; "
+        "to keep such an item, name it with --include or give a support"
+    )
+
+
 def _chosen_support_note(event: SupportChosen) -> str:
-    wanted = f"{event.wanted:,} {target_noun(event.target)}"
+    noun = target_noun(event.target)
+    wanted = f"{event.wanted:,} {noun}"
+    if event.max_length:
+        wanted += f" of at most {event.max_length} items"
     reasons = {
         None: f"the highest that gives {wanted}",
         "floor": f"the lowest that is tried, though it gives fewer than {wanted}",
         "work": "as a lower one would take long to search; give --min-count to go lower",
+        "tie": f"as a lower one gives far more than {wanted}; give --min-count to go lower",
     }
-    return f"Chose {_min_count_option(event.min_count, event.baskets)}, {reasons[event.stopped_by]}"
+    note = f"Chose {_min_count_option(event.min_count, event.baskets)}, {reasons[event.stopped_by]}"
+    if event.max_length:
+        note += ". Longer ones are left out, as too many itemsets tie"
+    if event.top:
+        note += f". Far more {noun} tie at that count, so only the best {event.top:,} are kept"
+    return note
 
 
 def _significance_note(event: SignificanceSet) -> str:
-    max_p = event.level / max(1, event.tests)
+    note = "Keeping only rules that chance is unlikely to explain"
+    if not event.lengths:
+        return note
+    limits = [
+        f"{format_measure('fisher_p', max_p)} for {length} items"
+        for length, max_p in zip(event.lengths[:_MAX_NAMED_LENGTHS], event.max_p, strict=False)
+    ]
+    if len(event.lengths) > _MAX_NAMED_LENGTHS:
+        limits.append("and so on")
     return (
-        f"Keeping only rules that chance is unlikely to explain: p <= {max_p:.2g}, "
-        f"which is {100 * event.level:g}% divided by {format_count(event.tests, 'tests')}"
+        f"{note}: {100 * event.level:g}% shared among all possible rules "
+        f"allows a p of {', '.join(limits)}"
     )
 
 

@@ -1,6 +1,7 @@
 """Names and numbers as a person reads them: in tables, on screens and in reports."""
 
 import math
+from collections.abc import Iterable
 from itertools import repeat
 
 import numpy as np
@@ -17,6 +18,8 @@ UNDEFINED = "-"
 DEFAULT_BASKETS = 10_000
 """Supports are rounded as for this many baskets, where the true number is not known."""
 
+_SMALLEST_SHOWN_P = 1e-300
+_P_VALUES = ("fisher_p", HOLDOUT_PREFIX + "fisher_p")
 _DEFAULT_NUMBER_FORMAT = ".3f"
 _NUMBER_FORMATS = {
     "count": ",.0f",
@@ -47,9 +50,13 @@ def format_measure(name: str, value: float, baskets: int = DEFAULT_BASKETS) -> s
 
     >>> format_measure("confidence", 2 / 3), format_measure("lift", math.nan)
     ('66.7%', '-')
+    >>> format_measure("fisher_p", 0.00123), format_measure("fisher_p", 1e-305)
+    ('1.2e-03', '<1e-300')
     """
     if math.isnan(value):
         return UNDEFINED
+    if name in _P_VALUES and value < _SMALLEST_SHOWN_P:
+        return f"<{_SMALLEST_SHOWN_P:g}"
     return format(value, _number_format(name, baskets))
 
 
@@ -59,7 +66,11 @@ def format_measure_column(
     """Return many values of a measure, rounded and flush right. Each distinct one is spelt once."""
     distinct, positions = np.unique(values, return_inverse=True)
     defined = distinct[~np.isnan(distinct)].tolist()  # NaN sorts last
-    texts = map(format, defined, repeat(f">{width or ''}{_number_format(name, baskets)}"))
+    texts: Iterable[str]
+    if name in _P_VALUES:
+        texts = (format_measure(name, value).rjust(width) for value in defined)
+    else:
+        texts = map(format, defined, repeat(f">{width or ''}{_number_format(name, baskets)}"))
     return string_array([*texts, UNDEFINED.rjust(width)]).take(from_numpy(positions))
 
 

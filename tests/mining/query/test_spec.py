@@ -17,7 +17,6 @@ def test_the_same_long_basket_twice(size):
     baskets = [range(size)] * 2
     for options in (
         {"min_count": 2},
-        {},
         *({"algorithm": one, "min_count": 2} for one in ALGORITHMS),
     ):
         with pytest.raises(mrtool.LimitError, match="--target closed"):

@@ -3,6 +3,7 @@
 import pytest
 
 from mrtool.mining.events import (
+    ConstantItemsLeftOut,
     SignificanceSet,
     SuggestionsMade,
     SupportChosen,
@@ -15,7 +16,15 @@ from mrtool.output.messages import notes_of
 @pytest.mark.parametrize(
     ("event", "ending"),
     [
-        (SignificanceSet(level=0.05, tests=500), "p <= 0.0001, which is 5% divided by 500 tests"),
+        (
+            SignificanceSet(level=0.05, tests=250, lengths=[2, 3], max_p=[1e-4, 1e-307]),
+            "5% shared among all possible rules allows a p of 1.0e-04 for 2 items, "
+            "<1e-300 for 3 items",
+        ),
+        (
+            ConstantItemsLeftOut([f"c{n}" for n in range(22)]),
+            "c19 and 2 more; to keep such an item, name it with --include or give a support",
+        ),
         (
             TaxonomyRead(source="t.csv", items=9, placed=7, groups=1, unplaced=["a", "\x1b"]),
             r"1 group, holding 7 of 9 items; items in no group include a, \u001b",
