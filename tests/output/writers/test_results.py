@@ -119,5 +119,5 @@ def test_infinite_and_undefined_measures_stay_apart(cli, tmp_path):
 
 
 def test_a_holdout_count_is_a_whole_number(cli):
-    done = cli("mine", "-", "--holdout", "50%", "--format", "jsonl", stdin=b"a b\n" * 24)
+    done = cli("mine", "-", "--min-count=2", "--holdout=50%", "--format=jsonl", stdin=b"a b\n" * 24)
     assert b',"holdout_count":12,"holdout_support":1.0,' in done.stdout
