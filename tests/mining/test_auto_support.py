@@ -15,8 +15,8 @@ from tests.support.oracle import as_mapping, random_baskets
 @pytest.mark.parametrize(
     "options",
     [
-        {},
-        {"top": 2500},
+        {"target": "rules"},
+        {"target": "rules", "top": 2500},
         {"confidence": 0.9, "non_redundant": True},
         {"target": "itemsets"},
         {"target": "closed", "min_length": 3},
@@ -35,18 +35,21 @@ def test_the_chosen_count_is_the_highest_that_gives_enough(seed, options):
 
 
 def test_the_choice_is_said(cli):
-    said = cli("mine", GROCERIES).stderr
+    said = cli("mine", GROCERIES, "--target=rules").stderr
     count = re.search(
         r"Chose --min-count (\d+) \(support [\d.]+%\), the highest that gives 1,000 rules", said
     )
     assert f"(count >= {count[1]}," in said
-    assert "the lowest that is tried" in cli("mine", "-", stdin=b"a b\na b c\n").stderr
+    assert (
+        "the lowest that is tried"
+        in cli("mine", "-", "--target=rules", stdin=b"a b\na b c\n").stderr
+    )
 
 
 def test_two_long_baskets_do_not_spoil_the_others():
     events = []
     baskets = [["tea", "jam"]] * 5 + [range(40)] * 2
-    assert len(mrtool.mine(baskets, listeners=[events.append])) == 2
+    assert len(mrtool.mine(baskets, target="rules", listeners=[events.append])) == 2
     assert SupportChosen(3, 7, "rules", 1000, "work") in events
 
 
@@ -121,7 +124,7 @@ def test_an_empty_result_says_what_would_give_some(cli):
     assert not len(mrtool.mine(GROCERIES, min_count=int(count) + 1, confidence=0.99))
     assert len(mrtool.mine(GROCERIES, support=0.05, confidence=f"{confidence}%"))
     assert not len(mrtool.mine(GROCERIES, support=0.05, confidence=f"{float(confidence) + 0.2}%"))
-    assert "gave none" in cli("mine", "-", stdin=b"a\nb\n").stderr
+    assert "gave none" in cli("mine", "-", "--target=rules", stdin=b"a\nb\n").stderr
 
 
 def test_advice_that_was_found_by_bisection_can_be_logged(tmp_path):

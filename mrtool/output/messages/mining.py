@@ -19,8 +19,9 @@ from mrtool.mining.events import (
     ThresholdsAdvised,
 )
 from mrtool.mining.query.result_limit import TARGET_NOUNS
-from mrtool.output.phrases import format_count
-from mrtool.output.writers.display import format_item, format_measure
+from mrtool.options.query import TESTED_TARGETS
+from mrtool.output.messages.findings import tested_outcome_note
+from mrtool.output.phrases import format_count, format_p
 
 _MAX_NAMED_ITEMS = 20
 _MAX_NAMED_LENGTHS = 3
@@ -48,6 +49,8 @@ def mining_note(event: Event) -> str | None:
             return _chosen_support_note(event)
         case SignificanceSet():
             return _significance_note(event)
+        case MiningFinished() if event.target in TESTED_TARGETS:
+            return tested_outcome_note(event)
         case MiningFinished():
             return _outcome_note(event)
         case SuggestionsMade():
@@ -92,7 +95,7 @@ def _min_count_option(min_count: int, baskets: int) -> str:
 
 
 def _constant_items_note(event: ConstantItemsLeftOut) -> str:
-    names = ", ".join(map(format_item, event.items[:_MAX_NAMED_ITEMS]))
+    names = ", ".join(event.items[:_MAX_NAMED_ITEMS])
     if len(event.items) > _MAX_NAMED_ITEMS:
         names += f" and {len(event.items) - _MAX_NAMED_ITEMS:,} more"
     return (
@@ -125,7 +128,7 @@ def _significance_note(event: SignificanceSet) -> str:
     if not event.lengths:
         return note
     limits = [
-        f"{format_measure('fisher_p', max_p)} for {length} items"
+        f"{format_p(max_p)} for {length} items"
         for length, max_p in zip(event.lengths[:_MAX_NAMED_LENGTHS], event.max_p, strict=False)
     ]
     if len(event.lengths) > _MAX_NAMED_LENGTHS:

@@ -10,6 +10,7 @@ from mrtool.engine.arrays import Array, from_numpy
 from mrtool.escape import visible
 from mrtool.jit import Floats
 from mrtool.mining.measures import HOLDOUT_PREFIX
+from mrtool.output.phrases import format_p
 from mrtool.output.writers.columns import string_array
 from mrtool.output.writers.text_formats import json_string
 
@@ -18,13 +19,14 @@ UNDEFINED = "-"
 DEFAULT_BASKETS = 10_000
 """Supports are rounded as for this many baskets, where the true number is not known."""
 
-_SMALLEST_SHOWN_P = 1e-300
 _P_VALUES = ("fisher_p", HOLDOUT_PREFIX + "fisher_p")
 _DEFAULT_NUMBER_FORMAT = ".3f"
 _NUMBER_FORMATS = {
     "count": ",.0f",
     "confidence": ".1%",
     "lift": ",.2f",
+    "expected": ",.1f",
+    "surprise": ",.1f",
     "leverage": ".5f",
     "conviction": ",.2f",
     "odds_ratio": ",.2f",
@@ -50,14 +52,12 @@ def format_measure(name: str, value: float, baskets: int = DEFAULT_BASKETS) -> s
 
     >>> format_measure("confidence", 2 / 3), format_measure("lift", math.nan)
     ('66.7%', '-')
-    >>> format_measure("fisher_p", 0.00123), format_measure("fisher_p", 1e-305)
-    ('1.2e-03', '<1e-300')
     """
     if math.isnan(value):
         return UNDEFINED
-    if name in _P_VALUES and value < _SMALLEST_SHOWN_P:
-        return f"<{_SMALLEST_SHOWN_P:g}"
-    return format(value, _number_format(name, baskets))
+    if name in _P_VALUES:
+        return format_p(value)
+    return format(value, number_format(name, baskets))
 
 
 def format_measure_column(
@@ -70,7 +70,7 @@ def format_measure_column(
     if name in _P_VALUES:
         texts = (format_measure(name, value).rjust(width) for value in defined)
     else:
-        texts = map(format, defined, repeat(f">{width or ''}{_number_format(name, baskets)}"))
+        texts = map(format, defined, repeat(f">{width or ''}{number_format(name, baskets)}"))
     return string_array([*texts, UNDEFINED.rjust(width)]).take(from_numpy(positions))
 
 
@@ -92,7 +92,8 @@ def align_columns(rows: list[list[str]], left: int = 0) -> list[str]:
     return lines
 
 
-def _number_format(name: str, baskets: int) -> str:
+def number_format(name: str, baskets: int) -> str:
+    """Return how a measure is rounded, as a specification for `format`."""
     name = name.removeprefix(HOLDOUT_PREFIX)
     if name == "support":
         # There are enough decimals that one basket is not 0%.
