@@ -27,6 +27,10 @@ class MiningInput:
     constraints: ItemConstraints
     as_read: Dataset
     """The dataset before a taxonomy or a holdout changed it. Its items have the same ids."""
+    tested_query: QueryOptions | None = None
+    """If limits are chosen by their results, `--significant` counts the tests of this query."""
+    has_lost_constant_items: bool = False
+    """Whether `constraints` also ban the items that are in every basket."""
 
     @classmethod
     def from_dataset(

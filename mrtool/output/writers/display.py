@@ -1,6 +1,7 @@
 """Names and numbers as a person reads them: in tables, on screens and in reports."""
 
 import math
+from collections.abc import Iterable
 from itertools import repeat
 
 import numpy as np
@@ -9,6 +10,7 @@ from mrtool.engine.arrays import Array, from_numpy
 from mrtool.escape import visible
 from mrtool.jit import Floats
 from mrtool.mining.measures import HOLDOUT_PREFIX
+from mrtool.output.phrases import format_p
 from mrtool.output.writers.columns import string_array
 from mrtool.output.writers.text_formats import json_string
 
@@ -17,6 +19,7 @@ UNDEFINED = "-"
 DEFAULT_BASKETS = 10_000
 """Supports are rounded as for this many baskets, where the true number is not known."""
 
+_P_VALUES = ("fisher_p", HOLDOUT_PREFIX + "fisher_p")
 _DEFAULT_NUMBER_FORMAT = ".3f"
 _NUMBER_FORMATS = {
     "count": ",.0f",
@@ -52,6 +55,8 @@ def format_measure(name: str, value: float, baskets: int = DEFAULT_BASKETS) -> s
     """
     if math.isnan(value):
         return UNDEFINED
+    if name in _P_VALUES:
+        return format_p(value)
     return format(value, number_format(name, baskets))
 
 
@@ -61,7 +66,11 @@ def format_measure_column(
     """Return many values of a measure, rounded and flush right. Each distinct one is spelt once."""
     distinct, positions = np.unique(values, return_inverse=True)
     defined = distinct[~np.isnan(distinct)].tolist()  # NaN sorts last
-    texts = map(format, defined, repeat(f">{width or ''}{number_format(name, baskets)}"))
+    texts: Iterable[str]
+    if name in _P_VALUES:
+        texts = (format_measure(name, value).rjust(width) for value in defined)
+    else:
+        texts = map(format, defined, repeat(f">{width or ''}{number_format(name, baskets)}"))
     return string_array([*texts, UNDEFINED.rjust(width)]).take(from_numpy(positions))
 
 
