@@ -26,13 +26,47 @@ class Report:
 
     def rows(self, section="results"):
         """Return the visible rows of a table. A cell of items is a list of names."""
-        return self.page.locator(f"#{section} tbody tr").evaluate_all(
+        return self.page.locator(f"#{section} tbody tr:not(.details)").evaluate_all(
             """rows => rows.map(row => [...row.cells].map(cell => cell.className == "items"
                 ? [...cell.children].map(item => item.textContent) : cell.textContent))"""
         )
 
     def sort(self, heading):
         self.page.locator("#results th").get_by_text(heading, exact=True).press("Enter")
+
+    def search(self, text):
+        """Type a search, and return the rows that are then visible."""
+        self.page.locator("#results").get_by_role("searchbox").fill(text)
+        return self.rows()
+
+    def limit(self, label, text):
+        """Type one of the filters' limits, such as "lift at least"."""
+        self.page.locator("#results .filters").evaluate("panel => panel.open = true")
+        self.page.get_by_label(label, exact=True).fill(text)
+
+    def status(self):
+        return self.texts("#results [role=status]")[0]
+
+    def families(self):
+        """Return the set of names in each box of the network."""
+        boxes = self.page.locator("#network .family").all()
+        return [set(box.locator(".name").all_text_contents()) for box in boxes]
+
+    def download(self, section="results"):
+        """Return the name and the bytes of a table's CSV file."""
+        with self.page.expect_download() as started:
+            self.page.locator(f"#{section} .download").click()
+        return started.value.suggested_filename, started.value.path().read_bytes()
+
+    def copy(self, selector):
+        """Select what an element holds, copy it with the keyboard, and return what is pasted."""
+        self.page.locator(selector).first.evaluate("one => getSelection().selectAllChildren(one)")
+        self.page.keyboard.press("ControlOrMeta+c")
+        field = self.page.evaluate_handle(
+            "document.body.appendChild(document.createElement('textarea'))"
+        )
+        field.press("ControlOrMeta+v")
+        return field.evaluate("field => (field.remove(), field.value)")
 
     def point_at(self, selector):
         """Plotly's session layer lies over its marks, and takes the mouse."""
@@ -44,6 +78,10 @@ class Report:
 
     def facts(self):
         return dict(zip(self.texts("#origin dt"), self.texts("#origin dd"), strict=True))
+
+
+def read_download(data, delimiter=","):
+    return list(csv.reader(data.decode("utf-8-sig").splitlines(), delimiter=delimiter))
 
 
 def write_table(path, rows):

@@ -6,7 +6,7 @@ from mrtool.classifier.model import Model, Rule
 from mrtool.classifier.text import antecedent_text, if_then_text
 from mrtool.output.html import charts
 from mrtool.output.html.page import DEFAULT_TABLE_ROWS, Chart, HtmlTable, Page, Section
-from mrtool.output.html.tables import number_column, text_column
+from mrtool.output.html.tables import number_column, shortened_note, text_column
 from mrtool.output.phrases import format_count, settings_text
 from mrtool.output.provenance import Provenance
 from mrtool.output.writers.display import format_measure
@@ -109,10 +109,13 @@ def _rules_section(model: Model, rules_by_number: dict[int, Rule]) -> Section:
     confidence_texts = (format_measure("confidence", value) for value in confidences)
     columns = [
         number_column("rule", map(str, numbers), numbers),
-        text_column("if", antecedents),
-        text_column("then", consequents),
+        text_column("if", antecedents, "side", separator=" AND "),
+        text_column("then", consequents, "side"),
         number_column("rows", (f"{count:,}" for count in rows), rows),
-        number_column("right", confidence_texts, confidences),
+        number_column("right", confidence_texts, confidences, is_share=True),
     ]
     caption = "In the model's order. “Right” is the share of a rule's rows that have its label."
-    return Section("results", "Rules", caption, table=HtmlTable(columns))
+    note = ""
+    if len(rules) < len(model.rules):
+        note = shortened_note(DEFAULT_TABLE_ROWS, model.size, "rules", "first")
+    return Section("results", "Rules", caption, table=HtmlTable(columns, shortened_note=note))

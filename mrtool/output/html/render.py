@@ -13,6 +13,20 @@ from mrtool.escape import visible
 from mrtool.output.html.page import Page
 
 _PACKAGE = "mrtool.output.html"
+_STYLES = ("page.css", "table.css", "network.css")
+# The scripts share one scope, and only the last of them acts when it is loaded.
+_SCRIPTS = (
+    "elements.js",
+    "search.js",
+    "spreadsheet.js",
+    "columns.js",
+    "filters.js",
+    "findings.js",
+    "tables.js",
+    "families.js",
+    "network.js",
+    "start.js",
+)
 # Plotly styles its elements inline, and saves a picture by way of a blob.
 _CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src {}; style-src 'unsafe-inline'; img-src data: blob:; "
@@ -22,7 +36,7 @@ _CONTENT_SECURITY_POLICY = (
 
 def render(page: Page) -> bytes:
     """Return a page as HTML. Plotly's script is large, so it is included only with a chart."""
-    scripts = [_read_asset("tables.js")]
+    scripts = list(map(_read_asset, _SCRIPTS))
     if any(section.chart for section in page.sections):
         scripts += [_read_plotly_script(), _read_asset("charts.js")]
     template = _environment().get_template("page.html")
@@ -30,7 +44,7 @@ def render(page: Page) -> bytes:
         page=page,
         command=page.provenance.command,
         facts=page.provenance.facts() + page.facts,
-        style=_read_asset("page.css"),
+        style="\n".join(map(_read_asset, _STYLES)),
         scripts=scripts,
         policy=_CONTENT_SECURITY_POLICY.format(" ".join(map(_script_hash, scripts))),
     )

@@ -1,12 +1,13 @@
 """The report of a simulation, or of a sweep and its fastest run."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 from mrtool.evaluation.grid import varied_settings
 from mrtool.output.html import charts
 from mrtool.output.html.page import DEFAULT_TABLE_ROWS, Chart, Page, Section
-from mrtool.output.html.tables import table_from_rows
+from mrtool.output.html.tables import shortened_note, table_from_rows
 from mrtool.output.html.timeline import step_times, time_axis, timeline_sections
 from mrtool.output.phrases import format_count, settings_text
 from mrtool.output.provenance import Provenance
@@ -125,7 +126,10 @@ def _busy_section(run: Run) -> Section:
 
 
 def _jobs_section(run: Run) -> Section:
-    table = table_from_rows(job_rows(run.jobs[:DEFAULT_TABLE_ROWS]), left=1)
+    table = replace(
+        table_from_rows(job_rows(run.jobs[:DEFAULT_TABLE_ROWS]), left=1),
+        shortened_note=shortened_note(DEFAULT_TABLE_ROWS, len(run.jobs), "jobs", "first"),
+    )
     caption = "“Local” is the share of maps that ran where their input was."
     if len(run.jobs) > DEFAULT_TABLE_ROWS:
         caption += f" These are the first {DEFAULT_TABLE_ROWS:,} jobs."

@@ -1,43 +1,69 @@
-"""The columns of a report's tables, in the form that `assets/tables.js` reads.
+"""The columns of a report's tables, in the form that `assets/columns.js` reads.
 
-Each column has the text of its cells, and a column of numbers also has keys to sort by.
+Each column has the text of its cells, and a column of numbers also has their values.
 """
 
 import math
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
-
-import numpy as np
+from typing import Any, Literal
 
 from mrtool.escape import visible
 from mrtool.output.html.page import HtmlTable
+from mrtool.output.phrases import format_count
+
+Role = Literal["side", "family", "evidence"]
+"""A side is what `=>` in a search picks out. A family and evidence stand under their row."""
 
 _NUMBER_WITH_UNIT = re.compile(r"([-+]?\d[\d,.]*(?:e[-+]?\d+)?)(?:%|x| s)?")
 _BLANKS = ("", "-")
+_SIGNIFICANT_DIGITS = 10
+_MAX_EXACT_INTEGER = 2**53
 
 
-def text_column(heading: str, texts: Iterable[str]) -> dict[str, Any]:
-    """Return a column that sorts by its text."""
-    return {"heading": visible(heading), "kind": "text", "cells": list(map(visible, texts))}
+def text_column(
+    heading: str, texts: Iterable[str], role: Role | None = None, separator: str | None = None
+) -> dict[str, Any]:
+    """Return a column that sorts by its text. A search splits it into names at any `separator`."""
+    cells = list(map(visible, texts))
+    column = {"heading": visible(heading), "kind": "text", "cells": cells}
+    return column | {"role": role, "separator": separator}
 
 
-def item_column(heading: str, lists: list[list[int]]) -> dict[str, Any]:
+def item_column(heading: str, lists: list[list[int]], role: Role) -> dict[str, Any]:
     """Return a column of lists of items, which are positions in the table's `names`."""
-    return {"heading": heading, "kind": "items", "cells": lists}
+    return {"heading": heading, "kind": "items", "cells": lists, "role": role}
 
 
-def number_column(heading: str, texts: Iterable[str], values: Sequence[float]) -> dict[str, Any]:
-    """Return a column that shows `texts` and sorts by `values`.
+def number_column(
+    heading: str, texts: Iterable[str], values: Iterable[float], *, is_share: bool = False
+) -> dict[str, Any]:
+    """Return a column that shows `texts`, and is sorted, filtered and exported by `values`.
 
-    Its keys are ranks, as JSON has no infinity. An undefined value has no key.
+    A reader types a limit in the units that the texts have, so a share becomes a percentage.
 
-    >>> number_column("lift", ["inf", "1.5", "-"], [math.inf, 1.5, math.nan])["keys"]
-    [1, 0, None]
+    >>> number_column("lift", ["inf", "1.5", "-"], [math.inf, 1.5, math.nan])["values"]
+    ['Infinity', 1.5, None]
+    >>> number_column("confidence", ["57.0%"], [0.57], is_share=True)["values"]
+    [57.0]
     """
-    ranks = np.unique(values, return_inverse=True)[1].tolist()
-    keys = [None if math.isnan(value) else rank for value, rank in zip(values, ranks, strict=True)]
-    return text_column(heading, texts) | {"kind": "number", "keys": keys}
+    scale = 100 if is_share else 1
+    numbers = [_json_number(scale * value) for value in values]
+    return text_column(heading, texts) | {"kind": "number", "values": numbers}
+
+
+def shortened_note(shown: int, total: int, noun: str, which: str = "best") -> str:
+    """Return what a search that finds nothing must add, if a table has only some of the rows.
+
+    >>> shortened_note(10, 2500, "rules")
+    'Only the best 10 of 2,500 rules are in this report, so only those were searched.'
+    """
+    if shown >= total:
+        return ""
+    return (
+        f"Only the {which} {shown:,} of {format_count(total, noun)} are in this report, "
+        "so only those were searched."
+    )
 
 
 def table_from_rows(rows: Sequence[Sequence[str]], left: int = 0) -> HtmlTable:
@@ -54,6 +80,17 @@ def table_from_rows(rows: Sequence[Sequence[str]], left: int = 0) -> HtmlTable:
         elif any(texts):
             columns.append(number_column(heading, texts, values))
     return HtmlTable(columns)
+
+
+def _json_number(value: float) -> float | str | None:
+    """JSON has no infinity, so that is the text which JavaScript reads as one. NaN is null."""
+    if math.isnan(value):
+        return None
+    if math.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"
+    if value == int(value) and abs(value) <= _MAX_EXACT_INTEGER:
+        return int(value)
+    return float(f"{value:.{_SIGNIFICANT_DIGITS}g}")
 
 
 def _parse_numbers(texts: list[str]) -> list[float] | None:

@@ -29,7 +29,7 @@ def path(tmp_path):
 @pytest.fixture
 def opened(browser, path):
     """Open the report. By the end it must have logged nothing, and asked for nothing."""
-    context, problems = browser.new_context(offline=True), []
+    context, problems = browser.new_context(offline=True, has_touch=True), []
 
     def open_report(width=1280):
         page = context.new_page()

@@ -19,3 +19,7 @@ def test_names_of_classes_stay_text(tmp_path, path, opened):
     assert [row[1:] for row in report.rows()] == [
         ["<b>x = <i>2", "</title> = </script>", "4", "100.0%"]
     ]
+    assert len(report.search('"<b>x = <i>2" => script')) == 1
+    assert not report.search("script =>")
+    report.limit("right at least", "100")
+    assert len(report.search("</script>")) == 1

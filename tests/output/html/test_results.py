@@ -7,7 +7,7 @@ import pytest
 
 import mrtool
 from tests.conftest import GROCERIES
-from tests.support.browser import HOSTILE, SHOWN
+from tests.support.browser import HOSTILE, SHOWN, read_download
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -20,9 +20,6 @@ def test_rules_are_drawn_sorted_and_searched(path, opened):
     assert scatter["x"][::-1] == pytest.approx([x["support"] for x in rules], rel=1e-5)
     assert scatter["y"][::-1] == pytest.approx([x["confidence"] for x in rules], rel=1e-5)
     assert len(report.texts("#scatter .point")) == len(rules)
-    items = {item for rule in rules[:25] for item in rule["antecedent"] + rule["consequent"]}
-    assert set(map(str.strip, report.texts("#network .textpoint"))) == items
-    assert "The best 25 rules by lift" in report.texts("#network .caption")[0]
 
     def shown(some):
         return [[x["antecedent"], x["consequent"], str(x["count"])] for x in some]
@@ -37,17 +34,11 @@ def test_rules_are_drawn_sorted_and_searched(path, opened):
         report.sort("count")
         rising = sorted(rules, key=lambda rule, sign=sign: sign * rule["count"])
         assert table() == shown(rising[:25])
-    report.page.get_by_role("searchbox").fill('LIMES "tonic w"')
+    report.search("LIMES, tonic w")
     both = [x for x in rising if {"limes", "tonic water"} <= {*x["antecedent"], *x["consequent"]}]
     assert both
     assert table() == shown(both)
-    report.page.get_by_role("searchbox").fill("no such thing")
-    assert (table(), report.texts("[role=status]")) == ([], ["Nothing matches"])
-    report.point_at("#network .trace:last-child .point")
-    report.tip("network")
-    report.page.mouse.down()
-    report.page.mouse.up()
-    assert report.page.get_by_role("searchbox").input_value().strip('"') in items
+    assert (report.search("no such thing"), report.status()) == ([], "Nothing matches.")
 
 
 def test_infinite_and_undefined_measures_sort(path, opened):
@@ -57,6 +48,10 @@ def test_infinite_and_undefined_measures_sort(path, opened):
     for expected in (["inf", "1.50", "1.00", "1.00"], ["1.00", "1.00", "1.50", "inf"]):
         report.sort("conviction")
         assert [row[-1] for row in report.rows()] == [*expected, "-", "-"]
+    downloaded = [row[-1] for row in read_download(report.download()[1])]
+    assert downloaded == ["conviction", "1", "1", "1.5", "inf", "", ""]
+    report.limit("conviction at least", "1.5")
+    assert [row[-1] for row in report.rows()] == ["1.50", "inf"]
 
 
 def test_an_empty_result_says_so(path, opened):
@@ -79,12 +74,15 @@ def test_itemsets(path, opened):
     assert report.texts("#best .bartext") == [f"{x['support']:.2%}" for x in found[:20]]
     assert sum(map(int, report.texts("#sizes .bartext"))) == len(found)
     assert [row[0] for row in report.rows()] == [x["items"] for x in found[:25]]
+    assert report.families()[0] >= set(next(x["items"] for x in found if len(x["items"]) > 1))
+    with_gin = [x["items"] for x in found if "gin" in x["items"]]
+    assert [row[0] for row in report.search('"gin"')] == with_gin
 
 
 def test_names_of_items_stay_text(path, opened):
     mrtool.mine([list(pair) for pair in itertools.pairwise(HOSTILE)], min_count=1, output=path)
     report = opened()
-    assert set(map(str.strip, report.texts("#network .textpoint"))) == SHOWN
+    assert set(report.texts("#network .name")) == SHOWN
     assert set(report.texts(".item")) == SHOWN
     mrtool.mine([HOSTILE[:2], HOSTILE[:2]], min_count=1, top=1, output=path)
     report = opened()

@@ -22,11 +22,11 @@ function chartTheme() {
   };
 }
 
-function searchFor(name) {
-  const input = document.querySelector("#results input");
-  input.value = /[\s"]/.test(name) ? `"${name}"` : name;
-  input.dispatchEvent(new Event("input"));
-  input.focus();
+// Plotly takes a finger's drag for a zoom, which would stop the page from scrolling. So it is not
+// told of touches. A tap still shows a mark's numbers, as the browser reports it as a mouse too.
+function leaveTouchesToPage(root) {
+  const options = { capture: true, passive: true };
+  root.addEventListener("touchstart", (event) => event.stopPropagation(), options);
 }
 
 // A menu shows one of the last traces at a time.
@@ -41,16 +41,19 @@ async function drawChart(root) {
   const [plot, menu] = [root.querySelector(".plot"), root.querySelector("select")];
   // The buttons are listed, since Plotly's own choice has one that uploads the chart.
   const modeBarButtons = [["zoom2d", "pan2d", "resetScale2d", "toImage"]];
-  const config = { responsive: true, displaylogo: false, showTips: false, modeBarButtons };
+  const config = {
+    responsive: true,
+    scrollZoom: false,
+    displaylogo: false,
+    showTips: false,
+    modeBarButtons,
+  };
+  leaveTouchesToPage(root);
   if (menu) showChosen(menu, traces);
   await Plotly.newPlot(plot, traces, { ...layout, template: chartTheme() }, config);
   menu?.addEventListener("change", () => {
     showChosen(menu, plot.data);
     Plotly.redraw(plot);
-  });
-  plot.on("plotly_click", ({ points: [point] }) => {
-    const name = point.data.meta?.searches[point.pointNumber];
-    if (name !== undefined) searchFor(name);
   });
 }
 

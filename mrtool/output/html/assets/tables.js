@@ -1,104 +1,116 @@
-// Tables that can be sorted and searched, a page at a time. Text is only ever set as text.
+// A table that can be sorted, searched, filtered and downloaded, and is shown a page at a time.
 "use strict";
 
-class ReportTable {
-  static PAGE_ROWS = 25;
-  static collator = new Intl.Collator("en", { numeric: true });
-
+// `matches` has the rows that pass the search and the filters, in order. The table sends the event
+// "change" whenever they may have changed.
+class ReportTable extends EventTarget {
   constructor(root) {
+    super();
     this.find = (selector) => root.querySelector(selector);
-    Object.assign(this, JSON.parse(this.find("script").textContent));
+    const data = JSON.parse(this.find("script").textContent);
+    this.pageRows = data.page_rows;
+    this.shortenedNote = data.shortened_note;
+    this.columns = makeColumns(data.columns, data.names);
+    this.headedColumns = this.columns.filter(({ role }) => !["evidence", "family"].includes(role));
+    this.details = data.rules_behind && new FindingDetails(this, data.rules_behind, data.names);
     this.rows = [...this.columns[0].cells.keys()];
     this.order = this.rows;
-    this.headings = this.columns.map((column) => this.heading(column));
+    this.search = new Search(this.columns);
+    this.searchBox = this.find("[type=search]");
+    this.filters = new Filters(this.find(".filters"), this.columns, () => this.update());
+    this.headings = this.headedColumns.map((column) => this.heading(column));
     this.find("thead tr").append(...this.headings);
-    this.find("input").addEventListener("input", () => this.search());
-    this.find(".previous").addEventListener("click", () => this.show(this.page - 1));
-    this.find(".next").addEventListener("click", () => this.show(this.page + 1));
-    this.find(".controls").hidden =
-      this.rows.length <= ReportTable.PAGE_ROWS && !root.closest("#results");
-    this.search();
+    this.connectControls(root.closest("section"));
+    this.update();
   }
 
-  static element(tag, className, ...children) {
-    const element = Object.assign(document.createElement(tag), { className });
-    element.append(...children);
-    return element;
-  }
-
-  static folded(text) {
-    return text.normalize("NFC").toLowerCase();
+  connectControls(section) {
+    const onClick = (selector, action) => this.find(selector).addEventListener("click", action);
+    const title = section.querySelector("h2").textContent;
+    const fileName = `${title.toLowerCase().replaceAll(" ", "-")}.csv`;
+    this.searchBox.addEventListener("input", () => this.update());
+    onClick(".clear", () => {
+      this.clear();
+      this.searchBox.focus();
+    });
+    onClick(".download", () => downloadCsv(fileName, this.columns, this.matches));
+    onClick(".previous", () => this.turnTo(this.page - 1));
+    onClick(".next", () => this.turnTo(this.page + 1));
+    const isShort = this.rows.length <= this.pageRows;
+    this.find(".controls").hidden = isShort && section.id !== "results";
+    this.find(".pager").hidden = isShort;
   }
 
   heading(column) {
-    const button = ReportTable.element("button", "", column.heading || "note");
-    const heading = ReportTable.element("th", column.kind, button);
+    const name = column.heading || "note";
+    const heading = element("th", column.kind);
+    heading.append(button("", name, () => this.sort(column, heading)));
     heading.scope = "col";
-    button.addEventListener("click", () => this.sort(column, heading));
+    heading.dataset.copy = protectText(name);
     return heading;
   }
 
-  texts(column, row) {
-    const cell = column.cells[row];
-    return column.kind === "items" ? cell.map((item) => this.names[item]) : [cell];
-  }
-
-  // Numbers start with the highest. Ties keep the report's order, and undefined values come last.
+  // Numbers start with the highest. Ties keep the report's order.
   sort(column, heading) {
     const before = heading.getAttribute("aria-sort");
     const isRising = before ? before === "descending" : column.kind !== "number";
-    const keys = column.keys ?? this.rows.map((row) => this.texts(column, row).join(", "));
-    const compare = column.keys ? (a, b) => a - b : ReportTable.collator.compare;
-    this.order = [...this.rows].sort(
-      (a, b) =>
-        (keys[a] === null) - (keys[b] === null) || (isRising ? 1 : -1) * compare(keys[a], keys[b]),
-    );
+    this.order = [...this.rows].sort(column.comparer(isRising ? 1 : -1));
     for (const other of this.headings) other.removeAttribute("aria-sort");
     heading.setAttribute("aria-sort", isRising ? "ascending" : "descending");
-    this.search();
+    this.update();
   }
 
-  // A row must hold every word, or phrase in quotes. Measures are not searched beside items.
-  search() {
-    const query = ReportTable.folded(this.find("input").value);
-    const words = query.matchAll(/"(.+?)"(?=[\s,]|$)|[^\s,]+/g);
-    const terms = [...words].map((match) => match[1] ?? match[0]);
-    const columns = this.columns.filter((column) => !this.names.length || column.kind === "items");
-    if (terms.length) {
-      this.lines ??= this.rows.map((row) =>
-        ReportTable.folded(columns.flatMap((column) => this.texts(column, row)).join("\n")),
-      );
-    }
-    this.matches = this.order.filter((row) => terms.every((x) => this.lines[row].includes(x)));
+  searchFor(text) {
+    this.searchBox.value = text;
+    this.update();
+  }
+
+  clear() {
+    this.filters.clear();
+    this.searchFor("");
+  }
+
+  get isNarrowed() {
+    return Boolean(this.searchBox.value.trim() || this.filters.typedLimits().length);
+  }
+
+  update() {
+    const isWithinLimits = this.filters.matcher();
+    const matchesSearch = this.search.matcher(this.searchBox.value);
+    this.matches = this.order.filter((row) => isWithinLimits(row) && matchesSearch(row));
+    this.filters.describe();
+    this.find(".clear").hidden = !this.isNarrowed;
+    this.find(".download").disabled = !this.matches.length;
     this.show(0);
+    this.dispatchEvent(new Event("change"));
+  }
+
+  // The buttons that turn a page are under it, so its top may be out of sight.
+  turnTo(page) {
+    this.show(page);
+    this.find("[role=status]").scrollIntoView({ block: "nearest" });
   }
 
   show(page) {
-    const first = page * ReportTable.PAGE_ROWS;
-    const shown = this.matches.slice(first, first + ReportTable.PAGE_ROWS);
+    const first = page * this.pageRows;
+    const shown = this.matches.slice(first, first + this.pageRows);
     this.page = page;
-    this.find("tbody").replaceChildren(...shown.map((row) => this.line(row)));
+    this.find("tbody").replaceChildren(...shown.flatMap((row) => this.lines(row)));
     this.find("[role=status]").textContent = this.status(first, first + shown.length);
     this.find(".previous").disabled = page === 0;
     this.find(".next").disabled = first + shown.length === this.matches.length;
   }
 
   status(first, last) {
-    const count = (number) => number.toLocaleString("en");
-    if (!this.matches.length) return "Nothing matches";
-    const range = `${count(first + 1)} to ${count(last)} of ${count(this.matches.length)}`;
-    return this.matches.length < this.rows.length ? `${range} that match` : range;
+    const count = this.matches.length;
+    if (!count) return `Nothing matches. ${this.shortenedNote}`.trim();
+    const range = `${formatCount(first + 1)} to ${formatCount(last)} of ${formatCount(count)}`;
+    return count < this.rows.length ? `${range} that match` : range;
   }
 
-  line(row) {
-    const cells = this.columns.map((column) => {
-      const texts = this.texts(column, row);
-      const chip = (name) => ReportTable.element("bdi", "item", name);
-      const children = column.kind === "items" ? texts.map(chip) : texts;
-      return ReportTable.element("td", column.kind, ...children);
-    });
-    return ReportTable.element("tr", "", ...cells);
+  lines(row) {
+    const cells = this.headedColumns.map((column) => column.cell(row));
+    if (!this.details) return [element("tr", "", ...cells)];
+    return [element("tr", "finding", ...cells), this.details.line(row)];
   }
 }
-
-for (const root of document.querySelectorAll(".table")) new ReportTable(root);
