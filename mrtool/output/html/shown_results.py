@@ -59,7 +59,7 @@ class ShownResults:
         columns = _columns(self.sides, self.values, self.texts)
         page_rows = DEFAULT_PAGE_ROWS
         rules_behind = None
-        if "group" in self._results.schema.names:
+        if self._schema.has_groups:
             columns += [
                 item_column("family", self._renumbered(self._results["group"]), "family"),
                 text_column("evidence", self._results["evidence"].to_pylist(), "evidence"),
