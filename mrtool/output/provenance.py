@@ -19,10 +19,10 @@ from mrtool.mining.events import (
     SupportChosen,
     TaxonomyRead,
 )
-from mrtool.mining.findings.events import PatternsTested
+from mrtool.mining.findings.events import FindingsCapped, PatternsTested
 from mrtool.options.declare import Option
 from mrtool.options.query import TESTED_TARGETS
-from mrtool.output.messages.findings import standard_sentence
+from mrtool.output.messages.findings import findings_note, standard_sentence
 from mrtool.output.messages.inputs import input_text, left_out_note
 from mrtool.output.messages.mining import mining_note
 from mrtool.output.phrases import format_count
@@ -38,7 +38,7 @@ _NOTE_TITLES: dict[type[Event], str] = {
     SupportChosen: "Chosen support",
     SignificanceSet: "Significance",
 }
-_RECORDED_EVENTS = (InputRead, PatternsTested, MiningFinished, *_NOTE_TITLES)
+_RECORDED_EVENTS = (InputRead, PatternsTested, FindingsCapped, MiningFinished, *_NOTE_TITLES)
 
 
 class Provenance:
@@ -70,6 +70,10 @@ class Provenance:
     def heard(self, kind: type[_Event]) -> _Event:
         """Return the first event of a kind that the run is sure to have emitted."""
         return next(event for event in self._events if isinstance(event, kind))
+
+    def has_heard(self, kind: type[Event]) -> bool:
+        """Return whether the run emitted an event of a kind that is recorded."""
+        return any(isinstance(event, kind) for event in self._events)
 
     def facts(self) -> list[tuple[str, str]]:
         """Return pairs of a title and a sentence, in the order of the run."""
@@ -107,6 +111,8 @@ def _fact(event: Event) -> tuple[str, str]:
             return "Input", ". ".join(filter(None, [input_text(event), left_out_note(event)]))
         case PatternsTested():
             return "Test", standard_sentence(event)
+        case FindingsCapped():
+            return "Limit", findings_note(event) or ""
         case MiningFinished() if event.target in TESTED_TARGETS:
             return "Result", mining_note(event) or ""
         case MiningFinished():

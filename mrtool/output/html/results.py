@@ -3,7 +3,10 @@
 import pyarrow as pa
 
 from mrtool.mining.events import MiningFinished
+from mrtool.mining.findings.events import FindingsCapped
+from mrtool.mining.findings.results import BASKET_NOUNS
 from mrtool.mining.results.schema import ResultSchema
+from mrtool.options.query import TESTED_TARGETS
 from mrtool.output.html import result_charts
 from mrtool.output.html.page import DEFAULT_TABLE_ROWS, MAX_TABLE_ROWS, Network, Page, Section
 from mrtool.output.html.shown_results import ShownResults
@@ -14,21 +17,25 @@ from mrtool.output.provenance import Provenance
 from mrtool.readers.prepare import InputRead
 
 _RULES_EXPLAINED = (
-    "Support is the share of baskets with all of a rule's items. Confidence is how often a basket "
-    "with the “if” items has the “then” items, and lift is how many times likelier that is than in "
-    "any basket."
+    "Count is the number of {baskets} with all of a rule's items, and support is their share. "
+    "Confidence is how often those with the “if” items have the “then” items, and lift is how many "
+    "times likelier that is than among all {baskets}."
 )
 _CHANCE_EXPLAINED = (
-    "Expected is the count that chance would give, and surprise is how far the count is from that."
+    "Expected is the count that chance would give, from how common the items are and how large "
+    "the {baskets} are. Surprise grows as the count departs from that."
 )
+_INTRODUCTIONS = {
+    "findings": "Items that go together more often than chance would explain. ",
+    "negative": "Items that are together less often than chance would explain. ",
+}
 _NOTHING_FOUND = {
     "findings": (
-        "Nothing stands out: no items go together more often than chance would explain. "
+        "Nothing stands out: no items go together clearly more often than chance would explain. "
         "To list the ordinary rules, run the command again with --target rules."
     ),
-    "negative": "No two items are together less often than chance would explain.",
+    "negative": "No two items avoid each other more than chance would explain.",
 }
-"""These targets test against chance, so they have no threshold to show or to lower."""
 
 
 def mining_page(
@@ -37,7 +44,10 @@ def mining_page(
     """Return the report. `results` are the best by the measure `sort`, in order, or else None."""
     summary = provenance.heard(MiningFinished)
     input_read = provenance.heard(InputRead)
+    # If the search stopped at its limit, the number of results is not known.
+    total = None if provenance.has_heard(FindingsCapped) else summary.found
     noun = target_noun(summary.target)
+    baskets_noun = BASKET_NOUNS.get(input_read.layout, "baskets")
     sort = sort.replace("_", " ")
     shown_count = 0
     sections = []
@@ -45,56 +55,61 @@ def mining_page(
         shown_count = results.num_rows
         shown = ShownResults(results, result_schema, noun, sort)
         sections = [
-            _table_section(shown, summary.found),
+            _table_section(shown, summary.target, total, baskets_noun),
             _network_section(shown, summary.target),
             *_chart_sections(shown, summary.target),
         ]
     return Page(
         title=f"{noun.capitalize()} in {input_read.source}",
-        lead=_lead(shown_count, summary, sort),
-        tiles=_tiles(shown_count, summary, input_read.items),
+        lead=_lead(summary.target, shown_count, total, sort),
+        tiles=_tiles(shown_count, summary, input_read.items, baskets_noun),
         sections=sections,
         provenance=provenance,
     )
 
 
-def _lead(shown: int, summary: MiningFinished, sort: str) -> str:
-    noun = target_noun(summary.target)
-    found = format_count(summary.found, noun)
-    if not summary.found:
+def _lead(target: str, shown: int, total: int | None, sort: str) -> str:
+    noun = target_noun(target)
+    if total is None:
+        return f"This report shows the best {format_count(shown, noun)}. There may be more."
+    if not total:
         advice = f"There are no {noun} at these thresholds. Lower them, or loosen other options."
-        return _NOTHING_FOUND.get(summary.target, advice)
-    if shown == summary.found:
-        return f"This report shows everything that was found: {found}."
-    lead = f"This report shows the best {shown:,} of {found} by {sort}."
+        return _NOTHING_FOUND.get(target, advice)
+    if shown == total:
+        return f"This report shows everything that was found: {format_count(total, noun)}."
+    lead = f"This report shows the best {shown:,} of {format_count(total, noun)} by {sort}."
     if shown < DEFAULT_TABLE_ROWS:
         return lead
     return f"{lead} With --top a report holds up to {MAX_TABLE_ROWS:,}, and other formats hold all."
 
 
-def _tiles(shown: int, summary: MiningFinished, items: int) -> dict[str, str]:
-    noun = target_noun(summary.target).capitalize()
-    tiles = {noun: f"{summary.found:,}"}
+def _tiles(shown: int, summary: MiningFinished, items: int, baskets_noun: str) -> dict[str, str]:
+    tiles = {target_noun(summary.target).capitalize(): f"{summary.found:,}"}
     if shown < summary.found:
         tiles["Shown here"] = f"{shown:,}"
-    tiles |= {"Baskets": f"{summary.baskets:,}", "Items": f"{items:,}"}
-    if summary.target not in _NOTHING_FOUND:
+    tiles |= {baskets_noun.capitalize(): f"{summary.baskets:,}", "Items": f"{items:,}"}
+    if summary.target not in TESTED_TARGETS:
         tiles["Least count"] = f"{summary.min_count:,}"
         if summary.confidence is not None:
             tiles["Least confidence"] = f"{100 * summary.confidence:g}%"
     return tiles
 
 
-def _table_section(shown: ShownResults, found: int) -> Section:
-    sentences = []
+def _table_section(
+    shown: ShownResults, target: str, total: int | None, baskets_noun: str
+) -> Section:
+    explanations = []
     if "lift" in shown.values:
-        sentences.append(_RULES_EXPLAINED)
+        explanations.append(_RULES_EXPLAINED)
     if "expected" in shown.values:
-        sentences.append(_CHANCE_EXPLAINED)
-    table = shown.table(shortened_note(len(shown.rows), found, shown.noun))
-    title = shown.noun.capitalize()
-    caption = f"Best first, by {shown.sort}."
-    return Section("results", title, caption, table=table, footnote=" ".join(sentences))
+        explanations.append(_CHANCE_EXPLAINED)
+    return Section(
+        "results",
+        shown.noun.capitalize(),
+        f"{_INTRODUCTIONS.get(target, '')}Best first, by {shown.sort}.",
+        table=shown.table(shortened_note(len(shown.rows), total, shown.noun)),
+        footnote=" ".join(explanations).format(baskets=baskets_noun),
+    )
 
 
 def _network_section(shown: ShownResults, target: str) -> Section:

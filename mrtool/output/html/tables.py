@@ -52,18 +52,18 @@ def number_column(
     return text_column(heading, texts) | {"kind": "number", "values": numbers}
 
 
-def shortened_note(shown: int, total: int, noun: str, which: str = "best") -> str:
+def shortened_note(shown: int, total: int | None, noun: str, which: str = "best") -> str:
     """Return what a search that finds nothing must add, if a table has only some of the rows.
 
+    `total` is None if there may be more rows, but their number is not known.
+
     >>> shortened_note(10, 2500, "rules")
-    'Only the best 10 of 2,500 rules are in this report, so only those were searched.'
+    'Only the best 10 of 2,500 rules were searched, as this report holds no more.'
     """
-    if shown >= total:
+    if total is not None and shown >= total:
         return ""
-    return (
-        f"Only the {which} {shown:,} of {format_count(total, noun)} are in this report, "
-        "so only those were searched."
-    )
+    rows = f"{shown:,} of {format_count(total, noun)}" if total else format_count(shown, noun)
+    return f"Only the {which} {rows} were searched, as this report holds no more."
 
 
 def table_from_rows(rows: Sequence[Sequence[str]], left: int = 0) -> HtmlTable:

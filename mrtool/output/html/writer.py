@@ -28,6 +28,8 @@ class ReportContext:
 
 def limit_to_report(query: QueryOptions) -> QueryOptions:
     """Return the query sorted, and limited to as many of the best results as a report can hold."""
+    if query.target == "findings" and query.top is None:
+        return query  # They are sorted and few, and a `top` would make the search go further.
     top = min(query.top or DEFAULT_TABLE_ROWS, MAX_TABLE_ROWS)
     return replace(query, top=top, sort=query.sort or DEFAULT_SORT_MEASURE[query.kind])
 

@@ -14,14 +14,18 @@ pytestmark = pytest.mark.xdist_group("browser")
 def test_a_report_says_how_it_was_made(cli, path, opened):
     shutil.copy(GROCERIES, path.parent / "<b> &amp;.csv")
     command = ["mine", "<b> &amp;.csv", "--top", "7", "--exclude", "gin", "--no-header"]
+    command += ["--target", "rules"]
     cli(*command, "-o", "A.HTM", "--workers", "1")
     piped = cli(*command, "--format", "html", "--workers", "3", "--split-size", "8K", "--quiet")
     assert piped.stdout == (path.parent / "A.HTM").read_bytes()
     assert str(path.parent).encode() not in piped.stdout
     path.write_bytes(piped.stdout)
-    report, result = opened(width=360), mrtool.mine(GROCERIES, top=7, exclude="gin")
+    report, result = opened(width=360), mrtool.mine(GROCERIES, target="rules", top=7, exclude="gin")
     facts = report.facts()
-    assert facts["Command"] == "mrtool mine '<b> &amp;.csv' --exclude gin --top 7 --no-header"
+    assert (
+        facts["Command"]
+        == "mrtool mine '<b> &amp;.csv' --target rules --exclude gin --top 7 --no-header"
+    )
     assert facts["Version"] == f"mrtool {__version__}"
     assert facts["Input"].startswith("<b> &amp;.csv (baskets, comma-separated")
     assert f"Chose --min-count {result.min_count}" in facts["Chosen support"]

@@ -72,4 +72,4 @@ def test_a_shortened_report_says_what_was_searched(path, opened):
     result = mrtool.mine(GROCERIES, support="1%", top=5, output=path)
     report = opened()
     assert not report.search("no such thing")
-    assert f"Only the best 5 of {result.found} rules are in this report" in report.status()
+    assert f"Only the best 5 of {result.found} rules were searched" in report.status()

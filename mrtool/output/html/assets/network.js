@@ -67,14 +67,17 @@ class Network {
     );
     const picture = element("div", "links", this.picture(results, columns));
     picture.style.minHeight = `${DOT_PIXELS * results.length}px`;
-    const notes = [(results.length > 1 ? "Its first result: " : "") + this.measuresText(results[0].row)];
+    const which = results.length > 1 ? `First of ${results.length}: ` : "";
+    const notes = [which + this.measuresText(results[0].row)];
     if (items.size > names.length) notes.push(`${items.size - names.length} more in the table`);
     const graph = element("div", "graph", left, picture, right);
     return element("li", "family", graph, element("p", "", notes.join("; ")));
   }
 
   nameButton(name) {
-    const made = button("name", element("bdi", "", name), () => {
+    // A table's item, such as `age=25`, may wrap after its column's name.
+    const pieces = name.split(/(?<==)/).flatMap((piece) => [element("wbr"), piece]);
+    const made = button("name", element("bdi", "", ...pieces.slice(1)), () => {
       this.table.searchFor(`"${name}"`);
       // The network has been drawn again, so the keyboard's place has to be given back.
       (this.find(".name.sought") ?? this.find(".clear")).focus();
@@ -98,7 +101,8 @@ class Network {
     dots.sort((a, b) => a.height - b.height);
     dots.forEach((dot, position) => (dot.y = evenHeight(position, dots.length)));
     const lines = dots.flatMap((dot) => dot.items.map((name) => this.line(dot, name, places)));
-    return svgElement("svg", { "aria-hidden": true }, ...lines, ...dots.map((dot) => this.dot(dot)));
+    const circles = dots.map((dot) => this.circle(dot));
+    return svgElement("svg", { "aria-hidden": true }, ...lines, ...circles);
   }
 
   line(dot, name, places) {
@@ -106,10 +110,11 @@ class Network {
     let kind = "member";
     if (dot.sources.includes(name)) kind = "source";
     if (dot.targets.includes(name)) kind = "target";
-    return svgElement("line", { class: kind, x1: "50%", y1: `${dot.y}%`, x2: `${x}%`, y2: `${y}%` });
+    const ends = { x1: "50%", y1: `${dot.y}%`, x2: `${x}%`, y2: `${y}%` };
+    return svgElement("line", { class: kind, ...ends });
   }
 
-  dot({ row, y }) {
+  circle({ row, y }) {
     const sides = this.sides.map((side) => `${side.heading}: ${side.text(row)}`);
     const tooltip = svgElement("title", {}, [...sides, this.measuresText(row)].join("\n"));
     return svgElement("circle", { cx: "50%", cy: `${y}%`, r: DOT_RADIUS }, tooltip);

@@ -10,8 +10,8 @@ const NUMBER_OR_DATE_CHARACTERS = /^[\p{L}\p{N}\p{Sc}\s.,:/%()'+-]*$/u;
 const BYTE_ORDER_MARK = "\ufeff"; // Without it, Excel does not read a file as UTF-8.
 const DOWNLOAD_MILLISECONDS = 60_000;
 
-// Says whether text such as `007`, `1-2` or `March 5` might not be kept as it is. A date has at most
-// one word, its month, so `pack of 6 cakes` is safe.
+// Says whether text such as `007`, `1-2` or `March 5` might not be kept as it is. A date has at
+// most one word, its month, so `pack of 6 cakes` is safe.
 function mayBeConverted(text) {
   const words = text.match(/\p{L}{3,}/gu) ?? [];
   const isLikeNumber = /\d/.test(text) && words.length < 2 && NUMBER_OR_DATE_CHARACTERS.test(text);
