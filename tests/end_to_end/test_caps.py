@@ -92,32 +92,6 @@ def test_a_report_has_the_best_5000_or_up_to_20_000(tmp_path, found, top, shown)
     assert ("everything" in report.lead) == (shown == found)
 
 
-@pytest.mark.parametrize(
-    ("itemsets", "drawn"),
-    [
-        ([[0, n] for n in range(1, 26)], 25),
-        ([[0, n] for n in range(1, 27)], 25),
-        ([range(n, n + 2) for n in range(0, 36, 2)], 18),
-        ([range(n, n + 2) for n in range(0, 36, 2)] + [[0, 36]], 18),
-        ([[0, 1, 2, 3, n] for n in range(4, 24)], 20),
-        ([[0, 1, 2, 3, n] for n in range(4, 23)] + [[0, 1, 2, 3, 23, 24]], 19),
-    ],
-    ids=["25 dots", "26 dots", "36 items", "37 items", "100 lines", "101 lines"],
-)
-def test_a_network_has_25_dots_36_items_and_100_lines(tmp_path, itemsets, drawn):
-    report = Report(tmp_path, mrtool.mine, itemsets, target="maximal", min_count=1, workers=1)
-    assert len(report.cells("results")) == len(itemsets)
-    assert len(report.traces("network")[2]["x"]) == drawn
-    assert f"The best {drawn} " in report.caption("network")
-
-
-@pytest.mark.parametrize("items", [36, 37])
-def test_a_network_is_left_out_if_the_best_has_too_many_items(tmp_path, items):
-    report = Report(tmp_path, mrtool.mine, [range(items)], target="closed", min_count=1, workers=1)
-    assert (report.traces("network") is None) == ("too many" in report.caption("network"))
-    assert (report.traces("network") is None) == (items > 36)
-
-
 @pytest.mark.parametrize("rules", [5000, 5001])
 def test_a_model_shows_5000_rules_and_its_default(tmp_path, rules):
     model = train(table(tmp_path, ([f"v{n}", "ab"[n % 2]] for n in range(rules))), **BOTH)

@@ -38,3 +38,12 @@ def test_a_result_joins_two_families_until_they_are_large(path, opened):
     mrtool.mine(baskets, target="itemsets", min_count=1, output=path)
     names = [f"n{n:02}" for n in range(13)]
     assert opened().families() == [set(names[:10]), set(names[9:])]
+
+
+def test_the_network_has_9_families_and_24_items_of_a_result(path, opened):
+    pairs = [[f"a{n}", f"b{n}"] for n in range(9)]
+    large = [f"n{n}" for n in range(25)]
+    mrtool.mine([large, large, *pairs], target="closed", min_count=1, output=path)
+    report = opened()
+    assert list(map(len, report.families())) == [24] + [2] * 8
+    assert report.texts("#network .family p")[0].endswith("1 more in the table")

@@ -61,7 +61,8 @@ class Filters {
     for (const { input } of this.limits) input.removeAttribute("aria-invalid");
     const phrases = this.typedLimits().map(({ column, relation, input }) => {
       const typed = input.value.trim();
-      if (!isNaN(parseLimit(typed))) return `${column.heading} ${relation} ${typed}`;
+      const unit = input.placeholder.endsWith("%") && !typed.endsWith("%") ? "%" : "";
+      if (!isNaN(parseLimit(typed))) return `${column.heading} ${relation} ${typed}${unit}`;
       input.setAttribute("aria-invalid", "true");
       return `“${typed}” is not a number, and is ignored`;
     });
