@@ -23,7 +23,7 @@ from mrtool.mining.events import (
     SupportChosen,
     TaxonomyRead,
 )
-from mrtool.mining.findings.events import PatternsTested
+from mrtool.mining.findings.events import FindingsCapped, PatternsTested
 from mrtool.options.declare import Option
 from mrtool.options.query import TESTED_TARGETS
 from mrtool.output.messages import notes_of
@@ -43,6 +43,7 @@ _NOTE_TITLES: dict[type[Event], str] = {
     ConstantItemsLeftOut: "Left out",
     SupportChosen: "Chosen support",
     SignificanceSet: "Significance",
+    FindingsCapped: "Limit",
     SuggestionsMade: "Result",
     RowsPredicted: "Result",
 }
@@ -79,6 +80,10 @@ class Provenance:
     def heard(self, kind: type[_Event]) -> _Event:
         """Return the first event of a kind that the run is sure to have emitted."""
         return next(event for event in self._events if isinstance(event, kind))
+
+    def has_heard(self, kind: type[Event]) -> bool:
+        """Return whether the run emitted an event of a kind that is recorded."""
+        return any(isinstance(event, kind) for event in self._events)
 
     def facts(self) -> list[tuple[str, str]]:
         """Return pairs of a title and a sentence, in the order of the run."""
