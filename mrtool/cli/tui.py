@@ -5,12 +5,14 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from mrtool.cli.product import Product
 from mrtool.engine.events import Event, TaskEvent
 from mrtool.engine.storage.locations import is_remote, local_path, without_password
 from mrtool.errors import UsageError
+from mrtool.mining.events import MiningFinished
 from mrtool.options.output import STDOUT
 from mrtool.output.formats import Output, choose_format
 from mrtool.readers.sources import STDIN
@@ -49,6 +51,8 @@ def watch_in_tui(
                     watch(ResultsSaved(stdout.explorable_path, keywords.get("sort")))
         finally:
             for event in delayed_events:
+                if isinstance(event, MiningFinished):
+                    event = stdout.release_screenful(event)
                 for listener in keywords.get("listeners", ()):
                     listener(event)
             stdout.release()
@@ -94,14 +98,18 @@ class _DelayedStdout:
         )
         self.explorable_path = output if is_explorable else None
 
-    def release(self) -> None:
-        """Print what was kept, if the command got as far as writing it."""
-        if not os.path.exists(self._path):
-            return
-        if self._is_screenful:
-            from mrtool.tui.load import print_best
+    def release_screenful(self, summary: MiningFinished) -> MiningFinished:
+        """Print the best results if they are for a terminal, and return the summary of that."""
+        if not self._is_screenful or not summary.found or not os.path.exists(self._path):
+            return summary
+        from mrtool.tui.load import print_best
 
-            print_best(self._path, self._sort, self._top)
+        shown = print_best(self._path, self._sort, self._top, summary.baskets)
+        return replace(summary, reported=shown)
+
+    def release(self) -> None:
+        """Print anything else that was kept, if the command got as far as writing it."""
+        if self._is_screenful or not os.path.exists(self._path):
             return
         with open(self._path, "rb") as file:
             shutil.copyfileobj(file, sys.stdout.buffer)

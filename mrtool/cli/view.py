@@ -20,11 +20,12 @@ _MEMORY = replace(
     arguments=[Argument("file", "FILE", "Results of mine, a model, an event log, or - for stdin.")],
 )
 def view(file: str, memory: str | None = None) -> None:
-    """Browse saved rules or a model in the terminal, or replay a run's event log.
+    """Browse saved findings, rules or a model in the terminal, or replay a run's event log.
 
-    Among rules, / searches: "tea, jam" needs both, "!milk" bars one, and "tea => jam" says on which
-    side. s sorts. The left and right arrows move a threshold, t picks another, and = types it.
-    Enter opens a rule, Space marks it, x exports, Esc goes back and q quits.
+    Among results, / searches: tea, jam needs both, !milk bars one, tea => jam says on which side,
+    and "ham" in quotes is a whole name. s sorts. The left and right arrows move a threshold, t
+    picks another, and = types it. Enter opens a rule, or a finding and the rules behind it. Space
+    marks it, x exports, Esc goes back and q quits.
 
     In a replay, Space pauses, the arrows step, 0 to 9 seek, and + and - change the speed.
 

@@ -146,11 +146,11 @@ class WatchApp(RunApp):
     @work(thread=True)
     def _load_and_explore(self, results: ResultsSaved) -> None:
         from mrtool.tui.load import load_results
-        from mrtool.tui.screens.explorer import Explorer
+        from mrtool.tui.screens.findings import explorer_for
 
         def open_explorer() -> None:
             self.clear_notifications()
-            self.push_screen(Explorer(table, self.title, results.sort))
+            self.push_screen(explorer_for(table, self.title, results.sort))
 
         try:
             table = load_results(results.path, self._memory)

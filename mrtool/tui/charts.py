@@ -6,6 +6,7 @@ from itertools import groupby, zip_longest
 from typing import TypeAlias
 
 import numpy as np
+from rich.console import Console
 from rich.text import Text
 
 from mrtool.escape import visible
@@ -16,6 +17,7 @@ Mark: TypeAlias = tuple[str, str]
 
 SHADES = (("·", "dim"), ("░", "blue"), ("▒", "green"), ("▓", "yellow"), ("█", "red"))
 """The marks for a share, from none to all."""
+_MEASURING_CONSOLE = Console()
 _EIGHTHS_ACROSS = " ▏▎▍▌▋▊▉█"
 _EIGHTHS_UP = " ▁▂▃▄▅▆▇█"
 
@@ -31,6 +33,14 @@ def fit(text: str | Text, width: int, style: str = "", *, right: bool = False) -
     cell.truncate(max(1, width), overflow="ellipsis")
     cell.align("right" if right else "left", max(1, width))
     return cell
+
+
+def wrap_to_height(text: str, width: int, height: int, style: str = "") -> list[Text]:
+    """Return text as exactly `height` lines. If it needs more, the last ends in an ellipsis."""
+    lines = list(Text(text, style).wrap(_MEASURING_CONSOLE, max(1, width)))
+    if len(lines) > height:
+        lines[height - 1] = fit(Text(" ").join(lines[height - 1 :]), width, style)
+    return (lines + [Text()] * height)[:height]
 
 
 def line(*pieces: str | Text | Mark) -> Text:

@@ -8,8 +8,8 @@ from mrtool.api.run import start_run
 from mrtool.classifier.model_file import FORMAT, read_model
 from mrtool.engine import Runner
 from mrtool.errors import InputError
-from mrtool.mining.measures import SIDES
-from mrtool.mining.saved.load import read_results
+from mrtool.mining.measures import BasketTotals
+from mrtool.mining.saved.load import read_in_full
 from mrtool.options.run import RunOptions
 from mrtool.output.terminal.results import print_results, screen_rows
 from mrtool.readers.sources import STDIN, TextSample, examine, find_inputs
@@ -43,20 +43,21 @@ def load_results(path: str, memory: str | None = None) -> ResultTable:
     return table
 
 
-def print_best(path: str, sort: str | None, top: int | None) -> None:
+def print_best(path: str, sort: str | None, top: int | None, baskets: int) -> int:
     """Print what a run without --tui would have, from the results that were saved for exploring.
 
-    That is all of them with `top`, and otherwise a screenful of the best.
+    That is all of them with `top`, and otherwise a screenful of the best. Return how many it was.
     """
     table = load_results(path)
     max_lines = None if top else screen_rows()
-    rows = table.matching_rows(table.initial_view(sort))[:max_lines]
-    print_results(table.result_schema, [table.take(rows)], max_lines)
+    best = table.best(table.initial_view(sort).sort, max_lines or len(table))
+    result_schema = replace(table.result_schema, totals=BasketTotals(baskets))
+    return print_results(result_schema, [best], max_lines)
 
 
 def _load_saved_results(path: str, name: str, runner: Runner) -> ResultTable:
     try:
-        saved = read_results(path, ALL_MEASURES, runner, tuple(SIDES))
+        saved = read_in_full(path, ALL_MEASURES, runner)
     except InputError as error:
         # The reader's remedy speaks only of results, and `view` takes more than those.
         cause, _, _ = str(error).replace(path, name).rpartition("; ")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from mrtool.readers.sources import STDIN
 from mrtool.tui.app import BaseApp, ReplayApp
 from mrtool.tui.load import load
-from mrtool.tui.screens.explorer import Explorer
+from mrtool.tui.screens.findings import explorer_for
 from mrtool.tui.state.result_table import ResultTable
 from mrtool.tui.terminal import STANDARD_STREAMS, open_terminal
 
@@ -19,7 +19,7 @@ class ExploreApp(BaseApp):
         self._table = table
 
     def on_mount(self) -> None:
-        self.push_screen(Explorer(self._table, self.title))
+        self.push_screen(explorer_for(self._table, self.title))
 
 
 def app_for(path: str, memory: str | None = None) -> BaseApp:

@@ -31,12 +31,23 @@ def test_between_two_pipes_and_without_colour(cli, tmp_path):
     assert not list((tmp_path / "tmp").iterdir())
 
 
-def test_a_terminal_is_left_with_the_best_screenful(tmp_path):
-    with terminal(tmp_path, "mine", GROCERIES, *OPTIONS, "--tui") as run:
+@pytest.mark.parametrize("options", [["--support", "0.5%", "--sort", "confidence"]])
+def test_a_terminal_is_left_as_it_would_be_without_the_screen(tmp_path_factory, options):
+    with terminal(tmp_path_factory.mktemp("with"), "mine", GROCERIES, *options, "--tui") as run:
         run.wait_for("Finished")
         run.press("q")
-        status, left = run.finish()
-    assert (status, "tonic water" in left) == (0, True)
+        assert run.finish()[0] == 0
+        left = run.finish()[1]
+    with terminal(tmp_path_factory.mktemp("without"), "mine", GROCERIES, *options) as run:
+        _, expected = run.finish()
+    assert "Found" in left
+    assert lines_from_heading(left) == lines_from_heading(expected)
+
+
+def lines_from_heading(text):
+    lines = re.sub(r"\x1b\[[\d;?]*\w", "", text).splitlines()
+    heading = next(number for number, line in enumerate(lines) if " count " in line)
+    return [line for line in lines[heading:] if line.strip()]
 
 
 def test_an_error_is_shown_and_is_still_there_afterwards(tmp_path):

@@ -35,19 +35,21 @@ _CONVERSION_ERRORS = (ValueError, pa.ArrowException)
 
 @dataclass
 class ParseResults(ScanJob[RowSource]):
-    """Writes sides as sets of ids, and measures as doubles.
+    """Writes sides as sets of ids, measures as doubles, and any `texts` as strings.
 
     Each task also writes the `names` of its own ids, and as `sizes` how many items each side has.
     """
 
     sides: tuple[str, ...]
     measures: tuple[str, ...]
+    texts: tuple[str, ...] = ()
     name = "parse results"
 
     def scan(self, scan: TaskScan[RowSource]) -> Iterator[pa.RecordBatch]:
         items = _ItemNumbering()
         converters: dict[str, Callable[[Array], Array]] = dict.fromkeys(self.sides, items.to_ids)
         converters |= dict.fromkeys(self.measures, _to_numbers)
+        converters |= dict.fromkeys(self.texts, _to_texts)
         sizes: Counter[str] = Counter()
         for source, _, span in scan.spans():
             has_whole_rules = self.sides[0] not in source.columns
@@ -129,6 +131,10 @@ class _ItemNumbering:
 
 def _not_a_list_error(cell: object) -> ValueError:
     return ValueError(f'{cell!r:.40} is not a list of names, such as ["tea"]')
+
+
+def _to_texts(column: Array) -> Array:
+    return to_names(column).to_arrow()
 
 
 def _to_numbers(column: Array) -> Array:

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,20 @@ import numpy as np
 from mrtool.dataset.items import Names, NameTable
 from mrtool.dataset.kernels.recode import translate
 from mrtool.engine import JobResult, Runner
-from mrtool.engine.arrays import Array, from_lists, to_lists, to_numpy
+from mrtool.engine.arrays import Array, from_lists, offsets_of, to_lists, to_numpy
 from mrtool.engine.task import MAIN_OUTPUT
 from mrtool.errors import InputError, LimitError
-from mrtool.jit import Floats
-from mrtool.mining.measures import SIDES
+from mrtool.jit import Floats, Longs
+from mrtool.mining.measures import DEFAULT_MEASURES, SIDES
 from mrtool.mining.saved.cells import REMEDY, WHOLE_RULE, ParseResults
 from mrtool.mining.saved.fimi import open_fimi
+from mrtool.mining.saved.nested import read_nested_rules, wrap_lone_result
 from mrtool.readers.in_memory import read_in_memory
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.rows import RowSource, distinct_names
 from mrtool.readers.scan import run_scan, unpack_json
 from mrtool.readers.side_files import examine_side_files, open_side_files
+from mrtool.readers.sources import TextSample
 from mrtool.sizes import format_size
 
 _BYTES_PER_RESULT = 160
@@ -35,6 +37,7 @@ _OUR_COLUMNS = {
     "rhs": "consequent",
 }
 """These are the names that mlxtend and arules have for the sides."""
+_COLUMNS_OF_FINDINGS = {"group", "evidence"}
 _HEADER_WORD = re.compile(r"(?i)\b(?:confidence|count)\b")
 
 
@@ -51,26 +54,71 @@ class SavedResults:
     names: list[str]
     sides: dict[str, Array]
     measures: dict[str, Floats]
+    evidence: list[str] | None = None
+    """Only findings that were read in full have this, and with it `group` among their `sides`."""
+    rules_behind: "SavedResults | None" = None
+    """The rules behind all findings, if the file has them."""
+    rule_offsets: Longs = field(default_factory=lambda: offsets_of([]))
+    """Finding f has those of `rules_behind` from `rule_offsets[f]` to `rule_offsets[f + 1]`."""
 
     def __len__(self) -> int:
         first_side = SIDES[self.kind][0]
         return len(self.sides[first_side])
 
 
-def read_results(
-    data: Any, measures: Iterable[str], runner: Runner, kinds: Sequence[str] = ("rules",)
-) -> SavedResults:
-    """Read results of one of `kinds` from a path or an Arrow stream, with those `measures` it has.
+def read_results(data: Any, measures: Iterable[str], runner: Runner) -> SavedResults:
+    """Read rules from a path or an Arrow stream, with those `measures` it has.
 
-    They may take half of the memory budget.
+    Findings are read as their leading rules. The results may take half of the memory budget.
     """
-    name, sources = _open_results(data, runner)
+    if hasattr(data, "__arrow_c_stream__"):
+        name = "the table of rules"
+        sources = _open_in_memory(data, name, runner)
+    else:
+        name, samples = _examine_results(data, runner)
+        sources = _open_files(samples, runner)
+    return _read_sources(name, sources, measures, runner)
+
+
+def read_in_full(path: str, measures: Iterable[str], runner: Runner) -> SavedResults:
+    """Read results of any kind, and of findings also the families, the evidence and the rules."""
+    name, samples = _examine_results(path, runner)
+    sources = _open_files(samples, runner)
+    saved = _read_sources(name, sources, measures, runner, tuple(SIDES), wants_findings=True)
+    if saved.evidence is None:
+        return saved
+    rule_counts = []
+
+    def records() -> Iterator[Any]:
+        for rules in read_nested_rules(samples, runner):
+            rule_counts.append(len(rules))
+            yield from (rule if isinstance(rule, dict) else {} for rule in rules)
+
+    rules_name = f"the column rules of {name}"
+    sources = _open_in_memory(records(), rules_name, runner)
+    rules = _read_sources(rules_name, sources, ("count", *DEFAULT_MEASURES["rules"]), runner)
+    if len(rule_counts) != len(saved) or sum(rule_counts) != len(rules):
+        return saved  # without all of the lists, there is no telling whose each rule is
+    return replace(saved, rules_behind=rules, rule_offsets=offsets_of(rule_counts))
+
+
+def _read_sources(
+    name: str,
+    sources: list[RowSource],
+    measures: Iterable[str],
+    runner: Runner,
+    kinds: Sequence[str] = ("rules",),
+    *,
+    wants_findings: bool = False,
+) -> SavedResults:
     sources = [_rename_columns(source) for source in sources]
     for source in sources:
         kinds = [_detect_kind(source, kinds, runner)]  # the first decides for all
     kind = kinds[0]
     columns = sources[0].columns if sources else ["confidence"]
     job = ParseResults(SIDES[kind], tuple(one for one in dict.fromkeys(measures) if one in columns))
+    if wants_findings and kind == "rules" and _COLUMNS_OF_FINDINGS.issubset(columns):
+        job = ParseResults((*job.sides, "group"), job.measures, texts=("evidence",))
     result = run_scan(job, sources, runner).job
     count = sum(part.records for part in result.parts())
     totals = [unpack_json(record) for record in result.batches("sizes")]
@@ -82,18 +130,22 @@ def read_results(
             f"--memory {format_size(2 * size_bytes + 2)}, or mine fewer"
         )
     saved = SavedResults(name, kind, *_gather(result, count, sizes, job.measures))
+    if job.texts:
+        evidence = [text for batch in result.batches() for text in batch["evidence"].to_pylist()]
+        saved = replace(saved, evidence=evidence)
     runner.discard(result.parts())
     return saved
 
 
-def _open_results(data: Any, runner: Runner) -> tuple[str, list[RowSource]]:
-    """Return what messages call the input, and its sources of rows."""
-    if hasattr(data, "__arrow_c_stream__"):
-        name = "the table of rules"
-        with runner.secondary_input("the rules"):
-            source = read_in_memory(data, ReadRequest(layout="table"), runner)
-        assert isinstance(source, RowSource)
-        return name, [replace(source, name=name)] if source.columns else []
+def _open_in_memory(data: Any, name: str, runner: Runner) -> list[RowSource]:
+    with runner.secondary_input("the rules"):
+        source = read_in_memory(data, ReadRequest(layout="table"), runner)
+    assert isinstance(source, RowSource)
+    return [replace(source, name=name)] if source.columns else []
+
+
+def _examine_results(data: Any, runner: Runner) -> tuple[str, list[TextSample]]:
+    """Return what messages call a file or a folder of parts, and a sample of each file."""
     if not isinstance(data, str | os.PathLike):
         raise InputError(f"cannot read rules from {data!r}; pass a path, or what mine returned")
     path = os.fspath(data)
@@ -105,10 +157,14 @@ def _open_results(data: Any, runner: Runner) -> tuple[str, list[RowSource]]:
         )
     samples = examine_side_files(path, "the rules", runner)
     name = path if len(samples) > 1 else samples[0].source.name
+    return name, [wrap_lone_result(sample, runner) for sample in samples]
+
+
+def _open_files(samples: list[TextSample], runner: Runner) -> list[RowSource]:
     fimi = [open_fimi(sample, runner) for sample in samples]
     others = [sample for sample, source in zip(samples, fimi, strict=True) if not source]
     word = _HEADER_WORD.search(samples[0].text)
-    return name, [*filter(None, fimi), *open_side_files(others, runner, word[0] if word else None)]
+    return [*filter(None, fimi), *open_side_files(others, runner, word[0] if word else None)]
 
 
 def _rename_columns(source: RowSource) -> RowSource:

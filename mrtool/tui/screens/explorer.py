@@ -22,9 +22,10 @@ from mrtool.options.output import STDOUT
 from mrtool.output.destination import format_suffix
 from mrtool.output.phrases import format_count
 from mrtool.output.writers.text_formats import TEXT_FORMATS
-from mrtool.tui.charts import fit, line
+from mrtool.tui.charts import fit, line, wrap_to_height
 from mrtool.tui.screens.dialogs import ChoiceDialog, DetailDialog, QuestionDialog
 from mrtool.tui.screens.result_list import ResultList
+from mrtool.tui.state.explanation import ResultExplanation
 from mrtool.tui.state.result_table import POSITION, ResultTable, ViewSettings
 from mrtool.tui.state.thresholds import (
     format_threshold,
@@ -35,9 +36,13 @@ from mrtool.tui.state.thresholds import (
 
 _EXPORT_SUFFIXES = (*(f".{name}" for name in TEXT_FORMATS), ".parquet", ".fimi", ".txt")
 # A threshold on the support would only repeat the one on the count.
-_DEFAULT_THRESHOLDS = [name for name in ("count", *DEFAULT_MEASURES["rules"]) if name != "support"]
-_SEARCH_HINT = "Press / to search: tea, jam   or   tea => jam   or   !milk"
+_DEFAULT_THRESHOLDS = [
+    name for name in ("count", *DEFAULT_MEASURES["rules"], "surprise") if name != "support"
+]
+_SEARCH_HINT = 'Press / to search: tea, jam   or   tea => jam   or   !milk   or   "ham"'
 _SEARCH_HINT_FOR_MODELS = "Press / to search for columns, values or labels"
+_CURRENT_LINES = 2
+_CURRENT_PADDING = 4
 
 
 class Explorer(Screen[None]):
@@ -79,17 +84,38 @@ class Explorer(Screen[None]):
     def compose(self) -> ComposeResult:
         hint = _SEARCH_HINT_FOR_MODELS if self._table.model else _SEARCH_HINT
         yield Static(id="title")
+        yield from self.introduction()
         yield Input(placeholder=hint, compact=True, id="search", select_on_focus=False)
         yield Static(id="thresholds")
         yield self._list
         yield Static(id="current")
         yield Footer(compact=True, show_command_palette=False)
 
+    def introduction(self) -> ComposeResult:
+        """Yield whatever is to be read before the list."""
+        if not len(self._table):
+            yield Static(Text(self.empty_text()), id="introduction")
+
+    def empty_text(self) -> str:
+        """Return what to say of a table with no rows."""
+        return "This file is empty: the run that wrote it found nothing."
+
+    def describe(self, row: int, width: int) -> list[Text]:
+        """Return the lines under the list, where the result at the cursor is not shortened."""
+        table = self._table
+        text = ResultExplanation(table, row).sentence() if table.are_negative else table.text(row)
+        return wrap_to_height(text, width, _CURRENT_LINES)
+
+    def open_row(self, row: int) -> None:
+        """Show all that there is to know of a result."""
+        self.app.push_screen(DetailDialog(self._table, row))
+
     def on_mount(self) -> None:
         self._set_view(self._view)
 
     def on_resize(self) -> None:
         self._draw_header()
+        self._show_current_row()
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._set_view(replace(self._view, search=event.value))
@@ -102,14 +128,14 @@ class Explorer(Screen[None]):
 
     @on(ResultList.Opened)
     def _open_row(self, event: ResultList.Opened) -> None:
-        self.app.push_screen(DetailDialog(self._table, event.row))
+        self.open_row(event.row)
 
     @on(ResultList.CursorMoved)
     def _show_current_row(self) -> None:
-        """The list cuts long names short, so the result at the cursor has a line of its own."""
         row = self._list.current_row
-        text = "" if row is None else self._table.text(row)
-        self.query_one("#current", Static).update(Text(text))
+        width = self.app.size.width - _CURRENT_PADDING
+        lines = [] if row is None else self.describe(row, width)
+        self.query_one("#current", Static).update(Text("\n").join(lines))
 
     @on(ResultList.HeadingClicked)
     def _sort_by_heading(self, event: ResultList.HeadingClicked) -> None:
@@ -134,7 +160,7 @@ class Explorer(Screen[None]):
         self.set_focus(self._list)
 
     def action_back(self) -> None:
-        """Leave the search, or else show all results, or else go back to the run, if any."""
+        """Leave the search, or else show all results, or else go back a screen, if any."""
         search = self.query_one(Input)
         if search.has_focus:
             self.action_leave_search()
@@ -179,7 +205,7 @@ class Explorer(Screen[None]):
             rows = self._list.rows
             which = "in view"
         question = (
-            f"Export the {format_count(len(rows), self._table.kind)} that you have {which}. "
+            f"Export the {format_count(len(rows), self._table.noun)} that you have {which}. "
             "The suffix picks the format."
         )
         self._path_to_replace = ""
@@ -222,12 +248,14 @@ class Explorer(Screen[None]):
     def _counts_text(self) -> str:
         table = self._table
         shown = len(self._list.rows)
-        if shown != len(table):
-            text = f"{shown:,} of {format_count(len(table), table.kind)}"
+        if not len(table):
+            text = "no results"
+        elif shown != len(table):
+            text = f"{shown:,} of {format_count(len(table), table.noun)}"
         elif table.model:
             text = f"{format_count(table.model.size, 'rules')} and the default"
         else:
-            text = format_count(len(table), table.kind)
+            text = format_count(len(table), table.noun)
         if self._list.marked:
             text += f", {len(self._list.marked):,} marked"
         return text
@@ -261,5 +289,5 @@ class Explorer(Screen[None]):
             message = str(error).removesuffix(" for -o")  # the explorer has no such option
             self.notify(visible(message), severity="error", timeout=15, markup=False)
         else:
-            message = f"Wrote {format_count(len(rows), self._table.kind)} to {path}"
+            message = f"Wrote {format_count(len(rows), self._table.noun)} to {path}"
             self.notify(visible(message), markup=False)

@@ -12,22 +12,18 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from mrtool.jit import Longs
-from mrtool.mining.measures import DEFAULT_MEASURES, HOLDOUT_PREFIX, SIDES
-from mrtool.output.writers.display import DEFAULT_BASKETS, SIDE_HEADINGS, format_measure
-from mrtool.tui.charts import fit, line
+from mrtool.tui.charts import line
+from mrtool.tui.screens.list_layout import ListLayout
+from mrtool.tui.shorten import NameShortener
 from mrtool.tui.state.result_table import POSITION, ResultTable
-from mrtool.tui.state.thresholds import is_lower_better
 
-_DEFAULT_COLUMNS = ("count", *DEFAULT_MEASURES["rules"])
-_VALUE_WIDTHS = {"support": 7, "confidence": 6, "lift": 7}
-_DEFAULT_VALUE_WIDTH = 9  # which also suits a count, if the number of baskets is not known
-_MIN_WIDTH_FOR_SUPPORT = 100
 _GUTTER_WIDTH = 2  # for the cursor and the mark
+_SCROLLBAR_WIDTH = 1  # it is set aside even with no scrollbar, so that the columns stay in place
 _ALL_THE_WAY = 2**40
 
 
 class ResultList(ScrollView, can_focus=True):
-    """A heading, and under it a line for each of `rows`, which are rows of the table.
+    """A heading, and under it a line or two for each of `rows`, which are rows of the table.
 
     `cursor` is a position in `rows`. `marked` has rows of the table, in view or not.
     """
@@ -73,6 +69,8 @@ class ResultList(ScrollView, can_focus=True):
         self.cursor = 0
         self._table = table
         self._sort = POSITION
+        self._shortener = NameShortener(table.shown_names())
+        self._lay_out()
 
     @property
     def current_row(self) -> int | None:
@@ -84,32 +82,39 @@ class ResultList(ScrollView, can_focus=True):
         self.rows = rows
         self._sort = sort
         self.cursor = 0
-        self.virtual_size = Size(0, len(rows) + 1)
+        self._lay_out()
         self.scroll_to(y=0, animate=False)
         self.post_message(self.CursorMoved())
         self.refresh()
 
+    def on_resize(self) -> None:
+        self._lay_out()
+        self.call_after_refresh(self.action_move, 0)
+
     def render_line(self, y: int) -> Strip:
         width = self.scrollable_content_region.width
-        position = self._position_at(y)
+        position, line_number = self._place_of(y)
         if y == 0:
-            text = self._heading_line(width)
+            text = line(" " * _GUTTER_WIDTH, self._list_layout.heading())
+            text.stylize("bold underline")
         elif position < len(self.rows):
-            text = self._result_line(position, width)
+            text = self._result_line(position, line_number)
         else:
-            text = Text("  Nothing matches." if y == 1 else "", "dim")
+            text = Text("  Nothing matches." if y == 1 and len(self._table) else "", "dim")
         segments = list(line(text).render(self.app.console))
         return Strip(segments).adjust_cell_length(width).apply_style(self.rich_style)
 
-    def action_move(self, lines: int) -> None:
-        self.cursor = max(0, min(self.cursor + lines, len(self.rows) - 1))
-        # The region is two lines tall, since the heading covers the first line in view.
-        self.scroll_to_region(Region(0, self.cursor, 1, 2), animate=False, immediate=True)
+    def action_move(self, results: int) -> None:
+        self.cursor = max(0, min(self.cursor + results, len(self.rows) - 1))
+        height = self._list_layout.height
+        # The region is a line taller than a result, since the heading covers the first in view.
+        region = Region(0, self.cursor * height, 1, height + 1)
+        self.scroll_to_region(region, animate=False, immediate=True)
         self.post_message(self.CursorMoved())
         self.refresh()
 
     def action_page(self, pages: int) -> None:
-        self.action_move(pages * (self.size.height - 1))
+        self.action_move(pages * max(1, (self.size.height - 1) // self._list_layout.height))
 
     def action_open(self) -> None:
         if (row := self.current_row) is not None:
@@ -127,91 +132,34 @@ class ResultList(ScrollView, can_focus=True):
         self.action_move(1)
 
     def on_click(self, event: events.Click) -> None:
+        position, _ = self._place_of(event.y)
         if event.y == 0:
-            if name := self._measure_at(event.x):
+            if name := self._list_layout.measure_at(event.x - _GUTTER_WIDTH):
                 self.post_message(self.HeadingClicked(name))
-        elif 0 < event.y <= len(self.rows) - self.scroll_y:
-            self.action_move(self._position_at(event.y) - self.cursor)
+        elif event.y > 0 and position < len(self.rows):
+            self.action_move(position - self.cursor)
             if event.chain > 1:  # a double click
                 self.action_open()
 
-    def _position_at(self, y: int) -> int:
-        return int(self.scroll_y) + y - 1
+    def _lay_out(self) -> None:
+        width = self.size.width - _GUTTER_WIDTH - _SCROLLBAR_WIDTH
+        self._list_layout = ListLayout(self._table, self._shortener, self.rows, self._sort, width)
+        self.virtual_size = Size(0, len(self.rows) * self._list_layout.height + 1)
 
-    def _measure_at(self, x: int) -> str | None:
-        width = self.scrollable_content_region.width
-        column_widths = self._column_widths(width)
-        left = width - sum(column_widths.values())
-        for name, column_width in column_widths.items():
-            if left <= x < left + column_width:
-                return name
-            left += column_width
-        return None
+    def _place_of(self, y: int) -> tuple[int, int]:
+        """Return the position in `rows` that a line of the widget shows, and which of its lines."""
+        return divmod(int(self.scroll_y) + y - 1, self._list_layout.height)
 
-    def _column_widths(self, width: int) -> dict[str, int]:
-        """Return the measures to show, each with its width. The one that sorts is always shown."""
-        table = self._table
-        names = [name for name in _DEFAULT_COLUMNS if name in table.measures]
-        if width < _MIN_WIDTH_FOR_SUPPORT and table.kind == "rules":
-            names = [name for name in names if name != "support"]  # the items need the space more
-        if self._sort != POSITION and self._sort not in names:
-            names.append(self._sort)
-        # A heading may start with an arrow, and a gap comes before each column.
-        return {name: max(len(name) + 1, self._value_width(name)) + 1 for name in names}
-
-    def _value_width(self, name: str) -> int:
-        name = name.removeprefix(HOLDOUT_PREFIX)
-        baskets = self._table.result_schema.totals.baskets
-        if name == "count" and baskets:
-            return len(f"{baskets:,}")
-        return _VALUE_WIDTHS.get(name, _DEFAULT_VALUE_WIDTH)
-
-    def _heading_line(self, width: int) -> Text:
-        column_widths = self._column_widths(width)
-        arrow = "↑" if is_lower_better(self._sort) else "↓"
-        headings = [
-            (arrow + name if name == self._sort else name).rjust(column_width)
-            for name, column_width in column_widths.items()
-        ]
-        sides = [SIDE_HEADINGS[side] for side in SIDES[self._table.kind]]
-        sides_width = width - _GUTTER_WIDTH - sum(column_widths.values())
-        text = line(" " * _GUTTER_WIDTH, self._fit_sides("#", sides, "   ", sides_width), *headings)
-        text.stylize("bold underline")
-        return text
-
-    def _result_line(self, position: int, width: int) -> Text:
-        table = self._table
+    def _result_line(self, position: int, line_number: int) -> Text:
         row = int(self.rows[position])
-        column_widths = self._column_widths(width)
-        baskets = table.result_schema.totals.baskets or DEFAULT_BASKETS
-        numbers = [
-            format_measure(name, table.values(name)[row], baskets).rjust(column_width)
-            for name, column_width in column_widths.items()
-        ]
-        sides_width = width - _GUTTER_WIDTH - sum(column_widths.values())
-        text = line(
-            ">" if position == self.cursor else " ",
-            "*" if row in self.marked else " ",
-            self._fit_sides(str(row + 1), table.side_texts(row), " ⇒ ", sides_width),
-            *numbers,
-        )
+        gutter = " " * _GUTTER_WIDTH
+        if line_number == 0:
+            gutter = (">" if position == self.cursor else " ") + (
+                "*" if row in self.marked else " "
+            )
+        text = line(gutter, self._list_layout.lines(row)[line_number])
         if position == self.cursor:
             text.stylize("reverse")
         elif row in self.marked:
             text.stylize("yellow")
         return text
-
-    def _fit_sides(self, number: str, sides: list[str], arrow: str, width: int) -> Text:
-        """Return a result's items in exactly `width` cells. Only a model's rules show `number`."""
-        if len(sides) == 1:
-            return fit(sides[0], width)
-        if self._table.model:
-            prefix = number.rjust(len(str(len(self._table)))) + " "
-            tenths_for_consequent = 3
-        else:
-            prefix = ""
-            tenths_for_consequent = 4
-        both_width = width - len(prefix) - len(arrow)
-        consequent_width = both_width * tenths_for_consequent // 10
-        antecedent = fit(sides[0], both_width - consequent_width)
-        return line(prefix, antecedent, (arrow, "dim"), fit(sides[1], consequent_width))

@@ -5,34 +5,38 @@ import numpy as np
 from mrtool.classifier.model import Model
 from mrtool.classifier.text import antecedent_text, condition_text, consequent_text
 from mrtool.dataset.items import Names
-from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, offsets_of
+from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, offsets_of, to_lists
 from mrtool.jit import Floats, Longs
 from mrtool.mining.measures import DEFAULT_MEASURES, BasketTotals, is_count
 from mrtool.mining.results.schema import ResultSchema
 from mrtool.mining.saved.load import SavedResults
+from mrtool.output.writers.columns import string_array
 from mrtool.tui.state.result_table import ResultTable
 
 
 def table_from_saved(saved: SavedResults) -> ResultTable:
-    """Return the table of a file of results.
+    """Return the table of a file of results, in batches like those that they were written from.
 
     A file has no counts of a rule's sides. They are worked out from the count, support, confidence
     and lift, where it has those, and then every other measure follows.
     """
-    measures = saved.measures
-    columns = dict(saved.sides)
-    for name, values in measures.items():
-        columns[name] = from_numpy(_round_counts(values) if is_count(name) else values)
-    with np.errstate(all="ignore"):
-        baskets = _infer_baskets(saved)
-        if baskets and saved.kind == "rules" and {"confidence", "lift"} <= measures.keys():
-            antecedent_counts = measures["count"] / measures["confidence"]
-            consequent_counts = baskets * measures["confidence"] / measures["lift"]
-            columns["antecedent_count"] = from_numpy(_round_counts(antecedent_counts))
-            columns["consequent_count"] = from_numpy(_round_counts(consequent_counts))
-    names = Names.from_iterable(name.encode(errors="replace") for name in saved.names)
-    after_count = tuple(name for name in measures if name != "count")
-    result_schema = ResultSchema(saved.kind, names, BasketTotals(baskets), after_count)
+    rules_behind = saved.rules_behind
+    sorted_names = sorted({*saved.names, *(rules_behind.names if rules_behind else ())})
+    name_indices = {name: index for index, name in enumerate(sorted_names)}
+    baskets = _infer_baskets(saved)
+    columns = _result_columns(saved, name_indices, baskets)
+    if saved.evidence is not None:
+        columns["evidence"] = string_array(saved.evidence)
+    if rules_behind:
+        rules = batch_of(**_result_columns(rules_behind, name_indices, baskets))
+        columns["rules"] = from_lists(saved.rule_offsets.astype(np.int32), rules.to_struct_array())
+    result_schema = ResultSchema(
+        saved.kind,
+        Names.from_iterable(name.encode(errors="replace") for name in sorted_names),
+        BasketTotals(baskets),
+        tuple(name for name in saved.measures if name != "count"),
+        has_groups=saved.evidence is not None,
+    )
     return ResultTable(saved.source, result_schema, batch_of(**columns))
 
 
@@ -61,13 +65,35 @@ def table_from_model(source: str, model: Model) -> ResultTable:
     return ResultTable(source, result_schema, results, model)
 
 
+def _result_columns(
+    saved: SavedResults, name_indices: dict[str, int], baskets: int
+) -> dict[str, Array]:
+    """Return the lists of items, the measures and, if they follow, the counts of the sides."""
+    columns = {}
+    new_indices = np.array([name_indices[name] for name in saved.names], np.int32)
+    for side, lists in saved.sides.items():
+        offsets, items = to_lists(lists)
+        columns[side] = from_lists(offsets, new_indices[items])
+    measures = saved.measures
+    for name, values in measures.items():
+        columns[name] = from_numpy(_round_counts(values) if is_count(name) else values)
+    if baskets and saved.kind == "rules" and {"count", "confidence", "lift"} <= measures.keys():
+        with np.errstate(all="ignore"):
+            antecedent_counts = measures["count"] / measures["confidence"]
+            consequent_counts = baskets * measures["confidence"] / measures["lift"]
+        columns["antecedent_count"] = from_numpy(_round_counts(antecedent_counts))
+        columns["consequent_count"] = from_numpy(_round_counts(consequent_counts))
+    return columns
+
+
 def _infer_baskets(saved: SavedResults) -> int:
     """Return how many baskets were mined, or 0 if the file cannot tell."""
     measures = saved.measures
     if not len(saved) or not {"count", "support"} <= measures.keys():
         return 0
     commonest = np.argmax(measures["count"])  # whose support any rounding has harmed least
-    return int(_round_counts(measures["count"] / measures["support"])[commonest])
+    with np.errstate(all="ignore"):
+        return int(_round_counts(measures["count"] / measures["support"])[commonest])
 
 
 def _round_counts(values: Floats) -> Longs:

@@ -4,6 +4,7 @@ import numpy as np
 
 from mrtool.escape import visible
 from mrtool.mining.measures import compute_measure
+from mrtool.output.phrases import format_count
 from mrtool.output.writers.display import format_measure
 from mrtool.tui.state.result_table import ResultTable
 
@@ -71,7 +72,16 @@ class ResultExplanation:
     def _itemset_sentence(self) -> str:
         count = self._record.get("count", 0)
         share = f" of the {self._total:,} ({_percent(count, self._total)})" if self._total else ""
-        return f"{count:,} baskets{share} have {self._sides[0]}."
+        if not self._table.are_negative:
+            return f"{count:,} baskets{share} have {self._sides[0]}."
+        if count == 0:
+            together = f"No basket{f' of the {self._total:,}' if self._total else ''} has"
+        else:
+            together = (
+                f"Only {format_count(count, 'baskets')}{share} {'has' if count == 1 else 'have'}"
+            )
+        expected = self._record["expected"]
+        return f"{together} both {self._sides[0]}, where chance would give about {expected:,.0f}."
 
     def _rule_sentence(self) -> str:
         table = self._table

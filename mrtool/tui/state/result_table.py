@@ -1,7 +1,7 @@
 """Results in memory, to search, sort and export. No step takes Python's time for each row."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,23 +11,33 @@ from numpy.typing import NDArray
 from mrtool.classifier.model import Model
 from mrtool.engine import Settings
 from mrtool.engine.arrays import from_numpy, to_lists
+from mrtool.engine.keys import sorted_order
+from mrtool.escape import visible
 from mrtool.jit import Floats, Ints, Longs
 from mrtool.mining.measures import (
+    DEFAULT_MEASURES,
     DEFAULT_SORT_MEASURE,
     HOLDOUT_PREFIX,
     MEASURES,
     SIDES,
     compute_measure,
 )
-from mrtool.mining.results.order import measure_scores
+from mrtool.mining.results.order import SORT_KEY_COLUMN, ResultOrder, measure_scores
 from mrtool.mining.results.schema import ResultSchema
 from mrtool.output.destination import Destination
 from mrtool.output.formats import choose_format, make_writer
 from mrtool.output.writers.display import format_item
+from mrtool.tui.state.search import Term, fold, parse_search
 
-ALL_MEASURES = (*MEASURES["rules"], *(HOLDOUT_PREFIX + name for name in MEASURES["rules"]))
+ALL_MEASURES = (
+    *MEASURES["rules"],
+    *(HOLDOUT_PREFIX + name for name in MEASURES["rules"]),
+    "expected",
+    "surprise",
+)
 POSITION = "position"
 """Sorting by this, in place of a measure, keeps the order of the file or the model."""
+_FINDING_COLUMNS = ("expected", "surprise", "group", "evidence", "rules")
 _EXPORT_BATCH_ROWS = 1 << 14
 
 
@@ -35,8 +45,7 @@ _EXPORT_BATCH_ROWS = 1 << 14
 class ViewSettings:
     """Which results are in view, and in what order.
 
-    In `search`, each term between commas must be part of some item's name, in any case, or with
-    `!` before it, of none. With `=>`, a term applies only to its own side of the rule.
+    `search` is in the language of the module `search`.
     `thresholds` has the worst value that each of some measures may have.
     """
 
@@ -46,7 +55,7 @@ class ViewSettings:
 
 
 class ResultTable:
-    """Rules or itemsets from a file, or a model's rules. A row is a position in that order.
+    """Results from a file, or a model's rules. A row is a position in that order.
 
     `results` is a batch as the miners make them, and may have measures as columns too.
     """
@@ -62,29 +71,42 @@ class ResultTable:
         self.result_schema = result_schema
         self.model = model
         self.kind = result_schema.kind
+        self.are_findings = result_schema.has_groups
+        self.has_rules_behind = "rules" in results.schema.names
         self.unit = "rows" if model else "baskets"
         self.item_separator = " AND " if model else ", "
         self.has_side_counts = "antecedent_count" in results.schema.names
         stored = [name for name in results.schema.names if name in ALL_MEASURES]
         computable = MEASURES[self.kind] if self.has_side_counts else ()
         self.measures = list(dict.fromkeys([*stored, *computable]))
+        self.are_negative = self.kind == "itemsets" and "expected" in self.measures
         self._results = results
         self._names = [name.decode() for name in result_schema.names]
-        self._folded_names = [name.casefold() for name in self._names]
         self._sides = [to_lists(results[side]) for side in SIDES[self.kind]]
+        self._groups = [to_lists(results["group"])] if self.are_findings else []
         self._values: dict[str, Floats] = {}
+        self._extremes: dict[str, list[float]] = {}
         self._orders: dict[str, Longs] = {POSITION: np.arange(len(self))}
 
     def __len__(self) -> int:
         return int(self._results.num_rows)
 
+    @property
+    def noun(self) -> str:
+        """What the rows are called, in the plural."""
+        if self.are_findings:
+            return "findings"
+        return "pairs" if self.are_negative else self.kind
+
     def initial_view(self, sort: str | None) -> ViewSettings:
         """Return a view of all rows, sorted as was asked if the table has that measure.
 
-        Otherwise a model is in its own order, and results are best first.
+        Otherwise a model, findings and negative pairs keep their order. The rest are best first.
         """
+        if sort == POSITION:
+            return ViewSettings(POSITION)
         candidates = [(sort or "").lower().replace("-", "_")]
-        if not self.model:
+        if not (self.model or self.are_findings or self.are_negative):
             candidates += [DEFAULT_SORT_MEASURE[self.kind], *self.measures]
         return ViewSettings(next((name for name in candidates if name in self.measures), POSITION))
 
@@ -105,13 +127,25 @@ class ResultTable:
             self._values[name] = compute_measure(name, self._results, self.result_schema.totals)
         return self._values[name]
 
+    def extreme_values(self, name: str) -> list[float]:
+        """Return the values of a measure that may be the longest to write.
+
+        They are the lowest and the highest that are finite, and the lowest that is above zero.
+        """
+        if name not in self._extremes:
+            values = self.values(name)
+            finite = values[np.isfinite(values)]
+            parts = [part for part in (finite, finite[finite > 0]) if len(part)]
+            self._extremes[name] = [end for part in parts for end in (part.min(), part.max())]
+        return self._extremes[name]
+
+    def shown_names(self) -> Iterator[str]:
+        """Yield the name of every item, ready to be shown."""
+        return map(self._shown_name, range(len(self._names)))
+
     def side_names(self, row: int) -> list[list[str]]:
         """Return the names of the items on each side of a row, ready to be shown."""
-        sides = []
-        for offsets, items in self._sides:
-            names = [self._names[item] for item in items[offsets[row] : offsets[row + 1]]]
-            sides.append(names if self.model else list(map(format_item, names)))
-        return sides
+        return [self._names_in(side, row) for side in self._sides]
 
     def side_texts(self, row: int) -> list[str]:
         """Return each side of a row as one text."""
@@ -120,6 +154,24 @@ class ResultTable:
     def text(self, row: int) -> str:
         """Return a whole rule or itemset as one text."""
         return " ⇒ ".join(self.side_texts(row))
+
+    def family(self, row: int) -> list[str]:
+        """Return the names of all items of a finding, ready to be shown."""
+        return self._names_in(self._groups[0], row)
+
+    def evidence(self, row: int) -> str:
+        """Return a finding's sentence, ready to be shown."""
+        return visible(self._results["evidence"][row].as_py())
+
+    def rules_behind(self, row: int) -> "ResultTable":
+        """Return a table of the rules behind a finding, or failing those, of its leading rule."""
+        rules = self.take(np.array([row]))
+        if self.has_rules_behind and len(structs := rules["rules"].flatten()):
+            rules = pa.RecordBatch.from_struct_array(structs)
+        rules = rules.select([name for name in rules.schema.names if name not in _FINDING_COLUMNS])
+        measures = tuple(name for name in DEFAULT_MEASURES["rules"] if name in rules.schema.names)
+        result_schema = replace(self.result_schema, measures=measures, has_groups=False)
+        return ResultTable(self.source, result_schema, rules)
 
     def take(self, rows: Longs) -> pa.RecordBatch:
         """Return some rows as a batch of results."""
@@ -133,6 +185,14 @@ class ResultTable:
             is_match &= measure_scores(name, self.values(name)) >= min_merit
         order = self._best_first(view.sort)
         return order[is_match[order]]
+
+    def best(self, sort: str, count: int) -> pa.RecordBatch:
+        """Return the first results by a measure, with ties in the order that `mine` gives them."""
+        if sort == POSITION or not len(self):
+            return self._results.slice(0, count)
+        order = ResultOrder(self.kind, sort, self.result_schema.totals, len(self._names))
+        candidates = pa.concat_batches(list(order.top_candidates([self._results], count)))
+        return candidates.take(from_numpy(sorted_order(candidates, [SORT_KEY_COLUMN])[:count]))
 
     def export(self, rows: Longs, path: str) -> None:
         """Write some rows to a file, in the format that its suffix names."""
@@ -151,28 +211,37 @@ class ResultTable:
             )
         return self._orders[sort]
 
-    def _matches_search(self, search: str) -> NDArray[np.bool_]:
-        left, arrow, right = search.casefold().partition("=>")
-        if not arrow:
-            return self._matches_terms(left, self._sides)
-        antecedent, consequent = self._sides[:1], self._sides[1:]
-        return self._matches_terms(left, antecedent) & self._matches_terms(right, consequent)
+    def _shown_name(self, item: int) -> str:
+        return self._names[item] if self.model else format_item(self._names[item])
 
-    def _matches_terms(self, terms: str, sides: list[tuple[Ints, Ints]]) -> NDArray[np.bool_]:
+    def _names_in(self, lists: tuple[Ints, Ints], row: int) -> list[str]:
+        offsets, items = lists
+        return list(map(self._shown_name, items[offsets[row] : offsets[row + 1]]))
+
+    @cached_property
+    def _folded_names(self) -> list[str]:
+        return list(map(fold, self._names))
+
+    def _matches_search(self, search: str) -> NDArray[np.bool_]:
         is_match = np.ones(len(self), np.bool_)
-        for term in map(str.strip, terms.split(",")):
-            if text := term.removeprefix("!").strip():
-                has_item = self._has_item_with(text, sides)
-                is_match &= ~has_item if term.startswith("!") else has_item
+        for term in parse_search(search, self._folded_names):
+            is_match &= self._has_item_for(term) != term.is_barred
         return is_match
 
-    def _has_item_with(self, text: str, sides: list[tuple[Ints, Ints]]) -> NDArray[np.bool_]:
-        """Return for each row whether these sides have an item with `text` in its name."""
+    def _has_item_for(self, term: Term) -> NDArray[np.bool_]:
+        """Return for each row whether it has an item that matches a term, on the term's side.
+
+        A term with no side also looks in a finding's family.
+        """
         has_item = np.zeros(len(self), np.bool_)
         if not len(self):
             return has_item
         names = self._folded_names
-        is_wanted = np.fromiter((text in name for name in names), np.bool_, len(names))
-        for offsets, items in sides:
+        is_wanted = np.fromiter(map(term.matches, names), np.bool_, len(names))
+        if term.side is None:
+            lists = self._sides + self._groups
+        else:
+            lists = self._sides[term.side : term.side + 1]
+        for offsets, items in lists:
             has_item |= np.logical_or.reduceat(is_wanted.take(items), offsets[:-1])
         return has_item

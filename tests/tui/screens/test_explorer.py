@@ -90,8 +90,8 @@ def test_names_stay_text(tmp_path):
         ({"target": "itemsets", "output": "a.fimi"}, "baskets have whole milk"),
         ({"output": "a.fimi"}, "of the baskets with"),
         ({"holdout": "20%", "output": "a.parquet"}, "holdout_lift"),
-        ({"support": "99%", "output": "a.csv"}, "Nothing matches"),
-        ({"support": "99%", "output": "a.jsonl"}, "Nothing matches"),
+        ({"support": "99%", "output": "a.csv"}, "found nothing"),
+        ({"support": "99%", "output": "a.jsonl"}, "found nothing"),
     ],
 )
 def test_other_results_open_and_export(tmp_path, monkeypatch, options, sentence):
