@@ -1,12 +1,12 @@
 """Shortening the names of items, so that each can still be told from the others.
 
 Names in one catalogue often share their start or their end, so no fixed place is safe to cut. A
-name keeps the words that set it apart, and then as many of its other words as there is room for:
+name keeps the words that set it apart, then its first and last, and then others while they fit:
 
 >>> names = ["PINK REGENCY TEACUP AND SAUCER", "ROSES REGENCY TEACUP AND SAUCER",
 ...          "PINK REGENCY PLATE AND SAUCER"]
 >>> [NameShortener(names).shorten(name, 16) for name in names]
-['PINK…TEACUP…', 'ROSES REGENCY…', 'PINK…PLATE…']
+['PINK…TEACUP…', 'ROSES…SAUCER', 'PINK…PLATE…']
 
 Every width is in the terminal's cells, of which a letter such as 茶 takes two.
 """
@@ -19,7 +19,7 @@ from functools import cached_property
 from rich.cells import cell_len, set_cell_size
 
 ELLIPSIS = "…"
-_MIN_NAME_WIDTH = 12  # a list leaves out its last items before it cuts the names any shorter
+_MIN_NAME_WIDTH = 16  # a list leaves out its last items before it cuts the names any shorter
 _MIN_COLUMN_WIDTH = 6  # for the first part of `column=value`
 _CONDITION = re.compile(r"(.+?)( (?:=|<=|>) |=)(.+)")
 # A word ends with spaces, or with a mark between it and the next. A minus sign is no such mark.
@@ -113,7 +113,7 @@ class _Phrases:
         kept = {first}
         if cell_len(_join_words(words, kept)) > width:
             return self._shorten_to_word(bare_words, first, width)
-        for position in others:
+        for position in (*others, 0, len(words) - 1):
             if cell_len(_join_words(words, kept | {position})) <= width:
                 kept.add(position)
         for position in range(len(words)):

@@ -16,7 +16,10 @@ from mrtool.escape import visible
 from mrtool.tui.state.explanation import ResultExplanation
 from mrtool.tui.state.result_table import ResultTable
 
-_MEASURES_PER_LINE = 3
+_MAX_MEASURES_PER_LINE = 3
+_DIALOG_WIDTH = 80
+_FRAME_WIDTH = 5  # the borders, the padding and a scrollbar
+_GAPS_PER_MEASURE = 4
 
 
 class DetailDialog(ModalScreen[None]):
@@ -36,7 +39,8 @@ class DetailDialog(ModalScreen[None]):
             yield Static(Text(explanation.sentence()), id="sentence", classes="spaced")
             if counts := explanation.contingency_table():
                 yield Static(_counts_grid(counts, self._table), id="counts", classes="spaced")
-            yield Static(_measures_grid(explanation.measures()), classes="spaced")
+            width = min(_DIALOG_WIDTH, self.app.size.width) - _FRAME_WIDTH
+            yield Static(_measures_grid(explanation.measures(), width), classes="spaced")
         yield Footer(compact=True, show_command_palette=False)
 
 
@@ -99,24 +103,26 @@ def _counts_grid(counts: list[list[int]], table: ResultTable) -> Table:
         row_names = ("With the left side", "Without it", "All")
     grid = Table(box=None, pad_edge=False)
     grid.add_column(table.unit.capitalize())
-    for name in column_names:
-        grid.add_column(name, justify="right")
+    for name, column in zip(column_names, zip(*counts, strict=True), strict=True):
+        grid.add_column(name, justify="right", min_width=len(f"{max(column):,}"))
     for name, row in zip(row_names, counts, strict=True):
         grid.add_row(name, *(f"{count:,}" for count in row))
     return grid
 
 
-def _measures_grid(measures: dict[str, str]) -> Table:
+def _measures_grid(measures: dict[str, str], width: int) -> Table:
     """Return a grid in which each measure has three cells: its name, its value and a gap."""
-    grid = Table.grid(padding=(0, 1), expand=True)
-    for _ in range(_MEASURES_PER_LINE):
-        grid.add_column(style="dim")
-        grid.add_column(justify="right")
-        grid.add_column(width=1)
     pairs = list(measures.items())
-    for start in range(0, len(pairs), _MEASURES_PER_LINE):
+    widest = max((len(name) + len(value) for name, value in pairs), default=0)
+    per_line = min(max(1, width // (widest + _GAPS_PER_MEASURE)), _MAX_MEASURES_PER_LINE)
+    grid = Table.grid(padding=(0, 1), expand=True)
+    for _ in range(per_line):
+        grid.add_column(style="dim")
+        grid.add_column(justify="right", no_wrap=True)
+        grid.add_column(width=1)
+    for start in range(0, len(pairs), per_line):
         cells = []
-        for name, value in pairs[start : start + _MEASURES_PER_LINE]:
+        for name, value in pairs[start : start + per_line]:
             cells += [name, value, ""]
         grid.add_row(*cells)
     return grid

@@ -261,14 +261,22 @@ class Explorer(Screen[None]):
         return text
 
     def _thresholds_line(self) -> Text:
+        """Return all thresholds, or if they do not fit, the active one and those that are set."""
+        text = self._spell_thresholds(self._threshold_names())
+        if text.cell_len > self.app.size.width:
+            names = dict.fromkeys([self._active_threshold, *self._view.thresholds])
+            text = self._spell_thresholds([name for name in names if name != POSITION])
+        return text.append("  t picks, = types", "dim")
+
+    def _spell_thresholds(self, names: list[str]) -> Text:
         text = Text(no_wrap=True, overflow="ellipsis")
-        for name in self._threshold_names():
+        for name in names:
             words = format_threshold(name, self._view.thresholds.get(name))
             if name == self._active_threshold:
                 text.append(f"[{words}] ", "bold")
             else:
                 text.append(f" {words}  ")
-        return text.append("  t picks, = types", "dim")
+        return text
 
     def _check_path_and_export(self, rows: Longs, typed_path: str) -> None:
         path = os.path.expanduser(typed_path.strip())

@@ -9,9 +9,11 @@ from mrtool.output.phrases import format_count
 from mrtool.tui.charts import line, wrap_to_height
 from mrtool.tui.screens.explorer import Explorer
 from mrtool.tui.shorten import NameShortener
+from mrtool.tui.state.explanation import ResultExplanation
 from mrtool.tui.state.result_table import POSITION, ResultTable
 
 _EVIDENCE_LINES = 3
+_OWN_MEASURES = ("count", "expected", "surprise")
 _NO_RULES_BEHIND = (
     "This file has only the leading rule. To get the rules behind it, run mine with --tui, or "
     "with -o findings.parquet, .json or .jsonl."
@@ -69,6 +71,12 @@ class FindingScreen(Explorer):
         label = f"Family of {format_count(len(family), 'items')}: "
         with VerticalScroll(id="introduction"):
             yield Static(Text(self._findings.evidence(self._row), "bold"))
+            yield Static(Text(self._measures_text(), "dim"))
             yield Static(Text.assemble((label, "dim"), ", ".join(family)), classes="spaced")
             if not self._findings.has_rules_behind:
                 yield Static(Text(_NO_RULES_BEHIND, "italic"), classes="spaced")
+
+    def _measures_text(self) -> str:
+        """Return the count, and the measures that a finding has but its rules do not."""
+        measures = ResultExplanation(self._findings, self._row).measures()
+        return "   ".join(f"{name} {measures[name]}" for name in _OWN_MEASURES if name in measures)

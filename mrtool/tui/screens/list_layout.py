@@ -21,11 +21,10 @@ _COLUMNS = {
     "itemsets": ("count", *DEFAULT_MEASURES["itemsets"], "expected", "surprise"),
 }
 _DISPENSABLE_COLUMNS = {
-    "rules": ("support", "count", "lift", "confidence"),
-    "itemsets": ("support", "surprise", "expected"),
+    "rules": {"support": 40, "count": 40, "lift": 24, "confidence": 20},
+    "itemsets": {"support": 40, "surprise": 40, "expected": 20},
 }
-"""These are dropped in this order, until the names have `_MIN_NAMES_WIDTH`."""
-_MIN_NAMES_WIDTH = 24
+"""In this order, each is dropped if names do not fit beside the numbers and have fewer cells."""
 _COLUMN_GAP = 2
 _ROOMY_WIDTH = 97  # a narrower list shows no support for a rule, and has the short headings
 _SHORT_HEADINGS = {"confidence": "conf."}
@@ -51,9 +50,9 @@ class ListLayout:
         self._width = width
         self._position_width = len(str(len(table))) + 1 if table.model else 0
         """Only a model's rules are numbered, since their order decides which one applies."""
-        self._column_widths = self._choose_columns()
-        self._names_width = self._width_for_names(self._column_widths)
         sample = [list(map(cell_len, table.side_texts(row))) for row in rows[:_SAMPLE_ROWS]]
+        self._column_widths = self._choose_columns(sample)
+        self._names_width = self._width_for_names(self._column_widths)
         fitting = sum(self._fits_one_line(sizes) for sizes in sample)
         self.height = 1 if fitting >= _MIN_SHARE_ON_ONE_LINE * len(sample) else 2
         self._antecedent_width = self._choose_antecedent_width(sample)
@@ -99,13 +98,14 @@ class ListLayout:
             left += width
         return None
 
-    def _choose_columns(self) -> dict[str, int]:
+    def _choose_columns(self, sample: list[list[int]]) -> dict[str, int]:
         """Return the measures to show, each with a width that includes the gap before it."""
         table = self._table
         names = [name for name in (*_COLUMNS[table.kind], self._sort) if name in table.measures]
         widths = {name: self._column_width(name) + _COLUMN_GAP for name in names}
-        for name in _DISPENSABLE_COLUMNS[table.kind]:
-            is_crowded = self._width_for_names(widths) < _MIN_NAMES_WIDTH
+        needed = len(_ARROW) + max((side_sizes[-1] for side_sizes in sample), default=0)
+        for name, min_names_width in _DISPENSABLE_COLUMNS[table.kind].items():
+            is_crowded = self._width_for_names(widths) < min(needed, min_names_width)
             if name == "support" and (table.kind == "rules" or "expected" in widths):
                 is_crowded |= self._width < _ROOMY_WIDTH
             if is_crowded and name != self._sort and len(widths) > 1:

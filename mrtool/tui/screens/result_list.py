@@ -6,7 +6,7 @@ import numpy as np
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.geometry import Region, Size
+from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -106,15 +106,16 @@ class ResultList(ScrollView, can_focus=True):
 
     def action_move(self, results: int) -> None:
         self.cursor = max(0, min(self.cursor + results, len(self.rows) - 1))
+        # The view starts with a whole result, or a consequent would seem to have no antecedent.
         height = self._list_layout.height
-        # The region is a line taller than a result, since the heading covers the first in view.
-        region = Region(0, self.cursor * height, 1, height + 1)
-        self.scroll_to_region(region, animate=False, immediate=True)
+        first = int(self.scroll_y) // height
+        first = min(max(first, self.cursor - self._page_size() + 1), self.cursor)
+        self.scroll_to(y=first * height, animate=False, immediate=True)
         self.post_message(self.CursorMoved())
         self.refresh()
 
     def action_page(self, pages: int) -> None:
-        self.action_move(pages * max(1, (self.size.height - 1) // self._list_layout.height))
+        self.action_move(pages * self._page_size())
 
     def action_open(self) -> None:
         if (row := self.current_row) is not None:
@@ -144,7 +145,13 @@ class ResultList(ScrollView, can_focus=True):
     def _lay_out(self) -> None:
         width = self.size.width - _GUTTER_WIDTH - _SCROLLBAR_WIDTH
         self._list_layout = ListLayout(self._table, self._shortener, self.rows, self._sort, width)
-        self.virtual_size = Size(0, len(self.rows) * self._list_layout.height + 1)
+        # The heading takes a line, and so may a gap under the last whole result of a page.
+        other_lines = self.size.height - self._page_size() * self._list_layout.height
+        self.virtual_size = Size(0, len(self.rows) * self._list_layout.height + max(1, other_lines))
+
+    def _page_size(self) -> int:
+        """Return how many whole results fit under the heading."""
+        return max(1, (self.size.height - 1) // self._list_layout.height)
 
     def _place_of(self, y: int) -> tuple[int, int]:
         """Return the position in `rows` that a line of the widget shows, and which of its lines."""

@@ -3,6 +3,7 @@
 import pytest
 
 import mrtool
+from tests.conftest import GROCERIES
 from tests.support.oracle import random_baskets
 from tests.support.rules import ODD_NAMES
 
@@ -68,3 +69,20 @@ def test_rules_of_other_programs_keep_their_exact_names(tmp_path, text):
     (tmp_path / "rules").write_text(text)
     (row,) = mrtool.recommend(tmp_path / "rules", [["NA", "2.0"], ["NA", "2"]]).to_pylist()
     assert (row["basket"], sorted(row["antecedent"]), row["item"]) == ("1", ["2.0", "NA"], "NULL")
+
+
+@pytest.mark.parametrize("top", [1, 1000])
+def test_findings_in_every_format_are_their_leading_rules(tmp_path, top):
+    findings = mrtool.mine(GROCERIES, target="findings", top=top, workers=1)
+    leading_rules = findings.to_arrow().select(["antecedent", "consequent", "confidence"])
+    baskets = [finding["antecedent"] for finding in findings]
+
+    def suggest(rules):
+        return mrtool.recommend(rules, baskets).select(["basket", "item", "confidence"])
+
+    expected = suggest(leading_rules)
+    assert len(expected) > 0
+    assert suggest(findings) == expected
+    for suffix in ["csv", "tsv", "jsonl", "json", "parquet", "fimi"]:
+        findings.write(tmp_path / f"findings.{suffix}")
+        assert suggest(tmp_path / f"findings.{suffix}") == expected
