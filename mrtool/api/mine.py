@@ -15,6 +15,7 @@ from mrtool.mining.estimate import SupportEstimate, estimate_counts
 from mrtool.mining.miner import Miner
 from mrtool.mining.query.input import MiningInput
 from mrtool.mining.query.measure_names import resolve_measures
+from mrtool.mining.results.job import identity_encoder
 from mrtool.options.declare import takes_options
 from mrtool.options.output import ESTIMATE, RESULTS, OutputOptions
 from mrtool.options.query import TESTED_TARGETS, QueryOptions
@@ -23,7 +24,7 @@ from mrtool.options.run import RunOptions
 from mrtool.output.destination import open_destination
 from mrtool.output.formats import Output, choose_output, output_path
 from mrtool.output.provenance import Provenance
-from mrtool.output.results import ResultSink, open_result_sink
+from mrtool.output.results import FindingsCopy, ResultSink, open_result_sink, save_results
 from mrtool.output.writers.estimate import estimates_text
 from mrtool.readers.inputs import Data
 from mrtool.readers.prepare import prepare
@@ -63,6 +64,10 @@ def mine(data: Data, **keywords: Any) -> Result:
         started = time.monotonic()
         miner = Miner(mining_input, sink.adapt(query), runner)
         summary = sink.write(miner)
+        for listener in run_options.listeners:
+            if isinstance(listener, FindingsCopy) and miner.schema.has_groups:
+                batches = miner.results(identity_encoder, runner.stream)
+                save_results(batches, miner.schema, query, provenance, listener.path, "parquet")
         runner.emit(summary)
         # Advice takes trial runs, so it is sought only if somebody will hear it.
         is_heard = keywords.get("listeners") or run_options.events

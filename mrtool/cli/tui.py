@@ -15,6 +15,7 @@ from mrtool.errors import UsageError
 from mrtool.mining.events import MiningFinished
 from mrtool.options.output import STDOUT
 from mrtool.output.formats import Output, choose_format
+from mrtool.output.results import FindingsCopy
 from mrtool.readers.sources import STDIN
 from mrtool.tui.watch import ResultsSaved, Watch
 
@@ -44,11 +45,13 @@ def watch_in_tui(
 
     with closing(Watch(title, folder, keywords.get("memory"))) as watch:
         stdout = _DelayedStdout(keywords, product, f"{watch.folder}/output")
+        copy = FindingsCopy(f"{watch.folder}/findings")
+        listeners = [watch, delay] if stdout.is_screenful else [watch, delay, copy]
         try:
             with watch:
-                yield {**keywords, **stdout.redirection, "listeners": [watch, delay]}
-                if stdout.explorable_path:
-                    watch(ResultsSaved(stdout.explorable_path, keywords.get("sort")))
+                yield {**keywords, **stdout.redirection, "listeners": listeners}
+                if path := copy.path if os.path.exists(copy.path) else stdout.explorable_path:
+                    watch(ResultsSaved(path, keywords.get("sort")))
         finally:
             for event in delayed_events:
                 if isinstance(event, MiningFinished):
@@ -72,14 +75,14 @@ class _DelayedStdout:
     """Keeps in a file what a command would write to stdout.
 
     `redirection` has the keywords that send it there. `explorable_path` is where the explorer will
-    find the results, if it can read them.
+    find the results, if it can read them. `is_screenful` says that they are for a terminal.
     """
 
     def __init__(self, keywords: Mapping[str, Any], product: Product, path: str) -> None:
         self._path = path
         self._sort = keywords.get("sort")
         self._top = keywords.get("top")
-        self._is_screenful = False
+        self.is_screenful = False
         self.redirection: dict[str, str] = {}
         output = keywords.get("output")
         format_name = None
@@ -89,9 +92,9 @@ class _DelayedStdout:
             self.redirection["output"] = output = path
             if format_name:
                 is_table = Output(STDOUT, format_name).is_terminal_table
-                self._is_screenful = product is Product.RESULTS and is_table
+                self.is_screenful = product is Product.RESULTS and is_table
                 # A terminal gets only the best results, but the explorer needs them all.
-                format_name = "parquet" if self._is_screenful else format_name
+                format_name = "parquet" if self.is_screenful else format_name
                 self.redirection["format"] = format_name
         is_explorable = (
             product in (Product.RESULTS, Product.MODEL) and format_name not in _UNREADABLE_FORMATS
@@ -100,7 +103,7 @@ class _DelayedStdout:
 
     def release_screenful(self, summary: MiningFinished) -> MiningFinished:
         """Print the best results if they are for a terminal, and return the summary of that."""
-        if not self._is_screenful or not summary.found or not os.path.exists(self._path):
+        if not self.is_screenful or not summary.found or not os.path.exists(self._path):
             return summary
         from mrtool.tui.load import print_best
 
@@ -109,7 +112,7 @@ class _DelayedStdout:
 
     def release(self) -> None:
         """Print anything else that was kept, if the command got as far as writing it."""
-        if self._is_screenful or not os.path.exists(self._path):
+        if self.is_screenful or not os.path.exists(self._path):
             return
         with open(self._path, "rb") as file:
             shutil.copyfileobj(file, sys.stdout.buffer)

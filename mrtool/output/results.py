@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
-from mrtool.engine import Runner, Settings
+from mrtool.engine import Event, Runner, Settings
 from mrtool.engine.runners.base import FinalJobRunner
 from mrtool.mining.events import MiningFinished
 from mrtool.mining.measures import DEFAULT_SORT_MEASURE
@@ -31,6 +31,19 @@ class ResultSink(Protocol):
 
     def write(self, miner: Miner) -> MiningFinished:
         """Run a miner of the adapted query, and return its totals."""
+
+
+@dataclass(frozen=True)
+class FindingsCopy:
+    """Among a run's listeners, this asks for any findings to be saved as Parquet at `path` too.
+
+    The explorer needs the rules behind the findings, which most formats cannot hold.
+    """
+
+    path: str
+
+    def __call__(self, event: Event) -> None:
+        """Ignore the run's events."""
 
 
 @contextmanager

@@ -31,23 +31,39 @@ def test_between_two_pipes_and_without_colour(cli, tmp_path):
     assert not list((tmp_path / "tmp").iterdir())
 
 
-@pytest.mark.parametrize("options", [["--support", "0.5%", "--sort", "confidence"]])
+@pytest.mark.parametrize("options", [[], ["--support", "0.5%", "--sort", "confidence"]])
 def test_a_terminal_is_left_as_it_would_be_without_the_screen(tmp_path_factory, options):
     with terminal(tmp_path_factory.mktemp("with"), "mine", GROCERIES, *options, "--tui") as run:
         run.wait_for("Finished")
         run.press("q")
-        assert run.finish()[0] == 0
-        left = run.finish()[1]
+        status, left = run.finish()
     with terminal(tmp_path_factory.mktemp("without"), "mine", GROCERIES, *options) as run:
         _, expected = run.finish()
-    assert "Found" in left
+    assert (status, "Found" in left) == (0, True)
     assert lines_from_heading(left) == lines_from_heading(expected)
 
 
 def lines_from_heading(text):
     lines = re.sub(r"\x1b\[[\d;?]*\w", "", text).splitlines()
-    heading = next(number for number, line in enumerate(lines) if " count " in line)
+    heading = next(
+        number for number, line in enumerate(lines) if re.search(r" count |^ +1\. ", line)
+    )
     return [line for line in lines[heading:] if line.strip()]
+
+
+def test_a_finding_has_its_rules_even_if_the_output_cannot_hold_them(cli, tmp_path):
+    rules = next(iter(mrtool.mine(GROCERIES, workers=1)))["rules"]
+    with terminal(tmp_path, "mine", GROCERIES, "-o", "findings.csv", "--tui") as run:
+        run.wait_for("Press e to explore")
+        run.press("e")
+        run.wait_for("Family of")
+        run.press("\r")
+        run.wait_for(f" {len(rules)} rule")
+        assert "only the leading rule" not in "".join(run.screen.display)
+        run.press("q")
+        assert run.finish()[0] == 0
+    expected = cli("mine", GROCERIES, "--format", "csv").stdout
+    assert (tmp_path / "findings.csv").read_bytes() == expected
 
 
 def test_an_error_is_shown_and_is_still_there_afterwards(tmp_path):

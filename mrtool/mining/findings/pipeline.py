@@ -45,6 +45,7 @@ class TestedPipeline:
         self._scope = Scope.from_query(query, mining_input)
         self.items = self._scope.items
         self.min_count = self._scope.standard.min_count
+        self._result_plan: ResultPlan | None = None
         self._recoder = Recoder.for_counting(self.items, runner)
         item_data = runner.share(item_masks=self._scope.item_masks)
         self._filter = ResultFilter(
@@ -54,11 +55,16 @@ class TestedPipeline:
     def prepare_last_job(
         self, encode: Encoder, listener: Listener
     ) -> tuple[ResultJob, Sequence[Split]]:
-        """Run every job but the last, and return that one with its splits."""
+        """Run every job but the last, unless that has been done, and return it with its splits."""
         standard = self._scope.standard
         query = self._query
-        listener(PatternsTested(query.target, standard.items, standard.tests(2), standard.level))
-        plan = self._plan(listener) if len(self.items) > 1 else ResultPlan(in_small_batches, [])
+        plan = self._result_plan
+        if plan is None:
+            listener(
+                PatternsTested(query.target, standard.items, standard.tests(2), standard.level)
+            )
+            plan = self._plan(listener) if len(self.items) > 1 else ResultPlan(in_small_batches, [])
+            self._result_plan = plan
         limit = ResultLimit.from_query(query)
         return ResultJob(query.kind, plan.produce, limit, encode, self._filter), plan.splits
 

@@ -38,6 +38,7 @@ _OUR_COLUMNS = {
 }
 """These are the names that mlxtend and arules have for the sides."""
 _COLUMNS_OF_FINDINGS = {"group", "evidence"}
+_MEASURES_OF_RULES_BEHIND = ("count", *DEFAULT_MEASURES["rules"])
 _HEADER_WORD = re.compile(r"(?i)\b(?:confidence|count)\b")
 
 
@@ -57,7 +58,7 @@ class SavedResults:
     evidence: list[str] | None = None
     """Only findings that were read in full have this, and with it `group` among their `sides`."""
     rules_behind: "SavedResults | None" = None
-    """The rules behind all findings, if the file has them."""
+    """The rules behind all findings, if the file has them in full."""
     rule_offsets: Longs = field(default_factory=lambda: offsets_of([]))
     """Finding f has those of `rules_behind` from `rule_offsets[f]` to `rule_offsets[f + 1]`."""
 
@@ -96,9 +97,10 @@ def read_in_full(path: str, measures: Iterable[str], runner: Runner) -> SavedRes
 
     rules_name = f"the column rules of {name}"
     sources = _open_in_memory(records(), rules_name, runner)
-    rules = _read_sources(rules_name, sources, ("count", *DEFAULT_MEASURES["rules"]), runner)
-    if len(rule_counts) != len(saved) or sum(rule_counts) != len(rules):
-        return saved  # without all of the lists, there is no telling whose each rule is
+    rules = _read_sources(rules_name, sources, _MEASURES_OF_RULES_BEHIND, runner)
+    has_every_list = len(rule_counts) == len(saved) and sum(rule_counts) == len(rules)
+    if not has_every_list or tuple(rules.measures) != _MEASURES_OF_RULES_BEHIND:
+        return saved
     return replace(saved, rules_behind=rules, rule_offsets=offsets_of(rule_counts))
 
 

@@ -5,6 +5,7 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
+from mrtool.mining.measures import STORED_MEASURES
 from mrtool.output.phrases import format_count
 from mrtool.tui.charts import line, wrap_to_height
 from mrtool.tui.screens.explorer import Explorer
@@ -13,7 +14,7 @@ from mrtool.tui.state.explanation import ResultExplanation
 from mrtool.tui.state.result_table import POSITION, ResultTable
 
 _EVIDENCE_LINES = 3
-_OWN_MEASURES = ("count", "expected", "surprise")
+_OWN_MEASURES = ("count", *STORED_MEASURES)
 _NO_RULES_BEHIND = (
     "This file has only the leading rule. To get the rules behind it, run mine with --tui, or "
     "with -o findings.parquet, .json or .jsonl."
@@ -73,7 +74,7 @@ class FindingScreen(Explorer):
             yield Static(Text(self._findings.evidence(self._row), "bold"))
             yield Static(Text(self._measures_text(), "dim"))
             yield Static(Text.assemble((label, "dim"), ", ".join(family)), classes="spaced")
-            if not self._findings.has_rules_behind:
+            if not self._findings.has_rules_behind(self._row):
                 yield Static(Text(_NO_RULES_BEHIND, "italic"), classes="spaced")
 
     def _measures_text(self) -> str:

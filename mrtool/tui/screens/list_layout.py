@@ -9,7 +9,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from mrtool.jit import Longs
-from mrtool.mining.measures import DEFAULT_MEASURES, SIDES
+from mrtool.mining.measures import DEFAULT_MEASURES, SIDES, STORED_MEASURES
 from mrtool.output.writers.display import DEFAULT_BASKETS, SIDE_HEADINGS, format_measure
 from mrtool.tui.charts import line
 from mrtool.tui.shorten import NameShortener
@@ -18,7 +18,7 @@ from mrtool.tui.state.thresholds import is_lower_better
 
 _COLUMNS = {
     "rules": ("count", *DEFAULT_MEASURES["rules"]),
-    "itemsets": ("count", *DEFAULT_MEASURES["itemsets"], "expected", "surprise"),
+    "itemsets": ("count", *DEFAULT_MEASURES["itemsets"], *STORED_MEASURES),
 }
 _DISPENSABLE_COLUMNS = {
     "rules": {"support": 40, "count": 40, "lift": 24, "confidence": 20},

@@ -27,9 +27,7 @@ def table_from_saved(saved: SavedResults) -> ResultTable:
     columns = _result_columns(saved, name_indices, baskets)
     if saved.evidence is not None:
         columns["evidence"] = string_array(saved.evidence)
-    if rules_behind:
-        rules = batch_of(**_result_columns(rules_behind, name_indices, baskets))
-        columns["rules"] = from_lists(saved.rule_offsets.astype(np.int32), rules.to_struct_array())
+        columns["rules"] = _nest_rules(saved, name_indices, baskets)
     result_schema = ResultSchema(
         saved.kind,
         Names.from_iterable(name.encode(errors="replace") for name in sorted_names),
@@ -84,6 +82,25 @@ def _result_columns(
         columns["antecedent_count"] = from_numpy(_round_counts(antecedent_counts))
         columns["consequent_count"] = from_numpy(_round_counts(consequent_counts))
     return columns
+
+
+def _nest_rules(saved: SavedResults, name_indices: dict[str, int], baskets: int) -> Array:
+    """Return the list of the rules behind each finding, which is empty if the file has none."""
+    if saved.rules_behind:
+        offsets = saved.rule_offsets
+        rules = batch_of(**_result_columns(saved.rules_behind, name_indices, baskets))
+    else:
+        offsets = np.zeros(len(saved) + 1, np.int64)
+        no_items = from_lists(np.zeros(1, np.int32), np.empty(0, np.int32))
+        no_counts = np.empty(0, np.int64)
+        rules = batch_of(
+            antecedent=no_items,
+            consequent=no_items,
+            count=no_counts,
+            antecedent_count=no_counts,
+            consequent_count=no_counts,
+        )
+    return from_lists(offsets.astype(np.int32), rules.to_struct_array())
 
 
 def _infer_baskets(saved: SavedResults) -> int:

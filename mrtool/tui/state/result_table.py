@@ -12,6 +12,7 @@ from mrtool.classifier.model import Model
 from mrtool.engine import Settings
 from mrtool.engine.arrays import from_numpy, to_lists
 from mrtool.engine.keys import sorted_order
+from mrtool.errors import InputError
 from mrtool.escape import visible
 from mrtool.jit import Floats, Ints, Longs
 from mrtool.mining.measures import (
@@ -20,6 +21,7 @@ from mrtool.mining.measures import (
     HOLDOUT_PREFIX,
     MEASURES,
     SIDES,
+    STORED_MEASURES,
     compute_measure,
 )
 from mrtool.mining.results.order import SORT_KEY_COLUMN, ResultOrder, measure_scores
@@ -32,12 +34,11 @@ from mrtool.tui.state.search import Term, fold, parse_search
 ALL_MEASURES = (
     *MEASURES["rules"],
     *(HOLDOUT_PREFIX + name for name in MEASURES["rules"]),
-    "expected",
-    "surprise",
+    *STORED_MEASURES,
 )
 POSITION = "position"
 """Sorting by this, in place of a measure, keeps the order of the file or the model."""
-_FINDING_COLUMNS = ("expected", "surprise", "group", "evidence", "rules")
+_FINDING_COLUMNS = (*STORED_MEASURES, "group", "evidence", "rules")
 _EXPORT_BATCH_ROWS = 1 << 14
 
 
@@ -72,7 +73,6 @@ class ResultTable:
         self.model = model
         self.kind = result_schema.kind
         self.are_findings = result_schema.has_groups
-        self.has_rules_behind = "rules" in results.schema.names
         self.unit = "rows" if model else "baskets"
         self.item_separator = " AND " if model else ", "
         self.has_side_counts = "antecedent_count" in results.schema.names
@@ -163,11 +163,15 @@ class ResultTable:
         """Return a finding's sentence, ready to be shown."""
         return visible(self._results["evidence"][row].as_py())
 
+    def has_rules_behind(self, row: int) -> bool:
+        """Return whether the file has the rules behind a finding, as only some formats can."""
+        return len(self._results["rules"][row]) > 0
+
     def rules_behind(self, row: int) -> "ResultTable":
         """Return a table of the rules behind a finding, or failing those, of its leading rule."""
         rules = self.take(np.array([row]))
-        if self.has_rules_behind and len(structs := rules["rules"].flatten()):
-            rules = pa.RecordBatch.from_struct_array(structs)
+        if self.has_rules_behind(row):
+            rules = pa.RecordBatch.from_struct_array(rules["rules"].flatten())
         rules = rules.select([name for name in rules.schema.names if name not in _FINDING_COLUMNS])
         measures = tuple(name for name in DEFAULT_MEASURES["rules"] if name in rules.schema.names)
         result_schema = replace(self.result_schema, measures=measures, has_groups=False)
@@ -196,6 +200,8 @@ class ResultTable:
 
     def export(self, rows: Longs, path: str) -> None:
         """Write some rows to a file, in the format that its suffix names."""
+        if len(rows) and "count" not in self.measures:
+            raise InputError(f"{self.source} has no column count, which an export needs")
         writer = make_writer(choose_format(path, None), self.result_schema, Settings().memory_bytes)
         starts = range(0, len(rows), _EXPORT_BATCH_ROWS)
         batches = (self.take(rows[start : start + _EXPORT_BATCH_ROWS]) for start in starts)
