@@ -29,7 +29,7 @@ _COLUMN_GAP = 2
 _ROOMY_WIDTH = 97  # a narrower list shows no support for a rule, and has the short headings
 _SHORT_HEADINGS = {"confidence": "conf."}
 _ARROW = " ⇒ "
-_INDENT = "  "
+_PLUS = " + "  # starts the second line of an itemset
 _SAMPLE_ROWS = 200
 _MIN_SHARE_ON_ONE_LINE = 0.9
 _CONSEQUENT_SHARE = 0.6  # of a line that is too short for both sides
@@ -80,9 +80,9 @@ class ListLayout:
         if len(sides) == 1:
             (items,) = sides
             half = max(1, len(items) // 2)
-            rest = self._cell(items[half:], full_width - len(_INDENT))
+            rest = self._cell(items[half:], full_width - len(_PLUS))
             first_line = line(self._cell(items[:half], self._names_width), numbers)
-            return [first_line, line(_INDENT, rest)]
+            return [first_line, line((_PLUS, "dim"), rest) if items[half:] else line(" " * full_width)]
         consequent = self._cell(sides[1], self._names_width - len(_ARROW))
         return [
             line(position, self._cell(sides[0], full_width)),
