@@ -82,7 +82,10 @@ class ListLayout:
             half = max(1, len(items) // 2)
             rest = self._cell(items[half:], full_width - len(_PLUS))
             first_line = line(self._cell(items[:half], self._names_width), numbers)
-            return [first_line, line((_PLUS, "dim"), rest) if items[half:] else line(" " * full_width)]
+            return [
+                first_line,
+                line((_PLUS, "dim"), rest) if items[half:] else line(" " * full_width),
+            ]
         consequent = self._cell(sides[1], self._names_width - len(_ARROW))
         return [
             line(position, self._cell(sides[0], full_width)),
