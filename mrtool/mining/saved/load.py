@@ -163,6 +163,11 @@ def _examine_results(data: Any, runner: Runner) -> tuple[str, list[TextSample]]:
 
 
 def _open_files(samples: list[TextSample], runner: Runner) -> list[RowSource]:
+    if len(samples) == 1 and samples[0].source.format == "workbook":
+        from mrtool.mining.saved.workbook import open_workbook
+
+        if workbook := open_workbook(samples[0], runner):
+            return [workbook]
     fimi = [open_fimi(sample, runner) for sample in samples]
     others = [sample for sample, source in zip(samples, fimi, strict=True) if not source]
     word = _HEADER_WORD.search(samples[0].text)

@@ -52,6 +52,10 @@ def read_nested_rules(samples: list[TextSample], runner: Runner) -> Iterator[lis
 
 
 def _records(sample: TextSample, runner: Runner) -> Iterable[Any]:
+    if sample.source.format == "workbook":
+        from mrtool.mining.saved.workbook import findings_with_rules
+
+        return findings_with_rules(sample, runner)
     if sample.source.format not in ("JSON", "Parquet"):
         return []
     (source,) = unpack_files([sample.source], runner)

@@ -34,7 +34,7 @@ from mrtool.tui.state.thresholds import (
     parse_threshold,
 )
 
-_EXPORT_SUFFIXES = (*(f".{name}" for name in TEXT_FORMATS), ".parquet", ".fimi", ".txt")
+_EXPORT_SUFFIXES = (*(f".{name}" for name in TEXT_FORMATS), ".xlsx", ".parquet", ".fimi", ".txt")
 # A threshold on the support would only repeat the one on the count.
 _DEFAULT_THRESHOLDS = [
     name for name in ("count", *DEFAULT_MEASURES["rules"], "surprise") if name != "support"

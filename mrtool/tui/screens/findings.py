@@ -17,7 +17,7 @@ _EVIDENCE_LINES = 3
 _OWN_MEASURES = ("count", *STORED_MEASURES)
 _NO_RULES_BEHIND = (
     "This file has only the leading rule. To get the rules behind it, run mine with --tui, or "
-    "with -o findings.parquet, .json or .jsonl."
+    "with -o findings.parquet, .json, .jsonl or .xlsx."
 )
 
 

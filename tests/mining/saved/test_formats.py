@@ -83,6 +83,6 @@ def test_findings_in_every_format_are_their_leading_rules(tmp_path, top):
     expected = suggest(leading_rules)
     assert len(expected) > 0
     assert suggest(findings) == expected
-    for suffix in ["csv", "tsv", "jsonl", "json", "parquet", "fimi"]:
+    for suffix in ["csv", "tsv", "jsonl", "json", "parquet", "fimi", "xlsx"]:
         findings.write(tmp_path / f"findings.{suffix}")
         assert suggest(tmp_path / f"findings.{suffix}") == expected

@@ -45,6 +45,16 @@ def test_findings_are_read_in_order_and_exported_as_they_were(findings, tmp_path
         assert (tmp_path / "exported.json").read_text() == expected
 
 
+def test_a_workbook_has_the_rules_behind_and_can_be_exported(findings, tmp_path):
+    table = load(str(saved(findings, tmp_path, "xlsx")))
+    table.export(table.matching_rows(table.initial_view(None)), str(tmp_path / "exported.xlsx"))
+    for one in (table, load(str(tmp_path / "exported.xlsx"))):
+        for row, finding in enumerate(findings):
+            counts = one.rules_behind(row).values("count").tolist()
+            assert counts == [rule["count"] for rule in finding["rules"]]
+            assert one.family(row) == finding["group"]
+
+
 def test_only_a_term_with_no_side_looks_in_the_family(findings, tmp_path):
     table = load(str(saved(findings, tmp_path, "csv")))
     row, item = next(
