@@ -58,7 +58,7 @@ class _CountJob(Job):
     """Each task gives the counts of all of the itemsets in its own rows."""
 
     side_data: SideData
-    name = "count"
+    name = "candidates"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         arrays = self.side_data.load(task)

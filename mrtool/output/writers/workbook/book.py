@@ -100,16 +100,16 @@ def temporary_folder(scratch: str | None) -> Iterator[str]:
 def excel_format(python_format: str) -> str:
     """Return Excel's notation for a format of numbers.
 
-    Only p-values have an exponent. One that is too small for a float is shown as a bound, not as 0.
+    Only p-values have an exponent. A tiny one is shown as a bound.
 
     >>> [excel_format(one) for one in (",.0f", ".3f", ".1%", ".1e")]
-    ['#,##0', '0.000', '0.0%', '0.0E+00;-0.0E+00;"<1E-300"']
+    ['#,##0', '0.000', '0.0%', '[<1E-300]"<1E-300";0.0E+00']
     """
     grouping, _, precision = python_format[:-1].partition(".")
     whole = "#,##0" if grouping else "0"
     decimals = "." + "0" * int(precision) if int(precision) else ""
     if python_format.endswith("e"):
-        return f'{whole}{decimals}E+00;-{whole}{decimals}E+00;"{_P_BOUND}"'  # positive; negative; 0
+        return f'[{_P_BOUND}]"{_P_BOUND}";{whole}{decimals}E+00'  # if below the bound; otherwise
     return whole + decimals + ("%" if python_format.endswith("%") else "")
 
 
