@@ -12,6 +12,8 @@ from mrtool.jit import BLOCK, Ints, Longs
 from mrtool.mining.kernels.rows import IndexedRows, index_rows, merge_rows, merge_table_size
 from mrtool.sizes import MIB
 
+NO_MERGING = 0
+"""As a `max_weight`, it leaves equal rows apart, which is quicker if they are read only once."""
 _MAX_CHUNK_BYTES = 16 * MIB
 
 
@@ -66,8 +68,8 @@ def _chunk_bytes(task_bytes: int) -> int:
 
 def _merge(rows: Ints, size: int, max_weight: int) -> int:
     """Merge the equal rows among the first `size` entries, and return the new size."""
-    if size == 0:
-        return 0
+    if size == 0 or max_weight == NO_MERGING:
+        return size
     n_rows = int(np.count_nonzero(rows[:size] < 0))
     table = np.empty(merge_table_size(n_rows), np.int64)
     return merge_rows(rows, size, table, max_weight)

@@ -7,7 +7,7 @@ parts that are recoded should be given `with_weights`.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -126,11 +126,12 @@ class RankJob(Job):
     """
 
     recoder: Recoder
+    max_weight: int = field(default=MAX_WEIGHT, kw_only=True)
     name = "rank"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         sizes = np.zeros(self.recoder.n_items, np.int64)
-        for chunk in self.recoder.chunks(batches, task):
+        for chunk in self.recoder.chunks(batches, task, self.max_weight):
             sizes += chunk.projection_sizes
             yield pack(**chunk.indexed._asdict())
         task.write("sizes", pack(sizes=sizes))

@@ -34,6 +34,7 @@ MAX_FAMILIES_PER_ITEM = 2
 MAX_MEMBERS = 50
 _MIN_SHARED_PARTNERS = 2
 """An item can replace another if they have this many partners in common, and that is most."""
+_MAX_PARTNERS_TO_COMPARE = 16  # An item with more goes with too much to replace anything.
 _LEADS_PER_BLOCK = 1024
 
 
@@ -166,7 +167,7 @@ class FamilyFinder:
         members = self._families[number].members
         if number in self._covers[item] or 2 * len(partners.intersection(members)) > len(members):
             return True
-        if len(partners) < _MIN_SHARED_PARTNERS:
+        if not _MIN_SHARED_PARTNERS <= len(partners) <= _MAX_PARTNERS_TO_COMPARE:
             return False
         for member in members:
             if member not in partners:
@@ -181,24 +182,28 @@ class FamilyFinder:
         votes: Counter[int] = Counter()
         for member in members:
             votes.update(self._graph.partners(member, min_excess))
-        refused = set(members)
-        while True:
-            eligible = [
-                item for item, n in votes.items() if 2 * n > len(members) and item not in refused
-            ]
-            if not eligible:
-                break
-            item = max(eligible, key=votes.__getitem__)
-            refused.add(item)
-            if self._may_join(item, members):
-                members.append(item)
-                votes.update(self._graph.partners(item, min_excess))
+        tried = set(members)
+        while (joiner := self._next_member(members, votes, tried)) is not None:
+            members.append(joiner)
+            votes.update(self._graph.partners(joiner, min_excess))
         return members
+
+    def _next_member(self, members: list[int], votes: Counter[int], tried: set[int]) -> int | None:
+        """Return the best item that is tied to most of the members and may join, if any is left."""
+        for item, ties in votes.most_common():
+            if 2 * ties <= len(members):
+                break
+            if item not in tried:
+                tried.add(item)
+                if self._may_join(item, members):
+                    return item
+        return None
 
     def _may_join(self, item: int, members: list[int]) -> bool:
         """Weak ties alone are not enough to make a member."""
-        has_proof = not set(self._graph.significant_partners(item)).isdisjoint(members)
-        return has_proof and self._fits(item, members)
+        if not self._fits(item, members):
+            return False
+        return not set(members).isdisjoint(self._graph.significant_partners(item))
 
     def _fits(self, item: int, members: list[int]) -> bool:
         """Two families may share only one item, apart from those that the query asks about."""

@@ -29,7 +29,7 @@ from mrtool.mining.ranges import balanced_bounds, ranges_within
 from mrtool.mining.recode import Recoder, total_projection_sizes, unpack_chunk
 from mrtool.mining.results.job import ResultPlan, stored_plan
 
-_MAX_GATHERED_ENTRIES = 1 << 18  # so that projections are still in the cache when they are tallied
+_MAX_GATHERED_ENTRIES = 1 << 20  # so that projections are still in a cache when they are tallied
 _ENTRIES_PER_TASK = 1 << 22
 _SPARE_PAIRS = 1 << 13
 

@@ -11,6 +11,7 @@ from mrtool.dataset.parts import with_weights
 from mrtool.engine import BatchSplit, JobResult, Listener, Runner, Split
 from mrtool.engine.arrays import from_numpy, offsets_of, to_numpy
 from mrtool.jit import Ints, Longs
+from mrtool.mining.chunks import NO_MERGING
 from mrtool.mining.findings.counting import NO_ITEM, count_in_rows
 from mrtool.mining.findings.events import FindingsCapped, PatternsTested
 from mrtool.mining.findings.families import FamilyFinder
@@ -84,7 +85,7 @@ class FindingsPipeline(TestedPipeline):
         scope = self._scope
         max_findings = max(MAX_FINDINGS, self._query.top or 0)
         first_positions = offsets_of([part.rows for part in scope.dataset.parts])
-        job = RankAndSampleJob(self._recoder, first_positions)
+        job = RankAndSampleJob(self._recoder, first_positions, max_weight=NO_MERGING)
         ranked = self._runner.run(job, with_weights(scope.dataset.parts))
 
         ties, redundancy = self._find_ties(ranked, max_findings)

@@ -6,6 +6,7 @@ the job that ranks the baskets, so it needs no pass of its own.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +23,7 @@ MAX_SAMPLE_ITEMS = 512
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
+@lru_cache(maxsize=1)
 def sample_positions(baskets: int) -> Longs:
     """Return the positions of the sampled baskets, which are all of them if there are few.
 

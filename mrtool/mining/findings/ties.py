@@ -38,10 +38,13 @@ def find_ties(
     )
     plan = plan_pairs(scope, recoder, ranked, search, runner)
     kept = [Pairs(*(np.empty(0, kind) for kind in ("i4", "i4", "i8", "f8", "f8")))]
+    size = 0
     for batch in runner.stream(_PairJob(plan.produce), plan.splits):
         kept.append(as_pairs(batch))
-        if sum(len(pairs.counts) for pairs in kept) > 2 * max_ties:
+        size += batch.num_rows
+        if size > 2 * max_ties:
             kept = [_best(kept, is_required, max_ties)]
+            size = max_ties
     ties = _best(kept, is_required, max_ties)
     name_indices = scope.items.name_indices
     return ties._replace(rarer=name_indices[ties.rarer], commoner=name_indices[ties.commoner])
