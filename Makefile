@@ -11,7 +11,7 @@ PYTEST = $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 install: $(VENV)/.installed
 
 demo: install
-	$(BIN)/mrtool mine fixtures/groceries.csv --support 1% --confidence 60% --max-length 3 --max-consequent 1 --top 15 --format table
+	$(BIN)/mrtool mine fixtures/groceries.csv --format table
 
 test: install
 	NUMBA_BOUNDSCHECK=1 $(PYTEST)

@@ -9,6 +9,7 @@ from benchmarks import (
     billion,
     breadth,
     classifiers,
+    findings,
     intersection,
     memory,
     mining,
@@ -25,6 +26,7 @@ from mrtool.engine.settings import available_cores
 BENCHMARKS = {"headline": mining.run_headline}
 BENCHMARKS |= {workload.name: partial(mining.run, workload) for workload in WORKLOADS} | {
     "breadth": breadth.run,
+    "findings": findings.run,
     "online_retail": order_lines.run_online_retail,
     "order_lines": order_lines.run_order_lines,
     "help": mining.run_help,

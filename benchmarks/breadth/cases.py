@@ -113,7 +113,9 @@ CASES = {
     }
     | {"A folder of parts": (f"{MINE} --format csv -o OUT/", "write RESULTS OUT.csv")},
     "Options of `mine`, against the run without": {
-        "No support": ("mine @baskets.mrt -o OUT.tsv", PLAIN),
+        "Findings": ("mine @baskets.mrt -o OUT.tsv", PLAIN),
+        "`--target negative`": ("mine @baskets.mrt --target negative -o OUT.tsv", PLAIN),
+        "No support": ("mine @baskets.mrt --target rules -o OUT.tsv", PLAIN),
         "`--estimate`": ("mine @baskets.mrt --estimate -o OUT.tsv", PLAIN),
         "`--top`": option("--top 100"),
         "`--sort`": option("--sort conviction"),

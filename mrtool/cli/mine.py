@@ -25,14 +25,16 @@ _ESTIMATE = Option("estimate", SWITCH, "Only say about how many results each sup
     arguments=[INPUTS],
 )
 def mine(inputs: list[str], estimate: bool = False, **options: Any) -> None:
-    """Find association rules or frequent itemsets.
+    """Find what sells together: findings, association rules or frequent itemsets.
 
-    A terminal gets the best screenful. A file or a pipe gets every result.
+    With no threshold it gives findings: distinct associations that chance does not explain, each
+    with its evidence in words. A terminal gets the best screenful. A file or a pipe gets every
+    result.
 
     \b
     Examples:
       mrtool mine orders.csv
-      mrtool mine orders.csv --antecedent '*coffee*' --non-redundant --top 20
+      mrtool mine orders.csv --antecedent '*coffee*' -o coffee.xlsx
       mrtool mine baskets.csv --support 1% --confidence 60% -o rules.csv
       mrtool mine retail.dat.gz --min-count 50 --target closed -o sets.parquet
     """

@@ -10,7 +10,7 @@ A lead says nothing new in these cases:
 - One earlier family has two of its items, or items that are related to them.
 - It is an *echo*: all of its items belong with one earlier family, by ties about as strong as its
   own. An item belongs if it is tied to most of the members, or to the same items as some member is,
-  as any syrup goes with any coffee. An echo's new items join that family.
+  as any syrup goes with any coffee. An echo's new items join that family, unless it is slight.
 - In a table, its columns have already had all of their findings.
 
 The items that the query asks about are in every finding, so they are exempt.
@@ -32,6 +32,8 @@ from mrtool.mining.findings.ties import TieGraph
 
 MAX_FAMILIES_PER_ITEM = 2
 MAX_MEMBERS = 50
+_MIN_ECHO_STRENGTH = 0.25
+"""An echo is slight if its excess is under this share of that of its family's lead."""
 _MIN_SHARED_PARTNERS = 2
 """An item can replace another if they have this many partners in common, and that is most."""
 _MAX_PARTNERS_TO_COMPARE = 16  # An item with more goes with too much to replace anything.
@@ -44,6 +46,8 @@ class Family:
 
     lead: int
     members: list[int]
+    excess: float = 0.0
+    """The lead's count, less what was expected."""
     longer_leads: list[int] = field(default_factory=list)
     """The positions of the leads that have added an item to several members."""
     restated: list[int] = field(default_factory=list)
@@ -117,12 +121,15 @@ class FamilyFinder:
         min_excess = COMPARABLE_STRENGTH * excess
         number = self._echoed_family(items, min_excess)
         if number is not None:
-            members = self._families[number].members
+            family = self._families[number]
+            if excess < _MIN_ECHO_STRENGTH * family.excess:
+                return
             for item in items:
-                if self._is_new[item] and item not in members and self._may_join(item, members):
+                is_new = self._is_new[item] and item not in family.members
+                if is_new and self._may_join(item, family.members):
                     self._enrol(item, number)
             return
-        family = Family(position, [])
+        family = Family(position, [], excess)
         self._families.append(family)
         for item in self._grow(items, min_excess):
             self._enrol(item, len(self._families) - 1)

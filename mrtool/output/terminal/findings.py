@@ -11,7 +11,6 @@ from mrtool.output.writers.findings import FindingWords, findings_in_words
 if TYPE_CHECKING:
     from rich.console import Console
 
-_MAX_NAMED_MEMBERS = 5
 _NUMBER_WIDTH = 4
 
 
@@ -45,7 +44,7 @@ def _draw(console: "Console", number: int, finding: FindingWords) -> str:
         text.stylize("bold cyan", at, at + len(item))
         at += len(item)
     if finding.family:
-        text.append(" " + finding.family_sentence(_MAX_NAMED_MEMBERS), "dim")
+        text.append(" " + finding.family_sentence(console.width), "dim")
     grid = Table.grid(padding=(0, 1))
     grid.add_column(justify="right", min_width=_NUMBER_WIDTH - 1, no_wrap=True)
     grid.add_column(overflow="fold")

@@ -37,11 +37,13 @@ class FindingWords(NamedTuple):
     family: list[str]
     """The other items of the family."""
 
-    def family_sentence(self, max_items: int | None = None) -> str:
+    def family_sentence(self, max_characters: int | None = None) -> str:
         """Return a sentence that names the family's first items, or "" if there are none."""
         if not self.family:
             return ""
-        named = self.family[:max_items]
+        named = list(self.family)
+        while max_characters and len(named) > 1 and len(", ".join(named)) > max_characters:
+            named.pop()
         more = f", and {len(self.family) - len(named)} more" if named != self.family else ""
         return f"These also go with {', '.join(named)}{more}."
 
