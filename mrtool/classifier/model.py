@@ -32,6 +32,14 @@ class FeatureCondition(NamedTuple):
     feature: int
     low: int
     high: int
+    members: tuple[int, ...] = ()
+    """For a set of nominal values, their codes in rising order. The row's must be one of them."""
+
+    @classmethod
+    def one_of(cls, feature: int, codes: Iterable[int]) -> "FeatureCondition":
+        """Return the condition that a nominal feature has one of some values, or is missing."""
+        members = tuple(sorted(set(codes)))
+        return cls(feature, members[0], members[-1], members if len(members) > 1 else ())
 
 
 class Rule(NamedTuple):
@@ -70,6 +78,19 @@ class Model:
     notes: tuple[str, ...] = ()
     """Sentences that say what training chose or limited."""
     store: StoreLink | None = None
+    positive: int | None = None
+    """The class that matters, if the user has named one."""
+    threshold: float | None = None
+    """If set, a row gets the positive class just when its probability of that is at least this."""
+    costs: tuple[tuple[float, ...], ...] | None = None
+    """If set, a row gets the label of least expected cost. `costs[a][p]` is that of p for a."""
+
+    @property
+    def positive_class(self) -> int | None:
+        """The class that matters, which by default is the rarer of two. With more there is none."""
+        if self.positive is None and len(self.class_counts) == 2:
+            return int(tie_break_order(self.schema, self.class_counts)[-1])
+        return self.positive
 
     @property
     def size(self) -> int:
@@ -101,7 +122,9 @@ def unpack_antecedents(
     conditions: ConditionTable, antecedents: Antecedents
 ) -> list[tuple[FeatureCondition, ...]]:
     """Return antecedents as a `Rule` holds them: sorted by feature, with one condition on each."""
-    by_id = list(map(FeatureCondition, *(values.tolist() for values in conditions)))
+    members = conditions.members.tolist()
+    sets = (tuple(members[start:stop]) for start, stop in pairwise(conditions.member_offsets))
+    by_id = list(map(FeatureCondition, *(values.tolist() for values in conditions[:3]), sets))
     ids = antecedents.conditions.tolist()
     return [
         _merge_ranges([by_id[number] for number in ids[start:stop]])
@@ -113,8 +136,14 @@ def _merge_ranges(conditions: Iterable[FeatureCondition]) -> tuple[FeatureCondit
     """Intersect the conditions on each feature, so that `x > 2 AND x <= 5` is `2 < x <= 5`."""
     merged: dict[int, FeatureCondition] = {}
     for condition in sorted(conditions):  # so a later one has the greater `low`
-        if condition.feature in merged:
-            condition = condition._replace(high=min(condition.high, merged[condition.feature].high))
+        earlier = merged.get(condition.feature)
+        if earlier and (earlier.members or condition.members):
+            codes = {*(earlier.members or [earlier.low])} & {
+                *(condition.members or [condition.low])
+            }
+            condition = FeatureCondition.one_of(condition.feature, codes)
+        elif earlier:
+            condition = condition._replace(high=min(condition.high, earlier.high))
         merged[condition.feature] = condition
     return tuple(merged.values())
 

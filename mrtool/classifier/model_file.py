@@ -57,6 +57,13 @@ def model_to_dict(model: Model) -> dict[str, Any]:
         "rules": rules,
         "default": default,
     }
+    if model.positive is not None:
+        document["positive"] = schema.classes[model.positive]
+    if model.threshold is not None:
+        document["threshold"] = model.threshold
+    if model.costs is not None:
+        rows_of_costs = (dict(zip(schema.classes, row, strict=True)) for row in model.costs)
+        document["costs"] = dict(zip(schema.classes, rows_of_costs, strict=True))
     if schema.plan:
         document["reading"] = _plan_to_dict(schema.plan)
     if model.store:
@@ -73,7 +80,10 @@ def condition_to_dict(condition: FeatureCondition, schema: FeatureSchema) -> dic
     """
     feature = schema.features[condition.feature]
     members: dict[str, Any] = {"column": feature.name}
-    if condition.high == MISSING_CODE:
+    if condition.members and feature.values is not None:
+        values = sorted(feature.values[code - 1] for code in condition.members if code)
+        members["in"] = [*values, None] if condition.low == MISSING_CODE else values
+    elif condition.high == MISSING_CODE:
         members["missing"] = True
     elif feature.values is not None:
         members["is"] = feature.values[condition.low - 1]

@@ -15,8 +15,8 @@ from mrtool.options.learners import TrainingOptions
 
 _Number = TypeVar("_Number", int, float)
 _MAX_WEIGHT = 1e100
-_EXTRA_MEMBERS = {"mrmcar": set(), "boosted": {"weights"}, "compact": {"probabilities"}}
-"""What the rules of these learners must have besides `counts`. A new learner needs no entry: its
+_EXTRA_MEMBERS = {"boosted": {"weights"}, "compact": {"probabilities"}}
+"""What the rules of these learners must have besides `counts`. Another learner needs no entry: its
 rules must have whatever its default rule has."""
 
 
@@ -61,6 +61,10 @@ class ModelParser:
         for number, rule in enumerate(rules, 1):
             self.place = f"rule {number}" if number < len(rules) else "the default rule"
             parsed_rules.append(self._parse_rule(rule, extra_members))
+        self.place = "its positive class, threshold or costs"
+        positive, threshold, costs = map(document.get, ("positive", "threshold", "costs"))
+        if threshold is not None and not 0 <= _number(threshold) <= 1:
+            raise ValueError
         return Model(
             schema=FeatureSchema(features, label, tuple(classes), self._plan),
             training=training,
@@ -68,6 +72,9 @@ class ModelParser:
             rules=tuple(parsed_rules),
             notes=notes,
             store=store,
+            positive=None if positive is None else self._labels[positive],
+            threshold=threshold,
+            costs=costs and tuple(self._by_class(costs[name], _weight) for name in classes),
         )
 
     def _parse_features(self, columns: list[Any], rules: list[Any]) -> tuple[Feature, ...]:
@@ -132,6 +139,9 @@ class ModelParser:
         codes = self._codes[feature]
         if "missing" in condition:
             return FeatureCondition(feature, MISSING_CODE, MISSING_CODE)
+        if "in" in condition:
+            members = (MISSING_CODE if one is None else codes[one] for one in condition["in"])
+            return FeatureCondition.one_of(feature, members)
         if "is" in condition:
             code = codes[condition["is"]]
             return FeatureCondition(feature, code, code)
@@ -146,6 +156,8 @@ class ModelParser:
         if condition == {"column": condition["column"], "missing": True}:
             return set()
         keys = set(condition) - {"column"}
+        if keys == {"in"} and not is_numeric and _require_type(condition["in"], list):
+            return {_require_type(value, str) for value in condition["in"] if value is not None}
         allowed_keys = {"above", "at_most"} if is_numeric else {"is"}
         if not keys or not keys <= allowed_keys:
             raise ValueError

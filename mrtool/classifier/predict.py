@@ -7,6 +7,7 @@
 | Additive | The highest sum of weights | The softmax of the sums |
 
 With a cost matrix, the label is instead the one of least expected cost under those probabilities.
+With a threshold, it is the positive class just when its probability reaches that.
 """
 
 from collections.abc import Iterator
@@ -54,7 +55,10 @@ class Predictor:
 
     def __init__(self, model: Model, costs: Floats | None = None, *, explains: bool = True) -> None:
         self._schema = model.schema
-        self._costs = costs
+        # Costs that are given now take the place of the model's own costs and threshold.
+        self._costs = np.array(model.costs) if costs is None and model.costs else costs
+        self._threshold = model.threshold if costs is None else None
+        self._positive = model.positive_class
         self._explains = explains
         self._is_additive = model.is_additive
         self._uses_first_match = not model.is_additive and model.training.predict == "single"
@@ -85,7 +89,7 @@ class Predictor:
         first_rules = vertical.first_matches(self._antecedents).rules[:, 0]
         rules, outcomes = np.unique(first_rules, return_inverse=True)
         probabilities = self._rule_probabilities[rules]
-        labels = self._cheapest_labels(probabilities, self._rule_labels[rules])
+        labels = self._decide(probabilities, self._rule_labels[rules])
         return Predictions(outcomes.astype(np.int32), labels, probabilities, rules[:, None])
 
     def _by_all_matches(self, vertical: VerticalBlock) -> Predictions:
@@ -99,7 +103,7 @@ class Predictor:
             scores[has_no_votes] = self._rule_probabilities[self._default_rule]
             labels[has_no_votes] = self._rule_labels[self._default_rule]
         probabilities = scores / scores.sum(axis=1, keepdims=True)
-        labels = self._cheapest_labels(probabilities, labels)
+        labels = self._decide(probabilities, labels)
         outcomes = np.arange(vertical.size, dtype=np.int32)
         return Predictions(outcomes, labels, probabilities, self._deciding_rules(vertical, labels))
 
@@ -147,6 +151,17 @@ class Predictor:
         offsets, conditions = self._antecedents
         antecedents = [conditions[offsets[rule] : offsets[rule + 1]].tolist() for rule in order]
         return np.append(order, NO_RULE).astype(np.int32), pack_antecedents(antecedents)
+
+    def _decide(self, probabilities: Floats, labels: Ints) -> Ints:
+        """Return the labels after any costs or threshold. `labels` are those without either."""
+        labels = self._cheapest_labels(probabilities, labels)
+        if self._threshold is None or self._positive is None:
+            return labels
+        others = probabilities.copy()
+        others[:, self._positive] = -1
+        labels = np.where(labels == self._positive, best_classes(others, self._tie_order), labels)
+        is_positive = probabilities[:, self._positive] >= self._threshold
+        return np.where(is_positive, np.int32(self._positive), labels)
 
     def _cheapest_labels(self, probabilities: Floats, labels: Ints) -> Ints:
         """Return the labels of least expected cost. Each of `labels` stays if none is cheaper."""

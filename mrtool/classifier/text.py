@@ -1,5 +1,7 @@
 """Rules in words, with the user's own names. Control characters in those are made visible."""
 
+import orjson
+
 from mrtool.classifier.data.schema import KIND_NOUNS, MISSING_CODE, FeatureSchema
 from mrtool.classifier.model import FeatureCondition, Model, Rule
 from mrtool.classifier.model_file import condition_to_dict
@@ -44,7 +46,12 @@ def condition_text(model: Model, condition: FeatureCondition) -> str:
     column = schema.words_columns.get(feature.name, feature)
     name = column.name
     noun = KIND_NOUNS[schema.kind_of(column)] if schema.type_of(column).has_words else None
-    if "is" in parts:
+    if "in" in parts:
+        values = [_listed(value) for value in parts["in"] if value is not None]
+        text = f"{name} in ({', '.join(values)})"
+        if None in parts["in"]:
+            text = f"({text} or missing)"
+    elif "is" in parts:
         text = f"{name} = {parts['is']}"
     elif "missing" in parts and noun:
         text = f"{name} is not {noun}" if feature.is_numeric else f"{name} is {noun} or missing"
@@ -59,6 +66,11 @@ def condition_text(model: Model, condition: FeatureCondition) -> str:
     else:
         text = f"{name} is {noun or 'not missing'}"
     return visible(text)
+
+
+def _listed(value: str) -> str:
+    """Return a value of a set, in quotes if it could be taken for several or for the set's end."""
+    return orjson.dumps(value).decode() if any(mark in value for mark in ',()"') else value
 
 
 def consequent_text(model: Model, rule: Rule) -> str:

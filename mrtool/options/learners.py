@@ -75,6 +75,7 @@ class TrainingOptions(OptionGroup):
     )
     max_length: int | None = option(whole_number(1), "The most conditions in a rule.")
     rules: int | None = option(whole_number(1, MAX_RULES), "The most rules in the model.")
+    min_rows: int | None = option(whole_number(1), "No rule rests on fewer training rows.")
     seed: int = option(whole_number(0), "The same seed gives the same result.", default=0)
 
     class_support: Fraction | None = None
@@ -141,6 +142,8 @@ class TrainingOptions(OptionGroup):
             settings["max_length"] = self.max_length
         if self.rules:
             settings["rules"] = self.rules
+        if self.min_rows:
+            settings["min_rows"] = self.min_rows
         return settings
 
 

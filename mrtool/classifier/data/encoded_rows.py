@@ -16,7 +16,12 @@ from numpy.typing import NDArray
 
 from mrtool.classifier.data.rows import Block, InMemoryRows, NamedArrays, TrainingRows
 from mrtool.classifier.data.schema import FeatureSchema
-from mrtool.classifier.data.vertical import NO_RULE, pack_antecedents, vertical_pieces
+from mrtool.classifier.data.vertical import (
+    NO_RULE,
+    pack_antecedents,
+    select_conditions,
+    vertical_pieces,
+)
 from mrtool.classifier.kernels.bitsets import Antecedents, ConditionTable
 from mrtool.dataset.transactions import MAX_BASKETS
 from mrtool.engine.arrays import offsets_of
@@ -148,9 +153,7 @@ def rules_to_arrays(conditions: ConditionTable, antecedents: Antecedents) -> Nam
     is_used[antecedents.conditions] = True
     new_ids = np.cumsum(is_used, dtype=np.int32) - np.int32(1)
     return {
-        "features": conditions.features[is_used],
-        "lows": conditions.lows[is_used],
-        "highs": conditions.highs[is_used],
+        **select_conditions(conditions, is_used)._asdict(),
         "offsets": antecedents.offsets,
         "conditions": new_ids[antecedents.conditions],
     }
@@ -158,7 +161,7 @@ def rules_to_arrays(conditions: ConditionTable, antecedents: Antecedents) -> Nam
 
 def rules_from_arrays(arrays: NamedArrays) -> tuple[ConditionTable, Antecedents]:
     """Return the conditions and the antecedents that `rules_to_arrays` packed."""
-    conditions = ConditionTable(arrays["features"], arrays["lows"], arrays["highs"])
+    conditions = ConditionTable(*(arrays[name] for name in ConditionTable._fields))
     return conditions, Antecedents(arrays["offsets"], arrays["conditions"])
 
 

@@ -41,10 +41,24 @@ NO_CONDITION = -1
 _MAX_PIECE_ROWS = 1 << 15  # the bitsets of a few hundred conditions then stay in a core's cache
 
 
-def condition_table(conditions: Sequence[tuple[int, int, int]]) -> ConditionTable:
-    """Return conditions that are given as (feature, low, high) in the kernels' form."""
-    features, lows, highs = np.array(conditions, np.int32).reshape(-1, 3).T.copy()
-    return ConditionTable(features, lows, highs)
+def condition_table(conditions: Sequence[tuple[Any, ...]]) -> ConditionTable:
+    """Return conditions in the kernels' form. Each is (feature, low, high), and perhaps members."""
+    ranges = [condition[:3] for condition in conditions]
+    features, lows, highs = np.array(ranges, np.int32).reshape(-1, 3).T.copy()
+    sets = pack_antecedents([one[3] if len(one) > 3 else () for one in conditions])
+    return ConditionTable(features, lows, highs, *sets)
+
+
+def select_conditions(conditions: ConditionTable, is_kept: NDArray[np.bool_]) -> ConditionTable:
+    """Return the conditions for which a mask is true."""
+    sizes = np.diff(conditions.member_offsets)
+    return ConditionTable(
+        conditions.features[is_kept],
+        conditions.lows[is_kept],
+        conditions.highs[is_kept],
+        offsets_of(sizes[is_kept]).astype(np.int32),
+        conditions.members[is_kept.repeat(sizes)],
+    )
 
 
 def pack_antecedents(antecedents: Sequence[Sequence[int]] | Ints) -> Antecedents:

@@ -33,12 +33,16 @@ class ConditionTable(NamedTuple):
     """The conditions that rules may use. A condition's id is its position in these arrays.
 
     A row meets condition c if its code for `features[c]` is from `lows[c]` to `highs[c]`,
-    both included.
+    both included. A condition on a set of values also lists their codes, as its *members*, and the
+    row's code must then be one of those.
     """
 
     features: Ints
     lows: Ints
     highs: Ints
+    member_offsets: Ints
+    """Condition c has `members[member_offsets[c]:member_offsets[c + 1]]`. A range has none."""
+    members: Ints
 
 
 class Antecedents(NamedTuple):
@@ -75,6 +79,17 @@ class FirstMatches(NamedTuple):
     """How many rows each rule has."""
 
 
+@helper
+def _in_range(codes: Ints, row: int, low: int, high: int) -> int:
+    """Return a word whose bit k says that `codes[row + k]` is from `low` to `high`."""
+    bits = 0
+    for shift in range(0, 64, BLOCK):
+        up_to_high = below_mask(codes, row + shift, high + 1)
+        under_low = below_mask(codes, row + shift, low)
+        bits |= (up_to_high & ~under_low) << shift
+    return bits
+
+
 @kernel
 def fill_bitsets(codes: Ints, conditions: ConditionTable, bitsets: ConditionBitsets) -> int:
     """Set the bit of every row that meets each condition.
@@ -85,17 +100,16 @@ def fill_bitsets(codes: Ints, conditions: ConditionTable, bitsets: ConditionBits
     rows = bitsets.class_rows[classes]
     for condition in range(len(conditions.features)):
         column = codes[conditions.features[condition] * rows :]
-        low = conditions.lows[condition]
-        past_high = conditions.highs[condition] + 1
+        low, high = conditions.lows[condition], conditions.highs[condition]
+        offsets = conditions.member_offsets[condition:]
+        members = conditions.members[offsets[0] : offsets[1]]
         word = condition * bitsets.words
         for label in range(classes):
             end = bitsets.class_rows[label + 1]
             for row in range(bitsets.class_rows[label], end, 64):
-                bits = 0
-                for shift in range(0, 64, BLOCK):
-                    up_to_high = below_mask(column, row + shift, past_high)
-                    under_low = below_mask(column, row + shift, low)
-                    bits |= (up_to_high & ~under_low) << shift
+                bits = 0 if len(members) > 0 else _in_range(column, row, low, high)
+                for at in range(len(members)):
+                    bits |= _in_range(column, row, members[at], members[at])
                 if row + 64 > end:  # the higher bits came from past the end of the class
                     bits &= ~(-1 << (end - row))
                 bitsets.bits[word] = bits

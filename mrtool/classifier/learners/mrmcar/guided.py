@@ -87,10 +87,10 @@ def _extend(parents: Ints, additions: Ints, conditions: ConditionTable) -> Ints:
 
     Such a condition is on a new feature, or else closes a range, as `x <= 5` does for `x > 2`.
     """
-    new_features, new_lows, new_highs = (values[additions] for values in conditions)
+    new_features, new_lows, new_highs = (values[additions] for values in conditions[:3])
     narrows = np.ones((len(parents), len(additions)), bool)
     for held in parents.T:
-        features, lows, highs = (values[held][:, None] for values in conditions)
+        features, lows, highs = (values[held][:, None] for values in conditions[:3])
         overlaps_top = (new_lows > lows) & (new_lows <= highs) & (new_highs > highs)
         overlaps_bottom = (new_highs < highs) & (new_highs >= lows) & (new_lows < lows)
         narrows &= (features != new_features) | overlaps_top | overlaps_bottom

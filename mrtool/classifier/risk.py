@@ -1,0 +1,21 @@
+"""The probabilities of a decision list's rules, from the real rows that each decides."""
+
+
+from mrtool.jit import Floats, Ints, Longs
+
+PRIOR_ROWS = 2.0
+"""A rule's rows are joined by this many made-up ones, whose classes are in the overall shares."""
+
+
+def smoothed_probabilities(counts: Ints | Longs, class_counts: Longs) -> Floats:
+    """Return the m-estimate of each class for each rule, given a matrix of rules by classes.
+
+    A rule that decides no rows gets the base rate, and no class ever gets 0.
+
+    >>> smoothed_probabilities(np.array([[0, 0], [8, 0]]), np.array([74, 24])).tolist()
+    [[0.75, 0.25], [0.95, 0.05]]
+    """
+    prior = (class_counts + 1) / (class_counts + 1).sum()
+    smoothed = counts + PRIOR_ROWS * prior
+    probabilities: Floats = smoothed / smoothed.sum(axis=1, keepdims=True)
+    return probabilities
