@@ -4,6 +4,7 @@ import os
 
 from mrtool.classifier.data.examples import Examples
 from mrtool.classifier.data.schema import FeatureSchema
+from mrtool.classifier.decision import with_decision
 from mrtool.classifier.events import ModelTrained
 from mrtool.classifier.learners.mrmcar.trace import RuleitemTracer
 from mrtool.classifier.model import Model
@@ -11,6 +12,7 @@ from mrtool.classifier.store import ModelStore
 from mrtool.classifier.train import encode_rows, fit_models
 from mrtool.classifier.update import fit_incrementally
 from mrtool.mining.events import LevelFinished
+from mrtool.options.classify import DecisionOptions
 from mrtool.options.learners import TrainingOptions
 from mrtool.output.formats import check_model_path
 from mrtool.readers.inputs import PathLike
@@ -29,6 +31,7 @@ def learn_model(
     examples: Examples,
     schema: FeatureSchema,
     training: TrainingOptions,
+    decision: DecisionOptions,
     store: ModelStore | None,
     *,
     trace: bool = False,
@@ -41,10 +44,10 @@ def learn_model(
         runner.emit(LevelFinished(level, rows, candidates, frequent, seconds))
 
     if store:
-        return fit_incrementally(encoded, training, store, runner, report)
+        return fit_incrementally(encoded, training, decision, store, runner, report)
     tracer = RuleitemTracer(examples, encoded, training) if trace else None
     [model] = fit_models(encoded, [training], tracer, report)
-    return model
+    return with_decision(model, decision, encoded)
 
 
 def trained_event(model: Model) -> ModelTrained:

@@ -8,12 +8,12 @@ import pyarrow as pa
 from mrtool.api.models import load_model, model_digest, paths_with_stores, table_options
 from mrtool.api.rows import Predictions
 from mrtool.api.run import paths_of, run_options_for, start_run
-from mrtool.classifier.costs import read_costs
 from mrtool.classifier.data.read import read_examples_with_schema
+from mrtool.classifier.decision import overridden
 from mrtool.classifier.model import Model
 from mrtool.classifier.predict_job import predict_table
 from mrtool.errors import UsageError
-from mrtool.options.classify import CostOptions
+from mrtool.options.classify import LaterDecisionOptions
 from mrtool.options.declare import takes_options
 from mrtool.options.output import PREDICTIONS, OutputOptions
 from mrtool.options.read import ReadOptions
@@ -25,21 +25,22 @@ from mrtool.output.writers.predictions import PredictionColumns, prediction_writ
 from mrtool.readers.inputs import Data, PathLike
 
 
-@takes_options(OutputOptions, CostOptions, ReadOptions, RunOptions)
+@takes_options(OutputOptions, LaterDecisionOptions, ReadOptions, RunOptions)
 def predict(model: PathLike | Model, data: Data, **keywords: Any) -> Predictions | None:
     """Predict each row's label, with its probabilities and the rules that decided it.
 
     With `costs`, which is a file or `{actual: {predicted: cost}}`, the label is the one of least
-    expected cost. The predictions are in the order of the rows. They are returned, with the
-    methods of an Arrow table, or with `output` stream to that path.
+    expected cost. That, or a `threshold`, takes the place of the model's own way to decide.
+    The predictions are in the order of the rows. They are returned, with the methods of an Arrow
+    table, or with `output` stream to that path.
     """
     output = choose_output(OutputOptions.from_keywords(keywords), PREDICTIONS)
-    costs = CostOptions.from_keywords(keywords).costs
+    decision = LaterDecisionOptions.from_keywords(keywords)
     read_options = table_options(keywords)
     if read_options.weight_column is not None:
         raise UsageError("predict gives one answer for each row; leave out --weight-column")
-    inputs = paths_of(data) + paths_with_stores(model, costs)
-    stated = [*CostOptions.options(), *ReadOptions.options()]
+    inputs = paths_of(data) + paths_with_stores(model, decision.costs)
+    stated = [*LaterDecisionOptions.options(), *ReadOptions.options()]
     arguments = [model, *(paths_of(data) or [IN_MEMORY])]
     provenance = Provenance("classify predict", arguments, stated, keywords)
     with (
@@ -48,21 +49,21 @@ def predict(model: PathLike | Model, data: Data, **keywords: Any) -> Predictions
         ) as runner,
         open_delivery(output, runner) as delivery,
     ):
-        loaded = load_model(model, runner.files)
+        loaded = overridden(load_model(model, runner.files), decision, runner)
         schema = loaded.schema
-        matrix = None if costs is None else read_costs(costs, schema.classes, runner)
         format_name = output.format if output else None
         runner.pin(
-            "the model, --costs or --format", lambda: (model_digest(loaded), matrix, format_name)
+            "the model, --costs, --threshold or --format",
+            lambda: (model_digest(loaded), format_name),
         )
         examples = read_examples_with_schema(data, schema, read_options, runner, is_labelled=False)
         has_ids = bool(examples.table.plan.id_columns)
         if delivery is None:
             columns = PredictionColumns(loaded, has_ids)
-            batches = predict_table(loaded, examples, matrix, columns.encode, runner.stream)
+            batches = predict_table(loaded, examples, None, columns.encode, runner.stream)
             return Predictions(pa.Table.from_batches(batches, columns.schema))
         writer = prediction_writer(delivery.format, loaded, has_ids, provenance, delivery.scratch)
         delivery.deliver(
-            partial(predict_table, loaded, examples, matrix, writer.encode), writer.chunks
+            partial(predict_table, loaded, examples, None, writer.encode), writer.chunks
         )
     return None

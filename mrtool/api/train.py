@@ -6,20 +6,21 @@ from dataclasses import replace
 from typing import Any
 
 from mrtool.api.learn import learn_model, model_path, trained_event
-from mrtool.api.models import load_model, table_options
+from mrtool.api.models import load_model, paths_with_stores, table_options
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.atomic import StagedPath
 from mrtool.classifier.data.discretize import find_cuts
 from mrtool.classifier.data.plans import model_plan
 from mrtool.classifier.data.read import read_examples, read_examples_with_schema
 from mrtool.classifier.data.schema import FeatureSchema
+from mrtool.classifier.decision import inherited_decision, resolve_decision
 from mrtool.classifier.model import STORE_SUFFIX, Model
 from mrtool.classifier.model_file import model_json
 from mrtool.classifier.store import new_store
 from mrtool.classifier.train import discretized_schema
 from mrtool.engine.storage.locations import is_uri
 from mrtool.errors import UsageError
-from mrtool.options.classify import TrainCommandOptions
+from mrtool.options.classify import DecisionOptions, TrainCommandOptions
 from mrtool.options.declare import takes_options
 from mrtool.options.learners import TrainingOptions
 from mrtool.options.output import STDOUT
@@ -29,7 +30,7 @@ from mrtool.output.destination import open_destination
 from mrtool.readers.inputs import Data, PathLike
 
 
-@takes_options(TrainCommandOptions, TrainingOptions, ReadOptions, RunOptions)
+@takes_options(TrainCommandOptions, TrainingOptions, DecisionOptions, ReadOptions, RunOptions)
 def train(data: Data, output: PathLike | None = None, **keywords: Any) -> Model:
     """Learn rules that predict a table's `label`, which by default is its last column.
 
@@ -41,6 +42,7 @@ def train(data: Data, output: PathLike | None = None, **keywords: Any) -> Model:
     2
     """
     options = TrainCommandOptions.from_keywords(keywords)
+    decision = DecisionOptions.from_keywords(keywords)
     read_options = table_options(keywords)
     path = model_path(output)
     template = None if options.like is None else load_model(options.like)
@@ -49,8 +51,9 @@ def train(data: Data, output: PathLike | None = None, **keywords: Any) -> Model:
         raise UsageError(
             "--updatable keeps a store beside the model; give -o a file on this machine"
         )
+    inputs = paths_of(data) + paths_with_stores(decision.costs)
     with (
-        start_run(run_options_for(data, keywords), paths_of(data), path) as runner,
+        start_run(run_options_for(data, keywords), inputs, path) as runner,
         open_destination(path, runner.files) as destination,
         ExitStack() as stack,
     ):
@@ -68,16 +71,20 @@ def train(data: Data, output: PathLike | None = None, **keywords: Any) -> Model:
                 data, schema, read_options, runner, is_labelled=True, learns_values=True
             )
             schema = replace(examples.schema, plan=model_plan(schema, examples.table.plan))
+        if template:
+            decision = inherited_decision(template, schema.classes, decision)
+        decision = resolve_decision(decision, schema.classes, runner)
+        runner.pin("the options for the rare class", lambda: decision)
 
         staged_store = None
         if options.updatable:
             staged_store = stack.enter_context(StagedPath(f"{path}{STORE_SUFFIX}"))
             with new_store(staged_store.path) as store:
-                model = learn_model(examples, schema, training, store)
+                model = learn_model(examples, schema, training, decision, store)
                 store.commit()
                 store.drop_old_generations()
         else:
-            model = learn_model(examples, schema, training, None, trace=options.trace)
+            model = learn_model(examples, schema, training, decision, None, trace=options.trace)
 
         if destination:
             destination.write([model_json(model)])

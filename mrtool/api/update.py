@@ -10,6 +10,7 @@ from mrtool.api.models import table_options
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.atomic import StagedPath
 from mrtool.classifier.data.read import read_examples_with_schema
+from mrtool.classifier.decision import inherited_decision
 from mrtool.classifier.model import STORE_SUFFIX, Model
 from mrtool.classifier.model_file import model_json, read_model
 from mrtool.classifier.store import open_store
@@ -60,7 +61,8 @@ def update(model: PathLike, data: Data, output: PathLike | None = None, **keywor
                 f"{old_path} and {examples.source} have over {MAX_BASKETS:,} rows together; "
                 "train on a sample of them"
             )
-        new_model = learn_model(examples, examples.schema, old_model.training, store)
+        decision = inherited_decision(old_model, examples.schema.classes)
+        new_model = learn_model(examples, examples.schema, old_model.training, decision, store)
 
         destination.write([model_json(new_model)])
         store.commit()

@@ -11,15 +11,17 @@ go across the top and down the first column. Here missing a fraud costs 20:
 import math
 import os
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from mrtool.classifier.data.vocabulary import Vocabulary, number_or_nan
-from mrtool.dataset.values import clean_name
+from mrtool.dataset.values import cell_text, clean_name
 from mrtool.engine import Runner
 from mrtool.errors import InputError
 from mrtool.jit import Floats
+from mrtool.options.classify import MAX_COST
 from mrtool.readers.side_files import SideTable, read_side_table
 from mrtool.readers.sniff import grid
 from mrtool.readers.sniff.roles import join_names
@@ -52,23 +54,35 @@ def cost_matrix(
     >>> cost_matrix({"fraud": {"fine": 20}}, ("fraud", "fine")).tolist()
     [[0.0, 20.0], [1.0, 0.0]]
     """
-    vocabulary = Vocabulary(classes)
+    if not isinstance(costs, Mapping) or not all(isinstance(r, Mapping) for r in costs.values()):
+        raise InputError(f"{source} is not a matrix; write it as {{actual: {{predicted: cost}}}}")
 
+    @cache
     def label_of(name: Any) -> int:
-        code = vocabulary.find(clean_name(str(name)))
-        if not code:
+        label = find_class(name, classes)
+        if label is None:
             raise InputError(
                 f"{source}: {name} is not one of the classes {join_names(classes)}; {_REMEDY}"
             )
-        return code - 1
+        return label
 
     matrix = 1 - np.eye(len(classes))
     for actual, row in costs.items():
         for predicted, cost in row.items():
             matrix[label_of(actual), label_of(predicted)] = cost
-    if not np.isfinite(matrix).all():
-        raise InputError(f"{source}: every cost must be a finite number; correct them")
+    if not (np.abs(matrix) <= MAX_COST).all():
+        raise InputError(
+            f"{source}: every cost must be a finite number, up to {MAX_COST:g}; correct them"
+        )
     return matrix
+
+
+def find_class(name: Any, classes: tuple[str, ...]) -> int | None:
+    """Return the position of the class that a user means, who may write `Yes` for `yes`."""
+    if name in classes:
+        return classes.index(name)
+    code = Vocabulary(classes).find(clean_name(cell_text(name)))
+    return code - 1 if code else None
 
 
 def _parse_table(file: SideTable, runner: Runner) -> dict[str, dict[str, float]]:

@@ -84,6 +84,10 @@ class Model:
     """If set, a row gets the positive class just when its probability of that is at least this."""
     costs: tuple[tuple[float, ...], ...] | None = None
     """If set, a row gets the label of least expected cost. `costs[a][p]` is that of p for a."""
+    class_weight: str | dict[str, float] | None = None
+    """The `--class-weight` that `costs` came from, if any."""
+    target_recall: float | None = None
+    """The `--target-recall` that `threshold` came from, if any."""
 
     @property
     def positive_class(self) -> int | None:

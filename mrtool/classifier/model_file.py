@@ -64,6 +64,10 @@ def model_to_dict(model: Model) -> dict[str, Any]:
     if model.costs is not None:
         rows_of_costs = (dict(zip(schema.classes, row, strict=True)) for row in model.costs)
         document["costs"] = dict(zip(schema.classes, rows_of_costs, strict=True))
+    if model.class_weight is not None:
+        document["class_weight"] = model.class_weight
+    if model.target_recall is not None:
+        document["target_recall"] = model.target_recall
     if schema.plan:
         document["reading"] = _plan_to_dict(schema.plan)
     if model.store:

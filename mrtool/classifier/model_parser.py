@@ -11,6 +11,7 @@ from mrtool.classifier.data.schema import MAX_CLASSES, MISSING_CODE, Feature, Fe
 from mrtool.classifier.model import FeatureCondition, Model, Rule, StoreLink
 from mrtool.dataset.plan import Kind, ReadPlan
 from mrtool.dataset.values import parse_value
+from mrtool.options.classify import DecisionOptions
 from mrtool.options.learners import TrainingOptions
 
 _Number = TypeVar("_Number", int, float)
@@ -63,8 +64,14 @@ class ModelParser:
             parsed_rules.append(self._parse_rule(rule, extra_members))
         self.place = "its positive class, threshold or costs"
         positive, threshold, costs = map(document.get, ("positive", "threshold", "costs"))
-        if threshold is not None and not 0 <= _number(threshold) <= 1:
+        target_recall = document.get("target_recall")
+        if any(not 0 <= _number(one) <= 1 for one in (threshold, target_recall) if one is not None):
             raise ValueError
+        if threshold is not None and (
+            costs is not None or (positive is None and len(classes) != 2)
+        ):
+            raise ValueError
+        weighting = DecisionOptions.from_options(class_weight=document.get("class_weight"))
         return Model(
             schema=FeatureSchema(features, label, tuple(classes), self._plan),
             training=training,
@@ -75,6 +82,8 @@ class ModelParser:
             positive=None if positive is None else self._labels[positive],
             threshold=threshold,
             costs=costs and tuple(self._by_class(costs[name], _weight) for name in classes),
+            class_weight=weighting.class_weight,
+            target_recall=target_recall,
         )
 
     def _parse_features(self, columns: list[Any], rules: list[Any]) -> tuple[Feature, ...]:

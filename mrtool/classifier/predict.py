@@ -77,13 +77,22 @@ class Predictor:
 
     def predict(self, block: Block, memory_bytes: int) -> Iterator[tuple[Block, Predictions]]:
         """Encode a block, and yield it in pieces that fit in memory, each with its predictions."""
+        return self.predict_encoded(self._schema.encode(block), memory_bytes)
+
+    def predict_encoded(
+        self, encoded: Block, memory_bytes: int
+    ) -> Iterator[tuple[Block, Predictions]]:
+        """Do the same for a block that the model's schema has encoded."""
         piece_bytes = memory_bytes // (1 + len(self._schema.classes) // 4)
-        encoded = self._schema.encode(block)
         for piece, vertical in vertical_pieces(encoded, self._conditions, 1, piece_bytes):
             if self._uses_first_match:
                 yield piece, self._by_first_match(vertical)
             else:
                 yield piece, self._by_all_matches(vertical)
+
+    def rule_outcomes(self) -> tuple[Ints, Floats]:
+        """Return the label and the probabilities that each rule of a list gives when it decides."""
+        return self._decide(self._rule_probabilities, self._rule_labels), self._rule_probabilities
 
     def _by_first_match(self, vertical: VerticalBlock) -> Predictions:
         first_rules = vertical.first_matches(self._antecedents).rules[:, 0]
@@ -159,7 +168,7 @@ class Predictor:
             return labels
         others = probabilities.copy()
         others[:, self._positive] = -1
-        labels = np.where(labels == self._positive, best_classes(others, self._tie_order), labels)
+        labels = best_classes(others, self._tie_order)
         is_positive = probabilities[:, self._positive] >= self._threshold
         return np.where(is_positive, np.int32(self._positive), labels)
 

@@ -13,6 +13,7 @@ import numpy as np
 from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.data.rows import StoredRows
 from mrtool.classifier.data.schema import FeatureSchema
+from mrtool.classifier.decision import with_decision
 from mrtool.classifier.kernels.bitsets import ConditionTable
 from mrtool.classifier.learners.mrmcar.ruleitems import AntecedentIndex
 from mrtool.classifier.learners.mrmcar.search import LevelReporter, count_level
@@ -22,6 +23,7 @@ from mrtool.classifier.train import fit_models
 from mrtool.engine import Part, Runner
 from mrtool.engine.parts import PartWriter
 from mrtool.jit import Ints
+from mrtool.options.classify import DecisionOptions
 from mrtool.options.learners import TrainingOptions
 
 
@@ -33,6 +35,7 @@ def stored_schema(store: ModelStore, model: Model) -> FeatureSchema:
 def fit_incrementally(
     new_rows: EncodedRows,
     training: TrainingOptions,
+    decision: DecisionOptions,
     store: ModelStore,
     runner: Runner,
     report: LevelReporter,
@@ -49,7 +52,7 @@ def fit_incrementally(
         store.add_block(block)
     counter = _IncrementalCounter(store, all_rows, new_rows)
     (model,) = fit_models(all_rows, [training], counter, report)
-    return replace(model, store=store.link)
+    return replace(with_decision(model, decision, all_rows), store=store.link)
 
 
 def _copy_to_scratch(store: ModelStore, runner: Runner) -> list[Part]:

@@ -7,7 +7,7 @@ import click
 from mrtool.cli.command import INPUTS, Argument, command
 from mrtool.cli.product import Product
 from mrtool.cli.startup import call
-from mrtool.options.classify import CostOptions, TrainCommandOptions
+from mrtool.options.classify import DecisionOptions, LaterDecisionOptions, TrainCommandOptions
 from mrtool.options.learners import TrainingOptions
 from mrtool.options.output import MODEL, PREDICTIONS, STDOUT, OutputOptions
 from mrtool.options.read import ONLY_FOR_BASKETS, ReadOptions
@@ -22,6 +22,7 @@ _READ_AND_RUN = [*ReadOptions.options(without=ONLY_FOR_BASKETS), *_RUN]
     [OutputOptions.path_option("MODEL", "The JSON file to write. Default: stdout.")],
     TrainCommandOptions.options(),
     TrainingOptions.options(),
+    DecisionOptions.options(),
     _READ_AND_RUN,
     arguments=[INPUTS],
 )
@@ -32,6 +33,7 @@ def train(inputs: list[str], **options: Any) -> None:
     Examples:
       mrtool classify train customers.csv --label churned -o model.json
       mrtool classify train customers.csv --learner compact --rules 10 -o model.json
+      mrtool classify train claims.csv --label fraud --target-recall 80% -o model.json
       mrtool classify train iris.arff --support 2% --confidence 40% -o model.json
     """
     # `train` refuses to send an updatable model to stdout, so --tui must not redirect that.
@@ -41,7 +43,7 @@ def train(inputs: list[str], **options: Any) -> None:
 
 @command(
     OutputOptions.options_for(PREDICTIONS),
-    CostOptions.options(),
+    LaterDecisionOptions.options(),
     [*ReadOptions.options(without=(*ONLY_FOR_BASKETS, "weight_column")), *_RUN],
     arguments=[_MODEL, INPUTS],
 )

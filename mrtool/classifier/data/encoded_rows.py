@@ -124,11 +124,15 @@ class EncodedRows:
         class_counts = np.maximum(self.class_counts, 1)
         min_rates = max_rows / (_RARE_CLASS_DIVISOR * self.classes * class_counts)
         rates = np.maximum(max_rows / self.size, min_rates)
-        part_counts = np.array(self.source.map_parts(partial(_count_classes, self.classes)))
+        part_counts = self.class_counts_by_part()
         counts_before = part_counts.cumsum(axis=0) - part_counts
         samples = self.source.map_parts(partial(_sample_part, rates, counts_before))
         block = Block.concatenate(chain.from_iterable(samples)).sorted_by_class()
         return EncodedRows(InMemoryRows(block, self.memory_bytes), self.schema)
+
+    def class_counts_by_part(self) -> Longs:
+        """Return a matrix of the number of rows of each class in each part."""
+        return np.array(self.source.map_parts(partial(_count_classes, self.classes)))
 
     def load(self) -> Block:
         """Return all rows as one block, sorted by class. Call `sample` first, so that they fit."""
@@ -236,6 +240,18 @@ def _count_classes(classes: int, part: int, blocks: Iterator[Block]) -> Longs:
     return counts
 
 
+def numbered_within_classes(
+    blocks: Iterator[Block], counts_before: Longs
+) -> Iterator[tuple[Block, Longs]]:
+    """Yield each block with its rows' numbers within their classes, from `counts_before` on."""
+    passed = counts_before.copy()
+    for block in blocks:
+        class_sizes = np.bincount(block.labels, minlength=len(passed))
+        class_shifts = passed - offsets_of(class_sizes)[:-1]
+        yield block, np.arange(block.size) + np.repeat(class_shifts, class_sizes)
+        passed += class_sizes
+
+
 def _sample_part(
     rates: Floats, counts_before: Longs, part: int, blocks: Iterator[Block]
 ) -> list[Block]:
@@ -245,14 +261,9 @@ def _sample_part(
     counts of the earlier parts. A row is taken if the fractional part of its number times the
     golden ratio is under the rate. Those fall evenly, and in step with no period in the rows.
     """
-    passed = counts_before[part].copy()
     samples = []
-    for block in blocks:
-        class_sizes = np.bincount(block.labels, minlength=len(rates))
-        class_shifts = passed - offsets_of(class_sizes)[:-1]
-        numbers = np.arange(block.size) + np.repeat(class_shifts, class_sizes)
-        passed += class_sizes
+    for block, numbers in numbered_within_classes(blocks, counts_before[part]):
         multiples = numbers * _GOLDEN_RATIO_FRACTION
-        is_taken = multiples - np.floor(multiples) < rates.repeat(class_sizes)
+        is_taken = multiples - np.floor(multiples) < rates[block.labels]
         samples.append(block.take(np.flatnonzero(is_taken)))
     return samples
