@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrtool.api.frames import FeatureFrame
-from mrtool.classifier.costs import cost_matrix
+from mrtool.api.sample_weights import checked_weights, repeats_for
 from mrtool.classifier.data.rows import InMemoryRows
 from mrtool.classifier.data.schema import MAX_CLASSES
+from mrtool.classifier.decision import resolve_decision, with_decision
+from mrtool.classifier.importance import column_importances
 from mrtool.classifier.model import Model
 from mrtool.classifier.model_file import model_json
 from mrtool.classifier.predict import Predictor
@@ -16,7 +18,8 @@ from mrtool.classifier.train import train_models
 from mrtool.dataset.values import cell_text
 from mrtool.engine import Settings
 from mrtool.errors import InputError
-from mrtool.jit import Floats, Ints, compile_missing
+from mrtool.jit import Floats, Ints, Longs, compile_missing
+from mrtool.options.classify import DecisionOptions
 from mrtool.options.learners import TrainingOptions
 from mrtool.output.destination import write_file
 from mrtool.output.writers.model import model_text
@@ -36,13 +39,18 @@ except ModuleNotFoundError as error:
 
 _PARAMETER_NAMES = {"predict": "prediction", "seed": "random_state"}
 """The options that scikit-learn needs to have other names."""
+_BYTES_PER_CELL = 32  # for a row's copies, and for finding cut points
+_MAX_REPEATED_ROWS = 2_000_000
+"""Weights with a greater sum are scaled down, since training takes as long as on that many rows."""
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A rule classifier that takes an array or a data frame with text, numbers, dates and gaps.
 
     The parameters are the options of `mrtool classify train`. `--predict` is `prediction`, and
-    `--seed` is `random_state`. `costs` is `{actual: {predicted: cost}}`.
+    `--seed` is `random_state`. `costs` is `{actual: {predicted: cost}}`, and `class_weight` is
+    "balanced" or `{class: weight}`. Like `threshold` and `target_recall`, those change the labels,
+    and leave the probabilities as they are.
 
     >>> rules = RuleClassifier().fit([["sun"], ["rain"]] * 3, ["walk", "read"] * 3)
     >>> rules.predict([["rain"]]).tolist()
@@ -60,7 +68,12 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         prediction: str | None = None,
         max_length: int | None = None,
         rules: int | None = None,
+        min_rows: int | None = None,
+        positive: Any = None,
+        class_weight: str | dict[Any, float] | None = None,
         costs: dict[Any, dict[Any, float]] | None = None,
+        threshold: float | str | None = None,
+        target_recall: float | str | None = None,
         memory: int | str | None = None,
         random_state: int | None = 0,
     ) -> None:
@@ -72,12 +85,19 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.prediction = prediction
         self.max_length = max_length
         self.rules = rules
+        self.min_rows = min_rows
+        self.positive = positive
+        self.class_weight = class_weight
         self.costs = costs
+        self.threshold = threshold
+        self.target_recall = target_recall
         self.memory = memory
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:  # noqa: N803
+        """Learn the rules. A row with a whole `sample_weight` counts as that many rows."""
         training = self._training_options()
+        decision = DecisionOptions.from_keywords(self.get_params(deep=False))
         label = str(getattr(y, "name", None) or "class")
         validate_data(self, X, y, skip_check_array=True)
         frame = FeatureFrame(X, self)
@@ -90,11 +110,23 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         compile_missing()
         names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(len(frame.columns))])
         classes = tuple(map(cell_text, self.classes_.tolist()))
+        decision = resolve_decision(decision, classes)
+        labels = labels.astype(np.int32)
+        if sample_weight is not None:
+            repeated = self._repeated_rows(sample_weight, labels)
+            frame.columns = [column[repeated] for column in frame.columns]
+            labels = labels[repeated]
         schema = frame.schema(names, label, classes)
-        block = frame.block(schema)._replace(labels=labels.astype(np.int32))
-        [model] = train_models(InMemoryRows(block, self._memory_bytes()), schema, [training])
-        self.model_: Model = model
+        rows = InMemoryRows(frame.block(schema)._replace(labels=labels), self._memory_bytes())
+        [model] = train_models(rows, schema, [training])
+        self.model_: Model = with_decision(model, decision, rows)
         return self
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """How much each column of X matters. They add up to 1, or are all 0 if none does."""
+        check_is_fitted(self)
+        return column_importances(self.model_)
 
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: N803
         labels = self._predictions(X)[0]
@@ -131,21 +163,19 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             keywords["seed"] = self.random_state.randint(2**31)
         return TrainingOptions.from_options(**keywords)
 
-    def _cost_matrix(self) -> Floats | None:
-        if self.costs is None:
-            return None
-        by_name = {
-            cell_text(actual): {cell_text(predicted): cost for predicted, cost in row.items()}
-            for actual, row in self.costs.items()
-        }
-        return cost_matrix(by_name, self.model_.schema.classes)
+    def _repeated_rows(self, sample_weight: Any, labels: Ints) -> Longs:
+        """Return the rows' positions, each as often as its weight says and memory allows."""
+        weights = checked_weights(sample_weight, len(labels))
+        fitting_rows = self._memory_bytes() // (_BYTES_PER_CELL * (self.n_features_in_ + 1))
+        max_rows = max(len(labels), min(fitting_rows, _MAX_REPEATED_ROWS))
+        return np.repeat(np.arange(len(labels)), repeats_for(weights, labels, max_rows))
 
     def _predictions(self, data: Any) -> tuple[Ints, Floats]:
         """Return each row's class, as a position in `classes_`, and its probabilities."""
         check_is_fitted(self)
         frame = FeatureFrame(data, self)
         validate_data(self, data, reset=False, skip_check_array=True)
-        predictor = Predictor(self.model_, self._cost_matrix(), explains=False)
+        predictor = Predictor(self.model_, explains=False)
         block = frame.block(self.model_.schema)
         slices = [one for _, one in predictor.predict(block, self._memory_bytes())]
         return (

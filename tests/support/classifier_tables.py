@@ -46,3 +46,15 @@ def table_file(folder, rows, name="table.csv"):
     else:
         lines = [[f"c{n}" for n in range(len(rows[0]))], *rows]
     return save_file(folder, as_csv(lines), name)
+
+
+def rare_rows(seed, rows):
+    """Return dicts of which about one in ten is ill, and of which no group is mostly ill."""
+    generator = random.Random(seed)
+    table = []
+    for _ in range(rows):
+        age, smokes = generator.randint(20, 79), generator.choice(["yes", "no", "no"])
+        risk = 0.01 + 0.22 * (age >= 60) + 0.12 * (smokes == "yes")
+        state = "ill" if generator.random() < risk else "well"
+        table.append({"age": age, "smokes": smokes, "state": state})
+    return table
