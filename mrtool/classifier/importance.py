@@ -1,0 +1,36 @@
+"""Which columns matter most to a model, from the model alone.
+
+A rule's gain is how far it moves the training rows towards their own classes. In a decision list
+that is the fall in Gini impurity, as in a tree. Where rules add up or vote, it is the covariance of
+what the rule adds with the class. A gain is divided among the rule's columns by how selective their
+conditions are.
+"""
+
+import numpy as np
+
+from mrtool.classifier import shares
+from mrtool.classifier.model import Model
+from mrtool.jit import Floats
+
+
+def column_importances(model: Model) -> Floats:
+    """Return each feature's share of the gain, in the schema's order. They sum to 1, or are 0."""
+    conditions, antecedents = model.packed_rules
+    gains = _rule_gains(model)[shares.rule_of_each_condition(model)]
+    totals = np.zeros(len(model.schema.features))
+    features = conditions.features[antecedents.conditions]
+    np.add.at(totals, features, gains * shares.selectivity_parts(model))
+    totals = totals.clip(min=0)
+    return totals / totals.sum() if totals.any() else totals
+
+
+def _rule_gains(model: Model) -> Floats:
+    """Return the gain of each rule but the default."""
+    if shares.is_first_match(model):
+        taken = shares.rule_shares(model)
+        reaching = np.append(1, np.cumprod(1 - taken))[:-1]
+        gaps = shares.rule_probabilities(model)[:-1] - shares.expected_probabilities(model)[1:]
+        return np.asarray(reaching * taken * (1 - taken) * (gaps**2).sum(axis=1))
+    counts = np.array([rule.counts for rule in model.rules])
+    excess = counts - counts.sum(axis=1, keepdims=True) * shares.base_rates(model)
+    return np.asarray((shares.rule_weights(model) * excess).sum(axis=1)[:-1])

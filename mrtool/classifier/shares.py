@@ -1,0 +1,106 @@
+"""What a typical training row looks like to a model's rules, worked out from their counts alone.
+
+An explanation compares a row with a typical one. A model keeps no rows, but it does say how many
+met each rule. That is enough for the base rate, for the share of rows that each rule takes, and for
+an estimate of the share that meets each condition.
+"""
+
+import numpy as np
+
+from mrtool.classifier.data.schema import MISSING_CODE
+from mrtool.classifier.model import Model
+from mrtool.jit import Floats, Longs
+
+_MIN_SHARE = 1e-9
+_FIRST_GUESS_MISSING = 0.1
+_FIRST_GUESS_NOMINAL = 0.4
+_MAX_FIRST_GUESS = 0.95
+_REFINEMENTS = 10
+
+
+def is_first_match(model: Model) -> bool:
+    """Tell whether the first rule that matches a row decides it."""
+    return not model.is_additive and model.training.predict == "single"
+
+
+def counts_are_decided_rows(model: Model) -> bool:
+    """Tell whether each training row is counted under just the first rule that matches it."""
+    counted = sum(sum(rule.counts) for rule in model.rules)
+    return not model.is_additive and counted == sum(model.class_counts)
+
+
+def rule_probabilities(model: Model) -> Floats:
+    """Return a matrix of rules by classes, with what each rule of a decision list predicts."""
+    shares = np.array([rule.probabilities or rule.counts for rule in model.rules], float)
+    return np.asarray(shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-100))
+
+
+def rule_weights(model: Model) -> Floats:
+    """Return a matrix of rules by classes, with what each rule adds to the scores or the votes."""
+    if model.is_additive:
+        return np.array([rule.weights for rule in model.rules], float)
+    votes = np.zeros((len(model.rules), len(model.class_counts)))
+    votes[np.arange(model.size), [rule.label for rule in model.rules[:-1]]] = 1
+    return votes
+
+
+def base_rates(model: Model) -> Floats:
+    """Return each class's share of the training rows."""
+    return np.array(model.class_counts) / sum(model.class_counts)
+
+
+def rule_shares(model: Model) -> Floats:
+    """Return the share of rows that each rule but the default matches, among those that reach it.
+
+    Only in a decision list can a row fail to reach a rule.
+    """
+    rows = np.array([sum(rule.counts) for rule in model.rules], float)
+    reaching = np.full(len(rows), float(sum(model.class_counts)))
+    if is_first_match(model) and counts_are_decided_rows(model):
+        reaching = np.maximum(rows[::-1].cumsum()[::-1], 1)
+    return np.asarray((rows / reaching)[:-1].clip(_MIN_SHARE, 1 - _MIN_SHARE))
+
+
+def expected_probabilities(model: Model) -> Floats:
+    """Return a matrix of rules by classes: the mean prediction for rows that reach each rule."""
+    expected = rule_probabilities(model)
+    for rule, share in reversed(list(enumerate(rule_shares(model).tolist()))):
+        expected[rule] = share * expected[rule] + (1 - share) * expected[rule + 1]
+    return expected
+
+
+def rule_of_each_condition(model: Model) -> Longs:
+    """Return the position of the rule for each entry of the model's packed antecedents."""
+    offsets = model.packed_rules[1].offsets
+    return np.repeat(np.arange(len(model.rules)), np.diff(offsets))
+
+
+def selectivity_parts(model: Model) -> Floats:
+    """Return, for each entry of the packed antecedents, its part in making its rule selective.
+
+    The parts of a rule sum to 1. If a rule matches a share s of the rows, then a condition whose
+    part is p is taken to be met by a share s ** p. Starting from a guess, each rule's -log(s) is
+    divided among its conditions, and each condition then takes the mean of what it was given.
+    """
+    conditions = model.packed_rules[1].conditions
+    rules = rule_of_each_condition(model)
+    rule_rarities = -np.log(rule_shares(model))[rules]
+    first_guesses = -np.log(_guess_condition_shares(model))
+    uses = np.bincount(conditions, minlength=len(first_guesses))
+    rarities = first_guesses
+    for _ in range(_REFINEMENTS):
+        parts = rarities[conditions] / np.bincount(rules, rarities[conditions])[rules]
+        given = np.bincount(conditions, parts * rule_rarities, len(first_guesses))
+        rarities = (first_guesses + given) / (1 + uses)
+    return np.asarray(parts)
+
+
+def _guess_condition_shares(model: Model) -> Floats:
+    """Guess the share of rows that meets each condition. Intervals are taken to be equally full."""
+    table = model.packed_rules[0]
+    features = model.schema.features
+    is_numeric = np.array([feature.is_numeric for feature in features])[table.features]
+    intervals = np.array([len(feature.cuts) + 1 for feature in features])[table.features]
+    shares = np.where(is_numeric, (table.highs - table.lows + 1) / intervals, _FIRST_GUESS_NOMINAL)
+    shares[table.highs == MISSING_CODE] = _FIRST_GUESS_MISSING
+    return np.asarray(shares.clip(_MIN_SHARE, _MAX_FIRST_GUESS))
