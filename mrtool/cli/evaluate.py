@@ -6,8 +6,8 @@ from mrtool.cli.command import INPUTS, command
 from mrtool.cli.product import Product
 from mrtool.cli.startup import call
 from mrtool.options.classify import (
-    AccuracyGateOptions,
-    CostOptions,
+    DecisionOptions,
+    GateOptions,
     EvaluationOptions,
     LabelOptions,
 )
@@ -20,9 +20,9 @@ from mrtool.options.run import RunOptions, TerminalOptions
 @command(
     OutputOptions.options_for(EVALUATION),
     LabelOptions.options(),
-    CostOptions.options(),
-    AccuracyGateOptions.options(),
+    GateOptions.options(),
     EvaluationOptions.options(),
+    DecisionOptions.options(),
     TrainingOptions.grid_options(),
     ReadOptions.options(without=ONLY_FOR_BASKETS),
     RunOptions.options(),
@@ -33,11 +33,13 @@ def evaluate(inputs: list[str], **options: Any) -> None:
     """Measure how well a classifier predicts rows that it did not learn from.
 
     By default it cross-validates. Settings with commas make a grid, of which it reports the best.
+    Each figure stands beside that of the baseline, which gives every row the same answer.
 
     \b
     Examples:
       mrtool evaluate customers.csv --label churned --learner mrmcar,boosted,compact
       mrtool evaluate iris.arff --support 1%,2%,5% --confidence 40%,60% --repeats 10
-      mrtool evaluate march.csv --model model.json --min-accuracy 90%
+      mrtool evaluate march.csv --model model.json --require 'auc>=0.78'
+      mrtool evaluate visits.csv --group-column patient --rules 5,10 --predictions held-out.csv
     """
     call("evaluate", [inputs], options, Product.DOCUMENT)

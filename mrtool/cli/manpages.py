@@ -14,7 +14,7 @@ from mrtool.mining.measures import CATALOGUE
 from mrtool.options.values import MEASURE
 from mrtool.version import __version__
 
-_GATE_FLAGS = ("--min-accuracy", "--max-seconds")
+_GATE_FLAGS = ("--min-accuracy", "--require", "--max-seconds")
 _ENVIRONMENT = {
     "MRTOOL_CACHE_DIR": "Where compiled kernels are kept. Default: ~/.cache/mrtool.",
     "TMPDIR": "The default for --scratch.",

@@ -1,139 +1,103 @@
 """Cross-validation. Cut points, thresholds and rules are all learnt from a fold's training rows.
 
 If the table fits in a task, each fold is a task, and folds run in parallel. Otherwise they take
-turns, and each is trained by jobs. Either way, the predictions of all folds are pooled before any
-metric is computed, as in Weka.
+turns, and each is trained by jobs.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import orjson
 import pyarrow as pa
 
 from mrtool.classifier.data.examples import Examples, FoldFilter
-from mrtool.classifier.data.rows import Block, InMemoryRows, NamedArrays, TrainingRows
+from mrtool.classifier.data.rows import Block, InMemoryRows, TrainingRows
 from mrtool.classifier.data.schema import FeatureSchema
-from mrtool.classifier.model import Model
+from mrtool.classifier.decision import with_decision
+from mrtool.classifier.model import FeatureCondition, Model, Rule
 from mrtool.classifier.train import train_models
 from mrtool.engine import Job, RangeSplit, SideData, Task
 from mrtool.engine.arrays import pack, unpack
-from mrtool.evaluation.events import FoldFinished
-from mrtool.evaluation.folds import NO_FOLD, FoldPlan
-from mrtool.evaluation.tallies import BlockScorer, add_tallies, confusion_matrix
-from mrtool.jit import Floats
+from mrtool.evaluation.folds import FoldPlan, split_rows
+from mrtool.evaluation.pooling import Scored
+from mrtool.evaluation.tallies import ScoringSpec
+from mrtool.options.classify import DecisionOptions
 from mrtool.options.learners import TrainingOptions
 
 _TASK_BYTES_PER_CELL = 128  # for a fold's copies of the table, and for finding its cut points
 
 
-class ScoringSpec(NamedTuple):
-    """How predictions are tallied. It is the same for all folds, so that their tallies add up."""
+@dataclass(frozen=True)
+class Experiment:
+    """What is done in each fold: the settings that are trained, and how their models are scored."""
 
-    classes: int
-    """The number of classes in the test rows' schema, which may be more than a model knows."""
-    costs: Floats | None
-    bits: int
-    """How finely probabilities are told apart, from `probability_bits`."""
+    trainings: list[TrainingOptions]
+    decision: DecisionOptions
+    scoring: ScoringSpec
+    keeps_models: bool
 
-    def score(self, model: Model, rows: TrainingRows) -> NamedArrays:
-        """Return the tally of a model's predictions for some labelled rows."""
-        scorer = BlockScorer(model, self.classes, self.costs, self.bits)
-        tally = rows.aggregate("score", scorer, add_tallies)
-        return tally | {"rules": np.array([model.size]), "models": np.array([1])}
+    def run(self, train: TrainingRows, test: TrainingRows, schema: FeatureSchema) -> list[Scored]:
+        """Train a model for each setting on some rows, and score it on others."""
+        models = train_models(train, schema, self.trainings)
+        return [self.score(with_decision(model, self.decision, train), test) for model in models]
 
-
-class PooledTallies(NamedTuple):
-    """A tally for each setting, over one fold or many, and the notes of the first fold's models."""
-
-    tallies: list[NamedArrays]
-    notes: list[str]
+    def score(self, model: Model, test: TrainingRows) -> Scored:
+        tally = self.scoring.score(model, test)
+        return Scored(tally, list(model.notes), model if self.keeps_models else None)
 
 
 def cross_validate(
-    examples: Examples, trainings: list[TrainingOptions], plan: FoldPlan, scoring: ScoringSpec
-) -> PooledTallies:
-    """Train and score every setting on every fold, and emit an event after each fold."""
-    runner = examples.runner
+    examples: Examples, plan: FoldPlan, experiment: Experiment
+) -> Iterator[list[Scored]]:
+    """Yield for each fold of each repeat, in order, how every setting did."""
     row_bytes = (len(examples.schema.features) + 1) * _TASK_BYTES_PER_CELL + 8 * plan.repeats
-    if examples.table.rows * row_bytes <= runner.settings.task_bytes:
-        results = _run_folds_as_tasks(examples, trainings, plan, scoring)
-    else:
-        results = _run_folds_in_turn(examples, trainings, plan, scoring)
-    totals: list[NamedArrays] = [{} for _ in trainings]
-    notes: list[str] = []
-    for number, result in enumerate(results):
-        totals = list(map(add_tallies, totals, result.tallies))
-        if number == 0:
-            notes = list(dict.fromkeys(result.notes))
-        repeat, fold = divmod(number, plan.folds)
-        runner.emit(_fold_finished(repeat, fold, result.tallies, totals))
-    return PooledTallies(totals, notes)
-
-
-def train_and_score(
-    train: TrainingRows,
-    test: TrainingRows,
-    schema: FeatureSchema,
-    trainings: list[TrainingOptions],
-    scoring: ScoringSpec,
-) -> PooledTallies:
-    """Train a model for each setting on some rows, and score it on others."""
-    models = train_models(train, schema, trainings)
-    notes = [note for model in models for note in model.notes]
-    return PooledTallies([scoring.score(model, test) for model in models], notes)
-
-
-def _fold_finished(
-    repeat: int, fold: int, tallies: list[NamedArrays], totals: list[NamedArrays]
-) -> FoldFinished:
-    rows = int(confusion_matrix(tallies[0]).sum())
-    errors = [rows - int(confusion_matrix(tally).trace()) for tally in tallies]
-    best_so_far = max(map(confusion_matrix, totals), key=lambda matrix: matrix.trace())
-    return FoldFinished(repeat + 1, fold + 1, rows, errors, confusion=best_so_far.tolist())
+    if examples.table.rows * row_bytes <= examples.runner.settings.task_bytes:
+        return _run_folds_as_tasks(examples, plan, experiment)
+    return _run_folds_in_turn(examples, plan, experiment)
 
 
 def _run_folds_in_turn(
-    examples: Examples, trainings: list[TrainingOptions], plan: FoldPlan, scoring: ScoringSpec
-) -> Iterator[PooledTallies]:
+    examples: Examples, plan: FoldPlan, experiment: Experiment
+) -> Iterator[list[Scored]]:
     for repeat in range(plan.repeats):
-        side_data = examples.runner.share(folds=plan.assign(repeat))
+        row_folds = plan.assign(repeat)
         for fold in range(plan.folds):
-            train = examples.rows(FoldFilter(side_data, fold, is_test=False))
-            test = examples.rows(FoldFilter(side_data, fold, is_test=True))
             with examples.runner.temporary_files():
-                yield train_and_score(train, test, examples.schema, trainings, scoring)
+                is_train, is_test = split_rows(row_folds, fold, plan.is_forward)
+                masks = examples.runner.share(
+                    train=is_train.view(np.uint8), test=is_test.view(np.uint8)
+                )
+                train, test = (examples.rows(FoldFilter(masks, name)) for name in ("train", "test"))
+                yield experiment.run(train, test, examples.schema)
 
 
 def _run_folds_as_tasks(
-    examples: Examples, trainings: list[TrainingOptions], plan: FoldPlan, scoring: ScoringSpec
-) -> Iterator[PooledTallies]:
+    examples: Examples, plan: FoldPlan, experiment: Experiment
+) -> Iterator[list[Scored]]:
     assignments = np.concatenate([plan.assign(repeat) for repeat in range(plan.repeats)])
     side_data = examples.runner.share(**examples.load().to_arrays(), folds=assignments)
-    job = _FoldsJob(side_data, plan.folds, examples.schema, trainings, scoring)
+    job = _FoldsJob(side_data, plan.folds, plan.is_forward, examples.schema, experiment)
     splits = [RangeSplit(number, number + 1) for number in range(plan.folds * plan.repeats)]
-    tallies = []
+    results: list[Scored] = []
     for record in examples.runner.stream(job, splits):
-        tally = unpack(record)
-        notes = orjson.loads(tally.pop("notes").tobytes())
-        tallies.append(tally)
-        if len(tallies) == len(trainings):
-            yield PooledTallies(tallies, notes)
-            tallies = []
+        results.append(_from_record(record, examples.schema, experiment.trainings[len(results)]))
+        if len(results) == len(experiment.trainings):
+            yield results
+            results = []
 
 
 @dataclass
 class _FoldsJob(Job):
-    """Each task is one fold of one repeat. It gives a record for each setting, with its tally."""
+    """Each task is one fold of one repeat. It gives a record for each setting."""
 
     side_data: SideData
     """It has the whole table as a block, and in `folds` every row's fold in each repeat."""
     folds: int
+    is_forward: bool
     schema: FeatureSchema
-    trainings: list[TrainingOptions]
-    scoring: ScoringSpec
+    experiment: Experiment
     name = "folds"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
@@ -141,10 +105,43 @@ class _FoldsJob(Job):
         arrays = self.side_data.load(task)
         block = Block.from_arrays(arrays)
         row_folds = arrays["folds"].reshape(-1, block.size)[repeat]
-        is_test = row_folds == fold
-        is_train = ~is_test & (row_folds != NO_FOLD)
-        train = InMemoryRows(block.take(np.flatnonzero(is_train)), task.memory_bytes)
-        test = InMemoryRows(block.take(np.flatnonzero(is_test)), task.memory_bytes)
-        result = train_and_score(train, test, self.schema, self.trainings, self.scoring)
-        notes = np.frombuffer(orjson.dumps(result.notes), np.uint8)
-        return (pack(**tally, notes=notes) for tally in result.tallies)
+        train, test = (
+            InMemoryRows(block.take(np.flatnonzero(mask)), task.memory_bytes)
+            for mask in split_rows(row_folds, fold, self.is_forward)
+        )
+        return map(_to_record, self.experiment.run(train, test, self.schema))
+
+
+def _to_record(scored: Scored) -> pa.RecordBatch:
+    """Return a record with all that it takes to predict by any model.
+
+    A model's file would renumber its values, and a pickle must not be read back from scratch.
+    """
+    document: dict[str, Any] = {"notes": scored.notes}
+    if model := scored.model:
+        document["cuts"] = [feature.cuts for feature in model.schema.numeric]
+        document["rules"] = model.rules
+        names = ("class_counts", "positive", "threshold", "costs")
+        document["fields"] = {name: getattr(model, name) for name in names}
+    text = orjson.dumps(document, default=list, option=orjson.OPT_SERIALIZE_NUMPY)
+    return pack(**scored.tally, document=np.frombuffer(text, np.uint8))
+
+
+def _from_record(
+    record: pa.RecordBatch, schema: FeatureSchema, training: TrainingOptions
+) -> Scored:
+    tally = unpack(record)
+    document = orjson.loads(tally.pop("document").tobytes())
+    if "rules" not in document:
+        return Scored(tally, document["notes"])
+    rules = tuple(
+        Rule(tuple(FeatureCondition(*one) for one in antecedent), *others)
+        for antecedent, *others in _as_tuples(document["rules"])
+    )
+    fields = {name: _as_tuples(value) for name, value in document["fields"].items()}
+    model = Model(schema.with_cuts(document["cuts"]), training, rules=rules, **fields)
+    return Scored(tally, document["notes"], model)
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value

@@ -38,9 +38,25 @@ class FoldFinished(Event):
 
 @dataclass(frozen=True)
 class EvaluationFinished(Event):
-    """Every setting has its error rate. `kappa` and `confusion` are of the one numbered `best`."""
+    """Every setting has its error rate. The other fields are of the one numbered `best`.
+
+    They are as in `Metrics`, whose main figures are here in `figures`.
+    """
 
     error_rates: list[float]
     best: int
     kappa: float
     confusion: list[list[int]]
+    positive: str | None = None
+    figures: dict[str, float | None] = field(default_factory=dict)
+    baseline: dict[str, float | None] = field(default_factory=dict)
+    spread: dict[str, dict[str, float]] = field(default_factory=dict)
+    calibration: list[dict[str, float]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class BaselineUnbeaten(Event):
+    """The model does not clearly beat the baseline, and the figures are not on the terminal."""
+
+    warnings: list[str]

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mrtool.classifier.data.examples import NO_LABEL, Examples
 from mrtool.engine import Runner
@@ -19,6 +20,8 @@ from mrtool.sizes import MIB, format_size
 
 NO_FOLD = -1
 """The fold of a row that has no label, and so is neither trained on nor tested."""
+FIRST_PERIOD = -2
+"""The fold of a row that is trained on and never tested, as no row is earlier."""
 _BYTES_PER_ROW = 20
 _MAX_FOLD_DIGITS = 9  # so that a fold number fits 32 bits
 
@@ -32,19 +35,23 @@ class FoldPlan(NamedTuple):
     repeats: int
     assign: Callable[[int], Ints]
     """From the number of a repeat, it returns the fold of every row."""
+    is_forward: bool = False
+    """Whether a fold learns only from the folds before it."""
+
+
+def split_rows(
+    row_folds: Ints, fold: int, is_forward: bool
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Tell for each row whether a fold trains on it, and whether it tests on it."""
+    is_other = row_folds < fold if is_forward else row_folds != fold
+    return is_other & (row_folds != NO_FOLD), row_folds == fold
 
 
 def choose_folds(
     examples: Examples, folds: int, repeats: int, seed: int, path: PathLike | None
 ) -> FoldPlan:
     """Return the folds of the file at `path` if that is given, and otherwise stratified ones."""
-    needed_bytes = examples.table.rows * _BYTES_PER_ROW
-    memory_bytes = examples.runner.settings.memory_bytes
-    if needed_bytes > max(memory_bytes, 16 * MIB):
-        raise LimitError(
-            f"--memory {format_size(memory_bytes)} is too small to hold every row's fold; "
-            f"give at least {format_size(needed_bytes)}, or evaluate with --test"
-        )
+    require_memory(examples, _BYTES_PER_ROW)
     labels = examples.labels()
     if path is not None:
         given = read_folds(os.fspath(path), labels, examples.runner)
@@ -54,9 +61,24 @@ def choose_folds(
     rows = np.count_nonzero(labels != NO_LABEL)
     if folds > rows:
         raise UsageError(f"{folds} folds are more than the {rows:,} rows; give fewer with --folds")
-    times = f", {repeats} times" if repeats > 1 else ""
-    method = f"stratified {folds}-fold cross-validation{times}, seed {seed}"
+    method = f"stratified {describe_random_folds(folds, repeats, seed)}"
     return FoldPlan(method, folds, repeats, assign=partial(stratified_folds, labels, folds, seed))
+
+
+def require_memory(examples: Examples, bytes_per_row: int) -> None:
+    """Refuse a table whose folds do not fit in the budget."""
+    needed_bytes = examples.table.rows * bytes_per_row
+    memory_bytes = examples.runner.settings.memory_bytes
+    if needed_bytes > max(memory_bytes, 16 * MIB):
+        raise LimitError(
+            f"--memory {format_size(memory_bytes)} is too small to hold every row's fold; "
+            f"give at least {format_size(needed_bytes)}, or evaluate with --test"
+        )
+
+
+def describe_random_folds(folds: int, repeats: int, seed: int, manner: str = "") -> str:
+    times = f", {repeats} times" if repeats > 1 else ""
+    return f"{folds}-fold cross-validation{manner}{times}, seed {seed}"
 
 
 def stratified_folds(labels: Ints, folds: int, seed: int, repeat: int) -> Ints:

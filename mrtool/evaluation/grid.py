@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from mrtool.errors import UsageError
 from mrtool.options.learners import MRMCAR_OPTIONS, TrainingOptions
+from mrtool.options.values import MAX_NUMBER_CHARACTERS
 
 MAX_GRID_SIZE = 10_000
 
@@ -25,6 +26,8 @@ def expand_grid(lists: dict[str, Any], shared: dict[str, Any]) -> list[TrainingO
     [('mrmcar', '1/100'), ('mrmcar', '1/20'), ('boosted', 'None')]
     """
     choices = {name: _as_list(given) for name, given in lists.items()}
+    if "rules" in choices:
+        choices["rules"] = list(map(_digits_as_number, choices["rules"]))
     size = math.prod(map(len, choices.values()))
     if size > MAX_GRID_SIZE:
         raise UsageError(f"the lists make {size:,} settings; give at most {MAX_GRID_SIZE:,}")
@@ -85,6 +88,12 @@ class GridLayout(NamedTuple):
 
 def _is_mrmcar(learner: str | None) -> bool:
     return str(learner or "mrmcar").lower() == "mrmcar"
+
+
+def _digits_as_number(value: Any) -> Any:
+    """Return digits as their number. Any other text is left for the option to refuse."""
+    is_number = isinstance(value, str) and value.isdecimal() and len(value) < MAX_NUMBER_CHARACTERS
+    return int(value) if is_number else value
 
 
 def _as_list(given: Any) -> list[Any]:

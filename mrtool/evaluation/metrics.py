@@ -1,4 +1,4 @@
-"""Classification metrics as Weka defines them, which are those of the thesis's Figure 6-3.
+"""All that is measured of a setting: the main figures, and Weka's, as in the thesis's Figure 6-3.
 
 A metric that is undefined is None. The fields of `Metrics` and `Evaluation` are the members of the
 JSON that `mrtool evaluate` writes, in that order.
@@ -11,7 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mrtool.classifier.data.rows import NamedArrays
-from mrtool.evaluation.tallies import confusion_matrix, score_histograms
+from mrtool.evaluation.baseline import YES, Verdicts, baseline_warnings, verdict
+from mrtool.evaluation.figures import (
+    FIGURES,
+    Calibration,
+    Figures,
+    Spread,
+    baseline_figures,
+    calibration,
+    class_rates,
+    model_figures,
+    roc_area,
+)
+from mrtool.evaluation.pooling import Pool
+from mrtool.evaluation.tallies import ScoringSpec, comparison, confusion_matrix, real_sum, score_histograms
 from mrtool.jit import Floats, Longs
 from mrtool.options.learners import TrainingOptions
 
@@ -36,6 +49,23 @@ class Metrics:
     correct: int
     accuracy: float
     error_rate: float
+    positive: str | None
+    """The class that the next figures are of. With none, they are means over the classes."""
+    auc: float | None
+    average_precision: float | None
+    recall: float | None
+    precision: float | None
+    f_measure: float | None
+    fp_rate: float | None
+    log_loss: float
+    calibration_error: float
+    baseline: Figures
+    beats_baseline: dict[str, str]
+    """The `Verdicts` on its `labels` and its `probabilities`."""
+    warnings: list[str]
+    """The same in words, for any that is not a yes."""
+    spread: Spread
+    calibration: Calibration
     kappa: float
     mean_absolute_error: float
     root_mean_squared_error: float
@@ -50,6 +80,12 @@ class Metrics:
     """The CLASS_METRICS of each class."""
     weighted_average: dict[str, float | None]
     """Their means over the classes, each weighted by its number of rows."""
+    notes: list[str]
+    """What its training chose or limited."""
+
+    @property
+    def figures(self) -> Figures:
+        return {name: getattr(self, name) for name in FIGURES}
 
 
 @dataclass(frozen=True)
@@ -58,24 +94,25 @@ class Evaluation(Metrics):
 
     method: str
     label: str
-    notes: list[str]
-    """What training chose or limited, in the first fold."""
     optimistic: bool
     """Whether the best was picked from several, by the same rows that score it."""
+    chosen_by: str
+    """The metric in which the best is lowest."""
     grid: list[Metrics]
 
     @classmethod
     def from_grid(
-        cls, grid: list[Metrics], method: str, label: str, notes: list[str]
+        cls, grid: list[Metrics], method: str, label: str, scoring: ScoringSpec
     ) -> "Evaluation":
-        """Pick the setting with the lowest cost, then the fewest errors, then the fewest rules."""
-        best = min(grid, key=lambda one: (one.mean_cost or 0, one.error_rate, one.mean_rules))
+        """Pick the best setting. Ties go to the lower log loss, and then to the fewer rules."""
+        chosen_by = _metric_to_choose_by(grid, scoring)
+        best = min(grid, key=lambda one: (getattr(one, chosen_by), one.log_loss, one.mean_rules))
         return cls(
             **vars(best),  # every field of Metrics
             method=method,
             label=label,
-            notes=notes,
             optimistic=len(grid) > 1,
+            chosen_by=chosen_by,
             grid=grid,
         )
 
@@ -84,42 +121,75 @@ class Evaluation(Metrics):
         return (metrics.learner, metrics.settings) == (self.learner, self.settings)
 
 
+def _metric_to_choose_by(grid: list[Metrics], scoring: ScoringSpec) -> str:
+    """Errors do not choose where the setting with the fewest could be one that does nothing."""
+    if scoring.costs is not None:
+        return "mean_cost"
+    has_useful_labels = any(one.beats_baseline["labels"] == YES for one in grid)
+    return "error_rate" if has_useful_labels and not scoring.is_balanced else "log_loss"
+
+
 def compute_metrics(
-    tally: NamedArrays, classes: tuple[str, ...], costs: Floats | None, training: TrainingOptions
+    pool: Pool, classes: tuple[str, ...], training: TrainingOptions, repeats: int
 ) -> Metrics:
-    """Return the metrics of one setting, from the tally of all of its predictions."""
+    """Return the metrics of one setting, from all of its folds."""
+    tally, scoring = pool.tally, pool.scoring
     confusion = confusion_matrix(tally)
     rows = int(confusion.sum())
     correct = int(confusion.trace())
-    absolute, prior_absolute = tally["absolute"].tolist()
-    squared, prior_squared = tally["squared"].tolist()
-    class_metrics = _class_metrics(confusion, _roc_areas(tally, len(classes)))
+    absolute, prior_absolute, squared, prior_squared = (
+        real_sum(tally, name) for name in ("absolute", "prior_absolute", "squared", "prior_squared")
+    )
+    roc_areas = list(map(roc_area, score_histograms(tally, len(classes))))
+    class_metrics = np.array([*class_rates(confusion).values(), roc_areas])
+    verdicts = Verdicts(
+        labels=verdict(comparison(tally, "label"), rows, repeats),
+        probabilities=verdict(comparison(tally, "risk"), rows, repeats),
+    )
+    figures: dict[str, Any] = model_figures(tally, scoring)
     return Metrics(
         learner=training.learner,
         settings=training.to_json(),
         predictions=rows,
         correct=correct,
-        accuracy=correct / rows,
         error_rate=(rows - correct) / rows,
+        positive=None if scoring.positive is None else classes[scoring.positive],
+        **figures,
+        baseline=baseline_figures(tally, scoring),
+        beats_baseline=verdicts._asdict(),
+        warnings=_warnings(verdicts, pool, classes),
+        spread=pool.spread.result(),
+        calibration=calibration(tally, scoring),
         kappa=_cohens_kappa(confusion),
         mean_absolute_error=absolute / (rows * len(classes)),
         root_mean_squared_error=math.sqrt(squared / (rows * len(classes))),
         relative_absolute_error=absolute / prior_absolute if prior_absolute else None,
         root_relative_squared_error=math.sqrt(squared / prior_squared) if prior_squared else None,
-        mean_cost=None if costs is None else float((confusion * costs).sum() / rows),
         mean_rules=float(tally["rules"][0] / tally["models"][0]),
         classes=list(classes),
         confusion=confusion.tolist(),
         by_class=dict(zip(classes, map(_by_metric_name, class_metrics.T), strict=True)),
         weighted_average=_by_metric_name(_weighted_averages(class_metrics, confusion.sum(axis=1))),
+        notes=pool.notes,
     )
+
+
+def _warnings(verdicts: Verdicts, pool: Pool, classes: tuple[str, ...]) -> list[str]:
+    positive = pool.scoring.positive
+    answers = np.flatnonzero(confusion_matrix(pool.tally, "baseline_confusion").any(axis=0))
+    answer = classes[answers[0]] if len(answers) == 1 else "alike within a fold"
+    has_default_labels = pool.scoring.costs is None and not pool.scoring.is_balanced
+    missed = None
+    if has_default_labels and positive is not None and positive not in answers:
+        missed = classes[positive]
+    return baseline_warnings(verdicts, answer, missed)
 
 
 def roc_curves(tally: NamedArrays, classes: int) -> list[RocCurve | None]:
     """Return each class's ROC curve, or None for a class that has all of the rows or none."""
     return [
         _roc_curve(positives, negatives) if positives.any() and negatives.any() else None
-        for positives, negatives in score_histograms(tally, classes)
+        for _, positives, negatives in score_histograms(tally, classes)
     ]
 
 
@@ -129,18 +199,6 @@ def _cohens_kappa(confusion: Longs) -> float:
     accuracy = int(confusion.trace()) / rows
     chance = float((confusion.sum(axis=1) / rows) @ (confusion.sum(axis=0) / rows))
     return (accuracy - chance) / (1 - chance) if chance < 1 else 1.0
-
-
-def _class_metrics(confusion: Longs, roc_areas: Floats) -> Floats:
-    """Return a matrix of CLASS_METRICS by classes. A rate of no rows is 0, as in the thesis."""
-    true_positives = confusion.diagonal()
-    actual = confusion.sum(axis=1)
-    predicted = confusion.sum(axis=0)
-    recall = true_positives / np.maximum(actual, 1)
-    false_positive_rate = (predicted - true_positives) / np.maximum(actual.sum() - actual, 1)
-    precision = true_positives / np.maximum(predicted, 1)
-    f_measure = 2 * true_positives / np.maximum(actual + predicted, 1)
-    return np.array([recall, false_positive_rate, precision, recall, f_measure, roc_areas])
 
 
 def _weighted_averages(class_metrics: Floats, class_sizes: Longs) -> Floats:
@@ -157,20 +215,6 @@ def _by_metric_name(values: Floats) -> dict[str, float | None]:
         name: None if math.isnan(value) else value
         for name, value in zip(CLASS_METRICS, values.tolist(), strict=True)
     }
-
-
-def _roc_areas(tally: NamedArrays, classes: int) -> Floats:
-    """Return each class's area under the ROC curve, or NaN if it has all of the rows or none.
-
-    That is the chance that a row of the class scores above a row of another, with ties worth half.
-    """
-    areas = np.full(classes, np.nan)
-    for label, (positives, negatives) in enumerate(score_histograms(tally, classes)):
-        pairs = positives.sum() * negatives.sum()
-        if pairs:
-            negatives_beaten = negatives.cumsum() - negatives / 2
-            areas[label] = (positives * negatives_beaten).sum() / pairs
-    return areas
 
 
 def _roc_curve(positives: Floats, negatives: Floats) -> RocCurve:

@@ -4,31 +4,74 @@ A tally is a dict of flat arrays:
 
 | Name | Content |
 |---|---|
-| `confusion` | The confusion matrix, with a row for each true class |
-| `absolute`, `squared` | The summed errors of the probabilities: the model's, then the prior's |
+| `confusion`, `baseline_confusion` | The confusion matrices, with a row for each true class |
+| `absolute`, `squared` | The summed errors of the probabilities. `prior_` has those of the prior. |
+| `label_` and `risk_`, then `loss`, `baseline`, `gain_squared` | The sums of a `Comparison` |
 | `scores` | Distinct keys in ascending order, each a class and a rounded probability of it |
 | `positives`, `negatives` | For each key, its rows that are, and are not, of its class |
 | `rules`, `models` | The total size of the models, and their number. `ScoringSpec` adds these. |
+
+Real numbers are summed in fixed point, so that no figure depends on how the rows were split.
 """
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mrtool.classifier.data.rows import Block, NamedArrays
-from mrtool.classifier.model import Model
+from mrtool.classifier.data.rows import Block, NamedArrays, TrainingRows
+from mrtool.classifier.model import Model, best_classes, tie_break_order
 from mrtool.classifier.predict import Predictor
 from mrtool.jit import Floats, Ints, Longs
 
+MIN_PROBABILITY = 1e-6
+"""Log loss holds a probability above this, so that one confident mistake is not infinite."""
 _MAX_PROBABILITY_BITS = 40
 _CLASS_SHIFT = _MAX_PROBABILITY_BITS + 1  # a key has its class above the bits that hold 1.0
 _MAX_KEYS = 1 << 20
 _HISTOGRAM_NAMES = ("scores", "positives", "negatives")
+# A fixed-point sum is two integers, which count units and fractions of a unit. Each has room for
+# 2**35 rows.
+_UNITS_IN_ONE = 2**20
+_FRACTIONS_IN_UNIT = 2**28
+
+
+class Histogram(NamedTuple):
+    """The distinct probabilities of a class, rising, and the rows that are and are not of it."""
+
+    probabilities: Floats
+    positives: Floats
+    negatives: Floats
+
+
+class Comparison(NamedTuple):
+    """Sums over the rows of the model's loss, the baseline's, and the square of their gap."""
+
+    loss: float
+    baseline: float
+    gain_squared: float
+
+
+class ScoringSpec(NamedTuple):
+    """How predictions are tallied. It is the same for all folds, so that their tallies add up."""
+
+    classes: int
+    """The number of classes in the test rows' schema, which may be more than a model knows."""
+    positive: int | None
+    costs: Floats | None
+    is_balanced: bool
+    """Whether labels are to find rare classes, and so are judged with each class counting alike."""
+    bits: int
+    """How finely probabilities are told apart, from `probability_bits`."""
+
+    def score(self, model: Model, rows: TrainingRows) -> NamedArrays:
+        """Return the tally of a model's predictions for some labelled rows."""
+        tally = rows.aggregate("score", _BlockScorer(model, self), add_tallies)
+        return tally | {"rules": np.array([model.size]), "models": np.array([1])}
 
 
 def probability_bits(predictions: int, classes: int) -> int:
@@ -38,45 +81,108 @@ def probability_bits(predictions: int, classes: int) -> int:
     return min(16, (_MAX_KEYS // classes).bit_length())
 
 
+class _Cases(NamedTuple):
+    """Predictions, in which `rows` rows share each true class, label and row of probabilities."""
+
+    rows: Longs
+    actual: Longs
+    predicted: Ints
+    probabilities: Floats
+
+
 @dataclass(frozen=True)
-class BlockScorer:
+class _BlockScorer:
     """A `BlockFunction` that predicts labelled rows, and returns their tally.
 
-    The rows may have `classes` beyond the model's, to which it gives a probability of 0.
+    The rows may have classes beyond the model's, to which it gives a probability of 0.
     """
 
     model: Model
-    classes: int
-    costs: Floats | None
-    bits: int
+    spec: ScoringSpec
 
     def __call__(self, block: Block, memory_bytes: int) -> NamedArrays:
-        known = len(self.model.class_counts)
-        costs = None if self.costs is None else self.costs[:known, :known]
-        predictor = Predictor(self.model, costs, explains=False)
+        classes = self.spec.classes
+        predictor = Predictor(self.model, explains=False)
         total: NamedArrays = {}
         for piece, predictions in predictor.predict(block, memory_bytes // 4):
-            probabilities = np.pad(predictions.probabilities, [(0, 0), (0, self.classes - known)])
-            outcomes = predictions.outcomes
-            tally = self._tally(piece.labels, predictions.labels[outcomes], probabilities[outcomes])
+            pairs = predictions.outcomes.astype(np.int64) * classes + piece.labels
+            distinct, rows = np.unique(pairs, return_counts=True)
+            outcomes, actual = np.divmod(distinct, classes)
+            probabilities = pad_classes(predictions.probabilities[outcomes], classes)
+            cases = _Cases(rows, actual, predictions.labels[outcomes], probabilities)
+            tally = self._label_sums(cases) | self._risk_sums(cases) | self._histograms(cases)
             total = add_tallies(total, tally)
         return total
 
-    def _tally(self, actual: Ints, predicted: Ints, probabilities: Floats) -> NamedArrays:
-        classes = self.classes
-        is_true_class = actual[:, None] == np.arange(classes)
-        # Relative errors compare with predicting the training prior, with Laplace's correction.
-        counts = np.pad(self.model.class_counts, (0, classes - len(self.model.class_counts)))
-        prior = (counts + 1) / (counts.sum() + classes)
-        errors = np.abs([probabilities - is_true_class, prior - is_true_class])
-        rounded = np.rint(probabilities * 2**self.bits).astype(np.int64)
-        keys = (np.arange(classes) << _CLASS_SHIFT) | rounded
+    @property
+    def _class_counts(self) -> Longs:
+        return pad_classes(np.array(self.model.class_counts), self.spec.classes)
+
+    def _label_sums(self, cases: _Cases) -> NamedArrays:
+        classes = self.spec.classes
+        baseline = self._baseline_label()
+
+        def confusion(labels: Ints | int) -> Longs:
+            cells = cases.actual * classes + labels
+            return np.bincount(cells, cases.rows, classes**2).astype(np.int64)
+
+        losses = self._label_losses()
+        own, baselines = losses[cases.actual, cases.predicted], losses[cases.actual, baseline]
         return {
-            "confusion": np.bincount(actual * classes + predicted, minlength=classes**2),
-            "absolute": errors.sum(axis=(1, 2)),
-            "squared": (errors**2).sum(axis=(1, 2)),
-            **_sum_by_key(keys.ravel(), is_true_class.ravel(), ~is_true_class.ravel()),
+            "confusion": confusion(cases.predicted),
+            "baseline_confusion": confusion(baseline),
+            **_compare("label", own, baselines, cases.rows),
         }
+
+    def _baseline_label(self) -> int:
+        """Return the one answer that is best for all of the training rows."""
+        counts = np.array(self.model.class_counts)
+        costs = self.spec.costs
+        scores = counts if costs is None else -counts @ costs[: len(counts), : len(counts)]
+        return int(best_classes(scores[None], tie_break_order(self.model.schema, counts))[0])
+
+    def _label_losses(self) -> Floats:
+        """Return the loss of each label for each true class, scaled so that none is over 1."""
+        losses = 1 - np.eye(self.spec.classes) if self.spec.costs is None else self.spec.costs
+        if self.spec.is_balanced:
+            counts = self._class_counts
+            losses = losses * (counts > 0)[:, None] / np.maximum(counts, 1)[:, None]
+        return np.asarray(losses / (np.abs(losses).max() or 1))
+
+    def _risk_sums(self, cases: _Cases) -> NamedArrays:
+        counts = self._class_counts
+        is_true_class = cases.actual[:, None] == np.arange(len(counts))
+        # Relative errors compare with predicting the training prior, with Laplace's correction.
+        prior = (counts + 1) / (counts.sum() + len(counts))
+        sums = {}
+        for prefix, probabilities in (("", cases.probabilities), ("prior_", prior)):
+            errors = np.abs(probabilities - is_true_class)
+            sums[f"{prefix}absolute"] = _fixed_point_sum(errors.sum(axis=1), cases.rows)
+            sums[f"{prefix}squared"] = _fixed_point_sum((errors**2).sum(axis=1), cases.rows)
+        own = _log_losses(cases.probabilities[is_true_class])
+        baselines = _log_losses(counts / counts.sum())[cases.actual]
+        return sums | _compare("risk", own, baselines, cases.rows)
+
+    def _histograms(self, cases: _Cases) -> NamedArrays:
+        """With no positive class, one more histogram follows: that of each row's likeliest."""
+        probabilities = cases.probabilities
+        is_true_class = cases.actual[:, None] == np.arange(self.spec.classes)
+        if self.spec.positive is None:
+            is_likeliest = probabilities.argmax(axis=1) == cases.actual
+            is_true_class = np.column_stack([is_true_class, is_likeliest])
+            probabilities = np.column_stack([probabilities, probabilities.max(axis=1)])
+        rounded = np.rint(probabilities * 2**self.spec.bits).astype(np.int64)
+        keys = rounded << (_MAX_PROBABILITY_BITS - self.spec.bits)
+        keys |= np.arange(keys.shape[1]) << _CLASS_SHIFT
+        positives = is_true_class * cases.rows[:, None]
+        negatives = cases.rows[:, None] - positives
+        return _sum_by_key(keys.ravel(), positives.ravel(), negatives.ravel())
+
+
+def pad_classes(values: NDArray[Any], classes: int) -> NDArray[Any]:
+    """Extend the last axis with 0 for each class that a model does not know."""
+    unknown = np.zeros((*values.shape[:-1], classes - values.shape[-1]), values.dtype)
+    return np.concatenate([values, unknown], axis=-1)
 
 
 def add_tallies(first: NamedArrays, second: NamedArrays) -> NamedArrays:
@@ -88,17 +194,46 @@ def add_tallies(first: NamedArrays, second: NamedArrays) -> NamedArrays:
     return sums | _sum_by_key(keys, positives, negatives)
 
 
-def confusion_matrix(tally: NamedArrays) -> Longs:
+def confusion_matrix(tally: NamedArrays, name: str = "confusion") -> Longs:
     """Return a matrix with a row for each true class, and a column for each predicted one."""
-    cells = tally["confusion"]
+    cells = tally[name]
     return cells.reshape(math.isqrt(len(cells)), -1)
 
 
-def score_histograms(tally: NamedArrays, classes: int) -> Iterator[tuple[Floats, Floats]]:
-    """Yield for each class its positives and its negatives at each probability, from the lowest."""
+def real_sum(tally: NamedArrays, name: str) -> float:
+    """Return one of the sums of real numbers."""
+    units, fractions = tally[name].tolist()
+    return float((units + fractions / _FRACTIONS_IN_UNIT) / _UNITS_IN_ONE)
+
+
+def comparison(tally: NamedArrays, aspect: str) -> Comparison:
+    """Return how the model and the baseline did on `label`, or on `risk`, which is log loss."""
+    return Comparison(*(real_sum(tally, f"{aspect}_{name}") for name in Comparison._fields))
+
+
+def score_histograms(tally: NamedArrays, classes: int) -> Iterator[Histogram]:
+    """Yield the histogram of each of the first `classes` classes."""
     bounds = np.searchsorted(tally["scores"], np.arange(classes + 1) << _CLASS_SHIFT)
     for start, stop in pairwise(bounds):
-        yield tally["positives"][start:stop], tally["negatives"][start:stop]
+        keys, positives, negatives = (tally[name][start:stop] for name in _HISTOGRAM_NAMES)
+        probabilities = (keys & ((1 << _CLASS_SHIFT) - 1)) / 2**_MAX_PROBABILITY_BITS
+        yield Histogram(probabilities, positives, negatives)
+
+
+def _log_losses(probabilities: Floats) -> Floats:
+    return -np.log(np.maximum(probabilities, MIN_PROBABILITY))
+
+
+def _compare(aspect: str, own: Floats, baselines: Floats, rows: Longs) -> NamedArrays:
+    terms = zip(Comparison._fields, (own, baselines, (baselines - own) ** 2), strict=True)
+    return {f"{aspect}_{name}": _fixed_point_sum(values, rows) for name, values in terms}
+
+
+def _fixed_point_sum(values: Floats, rows: Longs) -> Longs:
+    scaled = values * _UNITS_IN_ONE
+    units = np.floor(scaled)
+    fractions = np.rint((scaled - units) * _FRACTIONS_IN_UNIT)
+    return np.array([units.astype(np.int64) @ rows, fractions.astype(np.int64) @ rows])
 
 
 def _sum_by_key(keys: Longs, positives: NDArray[Any], negatives: NDArray[Any]) -> NamedArrays:

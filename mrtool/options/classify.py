@@ -9,7 +9,7 @@ from typing import Any
 
 from mrtool.errors import UsageError
 from mrtool.options.declare import OptionGroup, ValueType, flag_of, option
-from mrtool.options.values import SHARE, SWITCH, path, path_or_object, text, whole_number
+from mrtool.options.values import SHARE, SWITCH, path, path_or_object, text, texts, whole_number
 
 BALANCED = "balanced"
 LABEL_RULE_OPTIONS = ("class_weight", "costs", "threshold", "target_recall")
@@ -21,14 +21,6 @@ _CLASS_AND_WEIGHT = re.compile(r"(.+?)=\s*([-+.\de]+)\s*(?:,|$)", re.I)
 @dataclass(frozen=True)
 class LabelOptions(OptionGroup):
     label: str | None = option(text("COLUMN"), "The column to predict. Default: the last.")
-
-
-@dataclass(frozen=True)
-class CostOptions(OptionGroup):
-    costs: Any = option(
-        path_or_object("FILE"),
-        "A CSV matrix of costs, true class by predicted class. The cheapest label is predicted.",
-    )
 
 
 def _parse_class_weight(value: Any, flag: str) -> str | dict[Any, float]:
@@ -139,10 +131,24 @@ class EvaluationOptions(OptionGroup):
     fold_file: str | None = option(
         path("FILE"), "One fold number for each row, in place of random folds."
     )
+    group_column: str | None = option(
+        text("COLUMN"), "Keep rows that share a value, such as a patient's id, in one fold."
+    )
+    time_column: str | None = option(
+        text("COLUMN"), "Make folds forward in time: each learns only from earlier rows."
+    )
+    predictions: str | None = option(
+        path("FILE"), "Write each held-out prediction here, with its row, fold and true label."
+    )
 
 
 @dataclass(frozen=True)
-class AccuracyGateOptions(OptionGroup):
+class GateOptions(OptionGroup):
     min_accuracy: Fraction | None = option(
-        SHARE, "Exit with status 3 if the accuracy is under this, such as 90%."
+        SHARE, "Exit with status 3 if the accuracy is under this, or no better than the baseline."
+    )
+    require: tuple[str, ...] = option(
+        texts("CONDITION"),
+        "Exit with status 3 unless a figure meets this, such as 'auc>=0.78'. Repeatable.",
+        default=(),
     )

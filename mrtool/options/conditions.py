@@ -1,4 +1,4 @@
-"""Conditions on a measure, such as `lift>=2`, as `--where` takes them."""
+"""Conditions on a measure, such as `lift>=2`, as `--where` and `--require` take them."""
 
 import operator
 import re
@@ -19,14 +19,14 @@ class Condition(NamedTuple):
     value: float
 
 
-def parse_condition(text: str) -> Condition:
+def parse_condition(text: str, flag: str = "--where", example: str = "lift>=2") -> Condition:
     """Parse a condition. Whether its measure exists is checked later.
 
     >>> parse_condition("confidence >= 60%")
     Condition(measure='confidence', relation='>=', value=0.6)
     """
     malformed = UsageError(
-        f"--where {text} is not a condition; write it like 'lift>=2', in quotes, "
+        f"{flag} {text} is not a condition; write it like '{example}', in quotes, "
         f"with one of {' '.join(RELATIONS)}"
     )
     match = _CONDITION.fullmatch(text) if len(text) < MAX_NUMBER_CHARACTERS else None
@@ -38,7 +38,7 @@ def parse_condition(text: str) -> Condition:
         raise malformed
     plain_name = normalize_measure_name(measure).removeprefix("holdout_")
     if value > 1 and plain_name in ("support", "confidence"):
-        raise UsageError(f"--where {text} is more than 100%; write a share like 0.6 or 60%")
+        raise UsageError(f"{flag} {text} is more than 100%; write a share like 0.6 or 60%")
     return Condition(measure, relation, float(value))
 
 

@@ -14,7 +14,7 @@ DEFAULT_RANK = ("conf", "supp", "ratt")
 MAX_RULES = 100_000
 MRMCAR_OPTIONS = ("support", "confidence", "rank", "match", "predict")
 """The options that only the learner `mrmcar` takes."""
-GRID_OPTIONS = ("learner", *MRMCAR_OPTIONS)
+GRID_OPTIONS = ("learner", *MRMCAR_OPTIONS, "rules")
 """The options that take lists in `evaluate`."""
 _RANK_CRITERIA = {
     "conf": "conf",

@@ -76,17 +76,15 @@ def block_sized(batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.Re
 
 
 class FoldFilter(NamedTuple):
-    """It selects the rows of one fold if `is_test`, and otherwise all the other rows."""
+    """It selects the rows that a fold trains on, or those that it tests on."""
 
     side_data: SideData
-    """Its array `folds` has the fold of every row of the table."""
-    fold: int
-    is_test: bool
+    mask: str
+    """The array of this name has a byte for every row of the table, which is 1 if selected."""
 
     def selects(self, start: int, stop: int, task: Task) -> NDArray[np.bool_]:
         """Tell for each of a range of the table's rows whether it is selected."""
-        is_in_fold = np.asarray(self.side_data.load(task)["folds"][start:stop] == self.fold)
-        return is_in_fold if self.is_test else ~is_in_fold
+        return self.side_data.load(task)[self.mask][start:stop].view(np.bool_)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The report of an evaluation: its confusion matrix, ROC curves, grid of settings and metrics."""
+"""The report of an evaluation: its figures beside the baseline's, its charts, and any grid."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -14,11 +14,13 @@ from mrtool.output.html.page import DEFAULT_CHART_HEIGHT, Chart, Page, Section
 from mrtool.output.html.tables import table_from_rows
 from mrtool.output.phrases import format_count, settings_text
 from mrtool.output.provenance import Provenance
-from mrtool.output.writers.evaluation import class_rows, grid_rows, grid_settings, summary_rows
+from mrtool.output.writers.evaluation import CHOICE_TITLES, class_rows, grid_rows, grid_settings, subject_text, summary_rows
+from mrtool.output.writers.figures import FIGURE_STYLES, comparison_rows, format_figure
 
 _MAX_CLASSES = 60
 _MAX_CLASSES_AT_HALF_WIDTH = 8
 _MAX_GRID_SIDE = 60
+_BAND_TOOLTIP = "%{customdata:,} rows: %{x:.1%} predicted, %{y:.1%} observed<extra></extra>"
 _OPTIMISM_WARNING = (
     "These are the figures of the best of {:,} settings. They are optimistic, as it was chosen on "
     "the rows that score it."
@@ -31,8 +33,13 @@ def evaluation_page(
     """Return the report. `curves` has the ROC curve of each class, for the best setting."""
     labels = _commonest_labels(evaluation)
     drawn_curves = {label: curve for label in labels if (curve := curves[label])}
-    sections = [_confusion_section(evaluation, labels), _roc_section(evaluation, drawn_curves)]
-    warnings = []
+    sections = [
+        _baseline_section(evaluation),
+        _calibration_section(evaluation),
+        _confusion_section(evaluation, labels),
+        _roc_section(evaluation, drawn_curves),
+    ]
+    warnings = list(evaluation.warnings)
     if evaluation.optimistic:
         sections.append(_grid_section(evaluation))
         warnings.append(_OPTIMISM_WARNING.format(len(evaluation.grid)))
@@ -40,7 +47,8 @@ def evaluation_page(
     facts += [("Training", note) for note in evaluation.notes]
     return Page(
         title=f"Predicting “{evaluation.label}”",
-        lead=f"Learner: {evaluation.learner}. Method: {evaluation.method}.",
+        lead=f"Learner: {evaluation.learner}. Method: {evaluation.method}. "
+        + subject_text(evaluation),
         tiles=_tiles(evaluation),
         sections=sections + _table_sections(evaluation),
         provenance=provenance,
@@ -50,16 +58,41 @@ def evaluation_page(
 
 
 def _tiles(evaluation: Evaluation) -> dict[str, str]:
-    tiles = {
-        "Accuracy": f"{evaluation.accuracy:.2%}",
-        "Error rate": f"{evaluation.error_rate:.2%}",
-        "Kappa": f"{evaluation.kappa:.3f}",
+    tiles = {}
+    for name in ("auc", "average_precision", "log_loss", "accuracy"):
+        title, style = FIGURE_STYLES[name]
+        tiles[title] = format_figure(evaluation.figures[name], style)
+    tiles |= {
+        "Baseline accuracy": format_figure(evaluation.baseline["accuracy"], ".2%"),
         "Mean rules": f"{evaluation.mean_rules:,.1f}",
-        "Predictions": f"{evaluation.predictions:,}",
     }
     if evaluation.mean_cost is not None:
         tiles["Mean cost"] = f"{evaluation.mean_cost:.4f}"
     return tiles
+
+
+def _baseline_section(evaluation: Evaluation) -> Section:
+    header, *rows = comparison_rows(evaluation.figures, evaluation.baseline, evaluation.spread)
+    table = table_from_rows([["Figure", *header[1:]], *rows], left=1)
+    caption = "The baseline ignores every column, and gives all rows one label and the base rate."
+    return Section("baseline", "Against the baseline", caption, table=table, is_half=True)
+
+
+def _calibration_section(evaluation: Evaluation) -> Section:
+    bands = evaluation.calibration
+    predicted, observed = ([band[name] for band in bands] for name in ("predicted", "observed"))
+    highest = min(1, 1.1 * max(*predicted, *observed)) or 1
+    trace = charts.line_trace("Model", predicted, observed, 0) | {
+        "mode": "lines+markers",
+        "customdata": [band["rows"] for band in bands],
+        "hovertemplate": _BAND_TOOLTIP,
+    }
+    share = {"tickformat": ".1~%", "range": [-0.02 * highest, 1.02 * highest]}
+    layout = {"xaxis": charts.axis("Predicted", **share), "yaxis": charts.axis("Observed", **share)}
+    chart = Chart([charts.reference_trace("True risks", [0, 1], [0, 1]), trace], layout)
+    subject = "each row's likeliest class" if evaluation.positive is None else evaluation.positive
+    caption = f"The chance of {subject}, in bands of rows. The nearer to the diagonal, the better."
+    return Section("calibration", "Calibration", caption, chart, is_half=True)
 
 
 def _table_sections(evaluation: Evaluation) -> list[Section]:
@@ -167,14 +200,13 @@ def _background_trace(curves: Iterable[RocCurve]) -> dict[str, Any]:
 
 
 def _grid_section(evaluation: Evaluation) -> Section:
-    """Settings are compared by their mean cost if there are costs, and else by their errors."""
+    """Settings are compared by the metric that chose the best."""
     grid = evaluation.grid
-    if evaluation.mean_cost is None:
-        loss_name, number_format = "Error rate", ".1%"
-    else:
-        loss_name, number_format = "Mean cost", ".3f"
+    loss_name = CHOICE_TITLES[evaluation.chosen_by].capitalize()
+    number_format = ".1%" if evaluation.chosen_by == "error_rate" else ".3f"
+    losses = [getattr(metrics, evaluation.chosen_by) for metrics in grid]
     best = next(cell for cell, metrics in enumerate(grid) if evaluation.is_best(metrics))
-    best_first = sorted(range(len(grid)), key=lambda cell: (cell != best, _loss(grid[cell])))
+    best_first = sorted(range(len(grid)), key=lambda cell: (cell != best, losses[cell]))
     chart, drawn = _grid_chart(evaluation, best_first, loss_name, number_format)
     caption = (
         f"The {loss_name.lower()} of each setting. Lighter is better, and the best is outlined."
@@ -184,10 +216,6 @@ def _grid_section(evaluation: Evaluation) -> Section:
     header, *rows = (row[:-1] for row in grid_rows(evaluation))  # the best is first, not starred
     table = table_from_rows([header, *(rows[cell] for cell in best_first)])
     return Section("grid", f"Grid of {len(grid):,} settings", caption, chart, table)
-
-
-def _loss(metrics: Metrics) -> float:
-    return metrics.error_rate if metrics.mean_cost is None else metrics.mean_cost
 
 
 def _grid_chart(
@@ -201,7 +229,7 @@ def _grid_chart(
     cells = {}
     for (row, column), metrics in zip(layout.places, evaluation.grid, strict=True):
         if row in rows and column in columns:
-            loss = _loss(metrics)
+            loss = getattr(metrics, evaluation.chosen_by)
             cell = HeatCell(round(loss, 6), format(loss, number_format), _grid_tooltip(metrics))
             cells[rows[row], columns[column]] = cell
     column_names = [layout.columns[column] for column in columns]
@@ -228,7 +256,7 @@ def _drawn_positions(best_first: Iterable[int]) -> dict[int, int]:
 def _grid_tooltip(metrics: Metrics) -> str:
     return charts.tooltip(
         _learner_text(metrics),
-        f"error {metrics.error_rate:.2%}, kappa {metrics.kappa:.3f}, "
+        f"error {metrics.error_rate:.2%}, log loss {metrics.log_loss:.4f}, "
         f"{metrics.mean_rules:,.1f} rules",
     )
 

@@ -8,6 +8,7 @@ from mrtool.classifier.events import (
     WeightsAbsent,
 )
 from mrtool.engine.events import Event
+from mrtool.evaluation.events import BaselineUnbeaten
 from mrtool.output.phrases import format_count
 
 
@@ -24,6 +25,8 @@ def classifier_notes(event: Event) -> list[str]:
             return [*event.notes, _trained_note(event)]
         case RowsPredicted():
             return [_predicted_note(event)]
+        case BaselineUnbeaten():
+            return event.warnings
     return []
 
 

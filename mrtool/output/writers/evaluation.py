@@ -1,18 +1,27 @@
 """An evaluation as a report for a person, as JSON, or as a row for each setting."""
 
+import textwrap
 from dataclasses import asdict
 from typing import Any
 
+from mrtool.escape import visible
+from mrtool.evaluation.figures import FIGURES, SPREAD_STATISTICS
 from mrtool.evaluation.grid import varied_settings
 from mrtool.evaluation.metrics import CLASS_METRICS, Evaluation, Metrics
 from mrtool.output.phrases import settings_text
-from mrtool.output.writers.display import UNDEFINED, align_columns
+from mrtool.output.writers.display import align_columns
 from mrtool.output.writers.documents import (
     FlatTable,
     json_document,
     json_lines,
     plain_lines,
     rows_text,
+)
+from mrtool.output.writers.figures import (
+    FIGURE_STYLES,
+    calibration_lines,
+    comparison_rows,
+    format_figure,
 )
 
 _SUMMARY_METRICS = {
@@ -27,10 +36,15 @@ _SUMMARY_METRICS = {
 """Each key is a field of `Metrics` and a column of the output. It has a title and a format."""
 METRIC_FORMATS = {name: number_format for name, (_, number_format) in _SUMMARY_METRICS.items()}
 _CLASS_HEADINGS = ("TP rate", "FP rate", "Precision", "Recall", "F-measure", "ROC area")
+CHOICE_TITLES = {"error_rate": "error rate", "log_loss": "log loss", "mean_cost": "mean cost"}
+"""What a person calls each metric that the best setting may be chosen by."""
 _OPTIMISM_WARNING = (
-    "* The best of {} settings. Its figures, below, are optimistic, as it was chosen on the rows "
-    "that score it."
+    "* The best of {} settings, by {}. Its figures, below, are optimistic, as it was chosen on the "
+    "rows that score it."
 )
+_PROBABILITY_FIGURES = ("log_loss", "auc", "average_precision", "calibration_error")
+_BASELINE_COLUMNS = ("accuracy", "log_loss", "auc", "average_precision", "mean_cost")
+_LINE_WIDTH = 80
 
 
 def evaluation_text(evaluation: Evaluation, format_name: str) -> str:
@@ -59,7 +73,7 @@ def summary_rows(evaluation: Evaluation) -> list[list[str]]:
     ]
     for name, (title, number_format) in _SUMMARY_METRICS.items():
         if name != "mean_cost" or evaluation.mean_cost is not None:
-            rows.append([title, _format_metric(getattr(evaluation, name), number_format), ""])
+            rows.append([title, format_figure(getattr(evaluation, name), number_format), ""])
     return rows
 
 
@@ -68,7 +82,7 @@ def class_rows(evaluation: Evaluation) -> list[list[str]]:
     rows = [[*_CLASS_HEADINGS, "Class"]]
     average = ("Weighted average", evaluation.weighted_average)
     for name, metrics in [*evaluation.by_class.items(), average]:
-        rows.append([*(_format_metric(value, ".3f") for value in metrics.values()), name])
+        rows.append([*(format_figure(value, ".3f") for value in metrics.values()), name])
     return rows
 
 
@@ -84,16 +98,22 @@ def grid_rows(evaluation: Evaluation) -> list[list[str]]:
     """
     all_settings = grid_settings(evaluation)
     varied = varied_settings(all_settings)
-    has_cost = evaluation.mean_cost is not None
-    metric_names = ["error", "kappa", "cost", "rules"] if has_cost else ["error", "kappa", "rules"]
-    rows = [[*varied, *metric_names, ""]]
+    columns = {
+        "error": ("error_rate", ".2%"),
+        "AUC": ("auc", FIGURE_STYLES["auc"][1]),
+        "log loss": ("log_loss", FIGURE_STYLES["log_loss"][1]),
+        "recall": ("recall", FIGURE_STYLES["recall"][1]),
+        "kappa": ("kappa", ".3f"),
+        "cost": ("mean_cost", ".4f"),
+        "mean rules": ("mean_rules", ",.1f"),
+    }
+    if evaluation.mean_cost is None:
+        del columns["cost"]
+    rows = [[*varied, *columns, ""]]
     for settings, metrics in zip(all_settings, evaluation.grid, strict=True):
         row = [str(settings.get(name, "")) for name in varied]
-        row += [f"{metrics.error_rate:.2%}", f"{metrics.kappa:.3f}"]
-        if has_cost:
-            row.append(_format_metric(metrics.mean_cost, ".4f"))
-        row += [f"{metrics.mean_rules:,.1f}", "*" if evaluation.is_best(metrics) else ""]
-        rows.append(row)
+        row += [format_figure(getattr(metrics, name), style) for name, style in columns.values()]
+        rows.append([*row, "*" if evaluation.is_best(metrics) else ""])
     return rows
 
 
@@ -102,46 +122,85 @@ def _is_optimistic(evaluation: Evaluation, metrics: Metrics) -> bool:
     return evaluation.optimistic and evaluation.is_best(metrics)
 
 
-def _format_metric(value: float | None, number_format: str) -> str:
-    return UNDEFINED if value is None else format(value, number_format)
-
-
 def evaluation_table(evaluation: Evaluation) -> FlatTable:
     """Return a row for each cell of the grid, with the weighted averages of its classes."""
     grid = evaluation.grid
     setting_names = list(dict.fromkeys(name for metrics in grid for name in metrics.settings))
-    metric_names = ["predictions", "accuracy", "error_rate", *_SUMMARY_METRICS]
     rows = [
         [
             metrics.learner,
             *(metrics.settings.get(name) for name in setting_names),
-            *(getattr(metrics, name) for name in metric_names),
-            *metrics.weighted_average.values(),
+            *_flat_metrics(metrics).values(),
             _is_optimistic(evaluation, metrics),
         ]
         for metrics in grid
     ]
-    names = ["learner", *setting_names, *metric_names, *CLASS_METRICS, "optimistic"]
-    return names, rows
+    return ["learner", *setting_names, *_flat_metrics(evaluation), "optimistic"], rows
+
+
+def _flat_metrics(metrics: Metrics) -> dict[str, Any]:
+    """`recall` and its kin are weighted averages here, so those of one class have a prefix."""
+    names = ["predictions", "accuracy", "error_rate", *_SUMMARY_METRICS]
+    cells = {name: getattr(metrics, name) for name in names} | metrics.weighted_average
+    cells |= {name: getattr(metrics, name) for name in (*_PROBABILITY_FIGURES, "positive")}
+    rates = metrics.by_class.get(metrics.positive or "", {})
+    cells |= {f"positive_{name}": rates.get(name) for name in ("recall", "precision")}
+    cells |= {f"baseline_{name}": metrics.baseline[name] for name in _BASELINE_COLUMNS}
+    cells |= {f"{name}_beat_baseline": one for name, one in metrics.beats_baseline.items()}
+    for name in ("accuracy", "log_loss", "auc", "average_precision"):
+        cells[f"{name}_sd"] = metrics.spread.get(name, {}).get("sd")
+    return cells
+
+
+def figures_table(metrics: Metrics) -> FlatTable:
+    """Return a row for each main figure, with the baseline's and its spread between folds."""
+    rows = [
+        [
+            name,
+            getattr(metrics, name),
+            metrics.baseline[name],
+            *(metrics.spread.get(name, {}).get(statistic) for statistic in SPREAD_STATISTICS),
+        ]
+        for name in FIGURES
+        if name != "mean_cost" or metrics.mean_cost is not None
+    ]
+    return ["figure", "model", "baseline", *(f"fold_{one}" for one in SPREAD_STATISTICS)], rows
+
+
+def subject_text(evaluation: Evaluation) -> str:
+    """Say which class the main figures are of, and how common it is."""
+    if evaluation.positive is None:
+        return "AUC, precision and recall are means over the classes; --positive picks one."
+    count = sum(evaluation.confusion[evaluation.classes.index(evaluation.positive)])
+    return (
+        f"The positive class is {evaluation.positive}, the truth in {count:,} of "
+        f"{evaluation.predictions:,} predictions ({count / evaluation.predictions:.1%})."
+    )
 
 
 def _report_lines(evaluation: Evaluation) -> list[str]:
-    lines = [f"Predicting {evaluation.label}: {evaluation.method}"]
+    """What matters most comes first. Weka's figures, the settings and the notes follow."""
+    heading = [f"Predicting {evaluation.label} with {evaluation.learner}: {evaluation.method}"]
+    paragraphs = [[*heading, subject_text(evaluation)]]
     if evaluation.optimistic:
         rows = grid_rows(evaluation)
-        grid = align_columns(rows, left=rows[0].index("error"))
-        lines += ["", *grid, _OPTIMISM_WARNING.format(len(evaluation.grid)), ""]
-    return [
-        *lines,
-        f"Learner {evaluation.learner}: {settings_text(evaluation.settings)}",
-        *evaluation.notes,
-        "",
-        *align_columns(summary_rows(evaluation), left=1),
-        "",
-        *align_columns(class_rows(evaluation)),
-        "",
-        *align_columns(_confusion_rows(evaluation)),
+        remark = _OPTIMISM_WARNING.format(len(rows) - 1, CHOICE_TITLES[evaluation.chosen_by])
+        paragraphs.append([*align_columns(rows, left=rows[0].index("error")), *_wrap(remark)])
+    comparison = comparison_rows(evaluation.figures, evaluation.baseline, evaluation.spread)
+    paragraphs += [
+        [line for warning in evaluation.warnings for line in _wrap(warning)],
+        align_columns(comparison, left=1),
+        calibration_lines(evaluation.calibration, evaluation.positive),
+        align_columns(_confusion_rows(evaluation)),
+        align_columns(class_rows(evaluation)),
+        align_columns(summary_rows(evaluation), left=1),
+        [f"Learner {evaluation.learner}: {settings_text(evaluation.settings)}", *evaluation.notes],
     ]
+    return [line for paragraph in paragraphs if paragraph for line in ("", *paragraph)][1:]
+
+
+def _wrap(text: str) -> list[str]:
+    return textwrap.wrap(visible(text), _LINE_WIDTH, break_on_hyphens=False)
 
 
 def _confusion_rows(evaluation: Evaluation) -> list[list[str]]:

@@ -1,10 +1,14 @@
-"""The screen of an evaluation: folds as they finish, the confusion matrix, and the grid."""
+"""The screen of an evaluation: its folds, confusion matrix and grid, and at the end its figures."""
 
 import math
+import textwrap
 
 from rich.text import Text
 
+from mrtool.evaluation.events import EvaluationFinished
 from mrtool.output.phrases import format_count
+from mrtool.output.writers.display import align_columns
+from mrtool.output.writers.figures import calibration_lines, comparison_rows
 from mrtool.tui.charts import (
     SHADES,
     bar,
@@ -37,6 +41,8 @@ class EvaluationScreen(WatchScreen):
         evaluation = self.run_state.evaluation
         assert evaluation
         top = [self._status_line(evaluation, width), _summary_line(evaluation), Text()]
+        if evaluation.result and evaluation.result.figures:  # which an older log lacks
+            top += _result_lines(evaluation.result, width)
         grid = []
         if len(evaluation.start.settings) > 1:
             grid = [Text(), *_grid_lines(evaluation, width)]
@@ -66,10 +72,28 @@ def _summary_line(evaluation: EvaluationProgress) -> Text:
     rates = evaluation.error_rates
     if not rates:
         return plain(f"Predicting {evaluation.start.label}: {evaluation.start.method}", "dim")
-    remark = " so far" if evaluation.kappa is None else f", kappa {evaluation.kappa:.3f}"
+    remark = f", kappa {evaluation.result.kappa:.3f}" if evaluation.result else " so far"
     if len(rates) > 1:
         remark += f". The best of {len(rates):,} settings (*), so optimistic."
     return line((f"{rates[evaluation.best]:.2%} wrong", "bold"), remark)
+
+
+def _result_lines(result: EvaluationFinished, width: int) -> list[Text]:
+    """Return any warnings, the figures beside the baseline's, and the calibration."""
+    warnings = [part for text in result.warnings for part in textwrap.wrap(text, max(1, width))]
+    rows = comparison_rows(result.figures, result.baseline, result.spread)
+    if result.positive is not None:
+        rows[0][0] = f"Positive class: {result.positive[:_MAX_CLASS_NAME_WIDTH]}"
+    header, *figures = align_columns(rows, left=1)
+    title, *bands = calibration_lines(result.calibration, result.positive)
+    return [
+        *(plain(warning, "bold yellow") for warning in warnings),
+        plain(header, "bold"),
+        *map(plain, figures),
+        plain(title, "bold"),
+        *map(plain, bands),
+        Text(),
+    ]
 
 
 def _fold_lines(evaluation: EvaluationProgress, max_folds: int) -> list[Text]:

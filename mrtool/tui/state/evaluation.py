@@ -8,7 +8,7 @@ from mrtool.evaluation.grid import GridLayout
 class EvaluationProgress:
     """Once a fold has ended, `error_rates` has a rate for each setting, and `best` indexes it.
 
-    `kappa` is known only when the evaluation has finished.
+    `result` is known only when the evaluation has finished.
     """
 
     def __init__(self, time: float, start: EvaluationStarted) -> None:
@@ -18,7 +18,7 @@ class EvaluationProgress:
         self.error_rates: list[float] = []
         self.confusion: list[list[int]] = []
         self.best = 0
-        self.kappa: float | None = None
+        self.result: EvaluationFinished | None = None
         self._errors = [0] * len(start.settings)
         self._rows = 0
         self._started_at = time
@@ -32,7 +32,7 @@ class EvaluationProgress:
             self.error_rates = event.error_rates
             self.confusion = event.confusion
             self.best = event.best
-            self.kappa = event.kappa
+            self.result = event
 
     def seconds_left(self, now: float) -> float | None:
         """Return the time that the other folds need, at the pace of those that have finished."""

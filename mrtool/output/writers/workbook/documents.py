@@ -20,7 +20,7 @@ _SECONDS = ",.2f"
 _RATE = ".3f"
 _PERCENTAGE = ".2%"
 _OPTIMISM_NOTE = (
-    "This is the best setting, which the sheets Classes and Confusion describe. Its figures are "
+    "This is the best setting, which the sheets after the first describe. Its figures are "
     "optimistic, as it was chosen on the rows that score it."
 )
 
@@ -51,9 +51,9 @@ def model_workbook(model: "Model", provenance: Provenance) -> bytes:
 
 
 def evaluation_workbook(evaluation: "Evaluation", provenance: Provenance) -> bytes:
-    """Return a row for each setting, and then the classes and the confusion matrix of the best."""
+    """Return a row for each setting, and then sheets that describe the best."""
     from mrtool.evaluation.metrics import CLASS_METRICS
-    from mrtool.output.writers.evaluation import METRIC_FORMATS, evaluation_table
+    from mrtool.output.writers.evaluation import METRIC_FORMATS, evaluation_table, figures_table, subject_text
 
     rates = dict.fromkeys(CLASS_METRICS, _RATE)
     totals = {"predictions": _COUNT, "accuracy": _PERCENTAGE, "error_rate": _PERCENTAGE}
@@ -65,8 +65,16 @@ def evaluation_workbook(evaluation: "Evaluation", provenance: Provenance) -> byt
         [name, *counts]
         for name, counts in zip(evaluation.classes, evaluation.confusion, strict=True)
     ]
+    names, rows = evaluation_table(evaluation)
+    formats = dict.fromkeys(names[names.index("predictions") :], ".4f")
+    formats |= rates | totals | METRIC_FORMATS | {"baseline_accuracy": _PERCENTAGE}
+    figure_names, figure_rows = figures_table(evaluation)
+    band_formats = {"rows": _COUNT, "predicted": _PERCENTAGE, "observed": _PERCENTAGE}
+    bands: list[list[Cell]] = [list(band.values()) for band in evaluation.calibration]
     sheets = [
-        Sheet("Evaluation", *evaluation_table(evaluation), rates | totals | METRIC_FORMATS),
+        Sheet("Evaluation", names, rows, formats),
+        Sheet("Figures", figure_names, figure_rows, dict.fromkeys(figure_names[1:], ".4f")),
+        Sheet("Calibration", list(band_formats), bands, band_formats),
         Sheet("Classes", ["class", *CLASS_METRICS], class_rows, rates),
         Sheet(
             "Confusion", ["actual", *predicted], confusion_rows, dict.fromkeys(predicted, _COUNT)
@@ -76,6 +84,7 @@ def evaluation_workbook(evaluation: "Evaluation", provenance: Provenance) -> byt
     if evaluation.optimistic:
         learner.append(_OPTIMISM_NOTE)
     facts = [("Label", evaluation.label), ("Method", evaluation.method)]
+    facts += [("Figures", subject_text(evaluation)), *_titled("Warnings", evaluation.warnings)]
     return _workbook(sheets, provenance, [*facts, *_titled("Learner", learner)])
 
 

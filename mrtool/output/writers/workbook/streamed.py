@@ -40,6 +40,8 @@ _COLUMN_MEANINGS = {
     "rank": "1 is the basket's best suggestion.",
     "item": "What is suggested, by the rule beside it.",
     "row": "The row's number in the input.",
+    "fold": "The fold that held the row out of training.",
+    "actual": "The row's true class.",
     "label": "What is predicted. The columns that start with p_ have each class's probability.",
     "reason": "The first of the rules that decided.",
 } | {name: measure.description for name, measure in CATALOGUE.items()}
