@@ -64,6 +64,8 @@ def model_to_dict(model: Model) -> dict[str, Any]:
     if model.costs is not None:
         rows_of_costs = (dict(zip(schema.classes, row, strict=True)) for row in model.costs)
         document["costs"] = dict(zip(schema.classes, rows_of_costs, strict=True))
+    if schema.left_out:
+        document["left_out"] = dict(schema.left_out)
     if schema.plan:
         document["reading"] = _plan_to_dict(schema.plan)
     if model.store:

@@ -46,6 +46,8 @@ class ModelParser:
         rules = [*_require_type(document["rules"], list), document["default"] | {"if": []}]
         columns = _require_type(document["columns"], list)
         learner = _require_type(document["learner"], str)
+        reasons = document.get("left_out", {}).items()
+        left_out = tuple((name, _require_type(reason, str)) for name, reason in reasons)
         if not columns or not 0 < len(classes) <= MAX_CLASSES or not sum(class_counts):
             raise ValueError
         self._labels = {name: number for number, name in enumerate(classes)}
@@ -66,7 +68,7 @@ class ModelParser:
         if threshold is not None and not 0 <= _number(threshold) <= 1:
             raise ValueError
         return Model(
-            schema=FeatureSchema(features, label, tuple(classes), self._plan),
+            schema=FeatureSchema(features, label, tuple(classes), self._plan, left_out),
             training=training,
             class_counts=class_counts,
             rules=tuple(parsed_rules),

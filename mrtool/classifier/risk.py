@@ -1,6 +1,5 @@
 """The probabilities of a decision list's rules, from the real rows that each decides."""
 
-
 from mrtool.jit import Floats, Ints, Longs
 
 PRIOR_ROWS = 2.0

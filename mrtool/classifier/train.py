@@ -9,10 +9,12 @@ To add a learner:
 """
 
 from collections.abc import Callable
+from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 from mrtool.classifier.data.discretize import CutPoints, find_cuts
 from mrtool.classifier.data.encoded_rows import EncodedRows
+from mrtool.classifier.data.identifiers import left_out_notes
 from mrtool.classifier.data.rows import TrainingRows
 from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.learners.boosted import fit_boosted
@@ -55,11 +57,10 @@ def train_models(
     """
     cuts = find_cuts(rows, schema)
     models: dict[TrainingOptions, Model] = {}
-    for at_quantiles in (False, True):
-        group = [one for one in trainings if _learner(one).cuts_at_quantiles == at_quantiles]
-        if group:
-            encoded = encode_rows(rows, discretized_schema(schema, cuts, group[0]))
-            models.update(zip(group, fit_models(encoded, group), strict=True))
+    for _, alike in groupby(sorted(trainings, key=_cut_choice), _cut_choice):
+        group = list(alike)
+        encoded = encode_rows(rows, discretized_schema(schema, cuts, group[0]))
+        models.update(zip(group, fit_models(encoded, group), strict=True))
     return [models[training] for training in trainings]
 
 
@@ -67,8 +68,14 @@ def discretized_schema(
     schema: FeatureSchema, cuts: CutPoints, training: TrainingOptions
 ) -> FeatureSchema:
     """Return the schema with the cut points that a setting's learner wants."""
-    at_quantiles = _learner(training).cuts_at_quantiles
-    return schema.with_cuts(cuts.mdl_and_quantiles if at_quantiles else cuts.mdl)
+    return schema.with_cuts(getattr(cuts, _cut_choice(training)))
+
+
+def _cut_choice(training: TrainingOptions) -> str:
+    """Return the field of `CutPoints` that a setting learns from."""
+    if training.learner == "mrmcar" and not training.is_guided:
+        return "midpoints"
+    return "mdl_and_quantiles" if _learner(training).cuts_at_quantiles else "mdl"
 
 
 def encode_rows(rows: TrainingRows, schema: FeatureSchema) -> EncodedRows:
@@ -89,7 +96,8 @@ def fit_models(
         group = [training for training in trainings if training.learner == name]
         if group:
             models.update(zip(group, learner.fit(rows, group, hooks), strict=True))
-    return [models[training] for training in trainings]
+    notes = left_out_notes(rows.schema)
+    return [models[training].with_notes(*notes) for training in trainings]
 
 
 def _learner(training: TrainingOptions) -> Learner:

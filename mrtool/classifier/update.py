@@ -27,7 +27,7 @@ from mrtool.options.learners import TrainingOptions
 
 def stored_schema(store: ModelStore, model: Model) -> FeatureSchema:
     """Return the schema to read new rows with: the store's codes, and the model's read plan."""
-    return replace(store.schema, plan=model.schema.plan)
+    return replace(store.schema, plan=model.schema.plan, left_out=model.schema.left_out)
 
 
 def fit_incrementally(
@@ -88,7 +88,9 @@ class _IncrementalCounter:
 
     def __call__(self, conditions: ConditionTable, antecedents: Ints) -> Ints:
         length = antecedents.shape[1]
-        triples = np.column_stack(conditions)
+        if len(conditions.members):  # the store's counts are only those of ranges
+            return count_level(self._all_rows, conditions, antecedents)
+        triples = np.column_stack([conditions.features, conditions.lows, conditions.highs])
         key = (length, triples.tobytes())
         if key != self._loaded_key:
             self._load_level(triples, length)

@@ -106,6 +106,9 @@ class ReadOptions(OptionGroup):
     )
     item_column: tuple[str, ...] = _columns("The column of products or other items.")
     exclude_column: tuple[str, ...] = _columns("A column to leave out.")
+    keep_column: tuple[str, ...] = _columns(
+        "A table's column to keep, although it seems only to number or name the rows."
+    )
     text_column: tuple[str, ...] = _columns("A column whose numbers are names, such as postcodes.")
     rows: str | None = option(
         text("CONDITION"),
@@ -185,7 +188,7 @@ class ReadOptions(OptionGroup):
         """All the columns that the user has named."""
         singles = [self.weight_column, self.quantity_column, self.time_column, self.customer_column]
         named = self.basket_column + self.item_column + self.exclude_column + self.text_column
-        return (*named, *filter(None, singles))
+        return (*named, *self.keep_column, *filter(None, singles))
 
     def check(self) -> None:
         if self.table is not None and self.query is not None:

@@ -33,6 +33,7 @@ _LAYOUTS_BY_OPTION = {
     "value_column": ("long",),
     "bins": ("table",),
     "text_column": ("table",),
+    "keep_column": ("table",),
 }
 _FORMATS_BY_OPTION = {
     "sheet": ("workbook",),

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from mrtool.dataset.table import Table
 
 _OPEN_OPTIONS = {"rows", "drop_item", "names", "ignore_case", "bins", "layout"}
-_COLUMN_OPTIONS = {"basket_column", "item_column", "text_column", "exclude_column"}
+_COLUMN_OPTIONS = {"basket_column", "item_column", "text_column", "keep_column", "exclude_column"}
 _MEANING_OPTIONS = {"returns", "missing_values", *ROLE_OPTIONS}
 """Beside other files these would still have to hold for the dataset. The rest are for the files."""
 
@@ -114,6 +114,7 @@ def _check_column_options(path: str, dataset: Dataset, options: ReadRequest) -> 
     nominal = tuple(name for name in layout.item_columns if name not in numeric)
     _find_columns(path, options.basket_column, "--basket-column", basket_columns(layout))
     _find_columns(path, options.item_column, "--item-column", layout.item_columns)
+    _find_columns(path, options.keep_column, "--keep-column", layout.item_columns)
     _find_columns(path, options.text_column, "--text-column", nominal)
     return _find_columns(path, options.exclude_column, "--exclude-column", excludable)
 

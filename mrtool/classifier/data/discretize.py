@@ -1,51 +1,62 @@
 """Cut points for numeric features: by Fayyad-Irani MDL discretization, and at quantiles.
 
 Fayyad and Irani cut an interval where the class entropy of its two sides is least, keep the cut if
-it passes their minimum description length (MDL) criterion, and do the same on each side.
+it passes their minimum description length (MDL) criterion, and do the same on each side. The thesis
+cuts midway between two values. Otherwise a cut moves to the roundest number in its *slack*, which
+is the range of cuts that the rows cannot tell from it.
 
->>> from mrtool.classifier.data.rows import InMemoryRows
+>>> from mrtool.classifier.data.rows import Block, InMemoryRows
 >>> from mrtool.classifier.data.schema import Feature
->>> ages, labels = np.array([[21.0, 25, 28, 30, 40, 44, 52, 60]]), np.repeat(np.int32([0, 1]), 4)
+>>> ages, labels = np.array([[21.0, 25, 28, 29, 36, 44, 52, 60]]), np.repeat(np.int32([0, 1]), 4)
 >>> rows = InMemoryRows(Block(ages, np.empty((0, 8)), labels), memory_bytes=1 << 20)
->>> find_cuts(rows, FeatureSchema((Feature("age", None),), "buys", ("no", "yes"))).mdl
-[[35.0]]
+>>> cuts = find_cuts(rows, FeatureSchema((Feature("age", None),), "buys", ("no", "yes")))
+>>> cuts.midpoints, cuts.mdl
+([[32.5]], [[30.0]])
 
-Both methods read a stream of entries (column, value, label, count), sorted in that order. They read
-it a chunk at a time, so a column may be larger than memory. The recursion goes breadth first: one
-pass over the stream finds the best cut of every open interval of every column. In this module a
-column is a position among the numeric features.
+Both methods read the stream of `sorted_values`. The recursion goes breadth first: one pass over the
+stream finds the best cut of every open interval of every column. In this module a column is a
+position among the numeric features.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mrtool.classifier.data.rows import Block, BlockReader, StoredRows, TrainingRows
+from mrtool.classifier.data.round_cuts import midpoint, roundest_number, roundest_time
+from mrtool.classifier.data.rows import TrainingRows
 from mrtool.classifier.data.schema import FeatureSchema
-from mrtool.classifier.kernels.discretize import BestCuts, IntervalScans, ValueCounts, scan_cuts
-from mrtool.dataset.discretize import CutPointJob, distinct_values, flip_negative_bits
+from mrtool.classifier.data.sorted_values import EntryStream, read_entries, summarize_columns
+from mrtool.classifier.kernels.discretize import (
+    BestCuts,
+    IntervalScans,
+    SlackScans,
+    scan_cuts,
+    scan_slack,
+)
 from mrtool.dataset.plan import Kind
-from mrtool.engine import Groups, Task
-from mrtool.engine.arrays import batch_of, offsets_of, to_numpy
-from mrtool.engine.parts import PartWriter
-from mrtool.jit import Floats, Ints, Longs
+from mrtool.engine.arrays import batch_of, offsets_of
+from mrtool.jit import Floats, Longs
 
 QUANTILES = 16
-_TIME_UNITS = ("Y", "M", "D", "h", "m", "s", "ms", "us")
-_MICROSECONDS = 10**6
-_MAX_SECONDS = 1e12  # far past any date, but still a 64-bit number of microseconds
-_EntryStream: TypeAlias = Callable[[], Iterable[pa.RecordBatch]]
-"""Each call starts a new pass over the entries."""
+_SLACK_NATS = 3.5
+"""An MDL cut may lose this much log likelihood, about a 95% interval for a change point."""
+_PSEUDO_ROWS = 0.1  # so few that a side with a single class never takes in a row of another
+_UNITS_PER_NAT = 1000  # sums of whole units do not depend on how the stream is split
+_QUANTILE_SLACK = 0.25
+"""A quantile may pass this share of the rows between two quantiles, or of those on either side."""
+_MAX_PLAIN_NUMBER = 100  # a cut between two whole numbers up to this is round enough
+_HOUR_SECONDS = 3600
 
 
 class CutPoints(NamedTuple):
-    """Two choices of ascending cut points for each numeric feature."""
+    """Three choices of ascending cut points for each numeric feature."""
 
+    midpoints: list[list[float]]
+    """Fayyad and Irani's, as the thesis has them. The others are rounded."""
     mdl: list[list[float]]
     mdl_and_quantiles: list[list[float]]
 
@@ -56,134 +67,115 @@ class _Gaps(NamedTuple):
     columns: NDArray[Any]
     below: Floats
     above: Floats
+    low: Floats
+    high: Floats
+    """The slack of a cut is from `low` up to, but not including, `high`."""
 
 
 def find_cuts(rows: TrainingRows, schema: FeatureSchema) -> CutPoints:
     """Return the cut points of each numeric feature, from rows that are not yet encoded."""
-    columns, classes = len(schema.numeric), len(schema.classes)
-    if not columns:
-        return CutPoints([], [])
-    if isinstance(rows, StoredRows):
-        batches = list(rows.runner.stream(_FindCutsJob(rows.read, columns, classes), rows.splits))
-    else:
-        entries = [_sorted_entries(block) for block in rows.blocks()]
-        batches = list(_cut_batches(lambda: entries, columns, classes))
     kinds = list(map(schema.kind_of, schema.numeric))
-    mdl_cuts: list[set[float]] = [set() for _ in range(columns)]
-    all_cuts: list[set[float]] = [set() for _ in range(columns)]
-    for batch in batches:
-        fields = [to_numpy(field).tolist() for field in batch.columns]
-        for column, below, above, is_quantile in zip(*fields, strict=True):
-            cut = (_midpoint if kinds[column] == Kind.NUMBER else _roundest_time)(below, above)
-            all_cuts[column].add(cut)
-            if not is_quantile:
-                mdl_cuts[column].add(cut)
-    return CutPoints([sorted(cuts) for cuts in mdl_cuts], [sorted(cuts) for cuts in all_cuts])
+    if not kinds:
+        return CutPoints([], [], [])
+    records = summarize_columns(rows, partial(_cut_batches, len(kinds), len(schema.classes)))
+    found = CutPoints([[] for _ in kinds], [[] for _ in kinds], [[] for _ in kinds])
+    for column, below, above, low, high, half_span, is_quantile in records:
+        middle = midpoint(below, above)
+        if kinds[column] != Kind.NUMBER:
+            cut = roundest_time(low, high, middle, whole_minutes=2 * half_span > _HOUR_SECONDS)
+            middle = roundest_time(below, above, below / 2 + above / 2)
+        elif below.is_integer() and above == below + 1 and abs(above) <= _MAX_PLAIN_NUMBER:
+            cut = below
+        else:
+            cut = roundest_number(low, high, middle)
+        found.mdl_and_quantiles[column].append(cut)
+        if not is_quantile:
+            found.midpoints[column].append(middle)
+            found.mdl[column].append(cut)
+    return CutPoints(*([sorted(set(cuts)) for cuts in choice] for choice in found))
 
 
-def _sorted_entries(block: Block) -> pa.RecordBatch:
-    """Return a block's entries in order. Values become integers that sort as the floats do."""
-    by_class = np.argsort(block.labels.astype(np.int16), kind="stable")
-    class_bounds = np.flatnonzero(np.diff(block.labels[by_class], prepend=-1, append=-1))
-    class_entries: list[tuple[NDArray[Any], ...]] = []
-    for start, stop in pairwise(class_bounds):
-        columns, values, counts = distinct_values(block.numbers.take(by_class[start:stop], 1))
-        labels = np.full(len(values), block.labels[by_class[start]])
-        class_entries.append((columns, values, labels, counts))
-    columns, values, labels, counts = map(np.concatenate, zip(*class_entries, strict=True))
-    order = np.lexsort((values, columns))
-    values = values[order] + 0.0  # which turns -0.0 into 0.0
-    return batch_of(
-        column=columns[order].astype(np.int32),
-        value=flip_negative_bits(values.view(np.int64)),
-        label=labels[order],
-        count=counts[order],
-    )
-
-
-def _read_entries(stream: _EntryStream) -> Iterator[tuple[Ints, ValueCounts]]:
-    """Make one pass, and yield the columns and the rest of the entries of each chunk."""
-    position = 0
-    for chunk in stream():
-        columns, bits, labels, counts = map(to_numpy, chunk.columns)
-        yield (
-            columns,
-            ValueCounts(position, flip_negative_bits(bits).view(np.float64), labels, counts),
-        )
-        position += len(columns)
-
-
-def _cut_batches(stream: _EntryStream, columns: int, classes: int) -> Iterator[pa.RecordBatch]:
-    """Yield the gaps that both methods cut, as records (column, below, above, is_quantile)."""
+def _cut_batches(columns: int, classes: int, stream: EntryStream) -> Iterator[pa.RecordBatch]:
+    """Yield the gaps that both methods cut, each with the span of its column's values."""
     class_counts = np.zeros((columns, classes), np.int64)
     entry_counts = np.zeros(columns, np.int64)
-    for entry_columns, entries in _read_entries(stream):
+    for entry_columns, entries in read_entries(stream):
         cells = entry_columns * classes + entries.labels
         rows = np.bincount(cells, weights=entries.counts, minlength=class_counts.size)
         class_counts += rows.astype(np.int64).reshape(columns, classes)
         entry_counts += np.bincount(entry_columns, minlength=columns)
-    for gaps in _mdl_gaps(stream, class_counts, entry_counts):
-        yield _cut_batch(gaps, is_quantile=False)
-    for gaps in _quantile_gaps(stream, class_counts.sum(axis=1)):
-        yield _cut_batch(gaps, is_quantile=True)
+    row_offsets = offsets_of(class_counts.sum(axis=1))
+    least, greatest = _values_at(stream, np.array([row_offsets[:-1], row_offsets[1:] - 1]))
+    methods = [_mdl_gaps(stream, class_counts, entry_counts), _quantile_gaps(stream, row_offsets)]
+    for is_quantile, gaps in enumerate(methods):
+        if len(gaps.columns):
+            half_spans = greatest[gaps.columns] / 2 - least[gaps.columns] / 2
+            flags = np.full(len(gaps.columns), is_quantile)
+            yield batch_of(**gaps._asdict(), half_span=half_spans, is_quantile=flags)
 
 
-def _cut_batch(gaps: _Gaps, *, is_quantile: bool) -> pa.RecordBatch:
-    columns = gaps.columns.astype(np.int64)
-    flags = np.full(len(columns), int(is_quantile))
-    return batch_of(column=columns, below=gaps.below, above=gaps.above, is_quantile=flags)
+def _mdl_gaps(stream: EntryStream, class_counts: Longs, entry_counts: Longs) -> _Gaps:
+    """Return Fayyad and Irani's cuts. The arguments have a row for each column."""
+    leaves = _mdl_intervals(stream, class_counts, entry_counts)
+    left = np.flatnonzero(leaves.columns[:-1] == leaves.columns[1:])
+    right = left + 1
+    # A row that a moving cut passes gets the class shares of the other side.
+    smoothed = leaves.class_counts + _PSEUDO_ROWS
+    log_shares = np.log(smoothed / smoothed.sum(axis=1, keepdims=True))
+    gains = np.rint(_UNITS_PER_NAT * (log_shares[left] - log_shares[right])).astype(np.int64)
+    scans = SlackScans(
+        starts=leaves.starts[left],
+        positions=leaves.starts[right],
+        ends=leaves.ends[right],
+        gains=gains,
+        losses=(gains * leaves.class_counts[left]).sum(axis=1),
+        last_values=np.full(len(left), -np.inf),
+        low=np.empty(len(left)),
+        high=np.empty(len(left)),
+    )
+    for _, entries in read_entries(stream):
+        scan_slack(entries, scans, gains.shape[1], round(_SLACK_NATS * _UNITS_PER_NAT))
+    row_offsets = offsets_of(leaves.class_counts.sum(axis=1))[right]
+    below, above = _values_at(stream, np.array([row_offsets - 1, row_offsets]))
+    return _Gaps(leaves.columns[left], below, above, scans.low, scans.high)
 
 
-def _midpoint(below: float, above: float) -> float:
-    """Return a cut between two values: 5.55 rather than 5.550000000000001, and never `above`."""
-    middle = below / 2 + above / 2
-    for cut in (float(f"{middle:.13g}"), middle):
-        if below <= cut < above:
-            return cut
-    return below
+class _Intervals(NamedTuple):
+    """Ranges of positions in the stream, each within one column."""
+
+    columns: Longs
+    starts: Longs
+    ends: Longs
+    class_counts: Longs
+
+    def take(self, selection: NDArray[Any]) -> "_Intervals":
+        return _Intervals(*(field[selection] for field in self))
+
+    @classmethod
+    def concatenate(cls, parts: list["_Intervals"]) -> "_Intervals":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _roundest_time(below: float, above: float) -> float:
-    """Return a cut between two times: the start of the longest unit, nearest to their middle.
-
-    >>> _roundest_time(8.25 * 3600, 10.5 * 3600) / 3600
-    9.0
-    """
-    middle = below / 2 + above / 2
-    if abs(middle) > _MAX_SECONDS:
-        return _midpoint(below, above)
-    moment = np.datetime64(round(middle * _MICROSECONDS), "us")
-    for unit in _TIME_UNITS:
-        starts = moment.astype(f"M8[{unit}]") + np.arange(2)
-        times = [ticks / _MICROSECONDS for ticks in starts.astype("M8[us]").view("i8").tolist()]
-        if cuts := [time for time in times if below <= time < above]:
-            return float(min(cuts, key=lambda cut: abs(cut - middle)))
-    return round(middle, 6)  # a model's file has no finer times than microseconds
-
-
-def _mdl_gaps(stream: _EntryStream, class_counts: Longs, entry_counts: Longs) -> Iterator[_Gaps]:
-    """Yield Fayyad and Irani's cuts, one level of the recursion at a time.
-
-    The arguments have a row for each column. At first each whole column is an interval.
-    """
+def _mdl_intervals(stream: EntryStream, class_counts: Longs, entry_counts: Longs) -> _Intervals:
+    """Return the intervals that the recursion ends with, in order. It starts with whole columns."""
     bounds = offsets_of(entry_counts)
-    columns = np.arange(len(entry_counts))
-    starts, ends = bounds[:-1], bounds[1:]
-    while (is_mixed := np.count_nonzero(class_counts, axis=1) > 1).any():
-        columns, class_counts = columns[is_mixed], class_counts[is_mixed]
-        starts, ends = starts[is_mixed], ends[is_mixed]
-        best = _best_cuts(stream, starts, ends, class_counts)
-        accepted = _passes_mdl(class_counts, best.left_counts)
-        yield _Gaps(columns[accepted], best.below[accepted], best.above[accepted])
-        # The next level has the left sides of the accepted cuts, and then their right sides.
-        middles = best.positions[accepted]
-        left_counts = best.left_counts[accepted]
-        columns = np.tile(columns[accepted], 2)
-        class_counts = np.vstack([left_counts, class_counts[accepted] - left_counts])
-        starts, ends = np.append(starts[accepted], middles), np.append(middles, ends[accepted])
+    level = _Intervals(np.arange(len(entry_counts)), bounds[:-1], bounds[1:], class_counts)
+    leaves = []
+    while (is_mixed := np.count_nonzero(level.class_counts, axis=1) > 1).any():
+        mixed = level.take(is_mixed)
+        best = _best_cuts(stream, mixed.starts, mixed.ends, mixed.class_counts)
+        accepted = _passes_mdl(mixed.class_counts, best.left_counts)
+        leaves += [level.take(~is_mixed), mixed.take(~accepted)]
+        left = mixed._replace(ends=best.positions, class_counts=best.left_counts)
+        right = mixed._replace(
+            starts=best.positions, class_counts=mixed.class_counts - best.left_counts
+        )
+        level = _Intervals.concatenate([left.take(accepted), right.take(accepted)])
+    found = _Intervals.concatenate([*leaves, level])
+    return found.take(np.lexsort((found.starts, found.columns)))
 
 
-def _best_cuts(stream: _EntryStream, starts: Longs, ends: Longs, class_counts: Longs) -> BestCuts:
+def _best_cuts(stream: EntryStream, starts: Longs, ends: Longs, class_counts: Longs) -> BestCuts:
     """Return the cut of least entropy in each of some intervals of the stream, from one pass."""
     intervals, classes = class_counts.shape
     scans = IntervalScans(
@@ -200,7 +192,7 @@ def _best_cuts(stream: _EntryStream, starts: Longs, ends: Longs, class_counts: L
         above=np.full(intervals, np.inf),
         left_counts=np.zeros_like(class_counts),
     )
-    for _, entries in _read_entries(stream):
+    for _, entries in read_entries(stream):
         scan_cuts(entries, scans, best, np.empty(classes))
     return best
 
@@ -229,52 +221,48 @@ def _entropy_statistics(class_counts: Longs) -> tuple[Longs, Longs, Floats]:
     return rows, np.count_nonzero(class_counts, axis=1), entropy
 
 
-def _quantile_gaps(stream: _EntryStream, column_rows: Longs) -> Iterator[_Gaps]:
-    """Yield the first change of value at or after each quantile of each column, from one pass.
+def _quantile_gaps(stream: EntryStream, row_offsets: Longs) -> _Gaps:
+    """Return the first change of value at or after each quantile of each column.
 
-    `column_rows` has the number of each column's cells that are not missing.
+    `row_offsets` has the number of rows in the stream before each column, and then all of them.
     """
-    # Each quantile still to be found is a number of rows from the start of the whole stream.
     shares = np.arange(1, QUANTILES) / QUANTILES
-    targets = (offsets_of(column_rows)[:-1, None] + column_rows[:, None] * shares).ravel()
+    quantiles = row_offsets[:-1, None] + np.diff(row_offsets)[:, None] * shares
+    ranks = np.setdiff1d(_next_changes(stream, quantiles.ravel()), row_offsets)
+    columns = np.searchsorted(row_offsets, ranks) - 1
+    starts, ends = row_offsets[columns], row_offsets[columns + 1]
+    room = np.minimum(np.minimum(ranks - starts, ends - ranks), (ends - starts) / QUANTILES)
+    slack = (_QUANTILE_SLACK * room).astype(np.int64)
+    wanted = np.array([ranks - 1, ranks, ranks - 1 - slack, ranks + slack])
+    return _Gaps(columns, *_values_at(stream, wanted))
+
+
+def _next_changes(stream: EntryStream, targets: Floats) -> Longs:
+    """Return the rows before the first change of column or value at or after each target row."""
+    found = []
     last_column, last_value = -1, 0.0
     rows_passed = 0
-    for chunk_columns, entries in _read_entries(stream):
-        # With the last chunk's last entry in front, gap g lies between entries g and g + 1.
-        columns = np.append(last_column, chunk_columns)
-        values = np.append(last_value, entries.values)
-        is_within_column = columns[1:] == columns[:-1]
-        changes = np.flatnonzero(~is_within_column | (values[1:] != values[:-1]))
+    for columns, entries in read_entries(stream):
+        is_change = np.append(last_column, columns[:-1]) != columns
+        is_change |= np.append(last_value, entries.values[:-1]) != entries.values
         rows_before = rows_passed + offsets_of(entries.counts)
-        next_changes = np.searchsorted(rows_before[changes], targets)
+        changes = rows_before[:-1][is_change]
+        next_changes = np.searchsorted(changes, targets)
         is_reached = next_changes < len(changes)
-        gaps = changes[next_changes[is_reached]]
-        gaps = np.unique(gaps[is_within_column[gaps]])
-        yield _Gaps(columns[gaps], values[gaps], values[gaps + 1])
+        found.append(changes[next_changes[is_reached]])
         targets = targets[~is_reached]
-        last_column, last_value = columns[-1], values[-1]
+        last_column, last_value = columns[-1], entries.values[-1]
         rows_passed = rows_before[-1]
+    return np.concatenate([np.empty(0, np.int64), *found])
 
 
-@dataclass
-class _FindCutsJob(CutPointJob):
-    """The shuffle sorts and sums the entries. Each reducer saves its own, and makes passes."""
-
-    read: BlockReader
-    columns: int
-    classes: int
-    key = ("column", "value", "label")
-
-    def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        return map(_sorted_entries, self.read(batches, task))
-
-    def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
-        writer = None
-        for batch in map(self.combine, groups):
-            if writer is None:
-                writer = PartWriter(task.files, task.temporary_path("entries"), batch.schema)
-            writer.write(batch)
-        if writer is not None:
-            part = writer.commit()
-            yield from _cut_batches(lambda: part.batches(task.files), self.columns, self.classes)
-            task.files.delete(part.path)
+def _values_at(stream: EntryStream, ranks: Longs) -> Floats:
+    """Return the values of some rows, which are counted from 0 through the whole stream."""
+    values = np.full(ranks.shape, np.nan)
+    rows_passed = 0
+    for _, entries in read_entries(stream):
+        row_ends = rows_passed + np.cumsum(entries.counts)
+        is_here = (ranks >= rows_passed) & (ranks < row_ends[-1])
+        values[is_here] = entries.values[np.searchsorted(row_ends, ranks[is_here], side="right")]
+        rows_passed = row_ends[-1]
+    return values

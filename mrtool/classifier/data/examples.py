@@ -4,7 +4,7 @@ The table has its own order of columns and its own numbering of values, which fo
 from the model's. A `TableConverter` bridges the two.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrtool.classifier.data.rows import Block, StoredRows, read_blocks
-from mrtool.classifier.data.schema import FeatureSchema
+from mrtool.classifier.data.schema import Feature, FeatureSchema
 from mrtool.dataset.table import Attributes, Cells, Table
 from mrtool.engine import Job, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of, offsets_of, to_numpy
@@ -103,6 +103,23 @@ class Examples:
     def part_offsets(self) -> Longs:
         """The number of rows before each of the table's parts."""
         return offsets_of([part.rows for part in self.table.parts])
+
+    def select(self, names: Iterable[str]) -> "Examples":
+        """Return the same rows with only some of the features."""
+        wanted = set(names)
+
+        def selected(
+            features: list[Feature], converters: list[FeatureConverter]
+        ) -> list[FeatureConverter]:
+            pairs = zip(features, converters, strict=True)
+            return [converter for feature, converter in pairs if feature.name in wanted]
+
+        converter = replace(
+            self.converter,
+            numeric=selected(self.schema.numeric, self.converter.numeric),
+            nominal=selected(self.schema.nominal, self.converter.nominal),
+        )
+        return replace(self, schema=self.schema.select(wanted), converter=converter)
 
     def rows(self, fold_filter: FoldFilter | None = None) -> StoredRows:
         """Return the rows that have a label, and that the filter selects if there is one."""

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from mrtool.classifier.data.examples import Examples
+from mrtool.classifier.data.identifiers import without_identifiers
 from mrtool.classifier.data.plans import for_test_data, later_plan, model_plan
 from mrtool.classifier.data.schema import Feature, FeatureSchema
 from mrtool.classifier.data.table_columns import MAX_SHOWN_VALUES, TableColumns
@@ -17,7 +18,7 @@ from mrtool.readers.sniff.roles import NoColumnError, find_column, join_names
 
 
 def read_examples(data: Data, label: str | None, options: ReadOptions, runner: Runner) -> Examples:
-    """Read a table to learn from. Every column but the label is a feature.
+    """Read a table to learn from. Its features are all but the label and any identifiers.
 
     `label` is a column's name or its position from 1, and by default the last column.
     """
@@ -35,9 +36,14 @@ def read_examples(data: Data, label: str | None, options: ReadOptions, runner: R
     schema = replace(schema, plan=model_plan(schema, table.plan))
     if options.ignore_case:
         schema = _without_case_variants(schema)
-    else:
-        _report_case_variants(schema, runner)
-    return columns.as_examples(schema, is_labelled=True)
+    kept = [
+        find_column(columns.source, columns.names, name, "--keep-column")
+        for name in options.keep_column
+    ]
+    examples = without_identifiers(columns.as_examples(schema, is_labelled=True), kept)
+    if not options.ignore_case:
+        _report_case_variants(examples.schema, runner)
+    return examples
 
 
 def read_examples_with_schema(
@@ -57,7 +63,8 @@ def read_examples_with_schema(
     those that the training data has just been read with.
     """
     earlier = later_plan(schema, is_labelled=is_labelled)
-    options = replace(options, item_column=(), text_column=())  # the model has settled these
+    # The model has settled these.
+    options = replace(options, item_column=(), text_column=(), keep_column=())
     if is_test_data:
         options, earlier = for_test_data(options, earlier)
     try:

@@ -11,7 +11,7 @@ its intervals from 1. With cut points at 30 and 50, the ages 30, 31 and 70 have 
 A nominal value that training never saw gets `last_code + 1`, which meets no condition.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -64,6 +64,8 @@ class FeatureSchema:
     classes: tuple[str, ...]
     plan: ReadPlan | None = None
     """How the training rows were read. A model of version 1 has none, and a store keeps none."""
+    left_out: tuple[tuple[str, str], ...] = ()
+    """The columns that are no features, each with what it does: `numbers` or `names` the rows."""
 
     @property
     def numeric(self) -> list[Feature]:
@@ -102,6 +104,15 @@ class FeatureSchema:
         features = [(feature.name, feature.values, feature.cuts) for feature in self.features]
         return {"features": features, "label": self.label, "classes": self.classes}
 
+    def select(self, names: Collection[str]) -> "FeatureSchema":
+        """Return a copy with only some of the features, and with a plan for only those."""
+        features = tuple(feature for feature in self.features if feature.name in names)
+        if self.plan is None:
+            return replace(self, features=features)
+        types = self.plan.types.items()
+        kept = {name: one for name, one in types if name in names or name == self.label}
+        return replace(self, features=features, plan=replace(self.plan, types=kept))
+
     def with_cuts(self, cuts: Iterable[Iterable[float]]) -> "FeatureSchema":
         """Return a copy with new cut points, given for each numeric feature in order."""
         remaining = iter(cuts)
@@ -115,8 +126,10 @@ class FeatureSchema:
     def encode(self, block: Block) -> Block:
         """Return the same rows with their numbers discretized, so that every feature has codes.
 
-        The codes have the narrowest type that holds them.
+        The codes have the narrowest type that holds them. Rows that are encoded already stay so.
         """
+        if self.numeric and not len(block.numbers):
+            return block
         highest_code = max(feature.last_code for feature in self.features) + 1
         codes = np.empty((len(self.features), block.size), np.min_scalar_type(highest_code))
         is_numeric = np.array([feature.is_numeric for feature in self.features])

@@ -54,6 +54,24 @@ class BestCuts(NamedTuple):
     """A matrix of the rows of each class that are below the cut."""
 
 
+class SlackScans(NamedTuple):
+    """Cuts at `positions`, each of which may move within the entries from its start to its end."""
+
+    starts: Longs
+    positions: Longs
+    ends: Longs
+    """Once a cut's slack is known, its scan sets this to 0."""
+    gains: Longs
+    """A matrix of what each cut gains by having a row of each class below it, and not above."""
+    losses: Longs
+    """What is lost by moving the cut to where the scan is. At first that is its start."""
+    last_values: Floats
+    """The value of the latest entry that has been scanned. They start as minus infinity."""
+    low: Floats
+    high: Floats
+    """The result: the cut may be from `low` up to, but not including, `high`."""
+
+
 @helper
 def _n_log_n(count: int) -> float:
     return count * math.log(count) if count > 1 else 0.0
@@ -95,4 +113,27 @@ def scan_cuts(entries: ValueCounts, scans: IntervalScans, best: BestCuts, terms:
             left_rows += entries.counts[at]
             terms[label] = _n_log_n(passed[label]) + _n_log_n(totals[label] - passed[label])
             scans.last_values[interval] = value
+    return 0
+
+
+@kernel
+def scan_slack(entries: ValueCounts, scans: SlackScans, classes: int, max_loss: int) -> int:
+    """Carry on finding how far each cut can move either way before it loses over `max_loss`."""
+    for cut in range(len(scans.starts)):
+        start = max(scans.starts[cut] - entries.position, 0)
+        stop = min(scans.ends[cut] - entries.position, len(entries.values))
+        for at in range(start, stop):
+            value = entries.values[at]
+            position = entries.position + at
+            is_barrier = value > scans.last_values[cut] and scans.losses[cut] > max_loss
+            if position == scans.starts[cut] or (is_barrier and position < scans.positions[cut]):
+                scans.low[cut] = value
+            elif is_barrier:
+                scans.ends[cut] = 0
+                break
+            scans.high[cut] = value
+            scans.last_values[cut] = value
+            scans.losses[cut] -= (
+                entries.counts[at] * scans.gains[cut * classes + entries.labels[at]]
+            )
     return 0

@@ -69,6 +69,7 @@ class ColumnSample:
         self.given_items = self._find_columns(options.item_column, "--item-column")
         self.excluded = self._find_columns(options.exclude_column, "--exclude-column")
         self.given_texts = self._find_columns(options.text_column, "--text-column")
+        self.given_kept = self._find_columns(options.keep_column, "--keep-column")
         self.given_roles = {
             keyword: find_column(self.source, names, wanted, flag_of(keyword))
             for keyword in ROLE_OPTIONS

@@ -19,7 +19,7 @@ def test_cuts_are_fayyad_and_irani_s(tmp_path, seed):
         ]
         rows.append([*(cell if generator.random() > 0.1 else "" for cell in cells), f"k{label}"])
     options = {"memory": "1M", "split_size": 400, "reducers": 2} if seed % 2 else {}
-    model = mrtool.train(table_file(tmp_path, rows), **options)
+    model = mrtool.train(table_file(tmp_path, rows), support="20%", confidence="50%", **options)
     for at, feature in enumerate(model.schema.features):
         expected = classifier_oracle.mdl_cuts([(row[at], row[-1]) for row in rows if row[at] != ""])
         assert list(feature.cuts) == pytest.approx(expected)

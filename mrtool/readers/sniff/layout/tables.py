@@ -90,6 +90,7 @@ def _may_be_basket_id(sample: ColumnSample, name: str) -> bool:
 def table_roles(sample: ColumnSample, layout: str) -> Guess:
     """Return the roles for a table or a one-hot table. No column of row ids is an attribute."""
     row_ids = [] if sample.given_ids else sample.row_id_columns()
+    row_ids = [name for name in row_ids if name not in sample.given_kept]
     earlier_ids = list(sample.options.earlier.id_columns if sample.options.earlier else ())
     if not set(earlier_ids).issubset(sample.unassigned) or not sample.given_items:
         earlier_ids = []
