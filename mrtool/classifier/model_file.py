@@ -66,6 +66,10 @@ def model_to_dict(model: Model) -> dict[str, Any]:
         document["costs"] = dict(zip(schema.classes, rows_of_costs, strict=True))
     if schema.left_out:
         document["left_out"] = dict(schema.left_out)
+    if model.class_weight is not None:
+        document["class_weight"] = model.class_weight
+    if model.target_recall is not None:
+        document["target_recall"] = model.target_recall
     if schema.plan:
         document["reading"] = _plan_to_dict(schema.plan)
     if model.store:
