@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mrtool.api.calibrate import calibrate
     from mrtool.api.estimator import RuleClassifier as RuleClassifier
     from mrtool.api.evaluate import evaluate
+    from mrtool.api.explain import explain
     from mrtool.api.generate import generate
     from mrtool.api.init import init
     from mrtool.api.mine import estimate, mine
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from mrtool.api.predict import predict
     from mrtool.api.recommend import recommend
     from mrtool.api.result import Result
-    from mrtool.api.rows import Predictions, Suggestions
+    from mrtool.api.rows import Explanations, Predictions, Suggestions
     from mrtool.api.show import show
     from mrtool.api.simulate import simulate
     from mrtool.api.train import train
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 # RuleClassifier is left out, since `import *` and help() would then need scikit-learn.
 __all__ = [
     "Evaluation",
+    "Explanations",
     "GateError",
     "InputError",
     "LimitError",
@@ -46,6 +48,7 @@ __all__ = [
     "calibrate",
     "estimate",
     "evaluate",
+    "explain",
     "generate",
     "init",
     "intersect",
@@ -63,6 +66,7 @@ __all__ = [
 # `mrtool --help` has no use for, and no command should wait for the code of the others.
 _MODULES = {
     "Evaluation": "mrtool.evaluation.metrics",
+    "Explanations": "mrtool.api.rows",
     "Model": "mrtool.classifier.model",
     "Predictions": "mrtool.api.rows",
     "Result": "mrtool.api.result",
@@ -71,6 +75,7 @@ _MODULES = {
     "calibrate": "mrtool.api.calibrate",
     "estimate": "mrtool.api.mine",
     "evaluate": "mrtool.api.evaluate",
+    "explain": "mrtool.api.explain",
     "generate": "mrtool.api.generate",
     "init": "mrtool.api.init",
     "intersect": "mrtool.mining.mrapriori.intersection",

@@ -1,13 +1,16 @@
 """`classify predict`: apply a model to a table's rows."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from mrtool.api.models import load_model, model_digest, paths_with_stores, table_options
 from mrtool.api.rows import Predictions
 from mrtool.api.run import paths_of, run_options_for, start_run
+from mrtool.classifier.data.examples import Examples
 from mrtool.classifier.data.read import read_examples_with_schema
 from mrtool.classifier.decision import overridden
 from mrtool.classifier.model import Model
@@ -15,10 +18,10 @@ from mrtool.classifier.predict_job import predict_table
 from mrtool.errors import UsageError
 from mrtool.options.classify import LaterDecisionOptions
 from mrtool.options.declare import takes_options
-from mrtool.options.output import PREDICTIONS, OutputOptions
+from mrtool.options.output import PREDICTIONS, OutputKind, OutputOptions
 from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions
-from mrtool.output.delivery import open_delivery
+from mrtool.output.delivery import Delivery, open_delivery
 from mrtool.output.formats import choose_output, output_path
 from mrtool.output.provenance import IN_MEMORY, Provenance
 from mrtool.output.writers.predictions import PredictionColumns, prediction_writer
@@ -34,15 +37,41 @@ def predict(model: PathLike | Model, data: Data, **keywords: Any) -> Predictions
     The predictions are in the order of the rows. They are returned, with the methods of an Arrow
     table, or with `output` stream to that path.
     """
-    output = choose_output(OutputOptions.from_keywords(keywords), PREDICTIONS)
+    with start_applying("predict", PREDICTIONS, model, data, keywords) as run:
+        loaded, examples, has_ids, provenance, delivery = run
+        if delivery is None:
+            columns = PredictionColumns(loaded, has_ids)
+            batches = predict_table(loaded, examples, columns.encode, examples.runner.stream)
+            return Predictions(pa.Table.from_batches(batches, columns.schema))
+        writer = prediction_writer(delivery.format, loaded, has_ids, provenance, delivery.scratch)
+        delivery.deliver(partial(predict_table, loaded, examples, writer.encode), writer.chunks)
+    return None
+
+
+class ModelRun(NamedTuple):
+    """A model and the rows that it is to answer for. With no `delivery`, answers are returned."""
+
+    model: Model
+    examples: Examples
+    has_ids: bool
+    provenance: Provenance
+    delivery: Delivery | None
+
+
+@contextmanager
+def start_applying(
+    command: str, kind: OutputKind, model: PathLike | Model, data: Data, keywords: dict[str, Any]
+) -> Iterator[ModelRun]:
+    """Start a run of `predict` or `explain`: open the output, and read the model and the rows."""
+    output = choose_output(OutputOptions.from_keywords(keywords), kind)
     decision = LaterDecisionOptions.from_keywords(keywords)
     read_options = table_options(keywords)
     if read_options.weight_column is not None:
-        raise UsageError("predict gives one answer for each row; leave out --weight-column")
+        raise UsageError(f"{command} gives one answer for each row; leave out --weight-column")
     inputs = paths_of(data) + paths_with_stores(model, decision.costs)
     stated = [*LaterDecisionOptions.options(), *ReadOptions.options()]
     arguments = [model, *(paths_of(data) or [IN_MEMORY])]
-    provenance = Provenance("classify predict", arguments, stated, keywords)
+    provenance = Provenance(f"classify {command}", arguments, stated, keywords)
     with (
         start_run(
             run_options_for(data, keywords, provenance), inputs, output_path(output)
@@ -57,13 +86,4 @@ def predict(model: PathLike | Model, data: Data, **keywords: Any) -> Predictions
             lambda: (model_digest(loaded), format_name),
         )
         examples = read_examples_with_schema(data, schema, read_options, runner, is_labelled=False)
-        has_ids = bool(examples.table.plan.id_columns)
-        if delivery is None:
-            columns = PredictionColumns(loaded, has_ids)
-            batches = predict_table(loaded, examples, None, columns.encode, runner.stream)
-            return Predictions(pa.Table.from_batches(batches, columns.schema))
-        writer = prediction_writer(delivery.format, loaded, has_ids, provenance, delivery.scratch)
-        delivery.deliver(
-            partial(predict_table, loaded, examples, None, writer.encode), writer.chunks
-        )
-    return None
+        yield ModelRun(loaded, examples, bool(examples.table.plan.id_columns), provenance, delivery)

@@ -169,6 +169,10 @@ class Predictions(TableRows):
     """What `predict` returns: a row for each row of the input."""
 
 
+class Explanations(TableRows):
+    """What `explain` returns: a row for each row of the input."""
+
+
 def pick_rows(batches: Iterable[pa.RecordBatch], positions: range) -> Iterator[pa.RecordBatch]:
     """Yield the rows at some positions among consecutive batches. A plain slice copies nothing."""
     if positions.step < 0:

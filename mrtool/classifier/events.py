@@ -48,3 +48,10 @@ class RowsPredicted(Event):
 
     rows: int
     by_default: int
+
+
+@dataclass(frozen=True)
+class RowsExplained(Event):
+    """All `rows` have been explained."""
+
+    rows: int

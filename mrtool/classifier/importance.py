@@ -9,8 +9,9 @@ conditions are.
 import numpy as np
 
 from mrtool.classifier import shares
+from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.model import Model
-from mrtool.jit import Floats
+from mrtool.jit import Floats, Ints
 
 
 def column_importances(model: Model) -> Floats:
@@ -22,6 +23,30 @@ def column_importances(model: Model) -> Floats:
     np.add.at(totals, features, gains * shares.selectivity_parts(model))
     totals = totals.clip(min=0)
     return totals / totals.sum() if totals.any() else totals
+
+
+def ranked_columns(model: Model) -> dict[str, float]:
+    """Return the importance of each column that has any, by its name and the greatest first."""
+    importances = by_column(model.schema, column_importances(model)).tolist()
+    pairs = zip(column_names(model.schema), importances, strict=True)
+    return {name: share for name, share in sorted(pairs, key=lambda pair: -pair[1]) if share}
+
+
+def column_names(schema: FeatureSchema) -> list[str]:
+    """Return the user's columns. The words among a column's numbers are no column of their own."""
+    return [one.name for one in schema.features if one.name not in schema.words_columns]
+
+
+def column_of_each_feature(schema: FeatureSchema) -> Ints:
+    """Return each feature's position in `column_names`."""
+    positions = {name: position for position, name in enumerate(column_names(schema))}
+    names = (schema.words_columns.get(one.name, one).name for one in schema.features)
+    return np.array([positions[name] for name in names], np.int32)
+
+
+def by_column(schema: FeatureSchema, values: Floats) -> Floats:
+    """Return the sum for each of `column_names`, given a value for each feature."""
+    return np.asarray(np.bincount(column_of_each_feature(schema), values), float)
 
 
 def _rule_gains(model: Model) -> Floats:

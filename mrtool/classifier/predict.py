@@ -16,6 +16,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mrtool.classifier import shares
+from mrtool.classifier.causes import SummedCauses
 from mrtool.classifier.data.rows import Block
 from mrtool.classifier.data.vertical import (
     NO_RULE,
@@ -27,7 +29,6 @@ from mrtool.classifier.kernels.bitsets import Antecedents
 from mrtool.classifier.model import Model, best_classes, tie_break_order
 from mrtool.jit import Floats, Ints
 
-MAX_DECIDING_RULES = 3
 
 
 class Predictions(NamedTuple):
@@ -44,13 +45,15 @@ class Predictions(NamedTuple):
     """A matrix of outcomes by classes."""
     rules: Ints
     """A matrix with the positions of each outcome's deciding rules, padded with NO_RULE."""
+    causes: Ints
+    """The main cause of each outcome, numbered as in `classifier.causes`. In a list, its rule."""
 
 
 class Predictor:
     """A model, made ready to predict. `costs[a, p]` is the cost of predicting p for class a.
 
     Where many rules count towards a label, finding the deciding ones takes another pass. Without
-    `explains` that is skipped, and the default rule stands in for them.
+    `explains` that is skipped, and neither the rules nor the causes mean anything.
     """
 
     def __init__(self, model: Model, costs: Floats | None = None, *, explains: bool = True) -> None:
@@ -59,21 +62,15 @@ class Predictor:
         self._costs = np.array(model.costs) if costs is None and model.costs else costs
         self._threshold = model.threshold if costs is None else None
         self._positive = model.positive_class
-        self._explains = explains
         self._is_additive = model.is_additive
-        self._uses_first_match = not model.is_additive and model.training.predict == "single"
+        self._uses_first_match = shares.is_first_match(model)
         self._conditions, self._antecedents = model.packed_rules
         self._tie_order = tie_break_order(model.schema, model.class_counts)
         self._default_rule = model.size
         self._rule_labels = np.array([rule.label for rule in model.rules], np.int32)
-        counts = np.array([rule.probabilities or rule.counts for rule in model.rules])
-        self._rule_probabilities = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-100)
-        if model.is_additive:
-            self._weights = np.array([rule.weights for rule in model.rules])
-        else:  # a vote is a weight of 1 for the rule's label, and the default rule has none
-            self._weights = np.eye(len(model.class_counts))[self._rule_labels]
-            self._weights[-1] = 0
-        self._rules_by_label: dict[int, tuple[Ints, Antecedents]] = {}
+        self._rule_probabilities = shares.rule_probabilities(model)
+        self._weights = shares.rule_weights(model)
+        self._causes = SummedCauses(model) if explains and not self._uses_first_match else None
 
     def predict(self, block: Block, memory_bytes: int) -> Iterator[tuple[Block, Predictions]]:
         """Encode a block, and yield it in pieces that fit in memory, each with its predictions."""
@@ -83,12 +80,19 @@ class Predictor:
         self, encoded: Block, memory_bytes: int
     ) -> Iterator[tuple[Block, Predictions]]:
         """Do the same for a block that the model's schema has encoded."""
+        for piece, vertical in self.pieces(encoded, memory_bytes):
+            yield piece, self.predict_piece(piece, vertical)
+
+    def pieces(self, encoded: Block, memory_bytes: int) -> Iterator[tuple[Block, VerticalBlock]]:
+        """Yield an encoded block in pieces that fit in memory, each in both layouts."""
         piece_bytes = memory_bytes // (1 + len(self._schema.classes) // 4)
-        for piece, vertical in vertical_pieces(encoded, self._conditions, 1, piece_bytes):
-            if self._uses_first_match:
-                yield piece, self._by_first_match(vertical)
-            else:
-                yield piece, self._by_all_matches(vertical)
+        return vertical_pieces(encoded, self._conditions, 1, piece_bytes)
+
+    def predict_piece(self, piece: Block, vertical: VerticalBlock) -> Predictions:
+        """Return the predictions for one of the `pieces`."""
+        if self._uses_first_match:
+            return self._by_first_match(vertical)
+        return self._by_all_matches(piece, vertical)
 
     def rule_outcomes(self) -> tuple[Ints, Floats]:
         """Return the label and the probabilities that each rule of a list gives when it decides."""
@@ -99,9 +103,9 @@ class Predictor:
         rules, outcomes = np.unique(first_rules, return_inverse=True)
         probabilities = self._rule_probabilities[rules]
         labels = self._decide(probabilities, self._rule_labels[rules])
-        return Predictions(outcomes.astype(np.int32), labels, probabilities, rules[:, None])
+        return Predictions(outcomes.astype(np.int32), labels, probabilities, rules[:, None], rules)
 
-    def _by_all_matches(self, vertical: VerticalBlock) -> Predictions:
+    def _by_all_matches(self, piece: Block, vertical: VerticalBlock) -> Predictions:
         scores = vertical.sum_weights(self._antecedents, self._weights)
         labels = best_classes(scores, self._tie_order)
         if self._is_additive:
@@ -114,7 +118,13 @@ class Predictor:
         probabilities = scores / scores.sum(axis=1, keepdims=True)
         labels = self._decide(probabilities, labels)
         outcomes = np.arange(vertical.size, dtype=np.int32)
-        return Predictions(outcomes, labels, probabilities, self._deciding_rules(vertical, labels))
+        if self._causes:
+            classes = shares.explained_classes(self._positive, labels)
+            causes, rules = self._causes.find(piece, vertical, classes, probabilities)
+        else:
+            causes = np.full(vertical.size, self._default_rule, np.int32)
+            rules = causes[:, None]
+        return Predictions(outcomes, labels, probabilities, rules, causes)
 
     def _break_tied_votes(self, vertical: VerticalBlock, votes: Floats, labels: Ints) -> Ints:
         """Return the labels, with each tie won by the class that has the earliest matching rule."""
@@ -123,43 +133,17 @@ class Predictor:
         earliest = np.full(vertical.size, self._default_rule)
         for label in np.flatnonzero(is_tied.any(axis=0)).tolist():
             rows = is_tied[:, label]
-            # Votes are all equally strong, so the strongest rule is the earliest.
-            first_rules = self._strongest_rules(vertical, label, rows)[:, 0]
+            first_rules = self._first_voters(vertical, label, rows)
             earliest[rows] = np.minimum(earliest[rows], first_rules)
         return np.where(is_tied.any(axis=1), self._rule_labels[earliest], labels)
 
-    def _deciding_rules(self, vertical: VerticalBlock, labels: Ints) -> Ints:
-        """Return the rules that do most for each row's label, or else the default rule."""
-        rules = np.full((vertical.size, MAX_DECIDING_RULES), NO_RULE, np.int32)
-        if self._explains:
-            for label in np.unique(labels).tolist():
-                rows = labels == label
-                rules[rows] = self._strongest_rules(vertical, label, rows)
-        rules[rules[:, 0] == NO_RULE, 0] = self._default_rule
-        return rules
-
-    def _strongest_rules(
-        self, vertical: VerticalBlock, label: int, rows: NDArray[np.bool_]
-    ) -> Ints:
-        """Return a padded matrix of the matching rules that do most for a label, in some rows."""
-        if label not in self._rules_by_label:
-            self._rules_by_label[label] = self._rank_rules(label)
-        positions, antecedents = self._rules_by_label[label]
-        among = vertical.bitset(rows)
-        matches = vertical.first_matches(antecedents, depth=MAX_DECIDING_RULES, among=among)
-        return np.asarray(positions[matches.rules[rows]])
-
-    def _rank_rules(self, label: int) -> tuple[Ints, Antecedents]:
-        """Return the positions and antecedents of the rules that favour a label, strongest first.
-
-        The positions end in NO_RULE, so that indexing them with NO_RULE, which is -1, keeps it.
-        """
-        weights = self._weights[: self._default_rule]
-        strengths = weights[:, label] - weights.mean(axis=1)
-        order = np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths > 0)]
+    def _first_voters(self, vertical: VerticalBlock, label: int, rows: NDArray[np.bool_]) -> Ints:
+        """Return the first rule that votes for a label, in some rows that have such a vote."""
+        voters = np.flatnonzero(self._weights[:, label])
         offsets, conditions = self._antecedents
-        antecedents = [conditions[offsets[rule] : offsets[rule + 1]].tolist() for rule in order]
-        return np.append(order, NO_RULE).astype(np.int32), pack_antecedents(antecedents)
+        antecedents = [conditions[offsets[rule] : offsets[rule + 1]].tolist() for rule in voters]
+        matches = vertical.first_matches(pack_antecedents(antecedents), among=vertical.bitset(rows))
+        return np.asarray(voters[matches.rules[rows, 0]], np.int32)
 
     def _decide(self, probabilities: Floats, labels: Ints) -> Ints:
         """Return the labels after any costs or threshold. `labels` are those without either."""

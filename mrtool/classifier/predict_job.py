@@ -1,9 +1,10 @@
 """The map-only job that predicts every row of a table."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import NamedTuple, TypeAlias
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -19,8 +20,9 @@ from mrtool.engine import Job, Part, Task
 from mrtool.engine.arrays import Array, from_numpy, to_numpy
 from mrtool.engine.runners.base import FinalJobRunner
 from mrtool.engine.workspace import Answer
-from mrtool.jit import Floats
 
+Answers = TypeVar("Answers")
+"""What a job finds out about some rows, such as their predictions."""
 PredictionEncoder: TypeAlias = Callable[[Array, Array | None, Predictions], pa.RecordBatch]
 """It makes output from some rows' numbers from 1, their ids if they have any, and predictions."""
 
@@ -28,7 +30,6 @@ PredictionEncoder: TypeAlias = Callable[[Array, Array | None, Predictions], pa.R
 def predict_table(
     model: Model,
     examples: Examples,
-    costs: Floats | None,
     encode: PredictionEncoder,
     flow: FinalJobRunner[Answer],
 ) -> Generator[Answer]:
@@ -38,9 +39,9 @@ def predict_table(
     """
     job = _PredictJob(
         converter=examples.converter,
-        predictor=Predictor(model, costs),
-        default_rule=model.size,
-        origins=_find_origins(examples.table),
+        predictor=Predictor(model),
+        default_rule=None if model.is_additive else model.size,
+        origins=find_origins(examples.table),
         encode=encode,
     )
     parts = with_weights(examples.table.parts)  # so that a dataset's weighted row has one answer
@@ -56,7 +57,8 @@ class _Origin(NamedTuple):
     mask: Part | None
 
 
-def _find_origins(table: Table) -> list[_Origin]:
+def find_origins(table: Table) -> list[_Origin]:
+    """Return where the rows of each of a table's parts were in the input."""
     if not table.masks:
         starts = accumulate((part.data.records for part in table.parts), initial=0)
         return [_Origin(start, None) for start in starts]
@@ -66,15 +68,16 @@ def _find_origins(table: Table) -> list[_Origin]:
 
 
 @dataclass
-class _PredictJob(Job):
+class RowJob(Job, Generic[Answers]):
+    """A job that encodes an answer for each row, with the row's number and any id."""
+
     converter: TableConverter
-    predictor: Predictor
-    default_rule: int
     origins: list[_Origin]
-    encode: PredictionEncoder
-    counters: dict[str, int] = field(default_factory=dict)
-    """In the driver, the totals of the tasks' counters so far."""
-    name = "predict"
+    encode: Callable[[Array, Array | None, Answers], pa.RecordBatch]
+
+    @abstractmethod
+    def answer(self, batch: pa.RecordBatch, task: Task) -> Iterator[tuple[int, Answers]]:
+        """Take a batch in pieces, and yield the number of rows in each and their answers."""
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         rows_before, mask = self.origins[task.index]
@@ -84,21 +87,35 @@ class _PredictJob(Job):
             kept = np.flatnonzero(np.concatenate(masks))
         done = 0
         for batch in block_sized(batches, task):
-            pieces = self.predictor.predict(self.converter.to_block(batch), task.memory_bytes // 8)
             start = 0
-            for piece, predictions in pieces:
-                is_by_default = predictions.rules[:, 0] == self.default_rule
-                task.counters["BY_DEFAULT"] += is_by_default[predictions.outcomes].sum()
-                places = np.arange(done, done + piece.size)
+            for size, answers in self.answer(batch, task):
+                places = np.arange(done, done + size)
                 numbers = from_numpy(rows_before + 1 + (places if kept is None else kept[places]))
                 ids = (
-                    batch[BASKET_ID_COLUMN].slice(start, piece.size)
+                    batch[BASKET_ID_COLUMN].slice(start, size)
                     if BASKET_ID_COLUMN in batch.schema.names
                     else None
                 )
-                yield self.encode(numbers, ids, predictions)
-                done += piece.size
-                start += piece.size
+                yield self.encode(numbers, ids, answers)
+                done += size
+                start += size
+
+
+@dataclass
+class _PredictJob(RowJob[Predictions]):
+    predictor: Predictor
+    default_rule: int | None
+    """The rule that decides alone where no other matches. An additive model has none."""
+    counters: dict[str, int] = field(default_factory=dict)
+    """In the driver, the totals of the tasks' counters so far."""
+    name = "predict"
+
+    def answer(self, batch: pa.RecordBatch, task: Task) -> Iterator[tuple[int, Predictions]]:
+        block = self.converter.to_block(batch)
+        for piece, predictions in self.predictor.predict(block, task.memory_bytes // 8):
+            is_by_default = predictions.rules[:, 0] == self.default_rule
+            task.counters["BY_DEFAULT"] += is_by_default[predictions.outcomes].sum()
+            yield piece.size, predictions
 
     def check(self, counters: Mapping[str, int]) -> None:
         self.counters.update(counters)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mrtool.classifier.data.schema import MISSING_CODE
 from mrtool.classifier.model import Model
-from mrtool.jit import Floats, Longs
+from mrtool.jit import Floats, Ints, Longs
 
 _MIN_SHARE = 1e-9
 _FIRST_GUESS_MISSING = 0.1
@@ -49,16 +49,36 @@ def base_rates(model: Model) -> Floats:
     return np.array(model.class_counts) / sum(model.class_counts)
 
 
+def explained_classes(positive: int | None, labels: Ints) -> Ints:
+    """Return the class that is explained for each label: the positive class, or else the label."""
+    return labels if positive is None else np.full_like(labels, positive)
+
+
 def rule_shares(model: Model) -> Floats:
     """Return the share of rows that each rule but the default matches, among those that reach it.
 
     Only in a decision list can a row fail to reach a rule.
     """
     rows = np.array([sum(rule.counts) for rule in model.rules], float)
-    reaching = np.full(len(rows), float(sum(model.class_counts)))
+    matching = rows / sum(model.class_counts)
     if is_first_match(model) and counts_are_decided_rows(model):
-        reaching = np.maximum(rows[::-1].cumsum()[::-1], 1)
-    return np.asarray((rows / reaching)[:-1].clip(_MIN_SHARE, 1 - _MIN_SHARE))
+        matching = rows / np.maximum(rows[::-1].cumsum()[::-1], 1)
+    elif is_first_match(model):
+        matching = _discount_overlap(matching)
+    return np.asarray(matching[:-1].clip(_MIN_SHARE, 1 - _MIN_SHARE))
+
+
+def _discount_overlap(matching: Floats) -> Floats:
+    """Shrink the shares of a list whose rules count all rows that they match, even decided ones.
+
+    Such rules overlap far more than by chance. So the chances of failing them are all raised to the
+    power that leaves the default rule its own share.
+    """
+    log_failing = np.log1p(-matching.clip(max=1 - _MIN_SHARE))
+    log_default_share = np.log(max(matching[-1], _MIN_SHARE))
+    if not log_failing[:-1].sum() < log_default_share < 0:
+        return matching
+    return np.asarray(-np.expm1(log_failing * log_default_share / log_failing[:-1].sum()))
 
 
 def expected_probabilities(model: Model) -> Floats:
@@ -93,6 +113,11 @@ def selectivity_parts(model: Model) -> Floats:
         given = np.bincount(conditions, parts * rule_rarities, len(first_guesses))
         rarities = (first_guesses + given) / (1 + uses)
     return np.asarray(parts)
+
+
+def condition_shares(model: Model) -> Floats:
+    """Return the share of rows that is taken to meet each entry of the packed antecedents."""
+    return np.asarray(rule_shares(model)[rule_of_each_condition(model)] ** selectivity_parts(model))
 
 
 def _guess_condition_shares(model: Model) -> Floats:

@@ -1,21 +1,97 @@
 """Rules in words, with the user's own names. Control characters in those are made visible."""
 
+import math
+from typing import NamedTuple
+
 import orjson
 
 from mrtool.classifier.data.schema import KIND_NOUNS, MISSING_CODE, FeatureSchema
 from mrtool.classifier.model import FeatureCondition, Model, Rule
 from mrtool.classifier.model_file import condition_to_dict
+from mrtool.classifier.shares import is_first_match
 from mrtool.dataset.values import cell_text
 from mrtool.escape import visible
 
+_MIN_SHOWN_RATIO = 0.001
+_MIN_WHOLE_RATIO = 10
+_MAX_RATIO_DIGITS = 4
+_MAX_LOG_ODDS = 50.0
 _MAX_SHOWN_WEIGHTS = 3
 _MAX_WEIGHT_RATIO = 5  # a weight that is more times smaller than the largest is not shown
 
 
+class ChanceFormat(NamedTuple):
+    """How a model's probabilities are shown: as percentages, with so many decimals.
+
+    >>> [ChanceFormat(1).chance(one) for one in (0, 0.0001, 0.1764, 0.9999)]
+    ['0.0%', '<0.1%', '17.6%', '>99.9%']
+    """
+
+    decimals: int
+
+    @classmethod
+    def of(cls, model: Model) -> "ChanceFormat":
+        """Return a format in which the base rate of any positive class has two digits."""
+        positive = model.positive_class
+        rows = 0 if positive is None else model.class_counts[positive]
+        one_in = sum(model.class_counts) / rows if rows else 1
+        return cls(max(1, math.ceil(math.log10(one_in)) - 1))
+
+    @property
+    def scale(self) -> int:
+        """The number of steps of the last digit that make 100%."""
+        return int(100 * 10**self.decimals)
+
+    def steps(self, share: float) -> int:
+        """Return a share, rounded, in steps of the last digit."""
+        return round(share * self.scale)
+
+    def chance(self, probability: float) -> str:
+        """Return a probability, which is never rounded to a certainty."""
+        steps = self.steps(probability)
+        if steps == 0 and probability > 0:
+            return f"<{self._digits(1)}%"
+        if steps == self.scale and probability < 1:
+            return f">{self._digits(steps - 1)}%"
+        return f"{self._digits(steps)}%"
+
+    def points(self, change: float) -> str:
+        """Return a change of probability in percentage points, with its sign."""
+        steps = self.steps(change)
+        return ("+" if steps > 0 else "") + self._digits(steps)
+
+    def _digits(self, steps: int) -> str:
+        return f"{100 * steps / self.scale:.{self.decimals}f}"
+
+
+def times_text(ratio: float) -> str:
+    """Return a ratio to two digits, or to as many as show that it is not 1.
+
+    >>> [times_text(ratio) for ratio in (0.0312, 1.004, 3.62, 1234.5)]
+    ['0.031 times', '1.004 times', '3.6 times', '1,234 times']
+    """
+    if ratio >= _MIN_WHOLE_RATIO:
+        return f"{ratio:,.0f} times"
+    if 0 < ratio < _MIN_SHOWN_RATIO:
+        return f"under {_MIN_SHOWN_RATIO} times"
+    texts = (f"{ratio:.{digits}g}" for digits in range(2, _MAX_RATIO_DIGITS + 1))
+    return f"{next((text for text in texts if text != '1'), '1')} times"
+
+
+def class_text(model: Model, label: int) -> str:
+    """Return a class with the name of its column, as in `play = no`."""
+    return visible(f"{model.schema.label} = {model.schema.classes[label]}")
+
+
 def if_then_text(model: Model, rule: Rule) -> str:
     """Return a whole rule, such as `IF outlook = sunny THEN play = no`."""
-    separator = " THEN " if rule.antecedent else " "
-    return antecedent_text(model, rule) + separator + consequent_text(model, rule)
+    return joined_sides(antecedent_text(model, rule), consequent_text(model, rule))
+
+
+def joined_sides(antecedent: str, consequent: str) -> str:
+    """Return a whole rule, from the texts of its sides."""
+    separator = " THEN " if antecedent.startswith("IF ") else " "
+    return antecedent + separator + consequent
 
 
 def antecedent_text(model: Model, rule: Rule) -> str:
@@ -74,12 +150,64 @@ def _listed(value: str) -> str:
 
 
 def consequent_text(model: Model, rule: Rule) -> str:
-    """Return a rule's right side: its label, as in `play = no`, or weights, as in `no +0.42`."""
+    """Return a rule's right side.
+
+    That is its label, as in `play = no`, unless the label would mislead, as it does for a rule that
+    gives `3.6 times the usual chance of stroke = 1` and yet answers 0. In an additive model it is
+    what the rule does to the odds, or with many classes its weights, as in `no +0.42`.
+    """
+    if rule.weights is not None:
+        return _weights_text(model, rule, rule.weights)
+    if not _label_misleads(model, rule):
+        return class_text(model, rule.label)
+    subject = subject_class(model, rule)
+    ratio = _probability(rule, subject) / _base_rate(model, subject)
+    return f"{times_text(ratio)} the usual chance of {class_text(model, subject)}"
+
+
+def subject_class(model: Model, rule: Rule) -> int:
+    """Return the class that a rule's right side speaks of."""
+    positive = model.positive_class
+    if rule.weights is not None:
+        return rule.label if positive is None or len(rule.weights) != 2 else positive
+    if not _label_misleads(model, rule):
+        return rule.label
+    if positive is not None:
+        return positive
+    present = (label for label, rows in enumerate(model.class_counts) if rows)
+    return max(present, key=lambda label: _probability(rule, label) - _base_rate(model, label))
+
+
+def _label_misleads(model: Model, rule: Rule) -> bool:
+    """Tell whether a rule of a list moves the class that matters one way, and answers the other."""
+    positive = model.positive_class
+    watched = rule.label if positive is None else positive
+    if not is_first_match(model) or not model.size or not model.class_counts[watched]:
+        return False
+    change = _probability(rule, watched) - _base_rate(model, watched)
+    return change < 0 if watched == rule.label else change > 0
+
+
+def _probability(rule: Rule, label: int) -> float:
+    shares = rule.probabilities or rule.counts
+    return shares[label] / (sum(shares) or 1)
+
+
+def _base_rate(model: Model, label: int) -> float:
+    return model.class_counts[label] / sum(model.class_counts)
+
+
+def _weights_text(model: Model, rule: Rule, weights: tuple[float, ...]) -> str:
     classes = model.schema.classes
-    if rule.weights is None:
-        return visible(f"{model.schema.label} = {classes[rule.label]}")
-    weights = _largest_weights(rule.weights)
-    return visible(", ".join(f"{classes[label]} {weight:+.2f}" for label, weight in weights))
+    if len(classes) != 2:
+        largest = _largest_weights(weights)
+        return visible(", ".join(f"{classes[label]} {weight:+.2f}" for label, weight in largest))
+    positive = subject_class(model, rule)
+    odds = math.exp(min(weights[positive] - weights[1 - positive], _MAX_LOG_ODDS))
+    subject = class_text(model, positive)
+    if rule.antecedent:
+        return f"{times_text(odds)} the odds of {subject}"
+    return f"start from a {ChanceFormat.of(model).chance(odds / (1 + odds))} chance of {subject}"
 
 
 def _largest_weights(weights: tuple[float, ...]) -> list[tuple[int, float]]:

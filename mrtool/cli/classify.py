@@ -9,7 +9,7 @@ from mrtool.cli.product import Product
 from mrtool.cli.startup import call
 from mrtool.options.classify import DecisionOptions, LaterDecisionOptions, TrainCommandOptions
 from mrtool.options.learners import TrainingOptions
-from mrtool.options.output import MODEL, PREDICTIONS, STDOUT, OutputOptions
+from mrtool.options.output import EXPLANATIONS, MODEL, PREDICTIONS, STDOUT, OutputOptions
 from mrtool.options.read import ONLY_FOR_BASKETS, ReadOptions
 from mrtool.options.run import RunOptions, TerminalOptions
 
@@ -58,6 +58,23 @@ def predict(model: str, inputs: list[str], **options: Any) -> None:
 
 
 @command(
+    OutputOptions.options_for(EXPLANATIONS),
+    LaterDecisionOptions.options(),
+    [*ReadOptions.options(without=(*ONLY_FOR_BASKETS, "weight_column")), *_RUN],
+    arguments=[_MODEL, INPUTS],
+)
+def explain(model: str, inputs: list[str], **options: Any) -> None:
+    """Give what each column adds to each row's probability, or takes from it.
+
+    \b
+    Examples:
+      mrtool classify explain model.json new-customers.csv --rows "months < 3"
+      mrtool classify explain model.json new-customers.csv -o reasons.csv
+    """
+    call("explain", [model, inputs], options, Product.DOCUMENT)
+
+
+@command(
     [OutputOptions.path_option("MODEL", "Write a new model, and keep the old.")],
     _READ_AND_RUN,
     arguments=[_MODEL, INPUTS],
@@ -81,7 +98,7 @@ def update(model: str, inputs: list[str], **options: Any) -> None:
     arguments=[_MODEL],
 )
 def show(model: str, **options: Any) -> None:
-    """Print a model as IF-THEN rules.
+    """Print what a model learnt from, the columns that matter, and its rules.
 
     \b
     Example:
@@ -91,4 +108,4 @@ def show(model: str, **options: Any) -> None:
 
 
 _HELP = "Train a rule classifier, and predict with it, update it or print it."
-classify = click.Group("classify", [train, predict, update, show], help=_HELP, short_help=_HELP)
+classify = click.Group("classify", [train, predict, explain, update, show], help=_HELP, short_help=_HELP)

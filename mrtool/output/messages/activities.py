@@ -47,6 +47,7 @@ _ACTIVITIES = {
     "folds": "Cross-validating",
     "score": "Scoring",
     "predict": "Predicting",
+    "explain": "Explaining",
 }
 
 

@@ -2,6 +2,7 @@
 
 from mrtool.classifier.events import (
     ModelTrained,
+    RowsExplained,
     RowsPredicted,
     RowsUnlabelled,
     ValuesUnknown,
@@ -22,6 +23,8 @@ def classifier_notes(event: Event) -> list[str]:
             return [_unknown_values_note(event)]
         case ModelTrained():
             return [*event.notes, _trained_note(event)]
+        case RowsExplained():
+            return [f"Explained {format_count(event.rows, 'rows')}"]
         case RowsPredicted():
             return [_predicted_note(event)]
     return []

@@ -15,6 +15,9 @@ from mrtool.mining.saved.workbook_layout import ITEM_SEPARATOR, spell_item
 from mrtool.output.writers.display import number_format
 
 _PROBABILITY_PREFIX = "p_"
+CONTRIBUTION_PREFIX = "from_"
+_MEMBER_PREFIXES = {"probabilities": _PROBABILITY_PREFIX, "contributions": CONTRIBUTION_PREFIX}
+_PROBABILITY_COLUMNS = ("probability", "base_rate")
 _PROBABILITY_FORMAT = ".1%"
 _WHOLE_NUMBER_FORMAT = ",.0f"
 _REMEMBERED_SPELLINGS = 1 << 14
@@ -31,7 +34,8 @@ def flat_fields(schema: pa.Schema) -> list[pa.Field]:
     fields = []
     for field in schema:
         if pa.types.is_struct(field.type):
-            fields += [one.with_name(_PROBABILITY_PREFIX + one.name) for one in field.type]
+            prefix = _MEMBER_PREFIXES[field.name]
+            fields += [one.with_name(prefix + one.name) for one in field.type]
         elif not is_nested(field.type):
             fields.append(field)
     return fields
@@ -41,7 +45,8 @@ def number_formats(schema: pa.Schema, baskets: int) -> dict[str, str]:
     """Return the format of each column of numbers in `plain_rows`, in Python's notation."""
     formats = {}
     for field in flat_fields(schema):
-        if field.name.startswith(_PROBABILITY_PREFIX):
+        is_member = field.name.startswith(tuple(_MEMBER_PREFIXES.values()))
+        if is_member or field.name in _PROBABILITY_COLUMNS:
             formats[field.name] = _PROBABILITY_FORMAT
         elif pa.types.is_integer(field.type):
             formats[field.name] = _WHOLE_NUMBER_FORMAT

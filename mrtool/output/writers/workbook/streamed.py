@@ -40,8 +40,11 @@ _COLUMN_MEANINGS = {
     "rank": "1 is the basket's best suggestion.",
     "item": "What is suggested, by the rule beside it.",
     "row": "The row's number in the input.",
-    "label": "What is predicted. The columns that start with p_ have each class's probability.",
-    "reason": "The first of the rules that decided.",
+    "label": "What is predicted. Any columns that start with p_ have each class's probability.",
+    "reason": "The main cause of the row's distance from the base rate.",
+    "class": "The class whose probability is explained.",
+    "base_rate": "The class's share of the training rows.",
+    "probability": "The base rate, plus the contributions in the columns that start with from_.",
 } | {name: measure.description for name, measure in CATALOGUE.items()}
 
 
