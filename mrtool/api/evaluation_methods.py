@@ -53,9 +53,9 @@ def score_saved_model(
     if costs is None and model.costs is not None and model.class_weight is None:
         costs = cost_matrix({}, classes)
         costs[: len(model.costs), : len(model.costs)] = model.costs
-    is_balanced = model.threshold is not None or model.class_weight is not None
+    favours_rare = model.threshold is not None or model.class_weight is not None
     bits = probability_bits(scored.table.rows, len(classes))
-    scoring = ScoringSpec(len(classes), model.positive_class, costs, is_balanced, bits)
+    scoring = ScoringSpec(len(classes), model.positive_class, costs, favours_rare, bits)
 
     def run(experiment: Experiment) -> list[list[Scored]]:
         return [[experiment.score(model, scored.rows())._replace(notes=[])]]
@@ -122,6 +122,8 @@ def _read_with_column(
     if options.item_column and simplify(wanted) not in map(simplify, options.item_column):
         options = replace(options, item_column=(wanted, *options.item_column))
         is_feature = False
+    if not is_feature:  # so that no note offers to make it one
+        options = replace(options, keep_column=(*options.keep_column, wanted))
     try:
         examples = read_examples(data, label, options, runner, also_read=(wanted,))
     except NoColumnError as error:
@@ -151,9 +153,9 @@ def _plan_scoring(
     if decision.positive is None and len(known) == 2:
         decision = replace(decision, positive=known[_rarest_class(trained)])
     positive = None if decision.positive is None else find_class(decision.positive, classes)
-    is_balanced = decision.has_label_rule and costs is None
+    favours_rare = decision.has_label_rule and costs is None
     bits = probability_bits(scored.table.rows * repeats, len(classes))
-    return decision, ScoringSpec(len(classes), positive, costs, is_balanced, bits)
+    return decision, ScoringSpec(len(classes), positive, costs, favours_rare, bits)
 
 
 def _resolve(

@@ -20,6 +20,7 @@ from mrtool.engine import Job, Part, Task
 from mrtool.engine.arrays import Array, from_numpy, to_numpy
 from mrtool.engine.runners.base import FinalJobRunner
 from mrtool.engine.workspace import Answer
+from mrtool.jit import Longs
 
 Answers = TypeVar("Answers")
 """What a job finds out about some rows, such as their predictions."""
@@ -50,21 +51,29 @@ def predict_table(
     examples.runner.emit(RowsPredicted(rows, job.counters.get("BY_DEFAULT", 0)))
 
 
-class _Origin(NamedTuple):
+class RowOrigin(NamedTuple):
     """Where a part's rows were in the input: after `rows_before`, and where any mask is true."""
 
     rows_before: int
     mask: Part | None
 
+    def numbering(self, task: Task) -> Callable[[Longs], Longs]:
+        """Return a function from rows' positions in the part to their numbers in the input."""
+        if not self.mask:
+            return lambda places: self.rows_before + 1 + places
+        masks = [to_numpy(batch["is_kept"]) for batch in self.mask.batches(task.files)]
+        kept = np.flatnonzero(np.concatenate(masks))
+        return lambda places: self.rows_before + 1 + kept[places]
 
-def find_origins(table: Table) -> list[_Origin]:
+
+def find_origins(table: Table) -> list[RowOrigin]:
     """Return where the rows of each of a table's parts were in the input."""
     if not table.masks:
         starts = accumulate((part.data.records for part in table.parts), initial=0)
-        return [_Origin(start, None) for start in starts]
+        return [RowOrigin(start, None) for start in starts]
     starts = accumulate((mask.is_kept.records for mask in table.masks), initial=0)
     pairs = zip(starts, table.masks, strict=False)
-    return [_Origin(start, mask.is_kept) for start, mask in pairs if mask.has_part]
+    return [RowOrigin(start, mask.is_kept) for start, mask in pairs if mask.has_part]
 
 
 @dataclass
@@ -72,7 +81,7 @@ class RowJob(Job, Generic[Answers]):
     """A job that encodes an answer for each row, with the row's number and any id."""
 
     converter: TableConverter
-    origins: list[_Origin]
+    origins: list[RowOrigin]
     encode: Callable[[Array, Array | None, Answers], pa.RecordBatch]
 
     @abstractmethod
@@ -80,17 +89,12 @@ class RowJob(Job, Generic[Answers]):
         """Take a batch in pieces, and yield the number of rows in each and their answers."""
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        rows_before, mask = self.origins[task.index]
-        kept = None
-        if mask:
-            masks = [to_numpy(batch["is_kept"]) for batch in mask.batches(task.files)]
-            kept = np.flatnonzero(np.concatenate(masks))
+        numbers_of = self.origins[task.index].numbering(task)
         done = 0
         for batch in block_sized(batches, task):
             start = 0
             for size, answers in self.answer(batch, task):
-                places = np.arange(done, done + size)
-                numbers = from_numpy(rows_before + 1 + (places if kept is None else kept[places]))
+                numbers = from_numpy(numbers_of(np.arange(done, done + size)))
                 ids = (
                     batch[BASKET_ID_COLUMN].slice(start, size)
                     if BASKET_ID_COLUMN in batch.schema.names

@@ -7,8 +7,8 @@ from mrtool.cli.product import Product
 from mrtool.cli.startup import call
 from mrtool.options.classify import (
     DecisionOptions,
-    GateOptions,
     EvaluationOptions,
+    GateOptions,
     LabelOptions,
 )
 from mrtool.options.learners import TrainingOptions

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from mrtool.classifier.data.examples import NO_LABEL, Examples
 from mrtool.dataset.plan import words_column
@@ -106,7 +107,7 @@ def _group_strata(groups: Ints, labels: Ints) -> Ints:
 
 
 def _assign_groups(
-    groups: Ints, strata: Ints, is_labelled: np.ndarray, folds: int, seed: int, repeat: int
+    groups: Ints, strata: Ints, is_labelled: NDArray[np.bool_], folds: int, seed: int, repeat: int
 ) -> Ints:
     row_folds = np.full(len(is_labelled), NO_FOLD, np.int32)
     row_folds[is_labelled] = stratified_folds(strata, folds, seed, repeat)[groups]
@@ -145,8 +146,7 @@ class _ColumnJob(Job):
         nominal = [one.name for one in self.attributes.nominal]
         for batch in batches:
             cells = self.attributes.cells(batch)
-            if self.column in numeric:
-                values = cells.numbers[:, numeric.index(self.column)]
-            else:
-                values = cells.codes[:, nominal.index(self.column)]
+            is_numeric = self.column in numeric
+            matrix, names = (cells.numbers, numeric) if is_numeric else (cells.codes, nominal)
+            values = matrix[:, names.index(self.column)]
             yield batch_of(cell=values.astype(np.float64))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mrtool.classifier.data.rows import NamedArrays
-from mrtool.evaluation.baseline import YES, Verdicts, baseline_warnings, verdict
+from mrtool.evaluation.baseline import YES, Verdicts, agreement_verdict, baseline_warnings, verdict
 from mrtool.evaluation.figures import (
     FIGURES,
     Calibration,
@@ -24,7 +24,13 @@ from mrtool.evaluation.figures import (
     roc_area,
 )
 from mrtool.evaluation.pooling import Pool
-from mrtool.evaluation.tallies import ScoringSpec, comparison, confusion_matrix, real_sum, score_histograms
+from mrtool.evaluation.tallies import (
+    ScoringSpec,
+    comparison,
+    confusion_matrix,
+    real_sum,
+    score_histograms,
+)
 from mrtool.jit import Floats, Longs
 from mrtool.options.learners import TrainingOptions
 
@@ -126,7 +132,7 @@ def _metric_to_choose_by(grid: list[Metrics], scoring: ScoringSpec) -> str:
     if scoring.costs is not None:
         return "mean_cost"
     has_useful_labels = any(one.beats_baseline["labels"] == YES for one in grid)
-    return "error_rate" if has_useful_labels and not scoring.is_balanced else "log_loss"
+    return "error_rate" if has_useful_labels and not scoring.favours_rare else "log_loss"
 
 
 def compute_metrics(
@@ -146,6 +152,8 @@ def compute_metrics(
         labels=verdict(comparison(tally, "label"), rows, repeats),
         probabilities=verdict(comparison(tally, "risk"), rows, repeats),
     )
+    if scoring.favours_rare:
+        verdicts = verdicts._replace(labels=agreement_verdict(confusion, repeats))
     figures: dict[str, Any] = model_figures(tally, scoring)
     return Metrics(
         learner=training.learner,
@@ -178,7 +186,7 @@ def _warnings(verdicts: Verdicts, pool: Pool, classes: tuple[str, ...]) -> list[
     positive = pool.scoring.positive
     answers = np.flatnonzero(confusion_matrix(pool.tally, "baseline_confusion").any(axis=0))
     answer = classes[answers[0]] if len(answers) == 1 else "alike within a fold"
-    has_default_labels = pool.scoring.costs is None and not pool.scoring.is_balanced
+    has_default_labels = pool.scoring.costs is None and not pool.scoring.favours_rare
     missed = None
     if has_default_labels and positive is not None and positive not in answers:
         missed = classes[positive]

@@ -63,8 +63,8 @@ class ScoringSpec(NamedTuple):
     """The number of classes in the test rows' schema, which may be more than a model knows."""
     positive: int | None
     costs: Floats | None
-    is_balanced: bool
-    """Whether labels are to find rare classes, and so are judged with each class counting alike."""
+    favours_rare: bool
+    """Whether a threshold or class weights give up accuracy on purpose, to find a rare class."""
     bits: int
     """How finely probabilities are told apart, from `probability_bits`."""
 
@@ -114,10 +114,6 @@ class _BlockScorer:
             total = add_tallies(total, tally)
         return total
 
-    @property
-    def _class_counts(self) -> Longs:
-        return pad_classes(np.array(self.model.class_counts), self.spec.classes)
-
     def _label_sums(self, cases: _Cases) -> NamedArrays:
         classes = self.spec.classes
         baseline = self._baseline_label()
@@ -144,13 +140,10 @@ class _BlockScorer:
     def _label_losses(self) -> Floats:
         """Return the loss of each label for each true class, scaled so that none is over 1."""
         losses = 1 - np.eye(self.spec.classes) if self.spec.costs is None else self.spec.costs
-        if self.spec.is_balanced:
-            counts = self._class_counts
-            losses = losses * (counts > 0)[:, None] / np.maximum(counts, 1)[:, None]
         return np.asarray(losses / (np.abs(losses).max() or 1))
 
     def _risk_sums(self, cases: _Cases) -> NamedArrays:
-        counts = self._class_counts
+        counts = pad_classes(np.array(self.model.class_counts), self.spec.classes)
         is_true_class = cases.actual[:, None] == np.arange(len(counts))
         # Relative errors compare with predicting the training prior, with Laplace's correction.
         prior = (counts + 1) / (counts.sum() + len(counts))

@@ -17,12 +17,20 @@ from mrtool.readers.prepare import CaseVariantsFound, Data, prepare_table, sourc
 from mrtool.readers.sniff.roles import NoColumnError, find_column, join_names
 
 
-def read_examples(data: Data, label: str | None, options: ReadOptions, runner: Runner) -> Examples:
+def read_examples(
+    data: Data,
+    label: str | None,
+    options: ReadOptions,
+    runner: Runner,
+    also_read: tuple[str, ...] = (),
+) -> Examples:
     """Read a table to learn from. Its features are all but the label and any identifiers.
 
-    `label` is a column's name or its position from 1, and by default the last column.
+    `label` is a column's name or its position from 1, and by default the last column. The table has
+    the columns in `also_read` even if they are identifiers.
     """
-    table = prepare_table(data, options, runner, label=label or "")
+    reading = replace(options, keep_column=(*options.keep_column, *also_read))
+    table = prepare_table(data, reading, runner, label=label or "")
     columns = TableColumns(source_name(data), table, runner)
     label_name = _label_column(label, columns, table)
     classes = columns.classes(label_name)

@@ -14,8 +14,15 @@ from mrtool.output.html.page import DEFAULT_CHART_HEIGHT, Chart, Page, Section
 from mrtool.output.html.tables import table_from_rows
 from mrtool.output.phrases import format_count, settings_text
 from mrtool.output.provenance import Provenance
-from mrtool.output.writers.evaluation import CHOICE_TITLES, class_rows, grid_rows, grid_settings, subject_text, summary_rows
-from mrtool.output.writers.figures import FIGURE_STYLES, comparison_rows, format_figure
+from mrtool.output.writers.evaluation import (
+    CHOICE_TITLES,
+    class_rows,
+    grid_rows,
+    grid_settings,
+    subject_text,
+    summary_rows,
+)
+from mrtool.output.writers.figures import FIGURE_STYLES, calibration_subject, comparison_rows, format_figure
 
 _MAX_CLASSES = 60
 _MAX_CLASSES_AT_HALF_WIDTH = 8
@@ -90,8 +97,8 @@ def _calibration_section(evaluation: Evaluation) -> Section:
     share = {"tickformat": ".1~%", "range": [-0.02 * highest, 1.02 * highest]}
     layout = {"xaxis": charts.axis("Predicted", **share), "yaxis": charts.axis("Observed", **share)}
     chart = Chart([charts.reference_trace("True risks", [0, 1], [0, 1]), trace], layout)
-    subject = "each row's likeliest class" if evaluation.positive is None else evaluation.positive
-    caption = f"The chance of {subject}, in bands of rows. The nearer to the diagonal, the better."
+    subject = calibration_subject(evaluation.label, evaluation.positive)
+    caption = f"This is {subject}, in bands of rows. The nearer to the diagonal, the better."
     return Section("calibration", "Calibration", caption, chart, is_half=True)
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from mrtool.escape import visible
 from mrtool.evaluation.figures import FIGURES, SPREAD_STATISTICS
 from mrtool.evaluation.grid import varied_settings
-from mrtool.evaluation.metrics import CLASS_METRICS, Evaluation, Metrics
-from mrtool.output.phrases import settings_text
+from mrtool.evaluation.metrics import Evaluation, Metrics
+from mrtool.output.phrases import format_count, settings_text
 from mrtool.output.writers.display import align_columns
 from mrtool.output.writers.documents import (
     FlatTable,
@@ -168,20 +168,24 @@ def figures_table(metrics: Metrics) -> FlatTable:
 
 
 def subject_text(evaluation: Evaluation) -> str:
-    """Say which class the main figures are of, and how common it is."""
+    """Say which class the main figures are of, and how much of it was found."""
     if evaluation.positive is None:
         return "AUC, precision and recall are means over the classes; --positive picks one."
-    count = sum(evaluation.confusion[evaluation.classes.index(evaluation.positive)])
+    positive = evaluation.classes.index(evaluation.positive)
+    count = sum(evaluation.confusion[positive])
+    found = evaluation.confusion[positive][positive]
+    false_alarms = sum(row[positive] for row in evaluation.confusion) - found
     return (
-        f"The positive class is {evaluation.positive}, the truth in {count:,} of "
-        f"{evaluation.predictions:,} predictions ({count / evaluation.predictions:.1%})."
+        f"{evaluation.label} = {evaluation.positive} in {count:,} of {evaluation.predictions:,} "
+        f"cases ({count / evaluation.predictions:.1%}). The model found {found:,}, with "
+        f"{format_count(false_alarms, 'false alarms')}."
     )
 
 
 def _report_lines(evaluation: Evaluation) -> list[str]:
     """What matters most comes first. Weka's figures, the settings and the notes follow."""
     heading = [f"Predicting {evaluation.label} with {evaluation.learner}: {evaluation.method}"]
-    paragraphs = [[*heading, subject_text(evaluation)]]
+    paragraphs = [[*heading, *_wrap(subject_text(evaluation))]]
     if evaluation.optimistic:
         rows = grid_rows(evaluation)
         remark = _OPTIMISM_WARNING.format(len(rows) - 1, CHOICE_TITLES[evaluation.chosen_by])
@@ -190,7 +194,7 @@ def _report_lines(evaluation: Evaluation) -> list[str]:
     paragraphs += [
         [line for warning in evaluation.warnings for line in _wrap(warning)],
         align_columns(comparison, left=1),
-        calibration_lines(evaluation.calibration, evaluation.positive),
+        calibration_lines(evaluation.calibration, evaluation.label, evaluation.positive),
         align_columns(_confusion_rows(evaluation)),
         align_columns(class_rows(evaluation)),
         align_columns(summary_rows(evaluation), left=1),

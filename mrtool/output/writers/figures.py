@@ -14,6 +14,15 @@ FIGURE_STYLES = {
     "mean_cost": ("Mean cost", ".4f"),
 }
 """The figures that a person is shown first, each with its title and its format."""
+_SHORT_TITLES = {
+    "auc": "AUC",
+    "average_precision": "Avg precision",
+    "log_loss": "Log loss",
+    "recall": "Recall",
+    "precision": "Precision",
+    "accuracy": "Accuracy",
+    "mean_cost": "Cost",
+}
 _LOWER_IS_BETTER = ("log_loss", "calibration_error", "mean_cost")
 _FINE_SHARE = 0.0995  # a share under this gets a decimal
 
@@ -41,15 +50,32 @@ def comparison_rows(figures: Figures, baseline: Figures, spread: Spread) -> list
     return rows
 
 
-def calibration_lines(calibration: Calibration, positive: str | None) -> list[str]:
+def comparison_rows_across(figures: Figures, baseline: Figures, spread: Spread) -> list[list[str]]:
+    """Return the same in few rows, with a column for each figure, for a screen."""
+    sources = {"Model": figures, "Baseline": baseline}
+    if spread:
+        sources["Fold SD"] = {name: statistics.get("sd") for name, statistics in spread.items()}
+    names = [name for name in _SHORT_TITLES if name != "mean_cost" or figures.get(name) is not None]
+    rows = [["", *(_SHORT_TITLES[name] for name in names), ""]]
+    for title, source in sources.items():
+        cells = (format_figure(source.get(name), FIGURE_STYLES[name][1]) for name in names)
+        rows.append([title, *cells, ""])
+    return rows
+
+
+def calibration_lines(calibration: Calibration, label: str, positive: str | None) -> list[str]:
     """Return a title, and a column for each band of rows."""
-    subject = "the likeliest class" if positive is None else positive
     rows = [
         [name.capitalize(), *(_short_percent(band.get(name, 0)) for band in calibration), ""]
         for name in ("predicted", "observed")
     ]
-    title = f"Calibration: the chance of {subject}, in bands from the lowest to the highest"
+    title = f"Calibration: {calibration_subject(label, positive)}, in bands of rows"
     return [title, *align_columns(rows, left=1)]
+
+
+def calibration_subject(label: str, positive: str | None) -> str:
+    event = "each row's likeliest class" if positive is None else f"{label} = {positive}"
+    return f"the chance of {event}"
 
 
 def _short_percent(share: float) -> str:

@@ -8,7 +8,7 @@ from rich.text import Text
 from mrtool.evaluation.events import EvaluationFinished
 from mrtool.output.phrases import format_count
 from mrtool.output.writers.display import align_columns
-from mrtool.output.writers.figures import calibration_lines, comparison_rows
+from mrtool.output.writers.figures import calibration_lines, comparison_rows_across
 from mrtool.tui.charts import (
     SHADES,
     bar,
@@ -41,20 +41,24 @@ class EvaluationScreen(WatchScreen):
         evaluation = self.run_state.evaluation
         assert evaluation
         top = [self._status_line(evaluation, width), _summary_line(evaluation), Text()]
-        if evaluation.result and evaluation.result.figures:  # which an older log lacks
-            top += _result_lines(evaluation.result, width)
-        grid = []
+        bottom = []
         if len(evaluation.start.settings) > 1:
-            grid = [Text(), *_grid_lines(evaluation, width)]
+            bottom = [Text(), *_grid_lines(evaluation, width)]
+        if (result := evaluation.result) and result.figures:  # which an older log lacks
+            top += _figure_lines(result, width)
+            title, *bands = calibration_lines(
+                result.calibration, evaluation.start.label, result.positive
+            )
+            bottom += [Text(), plain(title, "bold"), *map(plain, bands)]
         if not evaluation.start.folds:
-            return top + _confusion_lines(evaluation, width) + grid
+            return top + _confusion_lines(evaluation, width) + bottom
         if self.run_state.has_ended:
             max_folds = len(evaluation.finished_folds)
         else:
-            max_folds = max(_MIN_FOLDS_SHOWN, height - len(top) - len(grid) - 1)
+            max_folds = max(_MIN_FOLDS_SHOWN, height - len(top) - len(bottom) - 1)
         folds = _fold_lines(evaluation, max_folds)
         confusion = _confusion_lines(evaluation, width - _FOLDS_WIDTH)
-        return top + side_by_side(folds, _FOLDS_WIDTH, confusion) + grid
+        return top + side_by_side(folds, _FOLDS_WIDTH, confusion) + bottom
 
     def _status_line(self, evaluation: EvaluationProgress, width: int) -> Text:
         start = evaluation.start
@@ -78,20 +82,15 @@ def _summary_line(evaluation: EvaluationProgress) -> Text:
     return line((f"{rates[evaluation.best]:.2%} wrong", "bold"), remark)
 
 
-def _result_lines(result: EvaluationFinished, width: int) -> list[Text]:
-    """Return any warnings, the figures beside the baseline's, and the calibration."""
+def _figure_lines(result: EvaluationFinished, width: int) -> list[Text]:
+    """Return any warnings, and the figures beside the baseline's."""
     warnings = [part for text in result.warnings for part in textwrap.wrap(text, max(1, width))]
-    rows = comparison_rows(result.figures, result.baseline, result.spread)
-    if result.positive is not None:
-        rows[0][0] = f"Positive class: {result.positive[:_MAX_CLASS_NAME_WIDTH]}"
+    rows = comparison_rows_across(result.figures, result.baseline, result.spread)
     header, *figures = align_columns(rows, left=1)
-    title, *bands = calibration_lines(result.calibration, result.positive)
     return [
         *(plain(warning, "bold yellow") for warning in warnings),
         plain(header, "bold"),
         *map(plain, figures),
-        plain(title, "bold"),
-        *map(plain, bands),
         Text(),
     ]
 

@@ -28,6 +28,9 @@ def test_an_evaluation_with_a_grid(path, opened):
     for name, curve in zip(found.classes, report.traces("roc")[1:], strict=True):
         area = np.trapezoid(curve["y"], curve["x"])
         assert area == pytest.approx(found.by_class[name]["roc_area"], abs=1e-3)
+    assert report.rows("baseline")[0][:3] == ["AUC", f"{found.auc:.3f}", "0.500"]
+    observed = [band["observed"] for band in found.calibration]
+    assert report.traces("calibration")[1]["y"] == pytest.approx(observed, abs=1e-3)
     rates = list(itertools.chain(*report.traces("grid")[0]["z"]))
     assert rates == pytest.approx([one.error_rate for one in found.grid])
     assert report.rows("grid")[0][:2] == [found.settings["support"], found.settings["confidence"]]

@@ -53,7 +53,12 @@ def model_workbook(model: "Model", provenance: Provenance) -> bytes:
 def evaluation_workbook(evaluation: "Evaluation", provenance: Provenance) -> bytes:
     """Return a row for each setting, and then sheets that describe the best."""
     from mrtool.evaluation.metrics import CLASS_METRICS
-    from mrtool.output.writers.evaluation import METRIC_FORMATS, evaluation_table, figures_table, subject_text
+    from mrtool.output.writers.evaluation import (
+        METRIC_FORMATS,
+        evaluation_table,
+        figures_table,
+        subject_text,
+    )
 
     rates = dict.fromkeys(CLASS_METRICS, _RATE)
     totals = {"predictions": _COUNT, "accuracy": _PERCENTAGE, "error_rate": _PERCENTAGE}

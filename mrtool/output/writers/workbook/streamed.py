@@ -42,8 +42,6 @@ _COLUMN_MEANINGS = {
     "row": "The row's number in the input.",
     "fold": "The fold that held the row out of training.",
     "actual": "The row's true class.",
-    "label": "What is predicted. The columns that start with p_ have each class's probability.",
-    "reason": "The first of the rules that decided.",
     "label": "What is predicted. Any columns that start with p_ have each class's probability.",
     "reason": "The main cause of the row's distance from the base rate.",
     "class": "The class whose probability is explained.",
