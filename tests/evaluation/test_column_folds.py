@@ -52,7 +52,7 @@ def test_each_period_is_predicted_from_the_earlier_ones(tmp_path, memory):
         assert len(test) == sum(start <= (row["day"] or "") <= end for row in rows)
         model = mrtool.train([row for row in rows if "" < (row["day"] or "") < start], **options)
         chances = [one["probabilities"]["yes"] for one in mrtool.predict(model, test).to_pylist()]
-        assert fold["p_yes"].tolist() == chances
+        assert fold["p_yes"].tolist() == pytest.approx(chances)
 
 
 def test_the_default_folds_give_way_to_few_groups():

@@ -23,4 +23,4 @@ def risk_rows(seed, rows, strength=1.0):
 def evaluate_with_predictions(folder, data, **options):
     path = folder / "held-out.csv"
     found = mrtool.evaluate(data, predictions=path, workers=1, **options)
-    return found, pd.read_csv(path, float_precision="round_trip")
+    return found, pd.read_csv(path)

@@ -19,9 +19,9 @@ from mrtool.classifier.predict_job import Answers
 from mrtool.classifier.reasons import reason_texts
 from mrtool.classifier.shares import explained_classes
 from mrtool.classifier.text import ChanceFormat
+from mrtool.jit import Floats
 from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, offsets_of
 from mrtool.escape import visible
-from mrtool.jit import Floats
 from mrtool.output.provenance import Provenance
 from mrtool.output.writers.columns import string_array
 from mrtool.output.writers.parquet import ParquetWriter
