@@ -1,6 +1,8 @@
 """`evaluate`: score learners by cross-validation or on a test file, or score a saved model."""
 
+import re
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,6 +12,7 @@ from mrtool.api.models import load_model, model_digest, paths_with_stores, table
 from mrtool.api.run import paths_of, refuse_overwrite, run_options_for, start_run
 from mrtool.classifier.data.read import read_examples
 from mrtool.classifier.model import Model
+from mrtool.engine import Runner
 from mrtool.errors import UsageError
 from mrtool.evaluation.cross_validation import Experiment
 from mrtool.evaluation.events import BaselineUnbeaten, EvaluationFinished, EvaluationStarted
@@ -68,7 +71,7 @@ def evaluate(data: Data, **keywords: Any) -> Evaluation:
     with (
         start_run(run_options, inputs, output_path(output)) as runner,
         open_destination(output_path(output), runner.files) as destination,
-        open_delivery(held_out, runner) as delivery,
+        _open_predictions(held_out, runner) as delivery,
     ):
         folding = [getattr(options, name) for name in _FOLD_OPTIONS]
         chosen = (settings, label, folding, decision, held_out and held_out.format)
@@ -170,6 +173,15 @@ def _predictions_output(path: str | None, in_use: list[str | None]) -> Output | 
     except UsageError:
         suffixes = join_choices(f".{one}".replace("table", "txt") for one in PREDICTIONS.formats)
         raise UsageError(f"--predictions cannot write {path}; end it in {suffixes}") from None
+
+
+def _open_predictions(
+    output: Output | None, runner: Runner
+) -> AbstractContextManager[Delivery | None]:
+    try:
+        return open_delivery(output, runner)
+    except UsageError as error:  # whose remedy names -o
+        raise UsageError(re.sub(r" -o\b", " --predictions", str(error))) from None
 
 
 def _gates(

@@ -75,8 +75,9 @@ def baseline_warnings(verdicts: Verdicts, answer: str, missed: str | None) -> li
             warning += "." if missed is None else remedy
         warnings.append(warning)
     if probabilities != YES:
+        advice = chance if probabilities == UNCLEAR else " Do not read them as risks."
         warnings.append(
             f"The probabilities {verbs[probabilities]} no better than the baseline, which gives "
-            "every row the base rate. Do not read them as risks."
+            f"every row the base rate.{advice}"
         )
     return warnings

@@ -49,9 +49,9 @@ def time_folds(examples: Examples, name: str, options: EvaluationOptions) -> Fol
     require_memory(examples, _BYTES_PER_ROW)
     column = _column(examples, name)
     if column.values is not None:
-        example = f", such as {column.values[0][:40]}" if column.values else ""
+        fault = f"has text, such as {column.values[0][:40]}" if column.values else "is empty"
         raise InputError(
-            f"the column {name} has text{example}; give --time-column a column of dates or numbers"
+            f"the column {name} {fault}; give --time-column a column of dates or numbers"
         )
     times = _read_column(examples, column)
     is_labelled = examples.labels() != NO_LABEL

@@ -57,7 +57,7 @@ class Selection:
     ) -> Iterator[Rows]:
         """Yield a task's rows that count, in batches that are not empty.
 
-        Any `mask_output` of the task is told which rows have passed the filter.
+        Any `mask_output` of the task is told which rows count, if there is a filter or weights.
         """
         needed = [*projection.columns, *(self.row_filter.columns if self.row_filter else ())]
         needed += filter(None, [self.plan.weight_column])
@@ -70,15 +70,17 @@ class Selection:
                 rows = _add_absent_columns(rows, source, projection)
                 if self.fills_ids and len(rows):
                     rows, id_above = self._fill_ids(rows, id_above)
+                is_kept = self.matches(rows) if self.row_filter else np.ones(len(rows), bool)
                 if self.row_filter:
-                    is_kept = self.matches(rows)
-                    if mask_output:
-                        scan.task.write(mask_output, batch_of(is_kept=is_kept.view(np.uint8)))
                     scan.left_out[Omission.FILTERED] += len(rows) - int(is_kept.sum())
                     rows = rows.filter(is_kept)
                 if (weights := self.weights(rows)) is not None:
                     scan.left_out[Omission.WEIGHTLESS] += int((weights == 0).sum())
                     rows = rows.filter(weights > 0)
+                    is_kept = is_kept.copy()  # the filter's mask may be read-only
+                    is_kept[np.flatnonzero(is_kept)] = weights > 0
+                if mask_output and (self.row_filter or weights is not None):
+                    scan.task.write(mask_output, batch_of(is_kept=is_kept.view(np.uint8)))
                 if len(rows):
                     yield rows
 

@@ -34,7 +34,8 @@ def test_every_format_has_the_same_predictions(tmp_path):
     nested = json.loads((tmp_path / "p.json").read_text())
     assert pd.read_parquet(tmp_path / "p.parquet").to_dict("records") == nested
     assert pd.json_normalize(nested).to_numpy().tolist() == frame.to_numpy().tolist()
-    assert pd.read_excel(tmp_path / "p.xlsx")["p_yes"].tolist() == pytest.approx(frame["p_yes"])
+    sheet = pd.read_excel(tmp_path / "p.xlsx", engine="openpyxl")
+    assert sheet["p_yes"].tolist() == pytest.approx(frame["p_yes"].tolist())
     table = [line.split()[:4] for line in (tmp_path / "p.txt").read_text().splitlines()[1:]]
     assert table == frame.iloc[:, :4].astype(str).to_numpy().tolist()
 

@@ -49,13 +49,13 @@ def evaluation_page(
     warnings = list(evaluation.warnings)
     if evaluation.optimistic:
         sections.append(_grid_section(evaluation))
-        warnings.append(_OPTIMISM_WARNING.format(len(evaluation.grid)))
+        warnings.insert(0, _OPTIMISM_WARNING.format(len(evaluation.grid)))
     facts = [("Method", evaluation.method), ("Learner", _learner_text(evaluation))]
     facts += [("Training", note) for note in evaluation.notes]
     return Page(
         title=f"Predicting “{evaluation.label}”",
-        lead=f"Learner: {evaluation.learner}. Method: {evaluation.method}. "
-        + subject_text(evaluation),
+        lead=f"{subject_text(evaluation)} Learner: {evaluation.learner}. "
+        f"Method: {evaluation.method}.",
         tiles=_tiles(evaluation),
         sections=sections + _table_sections(evaluation),
         provenance=provenance,
@@ -98,7 +98,7 @@ def _calibration_section(evaluation: Evaluation) -> Section:
     layout = {"xaxis": charts.axis("Predicted", **share), "yaxis": charts.axis("Observed", **share)}
     chart = Chart([charts.reference_trace("True risks", [0, 1], [0, 1]), trace], layout)
     subject = calibration_subject(evaluation.label, evaluation.positive)
-    caption = f"This is {subject}, in bands of rows. The nearer to the diagonal, the better."
+    caption = f"Bands of rows, by {subject}. The nearer to the diagonal, the better."
     return Section("calibration", "Calibration", caption, chart, is_half=True)
 
 

@@ -84,7 +84,7 @@ def _summary_line(evaluation: EvaluationProgress) -> Text:
 
 def _figure_lines(result: EvaluationFinished, width: int) -> list[Text]:
     """Return any warnings, and the figures beside the baseline's."""
-    warnings = [part for text in result.warnings for part in textwrap.wrap(text, max(1, width))]
+    warnings = textwrap.wrap(" ".join(result.warnings), max(1, width), break_on_hyphens=False)
     rows = comparison_rows_across(result.figures, result.baseline, result.spread)
     header, *figures = align_columns(rows, left=1)
     return [
