@@ -5,8 +5,7 @@ A tally is a dict of flat arrays:
 | Name | Content |
 |---|---|
 | `confusion`, `baseline_confusion` | The confusion matrices, with a row for each true class |
-| `absolute`, `squared` | The summed errors of the probabilities. `prior_` has those of the prior. |
-| `label_` and `risk_`, then `loss`, `baseline`, `gain_squared` | The sums of a `Comparison` |
+| `sums` | The totals that `_SUM_NAMES` lists, in fixed point |
 | `scores` | Distinct keys in ascending order, each a class and a rounded probability of it |
 | `positives`, `negatives` | For each key, its rows that are, and are not, of its class |
 | `rules`, `models` | The total size of the models, and their number. `ScoringSpec` adds these. |
@@ -34,6 +33,11 @@ _MAX_PROBABILITY_BITS = 40
 _CLASS_SHIFT = _MAX_PROBABILITY_BITS + 1  # a key has its class above the bits that hold 1.0
 _MAX_KEYS = 1 << 20
 _HISTOGRAM_NAMES = ("scores", "positives", "negatives")
+_SUM_NAMES = (
+    *("absolute", "squared", "prior_absolute", "prior_squared"),  # errors of the probabilities
+    *("risk_loss", "risk_baseline", "risk_gain_squared"),  # a `Comparison` of log losses
+    *("label_loss", "label_baseline", "label_gain_squared"),  # one of errors, or of costs
+)
 # A fixed-point sum is two integers, which count units and fractions of a unit. Each has room for
 # 2**35 rows.
 _UNITS_IN_ONE = 2**20
@@ -104,17 +108,16 @@ class _BlockScorer:
         classes = self.spec.classes
         predictor = Predictor(self.model, explains=False)
         total: NamedArrays = {}
-        for piece, predictions in predictor.predict(block, memory_bytes // 4):
+        for piece, predictions in predictor.predict(block, memory_bytes // 8):
             pairs = predictions.outcomes.astype(np.int64) * classes + piece.labels
             distinct, rows = np.unique(pairs, return_counts=True)
             outcomes, actual = np.divmod(distinct, classes)
             probabilities = pad_classes(predictions.probabilities[outcomes], classes)
             cases = _Cases(rows, actual, predictions.labels[outcomes], probabilities)
-            tally = self._label_sums(cases) | self._risk_sums(cases) | self._histograms(cases)
-            total = add_tallies(total, tally)
+            total = add_tallies(total, self._tally(cases))
         return total
 
-    def _label_sums(self, cases: _Cases) -> NamedArrays:
+    def _tally(self, cases: _Cases) -> NamedArrays:
         classes = self.spec.classes
         baseline = self._baseline_label()
 
@@ -124,10 +127,12 @@ class _BlockScorer:
 
         losses = self._label_losses()
         own, baselines = losses[cases.actual, cases.predicted], losses[cases.actual, baseline]
+        terms = np.array([*self._risk_terms(cases), *_comparison_terms(own, baselines)])
         return {
             "confusion": confusion(cases.predicted),
             "baseline_confusion": confusion(baseline),
-            **_compare("label", own, baselines, cases.rows),
+            "sums": _fixed_point_sums(terms, cases.rows),
+            **self._histograms(cases),
         }
 
     def _baseline_label(self) -> int:
@@ -142,19 +147,19 @@ class _BlockScorer:
         losses = 1 - np.eye(self.spec.classes) if self.spec.costs is None else self.spec.costs
         return np.asarray(losses / (np.abs(losses).max() or 1))
 
-    def _risk_sums(self, cases: _Cases) -> NamedArrays:
+    def _risk_terms(self, cases: _Cases) -> list[Floats]:
+        """Return what each case adds to the first of the sums, which judge probabilities."""
         counts = pad_classes(np.array(self.model.class_counts), self.spec.classes)
         is_true_class = cases.actual[:, None] == np.arange(len(counts))
         # Relative errors compare with predicting the training prior, with Laplace's correction.
         prior = (counts + 1) / (counts.sum() + len(counts))
-        sums = {}
-        for prefix, probabilities in (("", cases.probabilities), ("prior_", prior)):
+        terms = []
+        for probabilities in (cases.probabilities, prior):
             errors = np.abs(probabilities - is_true_class)
-            sums[f"{prefix}absolute"] = _fixed_point_sum(errors.sum(axis=1), cases.rows)
-            sums[f"{prefix}squared"] = _fixed_point_sum((errors**2).sum(axis=1), cases.rows)
+            terms += [errors.sum(axis=1), (errors**2).sum(axis=1)]
         own = _log_losses(cases.probabilities[is_true_class])
         baselines = _log_losses(counts / counts.sum())[cases.actual]
-        return sums | _compare("risk", own, baselines, cases.rows)
+        return terms + _comparison_terms(own, baselines)
 
     def _histograms(self, cases: _Cases) -> NamedArrays:
         """With no positive class, one more histogram follows: that of each row's likeliest."""
@@ -195,7 +200,7 @@ def confusion_matrix(tally: NamedArrays, name: str = "confusion") -> Longs:
 
 def real_sum(tally: NamedArrays, name: str) -> float:
     """Return one of the sums of real numbers."""
-    units, fractions = tally[name].tolist()
+    units, fractions = tally["sums"].reshape(2, -1)[:, _SUM_NAMES.index(name)].tolist()
     return float((units + fractions / _FRACTIONS_IN_UNIT) / _UNITS_IN_ONE)
 
 
@@ -217,16 +222,16 @@ def _log_losses(probabilities: Floats) -> Floats:
     return -np.log(np.maximum(probabilities, MIN_PROBABILITY))
 
 
-def _compare(aspect: str, own: Floats, baselines: Floats, rows: Longs) -> NamedArrays:
-    terms = zip(Comparison._fields, (own, baselines, (baselines - own) ** 2), strict=True)
-    return {f"{aspect}_{name}": _fixed_point_sum(values, rows) for name, values in terms}
+def _comparison_terms(own: Floats, baselines: Floats) -> list[Floats]:
+    return [own, baselines, (baselines - own) ** 2]
 
 
-def _fixed_point_sum(values: Floats, rows: Longs) -> Longs:
-    scaled = values * _UNITS_IN_ONE
+def _fixed_point_sums(terms: Floats, rows: Longs) -> Longs:
+    """Return the units of each sum, and then its fractions, given a matrix of sums by cases."""
+    scaled = terms * _UNITS_IN_ONE
     units = np.floor(scaled)
     fractions = np.rint((scaled - units) * _FRACTIONS_IN_UNIT)
-    return np.array([units.astype(np.int64) @ rows, fractions.astype(np.int64) @ rows])
+    return np.concatenate([units.astype(np.int64) @ rows, fractions.astype(np.int64) @ rows])
 
 
 def _sum_by_key(keys: Longs, positives: NDArray[Any], negatives: NDArray[Any]) -> NamedArrays:

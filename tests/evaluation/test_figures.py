@@ -65,7 +65,9 @@ def test_the_baseline_is_the_dummy_classifier(tmp_path):
 
 
 def test_calibration_is_by_tenths_of_the_rows(tmp_path):
-    found, frame = evaluate_with_predictions(tmp_path, risk_rows(0, 600), learner="boosted", folds=3)
+    found, frame = evaluate_with_predictions(
+        tmp_path, risk_rows(0, 600), learner="boosted", folds=3
+    )
     bands = ((frame["p_yes"].round(11).rank() - 0.5) * 10 // len(frame)).astype(int)
     grouped = frame.assign(is_ill=frame["actual"] == "yes").groupby(bands)
     expected = np.column_stack([grouped.size(), grouped["p_yes"].mean(), grouped["is_ill"].mean()])

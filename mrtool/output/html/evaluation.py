@@ -22,7 +22,12 @@ from mrtool.output.writers.evaluation import (
     subject_text,
     summary_rows,
 )
-from mrtool.output.writers.figures import FIGURE_STYLES, calibration_subject, comparison_rows, format_figure
+from mrtool.output.writers.figures import (
+    FIGURE_STYLES,
+    calibration_subject,
+    comparison_rows,
+    format_figure,
+)
 
 _MAX_CLASSES = 60
 _MAX_CLASSES_AT_HALF_WIDTH = 8
