@@ -6,6 +6,7 @@ import pytest
 import mrtool
 from tests.support.classifier_tables import table_file
 from tests.support.evaluation import evaluate_with_predictions, risk_rows
+from tests.support.workbooks import read_sheets
 
 QUICK = {"support": "5%", "confidence": "50%", "folds": 2}
 
@@ -34,8 +35,9 @@ def test_every_format_has_the_same_predictions(tmp_path):
     nested = json.loads((tmp_path / "p.json").read_text())
     assert pd.read_parquet(tmp_path / "p.parquet").to_dict("records") == nested
     assert pd.json_normalize(nested).to_numpy().tolist() == frame.to_numpy().tolist()
-    sheet = pd.read_excel(tmp_path / "p.xlsx", engine="openpyxl")
-    assert sheet["p_yes"].tolist() == pytest.approx(frame["p_yes"].tolist())
+    sheet = read_sheets(tmp_path / "p.xlsx")["Predictions"]
+    assert sheet[0] == list(frame)
+    assert [row[-1] for row in sheet[1:]] == pytest.approx(frame["p_yes"].tolist())
     table = [line.split()[:4] for line in (tmp_path / "p.txt").read_text().splitlines()[1:]]
     assert table == frame.iloc[:, :4].astype(str).to_numpy().tolist()
 
