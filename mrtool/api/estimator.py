@@ -1,12 +1,13 @@
 """The classifiers as a scikit-learn estimator. It works in memory, and starts no runner."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrtool.api.frames import FeatureFrame
-from mrtool.api.sample_weights import checked_weights, repeats_for
+from mrtool.api.sample_weights import checked_weights, ordered_if_repeated, repeats_for
 from mrtool.classifier.data.rows import InMemoryRows
 from mrtool.classifier.data.schema import MAX_CLASSES
 from mrtool.classifier.decision import resolve_decision, with_decision
@@ -118,7 +119,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             labels = labels[repeated]
         schema = frame.schema(names, label, classes)
         rows = InMemoryRows(frame.block(schema)._replace(labels=labels), self._memory_bytes())
-        [model] = train_models(rows, schema, [training])
+        ordered = replace(rows, block=ordered_if_repeated(rows.block))
+        [model] = train_models(ordered, schema, [training])
         self.model_: Model = with_decision(model, decision, rows)
         return self
 

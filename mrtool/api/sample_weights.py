@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from mrtool.classifier.data.rows import Block
 from mrtool.errors import InputError
 from mrtool.jit import Floats, Ints, Longs
 
@@ -52,3 +53,16 @@ def repeats_for(weights: Floats, labels: Ints, max_rows: int) -> Longs:
         rows = labels == label
         repeats[rows] = np.diff(np.floor(scaled[rows].cumsum() + 0.5), prepend=0)
     return repeats
+
+
+def ordered_if_repeated(block: Block) -> Block:
+    """Return the rows sorted if any follows a copy of itself, and otherwise as they are.
+
+    Some learners draw rows by position, but scikit-learn requires that weighted rows in any order
+    give the model of repeated ones. Other rows keep their order, and so give the command's model.
+    """
+    keys = [*block.numbers, *block.codes, block.labels]
+    is_copy = np.ones(block.size - 1, bool)
+    for key in keys:
+        is_copy &= (key[1:] == key[:-1]) | (np.isnan(key[1:]) & np.isnan(key[:-1]))
+    return block.take(np.lexsort(keys)) if is_copy.any() else block

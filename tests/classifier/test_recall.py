@@ -35,13 +35,16 @@ def test_copies_of_a_row_are_held_out_together():
 
 
 def test_the_threshold_does_not_depend_on_how_the_rows_are_split(tmp_path):
-    rows = rare_rows(0, 900)
+    rows, settings = rare_rows(0, 900), {"support": 0.01, "confidence": 0.1, "target_recall": 0.8}
     files = [table_file(tmp_path, rows[at : at + 300], f"{at}.csv") for at in (0, 300, 600)]
-    stored = mrtool.train(files, learner="compact", target_recall=0.8)
+    stored = mrtool.train(files, **settings)
     frame = pd.DataFrame(rows)
-    fitted = mrtool.RuleClassifier("compact", target_recall=0.8)
+    fitted = mrtool.RuleClassifier(**settings)
     fitted.fit(frame.drop(columns="state"), frame["state"])
-    assert (stored.threshold, stored.notes[-1]) == (fitted.model_.threshold, fitted.model_.notes[-1])
+    assert (stored.threshold, stored.notes[-1]) == (
+        fitted.model_.threshold,
+        fitted.model_.notes[-1],
+    )
 
 
 def test_few_rows_are_refused_or_noted():
