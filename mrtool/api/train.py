@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from mrtool.api.learn import learn_model, model_path, trained_event
-from mrtool.api.models import load_model, paths_with_stores, table_options
+from mrtool.api.models import bare_name, load_model, paths_with_stores, table_options
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.atomic import StagedPath
 from mrtool.classifier.data.discretize import find_cuts
@@ -86,6 +86,8 @@ def train(data: Data, output: PathLike | None = None, **keywords: Any) -> Model:
         else:
             model = learn_model(examples, schema, training, decision, None, trace=options.trace)
 
+        if template is None:  # --like gives the very model that `update` does
+            model = replace(model, source=bare_name(data))
         if destination:
             destination.write([model_json(model)])
             if staged_store:

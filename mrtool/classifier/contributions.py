@@ -103,7 +103,7 @@ class Explainer:
         for chances in (self._base_rates, np.ascontiguousarray(probabilities)):
             rivals = np.where(is_explained, 0, chances + _MIN_PROBABILITY)
             directions -= rivals / np.maximum(_row_sums(rivals), _MIN_PROBABILITY)[:, None] / 2
-        return directions
+        return np.asarray(directions)
 
     def _vote_directions(self, vertical: VerticalBlock, classes: Ints) -> Floats:
         """Return how a vote for each class moves the explained class's share from its base rate."""

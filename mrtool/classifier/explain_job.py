@@ -25,7 +25,7 @@ from mrtool.engine.runners.base import FinalJobRunner
 from mrtool.engine.workspace import Answer
 
 _MEMORY_DIVISOR = 64
-"""A cell's contribution and its text take far more memory than the code that a piece is sized by."""
+"""A cell's contribution and its text take far more memory than the code that sizes a piece."""
 
 
 @dataclass

@@ -6,7 +6,7 @@ and a row's scores are the sums over the rules that match it.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -78,6 +78,8 @@ class Model:
     notes: tuple[str, ...] = ()
     """Sentences that say what training chose or limited."""
     store: StoreLink | None = None
+    source: str | None = field(default=None, compare=False)
+    """The name of the file or the folder that it was trained on, with no path."""
     positive: int | None = None
     """The class that matters, if the user has named one."""
     threshold: float | None = None
@@ -95,6 +97,14 @@ class Model:
         if self.positive is None and len(self.class_counts) == 2:
             return int(tie_break_order(self.schema, self.class_counts)[-1])
         return self.positive
+
+    @property
+    def costs_by_name(self) -> dict[str, dict[str, float]] | None:
+        """Any costs, as `{actual: {predicted: cost}}`."""
+        if self.costs is None:
+            return None
+        rows = (dict(zip(self.schema.classes, row, strict=True)) for row in self.costs)
+        return dict(zip(self.schema.classes, rows, strict=True))
 
     @property
     def size(self) -> int:

@@ -27,8 +27,13 @@ _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 def model_json(model: Model) -> bytes:
     """Return the content of a model's file, with a line for each column, rule and note."""
+    return document_json(model_to_dict(model))
+
+
+def document_json(document: dict[str, Any]) -> bytes:
+    """Return the same, given the file's members."""
     members = []
-    for name, value in model_to_dict(model).items():
+    for name, value in document.items():
         if name in ("columns", "rules", "notes") and value:
             text = b"[\n    %b\n  ]" % b",\n    ".join(map(orjson.dumps, value))
         else:
@@ -62,14 +67,15 @@ def model_to_dict(model: Model) -> dict[str, Any]:
     if model.threshold is not None:
         document["threshold"] = model.threshold
     if model.costs is not None:
-        rows_of_costs = (dict(zip(schema.classes, row, strict=True)) for row in model.costs)
-        document["costs"] = dict(zip(schema.classes, rows_of_costs, strict=True))
+        document["costs"] = model.costs_by_name
     if model.class_weight is not None:
         document["class_weight"] = model.class_weight
     if model.target_recall is not None:
         document["target_recall"] = model.target_recall
     if schema.plan:
         document["reading"] = _plan_to_dict(schema.plan)
+    if model.source:
+        document["source"] = model.source
     if model.store:
         document["store"] = {"identity": model.store.identity, "generation": model.store.generation}
     return document

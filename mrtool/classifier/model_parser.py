@@ -43,6 +43,7 @@ class ModelParser:
         label = _require_type(document["label"], str)
         class_counts = tuple(map(_count, classes.values()))
         notes = tuple(_require_type(note, str) for note in _require_type(document["notes"], list))
+        source = _require_type(document.get("source"), str, type(None))
         store = _store_link(document.get("store"))
         rules = [*_require_type(document["rules"], list), document["default"] | {"if": []}]
         columns = _require_type(document["columns"], list)
@@ -79,6 +80,7 @@ class ModelParser:
             rules=tuple(parsed_rules),
             notes=notes,
             store=store,
+            source=source,
             positive=None if positive is None else self._labels[positive],
             threshold=threshold,
             costs=costs and tuple(self._by_class(costs[name], _weight) for name in classes),

@@ -20,15 +20,12 @@ from mrtool.classifier import shares
 from mrtool.classifier.causes import SummedCauses
 from mrtool.classifier.data.rows import Block
 from mrtool.classifier.data.vertical import (
-    NO_RULE,
     VerticalBlock,
     pack_antecedents,
     vertical_pieces,
 )
-from mrtool.classifier.kernels.bitsets import Antecedents
 from mrtool.classifier.model import Model, best_classes, tie_break_order
 from mrtool.jit import Floats, Ints
-
 
 
 class Predictions(NamedTuple):

@@ -2,8 +2,8 @@
 
 from mrtool.classifier import shares
 from mrtool.classifier.causes import main_failures
-from mrtool.classifier.model import Model
-from mrtool.classifier.text import antecedent_text, consequent_text, joined_sides
+from mrtool.classifier.model import Model, Rule
+from mrtool.classifier.text import antecedent_text, class_text, consequent_text, joined_sides
 
 
 def reason_texts(model: Model) -> list[str]:
@@ -16,7 +16,13 @@ def reason_texts(model: Model) -> list[str]:
             rule if failed is None else f"{failing[failed]}; {rule}"
             for rule, failed in zip(matching, main_failures(model), strict=True)
         ]
-    return matching + [
-        f"{failure}, which would give {consequent}"
-        for failure, (_, consequent) in zip(failing, sides, strict=True)
-    ]
+    pairs = zip(failing, model.rules, strict=True)
+    return matching + [_failure_text(model, rule, failure) for failure, rule in pairs]
+
+
+def _failure_text(model: Model, rule: Rule, failure: str) -> str:
+    """Return what failing a rule does to a row, beside matching it."""
+    if rule.weights is None:
+        return f"{failure}, so one vote fewer for {class_text(model, rule.label)}"
+    opposite = rule._replace(weights=tuple(-weight for weight in rule.weights))
+    return f"IF {failure} THEN {consequent_text(model, opposite)}"

@@ -46,7 +46,7 @@ def rule_weights(model: Model) -> Floats:
 
 def base_rates(model: Model) -> Floats:
     """Return each class's share of the training rows."""
-    return np.array(model.class_counts) / sum(model.class_counts)
+    return np.asarray(np.array(model.class_counts) / sum(model.class_counts))
 
 
 def explained_classes(positive: int | None, labels: Ints) -> Ints:

@@ -108,4 +108,6 @@ def show(model: str, **options: Any) -> None:
 
 
 _HELP = "Train a rule classifier, and predict with it, update it or print it."
-classify = click.Group("classify", [train, predict, explain, update, show], help=_HELP, short_help=_HELP)
+classify = click.Group(
+    "classify", [train, predict, explain, update, show], help=_HELP, short_help=_HELP
+)

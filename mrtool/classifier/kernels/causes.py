@@ -50,7 +50,8 @@ class CauseRankings(NamedTuple):
 
 @helper
 def _meets(bitsets: ConditionBitsets, condition: int, row: int) -> int:
-    return (bitsets.bits[condition * bitsets.words + (row >> 6)] >> (row & 63)) & 1
+    word: int = bitsets.bits[condition * bitsets.words + (row >> 6)]
+    return (word >> (row & 63)) & 1
 
 
 @helper

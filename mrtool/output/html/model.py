@@ -2,25 +2,32 @@
 
 import math
 
+from mrtool.classifier.importance import ranked_columns
 from mrtool.classifier.model import Model, Rule
-from mrtool.classifier.text import antecedent_text, if_then_text
+from mrtool.classifier.shares import base_rates
+from mrtool.classifier.text import antecedent_text, class_text, consequent_text, if_then_text
 from mrtool.output.html import charts
 from mrtool.output.html.page import DEFAULT_TABLE_ROWS, Chart, HtmlTable, Page, Section
 from mrtool.output.html.tables import number_column, shortened_note, text_column
-from mrtool.output.phrases import format_count, settings_text
 from mrtool.output.provenance import Provenance
-from mrtool.output.writers.display import format_measure
-from mrtool.output.writers.model import how_it_decides
+from mrtool.output.writers.model import RuleFigures
+from mrtool.output.writers.model_summary import (
+    how_it_decides,
+    importance_text,
+    learner_text,
+    model_facts,
+    trained_on,
+)
 
 _MAX_BARS = 15
 
 
 def model_page(model: Model, provenance: Provenance) -> Page:
     """Return the report. Of a long model it shows the first rules, and the default rule."""
-    training = model.training
+    figures = RuleFigures(model)
     rules_by_number = dict(enumerate(model.rules[:DEFAULT_TABLE_ROWS], 1))
     rules_by_number[len(model.rules)] = model.rules[-1]
-    lead = how_it_decides(model)
+    lead = f"Learnt from {trained_on(model)}. {how_it_decides(model)}"
     if len(rules_by_number) < len(model.rules):
         lead += (
             f" Shown here are the first {DEFAULT_TABLE_ROWS:,} of {model.size:,} rules, "
@@ -30,14 +37,17 @@ def model_page(model: Model, provenance: Provenance) -> Page:
         "Rules": f"{model.size:,}",
         "Training rows": f"{sum(model.class_counts):,}",
         "Classes": f"{len(model.schema.classes):,}",
-        "Learner": training.learner,
+        "Learner": model.training.learner,
     }
+    if model.positive_class is not None:
+        tiles["Base rate"] = figures.format.chance(base_rates(model)[model.positive_class])
     sections = [
-        _scatter_section(model, rules_by_number),
+        *_importance_sections(model),
         _classes_section(model),
-        _rules_section(model, rules_by_number),
+        _scatter_section(model, figures, rules_by_number),
+        _rules_section(model, figures, rules_by_number),
     ]
-    facts = [("Learner", f"{training.learner}: {settings_text(training.to_json())}")]
+    facts = [*model_facts(model), ("Learner", learner_text(model))]
     facts += [("Training", note) for note in model.notes]
     return Page(
         title=f"Rules that predict “{model.schema.label}”",
@@ -49,36 +59,58 @@ def model_page(model: Model, provenance: Provenance) -> Page:
     )
 
 
-def _confidence(rule: Rule) -> float:
-    """Return the share of a rule's training rows that have its label, or NaN if it has none."""
+def _counted_name(model: Model) -> str:
+    """Return what headings call the class that each rule's figures are for."""
+    positive = model.positive_class
+    return "its class" if positive is None else class_text(model, positive)
+
+
+def _counted_share(figures: RuleFigures, number: int, rule: Rule) -> float:
+    """Return the share of a rule's training rows that have that class, or NaN if it has none."""
     rows = sum(rule.counts)
-    return rule.counts[rule.label] / rows if rows else math.nan
+    return rule.counts[figures.counted_class(number - 1)] / rows if rows else math.nan
 
 
-def _scatter_section(model: Model, rules_by_number: dict[int, Rule]) -> Section:
+def _importance_sections(model: Model) -> list[Section]:
+    """Return the chart of the columns, unless none matters."""
+    importances = ranked_columns(model)
+    if not importances:
+        return []
+    names = list(importances)[:_MAX_BARS]
+    values = [importances[name] for name in names]
+    axis = charts.axis("Importance", tickformat=".0%")
+    chart = charts.bar_chart(names, values, list(map(importance_text, values)), axis)
+    caption = "Each column's share of what the rules do to tell the classes apart."
+    if len(importances) > _MAX_BARS:
+        caption += f" These are the first {_MAX_BARS}."
+    return [Section("columns", "Columns that matter most", caption, chart, is_half=True)]
+
+
+def _scatter_section(
+    model: Model, figures: RuleFigures, rules_by_number: dict[int, Rule]
+) -> Section:
     drawn = {number: rule for number, rule in rules_by_number.items() if any(rule.counts)}
     rows = [sum(rule.counts) for rule in drawn.values()]
     tooltips = [
-        charts.tooltip(
-            f"{number}. {if_then_text(model, rule)}",
-            f"{format_count(sum(rule.counts), 'rows')}, {_confidence(rule):.1%} right",
-        )
+        charts.tooltip(f"{number}. {if_then_text(model, rule)}", figures.evidence(number - 1))
         for number, rule in drawn.items()
     ]
     trace = {
         "mode": "markers",
         "x": rows,
-        "y": charts.round_values(map(_confidence, drawn.values())),
+        "y": charts.round_values(_counted_share(figures, *pair) for pair in drawn.items()),
         "marker": {"color": charts.BLUE, "size": 9, "opacity": 0.7},
         "hovertext": tooltips,
         "hoverinfo": "text",
     }
     layout = {
         "xaxis": charts.amount_axis("Training rows", rows or [1]),
-        "yaxis": charts.axis("Share that has the rule's label", tickformat=".0%", range=[0, 1.05]),
+        "yaxis": charts.axis("Share with the class", tickformat=".0%", rangemode="tozero"),
     }
-    caption = "A dot for each rule that has training rows behind it."
-    return Section("scatter", "Reach and accuracy", caption, Chart([trace], layout), is_half=True)
+    caption = (
+        f"A dot for each rule: its training rows, and their share with {_counted_name(model)}."
+    )
+    return Section("scatter", "Reach and risk", caption, Chart([trace], layout))
 
 
 def _classes_section(model: Model) -> Section:
@@ -94,27 +126,32 @@ def _classes_section(model: Model) -> Section:
     return Section("classes", "Classes", caption, chart, is_half=True)
 
 
-def _rules_section(model: Model, rules_by_number: dict[int, Rule]) -> Section:
+def _rules_section(model: Model, figures: RuleFigures, rules_by_number: dict[int, Rule]) -> Section:
     numbers = list(rules_by_number)
     rules = list(rules_by_number.values())
-    antecedents = []
-    consequents = []
-    for rule in rules:
-        if_part = antecedent_text(model, rule)
-        then_part = if_then_text(model, rule).removeprefix(if_part)
-        antecedents.append(if_part.removeprefix("IF "))
-        consequents.append(then_part.removeprefix(" THEN").lstrip())
+    antecedents = [antecedent_text(model, rule).removeprefix("IF ") for rule in rules]
     rows = [sum(rule.counts) for rule in rules]
-    confidences = [_confidence(rule) for rule in rules]
-    confidence_texts = (format_measure("confidence", value) for value in confidences)
+    classes = [figures.counted_class(number - 1) for number in numbers]
+    counts = [rule.counts[label] for rule, label in zip(rules, classes, strict=True)]
     columns = [
         number_column("rule", map(str, numbers), numbers),
         text_column("if", antecedents, "side", separator=" AND "),
-        text_column("then", consequents, "side"),
+        text_column("then", [consequent_text(model, rule) for rule in rules], "side"),
         number_column("rows", (f"{count:,}" for count in rows), rows),
-        number_column("right", confidence_texts, confidences, is_share=True),
+        number_column("cases", (f"{count:,}" for count in counts), counts),
     ]
-    caption = "In the model's order. “Right” is the share of a rule's rows that have its label."
+    caption = (
+        f"In the model's order. “Rows” are the training rows that a rule {figures.verb}, "
+        f"and “cases” are those with {_counted_name(model)}."
+    )
+    if figures.has_probabilities:
+        pairs = zip(numbers, classes, strict=True)
+        chances = [figures.probabilities(number - 1)[label] for number, label in pairs]
+        texts = map(figures.format.chance, chances)
+        columns.append(number_column("chance", texts, chances, is_share=True))
+        labels = [model.schema.classes[rule.label] for rule in rules]
+        columns.append(text_column("label", labels))
+        caption += " “Chance” is the probability that it predicts for that."
     note = ""
     if len(rules) < len(model.rules):
         note = shortened_note(DEFAULT_TABLE_ROWS, model.size, "rules", "first")

@@ -18,10 +18,10 @@ from mrtool.classifier.predict import Predictions
 from mrtool.classifier.predict_job import Answers
 from mrtool.classifier.reasons import reason_texts
 from mrtool.classifier.shares import explained_classes
-from mrtool.classifier.text import ChanceFormat
-from mrtool.jit import Floats
+from mrtool.classifier.text import ChanceFormat, class_text
 from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, offsets_of
 from mrtool.escape import visible
+from mrtool.jit import Floats
 from mrtool.output.provenance import Provenance
 from mrtool.output.writers.columns import string_array
 from mrtool.output.writers.parquet import ParquetWriter
@@ -158,8 +158,8 @@ class PredictionTextWriter(LineWriter):
 class PredictionTableWriter:
     """Writes predictions for a person, with the number of the reason's rule, and any id at the end:
 
-    row  label  chance of yes  reason
-      1  yes            83.0%  2. IF plan = monthly THEN left = yes  [C001]
+    row  label  chance of left = yes  reason
+      1  yes                   83.0%  2. IF plan = monthly THEN left = yes  [C001]
 
     The chance is that of the positive class, or if there is none that of the label.
     """
@@ -169,7 +169,9 @@ class PredictionTableWriter:
         width = max(map(len, [*labels, "label"]))
         self._positive = model.positive_class
         self._format = ChanceFormat.of(model)
-        chance = "chance" if self._positive is None else f"chance of {labels[self._positive]}"
+        chance = "chance"
+        if self._positive is not None:
+            chance += f" of {class_text(model, self._positive)}"
         self._chance_width = max(len(chance), len(self._format.chance(1)))
         self._header = (
             f"{'row':>{_ROW_NUMBER_WIDTH}}  {'label':{width}}  "

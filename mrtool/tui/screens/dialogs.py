@@ -96,7 +96,7 @@ class QuestionDialog(ModalScreen[None]):
 
 def _counts_grid(counts: list[list[int]], table: ResultTable) -> Table:
     if table.model:
-        column_names = ("its label", "another", "all")
+        column_names = ("its class", "another", "all")
         row_names = ("Behind the rule", "The others", "All")
     else:
         column_names = ("with the right side", "without it", "all")

@@ -21,6 +21,7 @@ from mrtool.mining.measures import DEFAULT_MEASURES
 from mrtool.options.output import STDOUT
 from mrtool.output.destination import format_suffix
 from mrtool.output.phrases import format_count
+from mrtool.output.writers.model_summary import model_facts, trained_on
 from mrtool.output.writers.text_formats import TEXT_FORMATS
 from mrtool.tui.charts import fit, line, wrap_to_height
 from mrtool.tui.screens.dialogs import ChoiceDialog, DetailDialog, QuestionDialog
@@ -95,6 +96,10 @@ class Explorer(Screen[None]):
         """Yield whatever is to be read before the list."""
         if not len(self._table):
             yield Static(Text(self.empty_text()), id="introduction")
+        elif model := self._table.model:
+            facts = [("Trained on", trained_on(model)), *model_facts(model)]
+            lines = "\n".join(visible(f"{title}: {text}") for title, text in facts)
+            yield Static(Text(lines), id="model")
 
     def empty_text(self) -> str:
         """Return what to say of a table with no rows."""

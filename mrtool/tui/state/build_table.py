@@ -3,7 +3,7 @@
 import numpy as np
 
 from mrtool.classifier.model import Model
-from mrtool.classifier.text import antecedent_text, condition_text, consequent_text
+from mrtool.classifier.text import antecedent_text, condition_text, consequent_text, subject_class
 from mrtool.dataset.items import Names
 from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, offsets_of, to_lists
 from mrtool.jit import Floats, Longs
@@ -49,13 +49,14 @@ def table_from_model(source: str, model: Model) -> ResultTable:
         for rule in rules
     ]
     consequents = [[consequent_text(model, rule)] for rule in rules]
+    subjects = [subject_class(model, rule) for rule in rules]
     name_indices: dict[str, int] = {}
     results = batch_of(
         antecedent=_index_names(antecedents, name_indices),
         consequent=_index_names(consequents, name_indices),
-        count=np.array([rule.counts[rule.label] for rule in rules]),
+        count=np.array([rule.counts[at] for rule, at in zip(rules, subjects, strict=True)]),
         antecedent_count=np.array([sum(rule.counts) for rule in rules]),
-        consequent_count=np.array([model.class_counts[rule.label] for rule in rules]),
+        consequent_count=np.array([model.class_counts[label] for label in subjects]),
     )
     names = Names.from_iterable(map(str.encode, name_indices))
     totals = BasketTotals(sum(model.class_counts))

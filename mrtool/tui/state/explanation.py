@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from mrtool.classifier.model import Model
+from mrtool.classifier.text import class_text, subject_class
 from mrtool.escape import visible
 from mrtool.mining.measures import compute_measure
 from mrtool.output.phrases import format_count
 from mrtool.output.writers.display import format_measure
+from mrtool.output.writers.model import RuleFigures
 from mrtool.tui.state.result_table import ResultTable
 
 
@@ -19,10 +22,11 @@ class ResultExplanation:
         self._total = table.result_schema.totals.baskets
         self._sides = [_join_with_and(names) for names in table.side_names(row)]
         self._is_default_rule = False
+        self._prediction = ""
         if model := table.model:
             self._is_default_rule = row == len(table) - 1
-            label = model.schema.classes[model.rules[row].label]
-            self._sides[1] = visible(f"{model.schema.label} = {label}")
+            self._sides[1] = class_text(model, subject_class(model, model.rules[row]))
+            self._prediction = _prediction_sentence(model, row)
 
     def measures(self) -> dict[str, str]:
         """Return the text of every measure that is known. A model's default rule has none."""
@@ -66,8 +70,10 @@ class ResultExplanation:
         if table.model and self._is_default_rule:
             if table.model.rules[-1].weights:
                 return "Every row starts with these scores, to which the rules that match it add."
-            return f"A row that no other rule matches is given {right}."
-        return self._rule_sentence()
+            model = table.model
+            label = class_text(model, model.rules[-1].label)
+            return f"A row that no other rule matches is given {label}.{self._prediction}"
+        return self._rule_sentence() + self._prediction
 
     def _itemset_sentence(self) -> str:
         count = self._record.get("count", 0)
@@ -106,6 +112,17 @@ class ResultExplanation:
         """Return the counts of the antecedent, of the consequent, and of both together."""
         record = self._record
         return record["antecedent_count"], record["consequent_count"], record["count"]
+
+
+def _prediction_sentence(model: Model, position: int) -> str:
+    """Return a space and a sentence on what a rule of a decision list predicts, or else nothing."""
+    figures = RuleFigures(model)
+    if not figures.has_probabilities:
+        return ""
+    label = figures.counted_class(position)
+    chance = figures.format.chance(figures.probabilities(position)[label])
+    answer = visible(model.schema.classes[model.rules[position].label])
+    return f" The chance of {class_text(model, label)} is put at {chance}, with the label {answer}."
 
 
 def _lift_in_words(lift: float) -> str:

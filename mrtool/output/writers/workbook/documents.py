@@ -41,13 +41,20 @@ def estimate_workbook(
 
 
 def model_workbook(model: "Model", provenance: Provenance) -> bytes:
-    """Return a row for each rule."""
-    from mrtool.output.writers.model import model_summary, model_table
+    """Return a row for each rule, and then one for each column with its importance."""
+    from mrtool.output.writers.model import model_table
+    from mrtool.output.writers.model_summary import model_summary, summary_to_dict
 
     names, rows = model_table(model)
-    formats = {name: _RATE if name.startswith("weight_") else _COUNT for name in names}
-    facts = _titled("Model", model_summary(model))
-    return _workbook([Sheet("Model", names, rows, formats)], provenance, facts)
+    by_prefix = {"rule": _COUNT, "count": _COUNT, "weight": _RATE, "p": _PERCENTAGE}
+    prefixes = {name: name.partition("_")[0] for name in names}
+    formats = {name: by_prefix[prefix] for name, prefix in prefixes.items() if prefix in by_prefix}
+    importances = list(summary_to_dict(model)["importances"].items())
+    sheets = [
+        Sheet("Model", names, rows, formats),
+        Sheet("Columns", ["column", "importance"], importances, {"importance": _PERCENTAGE}),
+    ]
+    return _workbook(sheets, provenance, _titled("Model", model_summary(model)))
 
 
 def evaluation_workbook(evaluation: "Evaluation", provenance: Provenance) -> bytes:
