@@ -137,7 +137,9 @@ def evaluate(data: Data, **keywords: Any) -> Evaluation:
 def _score_saved_model(
     model: Model, data: Data, read_options: ReadOptions, runner: Runner
 ) -> _Method:
-    scored = read_examples_with_schema(data, model.schema, read_options, runner, is_labelled=True)
+    scored = read_examples_with_schema(
+        data, model.schema, read_options, runner, is_labelled=True, used=model.used_features
+    )
 
     def run(scoring: ScoringSpec) -> PooledTallies:
         return PooledTallies([scoring.score(model, scored.rows())], [])

@@ -2,6 +2,7 @@
 
 import os
 
+from mrtool.classifier.audit import with_warnings
 from mrtool.classifier.data.examples import Examples
 from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.decision import with_decision
@@ -47,7 +48,7 @@ def learn_model(
         return fit_incrementally(encoded, training, decision, store, runner, report)
     tracer = RuleitemTracer(examples, encoded, training) if trace else None
     [model] = fit_models(encoded, [training], tracer, report)
-    return with_decision(model, decision, encoded)
+    return with_warnings(with_decision(model, decision, encoded), encoded)
 
 
 def trained_event(model: Model) -> ModelTrained:

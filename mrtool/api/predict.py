@@ -56,7 +56,9 @@ def predict(model: PathLike | Model, data: Data, **keywords: Any) -> Predictions
             "the model, --costs, --threshold or --format",
             lambda: (model_digest(loaded), format_name),
         )
-        examples = read_examples_with_schema(data, schema, read_options, runner, is_labelled=False)
+        examples = read_examples_with_schema(
+            data, schema, read_options, runner, is_labelled=False, used=loaded.used_features
+        )
         has_ids = bool(examples.table.plan.id_columns)
         if delivery is None:
             columns = PredictionColumns(loaded, has_ids)

@@ -9,6 +9,7 @@ from mrtool.api.learn import learn_model, model_path, trained_event
 from mrtool.api.models import table_options
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.atomic import StagedPath
+from mrtool.classifier.changes import rule_changes
 from mrtool.classifier.data.read import read_examples_with_schema
 from mrtool.classifier.decision import inherited_decision
 from mrtool.classifier.model import STORE_SUFFIX, Model
@@ -34,7 +35,7 @@ def update(model: PathLike, data: Data, output: PathLike | None = None, **keywor
     """
     read_options = table_options(keywords)
     old_path = os.fspath(model)
-    old_model = read_model(old_path, with_rules=False)
+    old_model = read_model(old_path)
     new_path = model_path(output) or old_path
     if old_model.store is None:
         raise UsageError(f"{old_path} holds no rows to update; train again with --updatable")
@@ -74,5 +75,6 @@ def update(model: PathLike, data: Data, output: PathLike | None = None, **keywor
             # Until the new model has its name, the store must still serve the old one.
             destination.finish()
             store.drop_old_generations()
+        runner.emit(rule_changes(old_model, new_model))
         runner.emit(trained_event(new_model))
     return new_model

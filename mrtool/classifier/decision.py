@@ -19,7 +19,7 @@ from mrtool.classifier.data.rows import TrainingRows
 from mrtool.classifier.model import Model
 from mrtool.classifier.predict import Predictor
 from mrtool.engine import Runner
-from mrtool.errors import InputError, UsageError
+from mrtool.errors import UsageError
 from mrtool.jit import Floats
 from mrtool.options.classify import BALANCED, DecisionOptions
 from mrtool.readers.sniff.roles import join_names
@@ -78,12 +78,25 @@ def inherited_decision(
         return replace(given, threshold=Fraction(model.threshold))
     if model.costs is None:
         return given
-    if new_classes := [name for name in classes if name not in known]:
-        raise InputError(
-            f"the model has no costs for the new class {new_classes[0]}; "
-            "train on all of the rows, with --costs that name it"
-        )
-    return replace(given, costs=_by_names(model.costs, known))
+    return replace(given, costs=_by_names(_extended_costs(model.costs, len(classes)), classes))
+
+
+def _extended_costs(costs: tuple[tuple[float, ...], ...], classes: int) -> list[list[float]]:
+    """Return a matrix with any new classes at its end, whose errors are on the scale of the others.
+
+    To answer a new class costs as much as the true class's dearest error. To miss one costs as much
+    as the cheapest of those.
+
+    >>> _extended_costs(((0, 1), (10, 0)), 3)
+    [[0, 1, 1], [10, 0, 10], [1, 1, 0]]
+    """
+    dearest = [max(row) for row in costs]
+    miss = min((cost for cost in dearest if cost > 0), default=1)
+    new = range(len(costs), classes)
+    return [
+        *([*row, *[max(row) or miss] * len(new)] for row in costs),
+        *([0 if other == label else miss for other in range(classes)] for label in new),
+    ]
 
 
 def with_decision(

@@ -31,6 +31,23 @@ class ValuesUnknown(Event):
 
 
 @dataclass(frozen=True)
+class ValuesKeptApart(Event):
+    """A column's new `values` differ from known ones only in spelling. `examples` are pairs."""
+
+    column: str
+    examples: list[list[str]]
+    values: int
+
+
+@dataclass(frozen=True)
+class RulesChanged(Event):
+    """An update has added the rules in `came`, and dropped those in `went`. They are in words."""
+
+    came: list[str]
+    went: list[str]
+
+
+@dataclass(frozen=True)
 class ModelTrained(Event):
     """A model has been trained or updated. Its `notes` say what was chosen or limited."""
 

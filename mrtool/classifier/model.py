@@ -106,6 +106,12 @@ class Model:
         """Whether the rules have weights, and so are summed rather than tried in order."""
         return self.rules[-1].weights is not None
 
+    @property
+    def used_features(self) -> set[str]:
+        """The names of the features that some rule tests, which are all that predicting needs."""
+        conditions = (condition for rule in self.rules for condition in rule.antecedent)
+        return {self.schema.features[condition.feature].name for condition in conditions}
+
     @cached_property
     def packed_rules(self) -> tuple[ConditionTable, Antecedents]:
         """The antecedents of all rules, in the kernels' form."""

@@ -20,7 +20,7 @@ from mrtool.errors import InputError, UsageError
 
 FORMAT = "mrtool-model"
 VERSION = 2
-"""A model with no read plan is still written as version 1, and is read as that version was."""
+"""A model of version 1 has no read plan. It is written as it was until it learns again."""
 _MAX_LISTED_VALUES = 100
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
@@ -155,12 +155,8 @@ def _rule_to_dict(
     return members
 
 
-def read_model(path: str, files: FileSystem | None = None, *, with_rules: bool = True) -> Model:
-    """Read a model's file, or raise InputError with the place of any damage.
-
-    Without `with_rules`, only the default rule is parsed. An update learns its rules afresh, and so
-    need not wait for the old ones.
-    """
+def read_model(path: str, files: FileSystem | None = None) -> Model:
+    """Read a model's file, or raise InputError with the place of any damage."""
     document = _read_document(path, files)
     if document.get("format") != FORMAT:
         raise InputError(f"{path} is not a model; give the file that classify train wrote")
@@ -170,8 +166,6 @@ def read_model(path: str, files: FileSystem | None = None, *, with_rules: bool =
             f"{path} is a model of version {version}, and this mrtool reads up to version "
             f"{VERSION}; upgrade mrtool"
         )
-    if not with_rules:
-        document["rules"] = []
     parser = ModelParser()
     try:
         return parser.parse(document)

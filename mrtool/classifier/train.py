@@ -9,12 +9,13 @@ To add a learner:
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 from mrtool.classifier.data.discretize import CutPoints, find_cuts
 from mrtool.classifier.data.encoded_rows import EncodedRows
-from mrtool.classifier.data.identifiers import left_out_notes
+from mrtool.classifier.data.identifiers import left_out_notes, with_private_values
 from mrtool.classifier.data.rows import TrainingRows
 from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.learners.boosted import fit_boosted
@@ -96,8 +97,9 @@ def fit_models(
         group = [training for training in trainings if training.learner == name]
         if group:
             models.update(zip(group, learner.fit(rows, group, hooks), strict=True))
-    notes = left_out_notes(rows.schema)
-    return [models[training].with_notes(*notes) for training in trainings]
+    schema = with_private_values(rows.schema, rows.code_counts)
+    notes = left_out_notes(schema)
+    return [replace(models[training], schema=schema).with_notes(*notes) for training in trainings]
 
 
 def _learner(training: TrainingOptions) -> Learner:

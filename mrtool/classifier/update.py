@@ -10,7 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from mrtool.classifier.audit import with_warnings
 from mrtool.classifier.data.encoded_rows import EncodedRows
+from mrtool.classifier.data.plans import VERSION_1_PLAN
 from mrtool.classifier.data.rows import StoredRows
 from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.decision import with_decision
@@ -28,8 +30,12 @@ from mrtool.options.learners import TrainingOptions
 
 
 def stored_schema(store: ModelStore, model: Model) -> FeatureSchema:
-    """Return the schema to read new rows with: the store's codes, and the model's read plan."""
-    return replace(store.schema, plan=model.schema.plan, left_out=model.schema.left_out)
+    """Return the schema to read new rows with: the store's codes, and the model's read plan.
+
+    A model of version 1 gets the plan that reads as that version did, and so becomes version 2.
+    """
+    plan = model.schema.plan or VERSION_1_PLAN
+    return replace(store.schema, plan=plan, left_out=model.schema.left_out)
 
 
 def fit_incrementally(
@@ -52,7 +58,8 @@ def fit_incrementally(
         store.add_block(block)
     counter = _IncrementalCounter(store, all_rows, new_rows)
     (model,) = fit_models(all_rows, [training], counter, report)
-    return replace(with_decision(model, decision, all_rows), store=store.link)
+    model = with_warnings(with_decision(model, decision, all_rows), all_rows)
+    return replace(model, store=store.link)
 
 
 def _copy_to_scratch(store: ModelStore, runner: Runner) -> list[Part]:

@@ -95,6 +95,14 @@ class ReadPlan:
     def type_of(self, column: str) -> ColumnType:
         return self.types.get(column, ColumnType())
 
+    @property
+    def unread_columns(self) -> list[str]:
+        """The columns that a model has learnt from, but that none of its rules needs."""
+        if self.layout != "table":
+            return []
+        others = (name for name in self.other_columns if name != self.weight_column)
+        return [name for name in others if name in self.types]
+
     def without_varying(self, varying: Collection[str]) -> "ReadPlan":
         """Return the plan without the kept columns whose details are among some that vary."""
         kept = (name for name in self.kept_columns if KEPT_COLUMN_PREFIX + name not in varying)

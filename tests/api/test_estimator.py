@@ -68,7 +68,10 @@ def test_whole_weights_repeat_rows():
     weights = np.arange(len(frame)) % 4
     rows = np.repeat(np.arange(len(frame)), weights)
     weighted = mrtool.RuleClassifier("compact").fit(frame, labels, sample_weight=weights)
-    assert weighted.model_ == mrtool.RuleClassifier("compact").fit(frame.iloc[rows], labels[rows]).model_
+    assert (
+        weighted.model_
+        == mrtool.RuleClassifier("compact").fit(frame.iloc[rows], labels[rows]).model_
+    )
 
 
 @pytest.mark.parametrize("scale", [1, 1e-300, 1e300])
@@ -89,7 +92,11 @@ def test_bad_weights_are_refused(weight):
 
 @pytest.mark.parametrize(
     "choice",
-    [{"class_weight": {True: 9}}, {"costs": {True: {False: 9}}}, {"positive": True, "threshold": 0.1}],
+    [
+        {"class_weight": {True: 9}},
+        {"costs": {True: {False: 9}}},
+        {"positive": True, "threshold": 0.1},
+    ],
 )
 def test_the_estimator_finds_the_rare_class(tmp_path, choice):
     frame, labels = rare_table()

@@ -96,12 +96,12 @@ def test_a_threshold_stays_with_its_class_and_like_may_replace_it():
         mrtool.predict(model, NEW, positive="well")
 
 
-def test_an_update_refuses_a_class_that_has_no_costs(tmp_path):
+def test_an_update_extends_the_costs_to_a_new_class(tmp_path):
     path, costs = tmp_path / "model.json", save_file(tmp_path, ",ill,well\nill,0,9\nwell,1,0\n")
     before = mrtool.train(ROWS, path, updatable=True, costs=costs)
-    with pytest.raises(mrtool.InputError, match="no costs for the new class gone"):
-        mrtool.update(path, [{**ROWS[0], "state": "gone"}])
     assert mrtool.update(path, NEW).costs == before.costs
+    after = mrtool.update(path, [{**ROWS[0], "state": "gone"}])
+    assert after.costs == ((0, 9, 9), (1, 0, 1), (1, 1, 0))
 
 
 @pytest.mark.parametrize(

@@ -81,13 +81,14 @@ def test_a_model_of_version_1_knows_typed_times_by_the_names_that_it_gave_them(t
     assert mrtool.predict(path, rows)["label"].to_pylist() == ["stays"]
 
 
-def test_an_update_of_version_1_reads_and_stays_as_version_1(tmp_path):
+def test_an_update_of_version_1_is_version_2_but_reads_as_version_1(tmp_path):
     path = shutil.copytree(VERSION_1, tmp_path / "models") / "names.json"
     before = json.loads(path.read_text())
     assert mrtool.show(path, format="json") == path.read_text()
     mrtool.update(path, VERSION_1 / "names.csv")
     after = json.loads(path.read_text())
-    assert (after["version"], after["columns"]) == (1, before["columns"])
+    assert (after["version"], after["columns"]) == (2, before["columns"])
+    assert after["reading"] == {"layout": "table", "options": {"missing_values": ["?"]}}
     assert after["classes"] == {name: 2 * rows for name, rows in before["classes"].items()}
 
 

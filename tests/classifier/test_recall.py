@@ -41,7 +41,10 @@ def test_the_threshold_does_not_depend_on_how_the_rows_are_split(tmp_path):
     frame = pd.DataFrame(rows)
     fitted = mrtool.RuleClassifier("compact", target_recall=0.8)
     fitted.fit(frame.drop(columns="state"), frame["state"])
-    assert (stored.threshold, stored.notes[-1]) == (fitted.model_.threshold, fitted.model_.notes[-1])
+    assert (stored.threshold, stored.notes[-1]) == (
+        fitted.model_.threshold,
+        fitted.model_.notes[-1],
+    )
 
 
 def test_few_rows_are_refused_or_noted():

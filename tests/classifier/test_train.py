@@ -88,7 +88,7 @@ def test_a_new_learner_needs_only_an_entry_in_the_table(monkeypatch):
     schema = FeatureSchema((Feature("age", None),), "buys", ("no", "yes"))
     trainings = [TrainingOptions(learner="one-rule"), TrainingOptions(learner="boosted", rules=1)]
     model, other = train_models(InMemoryRows(block, 1 << 20), schema, trainings)
-    assert if_then_text(model, model.rules[0]) == "IF age > 29.5 THEN buys = yes"
+    assert if_then_text(model, model.rules[0]) == "IF age > 29 THEN buys = yes"
     assert other.is_additive
     ((_, predictions),) = Predictor(model).predict(block, 1 << 20)
     assert predictions.labels[predictions.outcomes].tolist() == block.labels.tolist()

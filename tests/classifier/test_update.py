@@ -1,3 +1,4 @@
+import json
 import random
 from fractions import Fraction
 
@@ -47,3 +48,47 @@ def test_known_ruleitems_are_counted_only_in_the_new_rows(tmp_path):
     mrtool.update(path, table_file(tmp_path, rows[:20]), listeners=[events.append])
     jobs = [one for one in events if isinstance(one, JobFinished) and one.name == "count_2"]
     assert [job.counters["ROWS"] for job in jobs] == [20]
+
+
+SPELT = [["3.1", "AA", 0, "no"], ["beta", "BB", 1, "yes"]] * 10
+RESPELT = [["3.10", "aa", "0.0", "yes"], ["1.0", "b", 1, "YES"], ["1", "B", 0, "no"]] * 15
+
+
+@pytest.mark.parametrize("ignore_case", [False, True])
+def test_an_update_tells_values_apart_as_training_does(tmp_path, ignore_case):
+    path = tmp_path / "model.json"
+    options = {"support": "5%", "confidence": "50%", "ignore_case": ignore_case}
+    mrtool.train(table_file(tmp_path, SPELT), path, updatable=True, **options)
+    updated = mrtool.update(path, table_file(tmp_path, RESPELT))
+    fresh = mrtool.train(table_file(tmp_path, SPELT + RESPELT), **options)
+    assert "3.10" in updated.schema.features[0].values
+    assert len(updated.schema.classes) == (2 if ignore_case else 3)
+    texts = [json.dumps(model_to_dict(one)["rules"], sort_keys=True) for one in (updated, fresh)]
+    assert texts[0].lower() == texts[1].lower()
+
+
+def test_an_update_says_which_rules_came_and_went(tmp_path, cli):
+    rows = [["sun", "walk"], ["rain", "read"]] * 5
+    options = {"support": "5%", "confidence": "50%", "updatable": True}
+    mrtool.train(table_file(tmp_path, rows), tmp_path / "model.json", **options)
+    more = table_file(tmp_path, [["rain", "walk"]] * 9 + [["Sun", "read"]] * 2)
+    said = cli("classify", "update", "model.json", more).stderr.splitlines()
+    assert [line for line in said if not line.startswith("Level")][1:6] == [
+        "Kept new values of c0 apart, as training does: Sun from sun",
+        "2 rules came, and 1 went",
+        "Came: IF c0 = Sun THEN c1 = read",
+        "Came: IF c0 = rain THEN c1 = walk",
+        "Went: IF c0 = rain THEN c1 = read",
+    ]
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_the_order_in_which_values_arrive_does_not_matter(tmp_path, learner):
+    rows, path = nominal_rows(5, 400), tmp_path / "model.json"
+    rows.sort(key=lambda row: "a" in row[:2])
+    first = sum("a" not in row[:2] for row in rows)
+    mrtool.train(table_file(tmp_path, rows[:first]), path, learner=learner, updatable=True)
+    fresh = model_to_dict(mrtool.train(table_file(tmp_path, rows), like=path))
+    updated = model_to_dict(mrtool.update(path, table_file(tmp_path, rows[first:])))
+    del updated["store"]
+    assert updated == fresh

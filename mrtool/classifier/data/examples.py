@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrtool.classifier.data.rows import Block, StoredRows, read_blocks
-from mrtool.classifier.data.schema import Feature, FeatureSchema
+from mrtool.classifier.data.schema import MISSING_CODE, Feature, FeatureSchema
 from mrtool.dataset.table import Attributes, Cells, Table
 from mrtool.engine import Job, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of, offsets_of, to_numpy
@@ -47,11 +47,14 @@ class FeatureConverter(NamedTuple):
 
 @dataclass(frozen=True)
 class TableConverter:
-    """A converter for each numeric and each nominal feature of a schema, and for the label."""
+    """A converter for each numeric and each nominal feature of a schema, and for the label.
+
+    A feature that has none is missing in every row.
+    """
 
     attributes: Attributes
-    numeric: list[FeatureConverter]
-    nominal: list[FeatureConverter]
+    numeric: list[FeatureConverter | None]
+    nominal: list[FeatureConverter | None]
     label: FeatureConverter | None
 
     def to_block(self, batch: pa.RecordBatch) -> Block:
@@ -60,10 +63,10 @@ class TableConverter:
         rows = batch.num_rows
         numbers = np.empty((len(self.numeric), rows))
         for position, converter in enumerate(self.numeric):
-            numbers[position] = converter.convert(cells)
+            numbers[position] = converter.convert(cells) if converter else np.nan
         codes = np.empty((len(self.nominal), rows), np.int32)
         for position, converter in enumerate(self.nominal):
-            codes[position] = converter.convert(cells)
+            codes[position] = converter.convert(cells) if converter else MISSING_CODE
         if self.label is None:
             return Block(numbers, codes, np.full(rows, NO_LABEL, np.int32))
         # Codes count from 1 and labels from 0, so the missing code becomes NO_LABEL.
@@ -109,8 +112,8 @@ class Examples:
         wanted = set(names)
 
         def selected(
-            features: list[Feature], converters: list[FeatureConverter]
-        ) -> list[FeatureConverter]:
+            features: list[Feature], converters: list[FeatureConverter | None]
+        ) -> list[FeatureConverter | None]:
             pairs = zip(features, converters, strict=True)
             return [converter for feature, converter in pairs if feature.name in wanted]
 

@@ -29,11 +29,13 @@ from mrtool.dataset.parts import with_weights
 from mrtool.dataset.plan import Kind
 from mrtool.engine.arrays import batch_of
 from mrtool.errors import InputError
+from mrtool.jit import Longs
 
 NUMBERS_ROWS = "numbers"
 NAMES_ROWS = "names"
 _MIN_NAMES = 20
 _MIN_NAMES_PER_CELL = 0.8  # some people share a name
+_MIN_PRIVATE_VALUES = 3
 _MIN_NEIGHBOURS = 30  # a measurement has so many, and hardly a repeat, once in 10,000 times
 _MAX_REPEATS_PER_NEIGHBOUR = 0.05  # an export may have a few rows twice
 _MIN_FILLED_SHARE = 0.9
@@ -91,6 +93,17 @@ def left_out_notes(schema: FeatureSchema) -> list[str]:
         f"Left out {name}, which only {verb} the rows; to learn from it, add {_keep_option(name)}"
         for name, verb in schema.left_out
     ]
+
+
+def with_private_values(schema: FeatureSchema, code_counts: list[Longs]) -> FeatureSchema:
+    """Keep a model's file from listing a feature's values if most of them come in only one row."""
+    features = []
+    for feature, counts in zip(schema.features, code_counts, strict=True):
+        singles = np.count_nonzero(counts[1:] == 1)
+        if feature.values and singles >= _MIN_PRIVATE_VALUES and 2 * singles > len(feature.values):
+            feature = feature._replace(is_complete=False)
+        features.append(feature)
+    return replace(schema, features=tuple(features))
 
 
 def _keep_option(name: str) -> str:

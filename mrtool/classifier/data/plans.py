@@ -4,6 +4,7 @@ A model keeps only what says how a file is written. It never keeps `--rows`, `--
 which chose the rows of one run, nor the names of columns that it does not use.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from mrtool.classifier.data.schema import FeatureSchema
@@ -18,10 +19,11 @@ _KEPT_OPTIONS = (
     "decimal",
     "date_order",
     "encoding",
+    "ignore_case",
 )
 _FORMAT_OPTIONS = ("header", "sheet", "delimiter", "encoding", "table", "query")
 """A test file may be of another format than the training data, and have no use for these."""
-_VERSION_1_PLAN = ReadPlan("table", options={"missing_values": ("?",)})
+VERSION_1_PLAN = ReadPlan("table", options={"missing_values": ("?",)})
 """It has no types, so dates are names, and each file shows its own decimal mark."""
 
 
@@ -50,12 +52,15 @@ def model_plan(schema: FeatureSchema, table_plan: ReadPlan) -> ReadPlan:
     )
 
 
-def later_plan(schema: FeatureSchema, *, is_labelled: bool) -> ReadPlan:
+def later_plan(
+    schema: FeatureSchema, *, is_labelled: bool, used: Collection[str] | None = None
+) -> ReadPlan:
     """Return the plan by which to read more rows for a model. Only labelled rows have weights.
 
-    The schema says which columns there are, and which are numeric, whatever its plan says.
+    The schema says which columns there are, and which are numeric, whatever its plan says. If only
+    some features are `used`, the columns of the others need not be there.
     """
-    plan = schema.plan or _VERSION_1_PLAN
+    plan = schema.plan or VERSION_1_PLAN
     words_columns = schema.words_columns
     names = [feature.name for feature in schema.nominal if feature.name not in words_columns]
     if is_labelled:
@@ -63,12 +68,17 @@ def later_plan(schema: FeatureSchema, *, is_labelled: bool) -> ReadPlan:
     types = {name: ColumnType(keeps_na=plan.type_of(name).keeps_na) for name in names}
     for feature in schema.numeric:
         types[feature.name] = replace(plan.type_of(feature.name), kind=schema.kind_of(feature))
+    needed = set(types)
+    if used is not None:
+        needed = {words_columns[name].name if name in words_columns else name for name in used}
+        needed.add(schema.label)
+    others = [name for name in types if name not in needed]
     weight_column = plan.weight_column if is_labelled else None
     return ReadPlan(
         layout="table",
         id_columns=plan.id_columns,
-        item_columns=tuple(types),
-        other_columns=(weight_column,) if weight_column else (),
+        item_columns=tuple(name for name in types if name in needed),
+        other_columns=(*others, weight_column) if weight_column else tuple(others),
         weight_column=weight_column,
         types=types,
         options={name: plan.options[name] for name in _KEPT_OPTIONS if name in plan.options},

@@ -1,20 +1,29 @@
 """Reading a table as examples: with a schema of its own to learn from, or with a model's schema."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from mrtool.classifier.data.examples import Examples
 from mrtool.classifier.data.identifiers import without_identifiers
 from mrtool.classifier.data.plans import for_test_data, later_plan, model_plan
-from mrtool.classifier.data.schema import Feature, FeatureSchema
+from mrtool.classifier.data.schema import BINARY_VALUES, Feature, FeatureSchema
 from mrtool.classifier.data.table_columns import MAX_SHOWN_VALUES, TableColumns
-from mrtool.classifier.data.vocabulary import Vocabulary, group_by_case
-from mrtool.classifier.events import WeightsAbsent
+from mrtool.classifier.data.vocabulary import (
+    SpellingKey,
+    Vocabulary,
+    any_spelling,
+    exact_spelling,
+    group_by_case,
+)
+from mrtool.classifier.events import ValuesKeptApart, WeightsAbsent
+from mrtool.dataset.plan import Kind
 from mrtool.dataset.table import Table
 from mrtool.engine import Runner
 from mrtool.errors import InputError, UsageError
 from mrtool.options.read import ReadOptions
 from mrtool.readers.prepare import CaseVariantsFound, Data, prepare_table, source_name
 from mrtool.readers.sniff.roles import NoColumnError, find_column, join_names
+from mrtool.readers.sniff.words import fold_case
 
 
 def read_examples(data: Data, label: str | None, options: ReadOptions, runner: Runner) -> Examples:
@@ -33,15 +42,19 @@ def read_examples(data: Data, label: str | None, options: ReadOptions, runner: R
         if column.name != label_name
     )
     schema = FeatureSchema(features, label_name, classes)
-    schema = replace(schema, plan=model_plan(schema, table.plan))
-    if options.ignore_case:
+    plan = table.plan
+    if options.ignore_case:  # which a dataset's plan may not have
+        plan = replace(plan, options={**plan.options, "ignore_case": True})
+    ignores_case = bool(plan.options.get("ignore_case"))
+    schema = replace(schema, plan=model_plan(schema, plan))
+    if ignores_case:
         schema = _without_case_variants(schema)
     kept = [
         find_column(columns.source, columns.names, name, "--keep-column")
         for name in options.keep_column
     ]
     examples = without_identifiers(columns.as_examples(schema, is_labelled=True), kept)
-    if not options.ignore_case:
+    if not ignores_case:
         _report_case_variants(examples.schema, runner)
     return examples
 
@@ -55,14 +68,16 @@ def read_examples_with_schema(
     is_labelled: bool,
     learns_values: bool = False,
     is_test_data: bool = False,
+    used: Collection[str] | None = None,
 ) -> Examples:
     """Read a table that has a model's features, which are matched to its columns by name.
 
     The schema of the result is extended with any new classes, and with any new nominal values if
     `learns_values`. Known classes and values keep their codes. With `is_test_data`, the options are
-    those that the training data has just been read with.
+    those that the training data has just been read with. If only some features are `used`, the
+    others are not read, and are missing in every row.
     """
-    earlier = later_plan(schema, is_labelled=is_labelled)
+    earlier = later_plan(schema, is_labelled=is_labelled, used=used)
     # The model has settled these.
     options = replace(options, item_column=(), text_column=(), keep_column=())
     if is_test_data:
@@ -73,16 +88,21 @@ def read_examples_with_schema(
         if earlier.weight_column and not table.plan.weight_column:
             runner.emit(WeightsAbsent(columns.source, earlier.weight_column))
         if learns_values:
-            schema = _with_new_values(schema, columns)
-        if is_labelled:
-            schema = _with_new_classes(schema, columns, needs_known_class=not learns_values)
-        return columns.as_examples(schema, is_labelled=is_labelled)
+            ignores_case = (
+                earlier.options.get("ignore_case", False)
+                if options.ignore_case is None
+                else options.ignore_case
+            )
+            schema = _with_new_values(schema, columns, runner, ignores_case=ignores_case)
+        elif is_labelled:
+            schema = _with_scored_classes(schema, columns)
+        return columns.as_examples(schema, is_labelled=is_labelled, used=used)
     except NoColumnError as error:
         source, wanted, _, present = error.args
         if wanted not in earlier.item_columns:
             raise
         raise InputError(
-            f"{source} lacks the column {wanted}, which the model was trained with; "
+            f"{source} lacks the column {wanted}, which the model needs; "
             f"add it, even if it is empty, or check --header. It has {present}"
         ) from None
 
@@ -127,26 +147,55 @@ def _report_case_variants(schema: FeatureSchema, runner: Runner) -> None:
         runner.emit(CaseVariantsFound(variants[:MAX_SHOWN_VALUES], len(variants)))
 
 
-def _with_new_values(schema: FeatureSchema, columns: TableColumns) -> FeatureSchema:
+def _with_new_values(
+    schema: FeatureSchema, columns: TableColumns, runner: Runner, *, ignores_case: bool
+) -> FeatureSchema:
+    """Add a table's values and classes, telling them apart just as the first training did."""
+
+    def extended(feature: Feature, present: Iterable[str]) -> tuple[str, ...]:
+        known = feature.values or ()
+        key: SpellingKey = fold_case if ignores_case else exact_spelling
+        if columns.holds_numbers(feature.name) or _is_binary(feature, schema):
+            key = any_spelling
+        values = Vocabulary(known).extended_with(present, key)
+        _report_alike_values(feature.name, known, values[len(known) :], runner)
+        return values
+
     features = []
     for feature in schema.features:
         if feature.values is not None:
-            values = Vocabulary(feature.values).extended_with(
-                filter(None, columns.values(feature.name))
-            )
+            values = extended(feature, filter(None, columns.values(feature.name)))
             feature = feature._replace(values=values)
         features.append(feature)
-    return replace(schema, features=tuple(features))
+    classes = extended(Feature(schema.label, schema.classes), columns.classes(schema.label))
+    return replace(schema, features=tuple(features), classes=classes)
 
 
-def _with_new_classes(
-    schema: FeatureSchema, columns: TableColumns, *, needs_known_class: bool
-) -> FeatureSchema:
+def _is_binary(feature: Feature, schema: FeatureSchema) -> bool:
+    """Tell whether a nominal feature was read as numbers. Version 1 kept no types to show that."""
+    if feature.name == schema.label:
+        return False
+    return schema.type_of(feature).kind == Kind.NUMBER or feature.values == BINARY_VALUES
+
+
+def _report_alike_values(
+    column: str, known: tuple[str, ...], new: tuple[str, ...], runner: Runner
+) -> None:
+    """Emit an event if some new values are ones that predicting would take for known ones."""
+    vocabulary = Vocabulary(known)
+    pairs = [[value, known[code - 1]] for value in new if (code := vocabulary.find(value))]
+    if pairs:
+        runner.emit(ValuesKeptApart(column, pairs[:MAX_SHOWN_VALUES], len(pairs)))
+
+
+def _with_scored_classes(schema: FeatureSchema, columns: TableColumns) -> FeatureSchema:
+    """Add the classes that a model does not know under any spelling."""
     known = Vocabulary(schema.classes)
     present = columns.classes(schema.label)
-    if needs_known_class and not any(known.find(name) for name in present):
+    unknown = [name for name in present if not known.find(name)]
+    if len(unknown) == len(present):
         raise InputError(
             f"{columns.source} has labels such as {present[0][:40]}, and none of the classes "
             f"{join_names(schema.classes)}; spell them as in training"
         )
-    return replace(schema, classes=known.extended_with(present))
+    return replace(schema, classes=(*schema.classes, *unknown))

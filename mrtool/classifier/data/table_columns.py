@@ -5,7 +5,7 @@ columns of 0 and 1 are nominal although they are numbers, and new rows must foll
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -129,13 +129,27 @@ class TableColumns:
             return tuple(sorted(present, key=number_or_nan))
         return values
 
-    def as_examples(self, schema: FeatureSchema, *, is_labelled: bool) -> Examples:
-        """Return the table under a schema, and emit events about unknown values and labels."""
-        numeric = [self._numeric_converter(feature, schema) for feature in schema.numeric]
-        nominal = [
-            self._nominal_converter(feature, unknown_code=feature.last_code + 1)
-            for feature in schema.nominal
-        ]
+    def holds_numbers(self, wanted: str) -> bool:
+        """Tell whether the table has a nominal feature as numbers, whose spellings are lost."""
+        return self._columns[self._holder(wanted)].is_numeric
+
+    def as_examples(
+        self, schema: FeatureSchema, *, is_labelled: bool, used: Collection[str] | None = None
+    ) -> Examples:
+        """Return the table under a schema, and emit events about unknown values and labels.
+
+        If only some features are `used`, the others are missing in every row.
+        """
+
+        def converter_of(feature: Feature) -> FeatureConverter | None:
+            if used is not None and feature.name not in used:
+                return None
+            if feature.is_numeric:
+                return self._numeric_converter(feature, schema)
+            return self._nominal_converter(feature, unknown_code=feature.last_code + 1)
+
+        numeric = list(map(converter_of, schema.numeric))
+        nominal = list(map(converter_of, schema.nominal))
         label = None
         if is_labelled:
             as_feature = Feature(schema.label, schema.classes, is_complete=False)

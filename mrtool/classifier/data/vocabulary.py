@@ -3,12 +3,15 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import TypeAlias
 
 from mrtool.readers.sniff import words
 
+SpellingKey: TypeAlias = Callable[[str], str]
+"""It returns one text for all of the spellings that count as one value."""
 _MAX_NUMBER_LENGTH = 15  # a float may not hold more digits exactly
 _OLD_TYPED_TIME = re.compile(
     r"(?P<time>(?:\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d)(?P<fraction>\.\d+)?(?P<zone>Z|[-+]\d{4})?"
@@ -28,22 +31,41 @@ class Vocabulary:
 
     def __init__(self, values: Iterable[str]) -> None:
         self._codes = {value: code for code, value in enumerate(values, 1)}
-        self._codes_by_key: dict[str, int] | None = None
+        self._codes_by_key: dict[SpellingKey, dict[str, int]] = {}
 
     def find(self, value: str) -> int:
         """Return the code of a value, or 0 if it is unknown."""
-        if value in self._codes:
-            return self._codes[value]
-        if self._codes_by_key is None:
-            keys = [_spelling_key(_current_spelling(known)) for known in self._codes]
-            uses = Counter(keys)
-            self._codes_by_key = {key: code for code, key in enumerate(keys, 1) if uses[key] == 1}
-        return self._codes_by_key.get(_spelling_key(value), 0)
+        return (
+            self._codes.get(value)
+            or self._find_by(words.fold_case, value)
+            or self._find_by(any_spelling, value)
+        )
 
-    def extended_with(self, values: Iterable[str]) -> tuple[str, ...]:
-        """Return the known values, followed by those of `values` that are unknown."""
-        unknown = [value for value in values if not self.find(value)]
-        return (*self._codes, *unknown)
+    def extended_with(self, values: Iterable[str], key: SpellingKey) -> tuple[str, ...]:
+        """Return the known values, followed by the first of `values` with each new key.
+
+        >>> Vocabulary(["3.1", "AA"]).extended_with(["3.10", "AA", "aa"], exact_spelling)
+        ('3.1', 'AA', '3.10', 'aa')
+        """
+        values = [value for value in values if value not in self._codes]
+        keys = {key(_current_spelling(known)) for known in self._codes}
+        extended = list(self._codes)
+        for value in values:
+            if key(value) not in keys:
+                keys.add(key(value))
+                extended.append(value)
+        # A value that is like several others is none of them.
+        vocabulary = Vocabulary(extended)
+        return (*extended, *(value for value in values if not vocabulary.find(value)))
+
+    def _find_by(self, key: SpellingKey, value: str) -> int:
+        if key not in self._codes_by_key:
+            keys = [key(_current_spelling(known)) for known in self._codes]
+            uses = Counter(keys)
+            self._codes_by_key[key] = {
+                one: code for code, one in enumerate(keys, 1) if uses[one] == 1
+            }
+        return self._codes_by_key[key].get(key(value), 0)
 
 
 def group_by_case(values: Sequence[str]) -> list[list[str]]:
@@ -84,7 +106,12 @@ def _current_spelling(known: str) -> str:
     return known
 
 
-def _spelling_key(value: str) -> str:
+def exact_spelling(value: str) -> str:
+    """Return a value as it is, for where each spelling is a value of its own."""
+    return value
+
+
+def any_spelling(value: str) -> str:
     """Return a text that all spellings of a value share."""
     number = {"false": 0.0, "true": 1.0}.get(value.lower(), number_or_nan(value))
     return words.fold_case(value) if math.isnan(number) else repr(number)

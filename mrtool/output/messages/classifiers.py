@@ -4,11 +4,15 @@ from mrtool.classifier.events import (
     ModelTrained,
     RowsPredicted,
     RowsUnlabelled,
+    RulesChanged,
+    ValuesKeptApart,
     ValuesUnknown,
     WeightsAbsent,
 )
 from mrtool.engine.events import Event
 from mrtool.output.phrases import format_count
+
+_MAX_CHANGES_SHOWN = 10
 
 
 def classifier_notes(event: Event) -> list[str]:
@@ -20,6 +24,10 @@ def classifier_notes(event: Event) -> list[str]:
             return [f"Counted each row of {event.source} once, as it has no column {event.column}"]
         case ValuesUnknown():
             return [_unknown_values_note(event)]
+        case ValuesKeptApart():
+            return [_kept_apart_note(event)]
+        case RulesChanged():
+            return _change_notes(event)
         case ModelTrained():
             return [*event.notes, _trained_note(event)]
         case RowsPredicted():
@@ -32,6 +40,24 @@ def _unknown_values_note(event: ValuesUnknown) -> str:
     if unlisted := event.values - len(event.examples):
         values += f" and {unlisted:,} more"
     return f"No rule knows these new values of {event.column}: {values}"
+
+
+def _kept_apart_note(event: ValuesKeptApart) -> str:
+    pairs = ", ".join(f"{new} from {known}" for new, known in event.examples)
+    if unlisted := event.values - len(event.examples):
+        pairs += f" and {unlisted:,} more"
+    return f"Kept new values of {event.column} apart, as training does: {pairs}"
+
+
+def _change_notes(event: RulesChanged) -> list[str]:
+    if not event.came and not event.went:
+        return ["No rule came or went"]
+    notes = [f"{format_count(len(event.came), 'rules')} came, and {len(event.went):,} went"]
+    for verb, rules in (("Came", event.came), ("Went", event.went)):
+        notes += [f"{verb}: {rule}" for rule in rules[:_MAX_CHANGES_SHOWN]]
+    if max(len(event.came), len(event.went)) > _MAX_CHANGES_SHOWN:
+        notes[0] += f". These are the first {_MAX_CHANGES_SHOWN} of each; --log has them all"
+    return notes
 
 
 def _trained_note(event: ModelTrained) -> str:

@@ -24,7 +24,7 @@ def suited_to_text(request: ReadRequest, text: str) -> ReadRequest:
         return request
     rows = [row.cells for row in grid.read_rows(text, request.delimiter)[:HEADER_SEARCH_ROWS]]
     if request.header is False or has_numbered_columns(request):
-        has_columns = any(len(row) >= len(request.item_column) for row in rows)
+        has_columns = any(len(row) >= len(_earlier_columns(request)) for row in rows)
     else:
         has_columns = any(_names_columns(row, request) for row in rows)
     return request if has_columns else replace(request, delimiter=None)
@@ -32,8 +32,13 @@ def suited_to_text(request: ReadRequest, text: str) -> ReadRequest:
 
 def has_numbered_columns(request: ReadRequest) -> bool:
     """Tell whether an earlier input had no header, so that columns go by their positions."""
-    columns = request.earlier.item_columns if request.earlier else ()
+    columns = _earlier_columns(request)
     return bool(columns) and all(re.fullmatch(r"column\d+", name) for name in columns)
+
+
+def _earlier_columns(request: ReadRequest) -> list[str]:
+    plan = request.earlier or ReadPlan()
+    return [*plan.item_columns, *plan.unread_columns]
 
 
 def numbered_header(header: HeaderCandidate, request: ReadRequest) -> HeaderCandidate | None:
@@ -65,4 +70,7 @@ def _is_unlike_data(header: HeaderCandidate, request: ReadRequest) -> bool:
 
 
 def _names_columns(row: list[str], request: ReadRequest) -> bool:
-    return set(map(words.simplify, row)).issuperset(map(words.simplify, request.item_column))
+    names = set(map(words.simplify, row))
+    if not request.item_column and (earlier := _earlier_columns(request)):  # a model needs none
+        return not names.isdisjoint(map(words.simplify, earlier))
+    return names.issuperset(map(words.simplify, request.item_column))

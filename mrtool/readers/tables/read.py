@@ -24,7 +24,7 @@ def read_table_or_onehot(
 ) -> Reading:
     """Return a table, or the baskets of a one-hot table."""
     plan = selection.plan
-    survey = Survey(sources, selection, plan.item_columns, runner)
+    survey = Survey(sources, selection, plan.item_columns + _witnesses(sample), runner)
     piece: Piece
     if not survey.rows:
         piece = replace(DatasetBuilder(runner).build(), plan=plan)
@@ -36,7 +36,7 @@ def read_table_or_onehot(
         return Reading([replace(dataset, plan=plan)], left_out=left_out)
 
     check_layout(sample.options, plan, sample.source)
-    types = infer_types(survey, sample)
+    types = infer_types(survey, sample, plan.item_columns)
     for name in types.keys() & plan.types.keys():  # the filter must select the same rows again
         if types[name].kind == Kind.TEXT:
             types[name] = replace(plan.types[name], kind=Kind.TEXT)
@@ -46,6 +46,17 @@ def read_table_or_onehot(
     if sample.options.label is None:
         table = replace(table, plan=_with_separators(table, sample))
     return Reading([table], left_out=survey.left_out)
+
+
+def _witnesses(sample: ColumnSample) -> tuple[str, ...]:
+    """Return the columns that a model does not need, but that may show how others are spelt."""
+    earlier = sample.options.earlier
+    if earlier is None or not earlier.item_columns:
+        return ()
+    kinds = {earlier.type_of(name).kind for name in earlier.item_columns}
+    kinds &= {Kind.NUMBER, Kind.TIME}
+    present = (name for name in earlier.unread_columns if name in sample.unassigned)
+    return tuple(name for name in present if earlier.type_of(name).kind in kinds)
 
 
 def _with_separators(table: Table, sample: ColumnSample) -> ReadPlan:

@@ -1,6 +1,6 @@
 """Choosing the decimal mark of a column of numbers, and the order of day and month in dates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from mrtool.dataset.plan import ColumnType, Kind
@@ -15,9 +15,15 @@ ORDER_TRAITS = {"dmy": Trait.DAY_FIRST, "mdy": Trait.MONTH_FIRST}
 
 
 def choose_spellings(
-    types: Mapping[str, ColumnType], counts: Mapping[str, Longs], sample: ColumnSample
+    types: Mapping[str, ColumnType],
+    counts: Mapping[str, Longs],
+    sample: ColumnSample,
+    wanted: Collection[str] | None = None,
 ) -> dict[str, ColumnType]:
-    """Give numbers their decimal mark, and dates their order, or ask if nothing shows them."""
+    """Give numbers their decimal mark, and dates their order, or ask if nothing shows them.
+
+    If only some columns are `wanted`, the others just show how the input is spelt.
+    """
     numeric = [name for name in types if types[name].kind == Kind.NUMBER]
     dated = [name for name in types if types[name].kind == Kind.TIME]
     marks = _spellings_shown(numeric, counts, MARK_TRAITS)
@@ -26,14 +32,15 @@ def choose_spellings(
     earlier = options.earlier.types if options.earlier else {}
     known_marks = {name: one.decimal for name, one in earlier.items() if one.knows_decimal}
     known_orders = {name: one.date_order for name, one in earlier.items() if one.date_order}
-    chosen = dict(types)
-    for name in numeric:
+    left_out = set() if wanted is None else types.keys() - wanted
+    chosen = {name: one for name, one in types.items() if name not in left_out}
+    for name in (name for name in numeric if name in chosen):
         known = _inherited_spelling(name, known_marks, marks)
         mark = marks.get(name) or _preferred(options, "decimal", known) or _only_one(marks)
         is_settled = bool(mark or counts[name][[Trait.UNCLEAR_POINT, Trait.UNCLEAR_COMMA]].any())
         mark = mark or _usual_mark(name, counts[name], sample)
         chosen[name] = replace(types[name], decimal=mark, knows_decimal=is_settled)
-    for name in dated:
+    for name in (name for name in dated if name in chosen):
         known = _inherited_spelling(name, known_orders, orders)
         order = orders.get(name) or _preferred(options, "date_order", known) or _only_one(orders)
         if not order and counts[name][Trait.UNCLEAR_DATE]:

@@ -4,6 +4,8 @@ These rules see every row of a table, where sniffing sees only a sample. Like sn
 and ask rather than guess. In the examples, `/` ends a line.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mrtool.dataset.plan import ColumnType, Kind
@@ -90,8 +92,10 @@ def _reject_stray_columns_among_flags(survey: Survey) -> None:
         )
 
 
-def infer_types(survey: Survey, sample: ColumnSample) -> dict[str, ColumnType]:
-    """Return the type of each of a table's columns.
+def infer_types(
+    survey: Survey, sample: ColumnSample, columns: Sequence[str]
+) -> dict[str, ColumnType]:
+    """Return the type of each of a table's `columns`. Any others in the survey only show spellings.
 
     It is text if the options say so, and else the one that an earlier input had. Otherwise the
     column has numbers, dates or times if its cells are those, but for a few words.
@@ -102,6 +106,9 @@ def infer_types(survey: Survey, sample: ColumnSample) -> dict[str, ColumnType]:
     text_columns.update(sample.given_texts, sample.nominal_values)
     counts_by_column = dict(zip(survey.columns, survey.counts, strict=True))
     earlier_types = options.earlier.types if options.earlier else {}
+    if options.earlier and options.earlier.unread_columns and not options.earlier.item_columns:
+        # A model with no conditions needs only the number of rows, so no cell can be wrong.
+        earlier_types = dict.fromkeys(survey.columns, ColumnType())
     types = {}
     for column, counts in counts_by_column.items():
         if column in earlier_types:
@@ -113,7 +120,7 @@ def infer_types(survey: Survey, sample: ColumnSample) -> dict[str, ColumnType]:
             has_words=kind != Kind.TEXT and _fitting(kind, counts) < int(counts[Trait.PRESENT]),
             keeps_na=kind == Kind.TEXT and is_na_a_code(*counts[[Trait.PEER_OF_NA, Trait.PRESENT]]),
         )
-    types = choose_spellings(types, counts_by_column, sample)
+    types = choose_spellings(types, counts_by_column, sample, columns)
     for column, column_type in types.items():
         _reject_misfits(survey, column, column_type, counts_by_column[column])
     return types

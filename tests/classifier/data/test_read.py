@@ -60,3 +60,35 @@ def test_numbers_that_were_names_in_training_stay_names(tmp_path):
 def test_rows_that_do_not_fit_are_refused(tmp_path, model, text, message):
     with pytest.raises(mrtool.InputError, match=message):
         mrtool.predict(model, save_file(tmp_path, text))
+
+
+SHOPS = [[n % 7, 100 + n % 11, "ab"[n % 2], ["no", "yes"][n % 2]] for n in range(60)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["plan\na\nb\n", "age,shop_id,plan\nold,1,a\n1/2/2024,2,b\n", "plan;age\na;1,5\nb;1.5\n"],
+)
+def test_predicting_reads_only_the_columns_that_the_rules_use(tmp_path, text):
+    training = save_file(tmp_path, as_csv([["age", "shop_id", "plan", "left"], *SHOPS]))
+    model = mrtool.train(training, support="30%", confidence="90%", delimiter=",")
+    found = mrtool.predict(model, save_file(tmp_path, text))
+    assert (found["label"].to_pylist(), found.column_names[1]) == (["no", "yes"], "label")
+    scored = save_file(tmp_path, "age,plan,left\nold,a,no\n3,b,no\n3,,no\n")
+    assert mrtool.evaluate(scored, model=model).correct == 2
+    assert len(mrtool.predict(model, save_file(tmp_path, "age,plan\n3,\n4,a\n"))) == 2
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_model_with_no_conditions_needs_no_column(tmp_path, header):
+    def saved(rows):
+        return table_file(tmp_path, rows) if header else save_file(tmp_path, as_csv(rows))
+
+    model = mrtool.train(saved(SHOPS), support="90%", confidence="90%", header=header)
+    assert model.size == 0
+    assert len(mrtool.predict(model, saved([[1, "1/2/2024"], ["old", "2/1/2024"], [3, ""]]))) == 3
+
+
+def test_a_model_s_file_lists_no_values_that_are_mostly_one_row_s(tmp_path):
+    rows = [[f"Dr {n}" if n < 10 else "none", *row] for n, row in enumerate(SHOPS)]
+    assert "Dr " not in mrtool.show(mrtool.train(table_file(tmp_path, rows)), format="json")

@@ -90,9 +90,12 @@ def _may_be_basket_id(sample: ColumnSample, name: str) -> bool:
 def table_roles(sample: ColumnSample, layout: str) -> Guess:
     """Return the roles for a table or a one-hot table. No column of row ids is an attribute."""
     row_ids = [] if sample.given_ids else sample.row_id_columns()
-    row_ids = [name for name in row_ids if name not in sample.given_kept]
-    earlier_ids = list(sample.options.earlier.id_columns if sample.options.earlier else ())
-    if not set(earlier_ids).issubset(sample.unassigned) or not sample.given_items:
+    earlier = sample.options.earlier or ReadPlan()
+    attributes = {*sample.given_kept, *earlier.unread_columns}
+    row_ids = [name for name in row_ids if name not in attributes]
+    earlier_ids = list(earlier.id_columns)
+    has_known_items = sample.given_items or earlier.unread_columns
+    if not set(earlier_ids).issubset(sample.unassigned) or not has_known_items:
         earlier_ids = []
     if sample.options.label:
         label = find_column(sample.source, sample.names, sample.options.label, "--label")
