@@ -45,7 +45,7 @@ def read_examples(data: Data, label: str | None, options: ReadOptions, runner: R
     plan = table.plan
     if options.ignore_case:  # which a dataset's plan may not have
         plan = replace(plan, options={**plan.options, "ignore_case": True})
-    ignores_case = bool(plan.options.get("ignore_case"))
+    ignores_case = "ignore_case" in plan.options
     schema = replace(schema, plan=model_plan(schema, plan))
     if ignores_case:
         schema = _without_case_variants(schema)
@@ -88,11 +88,7 @@ def read_examples_with_schema(
         if earlier.weight_column and not table.plan.weight_column:
             runner.emit(WeightsAbsent(columns.source, earlier.weight_column))
         if learns_values:
-            ignores_case = (
-                earlier.options.get("ignore_case", False)
-                if options.ignore_case is None
-                else options.ignore_case
-            )
+            ignores_case = options.ignore_case or "ignore_case" in earlier.options
             schema = _with_new_values(schema, columns, runner, ignores_case=ignores_case)
         elif is_labelled:
             schema = _with_scored_classes(schema, columns)

@@ -56,7 +56,7 @@ def _change_notes(event: RulesChanged) -> list[str]:
     for verb, rules in (("Came", event.came), ("Went", event.went)):
         notes += [f"{verb}: {rule}" for rule in rules[:_MAX_CHANGES_SHOWN]]
     if max(len(event.came), len(event.went)) > _MAX_CHANGES_SHOWN:
-        notes[0] += f". These are the first {_MAX_CHANGES_SHOWN} of each; --log has them all"
+        notes[0] += f". These are the first {_MAX_CHANGES_SHOWN} of each; --events has them all"
     return notes
 
 
