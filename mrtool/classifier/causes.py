@@ -5,13 +5,15 @@ cause r is that rule r matches and cause n + r is that it fails. Causes are rank
 whole model, so that finding a row's costs little. `classifier.contributions` has the full account.
 """
 
+from itertools import product
+
 import numpy as np
 
 from mrtool.classifier import shares
 from mrtool.classifier.data.rows import Block
 from mrtool.classifier.data.vertical import NO_RULE, VerticalBlock
 from mrtool.classifier.kernels.causes import CauseRankings, find_main_causes, find_matching_causes
-from mrtool.classifier.model import Model
+from mrtool.classifier.model import Model, Rule
 from mrtool.engine.arrays import offsets_of
 from mrtool.jit import Floats, Ints
 
@@ -23,15 +25,14 @@ def main_failures(model: Model) -> list[int | None]:
 
     As a row goes down the list, the probability that it can expect takes a step at each rule that
     it fails, and a last step at the rule that it matches. The main cause is the longest step in the
-    direction in which it ends up. Failing a rule that tests only the deciding rule's own columns
-    says little more, and is not reported.
+    direction in which it ends up. A failure that follows from matching the deciding rule says
+    nothing more, and is not reported.
     """
     expected = shares.expected_probabilities(model)
     probabilities = shares.rule_probabilities(model)
     base_rates = shares.base_rates(model)
     steps = np.diff(expected, axis=0)
     longest = {sign: _running_argmax(sign * steps) for sign in (1, -1)}
-    columns = [{one.feature for one in rule.antecedent} for rule in model.rules]
     labels = np.array([rule.label for rule in model.rules], np.int32)
     classes = shares.explained_classes(model.positive_class, labels).tolist()
     failures: list[int | None] = [None]
@@ -40,8 +41,16 @@ def main_failures(model: Model) -> list[int | None]:
         failed = int(longest[sign][rule - 1, label])
         last_step = sign * (probabilities[rule, label] - expected[rule, label])
         is_main = sign * steps[failed, label] > max(last_step, 0)
-        failures.append(failed if is_main and not columns[failed] <= columns[rule] else None)
+        is_news = is_main and not _exclude_each_other(model.rules[rule], model.rules[failed])
+        failures.append(failed if is_news else None)
     return failures
+
+
+def _exclude_each_other(first: Rule, second: Rule) -> bool:
+    return any(
+        one.feature == other.feature and set(one.codes).isdisjoint(other.codes)
+        for one, other in product(first.antecedent, second.antecedent)
+    )
 
 
 def _running_argmax(values: Floats) -> Ints:

@@ -38,7 +38,7 @@ _MIN_PROBABILITY = 1e-12
 _MIN_LOG_ODDS_GAP = 1e-9
 
 
-class Explanations(NamedTuple):
+class Contributions(NamedTuple):
     """For each of some rows, `base_rates + contributions.sum(axis=1)` is `probabilities`."""
 
     labels: Ints
@@ -66,14 +66,14 @@ class Explainer:
         self._importances = by_column(model.schema, column_importances(model))
         self._is_used = np.isin(np.arange(len(self._importances)), self._path.columns)
 
-    def explain(self, vertical: VerticalBlock, predictions: Predictions) -> Explanations:
+    def explain(self, vertical: VerticalBlock, predictions: Predictions) -> Contributions:
         """Explain the positive class's probability, or if there is none that of each label."""
         labels = predictions.labels[predictions.outcomes]
         classes = shares.explained_classes(self._positive, labels)
         probabilities = predictions.probabilities[predictions.outcomes, classes]
         totals = np.zeros((vertical.size, len(self._is_used)))
         if not self._is_used.any():  # then every row has the same probability
-            return Explanations(labels, classes, probabilities, probabilities, totals)
+            return Contributions(labels, classes, probabilities, probabilities, totals)
         base_rates = self._base_rates[classes]
         distances = probabilities - base_rates
         rules = self._rule_count
@@ -90,7 +90,7 @@ class Explainer:
             directions = self._vote_directions(vertical, classes)
             add_sum_contributions(bitsets, self._path, self._weights, directions, buffers, totals)
         totals = self._summing_to(distances, totals, np.abs(totals))
-        return Explanations(labels, classes, base_rates, probabilities, totals)
+        return Contributions(labels, classes, base_rates, probabilities, totals)
 
     def _log_odds_directions(self, probabilities: Floats, classes: Ints) -> Floats:
         """Return how each class's score moves the log odds of each row's explained class.

@@ -8,8 +8,9 @@ from typing import NamedTuple, TypeAlias
 
 import pyarrow as pa
 
-from mrtool.classifier.contributions import Explainer, Explanations
+from mrtool.classifier.contributions import Contributions, Explainer
 from mrtool.classifier.data.examples import Examples, TableConverter
+from mrtool.classifier.data.rows import Block
 from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.events import RowsExplained
 from mrtool.classifier.model import Model
@@ -42,7 +43,7 @@ class RowValues:
             return self._nominal_texts(column)
         position = self._numeric[column]
         kind = self.schema.kind_of(self.schema.numeric[position])
-        numbers = self.converter.numeric[position].convert(self._cells).tolist()
+        numbers = self._block.numbers[position].tolist()
         words = [""] * len(numbers)
         if words_column(column) in self.schema.words_columns:
             words = self._nominal_texts(words_column(column))
@@ -53,20 +54,24 @@ class RowValues:
 
     def _nominal_texts(self, name: str) -> list[str]:
         """Return values as the model spells them, and those that it lacks as the input does."""
-        converter = self.converter.nominal[self._nominal[name]]
         known = ("", *(self.schema.nominal[self._nominal[name]].values or ()))
         return [
             known[code] if code < len(known) else self._own_text(name, row)
-            for row, code in enumerate(converter.convert(self._cells).tolist())
+            for row, code in enumerate(self._block.codes[self._nominal[name]].tolist())
         ]
 
     def _own_text(self, name: str, row: int) -> str:
         converter = self.converter.nominal[self._nominal[name]]
+        assert converter is not None
         if converter.is_numeric:
             return cell_text(float(self._cells.numbers[row, converter.position]))
         values = self.converter.attributes.nominal[converter.position].values
         assert values is not None
         return values[int(self._cells.codes[row, converter.position])]
+
+    @cached_property
+    def _block(self) -> Block:
+        return self.converter.to_block(self.batch)
 
     @cached_property
     def _cells(self) -> Cells:
@@ -82,7 +87,7 @@ class RowValues:
 
 
 class ExplainedRows(NamedTuple):
-    explanations: Explanations
+    explanations: Contributions
     values: RowValues
 
 

@@ -1,9 +1,9 @@
 """Which columns matter most to a model, from the model alone.
 
-A rule's gain is how far it moves the training rows towards their own classes. In a decision list
-that is the fall in Gini impurity, as in a tree. Where rules add up or vote, it is the covariance of
-what the rule adds with the class. A gain is divided among the rule's columns by how selective their
-conditions are.
+A rule's gain says how much it does to tell the classes apart. In a decision list it is how far the
+rule moves the probability that a training row can expect, on average. Where rules add up or vote,
+it is the covariance of what the rule adds with the class, so that rules which undo each other
+cancel. A gain is divided among the rule's columns by how selective their conditions are.
 """
 
 import numpy as np
@@ -55,7 +55,7 @@ def _rule_gains(model: Model) -> Floats:
         taken = shares.rule_shares(model)
         reaching = np.append(1, np.cumprod(1 - taken))[:-1]
         gaps = shares.rule_probabilities(model)[:-1] - shares.expected_probabilities(model)[1:]
-        return np.asarray(reaching * taken * (1 - taken) * (gaps**2).sum(axis=1))
+        return np.asarray(reaching * taken * (1 - taken) * np.abs(gaps).sum(axis=1))
     counts = np.array([rule.counts for rule in model.rules])
     excess = counts - counts.sum(axis=1, keepdims=True) * shares.base_rates(model)
     return np.asarray((shares.rule_weights(model) * excess).sum(axis=1)[:-1])

@@ -5,7 +5,7 @@ A model is one of two kinds. In a decision list the first rule that matches a ro
 and a row's scores are the sums over the rules that match it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -35,6 +35,11 @@ class FeatureCondition(NamedTuple):
     members: tuple[int, ...] = ()
     """For a set of nominal values, their codes in rising order. The row's must be one of them."""
 
+    @property
+    def codes(self) -> Sequence[int]:
+        """The codes that meet it."""
+        return self.members or range(self.low, self.high + 1)
+
     @classmethod
     def one_of(cls, feature: int, codes: Iterable[int]) -> "FeatureCondition":
         """Return the condition that a nominal feature has one of some values, or is missing."""
@@ -53,6 +58,8 @@ class Rule(NamedTuple):
     """In an additive model, what the rule adds to each class's score."""
     probabilities: tuple[float, ...] | None = None
     """The probability of each class, if that is not simply its share of `counts`."""
+    condition_rows: tuple[int, ...] = ()
+    """For each condition, the training rows that meet it by itself. Older models lack these."""
 
 
 class StoreLink(NamedTuple):

@@ -158,6 +158,8 @@ def _rule_to_dict(
         members["weights"] = nonzero_by_class(rule.weights)
     if rule.probabilities:
         members["probabilities"] = nonzero_by_class(rule.probabilities)
+    if rule.condition_rows:
+        members["condition_rows"] = list(rule.condition_rows)
     return members
 
 

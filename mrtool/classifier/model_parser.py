@@ -137,7 +137,9 @@ class ModelParser:
             if min(shares) < 0 or not any(shares):
                 raise ValueError
         antecedent = tuple(map(self._parse_condition, rule["if"]))
-        return Rule(antecedent, self._labels[rule["label"]], counts, weights, probabilities)
+        label = self._labels[rule["label"]]
+        condition_rows = tuple(map(_count, _require_type(rule.get("condition_rows", []), list)))
+        return Rule(antecedent, label, counts, weights, probabilities, condition_rows)
 
     def _by_class(self, members: Any, parse: Callable[[Any], _Number]) -> tuple[_Number, ...]:
         """Return a number for each class, from an object that may leave out those that are 0."""

@@ -1,9 +1,11 @@
 """What a typical training row looks like to a model's rules, worked out from their counts alone.
 
 An explanation compares a row with a typical one. A model keeps no rows, but it does say how many
-met each rule. That is enough for the base rate, for the share of rows that each rule takes, and for
-an estimate of the share that meets each condition.
+met each rule and each condition. For an older model, which lacks the counts of the conditions,
+those are estimated from the counts of the rules.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +18,17 @@ _FIRST_GUESS_MISSING = 0.1
 _FIRST_GUESS_NOMINAL = 0.4
 _MAX_FIRST_GUESS = 0.95
 _REFINEMENTS = 10
+
+
+def with_condition_rows(model: Model, code_counts: list[Longs]) -> Model:
+    """Return a model whose rules know their conditions' rows, given the rows that have each code."""
+    conditions = {condition for rule in model.rules for condition in rule.antecedent}
+    rows = {one: int(code_counts[one.feature][list(one.codes)].sum()) for one in conditions}
+    rules = (
+        rule._replace(condition_rows=tuple(rows[one] for one in rule.antecedent))
+        for rule in model.rules
+    )
+    return replace(model, rules=tuple(rules))
 
 
 def is_first_match(model: Model) -> bool:
@@ -98,9 +111,34 @@ def rule_of_each_condition(model: Model) -> Longs:
 def selectivity_parts(model: Model) -> Floats:
     """Return, for each entry of the packed antecedents, its part in making its rule selective.
 
-    The parts of a rule sum to 1. If a rule matches a share s of the rows, then a condition whose
-    part is p is taken to be met by a share s ** p. Starting from a guess, each rule's -log(s) is
-    divided among its conditions, and each condition then takes the mean of what it was given.
+    The parts of a rule sum to 1, and are in proportion to each condition's *rarity*, which is -log
+    of the share of the rows that meets it.
+    """
+    if all(len(rule.condition_rows) == len(rule.antecedent) for rule in model.rules):
+        rows = np.array([count for rule in model.rules for count in rule.condition_rows])
+        rarities = -np.log((rows / sum(model.class_counts)).clip(_MIN_SHARE, 1 - _MIN_SHARE))
+    else:
+        rarities = _estimate_rarities(model)
+    return _parts_of_rules(rarities, rule_of_each_condition(model))
+
+
+def condition_shares(model: Model) -> Floats:
+    """Return the share of rows that is taken to meet each entry of the packed antecedents.
+
+    The shares of a rule's conditions multiply to its own, as if they were independent.
+    """
+    return np.asarray(rule_shares(model)[rule_of_each_condition(model)] ** selectivity_parts(model))
+
+
+def _parts_of_rules(rarities: Floats, rules: Longs) -> Floats:
+    return np.asarray(rarities / np.bincount(rules, rarities)[rules])
+
+
+def _estimate_rarities(model: Model) -> Floats:
+    """Return a rarity for each entry, from the counts of the rules alone.
+
+    Starting from a guess, each rule's rarity is divided among its conditions, and each condition
+    then takes the mean of what it was given.
     """
     conditions = model.packed_rules[1].conditions
     rules = rule_of_each_condition(model)
@@ -109,15 +147,9 @@ def selectivity_parts(model: Model) -> Floats:
     uses = np.bincount(conditions, minlength=len(first_guesses))
     rarities = first_guesses
     for _ in range(_REFINEMENTS):
-        parts = rarities[conditions] / np.bincount(rules, rarities[conditions])[rules]
-        given = np.bincount(conditions, parts * rule_rarities, len(first_guesses))
-        rarities = (first_guesses + given) / (1 + uses)
-    return np.asarray(parts)
-
-
-def condition_shares(model: Model) -> Floats:
-    """Return the share of rows that is taken to meet each entry of the packed antecedents."""
-    return np.asarray(rule_shares(model)[rule_of_each_condition(model)] ** selectivity_parts(model))
+        given = _parts_of_rules(rarities[conditions], rules) * rule_rarities
+        rarities = (first_guesses + np.bincount(conditions, given, len(uses))) / (1 + uses)
+    return np.asarray(rarities[conditions])
 
 
 def _guess_condition_shares(model: Model) -> Floats:

@@ -23,6 +23,7 @@ from mrtool.classifier.learners.compact import fit_compact
 from mrtool.classifier.learners.mrmcar.learner import fit_mrmcar
 from mrtool.classifier.learners.mrmcar.search import AntecedentCounter, LevelReporter, SearchHooks
 from mrtool.classifier.model import Model
+from mrtool.classifier.shares import with_condition_rows
 from mrtool.options.learners import TrainingOptions
 
 FitMany: TypeAlias = Callable[[EncodedRows, list[TrainingOptions], SearchHooks], list[Model]]
@@ -97,6 +98,7 @@ def fit_models(
         group = [training for training in trainings if training.learner == name]
         if group:
             models.update(zip(group, learner.fit(rows, group, hooks), strict=True))
+    models = {one: with_condition_rows(model, rows.code_counts) for one, model in models.items()}
     schema = with_private_values(rows.schema, rows.code_counts)
     notes = left_out_notes(schema)
     return [replace(models[training], schema=schema).with_notes(*notes) for training in trainings]

@@ -7,6 +7,7 @@ import pyarrow.parquet
 import pytest
 
 import mrtool
+from mrtool.classifier.model_file import model_json
 from tests.conftest import ROOT
 from tests.support.classifier_tables import mixed_rows
 from tests.support.inputs import save_file
@@ -70,7 +71,10 @@ def test_a_model_of_version_1_still_takes_na_and_dates_for_names(tmp_path, form)
     elif form != "CSV":
         pa.parquet.write_table(table, rows := tmp_path / "rows.parquet")
     mrtool.predict(VERSION_1 / "names.json", rows, output=tmp_path / "out.csv")
-    assert (tmp_path / "out.csv").read_bytes() == (VERSION_1 / "names-predicted.csv").read_bytes()
+    found, expected = map(
+        pa.csv.read_csv, (tmp_path / "out.csv", VERSION_1 / "names-predicted.csv")
+    )
+    assert found.drop_columns("reason") == expected.drop_columns("reason")
 
 
 def test_a_model_of_version_1_knows_typed_times_by_the_names_that_it_gave_them(tmp_path):
@@ -84,7 +88,7 @@ def test_a_model_of_version_1_knows_typed_times_by_the_names_that_it_gave_them(t
 def test_an_update_of_version_1_is_version_2_but_reads_as_version_1(tmp_path):
     path = shutil.copytree(VERSION_1, tmp_path / "models") / "names.json"
     before = json.loads(path.read_text())
-    assert mrtool.show(path, format="json") == path.read_text()
+    assert model_json(mrtool.load_model(path)) == path.read_bytes()
     mrtool.update(path, VERSION_1 / "names.csv")
     after = json.loads(path.read_text())
     assert (after["version"], after["columns"]) == (2, before["columns"])
@@ -97,7 +101,7 @@ def test_models_of_version_2_predict_as_they_did(learner):
     path = VERSION_2 / f"{learner}.json"
     found = mrtool.predict(path, VERSION_2 / "rows.csv")["label"].to_pylist()
     assert found == json.loads((VERSION_2 / "labels.json").read_text())[learner]
-    assert mrtool.show(path, format="json") == path.read_text()
+    assert model_json(mrtool.load_model(path)) == path.read_bytes()
 
 
 def test_a_model_of_version_2_can_be_updated(tmp_path):

@@ -1,5 +1,6 @@
 """Seeded random tables for the classifier's tests."""
 
+import json
 import random
 
 from tests.support.inputs import as_csv, save_file
@@ -58,3 +59,46 @@ def rare_rows(seed, rows):
         state = "ill" if generator.random() < risk else "well"
         table.append({"age": age, "smokes": smokes, "state": state})
     return table
+
+
+def patient_rows(seed, rows):
+    """Return dicts with a rare illness, whose risk rises with age and smoking, and not by ward."""
+    generator = random.Random(seed)
+    table = []
+    for _ in range(rows):
+        age, smokes = generator.randint(20, 89), generator.random() < 0.3
+        risk = (0.2 if age > 65 else 0.02) * (2.5 if smokes else 1)
+        row = {"age": age, "smokes": "yes" if smokes else "no", "ward": generator.choice("ABC")}
+        table.append(row | {"ill": "yes" if generator.random() < risk else "no"})
+    return table
+
+
+def written_model(folder, shares, rules):
+    """Save a decision list over columns of 0 and 1, which have 1 in some `shares` of the rows.
+
+    Each rule is the columns that must be 1, and the rows of "no" and of "yes" that it decides.
+    """
+    total = sum(no + yes for _, no, yes in rules)
+    *listed, default = (
+        {
+            "if": [{"column": name, "is": "1"} for name in names],
+            "label": "no" if no >= yes else "yes",
+            "counts": {"no": no, "yes": yes},
+            "condition_rows": [round(shares[name] * total) for name in names],
+        }
+        for names, no, yes in rules
+    )
+    document = {
+        "format": "mrtool-model",
+        "version": 2,
+        "learner": "mrmcar",
+        "settings": {"support": "1%", "confidence": "50%", "match": "any"},
+        "notes": [],
+        "label": "y",
+        "classes": {"no": sum(rule[1] for rule in rules), "yes": sum(rule[2] for rule in rules)},
+        "columns": [{"name": name, "values": ["0", "1"]} for name in shares],
+        "rules": listed,
+        "default": default,
+        "reading": {"layout": "table"},
+    }
+    return save_file(folder, json.dumps(document), "model.json")

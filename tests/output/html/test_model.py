@@ -17,9 +17,10 @@ def test_names_of_classes_stay_text(tmp_path, path, opened):
     assert len(report.texts("#scatter .point")) == sum(any(x.counts) for x in model.rules)
     report.page.get_by_role("searchbox").fill("</script>")
     assert [row[1:] for row in report.rows()] == [
-        ["<b>x = <i>2", "</title> = </script>", "4", "100.0%"]
+        ["<b>x = <i>2", "</title> = </script>", "4", "4", "100.0%", "</script>"]
     ]
+    assert report.texts("#columns .ytick text") == ["<b>x"]
     assert len(report.search('"<b>x = <i>2" => script')) == 1
     assert not report.search("script =>")
-    report.limit("right at least", "100")
+    report.limit("chance at least", "100")
     assert len(report.search("</script>")) == 1

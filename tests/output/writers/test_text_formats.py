@@ -72,6 +72,7 @@ def test_predictions():
         np.array([0], np.int32),
         np.array([[0.75, 0.25]]),
         np.array([[0, 1, -1]], np.int32),
+        np.array([0], np.int32),
     )
     writer = prediction_writer("ssv", model, True)
     header, *lines = cells(file_text(writer, pa.array([1, 2]), pa.array(["r", "s;t"]), predictions))
