@@ -21,7 +21,7 @@ _REFINEMENTS = 10
 
 
 def with_condition_rows(model: Model, code_counts: list[Longs]) -> Model:
-    """Return a model whose rules know their conditions' rows, given the rows that have each code."""
+    """Return a model whose rules know their conditions' rows, given the rows with each code."""
     conditions = {condition for rule in model.rules for condition in rule.antecedent}
     rows = {one: int(code_counts[one.feature][list(one.codes)].sum()) for one in conditions}
     rules = (
