@@ -50,8 +50,12 @@ def test_known_ruleitems_are_counted_only_in_the_new_rows(tmp_path):
     assert [job.counters["ROWS"] for job in jobs] == [20]
 
 
-SPELT = [["3.1", "AA", 0, "no"], ["beta", "BB", 1, "yes"]] * 10
-RESPELT = [["3.10", "aa", "0.0", "yes"], ["1.0", "b", 1, "YES"], ["1", "B", 0, "no"]] * 15
+SPELT = [["3.1", "AA", 0, "no", "p"], ["beta", "BB", 1, "yes", "q"]] * 10
+RESPELT = [
+    ["3.10", "aa", "0.0", "NO", "q"],
+    ["1.0", "b", 1, "", "Q"],
+    ["1", "B", 0, "no", "p"],
+] * 15
 
 
 @pytest.mark.parametrize("ignore_case", [False, True])
@@ -61,7 +65,7 @@ def test_an_update_tells_values_apart_as_training_does(tmp_path, ignore_case):
     mrtool.train(table_file(tmp_path, SPELT), path, updatable=True, **options)
     updated = mrtool.update(path, table_file(tmp_path, RESPELT))
     fresh = mrtool.train(table_file(tmp_path, SPELT + RESPELT), **options)
-    assert "3.10" in updated.schema.features[0].values
+    assert [one.last_code for one in updated.schema.features] == [5, 3 if ignore_case else 5, 2, 2]
     assert len(updated.schema.classes) == (2 if ignore_case else 3)
     texts = [json.dumps(model_to_dict(one)["rules"], sort_keys=True) for one in (updated, fresh)]
     assert texts[0].lower() == texts[1].lower()

@@ -1,6 +1,6 @@
 """Reading a table as examples: with a schema of its own to learn from, or with a model's schema."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from mrtool.classifier.data.examples import Examples
@@ -18,6 +18,7 @@ from mrtool.classifier.data.vocabulary import (
 from mrtool.classifier.events import ValuesKeptApart, WeightsAbsent
 from mrtool.dataset.plan import Kind
 from mrtool.dataset.table import Table
+from mrtool.dataset.values import is_flag
 from mrtool.engine import Runner
 from mrtool.errors import InputError, UsageError
 from mrtool.options.read import ReadOptions
@@ -148,9 +149,10 @@ def _with_new_values(
 ) -> FeatureSchema:
     """Add a table's values and classes, telling them apart just as the first training did."""
 
-    def extended(feature: Feature, present: Iterable[str]) -> tuple[str, ...]:
+    def extended(feature: Feature, present: Sequence[str]) -> tuple[str, ...]:
         known = feature.values or ()
-        key: SpellingKey = fold_case if ignores_case else exact_spelling
+        are_flags = all(map(is_flag, (*known, *present)))  # the reader takes TRUE for true
+        key: SpellingKey = fold_case if ignores_case or are_flags else exact_spelling
         if columns.holds_numbers(feature.name) or _is_binary(feature, schema):
             key = any_spelling
         values = Vocabulary(known).extended_with(present, key)
@@ -160,7 +162,7 @@ def _with_new_values(
     features = []
     for feature in schema.features:
         if feature.values is not None:
-            values = extended(feature, filter(None, columns.values(feature.name)))
+            values = extended(feature, list(filter(None, columns.values(feature.name))))
             feature = feature._replace(values=values)
         features.append(feature)
     classes = extended(Feature(schema.label, schema.classes), columns.classes(schema.label))
