@@ -16,7 +16,7 @@ from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.data.rows import TrainingRows
 from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.learners.boosted import fit_boosted
-from mrtool.classifier.learners.compact import fit_compact
+from mrtool.classifier.learners.compact.learner import fit_compact
 from mrtool.classifier.learners.mrmcar.learner import fit_mrmcar
 from mrtool.classifier.learners.mrmcar.search import AntecedentCounter, LevelReporter, SearchHooks
 from mrtool.classifier.model import Model

@@ -1,0 +1,351 @@
+"""Improving one rule of a decision list by coordinate ascent, a feature at a time.
+
+An antecedent is a matrix of features by bins, which says what bins each feature allows. The rule is
+judged on one class against the rest. It states the smoothed share of that class among the real rows
+that it matches, and its score is the log likelihood of all matched rows' targets under that share.
+
+Changing the condition on a feature can only matter to rows that meet all the other conditions. So
+one pass, over the rows that fail at most one condition, gives every feature the histogram from
+which its best condition is read. The best of those changes is made, and the pass is repeated.
+"""
+
+import math
+from typing import NamedTuple
+
+from mrtool.jit import Bytes, Floats, Ints, Longs, helper, kernel
+
+BINS = 256
+MISSING_BIN = 0
+SUMS = 5
+"""A histogram has this many sums for each bin."""
+_WEIGHT, _TARGET, _OFFSET, _REAL, _REAL_TARGET = range(SUMS)
+MAX_SET_SIZE = 8
+_MIN_IMPROVEMENT = 1e-6  # so that rounding never passes for a gain
+_WORST = -1e300
+
+
+class BinnedRows(NamedTuple):
+    """Rows with a target for each class. The real ones come first, and only they have labels."""
+
+    bins: Bytes
+    """A matrix of rows by features."""
+    targets: Floats
+    """A matrix of rows by classes, whose rows add up to `weights`."""
+    weights: Floats
+    labels: Ints
+    is_numeric: Bytes
+    last_bins: Ints
+    """For each feature, the highest bin that a condition may name. The next is for other values."""
+
+
+class Goal(NamedTuple):
+    """What a rule is scored by."""
+
+    label: int
+    prior_rows: float
+    prior_share: float
+    min_rows: int
+    max_length: int
+    condition_cost: float
+    member_cost: float
+    """The cost of each value of a set after the first, and of the second end of a range."""
+    is_split: bool
+    """Whether the rows that the rule leaves count too, under a share of their own. The rule must
+    then have the greater share of `label`."""
+
+
+class Rivals(NamedTuple):
+    """The rows that a rule may take, and from which other rule it would take each."""
+
+    rows: Longs
+    owners: Ints
+    """The other rule of every row."""
+    offsets: Floats
+    """A matrix of rules by classes: what a unit of target adds to the score when it is taken."""
+
+
+class Antecedent(NamedTuple):
+    """The conditions of one rule."""
+
+    is_tested: Bytes
+    """For each feature, whether it has a condition."""
+    allowed: Bytes
+    """A matrix of features by BINS. The row of a feature with no condition means nothing."""
+
+
+class Buffers(NamedTuple):
+    """Working memory, whose content does not matter between calls."""
+
+    histograms: Floats
+    """SUMS numbers for each of BINS bins of each feature."""
+    totals: Floats
+    """SUMS numbers, for all of the rows that the rule may take."""
+    sums: Floats
+    """Twice SUMS numbers."""
+    tested: Ints
+    """An entry for each feature."""
+    trial: Bytes
+    best: Bytes
+    """Like `trial`, it has BINS entries, and holds one condition."""
+
+
+@helper
+def _list_tested(antecedent: Antecedent, tested: Ints) -> int:
+    """Write the features that have a condition to `tested`, and return how many."""
+    length = 0
+    for feature in range(len(antecedent.is_tested)):
+        if antecedent.is_tested[feature]:
+            tested[length] = feature
+            length += 1
+    return length
+
+
+@helper
+def _failures(bins: Bytes, allowed: Bytes, tested: Ints) -> tuple[int, int]:
+    """Return how many conditions a row fails, and the feature if that is just one."""
+    count, failed = 0, 0
+    for at in range(len(tested)):
+        feature = tested[at]
+        fails = 1 - allowed[feature * BINS + bins[feature]]
+        count += fails
+        failed += fails * feature
+    return count, failed
+
+
+@kernel
+def match_rows(data: BinnedRows, antecedent: Antecedent, tested: Ints, matches: Bytes) -> int:
+    """Set `matches` to 1 for each row that an antecedent matches. `tested` is working memory."""
+    features = len(data.last_bins)
+    tested = tested[: _list_tested(antecedent, tested)]
+    for row in range(len(matches)):
+        failures, _ = _failures(data.bins[row * features :], antecedent.allowed, tested)
+        matches[row] = 1 if failures == 0 else 0
+    return 0
+
+
+@kernel
+def sum_by_owner(data: BinnedRows, rows: Longs, owners: Ints, targets: Floats, counts: Longs) -> int:
+    """Add some rows' targets and labels to two matrices of rules by classes."""
+    classes = len(data.targets) // len(data.weights)
+    for at in range(len(rows)):
+        row = rows[at]
+        for label in range(classes):
+            targets[owners[row] * classes + label] += data.targets[row * classes + label]
+        if row < len(data.labels):
+            counts[owners[row] * classes + data.labels[row]] += 1
+    return 0
+
+
+@helper
+def _fill_histograms(
+    data: BinnedRows, goal: Goal, rivals: Rivals, allowed: Bytes, tested: Ints, histograms: Floats
+) -> None:
+    """Sum by bin, for each feature, the rows that meet the conditions on all other features."""
+    features = len(data.last_bins)
+    classes = len(data.targets) // len(data.weights)
+    for feature in range(features):
+        for at in range(SUMS * (data.last_bins[feature] + 2)):
+            histograms[feature * BINS * SUMS + at] = 0
+    for at in range(len(rivals.rows)):
+        row = rivals.rows[at]
+        bins = data.bins[row * features :]
+        failures, failed = _failures(bins, allowed, tested)
+        if failures > 1:
+            continue
+        targets = data.targets[row * classes :]
+        offset = 0.0
+        for label in range(classes):
+            offset += targets[label] * rivals.offsets[rivals.owners[row] * classes + label]
+        weight, target = data.weights[row], targets[goal.label]
+        real = 1.0 if row < len(data.labels) else 0.0
+        real_target = 1.0 if real > 0 and data.labels[row] == goal.label else 0.0
+        for feature in range(failed, failed + 1 if failures else features):
+            slot = (feature * BINS + bins[feature]) * SUMS
+            histograms[slot + _WEIGHT] += weight
+            histograms[slot + _TARGET] += target
+            histograms[slot + _OFFSET] += offset
+            histograms[slot + _REAL] += real
+            histograms[slot + _REAL_TARGET] += real_target
+
+
+@helper
+def _add(first: Floats, second: Floats, factor: float, out: Floats) -> None:
+    for at in range(SUMS):
+        out[at] = first[at] + factor * second[at]
+
+
+@helper
+def _sum_bins(histogram: Floats, start: int, stop: int, out: Floats) -> None:
+    for at in range(SUMS):
+        out[at] = 0
+    for number in range(start, stop):
+        _add(out, histogram[number * SUMS :], 1.0, out)
+
+
+@helper
+def _log_likelihood(goal: Goal, weight: float, target: float, real: float, hits: float) -> float:
+    share = (hits + goal.prior_rows * goal.prior_share) / (real + goal.prior_rows)
+    return target * math.log(share) + (weight - target) * math.log(1 - share)
+
+
+@helper
+def _score(goal: Goal, sums: Floats, totals: Floats) -> float:
+    """Return the score of a rule that matches rows with the given sums."""
+    weight, target, real, hits = sums[_WEIGHT], sums[_TARGET], sums[_REAL], sums[_REAL_TARGET]
+    if real < goal.min_rows:
+        return _WORST
+    score = sums[_OFFSET] + _log_likelihood(goal, weight, target, real, hits)
+    if goal.is_split:
+        if target * totals[_WEIGHT] < totals[_TARGET] * weight - _MIN_IMPROVEMENT:
+            return _WORST
+        score += _log_likelihood(
+            goal,
+            totals[_WEIGHT] - weight,
+            totals[_TARGET] - target,
+            totals[_REAL] - real,
+            totals[_REAL_TARGET] - hits,
+        )
+    return score
+
+
+@helper
+def _allow_range(low: int, high: int, allowed: Bytes) -> None:
+    for number in range(BINS):
+        allowed[number] = 1 if low <= number <= high else 0
+
+
+@helper
+def _range_of(allowed: Bytes, last_bin: int) -> tuple[int, int]:
+    low, high = last_bin, MISSING_BIN
+    for number in range(last_bin + 1):
+        if allowed[number]:
+            low, high = min(low, number), number
+    return low, high
+
+
+@helper
+def _range_cost(goal: Goal, low: int, high: int, last_bin: int) -> float:
+    return goal.condition_cost + (goal.member_cost if low > 1 and high < last_bin else 0.0)
+
+
+@helper
+def _best_range(
+    goal: Goal, histogram: Floats, last_bin: int, low: int, high: int, buffers: Buffers
+) -> float:
+    """Put in `trial` the best range that keeps `low` or `high`, or else the missing bin alone.
+
+    Return its score, less its cost.
+    """
+    sums = buffers.sums
+    best = _score(goal, histogram, buffers.totals) - goal.condition_cost
+    best_low, best_high = MISSING_BIN, MISSING_BIN
+    for step in range(-1, 2, 2):
+        _sum_bins(histogram, 0, 0, sums)
+        for moved in range(low if step > 0 else high, last_bin + 1 if step > 0 else 0, step):
+            _add(sums, histogram[moved * SUMS :], 1.0, sums)
+            start, end = (low, moved) if step > 0 else (moved, high)
+            if start > 1 or end < last_bin:  # a model's file has no way to say "any number"
+                score = _score(goal, sums, buffers.totals) - _range_cost(goal, start, end, last_bin)
+                if score > best + _MIN_IMPROVEMENT:
+                    best, best_low, best_high = score, start, end
+    _allow_range(best_low, best_high, buffers.trial)
+    return best
+
+
+@helper
+def _best_set(goal: Goal, histogram: Floats, last_bin: int, buffers: Buffers) -> float:
+    """Put in `trial` a set that is grown from the best value. Return its score, less its cost."""
+    sums, with_value = buffers.sums, buffers.sums[SUMS:]
+    _sum_bins(histogram, 0, 0, sums)
+    _allow_range(1, 0, buffers.trial)
+    best = _WORST
+    for size in range(MAX_SET_SIZE):
+        cost = goal.condition_cost + size * goal.member_cost
+        chosen = -1
+        for number in range(last_bin + 1):
+            if histogram[number * SUMS + _REAL] > 0 and not buffers.trial[number]:
+                _add(sums, histogram[number * SUMS :], 1.0, with_value)
+                score = _score(goal, with_value, buffers.totals) - cost
+                if score > best + _MIN_IMPROVEMENT:
+                    best, chosen = score, number
+        if chosen < 0:
+            break
+        buffers.trial[chosen] = 1
+        _add(sums, histogram[chosen * SUMS :], 1.0, sums)
+    return best
+
+
+@helper
+def _present_score(
+    data: BinnedRows, goal: Goal, feature: int, allowed: Bytes, buffers: Buffers
+) -> float:
+    """Return the score with a feature's present condition, less the cost of that condition."""
+    last_bin = data.last_bins[feature]
+    sums = buffers.sums
+    _sum_bins(buffers.histograms, 0, 0, sums)
+    size = 0
+    for number in range(last_bin + 1):
+        if allowed[number]:
+            _add(sums, buffers.histograms[(feature * BINS + number) * SUMS :], 1.0, sums)
+            size += 1
+    cost = goal.condition_cost + (size - 1) * goal.member_cost
+    if data.is_numeric[feature]:
+        low, high = _range_of(allowed, last_bin)
+        cost = _range_cost(goal, low, high, last_bin)
+    return _score(goal, sums, buffers.totals) - cost
+
+
+@helper
+def _best_condition(
+    data: BinnedRows, goal: Goal, feature: int, antecedent: Antecedent, buffers: Buffers
+) -> float:
+    """Put a feature's best condition in `trial`, and return its score less its cost."""
+    last_bin = data.last_bins[feature]
+    histogram = buffers.histograms[feature * BINS * SUMS :]
+    if not data.is_numeric[feature]:
+        return _best_set(goal, histogram, last_bin, buffers)
+    low, high = 1, last_bin
+    if antecedent.is_tested[feature] and not antecedent.allowed[feature * BINS + MISSING_BIN]:
+        low, high = _range_of(antecedent.allowed[feature * BINS :], last_bin)
+    return _best_range(goal, histogram, last_bin, low, high, buffers)
+
+
+@kernel
+def improve_antecedent(
+    data: BinnedRows, goal: Goal, rivals: Rivals, antecedent: Antecedent, buffers: Buffers
+) -> int:
+    """Add, change or drop the one condition that raises a rule's score most. Return 0 if none does.
+
+    A rule that is too long always loses a condition. For a split, the first call must be with no
+    conditions, and later ones with the same buffers, as that call fills in the totals.
+    """
+    length = _list_tested(antecedent, buffers.tested)
+    tested = buffers.tested[:length]
+    _fill_histograms(data, goal, rivals, antecedent.allowed, tested, buffers.histograms)
+    if length == 0:
+        _sum_bins(buffers.histograms, 0, data.last_bins[0] + 2, buffers.totals)
+    is_too_long = length > goal.max_length
+    best_gain = -math.inf if is_too_long else _MIN_IMPROVEMENT
+    best_feature, drops = -1, False
+    for feature in range(len(data.last_bins)):
+        histogram = buffers.histograms[feature * BINS * SUMS :]
+        _sum_bins(histogram, 0, data.last_bins[feature] + 2, buffers.sums)
+        present = without = _score(goal, buffers.sums, buffers.totals)
+        if antecedent.is_tested[feature]:
+            present = _present_score(
+                data, goal, feature, antecedent.allowed[feature * BINS :], buffers
+            )
+            if length > 1 and without - present > best_gain:
+                best_gain, best_feature, drops = without - present, feature, True
+        if length - antecedent.is_tested[feature] < goal.max_length:
+            gain = _best_condition(data, goal, feature, antecedent, buffers) - present
+            if gain > best_gain + _MIN_IMPROVEMENT:
+                best_gain, best_feature, drops = gain, feature, False
+                for number in range(BINS):
+                    buffers.best[number] = buffers.trial[number]
+    if best_feature < 0:
+        return 0
+    antecedent.is_tested[best_feature] = 0 if drops else 1
+    for number in range(BINS):
+        antecedent.allowed[best_feature * BINS + number] = buffers.best[number]
+    return 1

@@ -1,0 +1,93 @@
+"""From encoded rows to a short decision list, whose numbers are those of all the real rows."""
+
+import math
+
+import numpy as np
+
+from mrtool.classifier.data.encoded_rows import EncodedRows
+from mrtool.classifier.data.vertical import condition_table, pack_antecedents
+from mrtool.classifier.learners.compact.guide import FeatureBins, choose_bins, make_guide
+from mrtool.classifier.learners.compact.rule_list import Problem
+from mrtool.classifier.learners.compact.search import ListSearch
+from mrtool.classifier.learners.compact.teacher import fit_teacher
+from mrtool.classifier.model import FeatureCondition, Model, Rule, best_classes, tie_break_order
+from mrtool.classifier.risk import smoothed_probabilities
+from mrtool.jit import Longs
+from mrtool.options.learners import TrainingOptions
+
+DEFAULT_MAX_RULES = 100
+DEFAULT_RULES_PER_CLASS = 10
+"""With many classes, this raises the default limit on rules."""
+DEFAULT_MAX_LENGTH = 6
+MAX_SAMPLE_ROWS = 48_000
+
+_Antecedent = tuple[FeatureCondition, ...]
+
+
+def fit_compact(rows: EncodedRows, training: TrainingOptions) -> Model:
+    """Return a decision list whose rules have probabilities."""
+    features, notes = choose_bins(rows)
+    sample = rows.sample(MAX_SAMPLE_ROWS)
+    if sample.size < rows.size:
+        notes.append(f"Chose the rules on {sample.size:,} real rows, and counted them in all")
+    max_rules = training.rules or max(DEFAULT_MAX_RULES, DEFAULT_RULES_PER_CLASS * rows.classes)
+    antecedents = _choose_rules(sample, features, training, max_rules, sample.size / rows.size)
+    if len(antecedents) == max_rules and not training.rules:
+        notes.append(f"Stopped at the limit of {max_rules:,} rules; --rules allows more")
+    antecedents, counts = _count_rules(rows, antecedents, training.min_rows or 0)
+    probabilities = smoothed_probabilities(counts, rows.class_counts)
+    labels = best_classes(probabilities, tie_break_order(rows.schema, rows.class_counts)).tolist()
+    rules = tuple(
+        Rule(one, labels[at], tuple(counts[at].tolist()), None, tuple(probabilities[at].tolist()))
+        for at, one in enumerate(antecedents)
+    )
+    return Model(
+        schema=rows.schema,
+        training=training,
+        class_counts=tuple(rows.class_counts.tolist()),
+        rules=rules,
+        notes=tuple(notes),
+    )
+
+
+def _choose_rules(
+    sample: EncodedRows,
+    features: list[FeatureBins],
+    training: TrainingOptions,
+    max_rules: int,
+    sample_share: float,
+) -> list[_Antecedent]:
+    """Return the antecedents of a list, without that of the default rule."""
+    teacher = fit_teacher(sample, training.seed) if features else None
+    if teacher is None:
+        return []
+    problem = Problem(
+        guide=make_guide(sample, features, teacher, training.seed),
+        class_counts=sample.class_counts,
+        min_rows=math.ceil((training.min_rows or 1) * sample_share),
+        allows_empty_default=training.min_rows is None,
+    )
+    found = ListSearch(problem, training.max_length or DEFAULT_MAX_LENGTH).run(max_rules)
+    return [
+        tuple(features[at].condition(bins) for at, bins in sorted(rule.conditions.items()))
+        for rule in found.rules
+    ]
+
+
+def _count_rules(
+    rows: EncodedRows, antecedents: list[_Antecedent], min_rows: int
+) -> tuple[list[_Antecedent], Longs]:
+    """Return the antecedents, now with the default's, and the rows of each class that each decides.
+
+    A rule that was chosen on a sample may prove to have too few rows, and is then dropped.
+    """
+    antecedents = [*antecedents, ()]
+    while True:
+        conditions = [condition for antecedent in antecedents for condition in antecedent]
+        ids = iter(range(len(conditions)))
+        packed = pack_antecedents([[next(ids) for _ in one] for one in antecedents])
+        counts = rows.count_coverage_by_class(condition_table(conditions), packed)
+        starved = np.flatnonzero(counts.sum(axis=1) < min_rows)
+        if not len(starved) or len(antecedents) == 1:
+            return antecedents, counts
+        del antecedents[min(starved[0], len(antecedents) - 2)]  # the default takes the last's rows
