@@ -105,14 +105,14 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         y = column_or_1d(y, warn=True)
         check_consistent_length(frame.columns[0], y)
         check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
+        self.classes_, positions = np.unique(y, return_inverse=True)
         if len(self.classes_) > MAX_CLASSES:
             raise InputError(f"y has {len(self.classes_):,} classes; give up to {MAX_CLASSES:,}")
         compile_missing()
         names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(len(frame.columns))])
         classes = tuple(map(cell_text, self.classes_.tolist()))
         decision = resolve_decision(decision, classes)
-        labels = labels.astype(np.int32)
+        labels = positions.astype(np.int32)
         if sample_weight is not None:
             repeated = self._repeated_rows(sample_weight, labels)
             frame.columns = [column[repeated] for column in frame.columns]

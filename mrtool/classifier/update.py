@@ -91,7 +91,7 @@ class _IncrementalCounter:
 
     def __call__(self, conditions: ConditionTable, antecedents: Ints) -> Ints:
         length = antecedents.shape[1]
-        triples = np.column_stack(conditions[:3])
+        triples = np.column_stack([conditions.features, conditions.lows, conditions.highs])
         key = (length, triples.tobytes())
         if key != self._loaded_key:
             self._load_level(triples, length)
