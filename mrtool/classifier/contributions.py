@@ -28,7 +28,7 @@ from mrtool.classifier.kernels.causes import (
     add_sum_contributions,
 )
 from mrtool.classifier.model import Model
-from mrtool.classifier.predict import Predictions
+from mrtool.classifier.predict import BlockPredictions
 from mrtool.jit import Floats, Ints
 
 _LIST_POINTS = 8
@@ -66,7 +66,7 @@ class Explainer:
         self._importances = by_column(model.schema, column_importances(model))
         self._is_used = np.isin(np.arange(len(self._importances)), self._path.columns)
 
-    def explain(self, vertical: VerticalBlock, predictions: Predictions) -> Contributions:
+    def explain(self, vertical: VerticalBlock, predictions: BlockPredictions) -> Contributions:
         """Explain the positive class's probability, or if there is none that of each label."""
         labels = predictions.labels[predictions.outcomes]
         classes = shares.explained_classes(self._positive, labels)

@@ -28,7 +28,7 @@ from mrtool.classifier.model import Model, best_classes, tie_break_order
 from mrtool.jit import Floats, Ints
 
 
-class Predictions(NamedTuple):
+class BlockPredictions(NamedTuple):
     """What was predicted for some rows. Row r has the label `labels[outcomes[r]]`, and so on.
 
     All rows that one rule of a decision list decides share an outcome, so that its text can be
@@ -69,13 +69,13 @@ class Predictor:
         self._weights = shares.rule_weights(model)
         self._causes = SummedCauses(model) if explains and not self._uses_first_match else None
 
-    def predict(self, block: Block, memory_bytes: int) -> Iterator[tuple[Block, Predictions]]:
+    def predict(self, block: Block, memory_bytes: int) -> Iterator[tuple[Block, BlockPredictions]]:
         """Encode a block, and yield it in pieces that fit in memory, each with its predictions."""
         return self.predict_encoded(self._schema.encode(block), memory_bytes)
 
     def predict_encoded(
         self, encoded: Block, memory_bytes: int
-    ) -> Iterator[tuple[Block, Predictions]]:
+    ) -> Iterator[tuple[Block, BlockPredictions]]:
         """Do the same for a block that the model's schema has encoded."""
         for piece, vertical in self.pieces(encoded, memory_bytes):
             yield piece, self.predict_piece(piece, vertical)
@@ -85,7 +85,7 @@ class Predictor:
         piece_bytes = memory_bytes // (1 + len(self._schema.classes) // 4)
         return vertical_pieces(encoded, self._conditions, 1, piece_bytes)
 
-    def predict_piece(self, piece: Block, vertical: VerticalBlock) -> Predictions:
+    def predict_piece(self, piece: Block, vertical: VerticalBlock) -> BlockPredictions:
         """Return the predictions for one of the `pieces`."""
         if self._uses_first_match:
             return self._by_first_match(vertical)
@@ -95,14 +95,16 @@ class Predictor:
         """Return the label and the probabilities that each rule of a list gives when it decides."""
         return self._decide(self._rule_probabilities, self._rule_labels), self._rule_probabilities
 
-    def _by_first_match(self, vertical: VerticalBlock) -> Predictions:
+    def _by_first_match(self, vertical: VerticalBlock) -> BlockPredictions:
         first_rules = vertical.first_matches(self._antecedents).rules[:, 0]
         rules, outcomes = np.unique(first_rules, return_inverse=True)
         probabilities = self._rule_probabilities[rules]
         labels = self._decide(probabilities, self._rule_labels[rules])
-        return Predictions(outcomes.astype(np.int32), labels, probabilities, rules[:, None], rules)
+        return BlockPredictions(
+            outcomes.astype(np.int32), labels, probabilities, rules[:, None], rules
+        )
 
-    def _by_all_matches(self, piece: Block, vertical: VerticalBlock) -> Predictions:
+    def _by_all_matches(self, piece: Block, vertical: VerticalBlock) -> BlockPredictions:
         scores = vertical.sum_weights(self._antecedents, self._weights)
         labels = best_classes(scores, self._tie_order)
         if self._is_additive:
@@ -121,7 +123,7 @@ class Predictor:
         else:
             causes = np.full(vertical.size, self._default_rule, np.int32)
             rules = causes[:, None]
-        return Predictions(outcomes, labels, probabilities, rules, causes)
+        return BlockPredictions(outcomes, labels, probabilities, rules, causes)
 
     def _break_tied_votes(self, vertical: VerticalBlock, votes: Floats, labels: Ints) -> Ints:
         """Return the labels, with each tie won by the class that has the earliest matching rule."""

@@ -12,7 +12,7 @@ import pyarrow as pa
 from mrtool.classifier.data.examples import Examples, TableConverter, block_sized
 from mrtool.classifier.events import RowsPredicted
 from mrtool.classifier.model import Model
-from mrtool.classifier.predict import Predictions, Predictor
+from mrtool.classifier.predict import BlockPredictions, Predictor
 from mrtool.dataset.baskets import BASKET_ID_COLUMN
 from mrtool.dataset.parts import with_weights
 from mrtool.dataset.table import Table
@@ -23,7 +23,7 @@ from mrtool.engine.workspace import Answer
 
 Answers = TypeVar("Answers")
 """What a job finds out about some rows, such as their predictions."""
-PredictionEncoder: TypeAlias = Callable[[Array, Array | None, Predictions], pa.RecordBatch]
+PredictionEncoder: TypeAlias = Callable[[Array, Array | None, BlockPredictions], pa.RecordBatch]
 """It makes output from some rows' numbers from 1, their ids if they have any, and predictions."""
 
 
@@ -102,7 +102,7 @@ class RowJob(Job, Generic[Answers]):
 
 
 @dataclass
-class _PredictJob(RowJob[Predictions]):
+class _PredictJob(RowJob[BlockPredictions]):
     predictor: Predictor
     default_rule: int | None
     """The rule that decides alone where no other matches. An additive model has none."""
@@ -110,7 +110,7 @@ class _PredictJob(RowJob[Predictions]):
     """In the driver, the totals of the tasks' counters so far."""
     name = "predict"
 
-    def answer(self, batch: pa.RecordBatch, task: Task) -> Iterator[tuple[int, Predictions]]:
+    def answer(self, batch: pa.RecordBatch, task: Task) -> Iterator[tuple[int, BlockPredictions]]:
         block = self.converter.to_block(batch)
         for piece, predictions in self.predictor.predict(block, task.memory_bytes // 8):
             is_by_default = predictions.rules[:, 0] == self.default_rule

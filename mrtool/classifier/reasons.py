@@ -7,7 +7,7 @@ from mrtool.classifier.text import antecedent_text, class_text, consequent_text,
 
 
 def reason_texts(model: Model) -> list[str]:
-    """Return the sentence for each number that `Predictions.causes` may hold."""
+    """Return the sentence for each number that `BlockPredictions.causes` may hold."""
     sides = [(antecedent_text(model, rule), consequent_text(model, rule)) for rule in model.rules]
     matching = [joined_sides(*pair) for pair in sides]
     failing = [f"NOT ({antecedent.removeprefix('IF ')})" for antecedent, _ in sides]

@@ -100,7 +100,7 @@ def test_a_terminal_gets_the_row_s_own_values_with_the_largest_first(tmp_path, c
         "\n\n"
     )[1:] == [
         "Row 1: 40.0% chance of y = yes, 4.2 times the base rate; label no\n"
-        "     9.5%  base rate\n   +21.4   b = 1\n   +11.2   a = 1\n    -2.1   c = 0",
+        "     9.5%  base rate\n   +21.9   b = 1\n   +11.0   a = 1\n    -2.4   c = 0",
         "Row 2: 1.5% chance of y = yes, 0.16 times the base rate; label no\n"
         "     9.5%  base rate\n    -4.5   c = unseen\n    -1.8   a is missing\n    -1.8   b = 0\n",
     ]

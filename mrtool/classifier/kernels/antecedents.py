@@ -124,7 +124,9 @@ def match_rows(data: BinnedRows, antecedent: Antecedent, tested: Ints, matches: 
 
 
 @kernel
-def sum_by_owner(data: BinnedRows, rows: Longs, owners: Ints, targets: Floats, counts: Longs) -> int:
+def sum_by_owner(
+    data: BinnedRows, rows: Longs, owners: Ints, targets: Floats, counts: Longs
+) -> int:
     """Add some rows' targets and labels to two matrices of rules by classes."""
     classes = len(data.targets) // len(data.weights)
     for at in range(len(rows)):

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mrtool.classifier.model import Model
-from mrtool.classifier.predict import Predictions
+from mrtool.classifier.predict import BlockPredictions
 from mrtool.classifier.predict_job import Answers
 from mrtool.classifier.reasons import reason_texts
 from mrtool.classifier.shares import explained_classes
@@ -65,7 +65,7 @@ class RowColumns(ABC, Generic[Answers]):
         return pa.RecordBatch.from_arrays(columns, names=self.schema.names).cast(self.schema)
 
 
-class PredictionColumns(RowColumns[Predictions]):
+class PredictionColumns(RowColumns[BlockPredictions]):
     """Turns predictions into the columns that users see."""
 
     def __init__(self, model: Model, has_ids: bool) -> None:
@@ -81,7 +81,7 @@ class PredictionColumns(RowColumns[Predictions]):
         ]
         super().__init__(fields, has_ids)
 
-    def answer_columns(self, answers: Predictions) -> list[Array]:
+    def answer_columns(self, answers: BlockPredictions) -> list[Array]:
         probabilities = [from_numpy(column) for column in answers.probabilities.T]
         outcomes = batch_of(
             label=self._labels.take(from_numpy(answers.labels)),
@@ -140,7 +140,9 @@ class PredictionTextWriter(LineWriter):
         self._reasons = string_array(map(self.format.spell_text, reason_texts(model)))
         self._rule_numbers = _rule_number_texts(model)
 
-    def encode(self, rows: Array, ids: Array | None, predictions: Predictions) -> pa.RecordBatch:
+    def encode(
+        self, rows: Array, ids: Array | None, predictions: BlockPredictions
+    ) -> pa.RecordBatch:
         """Return the record that holds the lines of a batch."""
         fields = [rows.cast(pa.large_string())]
         if ids is not None:
@@ -183,7 +185,9 @@ class PredictionTableWriter:
             for cause, reason in enumerate(reason_texts(model))
         )
 
-    def encode(self, rows: Array, ids: Array | None, predictions: Predictions) -> pa.RecordBatch:
+    def encode(
+        self, rows: Array, ids: Array | None, predictions: BlockPredictions
+    ) -> pa.RecordBatch:
         """Return the record that holds the lines of a batch."""
         numbers = pc.utf8_lpad(rows.cast(pa.large_string()), _ROW_NUMBER_WIDTH)
         outcomes = take_texts(self._outcome_texts(predictions), predictions.outcomes)
@@ -195,7 +199,7 @@ class PredictionTableWriter:
         """Yield the bytes of the whole file, from the encoded batches in order."""
         return frame_texts(unpack_texts(encoded), self._header)
 
-    def _outcome_texts(self, predictions: Predictions) -> Array:
+    def _outcome_texts(self, predictions: BlockPredictions) -> Array:
         labels = predictions.labels
         classes = explained_classes(self._positive, labels)
         fields = [
@@ -220,7 +224,12 @@ def prediction_writer(
     has_ids: bool,
     provenance: Provenance | None = None,
     scratch: str | None = None,
-) -> RowParquetWriter[Predictions] | PredictionTableWriter | PredictionTextWriter | WorkbookWriter:
+) -> (
+    RowParquetWriter[BlockPredictions]
+    | PredictionTableWriter
+    | PredictionTextWriter
+    | WorkbookWriter
+):
     """Return the writer of a model's predictions, for rows with or without ids.
 
     Only a workbook needs the `provenance` and the `scratch`.
@@ -239,7 +248,7 @@ def _rule_number_texts(model: Model) -> Array:
     return string_array(str(number) for number in range(1, len(model.rules) + 1))
 
 
-def _deciding_rules(predictions: Predictions, rule_numbers: Array) -> Array:
+def _deciding_rules(predictions: BlockPredictions, rule_numbers: Array) -> Array:
     """Return a list for each outcome, of the `rule_numbers` at the positions of its rules."""
     is_rule = predictions.rules >= 0
     offsets = offsets_of(is_rule.sum(1)).astype(np.int32)

@@ -1,6 +1,5 @@
 """The best conditions for one rule of a list: to split the rows of another, or to do its own job."""
 
-from typing import NamedTuple
 
 import numpy as np
 
@@ -99,7 +98,9 @@ class AntecedentSearch:
         share = float(self._prior[label])
         return self._goal._replace(label=label, prior_share=share, is_split=is_split)
 
-    def _improve(self, conditions: dict[int, Bytes], goal: Goal, rivals: Rivals) -> dict[int, Bytes]:
+    def _improve(
+        self, conditions: dict[int, Bytes], goal: Goal, rivals: Rivals
+    ) -> dict[int, Bytes]:
         self._load(conditions)
         changes = 0
         while changes < 2 * goal.max_length + MAX_CHANGES and improve_antecedent(

@@ -72,7 +72,9 @@ def choose_bins(rows: EncodedRows) -> tuple[list[FeatureBins], list[str]]:
     conditions, notes = split_conditions(rows, 2)
     starts = np.searchsorted(conditions.features, np.arange(len(rows.schema.features) + 1))
     chosen = []
-    for at, (feature, counts) in enumerate(zip(rows.schema.features, rows.code_counts, strict=True)):
+    for at, (feature, counts) in enumerate(
+        zip(rows.schema.features, rows.code_counts, strict=True)
+    ):
         lows, highs = (codes[starts[at] : starts[at + 1]] for codes in conditions[1:3])
         if not len(lows):
             continue

@@ -120,7 +120,11 @@ class RuleList:
         owners[rows] = np.minimum(owners[rows], at)
         rules = (*self.rules[:at], rule, *self.rules[at:])
         longer = RuleList(
-            self.problem, rules, owners, _move(self.targets, targets, at), _move(self.counts, counts, at)
+            self.problem,
+            rules,
+            owners,
+            _move(self.targets, targets, at),
+            _move(self.counts, counts, at),
         )
         return longer.without_starved() if position is None else longer
 

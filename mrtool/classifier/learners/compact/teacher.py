@@ -73,7 +73,10 @@ def _calibrate(
             intercepts = _intercepts(scale * scores, prior)
             likelihood = _log_likelihood(_softmax(scale * scores + intercepts), labels)
             if likelihood > best_likelihood:
-                best, best_likelihood = Teacher(ensembles, step_share, scale, intercepts), likelihood
+                best, best_likelihood = (
+                    Teacher(ensembles, step_share, scale, intercepts),
+                    likelihood,
+                )
     return best
 
 
