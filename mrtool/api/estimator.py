@@ -1,12 +1,13 @@
 """The classifiers as a scikit-learn estimator. It works in memory, and starts no runner."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrtool.api.frames import FeatureFrame
-from mrtool.api.sample_weights import checked_weights, repeats_for
+from mrtool.api.sample_weights import checked_weights, ordered_if_repeated, repeats_for
 from mrtool.classifier.data.rows import InMemoryRows
 from mrtool.classifier.data.schema import MAX_CLASSES
 from mrtool.classifier.decision import resolve_decision, with_decision
@@ -104,21 +105,22 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         y = column_or_1d(y, warn=True)
         check_consistent_length(frame.columns[0], y)
         check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
+        self.classes_, positions = np.unique(y, return_inverse=True)
         if len(self.classes_) > MAX_CLASSES:
             raise InputError(f"y has {len(self.classes_):,} classes; give up to {MAX_CLASSES:,}")
         compile_missing()
         names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(len(frame.columns))])
         classes = tuple(map(cell_text, self.classes_.tolist()))
         decision = resolve_decision(decision, classes)
-        labels = labels.astype(np.int32)
+        labels = positions.astype(np.int32)
         if sample_weight is not None:
             repeated = self._repeated_rows(sample_weight, labels)
             frame.columns = [column[repeated] for column in frame.columns]
             labels = labels[repeated]
         schema = frame.schema(names, label, classes)
         rows = InMemoryRows(frame.block(schema)._replace(labels=labels), self._memory_bytes())
-        [model] = train_models(rows, schema, [training])
+        ordered = replace(rows, block=ordered_if_repeated(rows.block))
+        [model] = train_models(ordered, schema, [training])
         self.model_: Model = with_decision(model, decision, rows)
         return self
 

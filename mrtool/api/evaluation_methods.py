@@ -46,7 +46,9 @@ def score_saved_model(
     model: Model, data: Data, decision: DecisionOptions, read_options: ReadOptions, runner: Runner
 ) -> Method:
     """Score a model, which decides its labels as it was trained to, unless `decision` says how."""
-    scored = read_examples_with_schema(data, model.schema, read_options, runner, is_labelled=True)
+    scored = read_examples_with_schema(
+        data, model.schema, read_options, runner, is_labelled=True, used=model.used_features
+    )
     classes = scored.schema.classes
     decision, costs = _resolve(decision, model.schema.classes, scored)
     model = with_decision(model, decision)

@@ -85,5 +85,7 @@ def start_applying(
             "the model, --costs, --threshold or --format",
             lambda: (model_digest(loaded), format_name),
         )
-        examples = read_examples_with_schema(data, schema, read_options, runner, is_labelled=False)
+        examples = read_examples_with_schema(
+            data, schema, read_options, runner, is_labelled=False, used=loaded.used_features
+        )
         yield ModelRun(loaded, examples, bool(examples.table.plan.id_columns), provenance, delivery)

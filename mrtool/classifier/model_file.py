@@ -20,15 +20,20 @@ from mrtool.errors import InputError, UsageError
 
 FORMAT = "mrtool-model"
 VERSION = 2
-"""A model with no read plan is still written as version 1, and is read as that version was."""
+"""A model of version 1 has no read plan. It is written as it was until it learns again."""
 _MAX_LISTED_VALUES = 100
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 def model_json(model: Model) -> bytes:
     """Return the content of a model's file, with a line for each column, rule and note."""
+    return document_json(model_to_dict(model))
+
+
+def document_json(document: dict[str, Any]) -> bytes:
+    """Return the same, given the file's members."""
     members = []
-    for name, value in model_to_dict(model).items():
+    for name, value in document.items():
         if name in ("columns", "rules", "notes") and value:
             text = b"[\n    %b\n  ]" % b",\n    ".join(map(orjson.dumps, value))
         else:
@@ -62,8 +67,7 @@ def model_to_dict(model: Model) -> dict[str, Any]:
     if model.threshold is not None:
         document["threshold"] = model.threshold
     if model.costs is not None:
-        rows_of_costs = (dict(zip(schema.classes, row, strict=True)) for row in model.costs)
-        document["costs"] = dict(zip(schema.classes, rows_of_costs, strict=True))
+        document["costs"] = model.costs_by_name
     if schema.left_out:
         document["left_out"] = dict(schema.left_out)
     if model.class_weight is not None:
@@ -72,6 +76,8 @@ def model_to_dict(model: Model) -> dict[str, Any]:
         document["target_recall"] = model.target_recall
     if schema.plan:
         document["reading"] = _plan_to_dict(schema.plan)
+    if model.source:
+        document["source"] = model.source
     if model.store:
         document["store"] = {"identity": model.store.identity, "generation": model.store.generation}
     return document
@@ -152,15 +158,13 @@ def _rule_to_dict(
         members["weights"] = nonzero_by_class(rule.weights)
     if rule.probabilities:
         members["probabilities"] = nonzero_by_class(rule.probabilities)
+    if rule.condition_rows:
+        members["condition_rows"] = list(rule.condition_rows)
     return members
 
 
-def read_model(path: str, files: FileSystem | None = None, *, with_rules: bool = True) -> Model:
-    """Read a model's file, or raise InputError with the place of any damage.
-
-    Without `with_rules`, only the default rule is parsed. An update learns its rules afresh, and so
-    need not wait for the old ones.
-    """
+def read_model(path: str, files: FileSystem | None = None) -> Model:
+    """Read a model's file, or raise InputError with the place of any damage."""
     document = _read_document(path, files)
     if document.get("format") != FORMAT:
         raise InputError(f"{path} is not a model; give the file that classify train wrote")
@@ -170,8 +174,6 @@ def read_model(path: str, files: FileSystem | None = None, *, with_rules: bool =
             f"{path} is a model of version {version}, and this mrtool reads up to version "
             f"{VERSION}; upgrade mrtool"
         )
-    if not with_rules:
-        document["rules"] = []
     parser = ModelParser()
     try:
         return parser.parse(document)

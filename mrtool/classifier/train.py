@@ -9,19 +9,21 @@ To add a learner:
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 from mrtool.classifier.data.discretize import CutPoints, find_cuts
 from mrtool.classifier.data.encoded_rows import EncodedRows
-from mrtool.classifier.data.identifiers import left_out_notes
+from mrtool.classifier.data.identifiers import left_out_notes, with_private_values
 from mrtool.classifier.data.rows import TrainingRows
 from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.learners.boosted import fit_boosted
-from mrtool.classifier.learners.compact import fit_compact
+from mrtool.classifier.learners.compact.learner import fit_compact
 from mrtool.classifier.learners.mrmcar.learner import fit_mrmcar
 from mrtool.classifier.learners.mrmcar.search import AntecedentCounter, LevelReporter, SearchHooks
 from mrtool.classifier.model import Model
+from mrtool.classifier.shares import with_condition_rows
 from mrtool.options.learners import TrainingOptions
 
 FitMany: TypeAlias = Callable[[EncodedRows, list[TrainingOptions], SearchHooks], list[Model]]
@@ -96,8 +98,10 @@ def fit_models(
         group = [training for training in trainings if training.learner == name]
         if group:
             models.update(zip(group, learner.fit(rows, group, hooks), strict=True))
-    notes = left_out_notes(rows.schema)
-    return [models[training].with_notes(*notes) for training in trainings]
+    models = {one: with_condition_rows(model, rows.code_counts) for one, model in models.items()}
+    schema = with_private_values(rows.schema, rows.code_counts)
+    notes = left_out_notes(schema)
+    return [replace(models[training], schema=schema).with_notes(*notes) for training in trainings]
 
 
 def _learner(training: TrainingOptions) -> Learner:
