@@ -99,7 +99,8 @@ def fit_models(
             models.update(zip(group, learner.fit(rows, group, hooks), strict=True))
     schema = with_private_values(rows.schema, rows.code_counts)
     notes = left_out_notes(schema)
-    return [replace(models[training], schema=schema).with_notes(*notes) for training in trainings]
+    fitted = (models[training] for training in trainings)
+    return [replace(model, schema=schema, notes=(*model.notes, *notes)) for model in fitted]
 
 
 def _learner(training: TrainingOptions) -> Learner:
