@@ -4,6 +4,7 @@ import os
 
 from mrtool.classifier.audit import with_warnings
 from mrtool.classifier.data.examples import Examples
+from mrtool.classifier.data.identifiers import left_out_notes
 from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.decision import with_decision
 from mrtool.classifier.events import ModelTrained
@@ -52,11 +53,12 @@ def learn_model(
 
 
 def trained_event(model: Model) -> ModelTrained:
+    said = left_out_notes(model.schema)  # when the table was read
     return ModelTrained(
         learner=model.training.learner,
         label=model.schema.label,
         classes=len(model.schema.classes),
         rows=sum(model.class_counts),
         rules=model.size,
-        notes=list(model.notes),
+        notes=[note for note in model.notes if note not in said],
     )

@@ -14,6 +14,14 @@ class RowsUnlabelled(Event):
 
 
 @dataclass(frozen=True)
+class ColumnsLeftOut(Event):
+    """Some `columns` only identify the rows, and are not learnt from. `notes` say so of each."""
+
+    columns: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
 class WeightsAbsent(Event):
     """An input lacks the `column` that weighted the training rows, so each row counts once."""
 

@@ -25,6 +25,7 @@ from mrtool.classifier.data.examples import Examples
 from mrtool.classifier.data.rows import Block, NamedArrays
 from mrtool.classifier.data.schema import Feature, FeatureSchema
 from mrtool.classifier.data.sorted_values import EntryStream, read_entries, summarize_columns
+from mrtool.classifier.events import ColumnsLeftOut
 from mrtool.dataset.parts import with_weights
 from mrtool.dataset.plan import Kind
 from mrtool.engine.arrays import batch_of
@@ -84,7 +85,10 @@ def without_identifiers(examples: Examples, kept: Collection[str]) -> Examples:
             f"rows; add some, or {_keep_option(first)}"
         )
     remaining = examples.select(names)
-    return replace(remaining, schema=replace(remaining.schema, left_out=tuple(found.items())))
+    schema = replace(remaining.schema, left_out=tuple(found.items()))
+    if found:
+        examples.runner.emit(ColumnsLeftOut(list(found), left_out_notes(schema)))
+    return replace(remaining, schema=schema)
 
 
 def left_out_notes(schema: FeatureSchema) -> list[str]:

@@ -1,6 +1,7 @@
 """Notes on training a classifier, and on predicting with it."""
 
 from mrtool.classifier.events import (
+    ColumnsLeftOut,
     ModelTrained,
     RowsPredicted,
     RowsUnlabelled,
@@ -20,6 +21,8 @@ def classifier_notes(event: Event) -> list[str]:
     match event:
         case RowsUnlabelled():
             return [f"Left out {format_count(event.rows, 'rows')} with no {event.label}"]
+        case ColumnsLeftOut():
+            return event.notes
         case WeightsAbsent():
             return [f"Counted each row of {event.source} once, as it has no column {event.column}"]
         case ValuesUnknown():

@@ -73,3 +73,9 @@ def test_evaluation_and_updates_leave_it_out_too(tmp_path):
     assert mrtool.evaluate(rows, folds=2, rules=1).accuracy < 0.6
     mrtool.train(rows, path, updatable=True, rules=1)
     assert any("Left out size" in note for note in mrtool.update(path, rows.drop("size")).notes)
+
+
+@pytest.mark.parametrize("command", ["classify train", "evaluate --folds 2 --format csv"])
+def test_a_command_says_once_what_it_left_out(tmp_path, cli, command):
+    table(COUNT, NOISE).to_pandas().to_csv(tmp_path / "rows.csv", index=False)
+    assert cli(*command.split(), "rows.csv", "--rules", "1").stderr.count("Left out size") == 1
