@@ -43,6 +43,7 @@ class ModelParser:
         label = _require_type(document["label"], str)
         class_counts = tuple(map(_count, classes.values()))
         notes = tuple(_require_type(note, str) for note in _require_type(document["notes"], list))
+        source = _require_type(document.get("source"), str, type(None))
         store = _store_link(document.get("store"))
         rules = [*_require_type(document["rules"], list), document["default"] | {"if": []}]
         columns = _require_type(document["columns"], list)
@@ -81,6 +82,7 @@ class ModelParser:
             rules=tuple(parsed_rules),
             notes=notes,
             store=store,
+            source=source,
             positive=None if positive is None else self._labels[positive],
             threshold=threshold,
             costs=costs and tuple(self._by_class(costs[name], _weight) for name in classes),
@@ -135,7 +137,9 @@ class ModelParser:
             if min(shares) < 0 or not any(shares):
                 raise ValueError
         antecedent = tuple(map(self._parse_condition, rule["if"]))
-        return Rule(antecedent, self._labels[rule["label"]], counts, weights, probabilities)
+        label = self._labels[rule["label"]]
+        condition_rows = tuple(map(_count, _require_type(rule.get("condition_rows", []), list)))
+        return Rule(antecedent, label, counts, weights, probabilities, condition_rows)
 
     def _by_class(self, members: Any, parse: Callable[[Any], _Number]) -> tuple[_Number, ...]:
         """Return a number for each class, from an object that may leave out those that are 0."""

@@ -37,7 +37,6 @@ _ACTIVITIES = {
     "suggestions": "Suggesting",
     "generate": "Generating",
     "tally": "Counting values",
-    "survey": "Looking at the columns",
     "associate": "Comparing columns with the label",
     "audit": "Checking the model",
     "guide": "Choosing from level",
@@ -50,6 +49,7 @@ _ACTIVITIES = {
     "folds": "Cross-validating",
     "score": "Scoring",
     "predict": "Predicting",
+    "explain": "Explaining",
 }
 
 

@@ -3,6 +3,7 @@
 from mrtool.classifier.events import (
     ColumnsLeftOut,
     ModelTrained,
+    RowsExplained,
     RowsPredicted,
     RowsUnlabelled,
     RulesChanged,
@@ -33,6 +34,8 @@ def classifier_notes(event: Event) -> list[str]:
             return _change_notes(event)
         case ModelTrained():
             return [*event.notes, _trained_note(event)]
+        case RowsExplained():
+            return [f"Explained {format_count(event.rows, 'rows')}"]
         case RowsPredicted():
             return [_predicted_note(event)]
     return []
