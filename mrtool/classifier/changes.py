@@ -1,8 +1,9 @@
 """Which rules an update has added to a model, and which it has dropped."""
 
 from mrtool.classifier.events import RulesChanged
-from mrtool.classifier.model import Model
-from mrtool.classifier.text import antecedent_text, if_then_text
+from mrtool.classifier.model import Model, Rule
+from mrtool.classifier.text import antecedent_text
+from mrtool.escape import visible
 
 
 def rule_changes(old: Model, new: Model) -> RulesChanged:
@@ -18,5 +19,13 @@ def rule_changes(old: Model, new: Model) -> RulesChanged:
 
 def _rule_texts(model: Model) -> dict[str, None]:
     """Return the rules in words, as a set that keeps their order."""
-    text_of = antecedent_text if model.is_additive else if_then_text
-    return dict.fromkeys(text_of(model, rule) for rule in model.rules)
+    return dict.fromkeys(_rule_text(model, rule) for rule in model.rules)
+
+
+def _rule_text(model: Model, rule: Rule) -> str:
+    """Return a rule without any of its figures, which every update changes."""
+    antecedent = antecedent_text(model, rule)
+    if model.is_additive:
+        return antecedent
+    label = visible(f"{model.schema.label} = {model.schema.classes[rule.label]}")
+    return f"{antecedent} THEN {label}" if rule.antecedent else f"{antecedent} {label}"
