@@ -37,6 +37,8 @@ _ACTIVITIES = {
     "suggestions": "Suggesting",
     "generate": "Generating",
     "tally": "Counting values",
+    "associate": "Comparing columns with the label",
+    "audit": "Checking the model",
     "guide": "Choosing from level",
     "cover": "Pruning by coverage",
     "thin": "Shortening the list",
