@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mrtool.api.calibrate import calibrate
     from mrtool.api.estimator import RuleClassifier as RuleClassifier
     from mrtool.api.evaluate import evaluate
+    from mrtool.api.export import export
     from mrtool.api.generate import generate
     from mrtool.api.init import init
     from mrtool.api.mine import estimate, mine
@@ -46,6 +47,7 @@ __all__ = [
     "calibrate",
     "estimate",
     "evaluate",
+    "export",
     "generate",
     "init",
     "intersect",
@@ -71,6 +73,7 @@ _MODULES = {
     "calibrate": "mrtool.api.calibrate",
     "estimate": "mrtool.api.mine",
     "evaluate": "mrtool.api.evaluate",
+    "export": "mrtool.api.export",
     "generate": "mrtool.api.generate",
     "init": "mrtool.api.init",
     "intersect": "mrtool.mining.mrapriori.intersection",

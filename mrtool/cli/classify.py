@@ -8,6 +8,7 @@ from mrtool.cli.command import INPUTS, Argument, command
 from mrtool.cli.product import Product
 from mrtool.cli.startup import call
 from mrtool.options.classify import DecisionOptions, LaterDecisionOptions, TrainCommandOptions
+from mrtool.options.export import ExportOptions
 from mrtool.options.learners import TrainingOptions
 from mrtool.options.output import MODEL, PREDICTIONS, STDOUT, OutputOptions
 from mrtool.options.read import ONLY_FOR_BASKETS, ReadOptions
@@ -90,5 +91,19 @@ def show(model: str, **options: Any) -> None:
     call("show", [model], options, Product.DOCUMENT, has_notes=False)
 
 
+@command(ExportOptions.options(), arguments=[_MODEL])
+def export(model: str, **options: Any) -> None:
+    """Write a model as SQL, Python or PMML, to predict without mrtool.
+
+    \b
+    Examples:
+      mrtool classify export model.json --format sql --dialect postgres --table customers
+      mrtool classify export model.json -o model.py
+    """
+    call("export", [model], options, Product.DOCUMENT, has_notes=False)
+
+
 _HELP = "Train a rule classifier, and predict with it, update it or print it."
-classify = click.Group("classify", [train, predict, update, show], help=_HELP, short_help=_HELP)
+classify = click.Group(
+    "classify", [train, predict, update, show, export], help=_HELP, short_help=_HELP
+)

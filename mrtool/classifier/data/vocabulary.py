@@ -34,11 +34,16 @@ class Vocabulary:
         """Return the code of a value, or 0 if it is unknown."""
         if value in self._codes:
             return self._codes[value]
+        return self.codes_by_key.get(_spelling_key(value), 0)
+
+    @property
+    def codes_by_key(self) -> dict[str, int]:
+        """The codes by what all spellings of a value share: its folded text, or its number."""
         if self._codes_by_key is None:
             keys = [_spelling_key(_current_spelling(known)) for known in self._codes]
             uses = Counter(keys)
             self._codes_by_key = {key: code for code, key in enumerate(keys, 1) if uses[key] == 1}
-        return self._codes_by_key.get(_spelling_key(value), 0)
+        return self._codes_by_key
 
     def extended_with(self, values: Iterable[str]) -> tuple[str, ...]:
         """Return the known values, followed by those of `values` that are unknown."""
