@@ -35,8 +35,12 @@ from jpmml_evaluator import _classpath, make_evaluator
 jpype.startJVM("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", classpath=_classpath([]))
 for line in sys.stdin:
     document, rows = json.loads(line)
-    evaluator = make_evaluator(document.encode(), locatable=True)
-    print(json.dumps([evaluator.evaluate(row) for row in rows]), flush=True)
+    try:
+        evaluator = make_evaluator(document.encode(), locatable=True)
+        answer = [evaluator.evaluate(row) for row in rows]
+    except Exception as error:
+        answer = str(error)
+    print(json.dumps(answer), flush=True)
 """
 
 
@@ -101,6 +105,8 @@ def pmml_scorer():
         def score(model, table):
             request = [mrtool.export(model, format="pmml"), _plain_rows(table)]
             print(json.dumps(request), file=process.stdin, flush=True)
-            return json.loads(process.stdout.readline())
+            answer = json.loads(process.stdout.readline())
+            assert isinstance(answer, list), answer
+            return answer
 
         yield score

@@ -5,6 +5,8 @@ that add up or vote are a RegressionModel, with a field of 0 or 1 for each rule.
 declared as text, which a scorer also makes of a number, so that `$1,200` and `N/A` can be read.
 """
 
+from dataclasses import replace
+
 from mrtool.classifier import shares
 from mrtool.classifier.export.cells import read_features
 from mrtool.classifier.export.columns import Test, as_test, used_columns
@@ -14,6 +16,7 @@ from mrtool.classifier.export.scoring import Scoring
 from mrtool.classifier.model import Model, Rule, tie_break_order
 from mrtool.classifier.predict import Predictor
 from mrtool.classifier.text import if_then_text
+from mrtool.options.learners import TrainingOptions
 from mrtool.version import __version__
 
 _NAMESPACE = "http://www.dmg.org/PMML-4_4"
@@ -22,6 +25,9 @@ _TEXT = {"optype": "categorical", "dataType": "string"}
 
 def pmml_document(model: Model) -> str:
     """Return the text of a model's PMML file."""
+    if len(model.class_counts) == 1:  # a RegressionModel needs two classes
+        only_rule = Rule((), 0, model.class_counts)
+        model = replace(model, rules=(only_rule,), training=TrainingOptions())
     return _Document(model).text()
 
 
@@ -92,7 +98,7 @@ class _Document:
             children = (note, self._predicate(rule), *distribution)
             nodes.append(element("Node", *children, id=number, score=self._classes[label]))
         label_field = element("OutputField", name=self._label, feature="predictedValue", **_TEXT)
-        parts = [*self._preamble(self._language.fields, [label_field]), _block("Node", nodes)]
+        parts = [*self._preamble(self._language.fields, [label_field]), _block("Node", nodes, id=0)]
         return _block("TreeModel", parts, functionName="classification")
 
     def _predicate(self, rule: Rule) -> str:
@@ -137,9 +143,9 @@ class _Document:
             category = self._classes[label]
             tables.append(_block("RegressionTable", terms, intercept=0, targetCategory=category))
 
-        derived, language.fields, language.field_tag = language.fields, [], "OutputField"
+        derived = language.start_outputs(language.call("isNotMissing", self._readable))
         position = scoring.label(list(map(language.reference, self._probabilities)))
-        position = language.define("class", language.call("*", position, self._readable))
+        position = language.define("class", position)
         by_position = {str(label): name for label, name in enumerate(self._classes)}
         name = language.mapped(position, by_position, "string")
         label_field = element(

@@ -61,8 +61,13 @@ class PmmlLanguage(Language):
         self.fields: list[str] = []
         self.field_names: dict[Expression, str] = {}
         """The name of each field, by its reference."""
-        self.field_tag = "DerivedField"
-        """It is OutputField once the definitions depend on the model's result."""
+        self._has_result: Expression | None = None
+
+    def start_outputs(self, has_result: Expression) -> list[str]:
+        """Hand over the fields so far. Later ones may use the model's result, where it has one."""
+        self._has_result = has_result
+        derived, self.fields = self.fields, []
+        return derived
 
     def define(
         self, hint: str, expression: Operand, *, is_text: bool = False, note: str = ""
@@ -73,9 +78,11 @@ class PmmlLanguage(Language):
         attributes = {"name": name, "optype": optype, "dataType": data_type}
         if note:
             attributes["displayName"] = note
-        if self.field_tag == "OutputField":
+        tag = "DerivedField"
+        if self._has_result:
+            tag, expression = "OutputField", self.call("if", self._has_result, expression)
             attributes |= {"feature": "transformedValue", "isFinalResult": "false"}
-        self.fields.append(element(self.field_tag, self._xml(expression), **attributes))
+        self.fields.append(element(tag, self._xml(expression), **attributes))
         return self.reference(name)
 
     def reference(self, name: str) -> Expression:

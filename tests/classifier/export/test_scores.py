@@ -35,11 +35,15 @@ COLUMNS = {
     ODD: (
         ColumnType(),
         ("O'Neil", 'say "hi"', "a\\b", "x\ty\nz", "]]><!--", "École", "ЖУК", "two words", "None"),
-        ["O'Neil", "o'neil", ' SAY "HI" ', "a\\b", "x\ty\nz", "]]><!--", "ÉCOLE", "école", "E\u0301cole",
-         "жук", "Two\xa0Words", "None", "none", "NULL", "n/a", "?", "", None, "unseen"],
+        ["O'Neil", "o'neil", ' SAY "HI" ', "a\\b", "x\ty\nz", "]]><!--", "ÉCOLE", "école",
+         "E\u0301cole", "жук", "Two\xa0Words", "None", "none", "NULL", "n/a", "?", "", None, "new"],
     ),
-    "twins": (ColumnType(keeps_na=True), ("aa", "AA", "NA", "EU"), ["aa", "AA", "Aa", "NA", "eu", "na"]),
-    "code": (ColumnType(), ("4", "007", "2.5", "x"), ["4", "4.0", "04", "007", "7", "2,5", "-4", "X"]),
+    "twins": (
+        ColumnType(keeps_na=True), ("aa", "AA", "NA", "EU"), ["aa", "AA", "Aa", "NA", "eu", "na"]
+    ),
+    "code": (
+        ColumnType(), ("4", "007", "2.5", "x"), ["4", "4.0", "04", "007", "7", "2,5", "-4", "X"]
+    ),
     "flag": (NUMBER, ("0", "1"), ["0", "1", "1.0", "TRUE", "false", "-", "none", "2", None]),
     "amount": (
         NUMBER,
@@ -52,13 +56,13 @@ COLUMNS = {
         (1.3, 1000.0),
         ["1,25", "1,250", "1.250", "1.000,01", "2 €", "0,5"],
     ),
-    "years": (WORDS, (1.5, 10.0), ["1", "10", "11", "10+", "Under One", "5-10", "other", "NA", None]),
+    "years": (WORDS, (1.5, 10.0), ["1", "10", "11", "10+", "Under One", "5-10", "x", "NA", None]),
     "day": (
         ColumnType(Kind.TIME, date_order="mdy"),
         DAYS,
-        ["2024-03-01", "2024-03-01 00:00:01", "2024-03-04T08:30:00.25Z", "2024-03-04 08:30:00.26-05:00",
-         "3/2/2024", "2/3/24", "12/31/99", "3/4/2024 8:15 PM", "3/4/2024 12:15 am", "02.03.2024",
-         "1 March 2024", "Mar 2, 2024", "2024-03", "NULL", None],
+        ["2024-03-01", "2024-03-01 00:00:01", "2024-03-04T08:30:00.25Z", "3/2/2024", "2/3/24",
+         "2024-03-04 08:30:00.26-05:00", "12/31/99", "3/4/2024 8:15 PM", "3/4/2024 12:15 am",
+         "02.03.2024", "1 March 2024", "Mar 2, 2024", "2024-03", "NULL", None],
     ),
     "hour": (
         ColumnType(Kind.CLOCK),
