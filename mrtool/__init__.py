@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mrtool.api.calibrate import calibrate
     from mrtool.api.estimator import RuleClassifier as RuleClassifier
     from mrtool.api.evaluate import evaluate
+    from mrtool.api.explain import explain
     from mrtool.api.export import export
     from mrtool.api.generate import generate
     from mrtool.api.init import init
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from mrtool.api.predict import predict
     from mrtool.api.recommend import recommend
     from mrtool.api.result import Result
-    from mrtool.api.rows import Predictions, Suggestions
+    from mrtool.api.rows import Explanations, Predictions, Suggestions
     from mrtool.api.show import show
     from mrtool.api.simulate import simulate
     from mrtool.api.train import train
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 # RuleClassifier is left out, since `import *` and help() would then need scikit-learn.
 __all__ = [
     "Evaluation",
+    "Explanations",
     "GateError",
     "InputError",
     "LimitError",
@@ -47,6 +49,7 @@ __all__ = [
     "calibrate",
     "estimate",
     "evaluate",
+    "explain",
     "export",
     "generate",
     "init",
@@ -65,6 +68,7 @@ __all__ = [
 # `mrtool --help` has no use for, and no command should wait for the code of the others.
 _MODULES = {
     "Evaluation": "mrtool.evaluation.metrics",
+    "Explanations": "mrtool.api.rows",
     "Model": "mrtool.classifier.model",
     "Predictions": "mrtool.api.rows",
     "Result": "mrtool.api.result",
@@ -73,6 +77,7 @@ _MODULES = {
     "calibrate": "mrtool.api.calibrate",
     "estimate": "mrtool.api.mine",
     "evaluate": "mrtool.api.evaluate",
+    "explain": "mrtool.api.explain",
     "export": "mrtool.api.export",
     "generate": "mrtool.api.generate",
     "init": "mrtool.api.init",

@@ -5,8 +5,8 @@ A model is one of two kinds. In a decision list the first rule that matches a ro
 and a row's scores are the sums over the rules that match it.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -35,6 +35,11 @@ class FeatureCondition(NamedTuple):
     members: tuple[int, ...] = ()
     """For a set of nominal values, their codes in rising order. The row's must be one of them."""
 
+    @property
+    def codes(self) -> Sequence[int]:
+        """The codes that meet it."""
+        return self.members or range(self.low, self.high + 1)
+
     @classmethod
     def one_of(cls, feature: int, codes: Iterable[int]) -> "FeatureCondition":
         """Return the condition that a nominal feature has one of some values, or is missing."""
@@ -53,6 +58,8 @@ class Rule(NamedTuple):
     """In an additive model, what the rule adds to each class's score."""
     probabilities: tuple[float, ...] | None = None
     """The probability of each class, if that is not simply its share of `counts`."""
+    condition_rows: tuple[int, ...] = ()
+    """For each condition, the training rows that meet it by itself. Older models lack these."""
 
 
 class StoreLink(NamedTuple):
@@ -78,6 +85,8 @@ class Model:
     notes: tuple[str, ...] = ()
     """Sentences that say what training chose or limited."""
     store: StoreLink | None = None
+    source: str | None = field(default=None, compare=False)
+    """The name of the file or the folder that it was trained on, with no path."""
     positive: int | None = None
     """The class that matters, if the user has named one."""
     threshold: float | None = None
@@ -97,6 +106,14 @@ class Model:
         return self.positive
 
     @property
+    def costs_by_name(self) -> dict[str, dict[str, float]] | None:
+        """Any costs, as `{actual: {predicted: cost}}`."""
+        if self.costs is None:
+            return None
+        rows = (dict(zip(self.schema.classes, row, strict=True)) for row in self.costs)
+        return dict(zip(self.schema.classes, rows, strict=True))
+
+    @property
     def size(self) -> int:
         """The number of rules, not counting the default rule."""
         return len(self.rules) - 1
@@ -105,6 +122,12 @@ class Model:
     def is_additive(self) -> bool:
         """Whether the rules have weights, and so are summed rather than tried in order."""
         return self.rules[-1].weights is not None
+
+    @property
+    def used_features(self) -> set[str]:
+        """The names of the features that some rule tests, which are all that predicting needs."""
+        conditions = (condition for rule in self.rules for condition in rule.antecedent)
+        return {self.schema.features[condition.feature].name for condition in conditions}
 
     @cached_property
     def packed_rules(self) -> tuple[ConditionTable, Antecedents]:

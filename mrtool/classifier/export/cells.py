@@ -1,7 +1,6 @@
 """Reading cells in SQL or PMML as `predict` reads them: into numbers, and codes of values."""
 
 import unicodedata
-from contextlib import suppress
 from string import ascii_lowercase, digits
 from typing import NamedTuple
 
@@ -27,6 +26,7 @@ _NUMBER_FAULTS = (
     "*[eE]*[0-9][0-9][0-9][0-9]",  # which, like the next, would overflow
     "*[eE]*[3-9][0-9][0-9]",
 )
+_TRUTH_WORDS = {0.0: "false", 1.0: "true"}
 _BETWEEN_NUMBERS = ascii_lowercase + " -/.,"
 
 
@@ -88,7 +88,7 @@ class _ColumnReader:
     def code(self, is_missing: Expression) -> Expression:
         """Define the code of the cell's value, in its own spelling or else in another."""
         language, column = self._language, self._column
-        by_number, by_text = _other_spellings(column)
+        by_number, by_text = column.numbers, _caseless_spellings(column)
         exact = {form: code for value, code in column.values.items() for form in _forms(value)}
         found: list[Operand] = [language.look_up(self._text, exact)] if exact else []
         if by_text:
@@ -233,23 +233,20 @@ def _forms(value: str) -> list[str]:
     return [value, unicodedata.normalize("NFD", value)]
 
 
-def _other_spellings(column: Column) -> tuple[dict[float, int], dict[str, int]]:
-    """Return the codes of the values that are numbers, and those of texts whose case is ignored.
+def _caseless_spellings(column: Column) -> dict[str, int]:
+    """Return the codes of the texts that are to be compared in lower case.
 
-    SQLite knows the case of only ASCII letters, so other texts are listed in their usual cases.
+    SQLite knows the case of only ASCII letters, so other values are listed in their usual cases.
     """
-    by_number: dict[float, int] = {}
-    by_text: dict[str, int] = {}
+    codes = {
+        word: column.numbers[key] for key, word in _TRUTH_WORDS.items() if key in column.numbers
+    }
     values = {code: value for value, code in column.values.items()}
-    for key, code in column.spellings.items():
-        with suppress(ValueError):
-            if repr(float(key)) == key and key[-1].isdigit():
-                by_number[float(key)] = code
-                key = {"0.0": "false", "1.0": "true"}.get(key, "")
-        if key.isascii() and values[code].isascii():
-            by_text |= {key: code} if key else {}
-            continue
+    for folded, code in column.folded.items():
         value = values[code].replace(_NO_BREAK_SPACE, " ")
-        cased = (key, value, value.lower(), value.upper(), value.title(), value.capitalize())
-        by_text |= {form: code for one in cased for form in _forms(one)}
-    return by_number, by_text
+        if not value.isascii():
+            cased = (folded, value, value.lower(), value.upper(), value.title(), value.capitalize())
+            codes |= {form: code for one in cased for form in _forms(one)}
+        elif code not in column.numbers.values() or value.lower() != value.upper():
+            codes[folded] = code
+    return codes

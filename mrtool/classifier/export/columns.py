@@ -4,19 +4,21 @@ An export holds only the values that rules name. Any other meets no condition, a
 """
 
 import datetime
+import math
 from collections import defaultdict
 from typing import NamedTuple
 
 from mrtool.classifier.data.plans import later_plan
 from mrtool.classifier.data.schema import MISSING_CODE, FeatureSchema
-from mrtool.classifier.data.vocabulary import Vocabulary
+from mrtool.classifier.data.vocabulary import Vocabulary, any_spelling
 from mrtool.classifier.export.runtime import moment
 from mrtool.classifier.model import FeatureCondition, Model
 from mrtool.dataset.plan import Kind
+from mrtool.dataset.values import SECONDS_PER_DAY
 from mrtool.readers.cells.missing import NA, MissingWords
+from mrtool.readers.sniff.words import fold_case
 
 _EPOCH = datetime.date(1970, 1, 1)
-_SECONDS_PER_DAY = 86_400
 
 
 class Column(NamedTuple):
@@ -35,8 +37,10 @@ class Column(NamedTuple):
     value_feature: int | None
     values: dict[str, int]
     """The code of each value that a rule names."""
-    spellings: dict[str, int]
-    """The same codes as `Vocabulary.codes_by_key` has them."""
+    folded: dict[str, int]
+    """The same codes by the values' folded case, except where two known values would be one."""
+    numbers: dict[float, int]
+    """Likewise, those of the values that are numbers or truth values, by number."""
 
 
 class Test(NamedTuple):
@@ -71,7 +75,11 @@ def used_columns(model: Model) -> list[Column]:
         keeps_na = column_type.keeps_na and missing.are_default
         known = () if value is None else schema.features[value].values or ()
         codes = set() if value is None else named.get(value, set())
-        by_key = Vocabulary(known).codes_by_key
+        vocabulary = Vocabulary(known)
+        folded, spelt = (
+            {text: code for text, code in vocabulary.codes_by(key).items() if code in codes}
+            for key in (fold_case, any_spelling)
+        )
         columns.append(
             Column(
                 name=feature.name,
@@ -83,7 +91,8 @@ def used_columns(model: Model) -> list[Column]:
                 number_feature=number,
                 value_feature=value,
                 values={known[code - 1]: code for code in sorted(codes - {MISSING_CODE})},
-                spellings={key: code for key, code in by_key.items() if code in codes},
+                folded=folded,
+                numbers={float(key): code for key, code in spelt.items() if _is_number(key)},
             )
         )
     return columns
@@ -107,9 +116,17 @@ def as_test(condition: FeatureCondition, schema: FeatureSchema) -> Test:
     return Test(condition.feature, above=cut(condition.low - 2), at_most=cut(condition.high - 1))
 
 
+def _is_number(key: str) -> bool:
+    """Tell whether a result of `any_spelling` is that of a number."""
+    try:
+        return repr(float(key)) == key and math.isfinite(float(key))
+    except ValueError:
+        return False
+
+
 def _as_moment(seconds: float) -> float:
     """Return the `moment` of a time that is given in seconds since 1970."""
-    days = int(seconds // _SECONDS_PER_DAY)
+    days = int(seconds // SECONDS_PER_DAY)
     days = min(max(days, (datetime.date.min - _EPOCH).days), (datetime.date.max - _EPOCH).days)
     day = _EPOCH + datetime.timedelta(days)
-    return moment(day.year, day.month, day.day, seconds - days * _SECONDS_PER_DAY)
+    return moment(day.year, day.month, day.day, seconds - days * SECONDS_PER_DAY)

@@ -144,7 +144,8 @@ class _Document:
             tables.append(_block("RegressionTable", terms, intercept=0, targetCategory=category))
 
         derived = language.start_outputs(language.call("isNotMissing", self._readable))
-        position = scoring.label(list(map(language.reference, self._probabilities)))
+        probabilities = list(map(language.reference, self._probabilities))
+        position = scoring.label(scoring.likeliest(probabilities), probabilities)
         position = language.define("class", position)
         by_position = {str(label): name for label, name in enumerate(self._classes)}
         name = language.mapped(position, by_position, "string")

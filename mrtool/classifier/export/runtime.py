@@ -151,8 +151,8 @@ def _read(cell: Any, column: dict[str, Any]) -> tuple[float | None, int]:
         if column["value_feature"] is None:
             noun = "date" if column["kind"] == "time" else column["kind"].replace("clock", "time")
             raise ValueError(f"{text!r} in {column['name']!r} is not a {noun}; correct it")
-    code = column["values"].get(text) or column["spellings"].get(_spelling_key(text), UNSEEN)
-    return None, code
+    code = column["values"].get(text) or column["folded"].get(_fold(text))
+    return None, code or column["numbers"].get(_plain_number(text), UNSEEN)
 
 
 def _text(cell: Any) -> str:
@@ -181,13 +181,13 @@ def _fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().strip()
 
 
-def _spelling_key(text: str) -> str:
-    """Return what all spellings of a value share: `Red` and `RED`, or `1`, `1.0` and `true`."""
+def _plain_number(text: str) -> float | None:
+    """Return the number that a value spells, as `1`, `1.0` and `true` do. `007` is a name."""
     digits = {"false": "0", "true": "1"}.get(text.lower(), text)
     is_number = re.fullmatch(r"(?!0\d)[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?", digits)
     if is_number and len(digits) <= _MAX_CODE_LENGTH:
-        return repr(float(digits.replace(",", ".")))
-    return _fold(text)
+        return float(digits.replace(",", "."))
+    return None
 
 
 def _number(text: str, decimal: str) -> float | None:

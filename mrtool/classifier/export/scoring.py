@@ -42,23 +42,24 @@ class Scoring:
         note = f"{position + 1}. {if_then_text(self._model, rule)}"
         return self._language.define("rule", value, note=note)
 
-    def label(self, probabilities: Sequence[Expression]) -> Expression:
-        """Return the position of a row's class, where rules add up or vote."""
+    def likeliest(self, scores: Sequence[Expression]) -> Expression:
+        """Define the class with the highest sum of weights or of votes, or the highest share."""
+        if self._model.is_additive:
+            return self._language.define("likeliest", self._best(scores, self._tie_order))
+        return self._language.define("likeliest", self._elected(scores))
+
+    def label(self, likeliest: Expression, probabilities: Sequence[Expression]) -> Expression:
+        """Return a row's class after any threshold or costs."""
         language, model = self._language, self._model
-        if model.threshold is not None:
-            positive = model.positive_class
-            assert positive is not None
-            others = [label for label in self._tie_order if label != positive]
-            is_positive = language.call("greaterOrEqual", probabilities[positive], model.threshold)
-            likeliest = self._best(probabilities, others or [positive])
-            return language.choose([(is_positive, positive)], likeliest)
-        if model.is_additive:
-            label = self._best(probabilities, self._tie_order)
-        else:
-            label = self._elected(probabilities)
-        if model.costs is None:
-            return label
-        return self._cheapest(language.define("likeliest", label), probabilities, model.costs)
+        if model.costs is not None:
+            return self._cheapest(likeliest, probabilities, model.costs)
+        positive = model.positive_class
+        if model.threshold is None or positive is None:
+            return likeliest
+        others = [label for label in self._tie_order if label != positive]
+        is_positive = language.call("greaterOrEqual", probabilities[positive], model.threshold)
+        best_other = self._best(probabilities, others or [positive])
+        return language.choose([(is_positive, positive)], best_other)
 
     def _best(self, scores: Sequence[Expression], labels: list[int]) -> Expression:
         """Return the first of some classes that has the highest score among them."""

@@ -77,7 +77,8 @@ def _all_matches(
         odds = [define("odds", language.choose([(has_no_votes, one)], own)) for one, own in pairs]
     total = define("total", call("*", call("+", *odds), readable))
     probabilities = [define("p", call("/", one, total)) for one in odds]
-    label = define("label", call("*", scoring.label(probabilities), readable))
+    label = scoring.label(scoring.likeliest(scores), probabilities)
+    label = define("label", call("*", label, readable))
     return language.pick(label, list(map(language.text, model.schema.classes))), probabilities
 
 
