@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from mrtool.api.estimator import RuleClassifier as RuleClassifier
     from mrtool.api.evaluate import evaluate
     from mrtool.api.explain import explain
+    from mrtool.api.export import export
     from mrtool.api.generate import generate
     from mrtool.api.init import init
     from mrtool.api.mine import estimate, mine
@@ -49,6 +50,7 @@ __all__ = [
     "estimate",
     "evaluate",
     "explain",
+    "export",
     "generate",
     "init",
     "intersect",
@@ -76,6 +78,7 @@ _MODULES = {
     "estimate": "mrtool.api.mine",
     "evaluate": "mrtool.api.evaluate",
     "explain": "mrtool.api.explain",
+    "export": "mrtool.api.export",
     "generate": "mrtool.api.generate",
     "init": "mrtool.api.init",
     "intersect": "mrtool.mining.mrapriori.intersection",

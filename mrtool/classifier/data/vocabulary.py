@@ -58,14 +58,18 @@ class Vocabulary:
         vocabulary = Vocabulary(extended)
         return (*extended, *(value for value in values if not vocabulary.find(value)))
 
-    def _find_by(self, key: SpellingKey, value: str) -> int:
+    def codes_by(self, key: SpellingKey) -> dict[str, int]:
+        """Return the codes by their values' keys, without any key that two values share."""
         if key not in self._codes_by_key:
             keys = [key(_current_spelling(known)) for known in self._codes]
             uses = Counter(keys)
             self._codes_by_key[key] = {
                 one: code for code, one in enumerate(keys, 1) if uses[one] == 1
             }
-        return self._codes_by_key[key].get(key(value), 0)
+        return self._codes_by_key[key]
+
+    def _find_by(self, key: SpellingKey, value: str) -> int:
+        return self.codes_by(key).get(key(value), 0)
 
 
 def group_by_case(values: Sequence[str]) -> list[list[str]]:
