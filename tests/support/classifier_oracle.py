@@ -92,6 +92,8 @@ def meets(condition, row):
     is_missing = cell in ("", None)
     if "missing" in condition:
         return is_missing
+    if "in" in condition:
+        return (None if is_missing else cell) in condition["in"]
     if is_missing:
         return False
     if "is" in condition:
