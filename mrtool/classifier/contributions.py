@@ -55,13 +55,15 @@ class Explainer:
 
     def __init__(self, model: Model) -> None:
         self._is_additive = model.is_additive
-        self._is_first_match = shares.is_first_match(model)
+        self._is_vote = not model.is_additive and not shares.is_first_match(model)
         self._positive = model.positive_class
         self._base_rates = shares.base_rates(model)
         self._rule_count = model.size
-        self._antecedents = model.packed_rules[1]
         self._weights = shares.rule_weights(model)
-        self._rule_probabilities = np.ascontiguousarray(shares.rule_probabilities(model).T)
+        outcomes = shares.rule_probabilities(model)
+        if self._is_vote:
+            outcomes[:-1] = self._weights[:-1]
+        self._outcomes = np.ascontiguousarray(outcomes.T)
         self._path = _rule_path(model)
         self._importances = by_column(model.schema, column_importances(model))
         self._is_used = np.isin(np.arange(len(self._importances)), self._path.columns)
@@ -79,16 +81,14 @@ class Explainer:
         rules = self._rule_count
         buffers = PathBuffers(np.empty(len(self._path.shares)), np.empty(rules), np.empty(rules))
         bitsets = vertical.bitsets
-        if self._is_first_match:
-            outcomes = self._rule_probabilities
-            add_list_contributions(bitsets, self._path, outcomes, classes, buffers, totals)
-        elif self._is_additive:
+        if self._is_additive:
             directions = self._log_odds_directions(predictions.probabilities, classes)
             add_sum_contributions(bitsets, self._path, self._weights, directions, buffers, totals)
             totals = self._from_log_odds(totals, base_rates, probabilities)
         else:
-            directions = self._vote_directions(vertical, classes)
-            add_sum_contributions(bitsets, self._path, self._weights, directions, buffers, totals)
+            add_list_contributions(
+                bitsets, self._path, self._outcomes, self._is_vote, classes, buffers, totals
+            )
         totals = self._summing_to(distances, totals, np.abs(totals))
         return Contributions(labels, classes, base_rates, probabilities, totals)
 
@@ -104,13 +104,6 @@ class Explainer:
             rivals = np.where(is_explained, 0, chances + _MIN_PROBABILITY)
             directions -= rivals / np.maximum(_row_sums(rivals), _MIN_PROBABILITY)[:, None] / 2
         return np.asarray(directions)
-
-    def _vote_directions(self, vertical: VerticalBlock, classes: Ints) -> Floats:
-        """Return how a vote for each class moves the explained class's share from its base rate."""
-        votes = _row_sums(vertical.sum_weights(self._antecedents, self._weights))
-        is_explained = np.arange(len(self._base_rates)) == classes[:, None]
-        pulls = is_explained - self._base_rates[classes, None]
-        return np.asarray(pulls / np.maximum(votes, 1)[:, None])
 
     def _from_log_odds(self, totals: Floats, base_rates: Floats, probabilities: Floats) -> Floats:
         """Return contributions to the log odds as contributions to the probability.
@@ -135,7 +128,7 @@ class Explainer:
 
 def _rule_path(model: Model) -> RulePath:
     conditions, antecedents = model.packed_rules
-    count = _LIST_POINTS if shares.is_first_match(model) else _SUM_POINTS
+    count = _SUM_POINTS if model.is_additive else _LIST_POINTS
     points, weights = np.polynomial.legendre.leggauss(count)
     return RulePath(
         offsets=antecedents.offsets,

@@ -111,35 +111,63 @@ def add_sum_contributions(
     return 0
 
 
+@helper
+def _fill_list_slopes(outcomes: Floats, buffers: PathBuffers) -> None:
+    """A rule counts by the chance of reaching it, and by how it differs from the rules after it."""
+    rules = len(buffers.slopes)
+    rest = outcomes[rules]
+    for rule in range(rules - 1, -1, -1):
+        buffers.slopes[rule] = outcomes[rule] - rest
+        rest += buffers.chances[rule] * buffers.slopes[rule]
+    reach = 1.0
+    for rule in range(rules):
+        buffers.slopes[rule] *= reach
+        reach *= 1 - buffers.chances[rule]
+
+
+@helper
+def _fill_vote_slopes(outcomes: Floats, buffers: PathBuffers) -> None:
+    """Differentiate the mean of the expected votes, in which the default votes if no rule does."""
+    rules = len(buffers.slopes)
+    votes, total, no_match = 0.0, 0.0, 1.0
+    for rule in range(rules):
+        votes += buffers.chances[rule]
+        total += buffers.chances[rule] * outcomes[rule]
+        no_match *= 1 - buffers.chances[rule]
+    votes += no_match
+    mean = (total + no_match * outcomes[rules]) / votes
+    for rule in range(rules):
+        no_other_match = no_match / (1 - buffers.chances[rule])
+        displaced = no_other_match * (outcomes[rules] - mean)
+        buffers.slopes[rule] = (outcomes[rule] - mean - displaced) / votes
+
+
 @kernel
 def add_list_contributions(
     bitsets: ConditionBitsets,
     path: RulePath,
-    probabilities: Floats,
+    outcomes: Floats,
+    is_vote: bool,
     targets: Ints,
     buffers: PathBuffers,
     totals: Floats,
 ) -> int:
-    """Do the same where the first match decides, for the probability of each row's target class.
+    """Do the same for a decision list, and for the probability of each row's target class.
 
-    `probabilities` is a matrix of classes by rules, with the default. A rule's slope is the chance
-    of reaching it, times how far its probability is from what the rest of the list would give.
+    `outcomes` is a matrix of classes by rules, with the default. It has what each rule predicts, or
+    with `is_vote` what it votes for.
     """
     rules = len(buffers.slopes)
     columns = len(totals) // len(targets)
     for row in range(len(targets)):
-        outcomes = probabilities[targets[row] * (rules + 1) :]
+        target_outcomes = outcomes[targets[row] * (rules + 1) :]
         _fill_gaps(bitsets, path, row, buffers.gaps)
         for step in range(len(path.points)):
             _fill_chances(path, path.points[step], buffers)
-            rest = outcomes[rules]
-            for rule in range(rules - 1, -1, -1):
-                buffers.slopes[rule] = outcomes[rule] - rest
-                rest += buffers.chances[rule] * buffers.slopes[rule]
-            reach = 1.0
-            for rule in range(rules):
-                buffers.slopes[rule] *= reach
-                reach *= 1 - buffers.chances[rule]
+            if is_vote:
+                _fill_vote_slopes(target_outcomes, buffers)
+            else:
+                _fill_list_slopes(target_outcomes, buffers)
             _add_derivatives(path, step, buffers, totals[row * columns :])
     return 0
 

@@ -99,10 +99,13 @@ def _decision_facts(model: Model) -> list[tuple[str, str]]:
         if model.target_recall is not None:
             text += f", chosen to find {100 * model.target_recall:g}% of those rows"
         return [("Threshold", f"the label is {text}")]
+    if isinstance(model.class_weight, dict):
+        weights = [f"{weight:g} for {name}" for name, weight in model.class_weight.items()]
+        return [("Class weights", f"{_listed(weights)}; they change only the labels")]
+    if model.class_weight:
+        return [("Class weights", f"{model.class_weight}; they change only the labels")]
     errors = [
-        f"{cost:.4g} for calling {actual} {predicted}"
-        if actual != predicted
-        else f"{cost:.4g} for a true {actual}"
+        f"{cost:g} if {actual} is labelled {predicted}"
         for actual, costs in (model.costs_by_name or {}).items()
         for predicted, cost in costs.items()
         if cost

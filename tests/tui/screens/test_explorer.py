@@ -106,7 +106,9 @@ def test_other_results_open_and_export(tmp_path, monkeypatch, options, sentence)
 def test_a_model_shows_its_rules_in_order(tmp_path, learner):
     model = mrtool.train(CUSTOMERS, tmp_path / "m.json", label="left", learner=learner)
     listed, opened, last = screen_texts(tmp_path / "m.json", [], ["enter"], ["escape", "end"])
-    assert listed.splitlines()[4].split()[:2] == [">", "1"]
+    assert "rows of customers.csv" in listed.splitlines()[1]
+    assert listed.splitlines()[5].startswith("Most important: ")
+    assert listed.splitlines()[9].split()[:2] == [">", "1"]
     assert f"Of the {sum(model.rules[0].counts)} training rows behind this rule" in opened
     assert ("ALWAYS" if learner == "boosted" else "OTHERWISE") in last
 

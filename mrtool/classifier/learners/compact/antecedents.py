@@ -1,6 +1,5 @@
 """The best conditions for one rule of a list: to split the rows of another, or to do its own job."""
 
-
 import numpy as np
 
 from mrtool.classifier import risk
