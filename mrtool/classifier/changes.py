@@ -1,9 +1,8 @@
 """Which rules an update has added to a model, and which it has dropped."""
 
 from mrtool.classifier.events import RulesChanged
-from mrtool.classifier.model import Model, Rule
-from mrtool.classifier.text import antecedent_text
-from mrtool.escape import visible
+from mrtool.classifier.model import Model
+from mrtool.classifier.text import antecedent_text, class_text, joined_sides
 
 
 def rule_changes(old: Model, new: Model) -> RulesChanged:
@@ -19,13 +18,8 @@ def rule_changes(old: Model, new: Model) -> RulesChanged:
 
 def _rule_texts(model: Model) -> dict[str, None]:
     """Return the rules in words, as a set that keeps their order."""
-    return dict.fromkeys(_rule_text(model, rule) for rule in model.rules)
-
-
-def _rule_text(model: Model, rule: Rule) -> str:
-    """Return a rule without any of its figures, which every update changes."""
-    antecedent = antecedent_text(model, rule)
-    if model.is_additive:
-        return antecedent
-    label = visible(f"{model.schema.label} = {model.schema.classes[rule.label]}")
-    return f"{antecedent} THEN {label}" if rule.antecedent else f"{antecedent} {label}"
+    texts = [antecedent_text(model, rule) for rule in model.rules]
+    if not model.is_additive:  # the label is named, since a rule's risk changes with every update
+        labels = (class_text(model, rule.label) for rule in model.rules)
+        texts = list(map(joined_sides, texts, labels))
+    return dict.fromkeys(texts)
