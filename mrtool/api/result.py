@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pyarrow as pa
 
-from mrtool.api.rows import Rows, pick_rows
+from mrtool.api.rows import RowSequence, pick_rows
 from mrtool.engine import Runner
 from mrtool.engine.storage.locations import scratch_folder
 from mrtool.errors import UsageError
@@ -56,7 +56,7 @@ def _map_to_unnamed_file(batches: Iterable[pa.RecordBatch], scratch: str | None)
         return pa.py_buffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
-class Result(Rows):
+class Result(RowSequence):
     """Findings, rules or itemsets. They stay on disk, in a compact form, until they are asked for.
 
     `len` gives their number, and iterating or a position gives a dict. `head` and slices give a

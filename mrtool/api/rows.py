@@ -20,7 +20,7 @@ _HEAD_ROWS = 5
 _NOTEBOOK_ROWS = 20
 
 
-class Rows(ABC):
+class RowSequence(ABC):
     """A sequence of rows, each of which is a dict. A slice is an object of the same kind."""
 
     @abstractmethod
@@ -110,7 +110,7 @@ class Rows(ABC):
         return DEFAULT_BASKETS
 
 
-class TableRows(Rows):
+class TableRows(RowSequence):
     """Rows that are an Arrow table in memory, and that have its methods and attributes too."""
 
     def __init__(self, table: pa.Table) -> None:

@@ -29,7 +29,7 @@ from mrtool.jit import Floats, Ints
 MAX_DECIDING_RULES = 3
 
 
-class Predictions(NamedTuple):
+class BlockPredictions(NamedTuple):
     """What was predicted for some rows. Row r has the label `labels[outcomes[r]]`, and so on.
 
     All rows that one rule of a decision list decides share an outcome, so that its text can be
@@ -71,7 +71,7 @@ class Predictor:
             self._weights[-1] = 0
         self._rules_by_label: dict[int, tuple[Ints, Antecedents]] = {}
 
-    def predict(self, block: Block, memory_bytes: int) -> Iterator[tuple[Block, Predictions]]:
+    def predict(self, block: Block, memory_bytes: int) -> Iterator[tuple[Block, BlockPredictions]]:
         """Encode a block, and yield it in pieces that fit in memory, each with its predictions."""
         piece_bytes = memory_bytes // (1 + len(self._schema.classes) // 4)
         encoded = self._schema.encode(block)
@@ -81,14 +81,14 @@ class Predictor:
             else:
                 yield piece, self._by_all_matches(vertical)
 
-    def _by_first_match(self, vertical: VerticalBlock) -> Predictions:
+    def _by_first_match(self, vertical: VerticalBlock) -> BlockPredictions:
         first_rules = vertical.first_matches(self._antecedents).rules[:, 0]
         rules, outcomes = np.unique(first_rules, return_inverse=True)
         probabilities = self._rule_probabilities[rules]
         labels = self._cheapest_labels(probabilities, self._rule_labels[rules])
-        return Predictions(outcomes.astype(np.int32), labels, probabilities, rules[:, None])
+        return BlockPredictions(outcomes.astype(np.int32), labels, probabilities, rules[:, None])
 
-    def _by_all_matches(self, vertical: VerticalBlock) -> Predictions:
+    def _by_all_matches(self, vertical: VerticalBlock) -> BlockPredictions:
         scores = vertical.sum_weights(self._antecedents, self._weights)
         labels = best_classes(scores, self._tie_order)
         if self._is_additive:
@@ -101,7 +101,9 @@ class Predictor:
         probabilities = scores / scores.sum(axis=1, keepdims=True)
         labels = self._cheapest_labels(probabilities, labels)
         outcomes = np.arange(vertical.size, dtype=np.int32)
-        return Predictions(outcomes, labels, probabilities, self._deciding_rules(vertical, labels))
+        return BlockPredictions(
+            outcomes, labels, probabilities, self._deciding_rules(vertical, labels)
+        )
 
     def _break_tied_votes(self, vertical: VerticalBlock, votes: Floats, labels: Ints) -> Ints:
         """Return the labels, with each tie won by the class that has the earliest matching rule."""

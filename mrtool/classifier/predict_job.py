@@ -11,7 +11,7 @@ import pyarrow as pa
 from mrtool.classifier.data.examples import Examples, TableConverter, block_sized
 from mrtool.classifier.events import RowsPredicted
 from mrtool.classifier.model import Model
-from mrtool.classifier.predict import Predictions, Predictor
+from mrtool.classifier.predict import BlockPredictions, Predictor
 from mrtool.dataset.baskets import BASKET_ID_COLUMN
 from mrtool.dataset.parts import with_weights
 from mrtool.dataset.table import Table
@@ -21,7 +21,7 @@ from mrtool.engine.runners.base import FinalJobRunner
 from mrtool.engine.workspace import Answer
 from mrtool.jit import Floats
 
-PredictionEncoder: TypeAlias = Callable[[Array, Array | None, Predictions], pa.RecordBatch]
+PredictionEncoder: TypeAlias = Callable[[Array, Array | None, BlockPredictions], pa.RecordBatch]
 """It makes output from some rows' numbers from 1, their ids if they have any, and predictions."""
 
 

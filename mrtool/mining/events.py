@@ -96,6 +96,8 @@ class MiningFinished(Event):
     baskets: int
     min_count: int
     confidence: float | None
+    is_narrowed: bool = False
+    """Whether the query has limits on items, lengths or measures."""
 
 
 @dataclass(frozen=True)

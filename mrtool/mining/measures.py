@@ -132,13 +132,13 @@ _ENTRIES = (
     ),
     Measure(
         name="lift",
-        description="How many times as often the two sides meet as they would by chance.",
+        description="How many times as often the two sides meet as they would if independent.",
         formula=lambda t: t.baskets * t.both / (t.antecedent * t.consequent),
         is_unbounded=True,
     ),
     Measure(
         name="leverage",
-        description="The support, less the support that the rule would have by chance.",
+        description="The support, less the support that the rule would have if independent.",
         formula=lambda t: t.determinant / (t.baskets * t.baskets),
     ),
     Measure(

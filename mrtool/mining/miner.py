@@ -11,7 +11,7 @@ from mrtool.mining.measures import DEFAULT_SORT_MEASURE
 from mrtool.mining.pipeline import CANDIDATE_RULES_PER_ITEMSET, MiningPipeline
 from mrtool.mining.query.input import MiningInput
 from mrtool.mining.query.measure_names import shown_measures
-from mrtool.mining.query.spec import SearchSpec
+from mrtool.mining.query.spec import SearchSpec, has_filters
 from mrtool.mining.results.job import Encoder, SortedResultJob
 from mrtool.mining.results.order import ResultOrder
 from mrtool.mining.results.schema import ResultSchema
@@ -83,6 +83,7 @@ class Miner:
             baskets=self.schema.totals.baskets,
             min_count=self._min_count,
             confidence=float(query.confidence) if query.kind == "rules" else None,
+            is_narrowed=has_filters(query),
         )
 
 

@@ -32,7 +32,7 @@ from mrtool.mining.frequent_items import name_order
 from mrtool.mining.kernels.recommend import (
     RuleTrie,
     SuggestionBuffers,
-    Suggestions,
+    SuggestionColumns,
     find_subtree_ends,
     suggest,
 )
@@ -240,7 +240,9 @@ class _Suggest(Job):
         for baskets in self._slice_baskets(batches, task):
             offsets, item_ids = to_lists(baskets["items"])
             items = arrays["index_by_item_id"][item_ids[offsets[0] : offsets[-1]]]
-            out = Suggestions(np.empty_like(offsets), np.empty(self.top * len(baskets), np.int64))
+            out = SuggestionColumns(
+                np.empty_like(offsets), np.empty(self.top * len(baskets), np.int64)
+            )
             found = suggest(trie, offsets - offsets[0], items, self.top, buffers, out)
             if found:
                 task.counters["SUGGESTIONS"] += found
@@ -261,7 +263,11 @@ class _Suggest(Job):
                 yield batch.slice(start, step)
 
     def _to_batch(
-        self, out: Suggestions, baskets: pa.RecordBatch, first_number: int, ranked: _RuleArrays
+        self,
+        out: SuggestionColumns,
+        baskets: pa.RecordBatch,
+        first_number: int,
+        ranked: _RuleArrays,
     ) -> pa.RecordBatch:
         picks = out.picks[: out.offsets[-1]]
         rules = picks >> 32

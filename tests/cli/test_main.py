@@ -58,7 +58,7 @@ def test_notes_go_to_stderr_unless_quiet(cli):
         ([*MINE, "--workers", "x"], 2, "--workers"),
         ([*MINE, "--memory", "lots"], 2, "not a size"),
         ([*MINE, "--memory", "1K"], 2, "give at least"),
-        ([*MINE, "--target", "all"], 2, "choose from rules, itemsets"),
+        ([*MINE, "--target", "all"], 2, "choose from findings, rules"),
         ([*MINE, "--suport", "1%"], 2, "--support"),
         ([*MINE, "-o", "nowhere/out.csv"], 2, "its folder does not exist"),
         ([*MINE, "-o", "out.xyz"], 2, "add --format"),

@@ -4,34 +4,37 @@ The leads are taken most surprising first. One that says something new starts a 
 grows: an item joins if it is tied to most of the members about as strongly as the lead's two sides
 are. Five herb markers that sell as a set thus make one finding, and not 180 rules.
 
-A lead says nothing new in these cases:
+A lead starts no family in these cases:
 
-- All of its items are in earlier families, or one of them is in two.
-- One earlier family has two of its items, or items that are related to them.
+- All of its items are in earlier families, or one family has two of them. Related items count too.
 - It is an *echo*: all of its items belong with one earlier family, by ties about as strong as its
   own. An item belongs if it is tied to most of the members, or to the same items as some member is,
   as any syrup goes with any coffee. An echo's new items join that family, unless it is slight.
+- It has a *hub*, an item that is in two families already, as milk soon is. Only a strong lead may
+  then start a third. If it is just one more item that goes with the hub, it joins such a family.
 - In a table, its columns have already had all of their findings.
 
-The items that the query asks about are in every finding, so they are exempt.
+An item that the query asks about is in every finding, so these cases overlook it.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 
+from mrtool.mining.findings.column_facts import ColumnFacts
 from mrtool.mining.findings.counting import NO_ITEM
 from mrtool.mining.findings.leads import Leads
-from mrtool.mining.findings.redundancy import NO_COLUMN, Redundancy
+from mrtool.mining.findings.redundancy import Redundancy
 from mrtool.mining.findings.scope import Scope
-from mrtool.mining.findings.standard import COMPARABLE_STRENGTH
+from mrtool.mining.findings.standard import COMPARABLE_STRENGTH, STRONG_RATIO
 from mrtool.mining.findings.ties import TieGraph
 
-MAX_FAMILIES_PER_ITEM = 2
 MAX_MEMBERS = 50
+_FAMILIES_OF_A_HUB = 2
 _MIN_ECHO_STRENGTH = 0.25
 """An echo is slight if its excess is under this share of that of its family's lead."""
 _MIN_SHARED_PARTNERS = 2
@@ -54,120 +57,131 @@ class Family:
     """If the finding is that some columns restate another, this has that one and then them."""
 
 
+class _Lead(NamedTuple):
+    position: int
+    left: list[int]
+    right: list[int]
+    excess: float
+    confidence: float
+    is_strong: bool
+    is_restatement: bool
+
+    @property
+    def items(self) -> list[int]:
+        return self.left + self.right
+
+    @property
+    def min_excess(self) -> float:
+        """Return the excess of a tie that is about as strong as this lead."""
+        return COMPARABLE_STRENGTH * self.excess
+
+
 class FamilyFinder:
     """Makes the families of one list of leads."""
 
     def __init__(self, scope: Scope, graph: TieGraph, redundancy: Redundancy) -> None:
         self._graph = graph
         self._redundancy = redundancy
-        self._columns: list[int] = redundancy.columns.tolist()
         self._required = set(np.flatnonzero(scope.is_required).tolist())
+        self._facts = ColumnFacts(redundancy)
         self._families: list[Family] = []
         self._homes: dict[int, list[int]] = defaultdict(list)
         """The families of which each item is a member."""
         self._covers: dict[int, set[int]] = defaultdict(set)
         """The families that have each item, or one that is related to it."""
-        self._column_facts: Counter[tuple[int, int]] = Counter()
-        self._restated: list[set[int]] = []
-        # These two repeat `_homes`, to skip whole blocks of leads. The last place is `NO_ITEM`'s.
+        self._last_pair_with: dict[int, int] = {}
+        """For an item, the last family that began as only a pair with it on the right."""
+        # These two are arrays, to skip whole blocks of leads. The last place is `NO_ITEM`'s.
         self._is_new = np.append(np.ones(len(scope.items), np.bool_), False)
-        self._is_spent = np.zeros(len(scope.items) + 1, np.bool_)
+        self._is_hub = np.zeros(len(scope.items) + 1, np.bool_)
 
     def families(self, leads: Leads) -> Iterator[Family]:
         """Yield the families in the order of their leads, which must be best first.
 
         A family that has been yielded may still gain members.
         """
+        for lead in self._open_leads(leads):
+            if lead.is_restatement:
+                if columns := self._facts.restatement(*lead.items):
+                    yield Family(lead.position, lead.items, restated=columns)
+            elif self._is_new_lead(lead) and not self._absorb(lead) and not self._echo(lead):
+                members = self._grow(lead)
+                if not self._join_hub(lead, members):
+                    yield self._start(lead, members)
+
+    def _open_leads(self, leads: Leads) -> Iterator[_Lead]:
+        """Yield the leads, less most of those that the families so far have made old."""
         is_restatement = self._redundancy.is_restatement(
             leads.antecedent[:, 0], leads.consequent[:, 0]
+        )
+        is_strong = leads.counts >= STRONG_RATIO * leads.expected
+        excesses = leads.counts - leads.expected
+        confidences = leads.counts / leads.antecedent_counts
+        columns = (
+            leads.antecedent,
+            leads.consequent,
+            excesses,
+            confidences,
+            is_strong,
+            is_restatement,
         )
         items = leads.items
         for start in range(0, len(items), _LEADS_PER_BLOCK):
             block = slice(start, start + _LEADS_PER_BLOCK)
-            is_open = self._is_new[items[block]].any(axis=1)
-            is_open &= ~self._is_spent[items[block]].any(axis=1)
-            positions = start + np.flatnonzero(is_open | is_restatement[block])
-            for position, left, right, excess, restates in zip(
-                positions.tolist(),
-                leads.antecedent[positions].tolist(),
-                leads.consequent[positions].tolist(),
-                (leads.counts[positions] - leads.expected[positions]).tolist(),
-                is_restatement[positions].tolist(),
-                strict=True,
-            ):
-                if restates:
-                    yield from self._restatement(position, left[0], right[0])
-                    continue
-                left = [item for item in left if item != NO_ITEM]
-                right = [item for item in right if item != NO_ITEM]
-                if self._is_new_lead(left, right) and not self._absorb(position, left, right):
-                    yield from self._start_or_join(position, left + right, excess)
+            is_open = self._is_new[items[block]].any(axis=1) | is_restatement[block]
+            positions = start + np.flatnonzero(is_open)
+            rows = zip(
+                positions.tolist(), *(one[positions].tolist() for one in columns), strict=True
+            )
+            for position, left, right, *figures in rows:
+                sides = ([item for item in side if item != NO_ITEM] for side in (left, right))
+                yield _Lead._make([position, *sides, *figures])
 
-    def _absorb(self, position: int, left: list[int], right: list[int]) -> bool:
-        """Return whether a family has two of a lead's conditions. If it has all, the rest joins."""
-        free = [item for item in left if item not in self._required]
-        if not any(self._covers[one] & self._covers[other] for one, other in combinations(free, 2)):
+    def _free(self, items: list[int]) -> list[int]:
+        """Return the items without those that the query asks about, once they have an answer."""
+        return [item for item in items if item not in self._required or item not in self._homes]
+
+    def _is_new_lead(self, lead: _Lead) -> bool:
+        free = self._free(lead.items)
+        if free and not any(self._is_new[item] for item in free):
             return False
-        for number in sorted(set.intersection(*(set(self._homes.get(item, ())) for item in left))):
+        if not free and set.intersection(*(self._covers[item] for item in lead.items)):
+            return False
+        across = [pair for pair in product(lead.left, lead.right) if self._free(list(pair))]
+        if any(self._covers[one] & self._covers[other] for one, other in across):
+            return False
+        return all(
+            self._facts.has_any_left(*pair) for pair in across if self._required.isdisjoint(pair)
+        )
+
+    def _absorb(self, lead: _Lead) -> bool:
+        """Return whether a family has two of a lead's conditions. If it has all, the rest joins."""
+        pairs = combinations(self._free(lead.left), 2)
+        if not any(self._covers[one] & self._covers[other] for one, other in pairs):
+            return False
+        homes = (set(self._homes.get(item, ())) for item in lead.left)
+        for number in sorted(set.intersection(*homes)):
             family = self._families[number]
-            if all(self._is_new[item] and self._fits(item, family.members) for item in right):
-                family.longer_leads.append(position)
-                for item in right:
+            if all(self._is_new[item] and self._fits(item, family.members) for item in lead.right):
+                family.longer_leads.append(lead.position)
+                for item in lead.right:
                     self._enrol(item, number)
+                break
         return True
 
-    def _start_or_join(self, position: int, items: list[int], excess: float) -> Iterator[Family]:
-        """Yield a new family for a lead, unless it is an echo, whose items join the earlier one."""
-        min_excess = COMPARABLE_STRENGTH * excess
-        number = self._echoed_family(items, min_excess)
-        if number is not None:
-            family = self._families[number]
-            if excess < _MIN_ECHO_STRENGTH * family.excess:
-                return
-            for item in items:
-                is_new = self._is_new[item] and item not in family.members
-                if is_new and self._may_join(item, family.members):
-                    self._enrol(item, number)
-            return
-        family = Family(position, [], excess)
-        self._families.append(family)
-        for item in self._grow(items, min_excess):
-            self._enrol(item, len(self._families) - 1)
-        yield family
-
-    def _is_new_lead(self, left: list[int], right: list[int]) -> bool:
-        free = [item for item in left + right if item not in self._required]
-        uses = [len(self._homes.get(item, ())) for item in free]
-        if free and (min(uses) > 0 or max(uses) >= MAX_FAMILIES_PER_ITEM):
-            return False
-        across = list(product(left, right))
-        for one, other in across:
-            # A longer rule may add to an item that is asked about, and that has been answered.
-            is_exempt = len(across) > 1 and {one, other} <= self._required
-            if not is_exempt and self._covers[one] & self._covers[other]:
-                return False
-        if not free and set.intersection(*(self._covers[item] for item in left + right)):
-            return False
-        return all(self._has_facts_left(one, other) for one, other in across)
-
-    def _has_facts_left(self, one: int, other: int) -> bool:
-        columns = (self._columns[one], self._columns[other])
-        if NO_COLUMN in columns or one in self._required or other in self._required:
-            return True
-        return self._column_facts[columns] < self._redundancy.facts_between(*columns)
-
-    def _echoed_family(self, items: list[int], min_excess: float) -> int | None:
-        """Return the first family with which all of a lead's items belong, if there is one."""
-        free = [item for item in items if item not in self._required]
-        partners = {item: set(self._graph.partners(item, min_excess)) for item in free}
+    def _echo(self, lead: _Lead) -> bool:
+        """Return whether a lead is an echo, and if so let its new items join their family."""
+        free = self._free(lead.items)
+        partners = {item: set(self._graph.partners(item, lead.min_excess)) for item in free}
         touched = [
             self._covers[item].union(*(self._homes.get(one, ()) for one in partners[item]))
             for item in free
         ]
         for number in sorted(set.intersection(*touched)) if free else ():
-            if all(self._belongs(item, partners[item], number, min_excess) for item in free):
-                return number
-        return None
+            if all(self._belongs(item, partners[item], number, lead.min_excess) for item in free):
+                self._add_to(number, lead)
+                return True
+        return False
 
     def _belongs(self, item: int, partners: set[int], number: int, min_excess: float) -> bool:
         """Return whether an item is in a family, is tied to most of it, or can replace a member."""
@@ -184,15 +198,36 @@ class FamilyFinder:
                     return True
         return False
 
-    def _grow(self, members: list[int], min_excess: float) -> list[int]:
+    def _add_to(self, number: int, lead: _Lead) -> None:
+        """Let a lead's new items join a family, unless it is slight. They are no longer new."""
+        family = self._families[number]
+        is_slight = lead.excess < _MIN_ECHO_STRENGTH * family.excess
+        for item in self._free(lead.items):
+            if self._is_new[item] and not is_slight and self._may_join(item, family.members):
+                self._enrol(item, number)
+            elif item not in self._required:
+                self._is_new[item] = False
+
+    def _join_hub(self, lead: _Lead, members: list[int]) -> bool:
+        """Return whether a lead has a hub and gets no family of its own. It may join the hub's."""
+        if not any(self._is_hub[item] for item in lead.items):
+            return False
+        number = self._last_pair_with.get(lead.right[0]) if len(members) == 2 else None
+        if number is not None and lead.excess >= _MIN_ECHO_STRENGTH * self._families[number].excess:
+            self._add_to(number, lead)
+            return True
+        return not lead.is_strong
+
+    def _grow(self, lead: _Lead) -> list[int]:
         """Add items, first those that are tied to the most members, and then the most strongly."""
+        members = lead.items
         votes: Counter[int] = Counter()
         for member in members:
-            votes.update(self._graph.partners(member, min_excess))
+            votes.update(self._graph.partners(member, lead.min_excess))
         tried = set(members)
         while (joiner := self._next_member(members, votes, tried)) is not None:
             members.append(joiner)
-            votes.update(self._graph.partners(joiner, min_excess))
+            votes.update(self._graph.partners(joiner, lead.min_excess))
         return members
 
     def _next_member(self, members: list[int], votes: Counter[int], tried: set[int]) -> int | None:
@@ -207,52 +242,40 @@ class FamilyFinder:
         return None
 
     def _may_join(self, item: int, members: list[int]) -> bool:
-        """Weak ties alone are not enough to make a member."""
+        """A member needs a significant tie to another. A hub needs a strong one to the first."""
         if not self._fits(item, members):
             return False
+        if self._is_hub[item]:
+            return item in self._graph.strong_partners(members[0])
         return not set(members).isdisjoint(self._graph.significant_partners(item))
 
     def _fits(self, item: int, members: list[int]) -> bool:
         """Two families may share only one item, apart from those that the query asks about."""
-        if len(members) >= MAX_MEMBERS:
+        if len(members) >= MAX_MEMBERS or not self._redundancy.related(item).isdisjoint(members):
             return False
-        if self._is_spent[item] or not self._redundancy.related(item).isdisjoint(members):
-            return False
-        column = self._columns[item]
-        if column != NO_COLUMN and any(self._columns[member] == column for member in members):
+        if self._facts.shares_column(item, members):
             return False
         others = (member for member in members if member not in self._required)
         return not any(self._covers[item] & self._covers[member] for member in others)
 
+    def _start(self, lead: _Lead, members: list[int]) -> Family:
+        number = len(self._families)
+        self._families.append(Family(lead.position, [], lead.excess))
+        for item in members:
+            self._enrol(item, number)
+        if len(members) == 2:
+            self._last_pair_with[lead.right[0]] = number
+        if len(lead.items) == 2:
+            self._facts.note_confidence(lead.left[0], lead.right[0], lead.confidence)
+        return self._families[number]
+
     def _enrol(self, item: int, number: int) -> None:
         members = self._families[number].members
-        if self._columns[item] != NO_COLUMN:
-            self._use_facts(item, members)
+        self._facts.use(item, members)
         members.append(item)
         self._homes[item].append(number)
         for covered in (item, *self._redundancy.related(item)):
             self._covers[covered].add(number)
         if item not in self._required:
             self._is_new[item] = False
-            self._is_spent[item] = len(self._homes[item]) >= MAX_FAMILIES_PER_ITEM
-
-    def _use_facts(self, item: int, members: list[int]) -> None:
-        """Count one finding between an item's column and that of each member."""
-        same_columns = self._redundancy.same_columns
-        others = [same for member in members for same in same_columns(self._columns[member])]
-        for one, other in product(same_columns(self._columns[item]), others):
-            self._column_facts.update([(one, other), (other, one)])
-
-    def _restatement(self, position: int, left: int, right: int) -> Iterator[Family]:
-        """Yield the finding that some columns restate another, unless it has been said."""
-        restatements = self._redundancy.restatements
-        source, target = left, right
-        if self._columns[right] not in restatements.get(self._columns[left], ()):
-            source, target = right, left
-        if any({self._columns[left], self._columns[right]} <= said for said in self._restated):
-            return
-        columns = [self._columns[source], *restatements[self._columns[source]]]
-        self._restated.append(set(columns))
-        implied = self._redundancy.related(source) - {target}
-        others = sorted(item for item in implied if self._columns[item] in columns)
-        yield Family(position, [left, right, *others][:MAX_MEMBERS], restated=columns)
+            self._is_hub[item] = len(self._homes[item]) >= _FAMILIES_OF_A_HUB

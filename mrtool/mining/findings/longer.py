@@ -1,13 +1,15 @@
 """Leads of three items or more, found a length at a time.
 
 The candidates of each length are the best itemsets of the length before, each with one more item
-that is tied to one of theirs. Triples also come from the screen of `triples`. One job counts them.
+that is tied to one of theirs, and the unions of two such itemsets, as in Apriori's join. Triples
+also come from the screen of `triples`. One job counts them all.
 
 Left to itself, the search wants only rules that no pair explains. So it skips an itemset whose
 items are all tied to each other about equally, which a family describes better. Up to the length
 that a query demands, by its limits or by the items that it names, it takes the best there are.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations, product
@@ -54,10 +56,15 @@ class LongerLeads:
             pieces = [self._extend(seeds, strengths, is_demanded)]
             if length == 3:
                 pieces.append(screened_triples)
+            elif length == 4:  # The parts of a true rule may each fall short of the standard.
+                pieces.append(_join(np.concatenate([seeds, screened_triples[:_MAX_SEEDS]])))
+            else:
+                pieces.append(_join(seeds))
             if length == named.shape[1]:
                 pieces.insert(0, named)
             if length == named.shape[1] + 1:
-                pieces.insert(0, self._extend(named, np.zeros(len(named)), is_demanded))
+                tied = self._extend(named, np.zeros(len(named)), is_demanded)
+                pieces = [tied, self._with_commonest(named), *pieces]
             candidates = self._choose(np.concatenate(pieces), is_demanded)
             seeds, strengths = candidates, np.zeros(len(candidates))
             if len(candidates) == 0:
@@ -100,6 +107,12 @@ class LongerLeads:
         is_tried = excesses.reshape(shape) >= min_excesses
         return np.column_stack([seeds[np.nonzero(is_tried)[0]], partners.reshape(shape)[is_tried]])
 
+    def _with_commonest(self, named: Ints) -> Ints:
+        """Return some named itemsets with each of the commonest items, which need no tie."""
+        commonest = self.scope.items.name_indices[: _MAX_SEEDS // max(1, len(named))]
+        added = np.tile(commonest, len(named))
+        return np.column_stack([named.repeat(len(commonest), axis=0), added])
+
     def _choose(self, itemsets: Ints, is_demanded: bool) -> Ints:
         """Return the first of some itemsets that are worth counting, each once and sorted."""
         itemsets = np.sort(itemsets, axis=1)
@@ -121,3 +134,20 @@ class LongerLeads:
         excesses = np.array([self.graph.excesses(*pair) for pair in pairs])
         is_even: NDArray[np.bool_] = excesses.min(0) > COMPARABLE_STRENGTH * excesses.max(0)
         return is_even
+
+
+def _join(itemsets: Ints) -> Ints:
+    """Return the union of each itemset with the first few earlier ones that differ in one item.
+
+    >>> _join(np.array([[1, 2, 7], [5, 6, 8], [7, 3, 2]])).tolist()
+    [[2, 3, 7, 1]]
+    """
+    others: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    unions = []
+    for itemset in np.sort(itemsets).tolist():
+        for item in itemset:
+            differing = others[tuple(one for one in itemset if one != item)]
+            if item not in differing:
+                unions += [[*itemset, other] for other in differing[:_PARTNERS]]
+                differing.append(item)
+    return np.array(unions, np.int32).reshape(-1, itemsets.shape[1] + 1)

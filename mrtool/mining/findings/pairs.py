@@ -15,7 +15,6 @@ from mrtool.engine import JobResult, Part, RangeSplit, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of
 from mrtool.jit import BLOCK, Floats
 from mrtool.mining.findings.scope import Scope
-from mrtool.mining.findings.standard import MIN_RATIO
 from mrtool.mining.hybrid.projections import IndexedProjections, ProjectionSource
 from mrtool.mining.hybrid.shuffled import (
     ENTRY_BYTES,
@@ -45,6 +44,7 @@ class PairSearch:
     n_classes: int
     baskets: int
     min_count: int
+    min_ratio: float
     min_surprise: float
     is_negative: bool
 
@@ -64,6 +64,7 @@ class PairSearch:
             n_classes=len(size_factors),
             baskets=scope.baskets,
             min_count=standard.min_count,
+            min_ratio=standard.min_pair_ratio,
             min_surprise=standard.min_surprise(2) if is_negative else standard.min_weak_surprise,
             is_negative=is_negative,
         )
@@ -76,7 +77,7 @@ class PairSearch:
             n_classes=self.n_classes,
             baskets=float(self.baskets),
             min_count=self.min_count,
-            min_ratio=MIN_RATIO,
+            min_ratio=self.min_ratio,
             min_surprise=self.min_surprise,
             is_negative=self.is_negative,
         )

@@ -123,6 +123,7 @@ class Redundancy:
         items_by_column: dict[int, list[int]] = defaultdict(list)
         for item in scope.items.name_indices.tolist():
             items_by_column[int(self.columns[item])].append(item)
+        filled = {column: counts[items].sum() for column, items in items_by_column.items()}
         errors = {column: counts[items[1:]].sum() for column, items in items_by_column.items()}
         is_commonest = np.zeros(self._n_items, np.bool_)
         is_commonest[[items[0] for items in items_by_column.values()]] = True
@@ -140,7 +141,10 @@ class Redundancy:
         distinct_keys, positions = np.unique(keys, return_inverse=True)
         for key, gain in zip(distinct_keys.tolist(), np.bincount(positions, gains), strict=True):
             column, restating = divmod(key, n_columns)
-            if gain < _MIN_RESTATED_SHARE * errors[restating]:
+            # A column with some blanks is judged by the rows that it fills, if they are most.
+            share = min(1, filled[column] / filled[restating])
+            share = share if share > 0.5 and len(items_by_column[column]) > 1 else 1
+            if gain < _MIN_RESTATED_SHARE * share * errors[restating]:
                 continue
             self.restatements.setdefault(column, []).append(restating)
             is_of_pair = keys == key

@@ -12,7 +12,6 @@ from mrtool.mining.findings.counting import NO_ITEM
 from mrtool.mining.findings.families import Family
 from mrtool.mining.findings.leads import Leads
 from mrtool.mining.findings.scope import Scope
-from mrtool.mining.findings.standard import MIN_RATIO
 from mrtool.mining.findings.ties import TieGraph, select_pairs
 
 MAX_RULES_BEHIND = 30
@@ -74,7 +73,7 @@ def _rule_words(leads: Leads, scope: Scope, noun: str) -> Iterator[str]:
             join_words([scope.items.names[item] for item in side]) for side in (left, right)
         )
         claim = f"with {antecedent} also have {consequent}"
-        if count * scope.all_baskets >= MIN_RATIO * left_count * right_count:
+        if count * scope.all_baskets >= scope.standard.min_pair_ratio * left_count * right_count:
             yield (
                 f"{percent(count, left_count)} of the {left_count:,} {noun} {claim}, "
                 f"against {percent(right_count, scope.all_baskets)} of all {noun}"

@@ -14,6 +14,8 @@ from mrtool.mining.findings.singles import count_singles, without_singles
 from mrtool.mining.findings.standard import (
     DEFAULT_LEVEL,
     DEFAULT_MIN_COUNT,
+    MIN_ASKED_RATIO,
+    MIN_RATIO,
     Standard,
     highest_surprises,
 )
@@ -61,6 +63,7 @@ class Scope:
                 int((one & is_allowed).sum()) for one in [is_allowed, *requirements]
             ),
             has_only_pairs=query.target == "negative" or query.lengths[-1] == 2,
+            min_pair_ratio=MIN_ASKED_RATIO if requirements else MIN_RATIO,
         )
         is_allowed &= highest_surprises(dataset.counts, dataset.baskets) >= standard.min_surprise(2)
         roles = np.where(is_allowed, ORDINARY, DROPPED).astype(np.uint8)

@@ -18,6 +18,9 @@ DEFAULT_LEVEL = 0.05
 DEFAULT_MIN_COUNT = 5
 MIN_RATIO = 1.25
 """A count must be at least this many times what is expected, or at most one over this."""
+MIN_ASKED_RATIO = 1.1
+"""This takes its place for pairs if the query names items, since a modest answer is an answer."""
+STRONG_RATIO = 2.0
 COMPARABLE_STRENGTH = 0.5
 """One tie is about as strong as another if its excess is at least this share of the other's."""
 
@@ -34,6 +37,7 @@ class Standard:
     required_items: int
     """Every pattern that is reported holds one of this many items. It may be all of them."""
     has_only_pairs: bool = False
+    min_pair_ratio: float = MIN_RATIO
 
     def tests(self, length: int) -> int:
         """Return the number of possible itemsets of a length."""

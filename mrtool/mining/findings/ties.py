@@ -18,6 +18,7 @@ from mrtool.engine.arrays import batch_of, offsets_of, to_numpy
 from mrtool.jit import Floats, Ints
 from mrtool.mining.findings.pairs import PairSearch, plan_pairs
 from mrtool.mining.findings.scope import Scope
+from mrtool.mining.findings.standard import STRONG_RATIO
 from mrtool.mining.hybrid.projections import ProjectionSource
 from mrtool.mining.kernels.pairs import Pairs
 from mrtool.mining.recode import Recoder
@@ -75,6 +76,8 @@ class TieGraph:
         self._partners = np.concatenate([ties.commoner, ties.rarer])[order]
         self._negated_excesses = -excesses[order]
         self._has_significant_tie = np.tile(self._is_significant[:-1], 2)[order]
+        is_strong = np.tile(ties.counts >= STRONG_RATIO * ties.expected, 2)[order]
+        self._has_strong_tie = self._has_significant_tie & is_strong
 
         self._n_items = n_items
         keys = self._keys(ties.rarer, ties.commoner)
@@ -90,8 +93,15 @@ class TieGraph:
 
     def significant_partners(self, item: int) -> list[int]:
         """Return the items to which an item has a tie that is not weak."""
+        return self._partners_where(item, self._has_significant_tie)
+
+    def strong_partners(self, item: int) -> list[int]:
+        """Return those of them with which it is `STRONG_RATIO` times as often as expected."""
+        return self._partners_where(item, self._has_strong_tie)
+
+    def _partners_where(self, item: int, mask: NDArray[np.bool_]) -> list[int]:
         span = slice(self._starts[item], self._starts[item + 1])
-        partners: list[int] = self._partners[span][self._has_significant_tie[span]].tolist()
+        partners: list[int] = self._partners[span][mask[span]].tolist()
         return partners
 
     def best_partners(self, items: Ints, number: int) -> tuple[Ints, Floats]:

@@ -38,6 +38,7 @@ def screen_common_triples(scope: Scope, bitsets: Longs) -> Ints:
     found = Triples(np.empty(capacity, np.int32), np.empty(capacity, np.int32), np.empty(capacity))
     places, shared = np.empty((2, words), np.int64)
     effort = np.zeros(1, np.int64)
+    is_wanted = scope.is_required | (not scope.requirements)
     triples = np.empty((0, 3), np.int32)
     scores = np.empty(0)
     for item in range(n_items):
@@ -48,9 +49,7 @@ def screen_common_triples(scope: Scope, bitsets: Longs) -> Ints:
             continue
         ranks = np.column_stack([found.first[:size], found.second[:size], np.full(size, item)])
         new_triples = name_indices[ranks]
-        is_asked = np.ones(size, np.bool_)
-        for is_match in scope.requirements:
-            is_asked &= is_match[new_triples].any(axis=1)
+        is_asked = is_wanted[new_triples].any(axis=1)
         triples = np.concatenate([triples, new_triples[is_asked]])
         scores = np.concatenate([scores, found.scores[:size][is_asked]])
         best = np.argsort(-scores, kind="stable")[:_MAX_CANDIDATES]

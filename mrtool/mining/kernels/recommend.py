@@ -35,7 +35,7 @@ class SuggestionBuffers(NamedTuple):
     offered_items: Ints  # those that have a rule for the current basket
 
 
-class Suggestions(NamedTuple):
+class SuggestionColumns(NamedTuple):
     """The suggestions for each basket, best first."""
 
     offsets: Ints  # by basket
@@ -107,7 +107,7 @@ def suggest(
     items: Ints,
     top: int,
     buffers: SuggestionBuffers,
-    out: Suggestions,
+    out: SuggestionColumns,
 ) -> int:
     """Write for each basket the `top` items that it lacks, and return how many there are in all.
 

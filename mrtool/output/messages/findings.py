@@ -24,18 +24,30 @@ def standard_sentence(event: PatternsTested) -> str:
 
 def tested_outcome_note(event: MiningFinished) -> str:
     """Return the last note of a search for findings or for negative pairs."""
-    baskets = format_count(event.baskets, "baskets")
+    if not event.found:
+        return _nothing_found_note(event)
     if event.target == "negative":
-        if not event.found:
-            return f"In these {baskets}, no two items avoid each other more than chance explains"
         note = f"Found {format_count(event.found, 'pairs')} whose items avoid each other"
-    elif not event.found:
-        return (
-            f"Nothing stands out: in these {baskets}, no items are together clearly more often "
-            "than chance explains. To list the ordinary rules, use --target rules."
-        )
     else:
         note = f"Found {format_count(event.found, 'associations')} that chance does not explain"
     if event.reported != event.found:
         note += f"; these are the strongest {event.reported:,}"
     return note
+
+
+def _nothing_found_note(event: MiningFinished) -> str:
+    baskets = format_count(event.baskets, "baskets")
+    if event.target == "negative":
+        items = "of the items that were asked about" if event.is_narrowed else "items"
+        return f"In these {baskets}, no two {items} avoid each other more than chance explains"
+    if event.is_narrowed:
+        verdict = (
+            f"Nothing stands out for this question: in these {baskets}, such rules are too rare to "
+            "judge, or the items' popularity and the baskets' sizes explain them."
+        )
+    else:
+        verdict = (
+            f"Nothing stands out: in these {baskets}, no items are together clearly more often "
+            "than chance explains."
+        )
+    return f"{verdict} To list the ordinary rules, use --target rules."

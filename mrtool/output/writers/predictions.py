@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mrtool.classifier.model import Model
-from mrtool.classifier.predict import Predictions
+from mrtool.classifier.predict import BlockPredictions
 from mrtool.classifier.text import if_then_text
 from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, offsets_of
 from mrtool.escape import visible
@@ -59,7 +59,9 @@ class PredictionColumns:
         """Return an encoded batch as it is, since `encode` has already made its columns."""
         return encoded
 
-    def encode(self, rows: Array, ids: Array | None, predictions: Predictions) -> pa.RecordBatch:
+    def encode(
+        self, rows: Array, ids: Array | None, predictions: BlockPredictions
+    ) -> pa.RecordBatch:
         """Return a batch with a row for each row that was predicted."""
         probabilities = [from_numpy(column) for column in predictions.probabilities.T]
         rule_numbers = from_numpy(np.arange(1, len(self._reasons) + 1))
@@ -80,7 +82,9 @@ class PredictionParquetWriter:
     def __init__(self, model: Model, has_ids: bool) -> None:
         self._columns = PredictionColumns(model, has_ids)
 
-    def encode(self, rows: Array, ids: Array | None, predictions: Predictions) -> pa.RecordBatch:
+    def encode(
+        self, rows: Array, ids: Array | None, predictions: BlockPredictions
+    ) -> pa.RecordBatch:
         """Return a batch with a row for each row that was predicted."""
         return self._columns.encode(rows, ids, predictions)
 
@@ -108,7 +112,9 @@ class PredictionTextWriter(LineWriter):
         self._reasons = string_array(map(self.format.spell_text, _sentences(model)))
         self._rule_numbers = _rule_number_texts(model)
 
-    def encode(self, rows: Array, ids: Array | None, predictions: Predictions) -> pa.RecordBatch:
+    def encode(
+        self, rows: Array, ids: Array | None, predictions: BlockPredictions
+    ) -> pa.RecordBatch:
         """Return the record that holds the lines of a batch."""
         fields = [rows.cast(pa.large_string())]
         if ids is not None:
@@ -139,7 +145,9 @@ class PredictionTableWriter:
         self._reasons = string_array(map(visible, _sentences(model)))
         self._rule_numbers = _rule_number_texts(model)
 
-    def encode(self, rows: Array, ids: Array | None, predictions: Predictions) -> pa.RecordBatch:
+    def encode(
+        self, rows: Array, ids: Array | None, predictions: BlockPredictions
+    ) -> pa.RecordBatch:
         """Return the record that holds the lines of a batch."""
         numbers = pc.utf8_lpad(rows.cast(pa.large_string()), _ROW_NUMBER_WIDTH)
         outcomes = take_texts(self._outcome_texts(predictions), predictions.outcomes)
@@ -151,7 +159,7 @@ class PredictionTableWriter:
         """Yield the bytes of the whole file, from the encoded batches in order."""
         return frame_texts(unpack_texts(encoded), self._header)
 
-    def _outcome_texts(self, predictions: Predictions) -> Array:
+    def _outcome_texts(self, predictions: BlockPredictions) -> Array:
         labels = predictions.labels
         chances = predictions.probabilities[np.arange(len(labels)), labels]
         first_rules = from_numpy(predictions.rules[:, 0])
@@ -201,7 +209,7 @@ def _rule_number_texts(model: Model) -> Array:
     return string_array(str(number) for number in range(1, len(model.rules) + 1))
 
 
-def _deciding_rules(predictions: Predictions, rule_numbers: Array) -> Array:
+def _deciding_rules(predictions: BlockPredictions, rule_numbers: Array) -> Array:
     """Return a list for each outcome, of the `rule_numbers` at the positions of its rules."""
     is_rule = predictions.rules >= 0
     offsets = offsets_of(is_rule.sum(1)).astype(np.int32)

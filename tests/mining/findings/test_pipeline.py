@@ -116,6 +116,37 @@ def test_items_that_can_replace_each_other_are_one_family():
     assert groups(findings_of(shop)) == [["flat", "latte", "mocha", "x", "y", "z"]]
 
 
+def test_an_item_may_be_in_many_strong_bundles():
+    shop = random_shop(5, 6000)
+    bundles = [plant(shop, ["pasta", f"a{n}", f"b{n}"], 200 - 30 * n) for n in range(4)]
+    bundles.append(plant(shop, ["pasta", "truffle"], 40))
+    assert groups(findings_of(shop)) == sorted(map(sorted, bundles))
+
+
+def test_items_that_each_go_with_one_other_are_gathered():
+    shop = random_shop(5, 6000)
+    for number in range(6):
+        plant(shop, ["lid", f"cup{number}"], 200 - 10 * number)
+    assert groups(findings_of(shop)) == [
+        ["cup0", "lid"],
+        [*(f"cup{n}" for n in range(1, 6)), "lid"],
+    ]
+
+
+@pytest.mark.parametrize("options", [{}, {"antecedent": list("abc")}, {"min_length": 4}])
+def test_a_rule_of_three_conditions_needs_no_ties(options):
+    shop = with_interaction(
+        random_shop(4, 12_000, 500, 4, 1.1), "abc", 0.2, [0.05, 0.05, 0.05, 0.9]
+    )
+    assert [rule_of(one) for one in findings_of(shop, **options)] == [(list("abc"), ["z"])]
+
+
+def test_each_match_of_a_pattern_gets_its_answer():
+    shop = random_shop(6)
+    bundles = [plant(shop, [phone, "cable"], n) for phone, n in [("a phone", 300), ("b phone", 30)]]
+    assert groups(findings_of(shop, antecedent="*phone")) == list(map(sorted, bundles))
+
+
 def test_baskets_of_one_item_do_not_hide_a_pair():
     pairs = random_shop(4, 600, 20, 2, 0.1)
     plant(pairs, ["phone", "cable"], 100)

@@ -41,9 +41,18 @@ def test_a_column_that_restates_another_is_said_once():
         }
 
     found = list(mrtool.mine(table(1, columns), layout="table"))
-    assert columns_of(found) == [["code", "county", "town"], ["sport", "town"]]
-    assert "only restate" in found[0]["evidence"]
+    assert columns_of(found) == [["code", "town"], ["sport", "town"]]
+    assert found[0]["evidence"].endswith("The columns code and county only restate town")
     assert sorted(found[1]["group"]) == ["sport=sail", "town=t3"]
+
+
+def test_a_copy_with_blanks_is_said_once_too():
+    def columns(generator):
+        plan = generator.choice(["basic", "plus", "pro"])
+        return {"plan": plan, "copy": plan.upper() if generator.random() < 0.7 else None}
+
+    (finding,) = mrtool.mine(table(4, columns), layout="table")
+    assert "only restates" in finding["evidence"]
 
 
 def test_two_columns_of_two_values_or_of_numbers_have_no_mirror_image():

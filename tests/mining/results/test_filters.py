@@ -8,12 +8,13 @@ from fractions import Fraction
 import pytest
 
 import mrtool
-from mrtool.options.query import ALGORITHMS, TARGETS
+from mrtool.options.query import ALGORITHMS, TARGETS, TESTED_TARGETS
 from tests.support import oracle
 from tests.support.oracle import as_mapping, random_baskets, write_baskets
 
 MIN_COUNT = 3
 # To save time, only the first half of the seeds run again on the optimised kernels.
+COUNTED_TARGETS = [target for target in TARGETS if target not in TESTED_TARGETS]
 SEEDS = [*(pytest.param(seed, marks=pytest.mark.oracle) for seed in range(25)), *range(25, 50)]
 
 
@@ -111,7 +112,7 @@ def expected_results(baskets, target, options, ancestors):
     }
 
 
-@pytest.mark.parametrize("target", [*TARGETS, "rules"])  # Rules have the most options.
+@pytest.mark.parametrize("target", [*COUNTED_TARGETS, "rules"])  # Rules have most options.
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_precise_question_matches_brute_force(tmp_path, seed, target, request):
     generator = random.Random(request.node.name)

@@ -6,6 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import mrtool
+from tests.conftest import GROCERIES
 from tests.support.shops import as_lists, plant, random_shop
 
 ODD_NAMES = ["=1+1", 'salt, "fine"', "red\x1b[31m", "100%s"]
@@ -94,3 +95,5 @@ def test_no_findings_are_said_plainly_with_the_way_to_rules(cli):
     assert done.stdout.decode().split()[-2:] == ["group", "evidence"]
     assert "Nothing stands out" in done.stderr
     assert "--target rules" in done.stderr
+    asked = cli("mine", GROCERIES, "--include", "batteries")
+    assert "Nothing stands out for this question" in asked.stderr

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import mrtool
-from mrtool.classifier.predict import Predictions
+from mrtool.classifier.predict import BlockPredictions
 from mrtool.dataset.items import Names
 from mrtool.mining.measures import BasketTotals
 from mrtool.mining.results.schema import ResultSchema
@@ -67,7 +67,7 @@ def test_suggestions():
 def test_predictions():
     rows = [{"x": "p", "y": "a;b"}, {"x": "q", "y": "c"}] * 4
     model = mrtool.train(rows, support="10%", confidence="50%", workers=1)
-    predictions = Predictions(
+    predictions = BlockPredictions(
         np.array([0, 0], np.int32),
         np.array([0], np.int32),
         np.array([[0.75, 0.25]]),
