@@ -32,7 +32,7 @@ from mrtool.mining.frequent_items import name_order
 from mrtool.mining.kernels.recommend import (
     RuleTrie,
     SuggestionBuffers,
-    SuggestionColumns,
+    SuggestionLists,
     find_subtree_ends,
     suggest,
 )
@@ -240,7 +240,7 @@ class _Suggest(Job):
         for baskets in self._slice_baskets(batches, task):
             offsets, item_ids = to_lists(baskets["items"])
             items = arrays["index_by_item_id"][item_ids[offsets[0] : offsets[-1]]]
-            out = SuggestionColumns(
+            out = SuggestionLists(
                 np.empty_like(offsets), np.empty(self.top * len(baskets), np.int64)
             )
             found = suggest(trie, offsets - offsets[0], items, self.top, buffers, out)
@@ -264,7 +264,7 @@ class _Suggest(Job):
 
     def _to_batch(
         self,
-        out: SuggestionColumns,
+        out: SuggestionLists,
         baskets: pa.RecordBatch,
         first_number: int,
         ranked: _RuleArrays,

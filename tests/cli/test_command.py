@@ -57,10 +57,10 @@ def test_a_function_gets_only_what_was_typed(words, values):
 @pytest.mark.parametrize(
     ("words", "formats"),
     [
-        ("recommend a b", f"table, {TEXT_FORMATS}, parquet"),
-        ("classify predict a b", f"table, {TEXT_FORMATS}, parquet"),
-        ("evaluate a", f"table, {TEXT_FORMATS}, html"),
-        ("simulate", f"table, {TEXT_FORMATS}, html"),
+        ("recommend a b", f"table, {TEXT_FORMATS}, xlsx, parquet"),
+        ("classify predict a b", f"table, {TEXT_FORMATS}, xlsx, parquet"),
+        ("evaluate a", f"table, {TEXT_FORMATS}, xlsx, html"),
+        ("simulate", f"table, {TEXT_FORMATS}, xlsx, html"),
         ("init a -o b", "table, json"),
     ],
 )

@@ -51,6 +51,8 @@ def local_output(tmp_path, command, *arguments, **options):
     [
         *({"algorithm": name} for name in ALGORITHMS),
         {"memory": "2M", "top": 50, "significant": "5%", "holdout": "20%"},
+        {"support": None, "max_length": None},  # findings
+        {"support": None, "target": "negative", "memory": "2M"},
     ],
     ids=str,
 )

@@ -35,7 +35,7 @@ class SuggestionBuffers(NamedTuple):
     offered_items: Ints  # those that have a rule for the current basket
 
 
-class SuggestionColumns(NamedTuple):
+class SuggestionLists(NamedTuple):
     """The suggestions for each basket, best first."""
 
     offsets: Ints  # by basket
@@ -107,7 +107,7 @@ def suggest(
     items: Ints,
     top: int,
     buffers: SuggestionBuffers,
-    out: SuggestionColumns,
+    out: SuggestionLists,
 ) -> int:
     """Write for each basket the `top` items that it lacks, and return how many there are in all.
 

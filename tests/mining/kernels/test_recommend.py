@@ -8,7 +8,7 @@ import pytest
 from mrtool.mining.kernels.recommend import (
     RuleTrie,
     SuggestionBuffers,
-    SuggestionColumns,
+    SuggestionLists,
     find_subtree_ends,
     suggest,
 )
@@ -76,7 +76,7 @@ def test_suggestions_match_the_plain_version(rule_count, top):
         best_rules=np.full(ITEMS + 1, rule_count, np.int32),
         offered_items=np.empty(ITEMS + 1, np.int32),
     )
-    out = SuggestionColumns(
+    out = SuggestionLists(
         np.empty(len(baskets) + 1, np.int32), np.empty(top * len(baskets), np.int64)
     )
     found = suggest(plain_trie(antecedents, consequents), *flatten(baskets), top, buffers, out)
