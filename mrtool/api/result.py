@@ -19,7 +19,7 @@ from mrtool.mining.results.schema import ResultSchema
 from mrtool.options.query import TESTED_TARGETS, QueryOptions
 from mrtool.output.messages.mining import target_noun
 from mrtool.output.phrases import format_count
-from mrtool.output.provenance import Provenance
+from mrtool.output.provenance import SELECTION_TITLE, Provenance
 from mrtool.output.results import save_results
 from mrtool.output.writers.results import ResultColumns
 from mrtool.readers.inputs import PathLike
@@ -104,7 +104,7 @@ class Result(RowSequence):
     def _narrow(self, rows: slice) -> None:
         self._positions = self._positions[rows]
         note = f"{len(self):,} of the {self.found:,} that were found, picked in Python"
-        self._provenance = self._provenance.with_note("Selection", note)
+        self._provenance = self._provenance.with_note(SELECTION_TITLE, note)
 
     def _summary(self) -> str:
         results = format_count(len(self), target_noun(self.target))

@@ -36,6 +36,8 @@ from mrtool.version import __version__
 _Event = TypeVar("_Event", bound=Event)
 IN_MEMORY = "<Python object>"
 """This stands in a command for data that was given in memory."""
+SELECTION_TITLE = "Selection"
+"""The title of the note that only some of the results were picked."""
 _MAX_INPUTS = 20
 _NOTE_TITLES: dict[type[Event], str] = {
     TaxonomyRead: "Taxonomy",
@@ -98,6 +100,10 @@ class Provenance:
             if isinstance(event, MiningFinished) and event.target not in TESTED_TARGETS:
                 facts.append(("Result", " ".join(notes_of(event))))
         return facts
+
+    def note(self, title: str) -> str | None:
+        """Return the sentence that `with_note` has added under a title, if any."""
+        return self._notes.get(title)
 
     def with_note(self, title: str, sentence: str) -> Self:
         """Return a copy with one more fact, in place of any earlier note of that title."""

@@ -13,7 +13,7 @@ from mrtool.output.html.shown_results import ShownResults
 from mrtool.output.html.tables import shortened_note
 from mrtool.output.messages.mining import target_noun
 from mrtool.output.phrases import format_count
-from mrtool.output.provenance import Provenance
+from mrtool.output.provenance import SELECTION_TITLE, Provenance
 from mrtool.readers.prepare import InputRead
 
 _RULES_EXPLAINED = (
@@ -59,9 +59,12 @@ def mining_page(
             _network_section(shown, summary.target),
             *_chart_sections(shown, summary.target),
         ]
+    lead = _lead(summary.target, shown_count, total, sort)
+    if selection := provenance.note(SELECTION_TITLE):
+        lead = f"This report is made from {selection}."
     return Page(
         title=f"{noun.capitalize()} in {input_read.source}",
-        lead=_lead(summary.target, shown_count, total, sort),
+        lead=lead,
         tiles=_tiles(shown_count, summary, input_read.items, baskets_noun),
         sections=sections,
         provenance=provenance,

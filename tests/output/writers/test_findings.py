@@ -97,3 +97,8 @@ def test_no_findings_are_said_plainly_with_the_way_to_rules(cli):
     assert "--target rules" in done.stderr
     asked = cli("mine", GROCERIES, "--include", "batteries")
     assert "Nothing stands out for this question" in asked.stderr
+
+
+def test_a_report_of_a_slice_does_not_claim_to_hold_the_best(findings, tmp_path):
+    text = written(findings[1:], tmp_path / "out.html")
+    assert "This report is made from 1 of the 2 that were found" in text
