@@ -44,10 +44,17 @@ def count_of(items, shop):
 
 
 def plain_surprise(baskets, first, second, both, expected):
-    """Half of the G statistic, by the textbook."""
+    """Half of the G statistic, less the log of Stirling's factor if that is over 1."""
 
     def cells(count):
         return count, first - count, second - count, baskets - first - second + count
 
     pairs = zip(cells(both), cells(expected), strict=True)
-    return sum(seen * math.log(seen / due) for seen, due in pairs if seen)
+    half_g = sum(seen * math.log(seen / due) for seen, due in pairs if seen)
+
+    def roots(*counts):
+        return math.prod(math.sqrt(2 * math.pi * count) for count in counts)
+
+    totals = roots(first, baskets - first, second, baskets - second) / roots(baskets)
+    factor = totals / roots(*(cell + 1 / (2 * math.pi) for cell in cells(both)))
+    return half_g - math.log(max(1, factor))

@@ -4,6 +4,8 @@ import math
 
 from mrtool.jit import Floats, helper, kernel
 
+_EMPTY_CELL = 1 / (2 * math.pi)  # With this added, Stirling's formula is right for 0! too.
+
 
 @helper
 def _cell_term(observed: float, expected: float) -> float:
@@ -15,15 +17,23 @@ def surprise(baskets: float, first: float, second: float, both: float, expected:
     """Return the log-likelihood ratio of a 2x2 table to one with `expected` in place of `both`.
 
     That is half of the G statistic. The chance of a count at least so far from `expected`, on the
-    same side, is under exp(-surprise), unless a cell is empty, when it may be a few times that.
+    same side, is then about exp(-surprise) or less. Nearly empty cells make a table likelier than
+    that, by a factor that Stirling's formula gives, and so its logarithm is taken off.
+
     The surprise is 0 if no table with these totals can have the expected count.
     """
     outside = baskets - first - second
     if not max(0.0, -outside) < expected < min(first, second):
         return 0.0
-    one_only = _cell_term(first - both, first - expected)
-    one_only += _cell_term(second - both, second - expected)
-    return _cell_term(both, expected) + one_only + _cell_term(outside + both, outside + expected)
+    value = _cell_term(both, expected) + _cell_term(outside + both, outside + expected)
+    value += _cell_term(first - both, first - expected)
+    value += _cell_term(second - both, second - expected)
+
+    totals = first * (baskets - first) * second * (baskets - second) / baskets
+    cells = (both + _EMPTY_CELL) * (outside + both + _EMPTY_CELL)
+    cells *= (first - both + _EMPTY_CELL) * (second - both + _EMPTY_CELL)
+    squared_factor = totals / (2 * math.pi * cells)
+    return value - math.log(squared_factor) / 2 if squared_factor > 1 else value
 
 
 @kernel

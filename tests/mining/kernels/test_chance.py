@@ -33,7 +33,7 @@ def test_inclusion_chances_are_those_of_listing_every_basket(seed):
 
 
 @pytest.mark.parametrize(
-    ("baskets", "first", "second"), [(40, 9, 25), (200, 100, 150), (999, 7, 7)]
+    ("baskets", "first", "second"), [(40, 9, 25), (200, 100, 150), (999, 7, 7), (16, 8, 8)]
 )
 def test_the_surprise_is_half_of_g_and_bounds_fishers_p(baskets, first, second):
     counts = np.arange(max(0, first + second - baskets), min(first, second) + 1)
@@ -43,9 +43,7 @@ def test_the_surprise_is_half_of_g_and_bounds_fishers_p(baskets, first, second):
     for at, count in enumerate(counts.tolist()):
         assert values[at] == pytest.approx(plain_surprise(baskets, first, second, count, expected))
         tail = sum(ways[at:] if count >= expected else ways[: at + 1]) / sum(ways)
-        has_empty_cell = count in (counts[0], counts[-1])
-        slack = math.sqrt(2 * math.pi * min(first, second)) + 0.1 if has_empty_cell else 1
-        assert tail <= slack * math.exp(-values[at])
+        assert tail <= 1.2 * math.exp(-values[at])
 
 
 def test_an_expectation_that_no_table_has_is_no_surprise():
