@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pyarrow as pa
 
-from mrtool.api.rows import Rows, pick_rows
+from mrtool.api.rows import RowSequence, pick_rows
 from mrtool.engine import Runner
 from mrtool.engine.storage.locations import scratch_folder
 from mrtool.errors import UsageError
@@ -19,7 +19,7 @@ from mrtool.mining.results.schema import ResultSchema
 from mrtool.options.query import TESTED_TARGETS, QueryOptions
 from mrtool.output.messages.mining import target_noun
 from mrtool.output.phrases import format_count
-from mrtool.output.provenance import Provenance
+from mrtool.output.provenance import SELECTION_TITLE, Provenance
 from mrtool.output.results import save_results
 from mrtool.output.writers.results import ResultColumns
 from mrtool.readers.inputs import PathLike
@@ -56,7 +56,7 @@ def _map_to_unnamed_file(batches: Iterable[pa.RecordBatch], scratch: str | None)
         return pa.py_buffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
-class Result(Rows):
+class Result(RowSequence):
     """Findings, rules or itemsets. They stay on disk, in a compact form, until they are asked for.
 
     `len` gives their number, and iterating or a position gives a dict. `head` and slices give a
@@ -104,7 +104,7 @@ class Result(Rows):
     def _narrow(self, rows: slice) -> None:
         self._positions = self._positions[rows]
         note = f"{len(self):,} of the {self.found:,} that were found, picked in Python"
-        self._provenance = self._provenance.with_note("Selection", note)
+        self._provenance = self._provenance.with_note(SELECTION_TITLE, note)
 
     def _summary(self) -> str:
         results = format_count(len(self), target_noun(self.target))
