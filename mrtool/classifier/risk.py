@@ -4,7 +4,7 @@ import numpy as np
 
 from mrtool.jit import Floats, Ints, Longs
 
-PRIOR_ROWS = 2.0
+PRIOR_ROWS = 1.0
 """A rule's rows are joined by this many made-up ones, whose classes are in the overall shares."""
 
 

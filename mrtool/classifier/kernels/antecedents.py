@@ -194,18 +194,19 @@ def _score(goal: Goal, sums: Floats, totals: Floats) -> float:
     weight, target, real, hits = sums[_WEIGHT], sums[_TARGET], sums[_REAL], sums[_REAL_TARGET]
     if real < goal.min_rows:
         return _WORST
-    score = sums[_OFFSET] + _log_likelihood(goal, weight, target, real, hits)
-    if goal.is_split:
-        if target * totals[_WEIGHT] < totals[_TARGET] * weight - _MIN_IMPROVEMENT:
-            return _WORST
-        score += _log_likelihood(
-            goal,
-            totals[_WEIGHT] - weight,
-            totals[_TARGET] - target,
-            totals[_REAL] - real,
-            totals[_REAL_TARGET] - hits,
-        )
-    return score
+    own = _log_likelihood(goal, weight, target, real, hits)
+    if not goal.is_split:
+        return own + sums[_OFFSET]
+    if target * totals[_WEIGHT] < totals[_TARGET] * weight - _MIN_IMPROVEMENT:
+        return _WORST
+    rest = _log_likelihood(
+        goal,
+        totals[_WEIGHT] - weight,
+        totals[_TARGET] - target,
+        totals[_REAL] - real,
+        totals[_REAL_TARGET] - hits,
+    )
+    return own + rest + max(sums[_OFFSET], 0.0)  # a split need not change the label
 
 
 @helper

@@ -18,8 +18,8 @@ from mrtool.classifier.kernels.antecedents import (
 from mrtool.classifier.learners.compact.rule_list import Candidate, Problem, RuleList
 from mrtool.jit import Bytes
 
-CONDITION_COST = 0.1
-CONDITION_COST_PER_ROW = 1e-4
+CONDITION_COST = 0.02
+CONDITION_COST_PER_ROW = 3e-5
 """A condition must lower the loss by the first of these, and by the second for each real row."""
 MEMBER_COST_SHARE = 0.3
 """The cost of another value in a set, or of a range's second end, as a share of a condition's."""
@@ -66,10 +66,14 @@ class AntecedentSearch:
             return []
         targets, weights = self._guide.targets[rows], self._guide.weights[rows]
         spreads = (1 / weights) @ targets**2 - rules.targets[position] ** 2 / weights.sum()
-        rivals = Rivals(rows, rules.owners, np.zeros_like(rules.targets))
+        own_label = rules.probabilities[position].argmax()
         own = rules.rules[position].conditions if position < len(rules) else {}
         found = []
         for label in np.argsort(-spreads, kind="stable")[:SPLIT_CLASSES].tolist():
+            offsets = np.zeros_like(rules.targets)
+            offsets[position, label] += rules.problem.error_cost
+            offsets[position, own_label] -= rules.problem.error_cost
+            rivals = Rivals(rows, rules.owners, offsets)
             if added := self._improve({}, self._goal_for(label, is_split=True), rivals):
                 shared = {at: own[at] & added[at] for at in own.keys() & added.keys()}
                 found.append(self._candidate(own | added | shared))
@@ -82,11 +86,10 @@ class AntecedentSearch:
         owners = rules.owners.copy()
         owners[own_rows] = rules.next_owners(position, own_rows)
         # The kernel varies the share of the likeliest class. The others keep their proportions.
-        logs = rules.log_probabilities[position]
-        label = int(logs.argmax())
-        other_logs = logs - np.log1p(-np.exp(logs[label]))
-        other_logs[label] = 0
-        offsets = other_logs - rules.log_probabilities
+        label = int(rules.probabilities[position].argmax())
+        other_prices = rules.prices[position] + np.log1p(-rules.probabilities[position, label])
+        other_prices[label] = 0
+        offsets = rules.prices - other_prices
         rivals = Rivals(np.flatnonzero(owners > position), owners, offsets)
         conditions = self._improve(rule.conditions, self._goal_for(label, is_split=False), rivals)
         return rule if conditions is rule.conditions else self._candidate(conditions)

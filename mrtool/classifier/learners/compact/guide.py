@@ -26,12 +26,13 @@ SYNTHETIC_ROWS = 8000
 MAX_SYNTHETIC_CELLS = 1 << 20
 SWAP_SHARE = 0.25
 """The share of a synthetic row's cells that come from other rows."""
-EVEN_ROWS = 2000
+EVEN_ROWS = 500
 """With this many real rows, the synthetic ones weigh as much as they do."""
 LABEL_SHARE = 0.2
 """The share of a real row's target that is its own label."""
 BLANKED_ROWS = 1000
 BLANKED_WEIGHT = 0.02
+HELD_OUT_SHARE = 0.5
 FEW_VALUES = 32
 MIN_VALUE_ROWS = 5
 """Of more than FEW_VALUES values, one with fewer rows than this may be a name, and is not used."""
@@ -98,7 +99,8 @@ def make_guide(
     max_rows = MAX_SYNTHETIC_CELLS // (len(real.codes) + sample.classes) + 1
     synthetic = _synthetic_rows(real, min(SYNTHETIC_ROWS, max_rows), random)
     real_bins = _binned(real, features)
-    real_targets = (1 - LABEL_SHARE) * teacher.probabilities(real, sample.memory_bytes)
+    real_targets = (1 - LABEL_SHARE - HELD_OUT_SHARE) * teacher.probabilities(real, sample.memory_bytes)
+    real_targets += HELD_OUT_SHARE * teacher.held_out
     real_targets[np.arange(real.size), real.labels] += LABEL_SHARE
     originals = random.integers(real.size, size=min(BLANKED_ROWS, max_rows))
     blanked_bins = _blanked(real_bins, originals, features, random)

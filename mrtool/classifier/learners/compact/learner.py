@@ -20,6 +20,8 @@ DEFAULT_RULES_PER_CLASS = 10
 """With many classes, this raises the default limit on rules."""
 DEFAULT_MAX_LENGTH = 6
 MAX_SAMPLE_ROWS = 48_000
+ERROR_COST = 5.0
+ERROR_ROWS = 500
 
 _Antecedent = tuple[FeatureCondition, ...]
 
@@ -64,6 +66,7 @@ def _choose_rules(
     problem = Problem(
         guide=make_guide(sample, features, teacher, training.seed),
         class_counts=sample.class_counts,
+        error_cost=ERROR_COST * ERROR_ROWS / (ERROR_ROWS + sample.size),
         min_rows=math.ceil((training.min_rows or 1) * sample_share),
         allows_empty_default=training.min_rows is None,
     )

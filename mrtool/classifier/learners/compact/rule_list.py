@@ -36,6 +36,8 @@ class Problem(NamedTuple):
 
     guide: BinnedRows
     class_counts: Longs
+    error_cost: float
+    """What a wrong label adds to a row's loss."""
     min_rows: int
     allows_empty_default: bool
     """Whether the default rule may decide no real rows, and so state the base rate."""
@@ -65,9 +67,14 @@ class RuleList:
         return len(self.rules)
 
     @cached_property
-    def log_probabilities(self) -> Floats:
+    def probabilities(self) -> Floats:
         """A matrix of rules by classes."""
-        return np.log(smoothed_probabilities(self.counts, self.problem.class_counts))
+        return smoothed_probabilities(self.counts, self.problem.class_counts)
+
+    @cached_property
+    def prices(self) -> Floats:
+        """A matrix of rules by classes: the loss for each unit of target."""
+        return _prices(self.probabilities, self.problem.error_cost)
 
     @cached_property
     def loss(self) -> float:
@@ -77,7 +84,7 @@ class RuleList:
         if self.rules and default_rows < self.problem.min_rows and not is_allowed:
             return np.inf
         costs = sum(rule.cost for rule in self.rules)
-        return costs - float((self.targets * self.log_probabilities).sum())
+        return costs + float((self.targets * self.prices).sum())
 
     def rows_of(self, position: int) -> Longs:
         """Return the rows that a rule decides."""
@@ -144,7 +151,7 @@ class RuleList:
         """Return where to insert a rule that matches so much of each rule's rows."""
         own_counts = _sums_to_end(counts)
         own_losses = self._losses(_sums_to_end(targets), own_counts)
-        present = -(self.targets * self.log_probabilities).sum(axis=1)
+        present = (self.targets * self.prices).sum(axis=1)
         changes = self._losses(self.targets - targets, self.counts - counts) - present
         losses = own_losses + _sums_to_end(changes)
         losses[own_counts.sum(axis=1) < self.problem.min_rows] = np.inf
@@ -152,7 +159,13 @@ class RuleList:
 
     def _losses(self, targets: Floats, counts: Longs) -> Floats:
         probabilities = smoothed_probabilities(counts, self.problem.class_counts)
-        return np.asarray(-(targets * np.log(probabilities)).sum(axis=1))
+        return np.asarray((targets * _prices(probabilities, self.problem.error_cost)).sum(axis=1))
+
+
+def _prices(probabilities: Floats, error_cost: float) -> Floats:
+    prices = error_cost - np.log(probabilities)
+    prices[np.arange(len(prices)), probabilities.argmax(axis=1)] -= error_cost
+    return prices
 
 
 def _sums_to_end(values: NDArray[Any]) -> NDArray[Any]:
