@@ -105,17 +105,20 @@ class Model:
     @cached_property
     def packed_rules(self) -> tuple[ConditionTable, Antecedents]:
         """The antecedents of all rules, in the kernels' form."""
-        ids: dict[FeatureCondition, int] = {}
-        antecedents = []
-        for rule in self.rules:
-            for condition in rule.antecedent:
-                ids.setdefault(condition, len(ids))
-            antecedents.append([ids[condition] for condition in rule.antecedent])
-        return condition_table(list(ids)), pack_antecedents(antecedents)
+        return pack_conditions(rule.antecedent for rule in self.rules)
 
     def with_notes(self, *notes: str) -> "Model":
         """Return a copy with more notes, which go before its own."""
         return replace(self, notes=(*notes, *self.notes))
+
+
+def pack_conditions(
+    antecedents: Iterable[Iterable[FeatureCondition]],
+) -> tuple[ConditionTable, Antecedents]:
+    """Return antecedents in the kernels' form, with a table of their distinct conditions."""
+    ids: dict[FeatureCondition, int] = {}
+    numbered = [[ids.setdefault(one, len(ids)) for one in conditions] for conditions in antecedents]
+    return condition_table(list(ids)), pack_antecedents(numbered)
 
 
 def unpack_antecedents(

@@ -82,6 +82,9 @@ class TrainingOptions(OptionGroup):
     """A minimum share of each class's own rows, which `mrmcar` chooses when it has no support."""
     is_guided: bool = False
     """Whether `mrmcar` extends only each row's best ruleitems, because a threshold is missing."""
+    is_by_likelihood: bool = False
+    """Whether it then also ranks and prunes by likelihood. Rules that vote must each stand alone,
+    so they are ranked by confidence, as are those of a model of version 1."""
 
     @classmethod
     def from_options(cls, **keywords: Any) -> Self:
@@ -95,7 +98,12 @@ class TrainingOptions(OptionGroup):
                     )
         lacks_threshold = options.support is None or options.confidence is None
         is_guided = options.learner == "mrmcar" and lacks_threshold
-        return replace(options, seed=options.seed % 2**32, is_guided=is_guided)
+        return replace(
+            options,
+            seed=options.seed % 2**32,
+            is_guided=is_guided,
+            is_by_likelihood=is_guided and options.predict == "single",
+        )
 
     @classmethod
     def grid_options(cls) -> list[Option]:
@@ -118,6 +126,7 @@ class TrainingOptions(OptionGroup):
             options,
             class_support=parse_share(class_support, "--support") if class_support else None,
             is_guided=settings.get("search") == "guided",
+            is_by_likelihood=settings.get("pruning") == "likelihood",
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -136,6 +145,8 @@ class TrainingOptions(OptionGroup):
             settings["match"] = self.match
             settings["predict"] = self.predict
             settings["search"] = "guided" if self.is_guided else "complete"
+            if self.is_by_likelihood:
+                settings["pruning"] = "likelihood"
         else:
             settings["seed"] = self.seed
         if self.max_length:

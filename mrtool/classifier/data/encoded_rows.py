@@ -112,13 +112,14 @@ class EncodedRows:
         result = self.source.aggregate("describe", function, **arrays)
         return result["counts"].reshape(-1, self.classes)
 
-    def sample(self, max_rows: int = MAX_BASKETS) -> "EncodedRows":
+    def sample(self, max_rows: int = MAX_BASKETS, extra_row_bytes: int = 0) -> "EncodedRows":
         """Return these very rows if they fit `max_rows` and memory, and else a sample in memory.
 
         The sample is stratified, and a rare class gets more than its share. It uses no seed, and
         does not depend on how the rows are split.
         """
-        max_rows = min(max_rows, max(_MIN_SAMPLE_ROWS, self.memory_bytes // self.row_bytes))
+        row_bytes = self.row_bytes + extra_row_bytes
+        max_rows = min(max_rows, max(_MIN_SAMPLE_ROWS, self.memory_bytes // row_bytes))
         if self.size <= max_rows:
             return self
         class_counts = np.maximum(self.class_counts, 1)

@@ -114,6 +114,11 @@ class VerticalBlock:
         self._row_bits = np.arange(block.size) + np.repeat(class_shifts, class_sizes)
         self.all_rows = self.bitset(slice(None))
 
+    @property
+    def bitsets(self) -> ConditionBitsets:
+        """The bitsets of the conditions, for a kernel to read."""
+        return self._bitsets
+
     def bitset(self, rows: NDArray[Any] | slice) -> Longs:
         """Return the bitset of the rows that a mask, some positions or a slice select."""
         flags = np.zeros(64 * self._words, bool)

@@ -2,22 +2,60 @@
 
 After each level, every row picks the best-ranked ruleitem of its own class that matches it. Only
 those that were picked are extended, by every useful condition. They need not be confident yet, so
-that a rare class gets rules too. A level has at most about MAX_CANDIDATES candidates, however many
+that a rare class gets rules too. A level has a bounded number of candidates, however many
 features there are. This search is not in the thesis, and may miss rules that a complete one finds.
 """
 
 import time
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.kernels.bitsets import ConditionTable
 from mrtool.classifier.learners.mrmcar.ruleitems import AntecedentIndex, Ruleitems
-from mrtool.classifier.learners.mrmcar.search import RuleitemSearch
+from mrtool.classifier.learners.mrmcar.search import RuleitemSearch, SearchHooks
 from mrtool.classifier.model import tie_break_order
 from mrtool.jit import Ints, Longs
 from mrtool.options.learners import DEFAULT_RANK
 
 MAX_CANDIDATES = 200_000
+MAX_SEARCH_ROWS = 100_000
+"""With more rows than this, a guided search runs on a sample."""
+
+
+class Guide(NamedTuple):
+    """How the rows pick their ruleitems, and how many candidates a level may have."""
+
+    rank: Callable[[Ruleitems], Ruleitems]
+    match: str
+    """Under `exact` a row picks a ruleitem of its own class, and under `any` one of any class."""
+    max_candidates: int
+
+
+class Level(NamedTuple):
+    """What a guided search found among the antecedents of one length."""
+
+    rules: Ruleitems
+    """The frequent ruleitems whose label is their commonest class."""
+    picked: Ruleitems
+    """Those of any label that are some row's best."""
+
+
+def sample_search(
+    rows: EncodedRows, sample: EncodedRows, conditions: ConditionTable, min_counts: Longs, hooks: SearchHooks
+) -> tuple[RuleitemSearch, Longs, list[str]]:
+    """Return a search of a sample, its minimum counts, and a note if it is not all of the rows."""
+    if sample is rows:
+        return RuleitemSearch(rows, conditions, hooks), min_counts, []
+    scaled = min_counts * sample.class_counts / np.maximum(rows.class_counts, 1)
+    hooks = hooks._replace(counter=None)  # the caller's counter counts all of the rows
+    return (
+        RuleitemSearch(sample, conditions, hooks),
+        np.maximum(np.ceil(scaled).astype(np.int64), 1),
+        [f"Sought rules in {sample.size:,} rows, and counted them in all"],
+    )
 
 
 def discover_guided(search: RuleitemSearch, min_counts: Longs, max_length: int) -> Ruleitems:
@@ -25,23 +63,34 @@ def discover_guided(search: RuleitemSearch, min_counts: Longs, max_length: int) 
 
     They are sorted by length and then by their conditions, which is how ties in rank are broken.
     """
-    levels: list[Ruleitems] = []
+    guide = Guide(lambda ruleitems: ruleitems.ranked(DEFAULT_RANK), "exact", MAX_CANDIDATES)
+    levels = guided_levels(search, min_counts, max_length, guide)
+    return Ruleitems.concatenate([level.rules.sorted_by_conditions() for level in levels])
+
+
+def guided_levels(
+    search: RuleitemSearch, min_counts: Longs, max_length: int, guide: Guide
+) -> Iterator[Level]:
+    """Search level by level, for ruleitems that have their own class's minimum count."""
     candidates = search.first_candidates()
     for length in range(1, max_length + 1):
         if not len(candidates):
             break
         started = time.perf_counter()
         frequent, rules = _count_candidates(search, candidates, min_counts)
-        frequent = frequent.ranked(DEFAULT_RANK)
-        levels.append(rules.sorted_by_conditions())
-        search.report_level(length, len(candidates), frequent.size, started)
+        ranked = guide.rank(frequent)
+        search.report_level(length, len(candidates), ranked.size, started)
+        covered, _ = search.rows.count_coverage(
+            f"guide_{length}", search.conditions, ranked.antecedents, ranked.coverable_labels(guide.match)
+        )
+        picked = ranked.take(covered > 0)
+        yield Level(rules, picked)
         if length == 1:
             frequent_conditions = np.unique(frequent.antecedents)
         if length < max_length:
-            max_parents = MAX_CANDIDATES // max(1, len(frequent_conditions)) + 1
-            parents = _choose_parents(search, frequent, max_parents)
+            max_parents = guide.max_candidates // max(1, len(frequent_conditions)) + 1
+            parents = _choose_parents(search.rows, picked, covered[covered > 0], max_parents)
             candidates = _extend(parents, frequent_conditions, search.conditions)
-    return Ruleitems.concatenate(levels)
 
 
 def _count_candidates(
@@ -67,19 +116,15 @@ def _count_candidates(
     return Ruleitems.concatenate(frequent), Ruleitems.concatenate(rules)
 
 
-def _choose_parents(search: RuleitemSearch, ranked: Ruleitems, max_parents: int) -> Ints:
-    """Return the antecedents of the impure ruleitems that are the best of some row.
+def _choose_parents(rows: EncodedRows, picked: Ruleitems, covered: Ints, max_parents: int) -> Ints:
+    """Return the antecedents of the impure ruleitems, given how many rows picked each.
 
     If they are too many, those are kept that are best for the largest share of their class.
     """
-    rows = search.rows
-    covered, _ = rows.count_coverage(
-        f"guide_{ranked.length}", search.conditions, ranked.antecedents, ranked.labels
-    )
-    shares = np.where(ranked.are_impure, covered, 0) / rows.class_counts[ranked.labels]
+    shares = np.where(picked.are_impure, covered, 0) / rows.class_counts[picked.labels]
     size = min(np.count_nonzero(shares), max_parents)
     chosen = np.sort(np.argsort(-shares, kind="stable")[:size])
-    return np.asarray(ranked.antecedents[chosen])
+    return np.asarray(picked.antecedents[chosen])
 
 
 def _extend(parents: Ints, additions: Ints, conditions: ConditionTable) -> Ints:

@@ -17,7 +17,8 @@ from mrtool.classifier.data.conditions import (
 )
 from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.learners.mrmcar.discovery import discover_complete
-from mrtool.classifier.learners.mrmcar.guided import discover_guided
+from mrtool.classifier.learners.mrmcar.guided import MAX_SEARCH_ROWS, discover_guided, sample_search
+from mrtool.classifier.learners.mrmcar.likelihood import fit_by_likelihood
 from mrtool.classifier.learners.mrmcar.prune import build_model, min_support_counts
 from mrtool.classifier.learners.mrmcar.ruleitems import Ruleitems
 from mrtool.classifier.learners.mrmcar.search import RuleitemSearch, SearchHooks
@@ -27,8 +28,6 @@ from mrtool.options.learners import TrainingOptions, format_percent
 
 GUIDED_MAX_LENGTH = 6
 DEFAULT_CONFIDENCE = Fraction(2, 5)
-MAX_SEARCH_ROWS = 100_000
-"""With more rows than this, a guided search runs on a sample."""
 _MIN_CLASS_SUPPORT = Fraction(1, 1000)
 _TRIAL_SUPPORTS = [Fraction(per_mille, 1000) for per_mille in (400, 200, 100, 50, 20, 10, 5, 1)]
 
@@ -52,10 +51,12 @@ def fit_mrmcar(
     groups: dict[object, list[TrainingOptions]] = {}
     for training in completed:
         supports = (training.support, training.class_support) if training.is_guided else None
-        groups.setdefault((supports, training.max_length), []).append(training)
+        guide = training.match if training.is_by_likelihood else None
+        groups.setdefault((supports, guide, training.max_length), []).append(training)
     models: dict[TrainingOptions, Model] = {}
     for group in groups.values():
-        models |= _fit_group(rows, group, hooks)
+        fit = fit_by_likelihood if group[0].is_by_likelihood else _fit_group
+        models |= fit(rows, group, hooks)
     return [
         models[training].with_notes(*_threshold_notes(given, training))
         for given, training in zip(trainings, completed, strict=True)
@@ -99,24 +100,18 @@ def _search_complete(
 def _search_guided(
     rows: EncodedRows, min_counts: Longs, max_length: int, hooks: SearchHooks
 ) -> _Discovery:
-    sample = rows.sample(MAX_SEARCH_ROWS)
     conditions, notes = split_conditions(rows, int(min_counts.min()))
     notes.append(f"Extended only each row's best rules, to at most {max_length} conditions")
-    if sample is not rows:
-        notes.append(f"Sought rules in {sample.size:,} rows, and counted them in all")
-        scaled = min_counts * sample.class_counts / np.maximum(rows.class_counts, 1)
-        min_counts = np.ceil(scaled).astype(np.int64)
-        hooks = hooks._replace(counter=None)  # the caller's counter counts all of the rows
-    search = RuleitemSearch(sample, conditions, hooks)
-    ruleitems = discover_guided(search, np.maximum(min_counts, 1), max_length)
-    return _Discovery(search, ruleitems, notes)
+    sample = rows.sample(MAX_SEARCH_ROWS)
+    search, min_counts, sample_notes = sample_search(rows, sample, conditions, min_counts, hooks)
+    return _Discovery(search, discover_guided(search, min_counts, max_length), notes + sample_notes)
 
 
 def _with_thresholds(training: TrainingOptions, rows: EncodedRows) -> TrainingOptions:
-    """Return a setting with a confidence, a support and a length chosen, if it left them out."""
+    """Return a setting with the thresholds and the length that it needs and left out."""
     if not training.is_guided:
         return training
-    if training.confidence is None:
+    if training.confidence is None and not training.is_by_likelihood:
         training = replace(training, confidence=DEFAULT_CONFIDENCE)
     training = replace(training, max_length=training.max_length or GUIDED_MAX_LENGTH)
     if training.support is None and training.class_support is None:
@@ -127,10 +122,10 @@ def _with_thresholds(training: TrainingOptions, rows: EncodedRows) -> TrainingOp
 def _choose_class_support(training: TrainingOptions, rows: EncodedRows) -> Fraction:
     """Return a minimum support, as a share of each class's own rows.
 
-    Noise in a share of n rows falls as 1 / sqrt(n), and so does the support. With --rules it is
-    instead the highest of some trial supports that gives so many rules.
+    Noise in a share of n rows falls as 1 / sqrt(n), and so does the support. With --rules, in a list
+    that is ranked by confidence, it is the highest of some trial supports that gives so many rules.
     """
-    if not training.rules:
+    if training.is_by_likelihood or not training.rules:
         return max(Fraction(f"{rows.size**-0.5:.2g}"), _MIN_CLASS_SUPPORT)
     for support in _TRIAL_SUPPORTS:
         trial = replace(training, class_support=support)

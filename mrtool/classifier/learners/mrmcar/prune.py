@@ -16,7 +16,7 @@ from mrtool.classifier.learners.mrmcar.ruleitems import Ruleitems
 from mrtool.classifier.learners.mrmcar.search import RuleitemSearch
 from mrtool.classifier.learners.mrmcar.shorten import shorten_list
 from mrtool.classifier.model import Model, Rule, best_classes, tie_break_order, unpack_antecedents
-from mrtool.jit import Ints, Longs
+from mrtool.jit import Longs
 from mrtool.options.learners import TrainingOptions
 
 MIN_CLASS_SUPPORT_ROWS = 2
@@ -35,6 +35,12 @@ def min_support_counts(training: TrainingOptions, rows: EncodedRows) -> Longs:
     return np.full(rows.classes, max(1, math.ceil(training.support * rows.size)))
 
 
+def guided_max_rules(rows: EncodedRows) -> int:
+    """Return the most rules that a list may have after a guided search, without --rules."""
+    present_classes = int(np.count_nonzero(rows.class_counts))
+    return max(GUIDED_MAX_RULES, GUIDED_RULES_PER_CLASS * present_classes)
+
+
 def build_model(
     rows: EncodedRows, search: RuleitemSearch, ranked: Ruleitems, training: TrainingOptions
 ) -> Model:
@@ -48,13 +54,14 @@ def build_model(
         shortlist, _ = _covering_rules(search, ranked, training)
         ranked = _recount(rows, search.conditions, shortlist).ranked(training.rank)
     is_frequent = ranked.support_counts >= min_support_counts(training, rows)[ranked.labels]
+    is_frequent &= ranked.match_counts >= (training.min_rows or 1)
     covering, uncovered_counts = _covering_rules(search, ranked.take(is_frequent), training)
     rules, notes = _limit_rules(rows, search, covering, training)
 
     default_antecedent = np.full(rules.length, NO_CONDITION, np.int32)
     antecedents = pack_antecedents(np.vstack([rules.antecedents, default_antecedent]))
     counts = np.vstack([rules.class_counts.reshape(-1, rows.classes), uncovered_counts])
-    labels = np.append(_coverable_labels(rules, training), np.int32(ANY_LABEL))
+    labels = np.append(rules.coverable_labels(training.match), np.int32(ANY_LABEL))
     if training.match == "any":  # a rule's counts are the rows that it covers, not all it matches
         counts[:] = rows.count_coverage_by_class(search.conditions, antecedents, labels)
     elif is_sampled or rules.size < covering.size:  # other rows are now left to the default rule
@@ -83,14 +90,11 @@ def _covering_rules(
     assert training.confidence is not None
     rules = ranked.take(ranked.are_confident(training.confidence))
     covered, uncovered_counts = search.rows.count_coverage(
-        "cover", search.conditions, rules.antecedents, _coverable_labels(rules, training)
+        "cover", search.conditions, rules.antecedents, rules.coverable_labels(training.match)
     )
-    return rules.take(covered > 0), uncovered_counts
-
-
-def _coverable_labels(rules: Ruleitems, training: TrainingOptions) -> Ints:
-    """Return the label of the rows that each rule may cover."""
-    return rules.labels if training.match == "exact" else np.full_like(rules.labels, ANY_LABEL)
+    # Under `any` a rule rests on the rows that it covers, and under `exact` on all that it matches.
+    min_covered = training.min_rows if training.min_rows and training.match == "any" else 1
+    return rules.take(covered >= min_covered), uncovered_counts
 
 
 def _recount(rows: EncodedRows, conditions: ConditionTable, rules: Ruleitems) -> Ruleitems:
@@ -106,8 +110,7 @@ def _limit_rules(
     if training.rules:
         max_rules = training.rules
     elif training.is_guided:
-        present_classes = int(np.count_nonzero(rows.class_counts))
-        max_rules = max(GUIDED_MAX_RULES, GUIDED_RULES_PER_CLASS * present_classes)
+        max_rules = guided_max_rules(rows)
     else:
         return rules, []
     if rules.size > max_rules:

@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrtool.classifier.data.vertical import NO_CONDITION
+from mrtool.classifier.kernels.bitsets import ANY_LABEL
 from mrtool.classifier.kernels.hash_index import (
     SKIP_NOTHING,
     AntecedentHashTable,
@@ -90,6 +91,10 @@ class Ruleitems(NamedTuple):
         """Whether each matches rows of other classes, so that a longer one could do better."""
         return self.support_counts < self.match_counts
 
+    def coverable_labels(self, match: str) -> Ints:
+        """Return the label of the rows that each may cover under --match, or else ANY_LABEL."""
+        return self.labels if match == "exact" else np.full_like(self.labels, ANY_LABEL)
+
     def without_class_counts(self) -> "Ruleitems":
         """Return ruleitems that take less memory, and can be extended but cannot become rules."""
         return self._replace(class_counts=self.class_counts[:, :0])
@@ -110,24 +115,24 @@ class Ruleitems(NamedTuple):
         return passes
 
     def ranked(self, rank: Sequence[str]) -> "Ruleitems":
-        """Return them best first, by the criteria of --rank in turn. Ties keep their order.
-
-        `conf` and `supp` prefer the higher confidence and support. `att` prefers the antecedent
-        with more conditions (attributes), and `ratt`, its reverse, the one with fewer.
-        """
+        """Return them best first, by the criteria of --rank."""
         lengths = np.count_nonzero(self.antecedents != NO_CONDITION, axis=1)
-        keys = {
-            "conf": -self.confidences,
-            "supp": -self.support_counts,
-            "att": -lengths,
-            "ratt": lengths,
-        }
-        return self.take(np.lexsort([keys[criterion] for criterion in reversed(rank)]))
+        return self.take(rank_order(rank, self.confidences, self.support_counts, lengths))
 
     def sorted_by_conditions(self) -> "Ruleitems":
         """Return ruleitems of one length with those of earlier features and values first."""
         antecedents = np.sort(self.antecedents, axis=1)
         return self._replace(antecedents=antecedents).take(np.lexsort(antecedents.T[::-1]))
+
+
+def rank_order(rank: Sequence[str], confidences: Floats, supports: Ints, lengths: Longs) -> Longs:
+    """Return the positions of some ruleitems, best first by each criterion in turn.
+
+    `conf` and `supp` prefer the higher confidence and support. `att` prefers the antecedent with
+    more conditions (attributes), and `ratt`, its reverse, the one with fewer. Ties keep their order.
+    """
+    keys = {"conf": -confidences, "supp": -supports, "att": -lengths, "ratt": lengths}
+    return np.asarray(np.lexsort([keys[criterion] for criterion in reversed(rank)]))
 
 
 class AntecedentIndex:

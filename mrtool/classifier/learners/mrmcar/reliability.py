@@ -1,0 +1,75 @@
+"""How far the counts of a list can be trusted, given that its rules were chosen for those counts.
+
+`counts` is a matrix of the rows of each class that each rule decides, and ends with the default
+rule's. Evidence and prices are in nats, as in `kernels.merit`.
+"""
+
+import math
+
+import numpy as np
+
+from mrtool.classifier.data.schema import FeatureSchema
+from mrtool.classifier.learners.mrmcar.covering import PricedRule
+from mrtool.classifier.learners.mrmcar.prices import price_scale
+from mrtool.classifier.risk import base_rates
+from mrtool.jit import Floats, Longs
+
+CHANCE_MARGIN = 1.5
+"""The evidence that a list needs beyond its full price. Noise seldom has so much."""
+MIN_PRIOR_ROWS = 1.0
+OPTIMISM_ROWS = 3.0
+"""The most made-up rows that join a rule's own, for each nat of its price."""
+
+
+def beats_chance(rules: list[PricedRule], counts: Longs, schema: FeatureSchema) -> bool:
+    """Tell whether some first rules of a list are worth their full price, with a margin.
+
+    The price here also counts the choice of a class, and that of each cut point.
+    """
+    rows, classes = int(counts.sum()), int(np.count_nonzero(counts.sum(axis=0)))
+    open_counts = _open_counts(counts)
+    gains = _binary_losses(open_counts[:-1]) - _binary_losses(counts[:-1]) - _binary_losses(open_counts[1:])
+    surplus = 0.0
+    for rule, gain in zip(rules, gains.max(axis=1).tolist(), strict=True):
+        cuts = sum(schema.features[one.feature].is_numeric and one.low > 0 for one in rule.conditions)
+        surplus += gain - rule.price / price_scale(rows) - cuts * math.log(rows) / 2 - math.log(classes)
+        if surplus > CHANCE_MARGIN:
+            return True
+    return False
+
+
+def rule_probabilities(rules: list[PricedRule], counts: Longs) -> Floats:
+    """Return each rule's counts as probabilities, smoothed towards the base rate. None is 0.
+
+    This is an m-estimate. A rule was chosen for being pure, so m grows with its price. That
+    optimism is slight where the evidence dwarfs the price, or where the labels have little noise.
+    """
+    prices = np.array([*(rule.price for rule in rules), 0.0])
+    base = base_rates(counts.sum(axis=0))
+    plain = _m_estimates(counts, base, MIN_PRIOR_ROWS)
+    among_open = _m_estimates(_open_counts(counts), base, MIN_PRIOR_ROWS)
+    evidence = (counts * np.log(plain / among_open)).sum(axis=1)
+    doubt = prices / np.maximum(np.maximum(evidence, prices), 1e-9)
+    base_loss = -(counts * np.log(base)).sum()
+    noise = -(counts * np.log(plain)).sum() / base_loss if base_loss > 0 else 0.0
+    prior_rows = MIN_PRIOR_ROWS + OPTIMISM_ROWS * prices * doubt * noise
+    return _m_estimates(counts, base, prior_rows[:, None])
+
+
+def _m_estimates(counts: Longs, base: Floats, prior_rows: Floats | float) -> Floats:
+    return np.asarray((counts + prior_rows * base) / (counts.sum(axis=1, keepdims=True) + prior_rows))
+
+
+def _open_counts(counts: Longs) -> Longs:
+    """Return the class counts of the rows that reach each rule."""
+    return np.asarray(counts[::-1].cumsum(axis=0)[::-1])
+
+
+def _binary_losses(counts: Longs) -> Floats:
+    """Return the log loss of each class against the rest, in rows that know their own shares."""
+    rows = counts.sum(axis=1, keepdims=True)
+    return _n_log_n(rows) - _n_log_n(counts) - _n_log_n(rows - counts)
+
+
+def _n_log_n(counts: Longs) -> Floats:
+    return np.asarray(counts * np.log(np.maximum(counts, 1)))
