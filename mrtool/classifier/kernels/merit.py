@@ -35,6 +35,8 @@ class Scoring(NamedTuple):
     all_counts: Ints
     open_rows: int
     all_rows: int
+    price_scale: float
+    """The share of its full price that a rule must pay."""
     covered_weight: float
     """A row that an earlier rule covers still counts as evidence, with this weight."""
     breadth: float
@@ -46,14 +48,12 @@ class Scoring(NamedTuple):
 
 
 class ConditionPrices(NamedTuple):
-    """What it costs to add each condition to a rule, and which conditions may form a set."""
+    """The full price of each condition, and which conditions may form a set."""
 
     prices: Floats
     value_starts: Ints
     """Nominal feature f has the conditions from `value_starts[f]` up to `value_stops[f]`."""
     value_stops: Ints
-    scale: float
-    """The price of a choice among n things is this times log(n)."""
 
 
 class Addition(NamedTuple):
@@ -119,6 +119,7 @@ def _merit(scoring: Scoring, open_counts: Ints, all_counts: Ints, label: int, pr
     is_enriched = hits * scoring.open_rows > rows * class_rows
     if not is_enriched or not _meets_thresholds(scoring, open_counts, rows):
         return NO_MERIT
+    price *= scoring.price_scale
     gain = _split_gain(hits, rows, class_rows, scoring.open_rows)
     if gain <= _MIN_OWN_PRICE_SHARE * price:
         return NO_MERIT
@@ -169,6 +170,16 @@ def _count_by_class(bitsets: ConditionBitsets, first: Longs, second: Longs, coun
         for word in range(bitsets.class_words[label], bitsets.class_words[label + 1]):
             count += popcount(first[word] & second[word])
         counts[label] = count
+
+
+@kernel
+def count_bitsets(layout: ConditionBitsets, bitsets: Longs, among: Longs, counts: Ints) -> int:
+    """Fill the matrix `counts` with the rows of `among` that are in each bitset, by class."""
+    classes = len(layout.class_words) - 1
+    for number in range(len(counts) // classes):
+        own_counts = counts[number * classes : (number + 1) * classes]
+        _count_by_class(layout, among, bitsets[number * layout.words :], own_counts)
+    return 0
 
 
 @kernel
@@ -240,7 +251,7 @@ def _try_sets(
         if size == 1:
             continue
         # The choice is of a size, and of so many values: it is among size * C(values, size).
-        set_price += prices.scale * math.log((stop - start - size + 1) / (size - 1))
+        set_price += math.log((stop - start - size + 1) / (size - 1))
         set_price = max(set_price, prices.prices[start])
         merit = _merit(scoring, open_counts, all_counts, label, price + set_price)
         if merit > best.merit[0] + MERIT_TOLERANCE:

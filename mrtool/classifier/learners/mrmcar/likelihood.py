@@ -14,8 +14,9 @@ from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.kernels.bitsets import Antecedents, ConditionTable
 from mrtool.classifier.learners.mrmcar.candidates import Candidates, mine_candidates
 from mrtool.classifier.learners.mrmcar.covering import Limits, PricedRule
+from mrtool.classifier.learners.mrmcar.prices import STRICT, leniency_for
 from mrtool.classifier.learners.mrmcar.prune import guided_max_rules
-from mrtool.classifier.learners.mrmcar.reliability import beats_chance, rule_probabilities
+from mrtool.classifier.learners.mrmcar.reliability import beats_chance, is_noisy, rule_probabilities
 from mrtool.classifier.learners.mrmcar.search import SearchHooks
 from mrtool.classifier.model import Model, Rule, best_classes, pack_conditions, tie_break_order, unpack_antecedents
 from mrtool.jit import Longs
@@ -36,12 +37,10 @@ def fit_by_likelihood(
 
 def _fit_one(rows: EncodedRows, candidates: Candidates, training: TrainingOptions) -> Model:
     limits = _limits(rows, candidates.sample, training)
-    # A list is spread over the rows only if it would not otherwise end within --rules.
-    is_short = limits.max_rules < guided_max_rules(rows)
-    rules = candidates.coverer.cover(limits._replace(max_rules=limits.max_rules + 1)) if is_short else []
-    if not is_short or len(rules) > limits.max_rules:
-        rules = candidates.coverer.cover(limits, spreads_rules=True)
-    rules, counts = _count_in_all_rows(rows, rules, training)
+    rules, counts = _count_in_all_rows(rows, _cover(candidates, limits), training)
+    if rules and is_noisy(rules, counts):
+        limits = limits._replace(leniency=STRICT)
+        rules, counts = _count_in_all_rows(rows, _cover(candidates, limits), training)
     if not beats_chance(rules, counts, rows.schema):
         rules, counts = [], rows.class_counts[None]
 
@@ -60,6 +59,15 @@ def _fit_one(rows: EncodedRows, candidates: Candidates, training: TrainingOption
     )
 
 
+def _cover(candidates: Candidates, limits: Limits) -> list[PricedRule]:
+    """Return a list. Under a low --rules it is spread only if it would not otherwise fit."""
+    if limits.max_rules < guided_max_rules(candidates.sample):
+        rules = candidates.coverer.cover(limits._replace(max_rules=limits.max_rules + 1, spreads=False))
+        if len(rules) <= limits.max_rules:
+            return rules
+    return candidates.coverer.cover(limits)
+
+
 def _limits(rows: EncodedRows, sample: EncodedRows, training: TrainingOptions) -> Limits:
     """Return a setting's limits, with those on rows scaled to the sample."""
     assert training.max_length is not None
@@ -68,6 +76,8 @@ def _limits(rows: EncodedRows, sample: EncodedRows, training: TrainingOptions) -
         rank=training.rank,
         max_rules=training.rules or guided_max_rules(rows),
         max_length=training.max_length,
+        leniency=leniency_for(sample.size),
+        spreads=True,
         closes=not training.min_rows,
         breadth=max(MIN_BREADTH, BREADTH_SHARE * class_size),
         min_rows=math.ceil((training.min_rows or 1) * sample.size / rows.size),

@@ -10,14 +10,16 @@ import numpy as np
 
 from mrtool.classifier.data.schema import FeatureSchema
 from mrtool.classifier.learners.mrmcar.covering import PricedRule
-from mrtool.classifier.learners.mrmcar.prices import price_scale
+from mrtool.classifier.learners.mrmcar.prices import split_gains
 from mrtool.classifier.risk import base_rates
 from mrtool.jit import Floats, Longs
 
-CHANCE_MARGIN = 1.5
+CHANCE_MARGIN = 3.0
 """The evidence that a list needs beyond its full price. Noise seldom has so much."""
+PP = 0.5
+MAX_UNEXPLAINED_SHARE = 0.8
 MIN_PRIOR_ROWS = 1.0
-OPTIMISM_ROWS = 3.0
+OPTIMISM_ROWS = 1.5
 """The most made-up rows that join a rule's own, for each nat of its price."""
 
 
@@ -28,14 +30,27 @@ def beats_chance(rules: list[PricedRule], counts: Longs, schema: FeatureSchema) 
     """
     rows, classes = int(counts.sum()), int(np.count_nonzero(counts.sum(axis=0)))
     open_counts = _open_counts(counts)
-    gains = _binary_losses(open_counts[:-1]) - _binary_losses(counts[:-1]) - _binary_losses(open_counts[1:])
+    gains = split_gains(counts[:-1], open_counts[:-1])
     surplus = 0.0
     for rule, gain in zip(rules, gains.max(axis=1).tolist(), strict=True):
         cuts = sum(schema.features[one.feature].is_numeric and one.low > 0 for one in rule.conditions)
-        surplus += gain - rule.price / price_scale(rows) - cuts * math.log(rows) / 2 - math.log(classes)
+        surplus += gain - rule.price - cuts * math.log(rows) / 2 - math.log(classes)
         if surplus > CHANCE_MARGIN:
             return True
     return False
+
+
+def is_noisy(rules: list[PricedRule], counts: Longs) -> bool:
+    """Tell whether a list explains so little that its weak rules are likely to be chance."""
+    return unexplained_share(counts, PP * sum(rule.price for rule in rules)) > MAX_UNEXPLAINED_SHARE
+
+
+def unexplained_share(counts: Longs, price: float = 0.0) -> float:
+    """Return a list's log loss on its own rows, plus a price, as a share of the base rate's."""
+    base = base_rates(counts.sum(axis=0))
+    base_loss = -(counts * np.log(base)).sum()
+    loss = -(counts * np.log(_m_estimates(counts, base, MIN_PRIOR_ROWS))).sum()
+    return float((loss + price) / base_loss) if base_loss > 0 else 0.0
 
 
 def rule_probabilities(rules: list[PricedRule], counts: Longs) -> Floats:
@@ -50,9 +65,7 @@ def rule_probabilities(rules: list[PricedRule], counts: Longs) -> Floats:
     among_open = _m_estimates(_open_counts(counts), base, MIN_PRIOR_ROWS)
     evidence = (counts * np.log(plain / among_open)).sum(axis=1)
     doubt = prices / np.maximum(np.maximum(evidence, prices), 1e-9)
-    base_loss = -(counts * np.log(base)).sum()
-    noise = -(counts * np.log(plain)).sum() / base_loss if base_loss > 0 else 0.0
-    prior_rows = MIN_PRIOR_ROWS + OPTIMISM_ROWS * prices * doubt * noise
+    prior_rows = MIN_PRIOR_ROWS + OPTIMISM_ROWS * prices * doubt * unexplained_share(counts)
     return _m_estimates(counts, base, prior_rows[:, None])
 
 
@@ -63,13 +76,3 @@ def _m_estimates(counts: Longs, base: Floats, prior_rows: Floats | float) -> Flo
 def _open_counts(counts: Longs) -> Longs:
     """Return the class counts of the rows that reach each rule."""
     return np.asarray(counts[::-1].cumsum(axis=0)[::-1])
-
-
-def _binary_losses(counts: Longs) -> Floats:
-    """Return the log loss of each class against the rest, in rows that know their own shares."""
-    rows = counts.sum(axis=1, keepdims=True)
-    return _n_log_n(rows) - _n_log_n(counts) - _n_log_n(rows - counts)
-
-
-def _n_log_n(counts: Longs) -> Floats:
-    return np.asarray(counts * np.log(np.maximum(counts, 1)))
