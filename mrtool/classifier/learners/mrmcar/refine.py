@@ -14,6 +14,8 @@ from mrtool.classifier.kernels.merit import MAX_SET_SIZE, MERIT_TOLERANCE, NO_ME
 from mrtool.classifier.learners.mrmcar.open_rows import OpenRows, Term, total_price
 from mrtool.classifier.learners.mrmcar.prices import split_gains
 
+PURE = 1
+PN = 0
 MAX_REFINEMENTS = 3
 MIN_VALUE_DIFFERENCE = 2.0
 """A value stays out of a set only on this much evidence that it differs, which is p < 0.05."""
@@ -48,7 +50,7 @@ def simplify(open_rows: OpenRows, terms: list[Term], label: int) -> list[Term]:
         merits, _ = open_rows.score(open_counts, all_counts, np.array([*map(total_price, rules)]))
         counts = open_counts + scoring.covered_weight * (all_counts - open_counts)
         differences = split_gains(counts[0], counts[1:])[:, label]
-        shortfalls = np.array([needed for _, needed in choices]) - differences
+        shortfalls = np.array([needed for _, needed in choices]) * (PURE if open_counts[0, label] == open_counts[0].sum() and open_counts[0, label] >= PN else 1) - differences
         shortfalls[merits[1:] == NO_MERIT] = 0
         if shortfalls.max() <= 0:
             break

@@ -17,7 +17,8 @@ from mrtool.jit import Floats, Longs
 CHANCE_MARGIN = 3.0
 """The evidence that a list needs beyond its full price. Noise seldom has so much."""
 PP = 0.5
-MAX_UNEXPLAINED_SHARE = 0.8
+P2 = 0.5
+MAX_UNEXPLAINED_SHARE = 0.85
 MIN_PRIOR_ROWS = 1.0
 OPTIMISM_ROWS = 1.5
 """The most made-up rows that join a rule's own, for each nat of its price."""
@@ -65,7 +66,7 @@ def rule_probabilities(rules: list[PricedRule], counts: Longs) -> Floats:
     among_open = _m_estimates(_open_counts(counts), base, MIN_PRIOR_ROWS)
     evidence = (counts * np.log(plain / among_open)).sum(axis=1)
     doubt = prices / np.maximum(np.maximum(evidence, prices), 1e-9)
-    prior_rows = MIN_PRIOR_ROWS + OPTIMISM_ROWS * prices * doubt * unexplained_share(counts)
+    prior_rows = MIN_PRIOR_ROWS + OPTIMISM_ROWS * prices * doubt * unexplained_share(counts, P2 * prices.sum())
     return _m_estimates(counts, base, prior_rows[:, None])
 
 
