@@ -116,7 +116,7 @@ class VerticalBlock:
 
     @property
     def bitsets(self) -> ConditionBitsets:
-        """The bitset of each condition, for a kernel."""
+        """The bitsets of the conditions, for a kernel to read."""
         return self._bitsets
 
     def bitset(self, rows: NDArray[Any] | slice) -> Longs:
