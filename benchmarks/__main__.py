@@ -3,6 +3,7 @@
 import argparse
 import sys
 from functools import partial
+from pathlib import Path
 
 from benchmarks import (
     accuracy,
@@ -14,6 +15,7 @@ from benchmarks import (
     memory,
     mining,
     order_lines,
+    probabilities,
     scaling,
     simulator,
     spark,
@@ -35,6 +37,7 @@ BENCHMARKS |= {workload.name: partial(mining.run, workload) for workload in WORK
     "scaling": scaling.run,
     "memory": memory.run,
     "accuracy": accuracy.run_errors,
+    "probabilities": probabilities.run,
     "forest": accuracy.run_forest,
     "pyarc": classifiers.run_pyarc,
     "predict": classifiers.run_predict,
@@ -54,8 +57,16 @@ def main():
     parser.add_argument("--limit", type=float, default=60, help="seconds for rusket and mlxtend")
     parser.add_argument("--rivals-only", action="store_true", help="only the peers in the ratios")
     parser.add_argument(
-        "--only", default="", help="a pattern for the cases of headline, breadth or spark"
+        "--only",
+        default="",
+        help="a pattern for the cases of headline, breadth, spark or probabilities",
     )
+    parser.add_argument(
+        "--learners",
+        default=probabilities.DEFAULT_LEARNERS,
+        help="for probabilities; compact:10 means --rules 10",
+    )
+    parser.add_argument("--tables", type=Path, help="another folder of tables for probabilities")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {min(unknown)}")
