@@ -33,11 +33,14 @@ def equality_conditions(rows: EncodedRows, min_count: int) -> ConditionTable:
     return condition_table(conditions)
 
 
-def split_conditions(rows: EncodedRows, min_count: int) -> tuple[ConditionTable, list[str]]:
+def split_conditions(
+    rows: EncodedRows, min_count: int, min_value_count: int = 0
+) -> tuple[ConditionTable, list[str]]:
     """Return conditions like the splits of a decision tree, and notes on what was left out.
 
     They test for a missing cell, for one of the MAX_VALUES commonest values, or for either side of
-    one of MAX_CUTS cut points. Each is met by at least `min_count` rows, and not by all.
+    one of MAX_CUTS cut points. Each is met by at least `min_count` rows, and not by all. A
+    nominal value also needs `min_value_count` rows.
     """
     conditions = []
     notes = []
@@ -53,7 +56,7 @@ def split_conditions(rows: EncodedRows, min_count: int) -> tuple[ConditionTable,
             for code in codes:
                 ranges += [(1, code), (code + 1, feature.last_code)]
         else:
-            codes = _frequent_codes(feature, counts, min_count)
+            codes = _frequent_codes(feature, counts, max(min_count, min_value_count))
             if len(codes) > MAX_VALUES:
                 notes.append(f"Used only the {MAX_VALUES} commonest values of {feature.name}")
                 codes = sorted(codes, key=lambda code: -counts[code])[:MAX_VALUES]

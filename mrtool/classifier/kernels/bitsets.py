@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from mrtool.jit import (
     BLOCK,
+    Bytes,
     Floats,
     Ints,
     Longs,
@@ -80,7 +81,7 @@ class FirstMatches(NamedTuple):
 
 
 @helper
-def _in_range(codes: Ints, row: int, low: int, high: int) -> int:
+def in_range(codes: Ints | Bytes, row: int, low: int, high: int) -> int:
     """Return a word whose bit k says that `codes[row + k]` is from `low` to `high`."""
     bits = 0
     for shift in range(0, 64, BLOCK):
@@ -107,9 +108,9 @@ def fill_bitsets(codes: Ints, conditions: ConditionTable, bitsets: ConditionBits
         for label in range(classes):
             end = bitsets.class_rows[label + 1]
             for row in range(bitsets.class_rows[label], end, 64):
-                bits = 0 if len(members) > 0 else _in_range(column, row, low, high)
+                bits = 0 if len(members) > 0 else in_range(column, row, low, high)
                 for at in range(len(members)):
-                    bits |= _in_range(column, row, members[at], members[at])
+                    bits |= in_range(column, row, members[at], members[at])
                 if row + 64 > end:  # the higher bits came from past the end of the class
                     bits &= ~(-1 << (end - row))
                 bitsets.bits[word] = bits

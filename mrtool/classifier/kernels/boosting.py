@@ -2,299 +2,290 @@
 
 A row's probability of a class is p, and y is 1 if that is its class and else 0. Its gradient is
 y - p (the negative gradient of the loss, to be exact), and its hessian is p(1 - p). For some rows
-with sums G and H, the Newton step is G / (H + penalty) and the gain is G * G / (H + penalty).
+with sums G and H, the Newton step is G / (H + penalty).
 
-A step has three parts:
+A step has four parts:
 
-1. Draw a class, and grow an antecedent for it greedily by gain, on a random subsample of the rows.
-2. Give the rule a Newton step for every class, from all of the rows that it matches.
-3. Update the probabilities of those rows.
+1. Draw a class, and an importance sample of the rows, which favours those with large gradients.
+2. Grow an antecedent for that class on the sample. See `rule_growing`.
+3. Give the rule a Newton step for every class, from all of the training rows that it matches.
+4. Update the probabilities of the rows that it matches.
 
 Random numbers are hashes of a seed and a counter, so the steps do not depend on how many of them
-are taken in one call.
+are taken in one call. *Work* is a count of operations, in which adding a row to a histogram is 1.
+It stands in for time, which would not repeat.
 """
 
 import math
 from typing import NamedTuple
 
-from mrtool.classifier.kernels.bitsets import ConditionTable
-from mrtool.jit import Floats, Ints, helper, kernel, scramble
+from mrtool.classifier.kernels.bitsets import in_range
+from mrtool.classifier.kernels.rule_growing import (
+    CONDITION_WIDTH,
+    FEATURE,
+    HIGH,
+    LOW,
+    OTHER_MEMBERS,
+    UNUSED,
+    BinnedRows,
+    Hyperparameters,
+    Sample,
+    SearchBuffers,
+    feature_bins,
+    grow_antecedent,
+    pack_derivatives,
+    uniform,
+)
+from mrtool.jit import Floats, Ints, Longs, helper, kernel, scramble, trailing_zeros
 
-_MIN_GAIN_RATIO = 1.0001  # so that rounding never adds a condition that changes nothing
+MAX_CHANCE = 0.8
+"""No row is sure to be in a sample, so that no outlier steers every rule."""
+CHANCE_PER_GRADIENT = 2.0
+MIN_SAMPLE_ROWS = 500
+MAX_SAMPLE_ROWS = 30_000
+"""A row's chance is its gradient's size times CHANCE_PER_GRADIENT, scaled to stay within these."""
+MAX_WEIGHT = 1.5
+"""Where hessians are tiny a Newton step overshoots, so no one step adds more to a score."""
+_UNITS_PER_SAMPLE = 2.0**30
 _MIN_PROBABILITY = 1e-100
-
-
-class BoostingData(NamedTuple):
-    """The training rows, and the conditions to choose from, which are sorted by feature."""
-
-    codes: Ints
-    """A matrix of features by rows."""
-    labels: Ints
-    conditions: ConditionTable
-    condition_offsets: Ints
-    """Feature f has the conditions from `condition_offsets[f]` up to `condition_offsets[f + 1]`."""
+_MIN_ERROR = 1e-9
 
 
 class BoostingState(NamedTuple):
-    """What the rules so far predict for the training rows."""
+    """What the rules so far predict."""
 
     probabilities: Floats
     """A matrix of rows by classes."""
     errors: Floats
-    """For each class, the sum of |y - p| over the rows."""
-
-
-class Hyperparameters(NamedTuple):
-    """The shrinkage and the L2 penalty of a weight, and the shares that growing a rule looks at."""
-
-    learning_rate: float
-    l2_penalty: float
-    row_share: float
-    feature_share: float
-    condition_share: float
+    """For each class, the sum of |y - p| over the training rows when it was last drawn."""
 
 
 class BoostingBuffers(NamedTuple):
     """Working memory, whose content does not matter between calls."""
 
     rows: Ints
-    """It starts with the rows that the growing antecedent still matches."""
-    derivatives: Floats
-    """The gradient and the hessian of each of `rows`, in turn."""
-    histogram: Floats
-    """Their sums for each code of one feature. It also serves for a number for each class, and so
-    needs at least `2 * highest code + 6` entries and at least one for each class."""
+    derivatives: Longs
+    """Both have an entry for each row."""
+    hessians: Floats
+    variances: Floats
+    """Both have an entry for each class."""
+    search: SearchBuffers
+
+
+class Steps(NamedTuple):
+    """Room for the rules of some steps."""
+
+    antecedents: Ints
+    """An array of steps by conditions by CONDITION_WIDTH. Its shape limits a rule's length."""
+    lengths: Ints
+    weights: Floats
+    """A matrix of steps by classes."""
 
 
 @helper
-def _uniform(seed: int, draw: int) -> float:
-    """Return a number in [0, 1) that looks random, and is fixed by the seed and the draw."""
-    return (scramble(seed + draw) & 0xFFFFFFFF) / 2**32
-
-
-@helper
-def _draw_class(state: BoostingState, seed: int) -> int:
+def _draw_class(errors: Floats, seed: int) -> int:
     """Return a random class, with chances in proportion to the classes' errors."""
     total = 0.0
-    for label in range(len(state.errors)):
-        total += state.errors[label]
-    remaining = total * _uniform(seed, -1)
-    for label in range(len(state.errors)):
-        remaining -= state.errors[label]
+    for label in range(len(errors)):
+        total += errors[label]
+    remaining = total * uniform(seed, -1)
+    for label in range(len(errors)):
+        remaining -= errors[label]
         if remaining <= 0:
             return label
     return 0
 
 
 @helper
-def _feature_codes(data: BoostingData, feature: int) -> Ints:
-    return data.codes[feature * len(data.labels) : (feature + 1) * len(data.labels)]
+def _gradient(data: BinnedRows, state: BoostingState, row: int, label: int) -> float:
+    target = 1.0 if data.labels[row] == label else 0.0
+    return target - state.probabilities[row * len(state.errors) + label]
 
 
 @helper
-def _fill_histogram(codes: Ints, highest: int, size: int, buffers: BoostingBuffers) -> None:
-    """Sum the derivatives of the first `size` rows by code, cumulatively.
-
-    Entries 2c and 2c + 1 get the gradient and the hessian of the rows whose code is under c, for c
-    up to `highest + 1`. Codes over `highest` go to one more pair, which is never read.
-    """
-    histogram = buffers.histogram
-    for at in range(2 * highest + 4):
-        histogram[at] = 0
-    for at in range(size):
-        slot = 2 * min(codes[buffers.rows[at]], highest + 1) + 2
-        histogram[slot] += buffers.derivatives[2 * at]
-        histogram[slot + 1] += buffers.derivatives[2 * at + 1]
-    for at in range(2, 2 * highest + 4):
-        histogram[at] += histogram[at - 2]
-
-
-@helper
-def _best_condition(
-    data: BoostingData,
-    feature: int,
-    size: int,
+def _draw_sample(
+    data: BinnedRows,
+    state: BoostingState,
     parameters: Hyperparameters,
     buffers: BoostingBuffers,
     seed: int,
-) -> tuple[float, int]:
-    """Return the gain and the id of a feature's best condition on the first `size` rows.
-
-    Only a random share of its conditions is considered. The id is -1 if none of those gains.
-    """
-    start, stop = data.condition_offsets[feature], data.condition_offsets[feature + 1]
-    highest = 0
-    for condition in range(start, stop):
-        highest = max(highest, data.conditions.highs[condition])
-    _fill_histogram(_feature_codes(data, feature), highest, size, buffers)
-    histogram = buffers.histogram
-    best_gain, best = 0.0, -1
-    for condition in range(start, stop):
-        low = 2 * data.conditions.lows[condition]
-        high = 2 * data.conditions.highs[condition] + 2
-        gradient = histogram[high] - histogram[low]
-        hessian = histogram[high + 1] - histogram[low + 1]
-        gain = gradient * gradient / (hessian + parameters.l2_penalty)
-        if gain > best_gain and _uniform(seed, condition) < parameters.condition_share:
-            best_gain, best = gain, condition
-    return best_gain, best
-
-
-@helper
-def _filter_rows(data: BoostingData, condition: int, size: int, buffers: BoostingBuffers) -> int:
-    """Move those of the first `size` rows that meet a condition to the front. Return how many."""
-    codes = _feature_codes(data, data.conditions.features[condition])
-    low, high = data.conditions.lows[condition], data.conditions.highs[condition]
-    kept = 0
-    for at in range(size):
-        # A branch here would be unpredictable. So every row is copied, and the next one overwrites
-        # it unless it meets the condition.
-        row = buffers.rows[at]
-        buffers.rows[kept] = row
-        buffers.derivatives[2 * kept] = buffers.derivatives[2 * at]
-        buffers.derivatives[2 * kept + 1] = buffers.derivatives[2 * at + 1]
-        is_met = (low <= codes[row]) & (codes[row] <= high)
-        kept += 1 if is_met else 0
-    return kept
-
-
-@helper
-def _subsample_rows(
-    data: BoostingData,
-    state: BoostingState,
-    label: int,
-    share: float,
-    buffers: BoostingBuffers,
-    seed: int,
-) -> int:
-    """Put random rows in the buffers, with their derivatives for a class. Return how many."""
-    classes = len(state.errors)
+) -> Sample:
+    """Draw a class and some rows. Each row's derivatives are divided by its chance."""
+    label = _draw_class(state.errors, seed) if len(state.errors) > 2 else 0
+    old_error = state.errors[label]
+    rate = min(max(parameters.x1, parameters.x2 / old_error), MAX_SAMPLE_ROWS / old_error)
+    # Multiples of a random stride are independent in pairs, and far cheaper than hashes.
+    draw, stride = scramble(seed - 2), scramble(seed - 3)
     size = 0
-    for row in range(len(data.labels)):  # without a branch, as in _filter_rows
-        probability = state.probabilities[row * classes + label]
-        target = 1 if data.labels[row] == label else 0
+    error = _MIN_ERROR
+    for row in range(data.training_rows):  # without a branch, which would be unpredictable
+        miss = abs(_gradient(data, state, row, label))
+        error += miss
+        draw += stride
         buffers.rows[size] = row
-        buffers.derivatives[2 * size] = target - probability
-        buffers.derivatives[2 * size + 1] = probability * (1 - probability)
-        size += 1 if _uniform(seed, row) < share else 0
-    return size
+        size += 1 if (draw & 0xFFFFFFFF) / 2**32 < min(parameters.x3, miss * rate) else 0
+    state.errors[label] = error
+
+    # Divided by its chance, no gradient is larger than this, and no hessian is either.
+    units = _UNITS_PER_SAMPLE / (size / rate + error / parameters.x3)
+    squares = hessians = 0.0
+    for at in range(size):
+        gradient = _gradient(data, state, buffers.rows[at], label)
+        miss = abs(gradient)
+        weighted = units * max(miss / parameters.x3, 1 / rate)
+        hessian = weighted * (1 - miss)
+        buffers.derivatives[at] = pack_derivatives(math.copysign(weighted, gradient), hessian)
+        squares += weighted * weighted
+        hessians += hessian
+    penalty = units * parameters.l2_penalty
+    return Sample(buffers.rows, buffers.derivatives, size, penalty, squares / (hessians + penalty))
 
 
 @helper
-def _grow_antecedent(
-    data: BoostingData,
-    state: BoostingState,
-    parameters: Hyperparameters,
-    buffers: BoostingBuffers,
-    seed: int,
-    antecedent: Ints,
-) -> int:
-    """Add conditions to `antecedent` while they raise the gain for one class. Return how many."""
-    label = _draw_class(state, seed)
-    size = _subsample_rows(data, state, label, parameters.row_share, buffers, seed)
-    best_gain = 0.0
-    for length in range(len(antecedent)):
-        seed = scramble(seed + 1)
-        best_gain *= _MIN_GAIN_RATIO
-        best = -1
-        for feature in range(len(data.condition_offsets) - 1):
-            if _uniform(seed, -1 - feature) < parameters.feature_share:
-                gain, condition = _best_condition(data, feature, size, parameters, buffers, seed)
-                if gain > best_gain:
-                    best_gain, best = gain, condition
-        if best < 0:
-            return length
-        antecedent[length] = best
-        size = _filter_rows(data, best, size, buffers)
-    return len(antecedent)
+def _matching_rows(data: BinnedRows, antecedent: Ints, rows: Ints) -> tuple[int, int]:
+    """Write the rows that an antecedent matches. Return the number of training rows, and of all."""
+    size = 0
+    for start in range(0, len(data.labels), 64):
+        rows_left = len(data.labels) - start
+        bits = -1 if rows_left >= 64 else (1 << rows_left) - 1
+        for offset in range(0, len(antecedent), CONDITION_WIDTH):
+            condition = antecedent[offset:]
+            bins = feature_bins(data, condition[FEATURE])
+            meets = in_range(bins, start, condition[LOW], condition[HIGH])
+            for at in range(OTHER_MEMBERS, CONDITION_WIDTH):
+                if condition[at] == UNUSED:
+                    break
+                meets |= in_range(bins, start, condition[at], condition[at])
+            bits &= meets
+        while bits:
+            rows[size] = start + trailing_zeros(bits)
+            size += 1
+            bits &= bits - 1
+    training_size = size
+    while training_size > 0 and rows[training_size - 1] >= data.training_rows:
+        training_size -= 1
+    return training_size, size
 
 
 @helper
-def _matching_rows(data: BoostingData, antecedent: Ints, buffers: BoostingBuffers) -> Ints:
-    """Return all of the rows that an antecedent matches, as a view of `buffers.rows`."""
-    size = len(data.labels)
-    for row in range(size):
-        buffers.rows[row] = row
-    for at in range(len(antecedent)):
-        size = _filter_rows(data, antecedent[at], size, buffers)
-    return buffers.rows[:size]
+def _shrunken_step(
+    gradient: float, hessian: float, variance: float, parameters: Hyperparameters
+) -> float:
+    excess = max(abs(gradient) - parameters.l1_penalty * math.sqrt(max(variance, 0.0)), 0.0)
+    step = parameters.learning_rate * excess / (hessian + parameters.l2_penalty)
+    return math.copysign(min(step, MAX_WEIGHT), gradient)
 
 
 @helper
-def _newton_step(
-    data: BoostingData,
+def _step_two_classes(
+    data: BinnedRows,
     state: BoostingState,
     parameters: Hyperparameters,
     rows: Ints,
-    hessians: Floats,
+    training_size: int,
     weights: Floats,
 ) -> None:
-    """Fill `weights` with a shrunken Newton step for each class. `hessians` is working memory."""
-    classes = len(weights)
-    gradients = weights  # they are summed in place, and then scaled
-    for label in range(classes):
-        gradients[label] = 0
-        hessians[label] = 0
+    """Do as `_step_many_classes`, several times faster, where only class 0 needs a weight."""
+    gradients = hessians = variance = 0.0
+    for at in range(training_size):
+        gradient = _gradient(data, state, rows[at], 0)
+        gradients += gradient
+        hessians += abs(gradient) - gradient * gradient
+        variance += gradient * gradient
+    weights[0] = _shrunken_step(gradients, hessians, variance, parameters)
+    weights[1] = 0
+    if weights[0] == 0:
+        return
+    factor = math.exp(weights[0])
     for at in range(len(rows)):
-        probabilities = state.probabilities[rows[at] * classes :]
-        gradients[data.labels[rows[at]]] += 1
-        for label in range(classes):
-            gradients[label] -= probabilities[label]
-            hessians[label] += probabilities[label] * (1 - probabilities[label])
-    for label in range(classes):
-        weights[label] *= parameters.learning_rate / (hessians[label] + parameters.l2_penalty)
+        probabilities = state.probabilities[2 * rows[at] :]
+        first, second = probabilities[0] * factor, probabilities[1]
+        scale = 1 / (first + second)
+        probabilities[0] = max(first * scale, _MIN_PROBABILITY)
+        probabilities[1] = max(second * scale, _MIN_PROBABILITY)
 
 
 @helper
-def _update_state(
-    data: BoostingData, state: BoostingState, rows: Ints, weights: Floats, factors: Floats
+def _step_many_classes(
+    data: BinnedRows,
+    state: BoostingState,
+    parameters: Hyperparameters,
+    buffers: BoostingBuffers,
+    rows: Ints,
+    training_size: int,
+    weights: Floats,
 ) -> None:
-    """Add a rule's weights to the scores of some rows. `factors` is working memory.
+    """Find a rule's weights from the first `training_size` of its rows, and apply them to all.
 
     Scores are not stored: adding w to a score multiplies its probability by exp(w), before the
     row's probabilities are scaled to sum to 1 again.
     """
     classes = len(weights)
+    gradients, hessians, variances = weights, buffers.hessians, buffers.variances
     for label in range(classes):
+        gradients[label] = hessians[label] = variances[label] = 0
+    for at in range(training_size):
+        row = rows[at]
+        for label in range(classes):
+            gradient = _gradient(data, state, row, label)
+            gradients[label] += gradient
+            hessians[label] += abs(gradient)
+            variances[label] += gradient * gradient
+    factors = hessians  # each is written once its hessian has been read
+    for label in range(classes):
+        variance = variances[label]
+        weights[label] = _shrunken_step(gradients[label], hessians[label] - variance, variance, parameters)
         factors[label] = math.exp(weights[label])
     for at in range(len(rows)):
         probabilities = state.probabilities[rows[at] * classes :]
-        true_label = data.labels[rows[at]]
         total = 0.0
         for label in range(classes):
             total += probabilities[label] * factors[label]
         scale = 1 / total
         for label in range(classes):
-            old = probabilities[label]
-            new = max(old * factors[label] * scale, _MIN_PROBABILITY)
-            state.errors[label] += (old - new) if label == true_label else (new - old)
-            probabilities[label] = new
+            probabilities[label] = max(probabilities[label] * factors[label] * scale, _MIN_PROBABILITY)
 
 
 @kernel
 def boost(
-    data: BoostingData,
+    data: BinnedRows,
     state: BoostingState,
     parameters: Hyperparameters,
+    min_rows: int,
     buffers: BoostingBuffers,
     seed: int,
-    antecedents: Ints,
-    weights: Floats,
+    steps: Steps,
 ) -> int:
-    """Take a step for each row of two matrices, and write its rule there.
+    """Fill `steps` with rules, and return the work done. Step s uses the seed `seed + s`.
 
-    `antecedents` must be all -1, and its width limits a rule's length. `weights` has a column for
-    each class. Step s uses the seed `seed + s`.
+    A rule loses its last conditions until it matches `min_rows` training rows. If it has none, its
+    weights add to the intercepts.
     """
     classes = len(state.errors)
-    steps = len(weights) // classes
-    max_length = len(antecedents) // steps
-    for step in range(steps):
-        antecedent = antecedents[step * max_length : (step + 1) * max_length]
-        rule_weights = weights[step * classes : (step + 1) * classes]
+    width = len(steps.antecedents) // len(steps.lengths)
+    work = 0
+    for step in range(len(steps.lengths)):
+        antecedent = steps.antecedents[step * width : (step + 1) * width]
         step_seed = scramble(seed + step)
-        length = _grow_antecedent(data, state, parameters, buffers, step_seed, antecedent)
-        rows = _matching_rows(data, antecedent[:length], buffers)
-        _newton_step(data, state, parameters, rows, buffers.histogram, rule_weights)
-        _update_state(data, state, rows, rule_weights, buffers.histogram)
-    return 0
+        length = 0
+        if width > 0:
+            sample = _draw_sample(data, state, parameters, buffers, step_seed)
+            length, search_work = grow_antecedent(
+                data, sample, parameters, buffers.search, step_seed, antecedent
+            )
+            work += search_work + 3 * data.training_rows + 5 * sample.size
+        while True:
+            conditions = antecedent[: length * CONDITION_WIDTH]
+            training_size, size = _matching_rows(data, conditions, buffers.rows)
+            if training_size >= min_rows or length == 0:
+                break
+            length -= 1
+        steps.lengths[step] = length
+        rows, weights = buffers.rows[:size], steps.weights[step * classes : (step + 1) * classes]
+        if classes == 2:
+            _step_two_classes(data, state, parameters, rows, training_size, weights)
+            work += 6 * size
+        else:
+            _step_many_classes(data, state, parameters, buffers, rows, training_size, weights)
+            work += (20 + 2 * classes) * size
+    return work
