@@ -34,7 +34,7 @@ DEFAULT_MIN_ROWS = 5
 WORK_PER_CELL = 2200
 MIN_WORK = 100_000_000
 """Tuning and training together may do this much work, and WORK_PER_CELL more for each cell."""
-TUNING_SHARE = 0.45
+TUNING_SHARE = 0.25
 DECIMALS = 4
 """A model's weights are rounded to this many places."""
 

@@ -18,17 +18,17 @@ from mrtool.classifier.learners.boosted.bins import Binning
 from mrtool.classifier.learners.boosted.booster import Booster, RuleLimits
 
 DETAILED = Hyperparameters(
-    learning_rate=0.4,
-    l2_penalty=2.0,
-    l1_penalty=0.7,
+    learning_rate=0.3,
+    l2_penalty=1.0,
+    l1_penalty=0.5,
     condition_cost=1.0,
     member_cost=2.0,
-    feature_share=0.5,
-    condition_share=0.5,
-    x1=2.0, x2=500.0, x3=0.8,
+    feature_share=0.8,
+    condition_share=0.8,
+    x1=5.0, x2=500.0, x3=0.9,
 )
 CAUTIOUS = DETAILED._replace(
-    learning_rate=0.3, l2_penalty=10.0, l1_penalty=0.5, condition_cost=4.0, member_cost=1.0
+    learning_rate=0.25, l2_penalty=5.0, l1_penalty=0.3, condition_cost=6.0, feature_share=0.5
 )
 GREEDY = DETAILED._replace(
     learning_rate=0.9, l1_penalty=0.0, feature_share=1.0, condition_share=1.0
@@ -105,7 +105,7 @@ def choose_plan(
             Booster(fold, classes, style, fold_limits, seed + 1 + number)
             for number, fold in enumerate(folds)
         ]
-        trial = _run_trial(style, boosters, max_steps, max_work - work)
+        trial = _run_trial(style, boosters, max_steps, max_work)
         LOG.append(trial[1:])
         work += trial.work
         if best is None or trial.loss < best.loss * (1 + TOLERANCE):
