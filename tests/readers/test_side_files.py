@@ -37,7 +37,7 @@ def save(tmp_path, content):
     [
         ",no,sí\nno,0,1.5\nsí,10,0\n",
         "Our costs\n\n;no;sí\nno;0;1.5\nsí;10;0\n".encode("utf-16"),
-        gzip.compress("no sí\nno 0 1.5\nsí 10 0\n".encode("cp1252")),
+        gzip.compress("no sí\nno 0 1.5\nsí 10 0\n".encode("cp1252"), mtime=0),
         '[{"actual": "no", "no": 0, "sí": 1.5}, {"actual": "sí", "no": 10, "sí": 0}]',
         {"no": [0, 10], "sí": [1.5, 0], "__index_level_0__": ["no", "sí"]},
         [["Costs", None, None], [None, "no", "sí"], ["no", 0, 1.5], ["sí", 10, 0]],
