@@ -12,4 +12,12 @@ Training goes through these steps, which `train` joins up:
 
 All learners give the same kind of model, so `model_file`, `text` and `predict` serve them all.
 `update` teaches a model more rows, from what `store` has kept of the earlier ones.
+
+| Modules | Job |
+|---|---|
+| `risk` | Smoothing a rule's counts into probabilities |
+| `decision`, `costs`, `recall` | Turning probabilities into labels, by a threshold or costs |
+| `audit` | Warnings about a model that has just been trained |
+| `contributions`, `causes`, `importance` | Explaining a row by column, by its main rule, and a whole model |
+| `export` | A model as SQL, Python or PMML |
 """

@@ -12,6 +12,7 @@ from mrtool.classifier.shares import is_first_match
 from mrtool.dataset.values import cell_text
 from mrtool.escape import visible
 
+_MIN_SHOWN_CHANGE = 0.05
 _MIN_SHOWN_RATIO = 0.001
 _MIN_WHOLE_RATIO = 10
 _MAX_RATIO_DIGITS = 4
@@ -162,7 +163,8 @@ def consequent_text(model: Model, rule: Rule) -> str:
         return class_text(model, rule.label)
     subject = subject_class(model, rule)
     ratio = _probability(rule, subject) / _base_rate(model, subject)
-    return f"{times_text(ratio)} the usual chance of {class_text(model, subject)}"
+    times = "about" if abs(ratio - 1) < _MIN_SHOWN_CHANGE else times_text(ratio)
+    return f"{times} the usual chance of {class_text(model, subject)}"
 
 
 def subject_class(model: Model, rule: Rule) -> int:

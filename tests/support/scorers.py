@@ -28,16 +28,25 @@ def score(row):
     return {"label": found["label"], **{"p_" + k: p for k, p in found["probabilities"].items()}}
 json.dump(list(map(score, rows)), sys.stdout)
 """
-_RUN_PMML = """
-import json, sys
+_LOAD_PMML = {
+    "jpmml": """
 import jpype
 from jpmml_evaluator import _classpath, make_evaluator
 jpype.startJVM("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", classpath=_classpath([]))
+load = lambda document: make_evaluator(document.encode(), locatable=True).evaluate
+""",
+    "pypmml": """
+from pypmml import Model
+load = lambda document: Model.fromString(document).predict
+""",
+}
+_RUN_PMML = """
+import json, sys
 for line in sys.stdin:
     document, rows = json.loads(line)
     try:
-        evaluator = make_evaluator(document.encode(), locatable=True)
-        answer = [evaluator.evaluate(row) for row in rows]
+        results = map(load(document), rows)
+        answer = [{key: None if x != x else x for key, x in dict(one).items()} for one in results]
     except Exception as error:
         answer = str(error)
     print(json.dumps(answer), flush=True)
@@ -97,10 +106,10 @@ def postgres_scorer():
 
 
 @contextmanager
-def pmml_scorer():
-    """JPMML runs in a process of its own, since one that holds a JVM cannot fork."""
+def pmml_scorer(name):
+    """The scorer runs in a process of its own, since one that holds a JVM cannot fork."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", _RUN_PMML], **pipes) as process:
+    with subprocess.Popen([sys.executable, "-c", _LOAD_PMML[name] + _RUN_PMML], **pipes) as process:
 
         def score(model, table):
             request = [mrtool.export(model, format="pmml"), _plain_rows(table)]

@@ -13,6 +13,7 @@ from mrtool.readers.sniff import words
 SpellingKey: TypeAlias = Callable[[str], str]
 """It returns one text for all of the spellings that count as one value."""
 _MAX_NUMBER_LENGTH = 15  # a float may not hold more digits exactly
+_TRUTH_PAIRS = (("yes", "no"), ("y", "n"), ("t", "f"))
 _OLD_TYPED_TIME = re.compile(
     r"(?P<time>(?:\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d)(?P<fraction>\.\d+)?(?P<zone>Z|[-+]\d{4})?"
 )
@@ -61,7 +62,8 @@ class Vocabulary:
     def codes_by(self, key: SpellingKey) -> dict[str, int]:
         """Return the codes by their values' keys, without any key that two values share."""
         if key not in self._codes_by_key:
-            keys = [key(_current_spelling(known)) for known in self._codes]
+            spellings = list(map(_current_spelling, self._codes))
+            keys = list(map(key, _as_truth_values(spellings) if key is any_spelling else spellings))
             uses = Counter(keys)
             self._codes_by_key[key] = {
                 one: code for code, one in enumerate(keys, 1) if uses[one] == 1
@@ -107,6 +109,18 @@ def _current_spelling(known: str) -> str:
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(match["time"] + match["zone"]).astimezone(UTC)
         return f"{moment.replace(tzinfo=None)}{fraction}Z"
+    return known
+
+
+def _as_truth_values(known: list[str]) -> list[str]:
+    """Return `true` and `false` for a column of only yes and no, as a database may have made them.
+
+    >>> _as_truth_values(["Yes", "No"]), _as_truth_values(["F", "M"])
+    (['true', 'false'], ['F', 'M'])
+    """
+    for yes, no in _TRUTH_PAIRS:
+        if all(value.lower() in (yes, no) for value in known):
+            return ["true" if value.lower() == yes else "false" for value in known]
     return known
 
 

@@ -1,7 +1,7 @@
 """A model as a PMML 4.4 document, whose outputs are `label` and a `p_CLASS` for each class.
 
-A decision list is a TreeModel of one level, in which the first node that matches decides. Rules
-that add up or vote are a RegressionModel, with a field of 0 or 1 for each rule. Every input is
+A decision list is a TreeModel with a leaf for each rule, of which the first that matches decides.
+Rules that add up or vote are a RegressionModel, with a field of 0 or 1 for each rule. Every input is
 declared as text, which a scorer also makes of a number, so that `$1,200` and `N/A` can be read.
 """
 
@@ -98,7 +98,9 @@ class _Document:
             children = (note, self._predicate(rule), *distribution)
             nodes.append(element("Node", *children, id=number, score=self._classes[label]))
         label_field = element("OutputField", name=self._label, feature="predictedValue", **_TEXT)
-        parts = [*self._preamble(self._language.fields, [label_field]), _block("Node", nodes, id=0)]
+        # Not every scorer tests the root's predicate, so the rules are a level further down.
+        root = _block("Node", [element("True"), _block("Node", nodes, id="readable")], id="root")
+        parts = [*self._preamble(self._language.fields, [label_field]), root]
         return _block("TreeModel", parts, functionName="classification")
 
     def _predicate(self, rule: Rule) -> str:

@@ -37,6 +37,9 @@ def _checked(text: str) -> str:
 
 
 def _content(text: str) -> str:
+    """Return an element's text. Outside CDATA, PMML4S drops all before a `]` or an entity."""
+    if re.search(r"[]<>&]", text) and text.isprintable() and "]]>" not in text:
+        return f"<![CDATA[{text}]]>"
     return _by_numbers(escape(_checked(text)))
 
 
@@ -49,7 +52,8 @@ def _by_numbers(xml: str) -> str:
 
 def _in_brackets(characters: str) -> str:
     """Return some characters as they stand between the brackets of a regular expression."""
-    return re.sub(r"[-\[\]\\^]", r"\\\g<0>", characters)
+    escaped = re.sub(r"[-\[\]\\^]", r"\\\g<0>", characters)
+    return "".join(one if one.isprintable() else rf"\x{{{ord(one):x}}}" for one in escaped)
 
 
 class PmmlLanguage(Language):
@@ -62,6 +66,9 @@ class PmmlLanguage(Language):
         self.field_names: dict[Expression, str] = {}
         """The name of each field, by its reference."""
         self._has_result: Expression | None = None
+        # PMML4S takes an empty constant for a missing value, so that text is worked out.
+        nothing = self.call("replace", self.text("x"), self.text("x(y?)"), self.text("$1"))
+        self._empty_text = self.define("empty", nothing, is_text=True)
 
     def start_outputs(self, has_result: Expression) -> list[str]:
         """Hand over the fields so far. Later ones may use the model's result, where it has one."""
@@ -102,6 +109,8 @@ class PmmlLanguage(Language):
         return self.define(f"cell {column}", trimmed, is_text=True), None
 
     def text(self, value: str) -> Expression:
+        if not value:
+            return self._empty_text
         return element("Constant", _content(value), dataType="string")
 
     def call(self, function: str, *operands: Operand) -> Expression:

@@ -44,6 +44,7 @@ _OPTIMISM_WARNING = (
 )
 _PROBABILITY_FIGURES = ("log_loss", "auc", "average_precision", "calibration_error")
 _BASELINE_COLUMNS = ("accuracy", "log_loss", "auc", "average_precision", "mean_cost")
+_MAX_HEADING_LENGTH = 8
 _LINE_WIDTH = 80
 
 
@@ -208,8 +209,10 @@ def _wrap(text: str) -> list[str]:
 
 
 def _confusion_rows(evaluation: Evaluation) -> list[list[str]]:
-    numbers = [str(number) for number in range(1, len(evaluation.classes) + 1)]
-    rows = [[*numbers, "<- predicted as"]]
-    for counts, number, name in zip(evaluation.confusion, numbers, evaluation.classes, strict=True):
-        rows.append([*map(str, counts), f"{number} = {name}"])
-    return rows
+    """Return the confusion matrix. Numbers stand in for names that are too long to head columns."""
+    headings = names = list(evaluation.classes)
+    if max(map(len, names)) > _MAX_HEADING_LENGTH:
+        headings = [f"#{number}" for number in range(1, len(names) + 1)]
+        names = [f"{heading} {name}" for heading, name in zip(headings, names, strict=True)]
+    pairs = zip(evaluation.confusion, names, strict=True)
+    return [[*headings, "<- predicted as"], *([*map(str, counts), name] for counts, name in pairs)]

@@ -45,6 +45,7 @@ COLUMNS = {
         ColumnType(), ("4", "007", "2.5", "x"), ["4", "4.0", "04", "007", "7", "2,5", "-4", "X"]
     ),
     "flag": (NUMBER, ("0", "1"), ["0", "1", "1.0", "TRUE", "false", "-", "none", "2", None]),
+    "wed": (ColumnType(), ("No", "Yes"), ["Yes", "no", "true", "FALSE", "1", "0", "maybe", None]),
     "amount": (
         NUMBER,
         (-3.0, 0.1, 12.0, 1200.5),
@@ -73,6 +74,7 @@ COLUMNS = {
 TYPED = {
     "code": pa.array([4.0, 2.5, 7.0, None]),
     "flag": pa.array([True, False, None]),
+    "wed": pa.array([True, False, None]),
     "amount": pa.array([0.1, 12.0, 12.000000000000002, -3.0, 1e20, float("nan"), None]),
     "price": pa.array([1.25, 1.35, 1250.0]),
     "years": pa.array([1, 10, 11, None]),
@@ -81,10 +83,15 @@ TYPED = {
 }
 
 
-@pytest.fixture(scope="module", params=["sqlite", "duckdb", "postgres", "python", "pmml"])
+@pytest.fixture(
+    scope="module", params=["sqlite", "duckdb", "postgres", "python", "jpmml", "pypmml"]
+)
 def score(request):
-    if request.param in ("postgres", "pmml"):
-        with getattr(scorers, f"{request.param}_scorer")() as function:
+    if request.param == "postgres":
+        with scorers.postgres_scorer() as function:
+            yield function
+    elif request.param.endswith("pmml"):
+        with scorers.pmml_scorer(request.param) as function:
             yield function
     else:
         yield getattr(scorers, f"score_in_{request.param}")
