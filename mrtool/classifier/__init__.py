@@ -18,6 +18,6 @@ All learners give the same kind of model, so `model_file`, `text` and `predict` 
 | `risk` | Smoothing a rule's counts into probabilities |
 | `decision`, `costs`, `recall` | Turning probabilities into labels, by a threshold or costs |
 | `audit` | Warnings about a model that has just been trained |
-| `contributions`, `causes`, `importance` | Explaining a row by column, by its main rule, and a whole model |
+| `contributions`, `causes`, `importance` | Explaining a prediction, or a whole model |
 | `export` | A model as SQL, Python or PMML |
 """

@@ -1,8 +1,8 @@
 """A model as a PMML 4.4 document, whose outputs are `label` and a `p_CLASS` for each class.
 
 A decision list is a TreeModel with a leaf for each rule, of which the first that matches decides.
-Rules that add up or vote are a RegressionModel, with a field of 0 or 1 for each rule. Every input is
-declared as text, which a scorer also makes of a number, so that `$1,200` and `N/A` can be read.
+Rules that add up or vote are a RegressionModel, with a field of 0 or 1 for each rule. Every input
+is declared as text, which a scorer also makes of a number, so that `$1,200` and `N/A` can be read.
 """
 
 from dataclasses import replace
