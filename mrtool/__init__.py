@@ -11,6 +11,7 @@ from mrtool.version import __version__
 
 if TYPE_CHECKING:
     from mrtool.api.calibrate import calibrate
+    from mrtool.api.compare import compare
     from mrtool.api.estimator import RuleClassifier as RuleClassifier
     from mrtool.api.evaluate import evaluate
     from mrtool.api.explain import explain
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from mrtool.api.predict import predict
     from mrtool.api.recommend import recommend
     from mrtool.api.result import Result
-    from mrtool.api.rows import Explanations, Predictions, Suggestions
+    from mrtool.api.rows import Comparison, Explanations, Predictions, Suggestions
     from mrtool.api.show import show
     from mrtool.api.simulate import simulate
     from mrtool.api.train import train
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 # RuleClassifier is left out, since `import *` and help() would then need scikit-learn.
 __all__ = [
+    "Comparison",
     "Evaluation",
     "Explanations",
     "GateError",
@@ -47,6 +49,7 @@ __all__ = [
     "UsageError",
     "__version__",
     "calibrate",
+    "compare",
     "estimate",
     "evaluate",
     "explain",
@@ -67,6 +70,7 @@ __all__ = [
 # Each module is imported when one of its names is first used. They load NumPy and PyArrow, which
 # `mrtool --help` has no use for, and no command should wait for the code of the others.
 _MODULES = {
+    "Comparison": "mrtool.api.rows",
     "Evaluation": "mrtool.evaluation.metrics",
     "Explanations": "mrtool.api.rows",
     "Model": "mrtool.classifier.model",
@@ -75,6 +79,7 @@ _MODULES = {
     "RuleClassifier": "mrtool.api.estimator",
     "Suggestions": "mrtool.api.rows",
     "calibrate": "mrtool.api.calibrate",
+    "compare": "mrtool.api.compare",
     "estimate": "mrtool.api.mine",
     "evaluate": "mrtool.api.evaluate",
     "explain": "mrtool.api.explain",

@@ -173,6 +173,13 @@ class Explanations(TableRows):
     """What `explain` returns: a row for each row of the input."""
 
 
+class Comparison(TableRows):
+    """What `compare` returns: a row for each difference, or for each rule that it was given."""
+
+    def _summary(self) -> str:
+        return format_count(len(self), "rows")
+
+
 def pick_rows(batches: Iterable[pa.RecordBatch], positions: range) -> Iterator[pa.RecordBatch]:
     """Yield the rows at some positions among consecutive batches. A plain slice copies nothing."""
     if positions.step < 0:

@@ -7,7 +7,17 @@ import click
 from mrtool.cli.completion import completion_script, detect_shell, install_completion
 from mrtool.version import __version__
 
-_COMMANDS = ("init", "mine", "recommend", "classify", "evaluate", "simulate", "generate", "view")
+_COMMANDS = (
+    "init",
+    "mine",
+    "recommend",
+    "compare",
+    "classify",
+    "evaluate",
+    "simulate",
+    "generate",
+    "view",
+)
 
 
 class _Program(click.Group):

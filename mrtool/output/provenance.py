@@ -12,6 +12,7 @@ from numbers import Number
 from typing import Any, Self, TypeVar
 
 from mrtool.classifier.events import RowsPredicted
+from mrtool.comparison.events import RuleItemsMissing, SegmentsFound
 from mrtool.engine import Event
 from mrtool.engine.storage.locations import without_password
 from mrtool.mining.events import (
@@ -46,6 +47,8 @@ _NOTE_TITLES: dict[type[Event], str] = {
     SupportChosen: "Chosen support",
     SignificanceSet: "Significance",
     FindingsCapped: "Limit",
+    SegmentsFound: "Segments",
+    RuleItemsMissing: "Missing items",
     SuggestionsMade: "Result",
     RowsPredicted: "Result",
 }

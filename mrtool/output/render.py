@@ -3,13 +3,15 @@
 Each function imports only the writer that it needs, since the one for HTML loads Jinja and Plotly.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from mrtool.output.formats import Output
 from mrtool.output.provenance import Provenance
 
 if TYPE_CHECKING:
     from mrtool.classifier.model import Model
+    from mrtool.comparison.result import ChangeReport
     from mrtool.evaluation.metrics import Evaluation, RocCurve
     from mrtool.mining.estimate import SupportEstimate
     from mrtool_sim import Run, Sweep
@@ -61,6 +63,30 @@ def render_evaluation(
     from mrtool.output.writers.evaluation import evaluation_text
 
     return evaluation_text(evaluation, format_name).encode()
+
+
+def render_comparison(
+    report: "ChangeReport", output: Output, provenance: Provenance
+) -> Iterable[bytes | memoryview]:
+    """Render a comparison. A terminal gets a screenful, unless `--top` says how much."""
+    from mrtool.output.messages.comparison import method_sentence
+    from mrtool.output.writers import comparison
+
+    provenance = provenance.with_note("Test", method_sentence(report.summary))
+    if output.is_report:
+        from mrtool.output.html.comparison import comparison_page
+        from mrtool.output.html.render import render
+
+        return [render(comparison_page(report, provenance))]
+    if output.is_workbook:
+        from mrtool.output.writers.workbook.documents import comparison_workbook
+
+        return [comparison_workbook(report, provenance)]
+    if output.format == "parquet":
+        return [comparison.changes_parquet(report)]
+    if output.format == "table":
+        return [comparison.changes_for_reading(report, on_screen=output.is_terminal_table)]
+    return comparison.changes_text(report, output.format)
 
 
 def render_simulation(sweep: "Sweep", format_name: str, provenance: Provenance) -> bytes:

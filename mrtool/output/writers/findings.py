@@ -23,6 +23,7 @@ from mrtool.output.writers.text_formats import (
     OutputColumn,
     ValueKind,
     frame_texts,
+    value_kind,
 )
 
 _SAID_IN_WORDS = (*DEFAULT_MEASURES["rules"], *STORED_MEASURES, f"{HOLDOUT_PREFIX}support")
@@ -87,7 +88,7 @@ class FindingsTextWriter(LineWriter):
         text_format = TEXT_FORMATS[format_name]
         self._to_columns = ResultColumns(schema)
         columns = [
-            OutputColumn(field.name, _value_kind(field.type))
+            OutputColumn(field.name, value_kind(field.type))
             for field in self._to_columns.schema
             if field.name != RULES_BEHIND or isinstance(text_format, JsonText)
         ]
@@ -112,12 +113,6 @@ class FindingsTextWriter(LineWriter):
         if pa.types.is_integer(values.type):
             return [str(count) for count in cells]
         return bytes(self.floats_text(np.array(cells, np.float64))).decode().split(",")
-
-
-def _value_kind(kind: pa.DataType) -> ValueKind:
-    if pa.types.is_list(kind):
-        return ValueKind.ITEM_LIST
-    return ValueKind.TEXT if pa.types.is_string(kind) else ValueKind.NUMBER
 
 
 def _as_record(text: str) -> pa.RecordBatch:

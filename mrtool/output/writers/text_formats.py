@@ -22,6 +22,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 import orjson
+import pyarrow as pa
 
 from mrtool.escape import visible
 
@@ -53,6 +54,13 @@ class OutputColumn(NamedTuple):
     members: tuple[str, ...] = ()
     member_prefix: str = ""
     """In a format that cannot nest, each member is a column whose name starts with this."""
+
+
+def value_kind(kind: pa.DataType) -> ValueKind:
+    """Return what a column of an Arrow type holds. A list is one of items."""
+    if pa.types.is_list(kind):
+        return ValueKind.ITEM_LIST
+    return ValueKind.TEXT if pa.types.is_string(kind) else ValueKind.NUMBER
 
 
 def json_string(text: str) -> str:
@@ -105,7 +113,7 @@ class TextFormat(ABC):
         return self.spell_text(text)
 
     def spell_rows(self, columns: Sequence[OutputColumn], rows: Iterable[Iterable[object]]) -> str:
-        """Return lines for rows of Python strings, numbers and None. This suits small tables."""
+        """Return lines for a small table of strings, numbers, lists of items and None."""
         template = "%s".join(literal.replace("%", "%%") for literal in self.literals(columns))
         return "".join(template % tuple(map(self._spell_value, row)) for row in rows)
 
@@ -118,6 +126,8 @@ class TextFormat(ABC):
     def _spell_value(self, value: object) -> str:
         if isinstance(value, str):
             return self.spell_text(value)
+        if isinstance(value, list):
+            return self.item_separator.join(map(self.spell_item, value))
         return self.null if value is None else str(value)
 
 

@@ -11,6 +11,7 @@ from mrtool.output.writers.workbook.limits import check_rows
 
 if TYPE_CHECKING:
     from mrtool.classifier.model import Model
+    from mrtool.comparison.result import ChangeReport
     from mrtool.evaluation.metrics import Evaluation
     from mrtool.mining.estimate import SupportEstimate
     from mrtool_sim import Run, Sweep
@@ -98,6 +99,25 @@ def evaluation_workbook(evaluation: "Evaluation", provenance: Provenance) -> byt
     facts = [("Label", evaluation.label), ("Method", evaluation.method)]
     facts += [("Figures", subject_text(evaluation)), *_titled("Warnings", evaluation.warnings)]
     return _workbook(sheets, provenance, [*facts, *_titled("Learner", learner)])
+
+
+def comparison_workbook(report: "ChangeReport", provenance: Provenance) -> bytes:
+    """Return a row for each change, and then one for each segment."""
+    from mrtool.comparison.result import SegmentSummary
+    from mrtool.output.messages.comparison import outcome_sentences
+    from mrtool.output.writers.comparison import CHANGE_SCHEMA, changes_table
+    from mrtool.output.writers.plain_rows import plain_rows
+
+    check_rows(len(report.shown), "rows of the comparison")
+    formats = {"count": _COUNT, "baskets": _COUNT, "confidence": _PERCENTAGE, "size": ".1f"}
+    formats |= {f"baseline_{name}": one for name, one in formats.items()} | {"p": ".1e"}
+    rows = [row for batch in changes_table(report).to_batches() for row in plain_rows(batch)]
+    segments = [one._replace(baseline=one.baseline or "the rest") for one in report.segments]
+    sheets = [
+        Sheet("Differences", CHANGE_SCHEMA.names, rows, formats),
+        Sheet("Segments", SegmentSummary._fields, segments, formats),
+    ]
+    return _workbook(sheets, provenance, [("Result", outcome_sentences(report.summary))])
 
 
 def simulation_workbook(sweep: "Sweep", provenance: Provenance) -> bytes:
