@@ -1,9 +1,9 @@
 """Allowing for customers who buy the same things again and again.
 
 A household that buys one cat food every week makes that food look typical of its store. So the
-variance of each difference is measured with customers as the units, and its surprise is divided by
-the *design effect*: that variance over the one that separate baskets would have (Rao and Scott's
-correction). It is never taken as less than 1.
+variance of each difference is measured by leaving out one customer at a time (a jackknife). Its
+surprise is divided by the *design effect*: that variance over the one that separate baskets would
+have. The effect is never taken as less than 1.
 """
 
 from collections.abc import Iterator
@@ -29,6 +29,9 @@ from mrtool.dataset.baskets import CUSTOMER_COLUMN
 from mrtool.engine.keys import stable_hashes
 from mrtool.jit import Floats
 
+_MAX_CUSTOMER_SHARE = 0.9
+"""An id that has more of all baskets stands for guests, or the data is one customer's history."""
+
 
 def design_effects(
     found: Differences, all_rules: CandidateRules, segments: Segments, runner: Runner
@@ -37,20 +40,20 @@ def design_effects(
     if not segments.has_customers or not found.size:
         return np.ones(found.size)
     rules = all_rules.select(found.rule)
-    baskets = np.maximum(found.counts[:, 1::2], 1)
-    confidences = found.counts[:, ::2] / baskets
-    errors = np.sqrt((confidences * (1 - confidences) / baskets).sum(axis=1, keepdims=True))
-    scales = np.divide(1, baskets * errors, out=np.zeros(baskets.shape), where=errors > 0)
+    hits, baskets = found.counts[:, ::2], found.counts[:, 1::2]
+    confidences = (hits + 0.5) / (baskets + 1)
+    errors = np.sqrt((confidences * (1 - confidences) / (baskets + 1)).sum(axis=1))
     whole, antecedent, _ = rules.itemsets()
     itemsets = np.stack([whole, antecedent], axis=1).reshape(2 * rules.size, -1)
     side_data = runner.share(
         **index_arrays(itemsets, segments),
         segments=found.segment.astype(np.int32),
         has_antecedent=rules.has_antecedent.view(np.uint8),
-        confidences=confidences.ravel(),
-        scales=scales.ravel(),
+        counts=np.hstack([hits, baskets]).ravel(),
+        errors=errors,
     )
-    job = _CustomerJob(side_data, segments.large_item, len(segments.names), segments.baseline)
+    max_baskets = int(_MAX_CUSTOMER_SHARE * segments.dataset.baskets)
+    job = _CustomerJob(side_data, segments.large_item, len(segments.names), segments.baseline, max_baskets)
     result = runner.run(job, segments.dataset.with_details(SEGMENT_COLUMN, CUSTOMER_COLUMN).parts)
     variances = sum(unpack(record)["variances"] for record in result.batches())
     # A basket with no customer is separate evidence.
@@ -67,6 +70,7 @@ class _CustomerJob(Job):
     large_item: LargeItem
     n_segments: int
     baseline: int
+    max_baskets: int
     key = ("customer_hash",)
     streams_groups = True
     name = "customers"
@@ -89,8 +93,9 @@ class _CustomerJob(Job):
             arrays["segments"],
             self.baseline,
             arrays["has_antecedent"],
-            arrays["confidences"],
-            arrays["scales"],
+            arrays["counts"],
+            arrays["errors"],
+            self.max_baskets,
         )
         tally = CustomerTally(
             customer=np.zeros(1, np.int64),

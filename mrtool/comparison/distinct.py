@@ -6,8 +6,8 @@ one, or is dropped because it says the same again:
 - An item joins a family that moved the same way, if it is *linked* to the leading item or to two
   members. Two items are linked if they go together on the side where they are commoner.
 - An item is dropped if an earlier rule accounts for most of its change.
-- A rule is dropped if one of its items has been reported. It joins an earlier rule's family if
-  each of its items is in that family or is linked to it.
+- A rule is dropped if one of its items has been reported. It joins the family of an earlier rule
+  that has one of its items, if its other item is linked to that family, or if it is much weaker.
 - The sizes of the baskets are dropped if the strongest family accounts for their change.
 """
 
@@ -16,13 +16,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mrtool.comparison.candidates import MIN_COUNT, CandidateRules
 from mrtool.comparison.screening import Differences
 from mrtool.comparison.segments import Segments
-from mrtool.comparison.tallies import tally_in_slices
+from mrtool.comparison.tallies import RuleTallies, tally_in_slices
 from mrtool.engine import Runner
-from mrtool.jit import Ints
+from mrtool.jit import Ints, Longs
 from mrtool.mining.findings.counting import NO_ITEM
 
 MIN_SIZE_RATIO = 1.1
@@ -30,6 +31,8 @@ MIN_SIZE_RATIO = 1.1
 _MIN_CORRELATION = 0.2
 _LINKS_TO_JOIN = 2
 _EXPLAINED_SHARE = 0.5
+_ECHO_SHARE = 0.5
+"""A change in one rule shows more faintly in others, since their baskets overlap."""
 
 _Links = dict[int, list[int]]
 
@@ -40,6 +43,7 @@ class MovedFamily:
 
     lead: int
     sign: int
+    surprise: float
     members: list[int] = field(default_factory=list)
 
 
@@ -53,22 +57,26 @@ def find_families(
     finders = {segment: _FamilyFinder(links[segment]) for segment in segments.tested.tolist()}
     sizes = []
     sides = (side[found.rule, 0] for side in rules)
-    rows = zip(*(x.tolist() for x in (found.segment, found.sign, *sides, excesses)), strict=True)
-    for position, (segment, sign, antecedent, consequent, excess) in enumerate(rows):
+    columns = (found.segment, found.sign, found.surprise, *sides, excesses)
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    for position, (segment, sign, surprise, antecedent, consequent, excess) in enumerate(rows):
+        own = MovedFamily(position, sign, surprise)
         if consequent == segments.large_item.item:
-            sizes.append((MovedFamily(position, sign), segment))
+            sizes.append((own, segment))
         elif antecedent == NO_ITEM:
-            finders[segment].add_item(MovedFamily(position, sign), consequent, excess)
+            finders[segment].add_item(own, consequent, excess)
         else:
-            finders[segment].add_rule(MovedFamily(position, sign), antecedent, consequent, excess)
+            finders[segment].add_rule(own, antecedent, consequent, excess)
 
     families = [family for finder in finders.values() for family in finder.families]
     for family, segment in sizes:
         size, baseline_size = (means[segment] for means in segments.mean_sizes)
         explained = finders[segment].excess_of_first_family() / segments.baskets[segment]
-        nearest = family.sign * min(family.sign * size, family.sign * (size - explained))
-        larger, smaller = (nearest, baseline_size)[:: family.sign]
-        if larger >= MIN_SIZE_RATIO * smaller:
+        if family.sign > 0:
+            is_material = size - max(0, explained) >= MIN_SIZE_RATIO * baseline_size
+        else:
+            is_material = MIN_SIZE_RATIO * (size - min(0, explained)) <= baseline_size
+        if is_material:
             families.append(family)
     return sorted(families, key=lambda family: family.lead)
 
@@ -100,7 +108,7 @@ class _FamilyFinder:
             family
             for item, other in (items, items[::-1])
             for family in self._rule_families[item]
-            if other in family.members or self._is_linked(other, family, own.sign)
+            if other in family.members or self._is_linked(other, family, own.sign) or own.surprise < _ECHO_SHARE * family.surprise
         )
         family = next(related, own)
         self._rule_excesses.setdefault(consequent, excess)
@@ -139,46 +147,36 @@ def _find_links(
     Pairs are counted within a side. Among all baskets, any two items that one segment favours
     would seem to go together.
     """
-    moved = {sign: defaultdict(set) for sign in (1, -1)}  # type: dict[int, dict[int, set[int]]]
+    moves: dict[int, set[tuple[int, int]]] = defaultdict(set)
     for side in rules:
-        for item, segment, sign in np.column_stack(
-            [side[found.rule, 0], found.segment, found.sign]
-        ).tolist():
-            moved[sign][item].add(segment)
-    wanted = [
-        (number, segment, sign)
-        for number, (first, second) in enumerate(tied_pairs.tolist())
-        for sign, of_item in moved.items()
-        if first in of_item and second in of_item
-        for segment in sorted(of_item[first] & of_item[second])
-    ]
-    links: dict[int, dict[int, _Links]] = defaultdict(
-        lambda: {1: defaultdict(list), -1: defaultdict(list)}
-    )
-    numbers, segment, sign = np.array(wanted, np.int64).reshape(-1, 3).T
-    used, numbers = np.unique(numbers, return_inverse=True)
-    pairs = tied_pairs[used]
-    baskets = np.where(
-        sign > 0, segments.baskets[segment], segments.in_baseline(segments.baskets)[segment]
-    )
-    for start, tallies in tally_in_slices(
-        CandidateRules(pairs[:, :1], pairs[:, 1:]), segments, runner
-    ):
-        at = np.flatnonzero((numbers >= start) & (numbers < start + len(tallies.whole)))
-        tables = np.stack([segments.in_baseline(tallies.by_segment), tallies.by_segment])
-        both, first, second = (
-            tables[(sign[at] > 0).astype(np.intp), itemsets[numbers[at] - start], segment[at]]
-            / baskets[at]
-            for itemsets in (tallies.whole, tallies.antecedent, tallies.consequent)
-        )
-        spread = np.sqrt(first * (1 - first) * second * (1 - second))
-        is_link = (both - first * second >= _MIN_CORRELATION * spread) & (
-            both * baskets[at] > MIN_COUNT - 0.5
-        )
-        at = at[is_link]
-        for one, other, where, direction in np.column_stack(
-            [pairs[numbers[at]], segment[at], sign[at]]
-        ).tolist():
-            links[where][direction][one].append(other)
-            links[where][direction][other].append(one)
+        rows = np.column_stack([side[found.rule, 0], found.segment, found.sign])
+        for item, segment, sign in rows.tolist():
+            moves[item].add((segment, sign))
+    tied_pairs = tied_pairs[np.isin(tied_pairs, list(moves)).all(axis=1)]
+    pairs = CandidateRules(tied_pairs[:, :1], tied_pairs[:, 1:])
+
+    links: dict[int, dict[int, _Links]] = {
+        segment: {1: defaultdict(list), -1: defaultdict(list)} for segment in segments.tested.tolist()
+    }
+    for span, tallies in tally_in_slices(pairs, segments, runner):
+        are_linked = {
+            1: _are_correlated(tallies, tallies.by_segment, segments.baskets),
+            -1: _are_correlated(
+                tallies, segments.in_baseline(tallies.by_segment), segments.in_baseline(segments.baskets)
+            ),
+        }
+        for number, (first, second) in enumerate(tied_pairs[span].tolist()):
+            for segment, sign in moves[first] & moves[second]:
+                if are_linked[sign][number, segment]:
+                    links[segment][sign][first].append(second)
+                    links[segment][sign][second].append(first)
     return links
+
+
+def _are_correlated(tallies: RuleTallies, counts: Longs, baskets: Longs) -> NDArray[np.bool_]:
+    """Return whether each pair is correlated in each column of `counts`, by Pearson's phi."""
+    shares = counts / np.maximum(baskets, 1)
+    both, first, second = shares[tallies.whole], shares[tallies.antecedent], shares[tallies.consequent]
+    spread = np.sqrt(first * (1 - first) * second * (1 - second))
+    is_strong: NDArray[np.bool_] = both - first * second >= _MIN_CORRELATION * spread
+    return is_strong & np.greater_equal(counts[tallies.whole], MIN_COUNT)

@@ -113,6 +113,7 @@ class Division:
     parts: list[LabelledPart]
     hidden_items: tuple[int, ...] = ()
     """The items of a table's own column, which would of course differ."""
+    is_by_customer: bool = False
 
 
 def time_label(seconds: float, part: str) -> str:
@@ -195,7 +196,8 @@ def divide(dataset: Dataset, by: str, source: str) -> Division:
         raise UsageError(f"{column} is not one value that describes a whole basket; {remedy}")
     labeller = DetailLabels(detail, kind, time_part)
     parts = with_weights(dataset.with_details(*dict.fromkeys([detail, CUSTOMER_COLUMN])).parts)
-    return Division(time_part or column, [LabelledPart(part, labeller) for part in parts])
+    labelled = [LabelledPart(part, labeller) for part in parts]
+    return Division(time_part or column, labelled, is_by_customer=detail == CUSTOMER_COLUMN)
 
 
 def _parse_by(by: str, columns: list[str], source: str) -> tuple[str, str | None]:

@@ -86,10 +86,9 @@ class Comparer:
                 f"at least --memory {format_size(size_bytes + 1)}, fewer rules or a --segment"
             )
         pieces = []
-        for start, tallies in tally_in_slices(rules, segments, self.runner):
-            part = rules.select(slice(start, start + len(tallies.whole)))
-            piece = Screen(part, tallies, segments).everything()
-            pieces.append(piece._replace(rule=piece.rule + start))
+        for span, tallies in tally_in_slices(rules, segments, self.runner):
+            piece = Screen(rules.select(span), tallies, segments).everything()
+            pieces.append(piece._replace(rule=piece.rule + span.start))
         everything = Differences.concatenate(pieces)
 
         tests = rules.size * self._comparisons
@@ -142,10 +141,9 @@ class Comparer:
     def _screen(self, rules: CandidateRules, thresholds: Floats) -> Differences:
         """Return the strongest significant differences, but for rules that an item explains."""
         pieces: list[Differences] = []
-        for start, tallies in tally_in_slices(rules, self.segments, self.runner):
-            span = slice(start, start + len(tallies.whole))
+        for span, tallies in tally_in_slices(rules, self.segments, self.runner):
             found = Screen(rules.select(span), tallies, self.segments).significant(thresholds[span])
-            pieces.append(found._replace(rule=found.rule + start).select(found.cause == NEITHER))
+            pieces.append(found._replace(rule=found.rule + span.start).select(found.cause == NEITHER))
             pieces = [
                 Differences.concatenate(pieces).strongest_first().select(slice(MAX_DIFFERENCES))
             ]

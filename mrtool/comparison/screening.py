@@ -4,14 +4,16 @@ Each test is of a 2x2 table: the baskets with a rule's antecedent, by side and b
 its consequent. The segment's count must be beyond all that these three would give:
 
 - *No difference*: the confidence is the same on both sides.
-- *More of everything*: an item's share grows in step with the mean size of a basket.
+- *More of everything*: the confidence grows in step with the mean size of a basket.
 - *Another mix of sizes*: baskets of one size are alike, but the sides have more or fewer of each.
 
 Its *surprise* is half the G statistic against the nearest of them, with Yates's correction.
 """
 
 import math
+import sys
 from collections.abc import Iterable
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +37,7 @@ Otherwise a new bundle would explain itself, by the large baskets that it makes.
 """
 _MIN_CAUSE_SURPRISE = 4.5  # three standard errors
 _EXPLAINED_SHARE = 0.5
+_TINY = 1e-30
 
 
 class TwoShares(NamedTuple):
@@ -51,7 +54,7 @@ class TwoShares(NamedTuple):
     def expected(self, ratio: Floats | float = 1.0) -> Floats:
         """Return the segment's part of both counts, if its share is `ratio` times the other."""
         weight = ratio * self.baskets
-        total = np.maximum(weight + self.baseline_baskets, np.finfo(np.float64).tiny)
+        total = np.maximum(weight + self.baseline_baskets, _TINY)
         counts: Floats = (self.count + self.baseline_count) * (weight / total)
         return counts
 
@@ -71,11 +74,14 @@ class TwoShares(NamedTuple):
         )
         return signs
 
-    def log_ratios(self) -> Floats:
-        """Return the logarithm of the ratio of the shares. Half a basket keeps it finite."""
+    def smoothed(self) -> tuple[Floats, Floats]:
+        """Return both shares, with half a basket added so that neither is 0."""
         here = (self.count + 0.5) / (self.baskets + 0.5)
-        there = (self.baseline_count + 0.5) / (self.baseline_baskets + 0.5)
-        ratios: Floats = np.log(here / there)
+        return here, (self.baseline_count + 0.5) / (self.baseline_baskets + 0.5)
+
+    def log_ratios(self) -> Floats:
+        """Return the logarithm of the ratio of the shares."""
+        ratios: Floats = np.log(np.divide(*self.smoothed()))
         return ratios
 
     def log_odds_ratios(self, count: NDArray[Any]) -> Floats:
@@ -134,9 +140,7 @@ def min_surprise(p: float) -> float:
     >>> round(2 * min_surprise(0.05), 2)
     3.84
     """
-    from statistics import NormalDist
-
-    return NormalDist().inv_cdf(max(p / 2, np.finfo(np.float64).tiny.item())) ** 2 / 2
+    return NormalDist().inv_cdf(max(p / 2, sys.float_info.min)) ** 2 / 2
 
 
 class Screen:
@@ -199,8 +203,8 @@ class Screen:
         shares = self._confidences(rule, segment)
         sign = shares.signs()
         is_size = self._rules.consequents[rule, 0] == self._segments.large_item.item
-        ratios = (np.where(is_size, 1.0, one) for one in self._size_ratios(rule, segment))
-        expectations = [shares.expected(), *map(shares.expected, ratios)]
+        ratios = (self._ratio_by_growth(rule, segment, shares), self._ratio_by_mix(rule, segment))
+        expectations = [shares.expected(np.where(is_size, 1.0, ratio)) for ratio in (1.0, *ratios)]
         nearest = np.where(sign > 0, np.max(expectations, axis=0), np.min(expectations, axis=0))
         surprise = np.where(sign * (shares.count - nearest) > 0, shares.surprises(nearest), 0)
         excess = sign * (shares.log_odds_ratios(shares.count) - shares.log_odds_ratios(nearest))
@@ -223,24 +227,35 @@ class Screen:
             self._segments.in_baseline(baskets)[segment],
         )
 
-    def _size_ratios(self, rule: Longs, segment: Longs) -> tuple[Floats, Floats]:
-        """Return the ratios of the confidences with more of everything, and with another mix."""
+    def _ratio_by_growth(self, rule: Longs, segment: Longs, confidences: TwoShares) -> Floats:
+        """Return the ratio of the confidences if the larger baskets had more of everything.
+
+        Their extra items are like those that they hold already, or like those of any basket,
+        whichever would explain more. For an item's share both are the same.
+        """
+        growth = self._segments.growths[segment]
+        overall = self._shares_of_baskets(self._tallies.consequent[rule], segment)
+        confidence, share = (np.where(growth < 1, *one.smoothed()) for one in (confidences, overall))
+        ratio = 1 + (np.maximum(growth, 1 / growth) - 1) * np.maximum(1, share / confidence)
+        return np.where(growth < 1, 1 / ratio, ratio)
+
+    def _ratio_by_mix(self, rule: Longs, segment: Longs) -> Floats:
+        """Return the ratio of the confidences if baskets of one size were alike everywhere."""
         segments, tallies = self._segments, self._tallies
-        tiny = np.finfo(np.float32).tiny
-        size, baseline_size = (sizes[segment] + tiny for sizes in segments.mean_sizes)
-        growth = size / baseline_size
         totals = segments.by_size.sum(axis=0)
+        wholes, antecedents = tallies.whole[rule], tallies.antecedent[rule]
         confidences = []
         for by_size in (segments.by_size.T, segments.in_baseline(segments.by_size.T)):
-            whole, antecedent = np.full((2, len(rule)), tiny, np.float64)
+            whole, antecedent = np.full((2, len(rule)), _TINY)
             for size_class in np.flatnonzero(totals):
                 share = by_size[size_class, segment] / totals[size_class]
-                whole += share * tallies.by_size[tallies.whole[rule], size_class]
-                antecedent += share * tallies.by_size[tallies.antecedent[rule], size_class]
+                whole += share * tallies.by_size[wholes, size_class]
+                antecedent += share * tallies.by_size[antecedents, size_class]
             confidences.append(whole / antecedent)
+        growth = segments.growths[segment]
         limit = np.maximum(growth, 1 / growth) ** _MAX_SIZE_POWER
-        by_mix = (confidences[0] / confidences[1]).clip(1 / limit, limit)
-        return np.where(self._rules.has_antecedent[rule], 1.0, growth), by_mix
+        ratios: Floats = (confidences[0] / confidences[1]).clip(1 / limit, limit)
+        return ratios
 
     def _causes(self, rule: Longs, segment: Longs, confidences: TwoShares) -> Longs:
         """Return which side of each rule, if either, explains the change in its confidence.

@@ -98,6 +98,14 @@ class Segments:
         lines, baskets = self.in_baseline(self.lines), self.in_baseline(self.baskets)
         return self.lines / np.maximum(self.baskets, 1), lines / np.maximum(baskets, 1)
 
+    @cached_property
+    def growths(self) -> Floats:
+        """The ratio of those two sizes. It is 1 if a side has no items at all."""
+        sizes, baseline_sizes = self.mean_sizes
+        has_items = (sizes > 0) & (baseline_sizes > 0)
+        ratios: Floats = np.divide(sizes, baseline_sizes, out=np.ones(len(sizes)), where=has_items)
+        return ratios
+
     @property
     def are_mirrored(self) -> bool:
         """Whether there are two segments, both tested, and each is the other's baseline."""

@@ -79,7 +79,7 @@ class SideReader:
         if not self.options.segment:
             untested = len(baskets) - len(plan.tested) - (plan.baseline != THE_REST)
         self.runner.emit(SegmentsFound(division.title, len(baskets), untested, unlabelled))
-        plan = replace(plan, hidden_items=division.hidden_items)
+        plan = replace(plan, hidden_items=division.hidden_items, uses_customers=not division.is_by_customer)
         return self._write(dataset, division.parts, plan), division.title
 
     def _prepare(self, data: Data, known_items: list[str] | None) -> Dataset:
@@ -88,7 +88,8 @@ class SideReader:
         )
 
     def _write(self, dataset: Dataset, parts: list[LabelledPart], plan: SegmentPlan) -> Segments:
-        plan = replace(plan, uses_customers=not self.options.ignore_customers)
+        if self.options.ignore_customers:
+            plan = replace(plan, uses_customers=False)
         return Segments.write(dataset, parts, plan, self.runner)
 
     def _count_labels(self, parts: list[LabelledPart], title: str) -> Counter[str]:

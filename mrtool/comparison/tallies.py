@@ -33,15 +33,16 @@ class RuleTallies(NamedTuple):
 
 def tally_in_slices(
     rules: CandidateRules, segments: Segments, runner: Runner
-) -> Iterator[tuple[int, RuleTallies]]:
-    """Count as many rules at a time as fit in memory. Yield each slice's start and its counts."""
+) -> Iterator[tuple[slice, RuleTallies]]:
+    """Count as many rules at a time as fit in memory. Yield each slice with its counts."""
     task_bytes = runner.settings.memory_bytes // runner.settings.workers
     cells = min(_MAX_CELLS, task_bytes // _BYTES_PER_CELL)
     step = max(1, cells // (len(segments.names) + segments.by_size.shape[1] // 4))
     for start in range(0, rules.size, step):
+        span = slice(start, start + step)
         with runner.temporary_files():
-            tallies = _tally(rules.select(slice(start, start + step)), segments, runner)
-        yield start, tallies
+            tallies = _tally(rules.select(span), segments, runner)
+        yield span, tallies
 
 
 def _tally(rules: CandidateRules, segments: Segments, runner: Runner) -> RuleTallies:

@@ -8,6 +8,7 @@ THE_REST = -1
 """As a baseline, this stands for all other segments."""
 VARIANCE_UNIT = 1 << 30
 """Variances are added up as whole multiples of one over this, so their order does not matter."""
+_MAX_SQUARE = 1e8  # so that the sums cannot overflow
 
 
 class ItemsetIndex(NamedTuple):
@@ -32,7 +33,7 @@ class SegmentedBatch(NamedTuple):
 
 
 class Contrasts(NamedTuple):
-    """Differences in confidence. The arrays of pairs have a segment's value, then its baseline's.
+    """Differences in the confidences of rules.
 
     Itemset 2k of the index is the whole of rule k, and itemset 2k + 1 is its antecedent.
     """
@@ -40,15 +41,16 @@ class Contrasts(NamedTuple):
     segments: Ints
     baseline: int
     has_antecedent: Bytes
-    confidences: Floats  # pairs
-    scales: Floats  # pairs: what one basket adds to the difference, in standard errors
+    counts: Longs  # a pair for each itemset: in the segment, and in its baseline
+    errors: Floats  # the standard error of each difference, if baskets were independent
+    max_baskets: int  # a customer who has more is passed over
 
 
 class CustomerTally(NamedTuple):
     """What the current customer has bought so far."""
 
     customer: Longs  # one element
-    itemsets: Longs  # pairs, for each itemset
+    itemsets: Longs  # laid out as `Contrasts.counts` is
     baskets: Longs  # for each segment
 
 
@@ -88,26 +90,37 @@ def tally_itemsets(
 
 
 @helper
+def _pull(own: Longs, totals: Longs, side: int) -> float:
+    """Return how far one customer moves a rule's confidence on one side.
+
+    The customer is compared with the side's other baskets, and with one more that is like the
+    other side. So a customer who is all of a side accounts for all of the difference.
+    """
+    other = 1 - side
+    prior = totals[other] / max(1, totals[2 + other])
+    usual = (totals[side] - own[side] + prior) / (totals[2 + side] - own[2 + side] + 1)
+    pull: float = (own[side] - usual * own[2 + side]) / max(1, totals[2 + side])
+    return pull
+
+
+@helper
 def _close_customer(contrasts: Contrasts, tally: CustomerTally, variances: Longs) -> None:
-    """Add the square of the customer's residual to each variance, and clear the tally."""
+    """Add the square of the customer's pull to each variance, and clear the tally."""
     all_baskets = 0
     for segment in range(len(tally.baskets)):
         all_baskets += tally.baskets[segment]
     for rule in range(len(variances)):
-        counts = tally.itemsets[4 * rule : 4 * rule + 4]
-        here, there = counts[2], counts[3]
+        own = tally.itemsets[4 * rule : 4 * rule + 4]
         if not contrasts.has_antecedent[rule]:
-            here = tally.baskets[contrasts.segments[rule]]
+            own[2] = tally.baskets[contrasts.segments[rule]]
             is_rest = contrasts.baseline == THE_REST
-            there = all_baskets - here if is_rest else tally.baskets[contrasts.baseline]
-        pair = 2 * rule
-        residual = (counts[0] - contrasts.confidences[pair] * here) * contrasts.scales[pair]
-        residual -= (counts[1] - contrasts.confidences[pair + 1] * there) * contrasts.scales[
-            pair + 1
-        ]
-        variances[rule] += int(residual * residual * VARIANCE_UNIT + 0.5)
+            own[3] = all_baskets - own[2] if is_rest else tally.baskets[contrasts.baseline]
+        if own[2] + own[3] > 0 and all_baskets <= contrasts.max_baskets:
+            totals = contrasts.counts[4 * rule : 4 * rule + 4]
+            pull = (_pull(own, totals, 0) - _pull(own, totals, 1)) / contrasts.errors[rule]
+            variances[rule] += int(min(pull * pull, _MAX_SQUARE) * VARIANCE_UNIT + 0.5)
         for at in range(4):
-            counts[at] = 0
+            own[at] = 0
     for segment in range(len(tally.baskets)):
         tally.baskets[segment] = 0
 

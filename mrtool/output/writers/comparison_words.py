@@ -124,7 +124,8 @@ class ChangeWords:
     def _row(self, change: Change, repeats: int, width: int | None) -> list[str]:
         text = self.claim(change) + _cause_words(change)
         if change.family:
-            text += f". Likewise {join_names(change.family, _FAMILY_NAMES)}"
+            start = "Related:" if change.antecedent else "Likewise"
+            text += f". {start} {join_names(change.family, _FAMILY_NAMES)}"
         if repeats:
             text += f". Likewise {format_count(repeats, 'more rules')}"
         figures = "".join(figure.rjust(_FIGURE_WIDTH + 1) for figure in self.figures(change))
