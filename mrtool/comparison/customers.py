@@ -21,11 +21,17 @@ from mrtool.comparison.kernels.counting import (
     tally_customers,
 )
 from mrtool.comparison.screening import Differences
-from mrtool.comparison.segments import SEGMENT_COLUMN, LargeItem, Segments, has_customer, weights_or_ones
+from mrtool.comparison.segments import (
+    SEGMENT_COLUMN,
+    LargeItem,
+    Segments,
+    has_customer,
+    weights_or_ones,
+)
 from mrtool.comparison.tallies import index_arrays, load_index
+from mrtool.dataset.baskets import CUSTOMER_COLUMN
 from mrtool.engine import Groups, Job, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of, from_numpy, pack, to_numpy, unpack
-from mrtool.dataset.baskets import CUSTOMER_COLUMN
 from mrtool.engine.keys import stable_hashes
 from mrtool.jit import Floats
 
@@ -53,7 +59,9 @@ def design_effects(
         errors=errors,
     )
     max_baskets = int(_MAX_CUSTOMER_SHARE * segments.dataset.baskets)
-    job = _CustomerJob(side_data, segments.large_item, len(segments.names), segments.baseline, max_baskets)
+    job = _CustomerJob(
+        side_data, segments.large_item, len(segments.names), segments.baseline, max_baskets
+    )
     result = runner.run(job, segments.dataset.with_details(SEGMENT_COLUMN, CUSTOMER_COLUMN).parts)
     variances = sum(unpack(record)["variances"] for record in result.batches())
     # A basket with no customer is separate evidence.

@@ -108,7 +108,9 @@ class _FamilyFinder:
             family
             for item, other in (items, items[::-1])
             for family in self._rule_families[item]
-            if other in family.members or self._is_linked(other, family, own.sign) or own.surprise < _ECHO_SHARE * family.surprise
+            if other in family.members
+            or self._is_linked(other, family, own.sign)
+            or own.surprise < _ECHO_SHARE * family.surprise
         )
         family = next(related, own)
         self._rule_excesses.setdefault(consequent, excess)
@@ -156,13 +158,16 @@ def _find_links(
     pairs = CandidateRules(tied_pairs[:, :1], tied_pairs[:, 1:])
 
     links: dict[int, dict[int, _Links]] = {
-        segment: {1: defaultdict(list), -1: defaultdict(list)} for segment in segments.tested.tolist()
+        segment: {1: defaultdict(list), -1: defaultdict(list)}
+        for segment in segments.tested.tolist()
     }
     for span, tallies in tally_in_slices(pairs, segments, runner):
         are_linked = {
             1: _are_correlated(tallies, tallies.by_segment, segments.baskets),
             -1: _are_correlated(
-                tallies, segments.in_baseline(tallies.by_segment), segments.in_baseline(segments.baskets)
+                tallies,
+                segments.in_baseline(tallies.by_segment),
+                segments.in_baseline(segments.baskets),
             ),
         }
         for number, (first, second) in enumerate(tied_pairs[span].tolist()):
@@ -176,7 +181,11 @@ def _find_links(
 def _are_correlated(tallies: RuleTallies, counts: Longs, baskets: Longs) -> NDArray[np.bool_]:
     """Return whether each pair is correlated in each column of `counts`, by Pearson's phi."""
     shares = counts / np.maximum(baskets, 1)
-    both, first, second = shares[tallies.whole], shares[tallies.antecedent], shares[tallies.consequent]
+    both, first, second = (
+        shares[tallies.whole],
+        shares[tallies.antecedent],
+        shares[tallies.consequent],
+    )
     spread = np.sqrt(first * (1 - first) * second * (1 - second))
     is_strong: NDArray[np.bool_] = both - first * second >= _MIN_CORRELATION * spread
     return is_strong & np.greater_equal(counts[tallies.whole], MIN_COUNT)

@@ -143,7 +143,9 @@ class Comparer:
         pieces: list[Differences] = []
         for span, tallies in tally_in_slices(rules, self.segments, self.runner):
             found = Screen(rules.select(span), tallies, self.segments).significant(thresholds[span])
-            pieces.append(found._replace(rule=found.rule + span.start).select(found.cause == NEITHER))
+            pieces.append(
+                found._replace(rule=found.rule + span.start).select(found.cause == NEITHER)
+            )
             pieces = [
                 Differences.concatenate(pieces).strongest_first().select(slice(MAX_DIFFERENCES))
             ]

@@ -235,9 +235,12 @@ class Screen:
         """
         growth = self._segments.growths[segment]
         overall = self._shares_of_baskets(self._tallies.consequent[rule], segment)
-        confidence, share = (np.where(growth < 1, *one.smoothed()) for one in (confidences, overall))
+        confidence, share = (
+            np.where(growth < 1, *one.smoothed()) for one in (confidences, overall)
+        )
         ratio = 1 + (np.maximum(growth, 1 / growth) - 1) * np.maximum(1, share / confidence)
-        return np.where(growth < 1, 1 / ratio, ratio)
+        ratios: Floats = np.where(growth < 1, 1 / ratio, ratio)
+        return ratios
 
     def _ratio_by_mix(self, rule: Longs, segment: Longs) -> Floats:
         """Return the ratio of the confidences if baskets of one size were alike everywhere."""

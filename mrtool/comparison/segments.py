@@ -1,7 +1,7 @@
-"""The baskets of a comparison as one dataset, in which each has a segment and perhaps a customer."""
+"""The baskets of a comparison as one dataset, each with its segment and any customer."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,14 +11,19 @@ from numpy.typing import NDArray
 
 from mrtool.comparison.kernels.counting import THE_REST, SegmentedBatch
 from mrtool.comparison.labels import LabelledPart
-from mrtool.dataset.baskets import CUSTOMER_COLUMN, KEPT_COLUMN_PREFIX, basket_weights, list_lengths, total_lengths
+from mrtool.dataset.baskets import (
+    CUSTOMER_COLUMN,
+    KEPT_COLUMN_PREFIX,
+    basket_weights,
+    list_lengths,
+    total_lengths,
+)
 from mrtool.dataset.builder import BasketDeduplicator, add_counts, parts_from_job
 from mrtool.dataset.parts import with_weights
 from mrtool.dataset.plan import ColumnType, Kind, ReadPlan
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Job, Runner, Task
 from mrtool.engine.arrays import batch_of, from_numpy, offsets_of, to_bytes, to_lists, to_numpy
-from mrtool.engine.keys import stable_hashes
 from mrtool.jit import Floats, Ints, Longs
 
 LEFT_OUT = -1
@@ -73,7 +78,9 @@ class Segments:
             segments, sizes, baskets = map(to_numpy, batch.columns)
             np.add.at(by_size, (segments, size_classes(sizes)), baskets)
             np.add.at(lines, segments, sizes * baskets)
-        read_plan = ReadPlan(dataset.plan.layout, types={_SEGMENT: ColumnType(Kind.NUMBER)}, kept_columns=(_SEGMENT,))
+        read_plan = ReadPlan(
+            dataset.plan.layout, types={_SEGMENT: ColumnType(Kind.NUMBER)}, kept_columns=(_SEGMENT,)
+        )
         parts_written = with_weights(parts_from_job(result))
         written = Dataset(parts_written, dataset.names, counts, lengths, read_plan)
         return cls(
@@ -201,7 +208,13 @@ class _SegmentJob(Job):
                 details[CUSTOMER_COLUMN] = batch[CUSTOMER_COLUMN]
                 task.counters["rows_with_customers"] += int(has_customer(batch).sum())
             batch = deduplicator.deduplicate(
-                offsets, items, self.item_count, None, True, basket_weights(batch), batch_of(**details)
+                offsets,
+                items,
+                self.item_count,
+                None,
+                True,
+                basket_weights(batch),
+                batch_of(**details),
             )
             task.write("sizes", _count_sizes(batch, segments, len(plan.names)))
             yield batch

@@ -79,7 +79,9 @@ class SideReader:
         if not self.options.segment:
             untested = len(baskets) - len(plan.tested) - (plan.baseline != THE_REST)
         self.runner.emit(SegmentsFound(division.title, len(baskets), untested, unlabelled))
-        plan = replace(plan, hidden_items=division.hidden_items, uses_customers=not division.is_by_customer)
+        plan = replace(
+            plan, hidden_items=division.hidden_items, uses_customers=not division.is_by_customer
+        )
         return self._write(dataset, division.parts, plan), division.title
 
     def _prepare(self, data: Data, known_items: list[str] | None) -> Dataset:
