@@ -141,5 +141,7 @@ def test_real_exports_need_no_option(cli, shared, name, reading):
 
 
 def test_the_cuts_of_iris(shared):
-    features = mrtool.train(shared / "data/uci/iris.arff").schema.features
+    features = mrtool.train(
+        shared / "data/uci/iris.arff", support=0.02, confidence=0.4
+    ).schema.features
     assert [one.cuts for one in features] == [(5.55, 6.15), (2.95, 3.35), (2.45, 4.75), (0.8, 1.75)]

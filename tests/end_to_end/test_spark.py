@@ -116,7 +116,8 @@ def test_a_classifier_trains_and_predicts_on_shared_storage(spark, bucket, tmp_p
     query = {"label": "left", "max_length": 2}
     mrtool.train(source, bucket / "model.json", **query, runner=spark)
     model = mrtool.train(CUSTOMERS, tmp_path / "model.json", **query)
-    assert bucket.get("model.json") == (tmp_path / "model.json").read_bytes()
+    expected = json.loads((tmp_path / "model.json").read_bytes())
+    assert json.loads(bucket.get("model.json")) | {"source": CUSTOMERS.name} == expected
     mrtool.predict(bucket / "model.json", source, output=bucket / "out.tsv/", runner=spark)
     assert bucket.files()[2:] == ["out.tsv/_SUCCESS", "out.tsv/part-00000.tsv"]
     expected = local_output(tmp_path, mrtool.predict, model, CUSTOMERS)

@@ -11,7 +11,8 @@ ROWS = mixed_rows(0, 240)
 
 def test_weka_s_metrics_for_hard_predictions(tmp_path):
     rows = [["a", "yes"]] * 7 + [["b", "yes"]] * 2 + [["a", "no"]] * 2 + [["b", "no"]] * 3
-    model = mrtool.train(table_file(tmp_path, [["a", "yes"]] * 9 + [["b", "no"]] * 5))
+    training = table_file(tmp_path, [["a", "yes"]] * 9 + [["b", "no"]] * 5)
+    model = mrtool.train(training, support="10%", confidence="50%")
     found = mrtool.evaluate(table_file(tmp_path, rows), model=model)
     assert (found.classes, found.confusion) == (["no", "yes"], [[3, 2], [2, 7]])
     names = ["accuracy", "kappa", "mean_absolute_error", "root_mean_squared_error"]

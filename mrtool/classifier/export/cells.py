@@ -5,7 +5,7 @@ from string import ascii_lowercase, digits
 from typing import NamedTuple
 
 from mrtool.classifier.data.schema import MISSING_CODE
-from mrtool.classifier.export.columns import Column
+from mrtool.classifier.export.columns import UsedColumn
 from mrtool.classifier.export.language import Expression, Language, Operand
 from mrtool.classifier.export.runtime import FIRST_SHORT_YEAR, MONTHS, UNSEEN
 from mrtool.dataset.plan import Kind
@@ -38,7 +38,7 @@ class Features(NamedTuple):
     """It is 1, or is missing if a cell has a word where training had only numbers."""
 
 
-def read_features(language: Language, columns: list[Column]) -> Features:
+def read_features(language: Language, columns: list[UsedColumn]) -> Features:
     """Define the number or the code of each feature of some columns."""
     call = language.call
     values = {}
@@ -63,7 +63,7 @@ def read_features(language: Language, columns: list[Column]) -> Features:
 
 
 class _ColumnReader:
-    def __init__(self, language: Language, column: Column) -> None:
+    def __init__(self, language: Language, column: UsedColumn) -> None:
         self._language = language
         self._column = column
         self._call = language.call
@@ -233,7 +233,7 @@ def _forms(value: str) -> list[str]:
     return [value, unicodedata.normalize("NFD", value)]
 
 
-def _caseless_spellings(column: Column) -> dict[str, int]:
+def _caseless_spellings(column: UsedColumn) -> dict[str, int]:
     """Return the codes of the texts that are to be compared in lower case.
 
     SQLite knows the case of only ASCII letters, so other values are listed in their usual cases.

@@ -21,7 +21,7 @@ from mrtool.readers.sniff.words import fold_case
 _EPOCH = datetime.date(1970, 1, 1)
 
 
-class Column(NamedTuple):
+class UsedColumn(NamedTuple):
     """How one of the input's columns is read. Among numbers, its `values` are the words."""
 
     name: str
@@ -43,7 +43,7 @@ class Column(NamedTuple):
     """Likewise, those of the values that are numbers or truth values, by number."""
 
 
-class Test(NamedTuple):
+class ValueTest(NamedTuple):
     """A condition as an export tests it. A number with neither bound must be there."""
 
     feature: int
@@ -54,7 +54,7 @@ class Test(NamedTuple):
     at_most: float | None = None
 
 
-def used_columns(model: Model) -> list[Column]:
+def used_columns(model: Model) -> list[UsedColumn]:
     """Return the columns that some rule tests, in the model's order."""
     schema = model.schema
     named: dict[int, set[int]] = defaultdict(set)
@@ -81,7 +81,7 @@ def used_columns(model: Model) -> list[Column]:
             for key in (fold_case, any_spelling)
         )
         columns.append(
-            Column(
+            UsedColumn(
                 name=feature.name,
                 kind=schema.kind_of(feature) if feature.is_numeric else Kind.TEXT,
                 missing=tuple(sorted(missing.words - ({"", NA} if keeps_na else {""}))),
@@ -98,14 +98,14 @@ def used_columns(model: Model) -> list[Column]:
     return columns
 
 
-def as_test(condition: FeatureCondition, schema: FeatureSchema) -> Test:
+def as_test(condition: FeatureCondition, schema: FeatureSchema) -> ValueTest:
     """Return a condition with cut points in place of intervals. Dates are as `moment` counts."""
     feature = schema.features[condition.feature]
     if not feature.is_numeric:
         codes = condition.members or tuple(range(condition.low, condition.high + 1))
-        return Test(condition.feature, codes)
+        return ValueTest(condition.feature, codes)
     if condition.high == MISSING_CODE:
-        return Test(condition.feature, is_missing=True)
+        return ValueTest(condition.feature, is_missing=True)
 
     def cut(position: int) -> float | None:
         if not 0 <= position < len(feature.cuts):
@@ -113,7 +113,9 @@ def as_test(condition: FeatureCondition, schema: FeatureSchema) -> Test:
         value = float(feature.cuts[position])
         return _as_moment(value) if schema.kind_of(feature) == Kind.TIME else value
 
-    return Test(condition.feature, above=cut(condition.low - 2), at_most=cut(condition.high - 1))
+    return ValueTest(
+        condition.feature, above=cut(condition.low - 2), at_most=cut(condition.high - 1)
+    )
 
 
 def _is_number(key: str) -> bool:

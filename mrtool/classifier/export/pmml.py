@@ -9,10 +9,10 @@ from dataclasses import replace
 
 from mrtool.classifier import shares
 from mrtool.classifier.export.cells import read_features
-from mrtool.classifier.export.columns import Test, as_test, used_columns
+from mrtool.classifier.export.columns import ValueTest, as_test, used_columns
 from mrtool.classifier.export.language import Expression
 from mrtool.classifier.export.pmml_language import PmmlLanguage, element
-from mrtool.classifier.export.scoring import Scoring
+from mrtool.classifier.export.scoring import RuleExpressions
 from mrtool.classifier.model import Model, Rule, tie_break_order
 from mrtool.classifier.predict import Predictor
 from mrtool.classifier.text import if_then_text
@@ -110,7 +110,7 @@ class _Document:
             return element("CompoundPredicate", *parts, booleanOperator="and")
         return parts[0] if parts else element("True")
 
-    def _simple_predicates(self, test: Test) -> list[Expression]:
+    def _simple_predicates(self, test: ValueTest) -> list[Expression]:
         field = self._language.field_names[self._features[test.feature]]
         if test.codes is not None:
             codes = element("Array", " ".join(map(str, test.codes)), type="real")
@@ -125,7 +125,7 @@ class _Document:
 
     def _regression(self) -> str:
         model, language = self._model, self._language
-        scoring = Scoring(language, model, self._features)
+        scoring = RuleExpressions(language, model, self._features)
         weights = shares.rule_weights(model).copy()
         # The default rule's field is missing for a row that cannot be read, and so is the result.
         indicators = list(map(scoring.indicator, range(model.size)))

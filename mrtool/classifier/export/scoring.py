@@ -9,7 +9,7 @@ from mrtool.classifier.model import Model, Rule, tie_break_order
 from mrtool.classifier.text import if_then_text
 
 
-class Scoring:
+class RuleExpressions:
     """The expressions for a model, given those of its features."""
 
     def __init__(self, language: Language, model: Model, features: dict[int, Expression]) -> None:

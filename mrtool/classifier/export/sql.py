@@ -7,7 +7,7 @@ from mrtool.classifier import shares
 from mrtool.classifier.export.cells import read_features
 from mrtool.classifier.export.columns import used_columns
 from mrtool.classifier.export.language import Expression
-from mrtool.classifier.export.scoring import Scoring
+from mrtool.classifier.export.scoring import RuleExpressions
 from mrtool.classifier.export.sql_language import MAX_CHAIN, SqlLanguage
 from mrtool.classifier.model import Model
 from mrtool.classifier.predict import Predictor
@@ -28,7 +28,7 @@ def sql_query(model: Model, dialect: str, table: str, kept: Sequence[str] = ()) 
     language = SqlLanguage(dialect)
     results = [(name, language.column(name)) for name in kept]
     features, readable = read_features(language, used_columns(model))
-    scoring = Scoring(language, model, features)
+    scoring = RuleExpressions(language, model, features)
     score = _first_match if shares.is_first_match(model) else _all_matches
     label, probabilities = score(language, model, scoring, readable)
     results.append(("label", label))
@@ -49,7 +49,7 @@ def _table_name(table: str) -> str:
 
 
 def _first_match(
-    language: SqlLanguage, model: Model, scoring: Scoring, readable: Expression
+    language: SqlLanguage, model: Model, scoring: RuleExpressions, readable: Expression
 ) -> tuple[Expression, list[Expression]]:
     lines = [f"CASE WHEN {readable} IS NULL THEN NULL"]
     for number, rule in enumerate(model.rules, 1):
@@ -63,7 +63,7 @@ def _first_match(
 
 
 def _all_matches(
-    language: SqlLanguage, model: Model, scoring: Scoring, readable: Expression
+    language: SqlLanguage, model: Model, scoring: RuleExpressions, readable: Expression
 ) -> tuple[Expression, list[Expression]]:
     call, define = language.call, language.define
     scores = _scores(language, model, scoring)
@@ -82,7 +82,7 @@ def _all_matches(
     return language.pick(label, list(map(language.text, model.schema.classes))), probabilities
 
 
-def _scores(language: SqlLanguage, model: Model, scoring: Scoring) -> list[Expression]:
+def _scores(language: SqlLanguage, model: Model, scoring: RuleExpressions) -> list[Expression]:
     """Define each class's sum of weights. They are added in order, as `predict` adds them."""
     if model.size > MAX_SUMMED_RULES:
         raise LimitError(
