@@ -14,7 +14,8 @@ from mrtool.mining.auto_support import advise, choose_support
 from mrtool.mining.estimate import SupportEstimate, estimate_counts
 from mrtool.mining.miner import Miner
 from mrtool.mining.query.input import MiningInput
-from mrtool.mining.query.measure_names import resolve_measures
+from mrtool.mining.query.measure_names import resolve_measures, shown_values
+from mrtool.mining.query.values import require_values
 from mrtool.mining.results.job import identity_encoder
 from mrtool.options.declare import takes_options
 from mrtool.options.output import ESTIMATE, RESULTS, OutputOptions
@@ -113,7 +114,9 @@ def _read_input(
     for one in QueryOptions.options():
         runner.pin(one.flag, partial(str, getattr(query, one.name)))
     runner.pin("--format", lambda: output.format if output else None)
-    dataset = prepare(data, read_options, runner)
+    dataset = prepare(data, read_options, runner, keep_values=bool(shown_values(query)))
+    if shown_values(query):
+        require_values(dataset, data, runner)
     return MiningInput.from_dataset(dataset, query, runner, ignore_case=read_options.ignore_case)
 
 

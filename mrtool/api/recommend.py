@@ -9,7 +9,7 @@ import pyarrow as pa
 from mrtool.api.rows import Suggestions
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.errors import UsageError
-from mrtool.mining.measures import DEFAULT_MEASURES, HOLDOUT_PREFIX, MEASURES
+from mrtool.mining.measures import DEFAULT_MEASURES, NAMED_MEASURES
 from mrtool.mining.query.measure_names import find_measure
 from mrtool.mining.query.taxonomy import apply_taxonomy
 from mrtool.mining.recommend import Recommender
@@ -41,8 +41,7 @@ def recommend(rules: Any, data: Data, **keywords: Any) -> Suggestions | None:
     ['jam']
     """
     options = RecommendOptions.from_keywords(keywords)
-    known_measures = (*MEASURES["rules"], *(HOLDOUT_PREFIX + name for name in MEASURES["rules"]))
-    sort = find_measure(options.sort, known_measures, "--sort")
+    sort = find_measure(options.sort, NAMED_MEASURES, "--sort")
     output = choose_output(OutputOptions.from_keywords(keywords), SUGGESTIONS)
     read_options = ReadOptions.from_keywords(keywords)
     ignore_case = read_options.ignore_case

@@ -40,9 +40,9 @@ def complete_value(
         return [CompletionItem(typed, type="file")]
     words = value_type.choices
     if value_type is MEASURE:
-        from mrtool.mining.measures import MEASURES  # it loads NumPy, so only when it is needed
+        from mrtool.mining.measures import DESCRIPTIONS  # it loads NumPy, so only when needed
 
-        words = MEASURES["rules"]
+        words = tuple(DESCRIPTIONS)
     return [CompletionItem(word) for word in words if word.startswith(typed)]
 
 

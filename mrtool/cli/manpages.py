@@ -10,7 +10,7 @@ import click
 
 from mrtool.cli.command import Argument, Command, describe, flags_of
 from mrtool.cli.program import all_commands
-from mrtool.mining.measures import CATALOGUE
+from mrtool.mining.measures import DESCRIPTIONS
 from mrtool.options.values import MEASURE
 from mrtool.version import __version__
 
@@ -86,7 +86,7 @@ def _option_lines(command: click.Command) -> Iterator[str]:
 def _measures(command: click.Command) -> dict[str, str]:
     """Describe the measures, if the command has an option that takes one."""
     if isinstance(command, Command) and any(one.type is MEASURE for one in command.options):
-        return {_bold(name): measure.description for name, measure in CATALOGUE.items()}
+        return {_bold(name): sentence for name, sentence in DESCRIPTIONS.items()}
     return {}
 
 

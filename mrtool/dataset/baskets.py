@@ -27,7 +27,7 @@ from mrtool.engine.arrays import (
     to_lists,
     to_numpy,
 )
-from mrtool.jit import Ints, Longs
+from mrtool.jit import Floats, Ints, Longs
 
 BASKET_ID_COLUMN = "basket"
 WEIGHT_COLUMN = "weight"
@@ -65,6 +65,12 @@ def basket_ids(batch: pa.RecordBatch) -> Names | None:
 def basket_weights(batch: pa.RecordBatch) -> Longs | None:
     """Return the weights of a batch's rows, or None if each row is one basket."""
     return to_numpy(batch[WEIGHT_COLUMN]) if WEIGHT_COLUMN in batch.schema.names else None
+
+
+def basket_values(batch: pa.RecordBatch) -> Floats:
+    """Return the value of each item of each of a batch's baskets, one basket after another."""
+    offsets, values = to_lists(batch[VALUES_COLUMN])
+    return values[offsets[0] : offsets[-1]]
 
 
 def count_baskets(batch: pa.RecordBatch) -> int:

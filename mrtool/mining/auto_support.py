@@ -9,6 +9,10 @@ still leaps, the first of these that comes near the number is taken:
 1. The count just above the tie.
 2. The shortest limit on the length, with a count that is chosen afresh for it.
 3. The best of the results that tie.
+
+A query that seeks high values is another matter. Dear items sell rarely, so the results that earn
+most need not be among the most frequent. It gets about the lowest count that is quick to search.
+No count short of 1 could prove that nothing rarer earns more, so the user is told that too.
 """
 
 from dataclasses import dataclass, replace
@@ -19,12 +23,20 @@ import numpy as np
 
 from mrtool.engine import Runner
 from mrtool.mining.count_search import Deadline, MinCountSearch, Outcome
-from mrtool.mining.events import ConstantItemsLeftOut, SupportChosen, ThresholdsAdvised
+from mrtool.mining.events import (
+    ConstantItemsLeftOut,
+    RareResultsLeftOut,
+    SupportChosen,
+    ThresholdsAdvised,
+)
 from mrtool.mining.frequent_items import name_order
 from mrtool.mining.kernels.state import MAX_ITEMSET_LENGTH
+from mrtool.mining.measures import VALUE_MEASURES
 from mrtool.mining.query.input import MiningInput
+from mrtool.mining.query.measure_names import value_conditions
+from mrtool.mining.query.result_limit import NO_RESULT_LIMIT
 from mrtool.mining.query.spec import has_filters
-from mrtool.mining.trial import NO_RESULT_LIMIT, run_trial
+from mrtool.mining.trial import run_trial
 from mrtool.options.query import QueryOptions
 
 WANTED_RESULTS = 1000
@@ -36,6 +48,8 @@ HEAVY_ITEMSETS = 10_000_000
 _LOWEST_CHOSEN_COUNT = 2
 _FIRST_TRIAL_ITEMS = 8  # The first trial is at the highest count that so many items reach.
 _MIN_ADVICE_SECONDS = 5
+_RESULTS_TO_VALUE = 30_000  # The highest values are sought among so many results, if that is quick.
+_LOW_COUNT_TOLERANCE = 0.5
 
 # An answer is near the number wanted if it is between these multiples of it.
 _NEAR_BELOW = 0.5
@@ -59,12 +73,24 @@ def choose_support(
     mining_input = _without_constant_items(mining_input, query, runner)
     mining_input = _with_fixed_tests(mining_input, query, _LOWEST_CHOSEN_COUNT)
     wanted = max(WANTED_RESULTS, query.top or 0)
-    outcome, max_length, is_cut = _Chooser(mining_input, query, runner, wanted).choose()
+    seeks_value = _seeks_value(query)
+    if seeks_value:
+        where = tuple(one for one in query.where if one.measure not in VALUE_MEASURES)
+        choice = _Chooser(mining_input, replace(query, where=where), runner, wanted).choose_low()
+    else:
+        choice = _Chooser(mining_input, query, runner, wanted).choose()
+    outcome, max_length, is_cut = choice
     top = wanted if is_cut and not query.top else None
     count, baskets = outcome.min_count, mining_input.dataset.baskets
     runner.emit(
         SupportChosen(count, baskets, query.target, wanted, outcome.stopped_by, max_length, top)
     )
+    if seeks_value:
+        is_confidence_default = query.kind == "rules" and not query.is_set("confidence")
+        confidence = float(query.confidence) if is_confidence_default else None
+        runner.emit(RareResultsLeftOut(query.target, count, confidence))
+    if query.sort in VALUE_MEASURES:
+        top = query.top or wanted
     max_length = max_length or query.max_length
     return mining_input, replace(
         query, min_count=count, max_length=max_length, top=top or query.top
@@ -82,6 +108,12 @@ def advise(mining_input: MiningInput, query: QueryOptions, seconds: float, runne
     if mining_input.has_lost_constant_items and min_count is None and confidence is None:
         return  # Any support would bring those items back, and may well give results.
     runner.emit(ThresholdsAdvised(min_count, mining_input.dataset.baskets, confidence))
+
+
+def _seeks_value(query: QueryOptions) -> bool:
+    """Return whether a query asks for the results whose values are high."""
+    has_minimum = any(one.relation in (">", ">=") for one in value_conditions(query))
+    return has_minimum or query.sort in VALUE_MEASURES
 
 
 def _without_constant_items(
@@ -133,14 +165,9 @@ class _Chooser:
 
     def choose(self) -> _Choice:
         """Search for a count, and get round a tie if it ends at one."""
-        constraints = self.mining_input.constraints
-        is_excluded = constraints.items_matching(constraints.bits.exclude)
-        top_counts = np.sort(self.mining_input.dataset.counts[~is_excluded])[-_FIRST_TRIAL_ITEMS:]
-        max_count = int(top_counts.max(initial=1))
-        search = self._new_search(self.query, high=max_count + 1)
-
+        search, first_count = self._first_search()
         max_itemsets = self._light_itemsets
-        outcome = search.run(int(top_counts.min(initial=max_count)), max_itemsets=max_itemsets)
+        outcome = search.run(first_count, max_itemsets=max_itemsets)
         if outcome.stopped_by == "work" and not self._has_leapt(search, max_itemsets):
             max_itemsets = self._heavy_itemsets
             outcome = search.run(outcome.min_count, max_itemsets=max_itemsets)
@@ -155,6 +182,29 @@ class _Chooser:
         elif choice.is_cut and self._can_shorten:
             return self._shorten(outcome, search.high, choice)
         return choice
+
+    def choose_low(self) -> _Choice:
+        """Return about the lowest count that is quick to search, or else the usual choice."""
+        if self.query.target == "maximal":  # A lower count would replace results, not add some.
+            return self.choose()
+        search, first_count = self._first_search()
+        search.wanted = max(self.wanted, _RESULTS_TO_VALUE)
+        search.tolerance = _LOW_COUNT_TOLERANCE
+        outcome = search.run(first_count, max_itemsets=self._light_itemsets)
+        if outcome.results is not None:
+            return _Choice(Outcome(outcome.min_count, "value"))
+        if search.results_at_high >= self.wanted:
+            return _Choice(Outcome(search.high, "value"))
+        return self.choose()
+
+    def _first_search(self) -> tuple[MinCountSearch, int]:
+        """Return a search that knows nothing yet, and the count of its first trial."""
+        constraints = self.mining_input.constraints
+        is_excluded = constraints.items_matching(constraints.bits.exclude)
+        top_counts = np.sort(self.mining_input.dataset.counts[~is_excluded])[-_FIRST_TRIAL_ITEMS:]
+        max_count = int(top_counts.max(initial=1))
+        search = self._new_search(self.query, high=max_count + 1)
+        return search, int(top_counts.min(initial=max_count))
 
     def _shorten(self, tie: Outcome, high: int, fallback: _Choice) -> _Choice:
         """Return the choice at the shortest limit on the length that gives enough results."""

@@ -37,7 +37,7 @@ class Outcome(NamedTuple):
     """A minimum count, and why it may not give enough results, as in `SupportChosen`."""
 
     min_count: int
-    stopped_by: Literal["floor", "work", "tie"] | None
+    stopped_by: Literal["floor", "work", "tie", "value"] | None
     results: int | None = None
     """The number of results at that count, or None if its trial gave up."""
 
@@ -58,6 +58,8 @@ class MinCountSearch:
     """The lowest count that is known to give too few results. It carries over between runs."""
     results_at_high: int = 0
     itemsets_at_high: int = 0
+    tolerance: float = 0.0
+    """Bisection may end when its two counts differ by this share."""
 
     def run(
         self, first_count: int, *, max_itemsets: int, deadline: Deadline | None = None
@@ -105,7 +107,7 @@ class MinCountSearch:
     def _is_settled(self, low: Outcome) -> bool:
         """Return whether bisection is done. Where work grows too much is found only to 0.5%."""
         tolerance = max(1, low.min_count // 200) if low.stopped_by == "work" else 1
-        return self.high - low.min_count <= tolerance
+        return self.high - low.min_count <= max(tolerance, self.tolerance * low.min_count)
 
     def _step_down(self) -> int:
         """Return a count, from 30% to 85% of `high`, that may give three times the results wanted.

@@ -15,6 +15,7 @@ from mrtool.engine import Runner
 from mrtool.errors import UsageError
 from mrtool.mining.events import SampleDrawn
 from mrtool.mining.query.input import MiningInput
+from mrtool.mining.query.measure_names import value_conditions
 from mrtool.mining.query.sample import sample_baskets
 from mrtool.mining.trial import run_trial
 from mrtool.options.query import QueryOptions
@@ -70,6 +71,8 @@ def estimate_counts(
         raise UsageError(
             "--estimate cannot allow for --significant, --holdout or --support-at; leave that out"
         )
+    if value_conditions(query):
+        raise UsageError("--estimate cannot allow for a condition on value; leave that out")
     dataset = mining_input.dataset
     size = _sample_size(dataset)
     sample = mining_input

@@ -30,6 +30,18 @@ class BasketsHeldOut(Event):
 
 
 @dataclass(frozen=True)
+class ValuesRead(Event):
+    """A line's value is the product of `columns`. Of the `lines`, `missing` have no value.
+
+    The lines of one item in one basket count as one.
+    """
+
+    columns: list[str]
+    lines: int
+    missing: int
+
+
+@dataclass(frozen=True)
 class SampleDrawn(Event):
     """An estimate uses `size` of the input's `baskets`, which may be all of them."""
 
@@ -56,12 +68,23 @@ class SupportChosen(Event):
     """This is None if `min_count` is the highest count that gives `wanted` results.
 
     It is "floor" if even the lowest count gives fewer, "work" if lower counts have too many
-    itemsets to look through, and "tie" if a lower count gives far more than were wanted.
+    itemsets to look through, and "tie" if a lower count gives far more than were wanted. It
+    is "value" if high values are sought, and the count is about the lowest that is quick to search.
     """
     max_length: int | None = None
     """This is set if a limit on the length was chosen too, as too many longer results tie."""
     top: int | None = None
     """This is set if even so there are far too many, and only so many of the best are given."""
+
+
+@dataclass(frozen=True)
+class RareResultsLeftOut(Event):
+    """High values are sought under a chosen `min_count`, though a rarer result may earn more."""
+
+    target: str
+    min_count: int
+    confidence: float | None
+    """This is set if the default confidence leaves results out too."""
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ A batch of itemsets has the columns `items` and `count`. A batch of rules has `a
 position in the run's sorted names), and every list of items is in ascending order. With a holdout,
 each count has a twin whose name starts with `holdout_`.
 
-Measures are not stored. Each is computed when it is needed, from the rule's 2x2 contingency table.
-Here 4 of 10 baskets hold the antecedent, 5 the consequent, and 3 both:
+Most measures are not stored. Each is computed when it is needed, from the rule's 2x2 contingency
+table. Here 4 of 10 baskets hold the antecedent, 5 the consequent, and 3 both:
 
 >>> table = ContingencyTable(10.0, np.array([4.0]), np.array([5.0]), np.array([3.0]))
 >>> CATALOGUE["lift"].formula(table).tolist()
@@ -221,6 +221,13 @@ DEFAULT_MEASURES = {"rules": ("support", "confidence", "lift"), "itemsets": ("su
 """The measures that are always shown, after `count`."""
 STORED_MEASURES = ("expected", "surprise")
 """Findings and negative pairs have these too, as columns, since no 2x2 table gives them."""
+VALUE_MEASURES = ("value", HOLDOUT_PREFIX + "value")
+"""These are columns too, which `mining.value` adds only if an option names one of them."""
+DESCRIPTIONS = {entry.name: entry.description for entry in _ENTRIES} | {
+    "value": "The revenue: the sum of the items' lines, in the baskets that hold all of them."
+}
+NAMED_MEASURES = (*DESCRIPTIONS, *(HOLDOUT_PREFIX + name for name in DESCRIPTIONS))
+"""Saved rules may have any of these."""
 DEFAULT_SORT_MEASURE = {"rules": "lift", "itemsets": "count"}
 
 

@@ -64,9 +64,15 @@ class Miner:
         """
         query = self._query
         job, splits = self._pipeline.prepare_last_job(encode, listener=self._runner.emit)
+        valuer = self._pipeline.valuer
+        if valuer and not valuer.can_wait:
+            job, splits = valuer.add_to_job(job, splits)
         if query.top or query.sort:
             job = SortedResultJob.from_job(job, self._order(), query.top)
-        yield from flow(job, splits)
+        last_job = job
+        if valuer and valuer.can_wait:
+            last_job, splits = valuer.add_after_job(job, splits)
+        yield from flow(last_job, splits)
         self.summary = self._summarize(job.total)
 
     def _order(self) -> ResultOrder:

@@ -44,6 +44,7 @@ from mrtool.mining.rules.count_table import min_memory_for_table, share_count_ta
 from mrtool.mining.rules.generate import GenerateRules, rule_limits
 from mrtool.mining.rules.jobs import plan_rule_jobs
 from mrtool.mining.significance import CriticalValues
+from mrtool.mining.value import valuer_for
 from mrtool.options.query import QueryOptions
 from mrtool.sizes import format_size
 
@@ -93,6 +94,7 @@ class MiningPipeline:
         may_be_consequent = allowed_in_consequent(query, constraints)[self.items.ids].view(np.uint8)
         self._item_data = runner.share(item_masks=item_masks, may_be_consequent=may_be_consequent)
         self._filter = ResultFilter(query, mining_input.totals, self._item_data, constraints.bits)
+        self.valuer = valuer_for(query, mining_input, self.items, runner)
 
     def prepare_last_job(
         self, encode: Encoder, listener: Listener | None = None

@@ -18,11 +18,9 @@ from mrtool.jit import Longs
 from mrtool.mining.measures import HOLDOUT_PREFIX
 from mrtool.mining.pipeline import CANDIDATE_RULES_PER_ITEMSET, MiningPipeline
 from mrtool.mining.query.input import MiningInput
-from mrtool.mining.query.result_limit import TooManyResultsError, TooMuchWorkError
+from mrtool.mining.query.result_limit import NO_RESULT_LIMIT, TooManyResultsError, TooMuchWorkError
 from mrtool.mining.query.spec import SearchSpec, has_filters
 from mrtool.options.query import QueryOptions
-
-NO_RESULT_LIMIT = 2**62
 
 
 class Cutoff(NamedTuple):
@@ -71,7 +69,13 @@ def run_trial(
     if has_filters(query):
         max_results = NO_RESULT_LIMIT
     query = replace(
-        query, algorithm="hybrid", top=None, sort=None, trace=False, max_results=max_results
+        query,
+        algorithm="hybrid",
+        top=None,
+        sort=None,
+        measures=(),
+        trace=False,
+        max_results=max_results,
     )
     spec = replace(SearchSpec.from_query(query, mining_input, max_itemsets), rule_limit=None)
     max_rules = CANDIDATE_RULES_PER_ITEMSET * max_itemsets
@@ -90,6 +94,8 @@ def run_trial(
 
 def _count_results(pipeline: MiningPipeline, wanted: int, runner: Runner) -> TrialResult:
     job, splits = pipeline.prepare_last_job(_SummarizeBatch(wanted))
+    if pipeline.valuer:
+        job, splits = pipeline.valuer.add_to_job(job, splits)
     results_by_count = Counter[int]()
     best_confidence = 0.0
     with closing(runner.stream(job, splits)) as records:

@@ -177,7 +177,7 @@ class QueryOptions(OptionGroup):
 
     measures: tuple[str, ...] = option(
         ValueType("NAMES", _parse_names, is_repeatable=True),
-        "Add these measures as columns, such as leverage,conviction; or all.",
+        "Add these measures as columns, such as leverage,value; or all, for all but value.",
         default=(),
         section=_MEASURES,
     )
@@ -219,7 +219,7 @@ class QueryOptions(OptionGroup):
     top: int | None = option(whole_number(1), "Give only the N best results.")
     sort: str | None = option(
         MEASURE,
-        "Put the best first, by a measure such as count, confidence, lift or leverage. "
+        "Put the best first, by a measure such as count, confidence, lift or value (revenue). "
         "The man page lists them all.",
         section=_MEASURES,
     )

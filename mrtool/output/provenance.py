@@ -18,10 +18,12 @@ from mrtool.mining.events import (
     BasketsHeldOut,
     ConstantItemsLeftOut,
     MiningFinished,
+    RareResultsLeftOut,
     SignificanceSet,
     SuggestionsMade,
     SupportChosen,
     TaxonomyRead,
+    ValuesRead,
 )
 from mrtool.mining.findings.events import FindingsCapped, PatternsTested
 from mrtool.options.declare import Option
@@ -44,6 +46,8 @@ _NOTE_TITLES: dict[type[Event], str] = {
     BasketsHeldOut: "Held out",
     ConstantItemsLeftOut: "Left out",
     SupportChosen: "Chosen support",
+    ValuesRead: "Value",
+    RareResultsLeftOut: "Limit",
     SignificanceSet: "Significance",
     FindingsCapped: "Limit",
     SuggestionsMade: "Result",

@@ -87,7 +87,7 @@ class _ScreenSink:
     max_lines: int | None
 
     def adapt(self, query: QueryOptions) -> QueryOptions:
-        return replace(_best_first(query), top=query.top or self.max_lines)
+        return replace(_best_first(query), top=self.max_lines or query.top)
 
     def write(self, miner: Miner) -> MiningFinished:
         shown = print_results(

@@ -80,6 +80,7 @@ def prepare(
     *,
     keep_ids: bool = False,
     keep_details: bool = False,
+    keep_values: bool = False,
     known_items: list[str] | None = None,
     after: str | None = None,
 ) -> Dataset:
@@ -87,10 +88,13 @@ def prepare(
 
     With `keep_ids`, and if the dataset has ids, its parts also give the column `basket`.
     With `keep_details`, it keeps each basket's time, customer, values and other columns.
+    With `keep_values`, it keeps the values, and is not slowed or stopped by the other details.
     With `known_items`, a table's numbers fall into the intervals that those items name.
     With `after`, the input is added to the dataset at that path, and is read as that was.
     """
     request = ReadRequest.of(options, keeps_details=keep_details)
+    if keep_values and not keep_details:
+        request = replace(request, keeps_details=True, seeks_only_values=True)
     source = source_name(data)
     if after:
         request, reading = _read_appended(after, data, request, runner)

@@ -46,6 +46,8 @@ class ReadRequest(ReadOptions):
     """A table's column of classes, which is never numeric or an id. Empty means the last one."""
     keeps_details: bool = False
     """Whether to read each basket's time, customer, values and other columns."""
+    seeks_only_values: bool = False
+    """Whether the details are only the values, and any other that an option has named."""
     earlier: ReadPlan | None = None
     """The plan of the dataset or model whose columns, and their types, this input must have."""
     inherited: frozenset[str] = frozenset()

@@ -26,10 +26,12 @@ from mrtool.mining.findings.triples import screen_common_triples
 from mrtool.mining.kernels.pairs import Pairs
 from mrtool.mining.measures import HOLDOUT_PREFIX
 from mrtool.mining.query.input import MiningInput
+from mrtool.mining.query.measure_names import value_conditions
 from mrtool.mining.query.result_limit import ResultLimit
 from mrtool.mining.recode import RankJob, Recoder
 from mrtool.mining.results.filters import ResultFilter
 from mrtool.mining.results.job import Encoder, ResultJob, ResultPlan, in_small_batches
+from mrtool.mining.value import valuer_for
 from mrtool.options.query import QueryOptions
 
 MAX_FINDINGS = 1000
@@ -52,6 +54,7 @@ class TestedPipeline:
         self._filter = ResultFilter(
             query, mining_input.totals, item_data, mining_input.constraints.bits
         )
+        self.valuer = valuer_for(query, mining_input, self.items, runner)
 
     def prepare_last_job(
         self, encode: Encoder, listener: Listener
@@ -149,9 +152,13 @@ class FindingsPipeline(TestedPipeline):
             batch = leads.to_batch().append_column(
                 "position", from_numpy(np.arange(len(is_allowed)))
             )
-            is_allowed[
-                to_numpy(result_filter.select(batch, self._scope.item_masks)["position"])
-            ] = True
+            batch = result_filter.select(batch, self._scope.item_masks)
+            conditions = value_conditions(result_filter.query)
+            pieces = (
+                self.valuer.select(batch, conditions) if self.valuer and conditions else [batch]
+            )
+            for piece in pieces:
+                is_allowed[to_numpy(piece["position"])] = True
         if confidence:
             # Python's integers keep the threshold exact, whatever its digits.
             scaled_counts = leads.counts.astype(object) * confidence.denominator

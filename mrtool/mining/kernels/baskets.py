@@ -5,7 +5,7 @@ are `ancestors[ancestor_starts[i]:ancestor_starts[i + 1]]`. `is_present` is a bu
 each item. It must be all 0 on entry, and is left so.
 """
 
-from mrtool.jit import Bytes, Ints, Longs, helper, kernel, scramble
+from mrtool.jit import Bytes, Floats, Ints, Longs, helper, kernel, scramble
 
 _FEISTEL_ROUNDS = 6
 
@@ -78,6 +78,36 @@ def add_ancestors(
         for at in range(out_offsets[basket], size):
             is_present[out_items[at]] = 0
     return size
+
+
+@kernel
+def add_group_values(
+    offsets: Ints,
+    items: Ints,
+    values: Floats,
+    ancestor_starts: Ints,
+    ancestors: Ints,
+    sums: Floats,
+    new_offsets: Ints,
+    new_items: Ints,
+    new_values: Floats,
+) -> int:
+    """Give each item of the baskets that `add_ancestors` wrote the value of the lines under it.
+
+    `values[0]` belongs to `items[offsets[0]]`. `sums` has a 0 for each item, and is left so.
+    """
+    for basket in range(len(offsets) - 1):
+        for at in range(offsets[basket], offsets[basket + 1]):
+            item = items[at]
+            value = values[at - offsets[0]]
+            if value == value:  # only NaN differs from itself
+                sums[item] += value
+                for ancestor_at in range(ancestor_starts[item], ancestor_starts[item + 1]):
+                    sums[ancestors[ancestor_at]] += value
+        for at in range(new_offsets[basket], new_offsets[basket + 1]):
+            new_values[at] = sums[new_items[at]]
+            sums[new_items[at]] = 0
+    return 0
 
 
 @kernel

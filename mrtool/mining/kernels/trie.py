@@ -99,7 +99,7 @@ def count_pairs(chunk: IndexedRows, first: int, stop: int, counts: Ints) -> int:
 
 
 @helper
-def _assign_slots(items: Ints, slots: Ints) -> int:
+def assign_slots(items: Ints, slots: Ints) -> int:
     """Give each distinct item a bitset, and return how many there are.
 
     Bitset 0 takes the bits of all other items, so that filling the bitsets needs no test.
@@ -204,7 +204,7 @@ def _count_branch(
     row_starts = chunk.occurrences[chunk.starts[item] + cursor[ROWS_DONE] : chunk.starts[item + 1]]
     effort = 0
     if len(items_below) > 0 and len(row_starts) > 0:
-        bitset_count = _assign_slots(items_below, buffers.slots)
+        bitset_count = assign_slots(items_below, buffers.slots)
         rows_at_once = 64 * min(MAX_BITSET_WORDS, len(buffers.bitsets) // bitset_count)
         while len(row_starts) > 0 and effort <= max_effort:
             row_count = min(rows_at_once, len(row_starts))

@@ -6,14 +6,17 @@ It does not depend on any threshold, so it is prepared once, and trial runs shar
 from dataclasses import dataclass
 from fractions import Fraction
 
+from mrtool.dataset.baskets import VALUES_COLUMN
 from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
 from mrtool.errors import UsageError
 from mrtool.mining.events import BasketsHeldOut
 from mrtool.mining.measures import BasketTotals
 from mrtool.mining.query.constraints import ItemConstraints
+from mrtool.mining.query.measure_names import shown_values
 from mrtool.mining.query.sample import sample_baskets
 from mrtool.mining.query.taxonomy import Ancestors, apply_taxonomy
+from mrtool.mining.query.values import ValuedBaskets, choose_decimals
 from mrtool.options.query import QueryOptions
 
 
@@ -31,6 +34,8 @@ class MiningInput:
     """If limits are chosen by their results, `--significant` counts the tests of this query."""
     has_lost_constant_items: bool = False
     """Whether `constraints` also ban the items that are in every basket."""
+    valued: ValuedBaskets | None = None
+    """This is set if the query names the measure `value`."""
 
     @classmethod
     def from_dataset(
@@ -41,6 +46,8 @@ class MiningInput:
         `ignore_case` says how the dataset was read, so that the taxonomy is read in the same way.
         """
         as_read = dataset
+        if shown_values(query):
+            dataset = dataset.with_details(VALUES_COLUMN)
         ancestors = Ancestors.empty()
         if query.taxonomy is not None:
             dataset, ancestors = apply_taxonomy(dataset, query.taxonomy, ignore_case, runner)
@@ -48,7 +55,12 @@ class MiningInput:
         held_out = None
         if query.holdout:
             dataset, held_out = _split_holdout(dataset, query.holdout, query.seed, runner)
-        return cls(dataset, held_out, ancestors, constraints, as_read)
+        valued = None
+        if shown_values(query):
+            decimals = choose_decimals(as_read, 1 + ancestors.most_per_item, runner)
+            valued = ValuedBaskets(dataset.parts, held_out.parts if held_out else [], decimals)
+            dataset = dataset.with_details()  # so that the search does not read them
+        return cls(dataset, held_out, ancestors, constraints, as_read, valued=valued)
 
     @property
     def totals(self) -> BasketTotals:

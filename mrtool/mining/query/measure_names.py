@@ -3,17 +3,23 @@
 from dataclasses import replace
 
 from mrtool.errors import UsageError
-from mrtool.mining.measures import DEFAULT_MEASURES, HOLDOUT_PREFIX, MEASURES, STORED_MEASURES
-from mrtool.options.conditions import normalize_measure_name
+from mrtool.mining.measures import (
+    DEFAULT_MEASURES,
+    HOLDOUT_PREFIX,
+    MEASURES,
+    STORED_MEASURES,
+    VALUE_MEASURES,
+)
+from mrtool.options.conditions import Condition, normalize_measure_name
 from mrtool.options.query import TESTED_TARGETS, QueryOptions
 
 
 def resolve_measures(query: QueryOptions) -> QueryOptions:
     """Return the query with its measures checked, and with `--measures all` spelt out."""
     unprefixed = MEASURES[query.kind]
-    known = unprefixed + _stored_measures(query)
+    known = (*unprefixed, *_stored_measures(query), "value")
     if query.holdout:
-        known += tuple(HOLDOUT_PREFIX + name for name in unprefixed)
+        known += tuple(HOLDOUT_PREFIX + name for name in (*unprefixed, "value"))
     measures: list[str] = []
     for name in query.measures:
         if name.lower() == "all":
@@ -55,3 +61,13 @@ def shown_measures(query: QueryOptions) -> tuple[str, ...]:
     if query.holdout:
         names += [HOLDOUT_PREFIX + name for name in ("count", *defaults)]
     return tuple(name for name in dict.fromkeys(names) if name != "count")
+
+
+def shown_values(query: QueryOptions) -> tuple[str, ...]:
+    """Return those of `value` and `holdout_value` that an option names."""
+    return tuple(name for name in shown_measures(query) if name in VALUE_MEASURES)
+
+
+def value_conditions(query: QueryOptions) -> tuple[Condition, ...]:
+    """Return the conditions of `--where` that are on a value."""
+    return tuple(one for one in query.where if one.measure in VALUE_MEASURES)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mrtool.errors import LimitError
 from mrtool.options.query import QueryOptions
 
+NO_RESULT_LIMIT = 2**62
 TARGET_NOUNS = {
     "closed": "closed itemsets",
     "maximal": "maximal itemsets",

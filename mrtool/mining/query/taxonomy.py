@@ -15,6 +15,7 @@ from itertools import chain, islice
 import numpy as np
 import pyarrow as pa
 
+from mrtool.dataset.baskets import VALUES_COLUMN, basket_values
 from mrtool.dataset.items import Names, concatenate_names
 from mrtool.dataset.parts import with_weights
 from mrtool.dataset.transactions import Dataset, Descriptions
@@ -24,7 +25,7 @@ from mrtool.engine.storage.locations import without_password
 from mrtool.errors import InputError, LimitError
 from mrtool.jit import Ints, Longs
 from mrtool.mining.events import TaxonomyRead
-from mrtool.mining.kernels.baskets import add_ancestors
+from mrtool.mining.kernels.baskets import add_ancestors, add_group_values
 from mrtool.mining.query.map_baskets import map_baskets
 from mrtool.readers.naming.shown import fold_names, item_codes
 
@@ -66,6 +67,11 @@ class Ancestors:
 
     def __bool__(self) -> bool:
         return len(self.starts) > 0
+
+    @property
+    def most_per_item(self) -> int:
+        """The number of ancestors of the item that has most."""
+        return int(np.diff(self.starts).max(initial=0))
 
     def of_item(self, item: int) -> Ints:
         """Return the ancestors of one item."""
@@ -198,7 +204,7 @@ def _number_ancestors(ancestor_names: dict[str, set[str]], names: list[str]) -> 
 
 @dataclass(frozen=True)
 class _AddAncestors:
-    """A `BasketMapper` that adds to each basket the ancestors of its items."""
+    """A `BasketMapper` that adds to each basket the ancestors of its items, and any values."""
 
     shared_ancestors: SideData
 
@@ -214,5 +220,12 @@ class _AddAncestors:
         size = add_ancestors(
             offsets, items, starts, ancestors.items, is_present, new_offsets, new_items
         )
+        if VALUES_COLUMN in baskets.schema.names:
+            values = np.empty(size)
+            lines = (offsets, items, basket_values(baskets))
+            sums = np.zeros(len(starts))
+            add_group_values(*lines, starts, ancestors.items, sums, new_offsets, new_items, values)
+            column = baskets.schema.get_field_index(VALUES_COLUMN)
+            baskets = baskets.set_column(column, VALUES_COLUMN, from_lists(new_offsets, values))
         column = baskets.schema.get_field_index("items")
         return baskets.set_column(column, "items", from_lists(new_offsets, new_items[:size]))

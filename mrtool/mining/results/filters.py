@@ -4,7 +4,7 @@ They check every length, item constraint and condition of a query, even those th
 rule extraction has already used. So pruning in those steps only ever saves time.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -20,7 +20,13 @@ from mrtool.mining.kernels.baskets import mark_unrelated
 from mrtool.mining.kernels.count_table import CountTable
 from mrtool.mining.kernels.rules import mark_non_redundant
 from mrtool.mining.kernels.state import Itemsets
-from mrtool.mining.measures import SIDES, BasketTotals, compute_measure, contingency_table
+from mrtool.mining.measures import (
+    SIDES,
+    VALUE_MEASURES,
+    BasketTotals,
+    compute_measure,
+    contingency_table,
+)
 from mrtool.mining.query.constraints import ConstraintBits
 from mrtool.mining.query.taxonomy import Ancestors
 from mrtool.mining.results.job import Producer
@@ -35,6 +41,16 @@ def filter_batch(batch: pa.RecordBatch, mask: Mask) -> pa.RecordBatch:
     if mask.all():
         return batch
     return batch.take(from_numpy(np.flatnonzero(mask)))
+
+
+def apply_conditions(
+    results: pa.RecordBatch, conditions: Iterable[Condition], totals: BasketTotals
+) -> pa.RecordBatch:
+    """Return the results that meet all of the conditions, which an undefined value never does."""
+    for condition in conditions:
+        values = compute_measure(condition.measure, results, totals)
+        results = filter_batch(results, RELATIONS[condition.relation](values, condition.value))
+    return results
 
 
 @dataclass(frozen=True)
@@ -64,8 +80,9 @@ class ResultFilter:
         results = filter_batch(results, self._allows_itemsets(results, item_masks))
         if query.kind == "rules":
             results = filter_batch(results, self._allows_sides(results, item_masks))
-        for condition in query.where:
-            results = filter_batch(results, self._meets(condition, results))
+        # Values take long to find, so `mining.value` applies their conditions to what is left.
+        conditions = [one for one in query.where if one.measure not in VALUE_MEASURES]
+        results = apply_conditions(results, conditions, self.totals)
         if self.log_max_p is not None:
             results = filter_batch(results, _is_significant(results, self.totals, self.log_max_p))
         return results
@@ -105,12 +122,6 @@ class ResultFilter:
             masks = _side_masks(rules, "consequent", item_masks)
             is_allowed &= _satisfies(masks, self.bits.consequent, self.bits.exclude_consequent)
         return is_allowed
-
-    def _meets(self, condition: Condition, results: pa.RecordBatch) -> Mask:
-        """Return whether each result meets a condition, which an undefined value never does."""
-        values = compute_measure(condition.measure, results, self.totals)
-        is_met: Mask = RELATIONS[condition.relation](values, condition.value)
-        return is_met
 
 
 def _lengths(results: pa.RecordBatch, side: str) -> Longs:

@@ -25,6 +25,10 @@ _CHANCE_EXPLAINED = (
     "Expected is the count that chance would give, from how common the items are and how large "
     "the {baskets} are. Surprise grows as the count departs from that."
 )
+_VALUE_EXPLAINED = (
+    "Value is what the items of a row earned in the {baskets} that have all of them. Rows share "
+    "{baskets}, so their values do not add up to a total."
+)
 _INTRODUCTIONS = {
     "findings": "Items that go together more often than chance would explain. ",
     "negative": "Items that are together less often than chance would explain. ",
@@ -106,6 +110,8 @@ def _table_section(
         explanations.append(_RULES_EXPLAINED)
     if "expected" in shown.values:
         explanations.append(_CHANCE_EXPLAINED)
+    if "value" in shown.values:
+        explanations.append(_VALUE_EXPLAINED)
     return Section(
         "results",
         shown.noun.capitalize(),

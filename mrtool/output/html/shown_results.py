@@ -50,7 +50,9 @@ class ShownResults:
             for side in self.sides
         ]
         measures = [
-            f"{name} {self.texts[name][row]}" for name in _RULE_MEASURES if name in self.values
+            f"{name} {self.texts[name][row]}"
+            for name in (*_RULE_MEASURES, "value")
+            if name in self.values
         ]
         return charts.tooltip(*sides, ", ".join(measures))
 

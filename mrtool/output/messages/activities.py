@@ -34,6 +34,8 @@ _ACTIVITIES = {
     "survivors": "Comparing itemsets",
     "arrange": "Arranging results",
     "recount": "Counting again",
+    "check_values": "Checking values",
+    "index_values": "Indexing values",
     "suggestions": "Suggesting",
     "generate": "Generating",
     "tally": "Counting values",

@@ -11,12 +11,14 @@ from mrtool.mining.events import (
     ConstantItemsLeftOut,
     LevelFinished,
     MiningFinished,
+    RareResultsLeftOut,
     SampleDrawn,
     SignificanceSet,
     SuggestionsMade,
     SupportChosen,
     TaxonomyRead,
     ThresholdsAdvised,
+    ValuesRead,
 )
 from mrtool.mining.query.result_limit import TARGET_NOUNS
 from mrtool.options.query import TESTED_TARGETS
@@ -47,6 +49,10 @@ def mining_note(event: Event) -> str | None:
             return _constant_items_note(event)
         case SupportChosen():
             return _chosen_support_note(event)
+        case ValuesRead():
+            return _values_note(event)
+        case RareResultsLeftOut():
+            return _rare_results_note(event)
         case SignificanceSet():
             return _significance_note(event)
         case MiningFinished() if event.target in TESTED_TARGETS:
@@ -114,12 +120,33 @@ def _chosen_support_note(event: SupportChosen) -> str:
         "floor": f"the lowest that is tried, though it gives fewer than {wanted}",
         "work": "as a lower one would take long to search; give --min-count to go lower",
         "tie": f"as a lower one gives far more than {wanted}; give --min-count to go lower",
+        "value": "a low one, as dear items sell rarely",
     }
     note = f"Chose {_min_count_option(event.min_count, event.baskets)}, {reasons[event.stopped_by]}"
     if event.max_length:
         note += ". Longer ones are left out, as too many itemsets tie"
     if event.top:
         note += f". Far more {noun} tie at that count, so only the best {event.top:,} are kept"
+    return note
+
+
+def _values_note(event: ValuesRead) -> str:
+    note = f"A line's value is {' times '.join(event.columns)}"
+    if event.missing:
+        note += f"; it is missing, and counts as 0, on {event.missing:,} of {event.lines:,} lines"
+    return note
+
+
+def _rare_results_note(event: RareResultsLeftOut) -> str:
+    note = (
+        f"{target_noun(event.target).capitalize()} in fewer than {event.min_count:,} baskets are "
+        "left out, and may earn more; a lower --min-count looks among them"
+    )
+    if event.confidence is not None:
+        note += (
+            f". So are those under {100 * event.confidence:g}% confidence; for all that sells "
+            "together, add --target itemsets --min-length 2"
+        )
     return note
 
 

@@ -25,6 +25,7 @@ _NUMBER_FORMATS = {
     "count": ",.0f",
     "confidence": ".1%",
     "lift": ",.2f",
+    "value": ",.2f",
     "expected": ",.1f",
     "surprise": ",.1f",
     "leverage": ".5f",

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from mrtool.escape import visible
-from mrtool.mining.measures import CATALOGUE, HOLDOUT_PREFIX
+from mrtool.mining.measures import DESCRIPTIONS, HOLDOUT_PREFIX
 from mrtool.output.writers.display import UNDEFINED, format_measure
 from mrtool.output.writers.plain_rows import flat_fields, number_formats, plain_rows
 
@@ -23,7 +23,7 @@ def notebook_table(table: pa.Table, caption: str, baskets: int) -> str:
     def cell(name: str, value: Any) -> str:
         if value is None:
             text = UNDEFINED
-        elif name.removeprefix(HOLDOUT_PREFIX) in CATALOGUE:
+        elif name.removeprefix(HOLDOUT_PREFIX) in DESCRIPTIONS:
             text = format_measure(name, value, baskets)
         else:
             text = format(value, formats.get(name, ""))

@@ -26,7 +26,13 @@ from mrtool.output.writers.text_formats import frame_texts
 
 _GAP = "  "
 _ARROW = " => "
-_WIDEST_VALUES = {"support": 1.0, "confidence": 1.0, "fisher_p": 1e-100, "leverage": -0.1}
+_WIDEST_VALUES = {
+    "support": 1.0,
+    "confidence": 1.0,
+    "fisher_p": 1e-100,
+    "leverage": -0.1,
+    "value": 1e8,
+}
 """Any other measure is given the width of -1, or if it is unbounded that of the baskets' number."""
 
 

@@ -38,7 +38,7 @@ from mrtool.tui.state.thresholds import (
 _EXPORT_SUFFIXES = (*(f".{name}" for name in TEXT_FORMATS), ".xlsx", ".parquet", ".fimi", ".txt")
 # A threshold on the support would only repeat the one on the count.
 _DEFAULT_THRESHOLDS = [
-    name for name in ("count", *DEFAULT_MEASURES["rules"], "surprise") if name != "support"
+    name for name in ("count", *DEFAULT_MEASURES["rules"], "surprise", "value") if name != "support"
 ]
 _SEARCH_HINT = 'Press / to search: tea, jam   or   tea => jam   or   !milk   or   "ham"'
 _SEARCH_HINT_FOR_MODELS = "Press / to search for columns, values or labels"

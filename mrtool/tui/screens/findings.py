@@ -14,7 +14,7 @@ from mrtool.tui.state.explanation import ResultExplanation
 from mrtool.tui.state.result_table import POSITION, ResultTable
 
 _EVIDENCE_LINES = 3
-_OWN_MEASURES = ("count", *STORED_MEASURES)
+_OWN_MEASURES = ("count", *STORED_MEASURES, "value")
 _NO_RULES_BEHIND = (
     "This file has only the leading rule. To get the rules behind it, run mine with --tui, or "
     "with -o findings.parquet, .json, .jsonl or .xlsx."

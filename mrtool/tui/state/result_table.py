@@ -18,8 +18,8 @@ from mrtool.jit import Floats, Ints, Longs
 from mrtool.mining.measures import (
     DEFAULT_MEASURES,
     DEFAULT_SORT_MEASURE,
-    HOLDOUT_PREFIX,
     MEASURES,
+    NAMED_MEASURES,
     SIDES,
     STORED_MEASURES,
     compute_measure,
@@ -31,11 +31,7 @@ from mrtool.output.formats import choose_format, make_writer
 from mrtool.output.writers.display import format_item
 from mrtool.tui.state.search import Term, fold, parse_search
 
-ALL_MEASURES = (
-    *MEASURES["rules"],
-    *(HOLDOUT_PREFIX + name for name in MEASURES["rules"]),
-    *STORED_MEASURES,
-)
+ALL_MEASURES = (*NAMED_MEASURES, *STORED_MEASURES)
 POSITION = "position"
 """Sorting by this, in place of a measure, keeps the order of the file or the model."""
 _FINDING_COLUMNS = (*STORED_MEASURES, "group", "evidence", "rules")

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 import pyarrow as pa
 
-from mrtool.mining.measures import CATALOGUE, HOLDOUT_PREFIX
+from mrtool.mining.measures import DESCRIPTIONS, HOLDOUT_PREFIX
 from mrtool.mining.results.job import identity_encoder
 from mrtool.mining.results.schema import ResultSchema
 from mrtool.mining.saved.workbook_layout import FINDING_COLUMN, RULES_BEHIND_SHEET
@@ -47,7 +47,7 @@ _COLUMN_MEANINGS = {
     "class": "The class whose probability is explained.",
     "base_rate": "The class's share of the training rows.",
     "probability": "The base rate, plus the contributions in the columns that start with from_.",
-} | {name: measure.description for name, measure in CATALOGUE.items()}
+} | DESCRIPTIONS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,6 +137,6 @@ def _explain_columns(names: Sequence[str]) -> Facts:
         measure = name.removeprefix(HOLDOUT_PREFIX)
         if name in _COLUMN_MEANINGS:
             meanings.append((name, _COLUMN_MEANINGS[name]))
-        elif measure in CATALOGUE:
+        elif measure in DESCRIPTIONS:
             meanings.append((name, f"The {measure} in the baskets that were held out."))
     return [("", ""), ("Columns", ""), *meanings]

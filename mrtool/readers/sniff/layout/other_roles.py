@@ -43,7 +43,7 @@ def add_other_roles(plan: ReadPlan, sample: ColumnSample) -> ReadPlan:
         return plan
     if _has_one_item(plan) and not (plan.price_column or plan.value_column):
         plan = _add_price_and_value(plan, sample)
-    return _add_details(plan, sample)
+    return plan if sample.options.seeks_only_values else _add_details(plan, sample)
 
 
 def reject_unfit_columns(sample: ColumnSample) -> None:
