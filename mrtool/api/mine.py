@@ -18,7 +18,7 @@ from mrtool.mining.query.measure_names import resolve_measures
 from mrtool.mining.results.job import identity_encoder
 from mrtool.options.declare import takes_options
 from mrtool.options.output import ESTIMATE, RESULTS, OutputOptions
-from mrtool.options.query import TESTED_TARGETS, QueryOptions
+from mrtool.options.query import TARGETS_WITHOUT_SUPPORT, QueryOptions
 from mrtool.options.read import ReadOptions
 from mrtool.options.run import RunOptions
 from mrtool.output.destination import open_destination
@@ -71,7 +71,7 @@ def mine(data: Data, **keywords: Any) -> Result:
         runner.emit(summary)
         # Advice takes trial runs, so it is sought only if somebody will hear it.
         is_heard = keywords.get("listeners") or run_options.events
-        if not summary.found and is_heard and query.target not in TESTED_TARGETS:
+        if not summary.found and is_heard and query.target not in TARGETS_WITHOUT_SUPPORT:
             advise(mining_input, query, time.monotonic() - started, runner)
     return Result(summary, miner.schema, in_memory.stream, query, provenance)
 
@@ -81,7 +81,9 @@ def estimate(data: Data, **keywords: Any) -> list[SupportEstimate]:
     """Estimate how many itemsets and results `mine` would give at each of a series of supports."""
     target = keywords.get("target") or "rules"
     query = resolve_measures(QueryOptions.from_keywords({**keywords, "target": target}))
-    if query.target in TESTED_TARGETS:
+    if query.is_next and query.target == "findings":
+        raise UsageError("--estimate is for rules; with --target next, add --confidence")
+    if query.target in TARGETS_WITHOUT_SUPPORT:
         raise UsageError(f"--target {query.target} needs no support; leave out it or --estimate")
     output = choose_output(OutputOptions.from_keywords(keywords), ESTIMATE)
     read_options = ReadOptions.from_keywords(keywords)
@@ -113,6 +115,12 @@ def _read_input(
     for one in QueryOptions.options():
         runner.pin(one.flag, partial(str, getattr(query, one.name)))
     runner.pin("--format", lambda: output.format if output else None)
+    runner.pin("--target next", lambda: query.is_next)
+    if query.has_pairs:
+        from mrtool.mining.sequences.input import pair_baskets
+
+        baskets = prepare(data, read_options, runner, keep_ids=True, keep_details=True)
+        return pair_baskets(baskets, query, runner, ignore_case=read_options.ignore_case)
     dataset = prepare(data, read_options, runner)
     return MiningInput.from_dataset(dataset, query, runner, ignore_case=read_options.ignore_case)
 

@@ -16,7 +16,7 @@ from mrtool.mining.events import MiningFinished
 from mrtool.mining.miner import Miner
 from mrtool.mining.results.job import identity_encoder
 from mrtool.mining.results.schema import ResultSchema
-from mrtool.options.query import TESTED_TARGETS, QueryOptions
+from mrtool.options.query import TARGETS_WITHOUT_SUPPORT, QueryOptions
 from mrtool.output.messages.mining import target_noun
 from mrtool.output.phrases import format_count
 from mrtool.output.provenance import SELECTION_TITLE, Provenance
@@ -71,7 +71,7 @@ class Result(RowSequence):
         query: QueryOptions,
         provenance: Provenance,
     ) -> None:
-        self.target = summary.target
+        self.target = query.given_target
         self.found = summary.found
         self.baskets = summary.baskets
         self.min_count = summary.min_count
@@ -107,10 +107,11 @@ class Result(RowSequence):
         self._provenance = self._provenance.with_note(SELECTION_TITLE, note)
 
     def _summary(self) -> str:
-        results = format_count(len(self), target_noun(self.target))
-        if self.target in TESTED_TARGETS:
-            return f"{results} in {self.baskets:,} baskets"
-        return f"{results}, each in at least {self.min_count:,} of {self.baskets:,} baskets"
+        results = format_count(len(self), target_noun(self._query.target))
+        baskets = f"{self.baskets:,} {'pairs of baskets' if self._query.has_pairs else 'baskets'}"
+        if self._query.target in TARGETS_WITHOUT_SUPPORT:
+            return f"{results} in {baskets}"
+        return f"{results}, each in at least {self.min_count:,} of {baskets}"
 
     def _basket_count(self) -> int:
         return self.baskets

@@ -27,6 +27,8 @@ class BasketsHeldOut(Event):
     mined: int
     held_out: int
     seed: int
+    is_next: bool = False
+    """Whether customers were split, and the numbers are of their pairs of baskets."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,8 @@ class MiningFinished(Event):
     confidence: float | None
     is_narrowed: bool = False
     """Whether the query has limits on items, lengths or measures."""
+    is_next: bool = False
+    """Whether `baskets` are pairs of a customer's basket and the next."""
 
 
 @dataclass(frozen=True)

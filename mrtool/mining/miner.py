@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from typing import TYPE_CHECKING
 
+from mrtool.dataset.items import NameTable
 from mrtool.engine import Runner
 from mrtool.engine.runners.base import FinalJobRunner
 from mrtool.engine.workspace import Answer
@@ -15,10 +16,12 @@ from mrtool.mining.query.spec import SearchSpec, has_filters
 from mrtool.mining.results.job import Encoder, SortedResultJob
 from mrtool.mining.results.order import ResultOrder
 from mrtool.mining.results.schema import ResultSchema
-from mrtool.options.query import DEFAULT_MAX_RESULTS, TESTED_TARGETS, QueryOptions
+from mrtool.mining.sequences.names import WithMergedNames
+from mrtool.options.query import DEFAULT_MAX_RESULTS, TARGETS_WITHOUT_SUPPORT, QueryOptions
 
 if TYPE_CHECKING:
     from mrtool.mining.findings.pipeline import TestedPipeline
+    from mrtool.mining.sequences.repeats import RepeatsPipeline
 
 
 class Miner:
@@ -36,9 +39,9 @@ class Miner:
         # from, but it never lowers them.
         max_itemsets = max(query.max_results, DEFAULT_MAX_RESULTS)
         max_rules = max(query.max_results, CANDIDATE_RULES_PER_ITEMSET * DEFAULT_MAX_RESULTS)
-        self._pipeline: MiningPipeline | TestedPipeline
-        if query.target in TESTED_TARGETS:
-            self._pipeline = _tested_pipeline(mining_input, query, runner)
+        self._pipeline: MiningPipeline | TestedPipeline | RepeatsPipeline
+        if query.target in TARGETS_WITHOUT_SUPPORT:
+            self._pipeline = _pipeline_without_support(mining_input, query, runner)
             self._min_count = self._pipeline.min_count
         else:
             spec = SearchSpec.from_query(query, mining_input, max_itemsets)
@@ -48,10 +51,15 @@ class Miner:
             self._min_count = spec.min_count
         dataset = mining_input.dataset
         frequent = self._pipeline.items
-        runner.emit(MiningStarted(dataset.baskets, len(dataset.names), len(frequent)))
+        names, n_items = frequent.names, len(dataset.names)
+        if query.has_pairs:  # An item then has an id for each basket of a pair.
+            distinct = NameTable()
+            self._merged_indices = distinct.add(names)
+            names, n_items = distinct.names(), n_items // 2
+        runner.emit(MiningStarted(dataset.baskets, n_items, len(names)))
         self.schema = ResultSchema(
             query.kind,
-            frequent.names,
+            names,
             mining_input.totals,
             shown_measures(query),
             has_groups=query.target == "findings",
@@ -63,6 +71,8 @@ class Miner:
         `flow` runs the last job and delivers its output. `Runner.stream` is one.
         """
         query = self._query
+        if query.has_pairs:
+            encode = WithMergedNames(self._merged_indices, encode)
         job, splits = self._pipeline.prepare_last_job(encode, listener=self._runner.emit)
         if query.top or query.sort:
             job = SortedResultJob.from_job(job, self._order(), query.top)
@@ -72,7 +82,7 @@ class Miner:
     def _order(self) -> ResultOrder:
         schema = self.schema
         measure = self._query.sort or DEFAULT_SORT_MEASURE[schema.kind]
-        return ResultOrder(schema.kind, measure, schema.totals, len(schema.names))
+        return ResultOrder(schema.kind, measure, schema.totals, len(self._pipeline.items))
 
     def _summarize(self, found: int) -> MiningFinished:
         query = self._query
@@ -84,15 +94,23 @@ class Miner:
             min_count=self._min_count,
             confidence=float(query.confidence) if query.kind == "rules" else None,
             is_narrowed=has_filters(query),
+            is_next=query.has_pairs,
         )
 
 
-def _tested_pipeline(
+def _pipeline_without_support(
     mining_input: MiningInput, query: QueryOptions, runner: Runner
-) -> "TestedPipeline":
-    """Return the pipeline of findings or of negative pairs, which other runs need not import."""
+) -> "TestedPipeline | RepeatsPipeline":
+    """Return the pipeline of a target that needs no support, which other runs need not import."""
     from mrtool.mining.findings.negative import NegativePipeline
     from mrtool.mining.findings.pipeline import FindingsPipeline
 
+    if query.has_pairs:
+        from mrtool.mining.sequences.findings import SequencePipeline
+        from mrtool.mining.sequences.input import PairedInput
+        from mrtool.mining.sequences.repeats import RepeatsPipeline
+
+        assert isinstance(mining_input, PairedInput)
+        return (SequencePipeline if query.is_next else RepeatsPipeline)(mining_input, query, runner)
     pipeline = FindingsPipeline if query.target == "findings" else NegativePipeline
     return pipeline(mining_input, query, runner)

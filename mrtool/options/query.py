@@ -18,6 +18,7 @@ from mrtool.options.values import (
     as_texts,
     join_choices,
     one_of,
+    parse_duration,
     parse_share,
     path,
     require_at_least,
@@ -26,8 +27,10 @@ from mrtool.options.values import (
 )
 
 TARGETS = ("findings", "rules", "itemsets", "closed", "maximal", "generators", "negative")
+TARGETS += ("next", "repeats")
 TESTED_TARGETS = ("findings", "negative")
 """These are tested against chance, and need no support."""
+TARGETS_WITHOUT_SUPPORT = (*TESTED_TARGETS, "repeats")
 MAX_LEAD_LENGTH = 6
 """The rule that leads a finding has at most this many items."""
 ALGORITHMS = ("hybrid", "mrapriori", "apriori")
@@ -64,7 +67,17 @@ _ASKING_FOR_RULES = (
     "algorithm",
 )
 """With any of these options and no target, the target is rules and not findings."""
+_ASKING_FOR_NEXT_RULES = (
+    "support",
+    "min_count",
+    "support_at",
+    "confidence",
+    "non_redundant",
+    "algorithm",
+)
+"""With any of these options, `--target next` gives rules and not findings."""
 _NOT_FOR_TARGET = {
+    "repeats": ("algorithm", "support_at", "non_redundant", "significant", "holdout"),
     "findings": ("algorithm", "support_at", "non_redundant"),
     "negative": ("algorithm", "support_at", "support", "min_count", "confidence", "holdout"),
 }
@@ -160,6 +173,12 @@ class QueryOptions(OptionGroup):
         f"{join_choices(ALGORITHMS)}. All give the same results.",
         default="hybrid",
     )
+    within: float | None = option(
+        ValueType("TIME", parse_duration),
+        "With --target next or repeats, the longest wait for the next basket, such as 30d.",
+    )
+    is_next: bool = False
+    """Whether `--target next` was given. `target` is then "findings" or "rules"."""
 
     min_length: int = _min_length("The fewest items in an itemset, or in a whole rule.")
     max_length: int = _max_length("The most items in an itemset, or in a whole rule.")
@@ -240,10 +259,16 @@ class QueryOptions(OptionGroup):
             _is_given(keywords.get(name)) for name in _ASKING_FOR_RULES
         ):
             keywords["target"] = "findings"
-        query = super().from_options(**keywords)
-        if query.target in TESTED_TARGETS:
+        is_next = str(keywords.get("target")).lower() == "next"
+        if is_next:
+            wants_rules = any(_is_given(keywords.get(name)) for name in _ASKING_FOR_NEXT_RULES)
+            keywords["target"] = "rules" if wants_rules else "findings"
+        query = replace(super().from_options(**keywords), is_next=is_next)
+        query._check_pairs()
+        if query.target in TARGETS_WITHOUT_SUPPORT:
             confidence = Fraction(0) if keywords.get("confidence") is None else query.confidence
-            query = replace(query, confidence=confidence, sort=query.sort or "surprise")
+            sort = "count" if query.target == "repeats" else "surprise"
+            query = replace(query, confidence=confidence, sort=query.sort or sort)
         if query.min_lift is None:
             return query
         condition = parse_condition(f"lift>={query.min_lift}")
@@ -252,13 +277,23 @@ class QueryOptions(OptionGroup):
     @property
     def kind(self) -> str:
         """The shape of the results, which is "rules" or "itemsets"."""
-        return "rules" if self.target in ("rules", "findings") else "itemsets"
+        return "rules" if self.target in ("rules", "findings", "repeats") else "itemsets"
+
+    @property
+    def given_target(self) -> str:
+        """The target by the name that a user knows."""
+        return "next" if self.is_next else self.target
+
+    @property
+    def has_pairs(self) -> bool:
+        """Whether it counts pairs of a customer's consecutive baskets, in place of baskets."""
+        return self.is_next or self.target == "repeats"
 
     @property
     def needs_support(self) -> bool:
         """Whether a support must be chosen before the query can be mined."""
         has_support = self.support is not None or self.min_count is not None
-        return not has_support and self.target not in TESTED_TARGETS
+        return not has_support and self.target not in TARGETS_WITHOUT_SUPPORT
 
     @property
     def shortest_lead(self) -> int:
@@ -317,6 +352,15 @@ class QueryOptions(OptionGroup):
             raise UsageError(
                 f"a finding's rule has at most {MAX_LEAD_LENGTH} items; "
                 "ask for fewer, or add --target rules"
+            )
+
+    def _check_pairs(self) -> None:
+        if self.within and not self.has_pairs:
+            raise UsageError("--within limits the wait for the next basket; add --target next")
+        if self.has_pairs and self.target != "rules" and self.lengths.start > 2:
+            raise UsageError(
+                "these results have one item on each side; for longer rules, give --target next "
+                "with --min-count"
             )
 
     def _check_thresholds(self) -> None:

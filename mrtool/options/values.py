@@ -7,6 +7,7 @@ flag for its messages. Shares are exact fractions from the moment that they are 
 import os
 import re
 from collections.abc import Iterable
+from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -20,6 +21,8 @@ Share: TypeAlias = str | float | Fraction | Decimal
 NUMBER_PATTERN = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?|\d+/0*[1-9]\d*"
 MAX_NUMBER_CHARACTERS = 200
 _SHARE = re.compile(rf"({NUMBER_PATTERN})\s*(%?)", re.I)
+_SECONDS_BY_UNIT = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_DURATION = re.compile(rf"(\d{{1,12}}(?:\.\d{{1,12}})?)\s*({'|'.join(_SECONDS_BY_UNIT)})", re.I)
 
 
 def parse_share(value: Share, flag: str, *, suggests_min_count: bool = False) -> Fraction:
@@ -47,6 +50,23 @@ def parse_share(value: Share, flag: str, *, suggests_min_count: bool = False) ->
     if suggests_min_count and text.isdigit():
         remedy += f", and for {text} baskets write --min-count {text}"
     raise UsageError(f"{flag} {text} is more than 100%; {remedy}")
+
+
+def parse_duration(value: str | timedelta, flag: str) -> float:
+    """Return a length of time above 0, in seconds.
+
+    >>> {parse_duration(one, "--within") for one in ("36h", "1.5d", timedelta(hours=36))}
+    {129600.0}
+    """
+    seconds = value.total_seconds() if isinstance(value, timedelta) else 0.0
+    if match := _DURATION.fullmatch(str(value).strip()):
+        seconds = float(Fraction(match[1]) * _SECONDS_BY_UNIT[match[2].lower()])
+    if seconds <= 0:
+        raise UsageError(
+            f"{flag} {value} is not a length of time above 0; write it like 30d, "
+            f"with the unit {join_choices(_SECONDS_BY_UNIT)}"
+        )
+    return seconds
 
 
 def parse_choice(value: str, choices: tuple[str, ...], flag: str) -> str:

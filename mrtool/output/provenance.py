@@ -24,11 +24,18 @@ from mrtool.mining.events import (
     TaxonomyRead,
 )
 from mrtool.mining.findings.events import FindingsCapped, PatternsTested
+from mrtool.mining.sequences.events import (
+    BasketsLeftOut,
+    BasketsPaired,
+    RepeatsCounted,
+    SequencesTested,
+)
 from mrtool.options.declare import Option
 from mrtool.options.query import TESTED_TARGETS
 from mrtool.output.messages import notes_of
 from mrtool.output.messages.findings import standard_sentence
 from mrtool.output.messages.inputs import input_text, left_out_note
+from mrtool.output.messages.sequences import sequence_standard_sentence
 from mrtool.output.phrases import format_count
 from mrtool.readers.prepare import InputRead
 from mrtool.version import __version__
@@ -43,13 +50,16 @@ _NOTE_TITLES: dict[type[Event], str] = {
     TaxonomyRead: "Taxonomy",
     BasketsHeldOut: "Held out",
     ConstantItemsLeftOut: "Left out",
+    BasketsLeftOut: "Left out",
+    BasketsPaired: "Pairs",
+    RepeatsCounted: "Repeats",
     SupportChosen: "Chosen support",
     SignificanceSet: "Significance",
     FindingsCapped: "Limit",
     SuggestionsMade: "Result",
     RowsPredicted: "Result",
 }
-_RECORDED_EVENTS = (InputRead, PatternsTested, MiningFinished, *_NOTE_TITLES)
+_RECORDED_EVENTS = (InputRead, PatternsTested, SequencesTested, MiningFinished, *_NOTE_TITLES)
 
 
 class Provenance:
@@ -143,13 +153,14 @@ def _fact(event: Event) -> tuple[str, str]:
             return "Input", ". ".join(filter(None, [input_text(event), left_out_note(event)]))
         case PatternsTested():
             return "Test", standard_sentence(event)
+        case SequencesTested():
+            return "Test", sequence_standard_sentence(event)
         case MiningFinished() if event.target in TESTED_TARGETS:
             return "Result", " ".join(notes_of(event))
         case MiningFinished():
             share = f"{100 * event.min_count / max(1, event.baskets):.3g}%"
-            text = (
-                f"count ≥ {event.min_count:,} of {format_count(event.baskets, 'baskets')} ({share})"
-            )
+            baskets = format_count(event.baskets, "pairs" if event.is_next else "baskets")
+            text = f"count ≥ {event.min_count:,} of {baskets} ({share})"
             if event.confidence is not None:
                 text += f", confidence ≥ {100 * event.confidence:g}%"
             return "Thresholds", text

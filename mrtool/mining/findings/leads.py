@@ -1,5 +1,6 @@
 """Leads: the rules that meet the standard, of which the best of each family leads a finding."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +66,12 @@ class Leads(NamedTuple):
             expected=self.expected,
             surprise=self.surprises,
         )
+
+
+def are_confident(counts: Longs, antecedent_counts: Longs, confidence: Fraction) -> np.ndarray:
+    """Return whether each rule meets a threshold. Python's integers keep that exact."""
+    scaled_counts = counts.astype(object) * confidence.denominator
+    return np.asarray(scaled_counts >= antecedent_counts.astype(object) * confidence.numerator)
 
 
 def stack_padded(matrices: tuple[Ints, ...]) -> Ints:

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.dataset.parts import with_weights
-from mrtool.engine import BatchSplit, JobResult, Listener, Runner, Split
+from mrtool.engine import BatchSplit, Event, JobResult, Listener, Runner, Split
 from mrtool.engine.arrays import from_numpy, offsets_of, to_numpy
 from mrtool.jit import Ints, Longs
 from mrtool.mining.chunks import NO_MERGING
 from mrtool.mining.findings.counting import NO_ITEM, count_in_rows
 from mrtool.mining.findings.events import FindingsCapped, PatternsTested
 from mrtool.mining.findings.families import FamilyFinder
-from mrtool.mining.findings.leads import Leads, stack_padded
+from mrtool.mining.findings.leads import Leads, are_confident, stack_padded
 from mrtool.mining.findings.longer import LongerLeads
 from mrtool.mining.findings.redundancy import Redundancy
 from mrtool.mining.findings.results import findings_batch
@@ -57,17 +57,18 @@ class TestedPipeline:
         self, encode: Encoder, listener: Listener
     ) -> tuple[ResultJob, Sequence[Split]]:
         """Run every job but the last, unless that has been done, and return it with its splits."""
-        standard = self._scope.standard
         query = self._query
         plan = self._result_plan
         if plan is None:
-            listener(
-                PatternsTested(query.target, standard.items, standard.tests(2), standard.level)
-            )
+            listener(self._tested_event())
             plan = self._plan(listener) if len(self.items) > 1 else ResultPlan(in_small_batches, [])
             self._result_plan = plan
         limit = ResultLimit.from_query(query)
         return ResultJob(query.kind, plan.produce, limit, encode, self._filter), plan.splits
+
+    def _tested_event(self) -> Event:
+        standard = self._scope.standard
+        return PatternsTested(self._query.target, standard.items, standard.tests(2), standard.level)
 
     def _plan(self, listener: Listener) -> ResultPlan:
         raise NotImplementedError
@@ -153,11 +154,7 @@ class FindingsPipeline(TestedPipeline):
                 to_numpy(result_filter.select(batch, self._scope.item_masks)["position"])
             ] = True
         if confidence:
-            # Python's integers keep the threshold exact, whatever its digits.
-            scaled_counts = leads.counts.astype(object) * confidence.denominator
-            is_allowed &= (
-                scaled_counts >= leads.antecedent_counts.astype(object) * confidence.numerator
-            )
+            is_allowed &= are_confident(leads.counts, leads.antecedent_counts, confidence)
         return is_allowed
 
     def _with_holdout_counts(self, findings: pa.RecordBatch, leads: Leads) -> pa.RecordBatch:

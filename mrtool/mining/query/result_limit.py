@@ -9,6 +9,7 @@ TARGET_NOUNS = {
     "closed": "closed itemsets",
     "maximal": "maximal itemsets",
     "negative": "negative pairs",
+    "repeats": "repeat rates",
 }
 """What messages call the results of a target, where the target's own name will not do."""
 

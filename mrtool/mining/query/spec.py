@@ -170,6 +170,7 @@ def has_filters(query: QueryOptions) -> bool:
     bans_items = any([query.exclude, query.exclude_antecedent, query.exclude_consequent])
     tests_measures = any([query.support_at, query.where, query.non_redundant, query.significant])
     has_taxonomy = query.taxonomy is not None
+    bans_items |= query.is_next  # A basket's items are banned from the other basket's side.
     return limits_lengths or requires_items or bans_items or tests_measures or has_taxonomy
 
 

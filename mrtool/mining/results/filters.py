@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrtool.engine import SideData, Task
-from mrtool.engine.arrays import from_numpy, to_lists, to_numpy
+from mrtool.engine.arrays import Array, from_numpy, to_lists, to_numpy
 from mrtool.jit import Floats, Longs
 from mrtool.mining.fisher import log_fisher_p
 from mrtool.mining.kernels.baskets import mark_unrelated
@@ -95,13 +95,13 @@ class ResultFilter:
         query = self.query
         lengths = _lengths(rules, "antecedent")
         is_allowed: Mask = (lengths >= query.min_antecedent) & (lengths <= query.max_antecedent)
-        if query.antecedent or query.exclude_antecedent:
+        if query.antecedent or query.exclude_antecedent or query.is_next:
             masks = _side_masks(rules, "antecedent", item_masks)
             is_allowed &= _satisfies(masks, self.bits.antecedent, self.bits.exclude_antecedent)
 
         lengths = _lengths(rules, "consequent")
         is_allowed &= (lengths >= query.min_consequent) & (lengths <= query.max_consequent)
-        if query.consequent or query.exclude_consequent:
+        if query.consequent or query.exclude_consequent or query.is_next:
             masks = _side_masks(rules, "consequent", item_masks)
             is_allowed &= _satisfies(masks, self.bits.consequent, self.bits.exclude_consequent)
         return is_allowed
@@ -165,11 +165,16 @@ class WithoutAncestors:
 
     def __call__(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         ancestors = Ancestors.load(self.shared_ancestors, task)
-        is_present = np.zeros(len(ancestors.starts), np.uint8)
         for batch in self.produce(batches, task):
-            offsets, items = to_lists(batch["items"])
-            mask = np.empty(batch.num_rows, np.bool_)
-            mark_unrelated(
-                offsets, items, ancestors.starts, ancestors.items, is_present, mask.view(np.uint8)
-            )
-            yield filter_batch(batch, mask)
+            yield filter_batch(batch, are_unrelated(batch["items"], ancestors))
+
+
+def are_unrelated(itemsets: Array, ancestors: Ancestors) -> Mask:
+    """Return whether each itemset holds no item with one of its ancestors."""
+    offsets, items = to_lists(itemsets)
+    is_present = np.zeros(len(ancestors.starts), np.uint8)
+    mask = np.empty(len(itemsets), np.bool_)
+    mark_unrelated(
+        offsets, items, ancestors.starts, ancestors.items, is_present, mask.view(np.uint8)
+    )
+    return mask

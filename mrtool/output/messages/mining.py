@@ -21,6 +21,7 @@ from mrtool.mining.events import (
 from mrtool.mining.query.result_limit import TARGET_NOUNS
 from mrtool.options.query import TESTED_TARGETS
 from mrtool.output.messages.findings import tested_outcome_note
+from mrtool.output.messages.sequences import sequence_outcome_note
 from mrtool.output.phrases import format_count, format_p
 
 _MAX_NAMED_ITEMS = 20
@@ -36,6 +37,11 @@ def mining_note(event: Event) -> str | None:
             return _taxonomy_note(event)
         case NothingMatched():
             return f"{event.option} {event.pattern} matches no item, so it leaves nothing out"
+        case BasketsHeldOut() if event.is_next:
+            return (
+                f"Mining {format_count(event.mined, 'pairs')}, with {event.held_out:,} of other "
+                "customers held out at random to check the results"
+            )
         case BasketsHeldOut():
             return (
                 f"Mining {format_count(event.mined, 'baskets')}, "
@@ -50,7 +56,7 @@ def mining_note(event: Event) -> str | None:
         case SignificanceSet():
             return _significance_note(event)
         case MiningFinished() if event.target in TESTED_TARGETS:
-            return tested_outcome_note(event)
+            return sequence_outcome_note(event) if event.is_next else tested_outcome_note(event)
         case MiningFinished():
             return _outcome_note(event)
         case SuggestionsMade():

@@ -1,0 +1,157 @@
+"""What chance is for a rule "X, then Y": three comparisons, each with one dull explanation.
+
+| The pairs with X first are compared with | That rules out |
+| the other steps of the same customer | customers who just like both |
+| the pairs of about the same time | seasons and promotions |
+| the pairs of about the same sizes | large baskets |
+
+All three leave out the pairs whose first basket has Y already, so buying Y again is no evidence.
+A rule must pass each at the full standard. So if any one of the explanations is the whole truth,
+the chance that some rule passes is at most the level.
+
+In a stratum (see `kernels.strata`) chance gives a hypergeometric count. That holds for a customer's
+baskets in a random order too, given the number of runs of baskets with Y: each run is as likely to
+follow any other basket, or to come first. Such a count is a sum of independent trials, and so is
+the total of all strata, whose tail Hoeffding's binomial bound therefore covers.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from mrtool.dataset.baskets import CUSTOMER_COLUMN, TIME_COLUMN, list_lengths
+from mrtool.engine import Groups, Job, Part, Runner, Task
+from mrtool.engine.arrays import batch_of, offsets_of, to_lists, to_numpy
+from mrtool.engine.keys import stable_hashes
+from mrtool.jit import Floats, Longs
+from mrtool.mining.kernels.strata import (
+    EXPECTED_UNIT,
+    STRATUM_FIELDS,
+    Candidates,
+    Stratum,
+    Tallies,
+    tally_strata,
+)
+from mrtool.mining.results.filters import filter_batch
+from mrtool.mining.sequences.histories import list_totals
+from mrtool.mining.sequences.input import PairedInput
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """A function that runs in a worker, and keeps the candidates that pass every comparison.
+
+    A batch of candidates has the items `x` and `y`, and the `count` of each rule. It is sorted by
+    `x`. The result also has `expected` and `surprise`, from the comparisons that explain most, and
+    `forward` and `backward`, as in `Tallies`.
+    """
+
+    histories: list[Part]
+    by_time: list[Part]
+    by_sizes: list[Part]
+    n_items: int
+    min_ratio: float
+    min_surprise: float
+
+    @classmethod
+    def prepare(
+        cls, pairs: PairedInput, min_ratio: float, min_surprise: float, runner: Runner
+    ) -> "Comparisons":
+        """Sort the pairs, so that those which are to be compared are neighbours."""
+        by_time, by_sizes = (
+            runner.run(_SortPairs(pairs.n_items, by_size), pairs.dataset.parts).parts()
+            for by_size in (False, True)
+        )
+        histories = [part.data for part in pairs.histories.parts]
+        return cls(histories, by_time, by_sizes, pairs.n_items, min_ratio, min_surprise)
+
+    def __call__(self, candidates: pa.RecordBatch, task: Task) -> pa.RecordBatch:
+        columns = {name: to_numpy(candidates[name]) for name in ("x", "y", "count")}
+        size = candidates.num_rows
+        rules = batch_of(**columns, expected=np.zeros(size), surprise=np.full(size, np.inf))
+        for rows in (self.histories, self.by_time, self.by_sizes):
+            if rules.num_rows > 0:
+                rules = self._compare(rules, rows, task)
+        return rules
+
+    def _compare(self, rules: pa.RecordBatch, rows: list[Part], task: Task) -> pa.RecordBatch:
+        columns = {name: to_numpy(rules[name]) for name in rules.schema.names}
+        starts = offsets_of(np.bincount(columns["x"], minlength=self.n_items))
+        tallies = self._tally(Candidates(starts, columns["y"]), rows, task)
+        if rows is self.histories:
+            columns |= {"forward": tallies.forward, "backward": tallies.backward}
+        expected = tallies.expected / EXPECTED_UNIT
+        surprises = binomial_surprises(tallies.counts, tallies.trials, expected)
+        # The pairs that were not compared are taken as explained.
+        all_expected = expected + (columns["count"] - tallies.counts)
+        columns["expected"] = np.maximum(columns["expected"], all_expected)
+        columns["surprise"] = np.minimum(columns["surprise"], surprises)
+        is_large = tallies.counts >= self.min_ratio * expected
+        return filter_batch(batch_of(**columns), is_large & (surprises >= self.min_surprise))
+
+    def _tally(self, candidates: Candidates, rows: list[Part], task: Task) -> Tallies:
+        is_history = rows is self.histories
+        tallies = Tallies(*np.zeros((len(Tallies._fields), len(candidates.consequents)), np.int64))
+        stratum = Stratum(
+            rows_by_id=np.zeros(2 * self.n_items, np.int64),
+            items=np.zeros(self.n_items, np.int32),
+            state=np.zeros(STRATUM_FIELDS, np.int64),
+        )
+        for batch in (batch for part in rows for batch in part.batches(task.files)):
+            task.progress()
+            offsets, ids = to_lists(batch["items"])
+            groups = to_numpy(batch[CUSTOMER_COLUMN if is_history else "group"])
+            if batch.num_rows > 0:
+                tally_strata(offsets, ids, groups, stratum, candidates, is_history, tallies)
+        no_ids = np.empty(0, np.int32)
+        tally_strata(no_ids, no_ids, np.empty(0, np.int64), stratum, candidates, is_history, tallies)
+        return tallies
+
+
+def binomial_surprises(counts: Longs, trials: Longs, expected: Floats) -> Floats:
+    """Return s, where the chance of so many successes of independent trials is at most exp(-s).
+
+    The trials' chances may differ. They add up to `expected`. Ten heads in ten tosses give:
+
+    >>> float(np.exp(binomial_surprises(np.array([10]), np.array([10]), np.array([5.0])))[0].round())
+    1024.0
+    """
+    observed = np.array([counts, trials - counts], np.float64)
+    by_chance = np.array([expected, trials - expected])
+    is_counted = (observed > 0) & (counts > expected)
+    ratios = np.divide(observed, by_chance, out=np.ones_like(observed), where=is_counted)
+    surprises: Floats = (observed * np.log(ratios)).sum(axis=0)
+    return surprises
+
+
+@dataclass
+class _SortPairs(Job):
+    """Sorts the pairs by the time of their second basket, or else by their sizes.
+
+    Then a `group` has the pairs whose first baskets are within a factor of two in size, in the
+    order of the second's size. Ties are shuffled, since the ids of customers may mean something.
+    """
+
+    n_items: int
+    by_size: bool
+    name = "neighbours"
+    key = ("group",)
+    order = ("place", "tie_break")
+    reducers = 1
+    streams_groups = True
+
+    def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
+        is_first = np.arange(2 * self.n_items) < self.n_items
+        for pairs in batches:
+            groups, places = np.zeros(pairs.num_rows, np.int64), to_numpy(pairs[TIME_COLUMN])
+            if self.by_size:
+                first_sizes = list_totals(pairs["items"], is_first)
+                groups = np.frexp(first_sizes)[1].astype(np.int64)
+                places = list_lengths(pairs["items"]) - first_sizes
+            tie_breaks = stable_hashes(pairs, [CUSTOMER_COLUMN, TIME_COLUMN])
+            yield batch_of(items=pairs["items"], group=groups, place=places, tie_break=tie_breaks)
+
+    def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
+        return (grouped.records.select(["items", "group"]) for grouped in groups)
