@@ -27,6 +27,20 @@ class BasketsHeldOut(Event):
     mined: int
     held_out: int
     seed: int
+    is_next: bool = False
+    """Whether customers were split, and the numbers are of their pairs of baskets."""
+
+
+@dataclass(frozen=True)
+class ValuesRead(Event):
+    """A line's value is the product of `columns`. Of the `lines`, `missing` have no value.
+
+    The lines of one item in one basket count as one.
+    """
+
+    columns: list[str]
+    lines: int
+    missing: int
 
 
 @dataclass(frozen=True)
@@ -56,12 +70,23 @@ class SupportChosen(Event):
     """This is None if `min_count` is the highest count that gives `wanted` results.
 
     It is "floor" if even the lowest count gives fewer, "work" if lower counts have too many
-    itemsets to look through, and "tie" if a lower count gives far more than were wanted.
+    itemsets to look through, and "tie" if a lower count gives far more than were wanted. It
+    is "value" if high values are sought, and the count is about the lowest that is quick to search.
     """
     max_length: int | None = None
     """This is set if a limit on the length was chosen too, as too many longer results tie."""
     top: int | None = None
     """This is set if even so there are far too many, and only so many of the best are given."""
+
+
+@dataclass(frozen=True)
+class RareResultsLeftOut(Event):
+    """High values are sought under a chosen `min_count`, though a rarer result may earn more."""
+
+    target: str
+    min_count: int
+    confidence: float | None
+    """This is set if the default confidence leaves results out too."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +123,8 @@ class MiningFinished(Event):
     confidence: float | None
     is_narrowed: bool = False
     """Whether the query has limits on items, lengths or measures."""
+    is_next: bool = False
+    """Whether `baskets` are pairs of a customer's basket and the next."""
 
 
 @dataclass(frozen=True)

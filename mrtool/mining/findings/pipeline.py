@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.dataset.parts import with_weights
-from mrtool.engine import BatchSplit, JobResult, Listener, Runner, Split
+from mrtool.engine import BatchSplit, Event, JobResult, Listener, Runner, Split
 from mrtool.engine.arrays import from_numpy, offsets_of, to_numpy
 from mrtool.jit import Ints, Longs
 from mrtool.mining.chunks import NO_MERGING
 from mrtool.mining.findings.counting import NO_ITEM, count_in_rows
 from mrtool.mining.findings.events import FindingsCapped, PatternsTested
 from mrtool.mining.findings.families import FamilyFinder
-from mrtool.mining.findings.leads import Leads, stack_padded
+from mrtool.mining.findings.leads import Leads, are_confident, stack_padded
 from mrtool.mining.findings.longer import LongerLeads
 from mrtool.mining.findings.redundancy import Redundancy
 from mrtool.mining.findings.results import findings_batch
@@ -26,10 +26,12 @@ from mrtool.mining.findings.triples import screen_common_triples
 from mrtool.mining.kernels.pairs import Pairs
 from mrtool.mining.measures import HOLDOUT_PREFIX
 from mrtool.mining.query.input import MiningInput
+from mrtool.mining.query.measure_names import value_conditions
 from mrtool.mining.query.result_limit import ResultLimit
 from mrtool.mining.recode import RankJob, Recoder
 from mrtool.mining.results.filters import ResultFilter
 from mrtool.mining.results.job import Encoder, ResultJob, ResultPlan, in_small_batches
+from mrtool.mining.value import valuer_for
 from mrtool.options.query import QueryOptions
 
 MAX_FINDINGS = 1000
@@ -52,22 +54,24 @@ class TestedPipeline:
         self._filter = ResultFilter(
             query, mining_input.totals, item_data, mining_input.constraints.bits
         )
+        self.valuer = valuer_for(query, mining_input, self.items, runner)
 
     def prepare_last_job(
         self, encode: Encoder, listener: Listener
     ) -> tuple[ResultJob, Sequence[Split]]:
         """Run every job but the last, unless that has been done, and return it with its splits."""
-        standard = self._scope.standard
         query = self._query
         plan = self._result_plan
         if plan is None:
-            listener(
-                PatternsTested(query.target, standard.items, standard.tests(2), standard.level)
-            )
+            listener(self._tested_event())
             plan = self._plan(listener) if len(self.items) > 1 else ResultPlan(in_small_batches, [])
             self._result_plan = plan
         limit = ResultLimit.from_query(query)
         return ResultJob(query.kind, plan.produce, limit, encode, self._filter), plan.splits
+
+    def _tested_event(self) -> Event:
+        standard = self._scope.standard
+        return PatternsTested(self._query.target, standard.items, standard.tests(2), standard.level)
 
     def _plan(self, listener: Listener) -> ResultPlan:
         raise NotImplementedError
@@ -149,15 +153,15 @@ class FindingsPipeline(TestedPipeline):
             batch = leads.to_batch().append_column(
                 "position", from_numpy(np.arange(len(is_allowed)))
             )
-            is_allowed[
-                to_numpy(result_filter.select(batch, self._scope.item_masks)["position"])
-            ] = True
-        if confidence:
-            # Python's integers keep the threshold exact, whatever its digits.
-            scaled_counts = leads.counts.astype(object) * confidence.denominator
-            is_allowed &= (
-                scaled_counts >= leads.antecedent_counts.astype(object) * confidence.numerator
+            batch = result_filter.select(batch, self._scope.item_masks)
+            conditions = value_conditions(result_filter.query)
+            pieces = (
+                self.valuer.select(batch, conditions) if self.valuer and conditions else [batch]
             )
+            for piece in pieces:
+                is_allowed[to_numpy(piece["position"])] = True
+        if confidence:
+            is_allowed &= are_confident(leads.counts, leads.antecedent_counts, confidence)
         return is_allowed
 
     def _with_holdout_counts(self, findings: pa.RecordBatch, leads: Leads) -> pa.RecordBatch:

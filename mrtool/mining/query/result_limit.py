@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from mrtool.errors import LimitError
 from mrtool.options.query import QueryOptions
 
+NO_RESULT_LIMIT = 2**62
 TARGET_NOUNS = {
     "closed": "closed itemsets",
     "maximal": "maximal itemsets",
     "negative": "negative pairs",
+    "repeats": "repeat rates",
 }
 """What messages call the results of a target, where the target's own name will not do."""
 

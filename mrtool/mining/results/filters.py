@@ -4,7 +4,7 @@ They check every length, item constraint and condition of a query, even those th
 rule extraction has already used. So pruning in those steps only ever saves time.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -13,14 +13,20 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mrtool.engine import SideData, Task
-from mrtool.engine.arrays import from_numpy, to_lists, to_numpy
+from mrtool.engine.arrays import Array, from_numpy, to_lists, to_numpy
 from mrtool.jit import Floats, Longs
 from mrtool.mining.fisher import log_fisher_p
 from mrtool.mining.kernels.baskets import mark_unrelated
 from mrtool.mining.kernels.count_table import CountTable
 from mrtool.mining.kernels.rules import mark_non_redundant
 from mrtool.mining.kernels.state import Itemsets
-from mrtool.mining.measures import SIDES, BasketTotals, compute_measure, contingency_table
+from mrtool.mining.measures import (
+    SIDES,
+    VALUE_MEASURES,
+    BasketTotals,
+    compute_measure,
+    contingency_table,
+)
 from mrtool.mining.query.constraints import ConstraintBits
 from mrtool.mining.query.taxonomy import Ancestors
 from mrtool.mining.results.job import Producer
@@ -35,6 +41,16 @@ def filter_batch(batch: pa.RecordBatch, mask: Mask) -> pa.RecordBatch:
     if mask.all():
         return batch
     return batch.take(from_numpy(np.flatnonzero(mask)))
+
+
+def apply_conditions(
+    results: pa.RecordBatch, conditions: Iterable[Condition], totals: BasketTotals
+) -> pa.RecordBatch:
+    """Return the results that meet all of the conditions, which an undefined value never does."""
+    for condition in conditions:
+        values = compute_measure(condition.measure, results, totals)
+        results = filter_batch(results, RELATIONS[condition.relation](values, condition.value))
+    return results
 
 
 @dataclass(frozen=True)
@@ -64,8 +80,9 @@ class ResultFilter:
         results = filter_batch(results, self._allows_itemsets(results, item_masks))
         if query.kind == "rules":
             results = filter_batch(results, self._allows_sides(results, item_masks))
-        for condition in query.where:
-            results = filter_batch(results, self._meets(condition, results))
+        # Values take long to find, so `mining.value` applies their conditions to what is left.
+        conditions = [one for one in query.where if one.measure not in VALUE_MEASURES]
+        results = apply_conditions(results, conditions, self.totals)
         if self.log_max_p is not None:
             results = filter_batch(results, _is_significant(results, self.totals, self.log_max_p))
         return results
@@ -95,22 +112,16 @@ class ResultFilter:
         query = self.query
         lengths = _lengths(rules, "antecedent")
         is_allowed: Mask = (lengths >= query.min_antecedent) & (lengths <= query.max_antecedent)
-        if query.antecedent or query.exclude_antecedent:
+        if query.antecedent or query.exclude_antecedent or query.is_next:
             masks = _side_masks(rules, "antecedent", item_masks)
             is_allowed &= _satisfies(masks, self.bits.antecedent, self.bits.exclude_antecedent)
 
         lengths = _lengths(rules, "consequent")
         is_allowed &= (lengths >= query.min_consequent) & (lengths <= query.max_consequent)
-        if query.consequent or query.exclude_consequent:
+        if query.consequent or query.exclude_consequent or query.is_next:
             masks = _side_masks(rules, "consequent", item_masks)
             is_allowed &= _satisfies(masks, self.bits.consequent, self.bits.exclude_consequent)
         return is_allowed
-
-    def _meets(self, condition: Condition, results: pa.RecordBatch) -> Mask:
-        """Return whether each result meets a condition, which an undefined value never does."""
-        values = compute_measure(condition.measure, results, self.totals)
-        is_met: Mask = RELATIONS[condition.relation](values, condition.value)
-        return is_met
 
 
 def _lengths(results: pa.RecordBatch, side: str) -> Longs:
@@ -165,11 +176,16 @@ class WithoutAncestors:
 
     def __call__(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         ancestors = Ancestors.load(self.shared_ancestors, task)
-        is_present = np.zeros(len(ancestors.starts), np.uint8)
         for batch in self.produce(batches, task):
-            offsets, items = to_lists(batch["items"])
-            mask = np.empty(batch.num_rows, np.bool_)
-            mark_unrelated(
-                offsets, items, ancestors.starts, ancestors.items, is_present, mask.view(np.uint8)
-            )
-            yield filter_batch(batch, mask)
+            yield filter_batch(batch, are_unrelated(batch["items"], ancestors))
+
+
+def are_unrelated(itemsets: Array, ancestors: Ancestors) -> Mask:
+    """Return whether each itemset holds no item with one of its ancestors."""
+    offsets, items = to_lists(itemsets)
+    is_present = np.zeros(len(ancestors.starts), np.uint8)
+    mask = np.empty(len(itemsets), np.bool_)
+    mark_unrelated(
+        offsets, items, ancestors.starts, ancestors.items, is_present, mask.view(np.uint8)
+    )
+    return mask
