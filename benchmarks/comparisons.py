@@ -19,7 +19,7 @@ SHOPS = (
     "baskets/supermarket.arff",
     "fimi/retail.dat.gz",
 )
-NULL_RUNS = 20
+NULL_RUNS = 40
 PLANTED_RUNS = 10
 SEGMENT_SHARES = (0.5, 0.25, 0.15, 0.07, 0.02, 0.01)
 
@@ -84,6 +84,16 @@ def planted_item_is_first(shop, generator):
     return bool(rows) and (rows[0]["antecedent"], rows[0]["consequent"]) == ([], [str(item)])
 
 
+def promoted_item_is_first(shop, generator):
+    """One of the 100 commonest items is put in a tenth of the baskets on one side."""
+    sides = halves(shop, generator)
+    item = generator.choice(np.argsort(-np.bincount(shop.items))[:100])
+    added = np.flatnonzero((sides == 1) & (generator.random(len(sides)) < 0.1))
+    items = np.append(shop.items, np.full(len(added), item))
+    rows = shop._replace(baskets=np.append(shop.baskets, added), items=items).compare(sides)
+    return bool(rows) and (rows[0]["antecedent"], rows[0]["consequent"]) == ([], [str(item)])
+
+
 def planted_rule_is_first(shop, generator):
     """A common item's best partner is taken from 70% of the baskets with both, on one side."""
     sides = halves(shop, generator)
@@ -122,6 +132,7 @@ TRIALS = {
     alarm_in_six_segments: NULL_RUNS,
     alarm_in_halves_of_customers: NULL_RUNS,
     planted_item_is_first: PLANTED_RUNS,
+    promoted_item_is_first: PLANTED_RUNS,
     planted_rule_is_first: PLANTED_RUNS,
     rows_if_large_baskets_are_favoured: 1,
     rows_if_baskets_are_merged: 1,

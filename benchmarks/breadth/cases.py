@@ -205,6 +205,7 @@ CASES = {
             )
             for suffix in ("txt", "csv", "html")
         },
+        "`compare --by`": ("compare @shop.csv --by country -o OUT.csv", "read @shop.csv"),
         "`recommend`": (RECOMMEND, "split @baskets.dat"),
         "`recommend` to Parquet": (RECOMMEND.replace(".csv", ".parquet"), RECOMMEND),
         "`recommend --top 50`": option("--top 50", RECOMMEND),

@@ -4,6 +4,7 @@ They are chosen from all baskets together. Where the segments do not differ, tha
 which segment a basket is in, so the choice cannot favour a chance difference.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -69,6 +70,22 @@ class CandidateRules(NamedTuple):
             np.hstack([self.antecedents, no_consequents]),
             np.hstack([no_antecedents, self.consequents]),
         )
+
+
+def worth_testing(dataset: Dataset) -> NDArray[np.bool_]:
+    """Return whether each item may be a consequent.
+
+    Of a table's column with two values, such as yes and no, the rarer stands for both.
+    """
+    is_tested: NDArray[np.bool_] = dataset.counts >= MIN_COUNT
+    if dataset.plan.layout == "table":
+        columns = defaultdict(list)
+        for item, name in enumerate(dataset.names):
+            columns[name.partition(b"=")[0]].append(item)
+        for items in columns.values():
+            if len(items) == 2 and dataset.counts[items].sum() == dataset.baskets:
+                is_tested[items[dataset.counts[items].argsort(kind="stable")[1]]] = False
+    return is_tested
 
 
 def find_tied_pairs(dataset: Dataset, runner: Runner) -> Ints:

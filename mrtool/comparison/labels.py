@@ -155,7 +155,7 @@ def find_label(wanted: str, labels: list[str], title: str, flag: str) -> str:
 
 
 def _spellings(label: str, title: str) -> set[str]:
-    spellings = [label]
+    spellings = [label, label.removesuffix(".0")]
     if title == "month" and label[4:5] == "-" and label[5:] in [f"{n:02}" for n in range(1, 13)]:
         month = int(label[5:])
         spellings += [label[5:], str(month), calendar.month_name[month], calendar.month_abbr[month]]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mrtool.comparison.candidates import (
-    MIN_COUNT,
     CandidateRules,
     find_tied_pairs,
     pair_rules,
     saved_rules,
+    worth_testing,
 )
 from mrtool.comparison.customers import design_effects
 from mrtool.comparison.distinct import find_families
@@ -45,10 +45,12 @@ class Comparer:
         """Return the distinct differences in the baskets' sizes, the items and the pairs."""
         segments, dataset = self.segments, self.segments.dataset
         tied_pairs = find_tied_pairs(dataset, self.runner)
+        is_tested = worth_testing(dataset)
+        pairs = pair_rules(dataset.counts, tied_pairs)
         kinds = [
             CandidateRules.of_items(np.array([segments.large_item.item])),
-            CandidateRules.of_items(np.flatnonzero(dataset.counts >= MIN_COUNT)),
-            pair_rules(dataset.counts, tied_pairs),
+            CandidateRules.of_items(np.flatnonzero(is_tested)),
+            pairs.select(is_tested[pairs.consequents[:, 0]]),
         ]
         rules = CandidateRules.concatenate(kinds)
         numbers = np.array([kind.size for kind in kinds])

@@ -74,6 +74,13 @@ class TwoShares(NamedTuple):
         )
         return signs
 
+    def misses(self) -> "TwoShares":
+        """Return the tables of the baskets that are not counted here."""
+        return self._replace(
+            count=self.baskets - self.count,
+            baseline_count=self.baseline_baskets - self.baseline_count,
+        )
+
     def smoothed(self) -> tuple[Floats, Floats]:
         """Return both shares, with half a basket added so that neither is 0."""
         here = (self.count + 0.5) / (self.baskets + 0.5)
@@ -263,7 +270,8 @@ class Screen:
     def _causes(self, rule: Longs, segment: Longs, confidences: TwoShares) -> Longs:
         """Return which side of each rule, if either, explains the change in its confidence.
 
-        The consequent does if it has moved about as much in the baskets without the antecedent.
+        The consequent does if it has moved about as much in the baskets without the antecedent,
+        as a ratio of the baskets that hold it or of those that lack it.
         The antecedent does if it has moved the other way while the whole rule's share has not, as
         when new buyers take it alone.
         """
@@ -277,14 +285,23 @@ class Screen:
         )
         elsewhere = TwoShares(*(np.array(consequent) - np.array(confidences)))
         sign = confidences.signs()
-        enough = _EXPLAINED_SHARE * np.abs(confidences.log_ratios())
+
+        def keeps_up(side: TwoShares, moved: TwoShares) -> NDArray[np.bool_]:
+            change = moved.log_ratios()
+            is_enough: NDArray[np.bool_] = (
+                side.log_ratios() * change >= _EXPLAINED_SHARE * change**2
+            )
+            return is_enough
 
         def has_moved(side: TwoShares, direction: Longs) -> NDArray[np.bool_]:
             is_clear = side.surprises(side.expected()) >= _MIN_CAUSE_SURPRISE
             return is_clear & np.equal(side.signs(), direction) & self._rules.has_antecedent[rule]
 
-        by_consequent = has_moved(consequent, sign) & (sign * elsewhere.log_ratios() >= enough)
-        by_antecedent = has_moved(antecedent, -sign) & (sign * whole.log_ratios() < enough)
+        is_general = keeps_up(elsewhere, confidences) | keeps_up(
+            elsewhere.misses(), confidences.misses()
+        )
+        by_consequent = has_moved(consequent, sign) & is_general
+        by_antecedent = has_moved(antecedent, -sign) & ~keeps_up(whole, confidences)
         return np.select([by_consequent, by_antecedent], [CONSEQUENT, ANTECEDENT], NEITHER)
 
     def _are_echoes(self, found: Differences, threshold: Floats) -> NDArray[np.bool_]:

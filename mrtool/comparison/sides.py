@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 import numpy as np
 import pyarrow as pa
@@ -47,6 +48,11 @@ class SideReader:
         intervals = [name.decode() for name in first.names] if first.table else None
         with self.runner.secondary_input("the new input"):
             second = self._prepare(new, self.known_items or intervals)
+        if (first.table is None) != (second.table is None):
+            raise InputError(
+                f"only one of {source_name(old)} and {source_name(new)} was read as a table of "
+                "attributes; give inputs of one kind, or add --layout"
+            )
 
         builder = DatasetBuilder(self.runner)
         parts: list[LabelledPart] = []
@@ -58,10 +64,7 @@ class SideReader:
         descriptions = merge_descriptions(side.descriptions for side in sides)
         both = replace(builder.build(), plan=first.plan, descriptions=descriptions)
 
-        names = [source_name(old), source_name(new)]
-        if input_paths(old) is None or input_paths(new) is None or names[0] == names[1]:
-            names = ["old", "new"]
-        plan = SegmentPlan(names, {"old": 0, "new": 1}, tested=[1], baseline=0)
+        plan = SegmentPlan(_input_names(old, new), {"old": 0, "new": 1}, tested=[1], baseline=0)
         return self._write(show_names(both, self.known_items or ()), parts, plan)
 
     def one_input(self, data: Data, by: str) -> tuple[Segments, str]:
@@ -104,6 +107,16 @@ class SideReader:
                     f"{title} has over {_MAX_LABELS:,} values; give --by a column with fewer"
                 )
         return +baskets
+
+
+def _input_names(old: Data, new: Data) -> list[str]:
+    """Return the shortest names that tell two inputs apart."""
+    if input_paths(old) is not None and input_paths(new) is not None:
+        paths = [source_name(old), source_name(new)]
+        for names in ([PurePath(path).name or path for path in paths], paths):
+            if names[0] != names[1]:
+                return names
+    return ["old", "new"]
 
 
 def _with_common_names(old: Dataset, new: Dataset, *, ignore_case: bool) -> list[Dataset]:

@@ -222,5 +222,5 @@ def _describe_bins(dataset: Dataset, known_items: list[str] | None) -> list[str]
     if not count:
         return []
     columns = "column" if count == 1 else "columns"
-    bins = f"{dataset.plan.bins} bins" if known_items is None else "the rules' intervals"
+    bins = f"{dataset.plan.bins} bins" if known_items is None else "the known intervals"
     return [f"{count} numeric {columns} in {bins}"]

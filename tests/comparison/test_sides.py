@@ -56,14 +56,14 @@ def test_a_table_is_divided_by_a_value_or_by_a_part_of_a_date(write):
     rows = (f"{'ab'[n % 2]},{n % 7},20{23 + n % 2}-01-{1 + n % 28:02}\n" for n in range(80))
     table = write("table.csv", "plan,age,joined\n" + "".join(rows))
     found = mrtool.compare(table, by="joined:year", baseline=2023, layout="table")
-    assert brief(found) == {("2024", "plan=b", 40, 0), ("2024", "plan=a", 0, 40)}
+    assert brief(found) == {("2024", "plan=a", 0, 40)}  # and not its mirror image, plan=b
     assert not mrtool.compare(table, by="plan", exclude_column="joined", layout="table")
 
 
 def test_two_tables_share_their_intervals(write):
     old = write("old.csv", "age,town\n" + "".join(f"{n},Ely\n" for n in range(100)))
     new = write("new.csv", "age,town\n" + "".join(f"{n % 20 + 78},Ely\n" for n in range(100)))
-    first = mrtool.compare(old, new, layout="table")[0]
+    first = mrtool.compare(old, new, layout="table", keep_column="age")[0]
     assert (first["count"], first["baseline_count"]) == (100, 25)
 
 

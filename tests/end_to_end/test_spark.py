@@ -64,6 +64,19 @@ def test_mining_gives_the_same_bytes(spark, tmp_path, baskets, options):
     assert {one.runner for one in events if isinstance(one, JobFinished)} == {"spark"}
 
 
+def test_comparing_gives_the_same_bytes(spark, tmp_path):
+    lines = (
+        f"{n},{item},{'ab'[n % 2]},{n % 51}\n"
+        for n in range(400)
+        for item in ("tea", "jam" if n % 2 else "figs")
+    )
+    orders = tmp_path / "orders.csv"
+    orders.write_text("order_id,item,store,customer\n" + "".join(lines))
+    assert len(mrtool.compare(orders, by="store", runner=spark, output=tmp_path / "a")) == 2
+    local = local_output(tmp_path, mrtool.compare, orders, by="store")
+    assert (tmp_path / "a").read_bytes() == local
+
+
 def test_the_events_and_counters_are_those_of_the_local_runner(spark, baskets):
     def events_and_counters(**options):
         events = []

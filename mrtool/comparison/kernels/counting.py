@@ -93,13 +93,14 @@ def tally_itemsets(
 def _pull(own: Longs, totals: Longs, side: int) -> float:
     """Return how far one customer moves a rule's confidence on one side.
 
-    The customer is compared with the side's other baskets, and with one more that is like the
-    other side. So a customer who is all of a side accounts for all of the difference.
+    The customer is compared with their side as it would be if they bought as the other side does.
+    So a difference that rests on one or two customers has a large variance, even if they agree.
     """
     other = 1 - side
-    prior = totals[other] / max(1, totals[2 + other])
-    usual = (totals[side] - own[side] + prior) / (totals[2 + side] - own[2 + side] + 1)
-    pull: float = (own[side] - usual * own[2 + side]) / max(1, totals[2 + side])
+    as_other_side = own[2 + side] * totals[other] / max(1, totals[2 + other])
+    baskets = max(1, totals[2 + side])
+    usual = (totals[side] - own[side] + as_other_side) / baskets
+    pull: float = (own[side] - usual * own[2 + side]) / baskets
     return pull
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from mrtool.comparison.result import Change, ChangeReport
 from mrtool.output.html import charts
-from mrtool.output.html.page import DEFAULT_TABLE_ROWS, Chart, HtmlTable, Page, Section
+from mrtool.output.html.page import DEFAULT_TABLE_ROWS, Chart, HtmlTable, Page, RulesBehind, Section
 from mrtool.output.html.tables import item_column, number_column, shortened_note, text_column
 from mrtool.output.messages.comparison import outcome_sentences
 from mrtool.output.phrases import format_p
@@ -131,7 +131,8 @@ def _changes_section(changes: list[Change], report: ChangeReport, words: ChangeW
         item_column("likewise", lists([change.family for change in changes]), "family"),
     ]
     note = shortened_note(len(changes), len(report.changes), "rows", "strongest")
-    table = HtmlTable(columns, list(positions), shortened_note=note)
+    no_rules_behind = RulesBehind(columns=[], offsets=[0] * (len(changes) + 1))
+    table = HtmlTable(columns, list(positions), shortened_note=note, rules_behind=no_rules_behind)
     caption = "Strongest first. A row with no “if” is about one item's share."
     return Section("results", "Differences", caption, table=table)
 

@@ -1,7 +1,7 @@
 """A comparison in a manager's words: a sentence for each change, and a table of them."""
 
 import textwrap
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from mrtool.comparison.result import Change, ChangeReport, SegmentSummary
@@ -112,7 +112,8 @@ class ChangeWords:
                 continue
             lines += [*_wrap(self.heading(segment), width), _headings(segment)]
             end = len(lines) + share if share else None
-            for change, repeats in _fold(changes):
+            rows = _fold(changes) if report.summary.has_given_rules else [(x, 0) for x in changes]
+            for change, repeats in rows:
                 if end and len(lines) >= end:
                     left_out += 1 + repeats
                 else:
@@ -138,6 +139,8 @@ class ChangeWords:
             quiet := [x.name for x in report.segments if x not in moved]
         ):
             yield f"Nothing differs clearly in {report.title} {join_names(quiet, 5)}."
+        if held := sum(not change.sign for change in report.changes):
+            yield f"The other {held:,} of the {len(report.changes):,} rules tested have held."
         if left_out:
             narrow = (
                 " --segment VALUE asks about one segment, and" if len(report.segments) > 2 else ""
@@ -163,12 +166,21 @@ def _headings(segment: SegmentSummary) -> str:
     return "".join(name.rjust(_FIGURE_WIDTH + 1) for name in names)
 
 
-def _fold(changes: list[Change]) -> Iterator[tuple[Change, int]]:
-    """Yield the first of the rules that have one cause, or the same items, and how many follow."""
-    groups: dict[frozenset[str], list[Change]] = defaultdict(list)
-    for change in changes:
-        groups[frozenset(change.cause or change.antecedent + change.consequent)].append(change)
-    return ((group[0], len(group) - 1) for group in groups.values())
+def _fold(changes: list[Change]) -> list[tuple[Change, int]]:
+    """Return the given rules that lead a line, each with the number of those that repeat it.
+
+    A rule repeats an earlier one that moved the same way, if it has that one's subject: the item
+    that caused its change, or else its consequent.
+    """
+    leads: dict[tuple[str, int], int] = {}
+    repeats: Counter[int] = Counter()
+    for position, change in enumerate(changes):
+        keys = [(item, change.sign) for item in change.antecedent + change.consequent]
+        lead = min((leads[key] for key in keys if key in leads), default=position)
+        repeats[lead] += lead != position
+        if lead == position:
+            leads |= {(item, change.sign): lead for item in change.cause or change.consequent}
+    return [(changes[lead], count) for lead, count in repeats.items()]
 
 
 def _wrap(text: str, width: int | None, start: str = "") -> list[str]:

@@ -65,7 +65,7 @@ def test_variances_add_up_the_customers_across_batches(baseline, others):
     hits, baskets = totals[::2], totals[1::2]
     for customer in range(13):
         own = counts([row for row in ROWS if row[3] == customer])
-        usual = (hits - own[::2] + (hits / baskets)[:, ::-1]) / (baskets - own[1::2] + 1)
+        usual = (hits - own[::2] + own[1::2] * (hits / baskets)[:, ::-1]) / baskets
         expected += (np.diff((own[::2] - usual * own[1::2]) / baskets)[:, 0] / 0.1) ** 2
 
     contrasts = counting.Contrasts(
