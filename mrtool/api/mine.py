@@ -49,6 +49,8 @@ def mine(data: Data, **keywords: Any) -> Result:
     query = resolve_measures(QueryOptions.from_keywords(keywords))
     output = choose_output(OutputOptions.from_keywords(keywords), RESULTS)
     read_options = ReadOptions.from_keywords(keywords)
+    if query.target == "recommendations" and output and output.format == "fimi":
+        raise UsageError("the format fimi has no place for weights; give another, such as csv")
     provenance = _provenance(data, query, keywords)
     run_options = run_options_for(data, keywords, provenance)
     with ExitStack() as stack:

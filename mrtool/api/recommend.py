@@ -1,82 +1,187 @@
-"""`recommend`: use rules to suggest items for new baskets."""
+"""`recommend`: suggest items for new baskets, from rules or from past orders."""
 
-import os
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from mrtool.api.rows import Suggestions
 from mrtool.api.run import paths_of, run_options_for, start_run
+from mrtool.dataset.transactions import Dataset
+from mrtool.engine import Runner
 from mrtool.errors import UsageError
-from mrtool.mining.measures import DEFAULT_MEASURES, NAMED_MEASURES
+from mrtool.mining.events import GroupRulesSkipped
+from mrtool.mining.measures import CONSEQUENT_GROUPS, DEFAULT_MEASURES, NAMED_MEASURES, WEIGHT
 from mrtool.mining.query.measure_names import find_measure
-from mrtool.mining.query.taxonomy import apply_taxonomy
-from mrtool.mining.recommend import Recommender
-from mrtool.mining.saved.load import read_results
+from mrtool.mining.recommend import backtest
+from mrtool.mining.recommend.baskets import single_items, with_groups
+from mrtool.mining.recommend.history import learn_rules, named_as_in
+from mrtool.mining.recommend.recommender import Recommender
+from mrtool.mining.saved.load import SavedResults, holds_results, read_results
 from mrtool.options.declare import takes_options
-from mrtool.options.output import SUGGESTIONS, OutputOptions
+from mrtool.options.output import BACKTEST, SUGGESTIONS, OutputOptions
 from mrtool.options.read import ReadOptions
 from mrtool.options.recommend import RecommendOptions
 from mrtool.options.run import RunOptions
 from mrtool.output.delivery import open_delivery
+from mrtool.output.destination import open_destination
 from mrtool.output.formats import choose_output, output_path
 from mrtool.output.provenance import IN_MEMORY, Provenance
+from mrtool.output.render import render_backtest
 from mrtool.output.writers.suggestions import SuggestionColumns, suggestion_writer
-from mrtool.readers.inputs import Data
+from mrtool.readers.inputs import Data, input_paths, is_spark_frame, source_name
 from mrtool.readers.prepare import prepare
 from mrtool.readers.sources import STDIN
 
+_FOR_ANY_BASKETS = ("ignore_case", "missing_values", "encoding")
+"""These options for reading still apply to baskets that are not laid out as the history is."""
+
 
 @takes_options(OutputOptions, RecommendOptions, ReadOptions, RunOptions)
-def recommend(rules: Any, data: Data, **keywords: Any) -> Suggestions | None:
+def recommend(
+    rules: Any, data: Data | None = None, **keywords: Any
+) -> Suggestions | backtest.Backtest | None:
     """Suggest for each basket the `top` items that it lacks, each with the rule behind it.
 
-    `rules` is a file that `mine` wrote, its Result, or a table of that shape. The suggestions are
-    returned, with the methods of an Arrow table, or with `output` stream to that path.
+    `rules` is past orders to learn from, or else rules: a file that `mine` wrote, its Result, or a
+    table of that shape. The suggestions are returned, with the methods of an Arrow table, or with
+    `output` stream to that path. With `backtest`, a `Backtest` is returned.
 
-    >>> import mrtool
-    >>> rules = mrtool.mine([["tea", "jam"], ["tea"]], min_count=1)
-    >>> recommend(rules, [["tea"]])["item"].to_pylist()
+    >>> orders = [["tea", "jam"], ["bread", "butter"]] * 20
+    >>> recommend(orders, [["tea"]], top=1)["item"].to_pylist()
     ['jam']
     """
     options = RecommendOptions.from_keywords(keywords)
-    sort = find_measure(options.sort, NAMED_MEASURES, "--sort")
-    output = choose_output(OutputOptions.from_keywords(keywords), SUGGESTIONS)
+    if options.per_item and data is not None:
+        raise UsageError("--per-item gives a list for every item; leave out BASKETS")
+    if data is None and not (options.per_item or options.backtest):
+        raise UsageError("there is nothing to suggest for; give BASKETS, or --per-item")
+    kind = BACKTEST if options.backtest else SUGGESTIONS
+    output = choose_output(OutputOptions.from_keywords(keywords), kind)
     read_options = ReadOptions.from_keywords(keywords)
-    ignore_case = read_options.ignore_case
-    if read_options.weight_column is not None:
-        raise UsageError("--weight-column does not apply, as each row gets one list; leave it out")
-    inputs = paths_of(data, options.taxonomy, read_options.names)
-    if isinstance(rules, str | os.PathLike):
-        inputs.append(os.fspath(rules))
+    inputs = paths_of(rules, data, options.taxonomy, read_options.names)
     if inputs.count(STDIN) > 1:
         raise UsageError("standard input can be read only once; give the rules as a file")
     stated = [*RecommendOptions.options(), *ReadOptions.options()]
-    rule_file = rules if isinstance(rules, str | os.PathLike) else IN_MEMORY
-    arguments = [rule_file, *(paths_of(data) or [IN_MEMORY])]
+    given = [one for one in (rules, data) if one is not None]
+    arguments = [path for one in given for path in paths_of(one) or [IN_MEMORY]]
     provenance = Provenance("recommend", arguments, stated, keywords)
-    with (
-        start_run(
-            run_options_for(data, keywords, provenance), inputs, output_path(output)
-        ) as runner,
-        open_delivery(output, runner) as delivery,
-    ):
+    run_options = run_options_for(rules if is_spark_frame(rules) else data, keywords, provenance)
+    with start_run(run_options, inputs, output_path(output)) as runner:
         format_name = output.format if output else None
         runner.pin("--top, --sort, --taxonomy or --format", lambda: (options, format_name))
-        saved = read_results(rules, ("count", *DEFAULT_MEASURES["rules"], sort), runner)
-        dataset = prepare(data, read_options, runner, keep_ids=True, known_items=saved.names)
-        if options.taxonomy is not None:
-            dataset, _ = apply_taxonomy(dataset, options.taxonomy, ignore_case, runner)
-        recommender = Recommender(saved, dataset, sort, runner, ignore_case=ignore_case)
-        if delivery is None:
-            columns = SuggestionColumns(recommender.names, recommender.measures)
-            batches = recommender.suggestions(options.top, columns, runner.stream)
-            return Suggestions(pa.Table.from_batches(batches, columns.schema))
-        writer = suggestion_writer(
-            delivery.format, recommender.names, recommender.measures, provenance, delivery.scratch
-        )
-        delivery.deliver(
-            partial(recommender.suggestions, options.top, writer.encode), writer.chunks
-        )
+        inputs_reader = _Inputs(options, read_options, runner)
+        if options.backtest:
+            with open_destination(output_path(output), runner.files) as destination:
+                result = inputs_reader.backtest(rules, data)
+                if output and destination:
+                    destination.write([render_backtest(result, output.format, provenance)])
+            return result
+        with open_delivery(output, runner) as delivery:
+            recommender = inputs_reader.recommender(*inputs_reader.read(rules, data))
+            columns = SuggestionColumns(
+                recommender.names, recommender.measures, recommender.is_weighted
+            )
+            if delivery is None:
+                batches = recommender.suggestions(options.top, columns, runner.stream)
+                return Suggestions(pa.Table.from_batches(batches, columns.schema))
+            heading = "With" if options.per_item else "Basket"
+            writer = suggestion_writer(
+                delivery.format, columns, heading, provenance, delivery.scratch
+            )
+            delivery.deliver(
+                partial(recommender.suggestions, options.top, writer.encode), writer.chunks
+            )
     return None
+
+
+@dataclass(frozen=True)
+class _Inputs:
+    """Reads or learns the rules of one run, and makes its baskets ready for them."""
+
+    options: RecommendOptions
+    read_options: ReadOptions
+    runner: Runner
+
+    def read(self, rules: Any, data: Data | None) -> tuple[SavedResults, Dataset]:
+        """Return the rules, and the baskets to suggest for."""
+        if holds_results(rules, self.runner):
+            return self._from_rules(rules, data)
+        return self._from_history(rules, data)
+
+    def recommender(self, rules: SavedResults, baskets: Dataset) -> Recommender:
+        ignore_case = self.read_options.ignore_case
+        if self.options.taxonomy is not None:
+            path = self.options.taxonomy
+            baskets = with_groups(baskets, rules, path, self.runner, ignore_case=ignore_case)
+        sort = self._sort or (WEIGHT if WEIGHT in rules.measures else "confidence")
+        return Recommender(rules, baskets, sort, self.runner, ignore_case=ignore_case)
+
+    def backtest(self, rules: Any, data: Data | None) -> backtest.Backtest:
+        runner, top = self.runner, self.options.top
+        saved, baskets = self.read(rules, data)
+        hidden = backtest.hide_items(baskets, source_name(rules if data is None else data), runner)
+        best_sellers = Recommender(
+            backtest.best_seller_rules(saved, baskets),
+            hidden,
+            WEIGHT,
+            runner,
+            ignore_case=self.read_options.ignore_case,
+        )
+        own, plain = (
+            backtest.count_hits(one, baskets, hidden.baskets, top, runner)
+            for one in (self.recommender(saved, hidden), best_sellers)
+        )
+        return backtest.Backtest(hidden.baskets, top, *own, best_sellers=plain)
+
+    @property
+    def _sort(self) -> str | None:
+        sort = self.options.sort
+        return None if sort is None else find_measure(sort, NAMED_MEASURES, "--sort")
+
+    def _from_rules(self, rules: Any, data: Data | None) -> tuple[SavedResults, Dataset]:
+        runner = self.runner
+        if self.read_options.weight_column is not None:
+            raise UsageError(
+                "--weight-column does not apply, as each row gets one list; leave it out"
+            )
+        if data is None and self.options.backtest:
+            raise UsageError("a backtest of rules needs later orders to try them on; give BASKETS")
+        measures = ("count", *DEFAULT_MEASURES["rules"], self._sort or WEIGHT, CONSEQUENT_GROUPS)
+        saved = read_results(rules, measures, runner)
+        has_groups = saved.measures.pop(CONSEQUENT_GROUPS, np.empty(0)) > 0
+        if self.options.taxonomy is None and has_groups.any():
+            runner.emit(GroupRulesSkipped(int(has_groups.sum())))
+            saved = saved.take(np.flatnonzero(~has_groups))
+        if data is None:
+            return saved, single_items(saved, runner)
+        return saved, prepare(
+            data, self.read_options, runner, keep_ids=True, known_items=saved.names
+        )
+
+    def _from_history(self, orders: Data, data: Data | None) -> tuple[SavedResults, Dataset]:
+        runner, name = self.runner, source_name(orders)
+        if self.options.taxonomy is not None:
+            raise UsageError(f"--taxonomy is for rules, and {name} has orders; leave it out")
+        if data is not None and input_paths(data) and holds_results(data, runner):
+            raise UsageError(f"{source_name(data)} has rules; give it before the baskets")
+        is_divided = data is None and self.options.backtest
+        with runner.secondary_input("the history"):
+            history = prepare(orders, self.read_options, runner, keep_details=is_divided)
+        if is_divided:
+            earlier, later = backtest.divide_history(history, runner)
+            return learn_rules(earlier, name, runner), later
+        rules = learn_rules(history, name, runner)
+        if data is None:
+            return rules, single_items(rules, runner)
+        read = partial(prepare, data, runner=runner, keep_ids=True, known_items=rules.names)
+        try:
+            baskets = read(replace(self.read_options, weight_column=None))
+        except UsageError:  # An option names a column or a sheet that only the history has.
+            if not input_paths(data):
+                raise
+            kept = {name: getattr(self.read_options, name) for name in _FOR_ANY_BASKETS}
+            baskets = read(ReadOptions(**kept))
+        return rules, named_as_in(history, baskets)

@@ -18,16 +18,19 @@ from mrtool.options.run import RunOptions, TerminalOptions
     RunOptions.options(),
     TerminalOptions.options(),
     arguments=[
-        Argument("rules", "RULES", "A file of rules that mine wrote."),
-        INPUTS._replace(metavar="BASKETS"),
+        Argument(
+            "rules", "RULES", "Past orders to learn from, or a file of rules that mine wrote."
+        ),
+        INPUTS._replace(metavar="BASKETS", is_required=False),
     ],
 )
-def recommend(rules: str, inputs: list[str], **options: Any) -> None:
+def recommend(rules: str, inputs: list[str] | None = None, **options: Any) -> None:
     """Suggest items for each basket, each with the rule behind it.
 
     \b
     Examples:
-      mrtool mine orders.csv -o rules.csv
-      mrtool recommend rules.csv open-orders.csv --top 3
+      mrtool recommend orders.csv open-orders.csv --top 3
+      mrtool recommend orders.csv --per-item -o bought-together.csv
+      mrtool recommend orders.csv --backtest
     """
-    call("recommend", [rules, inputs], options, Product.DOCUMENT)
+    call("recommend", [rules, inputs or None], options, Product.DOCUMENT)

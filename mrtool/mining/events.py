@@ -152,6 +152,25 @@ class SuggestionsMade(Event):
     baskets: int
     known_items: int
     items: int
+    best_sellers: int = 0
+    """So many of the suggestions have no rule behind them but the item's base rate."""
+
+
+@dataclass(frozen=True)
+class HistoryDivided(Event):
+    """A backtest learns from the `earlier` baskets, and is tried on the `later` ones."""
+
+    earlier: int
+    later: int
+    first_time: str | None
+    """When the later ones begin. It is None if they are simply the last in the input."""
+
+
+@dataclass(frozen=True)
+class GroupRulesSkipped(Event):
+    """So many `rules` suggest a taxonomy's group, and are not used, as no taxonomy was given."""
+
+    rules: int
 
 
 @dataclass(frozen=True)

@@ -221,12 +221,16 @@ DEFAULT_MEASURES = {"rules": ("support", "confidence", "lift"), "itemsets": ("su
 """The measures that are always shown, after `count`."""
 STORED_MEASURES = ("expected", "surprise")
 """Findings and negative pairs have these too, as columns, since no 2x2 table gives them."""
+WEIGHT = "weight"
+"""A rule of `--target recommendations` has this column too: what it adds to an item's score."""
+CONSEQUENT_GROUPS = "consequent_groups"
+"""With a taxonomy, rules have this column: how many of the consequent's items are groups."""
 VALUE_MEASURES = ("value", HOLDOUT_PREFIX + "value")
 """These are columns too, which `mining.value` adds only if an option names one of them."""
 DESCRIPTIONS = {entry.name: entry.description for entry in _ENTRIES} | {
     "value": "The revenue: the sum of the items' lines, in the baskets that hold all of them."
 }
-NAMED_MEASURES = (*DESCRIPTIONS, *(HOLDOUT_PREFIX + name for name in DESCRIPTIONS))
+NAMED_MEASURES = (*DESCRIPTIONS, *(HOLDOUT_PREFIX + name for name in DESCRIPTIONS), WEIGHT)
 """Saved rules may have any of these."""
 DEFAULT_SORT_MEASURE = {"rules": "lift", "itemsets": "count"}
 
@@ -273,8 +277,8 @@ def contingency_table(name: str, results: pa.RecordBatch, totals: BasketTotals) 
 
 
 def is_count(name: str) -> bool:
-    """Return whether a measure is a whole number of baskets."""
-    return name.removeprefix(HOLDOUT_PREFIX) == "count"
+    """Return whether a measure is a whole number."""
+    return name.removeprefix(HOLDOUT_PREFIX) in ("count", CONSEQUENT_GROUPS)
 
 
 def _float_column(results: pa.RecordBatch, name: str) -> Floats:

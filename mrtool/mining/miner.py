@@ -8,10 +8,9 @@ from mrtool.engine import Runner
 from mrtool.engine.runners.base import FinalJobRunner
 from mrtool.engine.workspace import Answer
 from mrtool.mining.events import MiningFinished, MiningStarted
-from mrtool.mining.measures import DEFAULT_SORT_MEASURE
 from mrtool.mining.pipeline import CANDIDATE_RULES_PER_ITEMSET, MiningPipeline
 from mrtool.mining.query.input import MiningInput
-from mrtool.mining.query.measure_names import shown_measures
+from mrtool.mining.query.measure_names import shown_measures, sort_measure
 from mrtool.mining.query.spec import SearchSpec, has_filters
 from mrtool.mining.results.job import Encoder, SortedResultJob
 from mrtool.mining.results.order import ResultOrder
@@ -21,6 +20,7 @@ from mrtool.options.query import DEFAULT_MAX_RESULTS, TARGETS_WITHOUT_SUPPORT, Q
 
 if TYPE_CHECKING:
     from mrtool.mining.findings.pipeline import TestedPipeline
+    from mrtool.mining.recommend.pipeline import RecommendationPipeline
     from mrtool.mining.sequences.repeats import RepeatsPipeline
 
 
@@ -39,7 +39,7 @@ class Miner:
         # from, but it never lowers them.
         max_itemsets = max(query.max_results, DEFAULT_MAX_RESULTS)
         max_rules = max(query.max_results, CANDIDATE_RULES_PER_ITEMSET * DEFAULT_MAX_RESULTS)
-        self._pipeline: MiningPipeline | TestedPipeline | RepeatsPipeline
+        self._pipeline: MiningPipeline | TestedPipeline | RepeatsPipeline | RecommendationPipeline
         if query.target in TARGETS_WITHOUT_SUPPORT:
             self._pipeline = _pipeline_without_support(mining_input, query, runner)
             self._min_count = self._pipeline.min_count
@@ -87,7 +87,7 @@ class Miner:
 
     def _order(self) -> ResultOrder:
         schema = self.schema
-        measure = self._query.sort or DEFAULT_SORT_MEASURE[schema.kind]
+        measure = sort_measure(self._query)
         return ResultOrder(schema.kind, measure, schema.totals, len(self._pipeline.items))
 
     def _summarize(self, found: int) -> MiningFinished:
@@ -106,8 +106,12 @@ class Miner:
 
 def _pipeline_without_support(
     mining_input: MiningInput, query: QueryOptions, runner: Runner
-) -> "TestedPipeline | RepeatsPipeline":
+) -> "TestedPipeline | RepeatsPipeline | RecommendationPipeline":
     """Return the pipeline of a target that needs no support, which other runs need not import."""
+    if query.target == "recommendations":
+        from mrtool.mining.recommend.pipeline import RecommendationPipeline
+
+        return RecommendationPipeline(mining_input, query, runner)
     from mrtool.mining.findings.negative import NegativePipeline
     from mrtool.mining.findings.pipeline import FindingsPipeline
 

@@ -47,6 +47,7 @@ class Recoder:
     spec: SearchSpec | None = None
     """It is None if the rows are only for counting given itemsets in."""
     limits: SearchLimits = _NO_LIMITS
+    keeps_whole_rows: bool = False
 
     @classmethod
     def for_counting(cls, items: FrequentItems, runner: Runner) -> "Recoder":
@@ -70,7 +71,7 @@ class Recoder:
     @property
     def keep_rarer_items(self) -> bool:
         """Whether the projection on an item must also have the items that are ranked after it."""
-        return self.limits.mode in (CLOSED, MAXIMAL)
+        return self.keeps_whole_rows or self.limits.mode in (CLOSED, MAXIMAL)
 
     def chunks(
         self, batches: Iterator[pa.RecordBatch], task: Task, max_weight: int = MAX_WEIGHT

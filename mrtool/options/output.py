@@ -23,6 +23,7 @@ class OutputKind(NamedTuple):
 RESULTS = OutputKind("results", FORMATS)
 ESTIMATE = OutputKind("an estimate", _COMMON_FORMATS)
 SUGGESTIONS = OutputKind("suggestions", (*_COMMON_FORMATS, "parquet"))
+BACKTEST = OutputKind("a backtest", _COMMON_FORMATS)
 PREDICTIONS = OutputKind("predictions", (*_COMMON_FORMATS, "parquet"))
 EXPLANATIONS = OutputKind("explanations", PREDICTIONS.formats)
 MODEL = OutputKind("a model", (*_COMMON_FORMATS, "html"))

@@ -27,10 +27,10 @@ from mrtool.options.values import (
 )
 
 TARGETS = ("findings", "rules", "itemsets", "closed", "maximal", "generators", "negative")
-TARGETS += ("next", "repeats")
+TARGETS += ("recommendations", "next", "repeats")
 TESTED_TARGETS = ("findings", "negative")
 """These are tested against chance, and need no support."""
-TARGETS_WITHOUT_SUPPORT = (*TESTED_TARGETS, "repeats")
+TARGETS_WITHOUT_SUPPORT = (*TESTED_TARGETS, "recommendations", "repeats")
 MAX_LEAD_LENGTH = 6
 """The rule that leads a finding has at most this many items."""
 ALGORITHMS = ("hybrid", "mrapriori", "apriori")
@@ -40,6 +40,7 @@ REQUIREMENTS = ("include", "antecedent", "consequent")
 """The options that name items which a result must have."""
 BANS = ("exclude", "exclude_antecedent", "exclude_consequent")
 """The options that name items which a result must not have."""
+_TARGETS_OF_RULES = ("rules", "findings", "recommendations", "repeats")
 _ONLY_FOR_RULES = (
     "antecedent",
     "consequent",
@@ -77,6 +78,19 @@ _ASKING_FOR_NEXT_RULES = (
 )
 """With any of these options, `--target next` gives rules and not findings."""
 _NOT_FOR_TARGET = {
+    # These would drop rules, or add some that no basket fires, and leave the other weights wrong.
+    "recommendations": (
+        *_ONLY_FOR_RULES,
+        "include",
+        "min_length",
+        "confidence",
+        "support_at",
+        "where",
+        "min_lift",
+        "algorithm",
+        "taxonomy",
+        "holdout",
+    ),
     "repeats": ("algorithm", "support_at", "non_redundant", "significant", "holdout"),
     "findings": ("algorithm", "support_at", "non_redundant"),
     "negative": ("algorithm", "support_at", "support", "min_count", "confidence", "holdout"),
@@ -267,7 +281,7 @@ class QueryOptions(OptionGroup):
         query._check_pairs()
         if query.target in TARGETS_WITHOUT_SUPPORT:
             confidence = Fraction(0) if keywords.get("confidence") is None else query.confidence
-            sort = "count" if query.target == "repeats" else "surprise"
+            sort = {"repeats": "count", "recommendations": None}.get(query.target, "surprise")
             query = replace(query, confidence=confidence, sort=query.sort or sort)
         if query.min_lift is None:
             return query
@@ -277,7 +291,7 @@ class QueryOptions(OptionGroup):
     @property
     def kind(self) -> str:
         """The shape of the results, which is "rules" or "itemsets"."""
-        return "rules" if self.target in ("rules", "findings", "repeats") else "itemsets"
+        return "rules" if self.target in _TARGETS_OF_RULES else "itemsets"
 
     @property
     def given_target(self) -> str:

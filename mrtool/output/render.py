@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mrtool.classifier.model import Model
     from mrtool.evaluation.metrics import Evaluation, RocCurve
     from mrtool.mining.estimate import SupportEstimate
+    from mrtool.mining.recommend.backtest import Backtest
     from mrtool_sim import Run, Sweep
 
 
@@ -25,6 +26,16 @@ def render_estimates(
     from mrtool.output.writers.estimate import estimates_text
 
     return estimates_text(estimates, target, format_name)
+
+
+def render_backtest(backtest: "Backtest", format_name: str, provenance: Provenance) -> bytes:
+    if format_name == "xlsx":
+        from mrtool.output.writers.workbook.documents import backtest_workbook
+
+        return backtest_workbook(backtest, provenance)
+    from mrtool.output.writers.backtest import backtest_text
+
+    return backtest_text(backtest, format_name).encode()
 
 
 def render_model(model: "Model", format_name: str, provenance: Provenance) -> bytes:

@@ -10,8 +10,8 @@ import pyarrow as pa
 from mrtool.engine import Event, Runner, Settings
 from mrtool.engine.runners.base import FinalJobRunner
 from mrtool.mining.events import MiningFinished
-from mrtool.mining.measures import DEFAULT_SORT_MEASURE
 from mrtool.mining.miner import Miner
+from mrtool.mining.query.measure_names import sort_measure
 from mrtool.mining.results.job import identity_encoder
 from mrtool.mining.results.schema import ResultSchema
 from mrtool.options.query import QueryOptions
@@ -76,7 +76,7 @@ def save_results(
 
 
 def _best_first(query: QueryOptions) -> QueryOptions:
-    return replace(query, sort=query.sort or DEFAULT_SORT_MEASURE[query.kind])
+    return replace(query, sort=sort_measure(query))
 
 
 @dataclass(frozen=True)

@@ -270,6 +270,8 @@ def _open_source(name: str, runner: Runner) -> InputFile:
 
 def _make_seekable(name: str, runner: Runner) -> str:
     """Return a local file's path. A pipe, or a file that only the driver has, goes to scratch."""
+    if name in runner.copied_inputs:
+        return runner.copied_inputs[name]
     path = absolute(name)
     with _reporting_read_errors(name):
         opened = nullcontext(sys.stdin.buffer) if name == STDIN else open(name, "rb")  # noqa: SIM115
@@ -278,6 +280,7 @@ def _make_seekable(name: str, runner: Runner) -> str:
             path = runner.new_path("input")
             with runner.files.create_atomically(path) as copy:
                 shutil.copyfileobj(stream, copy, MIB)
+            runner.copied_inputs[name] = path
     return path
 
 

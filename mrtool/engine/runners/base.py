@@ -94,6 +94,8 @@ class Runner(Workspace, ABC):
         self._secondary_input_name: str | None = None
         self._muted_events: tuple[type[Event], ...] = ()
         self._is_busy = False
+        self.copied_inputs: dict[str, str] = {}
+        """The copy in scratch of each input that has one, so that a pipe can be looked at again."""
         compile_missing(announce=lambda: self.emit(CompileStarted()))
 
     def _open_workspace(self, settings: Settings, files: FileSystem, folder: str) -> None:

@@ -1,35 +1,30 @@
 """Counting every pair of items, and keeping those that meet the standard.
 
-As in the hybrid miner, a pair is counted in the projection on its rarer item. The projections are
-cut from one shared copy of the rows if that fits in memory, and otherwise come through the shuffle.
+As in the hybrid miner, a pair is counted in the projection on its rarer item.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 
-from mrtool.engine import JobResult, Part, RangeSplit, Runner, SideData, Task
+from mrtool.engine import JobResult, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of
 from mrtool.jit import BLOCK, Floats
 from mrtool.mining.findings.scope import Scope
-from mrtool.mining.hybrid.projections import IndexedProjections, ProjectionSource
+from mrtool.mining.hybrid.each_item import plan_each_item
+from mrtool.mining.hybrid.projections import ProjectionSource
 from mrtool.mining.hybrid.shuffled import (
-    ENTRY_BYTES,
     ProjectionSearch,
-    rows_fit_in_memory,
-    search_through_shuffle,
 )
 from mrtool.mining.kernels.pairs import Pairs, PairTest, find_pairs, find_pairs_in_tallies
 from mrtool.mining.kernels.rows import tally_rows
-from mrtool.mining.ranges import balanced_bounds, ranges_within
-from mrtool.mining.recode import Recoder, total_projection_sizes, unpack_chunk
-from mrtool.mining.results.job import ResultPlan, stored_plan
+from mrtool.mining.ranges import ranges_within
+from mrtool.mining.recode import Recoder
+from mrtool.mining.results.job import ResultPlan
 
 _MAX_GATHERED_ENTRIES = 1 << 20  # so that projections are still in a cache when they are tallied
-_ENTRIES_PER_TASK = 1 << 22
 _SPARE_PAIRS = 1 << 13
 
 
@@ -104,31 +99,7 @@ def plan_pairs(
     scope: Scope, recoder: Recoder, ranked: JobResult, search: ProjectionSearch, runner: Runner
 ) -> ResultPlan:
     """Plan a search of every item's projection. `ranked` is the result of a `RankJob`."""
-    if not rows_fit_in_memory(scope.dataset, scope.items, runner):
-        parts = search_through_shuffle(scope.dataset, scope.items, recoder, search, runner)
-        return stored_plan(parts)
-    sizes = total_projection_sizes(ranked, len(scope.items))
-    n_tasks = min(runner.settings.width, 1 + int(sizes.sum()) // _ENTRIES_PER_TASK)
-    splits = [
-        RangeSplit(start, stop, ENTRY_BYTES * int(sizes[start:stop].sum()))
-        for start, stop in pairwise(balanced_bounds(sizes + BLOCK, n_tasks).tolist())
-    ]
-    return ResultPlan(_InSharedRows(search, ranked.parts(), runner.share(sizes=sizes)), splits)
-
-
-@dataclass(frozen=True)
-class _InSharedRows:
-    """The map function that runs a search on a range of ranks, in the rows of the job `rank`."""
-
-    search: ProjectionSearch
-    parts: list[Part]
-    projection_sizes: SideData
-
-    def __call__(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
-        chunks = [unpack_chunk(record) for part in self.parts for record in task.load(part)]
-        sizes = self.projection_sizes.load(task)["sizes"]
-        projections = IndexedProjections(chunks, sizes, keep_rarer_items=False)
-        return self.search(projections, RangeSplit.read_range(batches), task)
+    return plan_each_item(scope.dataset, scope.items, recoder, ranked, search, runner)
 
 
 def _empty_pairs(capacity: int) -> Pairs:

@@ -138,7 +138,7 @@ def _clear(buffers: RegressionBuffers) -> None:
 @helper
 def _excess(target: int, item: int, margins: ItemMargins, buffers: RegressionBuffers) -> float:
     together = margins.unit * buffers.tallies[2 * item + 1]
-    return together - margins.reach[target] * margins.reach[item]
+    return float(together - margins.reach[target] * margins.reach[item])
 
 
 @helper
@@ -170,9 +170,10 @@ def _choose(
         excess = _excess(target, item, margins, buffers) - buffers.explained[item]
         strength = abs(excess) * scale * margins.inverse_deviations[item]
         key = int(min(strength, 1.0) * _KEY_SCALE) << 32 | item
-        if strength >= min_strength and key > heap[0] and buffers.places[item] == _CANDIDATE:
-            if excess < 0 or buffers.tallies[2 * item] >= margins.min_count:
-                _replace_least(heap, size, key)
+        if strength < min_strength or key <= heap[0] or buffers.places[item] != _CANDIDATE:
+            continue
+        if excess < 0 or buffers.tallies[2 * item] >= margins.min_count:
+            _replace_least(heap, size, key)
     found = 0
     for remaining in range(size - 1, -1, -1):
         least = heap[0]
@@ -271,7 +272,7 @@ def _solve(matrix: Floats, min_pivot: float, weights: Floats) -> float:
         for column in range(step + 1, size):
             rest -= source[column] * weights[column]
         weights[step] = rest / source[step] if source[step] > 0 else 0.0
-    return matrix[last]
+    return float(matrix[last])
 
 
 @kernel

@@ -5,10 +5,12 @@ from dataclasses import replace
 from mrtool.errors import UsageError
 from mrtool.mining.measures import (
     DEFAULT_MEASURES,
+    DEFAULT_SORT_MEASURE,
     HOLDOUT_PREFIX,
     MEASURES,
     STORED_MEASURES,
     VALUE_MEASURES,
+    WEIGHT,
 )
 from mrtool.options.conditions import Condition, normalize_measure_name
 from mrtool.options.query import TESTED_TARGETS, QueryOptions
@@ -18,6 +20,8 @@ def resolve_measures(query: QueryOptions) -> QueryOptions:
     """Return the query with its measures checked, and with `--measures all` spelt out."""
     unprefixed = MEASURES[query.kind]
     known = (*unprefixed, *_stored_measures(query), "value")
+    if query.target == "recommendations":
+        known = known[:-1]
     if query.holdout:
         known += tuple(HOLDOUT_PREFIX + name for name in (*unprefixed, "value"))
     measures: list[str] = []
@@ -35,7 +39,15 @@ def resolve_measures(query: QueryOptions) -> QueryOptions:
 
 
 def _stored_measures(query: QueryOptions) -> tuple[str, ...]:
+    if query.target == "recommendations":
+        return (WEIGHT,)
     return STORED_MEASURES if query.target in TESTED_TARGETS else ()
+
+
+def sort_measure(query: QueryOptions) -> str:
+    """Return the measure that says which results are best, whether or not they are to be sorted."""
+    default = WEIGHT if query.target == "recommendations" else DEFAULT_SORT_MEASURE[query.kind]
+    return query.sort or default
 
 
 def find_measure(text: str, known: tuple[str, ...], option: str) -> str:

@@ -7,6 +7,7 @@ from mrtool.options.query import QueryOptions
 
 NO_RESULT_LIMIT = 2**62
 TARGET_NOUNS = {
+    "recommendations": "weighted rules",
     "closed": "closed itemsets",
     "maximal": "maximal itemsets",
     "negative": "negative pairs",

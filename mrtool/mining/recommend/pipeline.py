@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.dataset.parts import with_weights
-from mrtool.engine import JobResult, Listener, Runner, Split
+from mrtool.engine import Job, JobResult, Listener, Runner, Split, Task
 from mrtool.engine.arrays import offsets_of, to_lists, to_numpy
 from mrtool.errors import LimitError
 from mrtool.jit import Floats
@@ -23,7 +23,6 @@ from mrtool.mining.recommend.merge import MergeJob
 from mrtool.mining.recommend.regression import NeighbourSearch
 from mrtool.mining.results.job import Encoder, Producer, ResultJob, ResultPlan, stored_plan
 from mrtool.options.query import QueryOptions
-from mrtool.engine import Job, Task
 from mrtool.sizes import format_size
 
 DEFAULT_MIN_COUNT = 2
@@ -34,6 +33,8 @@ _BYTES_PER_TIE = 12
 
 class RecommendationPipeline:
     """Learns the weighted rules of `--target recommendations`."""
+
+    valuer = None
 
     def __init__(self, mining_input: MiningInput, query: QueryOptions, runner: Runner) -> None:
         self._dataset = mining_input.dataset
@@ -110,7 +111,7 @@ class RecommendationPipeline:
 @dataclass
 class _TiesJob(Job):
     produce: Producer
-    name = "neighbours"
+    name = "ties"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         return (batch.drop_columns("counts") for batch in self.produce(batches, task))

@@ -4,13 +4,12 @@ The driver ranks the rules and puts their antecedents in a trie, which every tas
 data. `kernels.recommend` has an example.
 
 A batch of suggestions has `basket` (its id as text, or else its position from 1), `rank`, `item`,
-and its rule's number (`rule`), sides and measures. Items are name indexes: positions in the sorted
-names of the rules' items.
+`score`, and its rule's number (`rule`), sides and measures. Items are name indexes: positions in
+the sorted names of the rules' items. A best-seller's rule has an empty antecedent.
 """
 
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -19,33 +18,32 @@ from numpy.typing import NDArray
 from mrtool.dataset.items import Names
 from mrtool.dataset.parts import with_weights
 from mrtool.dataset.transactions import Dataset
-from mrtool.engine import Groups, Job, Runner, SideData, Task
+from mrtool.engine import Job, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of, from_lists, from_numpy, offsets_of, to_lists
-from mrtool.engine.keys import sorted_order
 from mrtool.engine.runners.base import FinalJobRunner
 from mrtool.engine.workspace import Answer
 from mrtool.errors import InputError, UsageError
-from mrtool.jit import Ints, Longs
-from mrtool.mining.apriori.trie import build_trie
+from mrtool.jit import Longs
 from mrtool.mining.events import SuggestionsMade
 from mrtool.mining.frequent_items import name_order
 from mrtool.mining.kernels.recommend import (
     RuleTrie,
+    RuleWeights,
     SuggestionBuffers,
     SuggestionLists,
-    find_subtree_ends,
     suggest,
 )
-from mrtool.mining.kernels.trie import sort_lists
-from mrtool.mining.measures import SIDES
+from mrtool.mining.measures import SIDES, WEIGHT
+from mrtool.mining.recommend.merge import DECIMALS
+from mrtool.mining.recommend.rule_index import (
+    RuleArrays,
+    find_usable_rules,
+    index_rules,
+    rule_weights,
+)
 from mrtool.mining.results.buffers import batch_capacity
-from mrtool.mining.results.order import list_sort_keys, measure_scores
 from mrtool.mining.saved.load import SavedResults
 from mrtool.readers.sniff import words
-
-_TIE_BREAKS = ("confidence", "lift", "count")
-_RuleArrays: TypeAlias = dict[str, NDArray[Any]]
-"""Rules, best first: each measure by its name, and each side as `SIDE_offsets` and `SIDE_items`."""
 
 
 class Recommender:
@@ -62,13 +60,14 @@ class Recommender:
         normalize = str.casefold if ignore_case else str
         self.names = _sorted_distinct_names(rules.names, normalize)
         self.measures = tuple(rules.measures)
+        self.is_weighted = sort == WEIGHT
         self._dataset = dataset
         self._runner = runner
         self._rule_count = len(rules)
 
         indexes = {normalize(name.decode()): index for index, name in enumerate(self.names)}
         unknown = len(indexes)  # one more name index, for all the items that no rule has
-        index_by_item_id = np.array(
+        self.index_by_item_id = index_by_item_id = np.array(
             [indexes.get(normalize(name.decode()), unknown) for name in dataset.names], np.int32
         )
         self._known_items = int(np.count_nonzero(index_by_item_id != unknown))
@@ -77,11 +76,12 @@ class Recommender:
         is_in_baskets = np.isin(index_by_saved_name, index_by_item_id)
         if dataset.plan.layout not in ("table", "onehot"):
             _require_same_kind_of_names(rules, is_in_baskets, dataset)
-        usable = _find_usable_rules(rules, is_in_baskets, max(dataset.lengths))
+        usable = find_usable_rules(rules, is_in_baskets, max(dataset.lengths))
         self._has_usable_rules = len(usable) > 0
-        ranked, trie = _index_rules(rules, usable, index_by_saved_name, sort, unknown + 1)
+        ranked, trie = index_rules(rules, usable, index_by_saved_name, sort, unknown + 1)
         # The trie's fields include the consequents, under the same names, and they are stored once.
-        arrays = ranked | trie._asdict()
+        weights = rule_weights(ranked, unknown + 1, is_weighted=self.is_weighted)
+        arrays = ranked | trie._asdict() | weights._asdict()
         self._side_data = runner.share(index_by_item_id=index_by_item_id, **arrays)
 
     def suggestions(
@@ -105,6 +105,7 @@ class Recommender:
             SuggestionsMade(
                 rules=self._rule_count,
                 suggestions=job.totals.get("SUGGESTIONS", 0),
+                best_sellers=job.totals.get("BEST_SELLERS", 0),
                 served=job.totals.get("SERVED", 0),
                 baskets=sum(row_counts),
                 known_items=self._known_items,
@@ -146,74 +147,6 @@ def _require_same_kind_of_names(
     )
 
 
-def _find_usable_rules(
-    rules: SavedResults, is_in_baskets: NDArray[np.bool_], max_length: int
-) -> Longs:
-    """Return the rules whose antecedent is no longer than every basket, and has no other items."""
-    offsets, items = to_lists(rules.sides["antecedent"])
-    is_usable = np.diff(offsets) <= max_length
-    if not is_in_baskets.all():
-        is_usable &= np.logical_and.reduceat(is_in_baskets[items], offsets[:-1])
-    return np.flatnonzero(is_usable)
-
-
-def _index_rules(
-    rules: SavedResults, chosen: Longs, index_by_saved_name: Ints, sort: str, item_count: int
-) -> tuple[_RuleArrays, RuleTrie]:
-    """Rank some rules by a measure, the tie breaks and their items' names, and build their trie."""
-    sides = {}
-    for side, lists in rules.sides.items():
-        offsets, items = to_lists(
-            lists if len(chosen) == len(lists) else lists.take(from_numpy(chosen))
-        )
-        items = index_by_saved_name[items]
-        sort_lists(offsets, items)
-        sides[side] = from_lists(offsets, items)
-    keys = batch_of(**{side: list_sort_keys(*to_lists(lists)) for side, lists in sides.items()})
-    # The slow sort, that by names, serves both the trie and the last tie break.
-    by_names = sorted_order(keys, list(sides))
-    in_name_order = chosen[by_names]
-    scores = {
-        name: ~measure_scores(name, rules.measures[name][in_name_order])  # so the best are first
-        for name in (sort, *_TIE_BREAKS)
-        if name in rules.measures
-    }
-    by_rank = sorted_order(batch_of(**scores), list(scores)) if scores else by_names
-    ranks = np.empty_like(by_rank)
-    ranks[by_rank] = np.arange(len(by_rank))
-
-    order = by_names[by_rank]
-    ranked: _RuleArrays = {name: values[chosen[order]] for name, values in rules.measures.items()}
-    for side, lists in sides.items():
-        ranked[f"{side}_offsets"], ranked[f"{side}_items"] = to_lists(lists.take(from_numpy(order)))
-    keyed = batch_of(key=keys["antecedent"], antecedent=sides["antecedent"])
-    antecedents = Groups.from_sorted(keyed.take(from_numpy(by_names)), ("key",))
-    return ranked, _build_rule_trie(ranked, antecedents, ranks, item_count)
-
-
-def _build_rule_trie(
-    ranked: _RuleArrays, antecedents: Groups, rules_by_antecedent: Ints, item_count: int
-) -> RuleTrie:
-    trie = build_trie(*to_lists(antecedents.first("antecedent")))
-
-    subtree_ends = np.empty_like(trie.items)
-    find_subtree_ends(trie.depths, subtree_ends)
-    first_nodes = trie.branches[:-1]
-    branches = np.full(item_count, -1, np.int32)
-    branches[trie.items[first_nodes]] = first_nodes
-    # A node at which no antecedent ends has the itemset -1, and so takes the 0 that is appended.
-    rules_per_node = np.append(np.diff(antecedents.starts), 0)[trie.itemsets]
-    return RuleTrie(
-        branches=branches,
-        items=trie.items,
-        subtree_ends=subtree_ends,
-        rule_starts=offsets_of(rules_per_node).astype(np.int32),
-        rules=rules_by_antecedent,
-        consequent_offsets=ranked["consequent_offsets"],
-        consequent_items=ranked["consequent_items"],
-    )
-
-
 @dataclass
 class _Suggest(Job):
     """A map-only job from baskets to their encoded suggestions."""
@@ -232,19 +165,26 @@ class _Suggest(Job):
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         arrays = self.side_data.load(task)
         trie = RuleTrie(**{name: arrays[name] for name in RuleTrie._fields})
+        weights = RuleWeights(**{name: arrays[name] for name in RuleWeights._fields})
+        rule_count = len(trie.consequent_offsets) - 1
         buffers = SuggestionBuffers(
-            best_rules=np.full(len(trie.branches) + 1, len(trie.rules), np.int32),
+            sums=np.zeros(len(trie.branches) + 1),
+            best_rules=np.full(len(trie.branches) + 1, rule_count, np.int32),
             offered_items=np.empty(len(trie.branches) + 1, np.int32),
         )
         first_number = int(self.first_baskets[task.index]) + 1
         for baskets in self._slice_baskets(batches, task):
             offsets, item_ids = to_lists(baskets["items"])
             items = arrays["index_by_item_id"][item_ids[offsets[0] : offsets[-1]]]
+            room = self.top * len(baskets)
             out = SuggestionLists(
-                np.empty_like(offsets), np.empty(self.top * len(baskets), np.int64)
+                offsets=np.empty_like(offsets), items=np.empty(room, np.int32), rules=np.empty(room, np.int32), scores=np.empty(room)
             )
-            found = suggest(trie, offsets - offsets[0], items, self.top, buffers, out)
+            found = suggest(trie, weights, offsets - offsets[0], items, self.top, buffers, out)
             if found:
+                starts = arrays["antecedent_offsets"]
+                rules = out.rules[:found]
+                task.counters["BEST_SELLERS"] += int((starts[rules] == starts[rules + 1]).sum())
                 task.counters["SUGGESTIONS"] += found
                 task.counters["SERVED"] += int(np.count_nonzero(np.diff(out.offsets)))
                 yield self.encode(self._to_batch(out, baskets, first_number, arrays))
@@ -267,19 +207,20 @@ class _Suggest(Job):
         out: SuggestionLists,
         baskets: pa.RecordBatch,
         first_number: int,
-        ranked: _RuleArrays,
+        ranked: RuleArrays,
     ) -> pa.RecordBatch:
-        picks = out.picks[: out.offsets[-1]]
-        rules = picks >> 32
+        found = out.offsets[-1]
+        rules = out.rules[:found]
         basket_positions = np.repeat(np.arange(len(baskets)), np.diff(out.offsets))
         columns = {}
         if "basket" in baskets.schema.names:
             columns["basket"] = baskets["basket"].take(from_numpy(basket_positions))
         else:
             columns["basket"] = first_number + basket_positions
-        columns["rank"] = np.arange(1, len(picks) + 1) - out.offsets[basket_positions]
+        columns["rank"] = np.arange(1, found + 1) - out.offsets[basket_positions]
         columns["rule"] = rules
-        columns["item"] = picks.astype(np.int32)  # the low half
+        columns["item"] = out.items[:found]
+        columns["score"] = out.scores[:found].round(DECIMALS)
         for side in SIDES["rules"]:
             lists = from_lists(ranked[f"{side}_offsets"], ranked[f"{side}_items"])
             columns[side] = lists.take(from_numpy(rules))

@@ -53,7 +53,7 @@ class NeighbourSearch:
     def __call__(
         self, projections: ProjectionSource, ranks: range, task: Task
     ) -> Iterator[pa.RecordBatch]:
-        fields = dict(self.side_data.load(task)) | self.scalars
+        fields: dict[str, Any] = dict(self.side_data.load(task)) | self.scalars
         margins = ItemMargins(*(fields[name] for name in ItemMargins._fields))
         search: Callable[..., int] = regress if self.has_ties else list_ties
         ties = [TieLists(*(fields[name] for name in TieLists._fields))] if self.has_ties else []

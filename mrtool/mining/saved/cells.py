@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +31,7 @@ REMEDY = "save rules with mrtool mine -o rules.csv"
 WHOLE_RULE = "rules"
 """In this column arules writes both sides of a rule, as `{tea,jam} => {scones}`."""
 _SIDE_PATTERNS = {"antecedent": r"(?s) => \{.*", "consequent": r"(?s)^.*?\} => "}  # the rest
+_EMPTY_LISTS = (b"[]", b"{}", b"()")
 _CONVERSION_ERRORS = (ValueError, pa.ArrowException)
 
 
@@ -47,7 +49,9 @@ class ParseResults(ScanJob[RowSource]):
 
     def scan(self, scan: TaskScan[RowSource]) -> Iterator[pa.RecordBatch]:
         items = _ItemNumbering()
-        converters: dict[str, Callable[[Array], Array]] = dict.fromkeys(self.sides, items.to_ids)
+        converters: dict[str, Callable[[Array], Array]] = {
+            side: partial(items.to_ids, may_be_empty=side == "antecedent") for side in self.sides
+        }
         converters |= dict.fromkeys(self.measures, _to_numbers)
         converters |= dict.fromkeys(self.texts, _to_texts)
         sizes: Counter[str] = Counter()
@@ -94,24 +98,26 @@ class _ItemNumbering:
         self._tokens = NameTable()
         self._token_ids = np.empty(0, np.int32)
 
-    def to_ids(self, column: Array) -> Array:
-        """Convert cells that are each a non-empty list of names, or the text of such a list."""
+    def to_ids(self, column: Array, *, may_be_empty: bool) -> Array:
+        """Convert cells that are each a list of names, or the text of such a list."""
         if not is_list_type(column.type):
             cells, codes = encode_names(column)
-            return self._parse_lists(cells).take(from_numpy(codes))
+            return self._parse_lists(cells, may_be_empty).take(from_numpy(codes))
         offsets, members = flatten_lists(column)
-        if members.null_count or not np.diff(offsets).all():
+        if members.null_count or column.null_count or not (may_be_empty or np.diff(offsets).all()):
             raise _not_a_list_error(column[0].as_py())
         names, codes = encode_names(members)
         return self._as_sets(offsets, self.names.add(names)[codes])
 
-    def _parse_lists(self, cells: Names) -> Array:
+    def _parse_lists(self, cells: Names, may_be_empty: bool) -> Array:
         """Convert `["tea"]`, mlxtend's `frozenset({'tea'})` and arules' `{tea}`."""
         is_square = cells[0].startswith("[")  # and then names must be in quotes
         lists, tokens = split_bracketed(cells if is_square else strip_constructors(cells))
         offsets, positions = to_lists(lists)
         marks = tokens.data[tokens.offsets[:-1]]
-        if NOT_A_LIST in marks or (is_square and UNQUOTED in marks) or not np.diff(offsets).all():
+        empty_cells = cells.take(np.flatnonzero(np.diff(offsets) == 0))
+        is_lacking = any(not may_be_empty or cell not in _EMPTY_LISTS for cell in empty_cells)
+        if NOT_A_LIST in marks or (is_square and UNQUOTED in marks) or is_lacking:
             raise _not_a_list_error(cells[0])
         numbers = self._tokens.add(tokens)
         new_names = Names.from_iterable(

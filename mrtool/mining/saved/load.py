@@ -10,21 +10,24 @@ import numpy as np
 
 from mrtool.dataset.items import Names, NameTable
 from mrtool.dataset.kernels.recode import translate
+from mrtool.dataset.store import is_dataset
 from mrtool.engine import JobResult, Runner
-from mrtool.engine.arrays import Array, from_lists, offsets_of, to_lists, to_numpy
+from mrtool.engine.arrays import Array, from_lists, from_numpy, offsets_of, to_lists, to_numpy
+from mrtool.engine.storage.locations import is_postgres
 from mrtool.engine.task import MAIN_OUTPUT
-from mrtool.errors import InputError, LimitError
+from mrtool.errors import InputError, LimitError, UsageError
 from mrtool.jit import Floats, Longs
 from mrtool.mining.measures import DEFAULT_MEASURES, SIDES
 from mrtool.mining.saved.cells import REMEDY, WHOLE_RULE, ParseResults
 from mrtool.mining.saved.fimi import open_fimi
 from mrtool.mining.saved.nested import read_nested_rules, wrap_lone_result
 from mrtool.readers.in_memory import read_in_memory
+from mrtool.readers.inputs import input_paths
 from mrtool.readers.request import ReadRequest
 from mrtool.readers.rows import RowSource, distinct_names
 from mrtool.readers.scan import run_scan, unpack_json
 from mrtool.readers.side_files import examine_side_files, open_side_files
-from mrtool.readers.sources import TextSample
+from mrtool.readers.sources import TEXT, TextSample, examine, find_inputs
 from mrtool.sizes import format_size
 
 _BYTES_PER_RESULT = 160
@@ -39,6 +42,16 @@ _OUR_COLUMNS = {
 """These are the names that mlxtend and arules have for the sides."""
 _COLUMNS_OF_FINDINGS = {"group", "evidence"}
 _MEASURES_OF_RULES_BEHIND = ("count", *DEFAULT_MEASURES["rules"])
+_START_OF_RESULTS = re.compile(
+    r"""(?isx) [\s\[\]]*$                                           # no results
+    | \s*<!doctype                                                  # a report
+    | .{0,4000}? ( \b(antecedents?|lhs)\b .{1,4000}? \b(consequents?|rhs)\b
+                 | \brules\b [^\n]+ \bconfidence\b                  # as arules has them
+                 | \s==?>\s                                         # FIMI, or a table
+                 | \bitems\b [^\n]+ \bcount\b [^\n]+ \bsupport\b )
+    | [^\n]*\ \(\d+(,[^)]+)?\) (\n|$)                                # FIMI's itemsets
+    """
+)
 _HEADER_WORD = re.compile(r"(?i)\b(?:confidence|count)\b")
 
 
@@ -65,6 +78,12 @@ class SavedResults:
     def __len__(self) -> int:
         first_side = SIDES[self.kind][0]
         return len(self.sides[first_side])
+
+    def take(self, positions: Longs) -> "SavedResults":
+        """Return some of the results, as plain rules or itemsets."""
+        sides = {name: one.take(from_numpy(positions)) for name, one in self.sides.items()}
+        measures = {name: values[positions] for name, values in self.measures.items()}
+        return SavedResults(self.source, self.kind, self.names, sides, measures)
 
 
 def read_results(data: Any, measures: Iterable[str], runner: Runner) -> SavedResults:
@@ -125,18 +144,51 @@ def _read_sources(
     count = sum(part.records for part in result.parts())
     totals = [unpack_json(record) for record in result.batches("sizes")]
     sizes = {side: sum(total.get(side, 0) for total in totals) for side in job.sides}
-    size_bytes = _BYTES_PER_RESULT * count + _BYTES_PER_ITEM * sum(sizes.values())
-    if size_bytes > runner.settings.memory_bytes // 2:
-        raise LimitError(
-            f"the {kind} of {name} must fit in memory; give at least "
-            f"--memory {format_size(2 * size_bytes + 2)}, or mine fewer"
-        )
+    require_memory(f"the {kind} of {name}", count, sum(sizes.values()), runner)
     saved = SavedResults(name, kind, *_gather(result, count, sizes, job.measures))
     if job.texts:
         evidence = [text for batch in result.batches() for text in batch["evidence"].to_pylist()]
         saved = replace(saved, evidence=evidence)
     runner.discard(result.parts())
     return saved
+
+
+def require_memory(what: str, results: int, items: int, runner: Runner) -> None:
+    """Refuse to load results that would take over half of the budget once they are indexed."""
+    size_bytes = _BYTES_PER_RESULT * results + _BYTES_PER_ITEM * items
+    if size_bytes > runner.settings.memory_bytes // 2:
+        raise LimitError(
+            f"{what} must fit in memory; give at least "
+            f"--memory {format_size(2 * size_bytes + 2)}, or mine fewer"
+        )
+
+
+def holds_results(data: Any, runner: Runner) -> bool:
+    """Tell whether an input is results of mining, even damaged ones, and not baskets."""
+    paths = input_paths(data)
+    if paths is None:
+        names = getattr(getattr(data, "schema", None), "names", None)
+        names = getattr(data, "columns", None) if names is None else names
+        if names is None:
+            return hasattr(data, "__arrow_c_stream__")
+        return _are_columns_of_results(map(str, names))
+    if len(paths) > 1 or is_postgres(paths[0]) or is_dataset(paths[0], runner.files):
+        return False
+    first_file = find_inputs(paths, runner.files)[0]
+    if is_dataset(first_file, runner.files):
+        return False
+    sample = examine(first_file, runner)
+    if sample.source.format in (TEXT, "JSON"):
+        return bool(_START_OF_RESULTS.match(sample.text))
+    try:
+        return all(_are_columns_of_results(one.columns) for one in _open_files([sample], runner))
+    except (InputError, UsageError):  # such as a database of several tables
+        return False
+
+
+def _are_columns_of_results(names: Iterable[str]) -> bool:
+    columns = {_OUR_COLUMNS.get(name.lower(), name.lower()) for name in names}
+    return bool(columns & {*SIDES["rules"], WHOLE_RULE}) or columns >= _REQUIRED_COLUMNS["itemsets"]
 
 
 def _open_in_memory(data: Any, name: str, runner: Runner) -> list[RowSource]:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from mrtool.engine.arrays import from_numpy
 from mrtool.engine.keys import sorted_order
-from mrtool.mining.measures import DEFAULT_SORT_MEASURE
+from mrtool.mining.query.measure_names import sort_measure
 from mrtool.mining.results.order import SORT_KEY_COLUMN, ResultOrder
 from mrtool.mining.results.schema import ResultSchema
 from mrtool.options.query import QueryOptions
@@ -33,7 +33,7 @@ def limit_to_report(query: QueryOptions) -> QueryOptions:
     if query.target == "findings" and query.top is None:
         return query  # They are sorted and few, and a `top` would make the search go further.
     top = min(query.top or DEFAULT_TABLE_ROWS, MAX_TABLE_ROWS)
-    return replace(query, top=top, sort=query.sort or DEFAULT_SORT_MEASURE[query.kind])
+    return replace(query, top=top, sort=sort_measure(query))
 
 
 class HtmlWriter:

@@ -9,6 +9,8 @@ from mrtool.engine.events import Event
 from mrtool.mining.events import (
     BasketsHeldOut,
     ConstantItemsLeftOut,
+    GroupRulesSkipped,
+    HistoryDivided,
     LevelFinished,
     MiningFinished,
     RareResultsLeftOut,
@@ -67,6 +69,17 @@ def mining_note(event: Event) -> str | None:
             return _outcome_note(event)
         case SuggestionsMade():
             return _suggestions_note(event)
+        case HistoryDivided():
+            later = f"from {event.first_time}" if event.first_time else "that come last"
+            return (
+                f"Learning from {format_count(event.earlier, 'baskets')}, "
+                f"and trying the rules on the {event.later:,} {later}"
+            )
+        case GroupRulesSkipped():
+            return (
+                f"Left out {format_count(event.rules, 'rules')} for groups, which a basket may "
+                "already have; to use them, give the --taxonomy that they were mined with"
+            )
         case ThresholdsAdvised():
             return _advice_note(event)
     return None
@@ -176,7 +189,9 @@ def _outcome_note(event: MiningFinished) -> str:
     noun = target_noun(event.target)
     found = format_count(event.found, noun) if event.found else f"no {noun}"
     thresholds = f"count >= {event.min_count:,}"
-    if event.confidence is not None:
+    if event.target == "recommendations":
+        thresholds = "one with no antecedent gives an item's base rate"
+    elif event.confidence is not None:
         thresholds += f", confidence >= {100 * event.confidence:g}%"
     note = f"Found {found} ({thresholds})"
     if event.reported != event.found:
@@ -193,6 +208,13 @@ def _suggestions_note(event: SuggestionsMade) -> str:
     )
     if event.rules > 0 and not event.known_items:
         note += ", so check that the names match, or try --ignore-case or --delimiter"
+    elif 2 * event.served < event.baskets:
+        note += (
+            ". Most baskets got nothing; for a full list for each, give the past orders in place "
+            "of the rules"
+        )
+    if event.best_sellers:
+        note += f". Of the suggestions, {event.best_sellers:,} are just best-sellers"
     return note
 
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from mrtool.engine.arrays import Array, from_lists, from_numpy, to_lists
 from mrtool.mining.measures import (
+    CONSEQUENT_GROUPS,
     HOLDOUT_PREFIX,
     SIDES,
     STORED_MEASURES,
@@ -35,13 +36,17 @@ _WIDEST_VALUES = {
 }
 """Any other measure is given the width of -1, or if it is unbounded that of the baskets' number."""
 
+ANY_BASKET = "(any basket)"
+"""This stands for an empty antecedent."""
+
 
 class ResultCells:
     """Makes the text of each column of a batch of results. Each distinct name is spelt once."""
 
     def __init__(self, result_schema: ResultSchema) -> None:
         self.sides = SIDES[result_schema.kind]
-        self.numbers = ("count", *result_schema.measures)
+        names = ("count", *result_schema.measures)
+        self.numbers = tuple(name for name in names if name != CONSEQUENT_GROUPS)
         self._names = result_schema.names
         self._totals = result_schema.totals
         self._spellings: dict[int, str] = {}
@@ -55,7 +60,12 @@ class ResultCells:
             self._spellings[index] = format_item(self._names[index])
         names = string_array([self._spellings[index] for index in indexes])
         lists = from_lists(offsets - offsets[0], names.take(from_numpy(positions)))
-        return join_lists(lists, ", ")
+        texts = join_lists(lists, ", ")
+        is_empty = np.diff(offsets) == 0
+        if not is_empty.any():
+            return texts
+        with_word = pa.concat_arrays([texts, string_array([ANY_BASKET])])
+        return with_word.take(from_numpy(np.where(is_empty, len(texts), np.arange(len(texts)))))
 
     def number_texts(self, results: pa.RecordBatch, name: str, width: int = 0) -> Array:
         """Return one measure of each result, rounded and flush right."""

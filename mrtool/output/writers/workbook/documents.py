@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mrtool.classifier.model import Model
     from mrtool.evaluation.metrics import Evaluation
     from mrtool.mining.estimate import SupportEstimate
+    from mrtool.mining.recommend.backtest import Backtest
     from mrtool_sim import Run, Sweep
 
 _COUNT = ",.0f"
@@ -38,6 +39,16 @@ def estimate_workbook(
         ("Empty cells", "There were too many to count."),
     ]
     return _workbook([Sheet("Estimates", names, rows, formats)], provenance, facts)
+
+
+def backtest_workbook(backtest: "Backtest", provenance: Provenance) -> bytes:
+    """Return a row for the rules, and one for the best-sellers."""
+    from mrtool.output.writers.backtest import backtest_table
+
+    names, rows = backtest_table(backtest)
+    shares = dict.fromkeys(("hit_rate", "served", "coverage"), _PERCENTAGE)
+    sheet = Sheet("Backtest", names, rows, dict.fromkeys(names, _COUNT) | shares)
+    return _workbook([sheet], provenance, [])
 
 
 def model_workbook(model: "Model", provenance: Provenance) -> bytes:

@@ -1,0 +1,54 @@
+"""Learning rules from past orders within a run of `recommend`, and matching new baskets to them."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from mrtool.dataset.items import Names
+from mrtool.dataset.transactions import Dataset
+from mrtool.engine import Runner
+from mrtool.errors import InputError
+from mrtool.mining.measures import DEFAULT_MEASURES, SIDES, WEIGHT, compute_measure
+from mrtool.mining.miner import Miner
+from mrtool.mining.query.input import MiningInput
+from mrtool.mining.results.job import identity_encoder
+from mrtool.mining.saved.load import SavedResults, require_memory
+from mrtool.options.query import QueryOptions
+from mrtool.readers.naming.shown import find_names, item_codes
+
+_MEASURES = ("count", *DEFAULT_MEASURES["rules"], WEIGHT)
+
+
+def learn_rules(history: Dataset, source: str, runner: Runner) -> SavedResults:
+    """Return the rules of `mine --target recommendations`, as if they had been saved and read."""
+    query = QueryOptions.from_options(target="recommendations")
+    mining_input = MiningInput.from_dataset(history, query, runner, ignore_case=False)
+    miner = Miner(mining_input, query, runner)
+    batches = []
+    found = 0
+    for batch in miner.results(identity_encoder, runner.stream):
+        batches.append(batch)
+        found += len(batch)
+    require_memory(f"the rules from {source}", found, 2 * found, runner)
+    if not batches:
+        raise InputError(f"{source} has no items to learn from; check how it is read")
+    rules = pa.concat_batches(batches)
+    return SavedResults(
+        source,
+        "rules",
+        names=[name.decode() for name in miner.schema.names],
+        sides={side: rules[side] for side in SIDES["rules"]},
+        measures={name: compute_measure(name, rules, miner.schema.totals) for name in _MEASURES},
+    )
+
+
+def named_as_in(history: Dataset, baskets: Dataset) -> Dataset:
+    """Return the baskets with the history's name for each item that has one of its codes."""
+    known_codes = item_codes(history)
+    if known_codes is None:
+        return baskets
+    positions = find_names(item_codes(baskets) or baskets.names, known_codes)
+    pairs = zip(positions.tolist(), baskets.names, strict=True)
+    known = list(history.names)
+    names = Names.from_iterable(own if at < 0 else known[at] for at, own in pairs)
+    return replace(baskets, names=names)
