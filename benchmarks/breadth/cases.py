@@ -120,6 +120,9 @@ CASES = {
         "`--top`": option("--top 100"),
         "`--sort`": option("--sort conviction"),
         "`--measures all`": option("--measures all"),
+        "`--measures value`": option(
+            "--measures value", "mine @shop.csv --support 0.03% -o OUT.tsv"
+        ),
         "`--where`": option("--where lift>500"),
         "`--antecedent`": option("--antecedent 1*"),
         "`--consequent`": option("--consequent 1*"),

@@ -23,5 +23,6 @@ The search may find more than the query asks for, but never less, and its counts
 filters alone decide what is reported.
 
 `trial` runs the same pipeline only to count results, for `auto_support` and `estimate`.
-`measures` describes a batch of results and holds the catalogue of interest measures.
+`measures` describes a batch of results and holds the catalogue of interest measures. `value`
+adds the one measure that needs the order lines.
 """

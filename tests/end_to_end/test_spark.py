@@ -64,6 +64,14 @@ def test_mining_gives_the_same_bytes(spark, tmp_path, baskets, options):
     assert {one.runner for one in events if isinstance(one, JobFinished)} == {"spark"}
 
 
+@pytest.mark.usefixtures("remote_calls_on_executors")
+def test_values_give_the_same_bytes(spark, tmp_path):
+    orders = ROOT / "fixtures" / "orders.csv"
+    options = {"min_count": 3, "sort": "value", "measures": "holdout_value", "holdout": "20%"}
+    mrtool.mine(orders, **options, runner=spark, output=tmp_path / "a")
+    assert (tmp_path / "a").read_bytes() == local_output(tmp_path, mrtool.mine, orders, **options)
+
+
 def test_the_events_and_counters_are_those_of_the_local_runner(spark, baskets):
     def events_and_counters(**options):
         events = []

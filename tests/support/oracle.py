@@ -54,6 +54,11 @@ def rules(baskets, min_count, confidence, max_length=None, max_consequent=None):
     return answer
 
 
+def value(items, orders):
+    """Return the sum of the items' values in the orders that have all. An order is a dict."""
+    return sum(order[item] for order in orders if set(items) <= order.keys() for item in items)
+
+
 class RuleSupports(NamedTuple):
     """The exact shares of `baskets` that hold X, Y and both, for a rule X => Y."""
 

@@ -81,9 +81,10 @@ class _IndexLines(Job):
 
 
 def _index(baskets: pa.RecordBatch, n_items: int) -> ValuedLines:
-    """Index a batch that is no slice of another."""
     offsets, ranks = to_lists(baskets["ranks"])
     _, units = to_lists(baskets["units"])
+    own = slice(offsets[0], offsets[-1])
+    offsets, ranks, units = offsets - offsets[0], ranks[own], units[own]
     size = len(ranks) + len(baskets)
     lines = ValuedLines(
         ranks=np.full(size, END_OF_BASKET, np.int32),

@@ -15,6 +15,7 @@ from mrtool.readers.sniff.sample import ColumnSample
 _NUMERIC_ROLES = ("quantity_column", "price_column", "value_column")
 _ROLES_OF_ONE_ITEM = ("name_column", "price_column", "value_column")
 _MIN_SHARE_OF_PRODUCTS = 0.9
+_MAX_SHARE_OF_COINCIDENCES = 0.2  # among prices that vary, some are multiples of others by chance
 _USUAL_QUANTITIES = (1, 2, 3)
 _ROUNDING = 0.011  # amounts are rounded to cents
 
@@ -196,7 +197,8 @@ def _grows_with_quantity(sample: ColumnSample, price: str, quantity: str, item: 
     prices, quantities = sample.numbers(price).tolist(), sample.numbers(quantity).tolist()
     lines = list(zip(sample.column(item), prices, quantities, strict=True))
     of_one = {(name, round(amount, 2)) for name, amount, units in lines if units == 1}
-    several = [line for line in lines if line[2] > 1]
+    sold_singly = {name for name, _ in of_one}
+    several = [line for line in lines if line[2] > 1 and line[0] in sold_singly]
     as_value = sum((name, round(amount / units, 2)) in of_one for name, amount, units in several)
     as_price = sum((name, round(amount, 2)) in of_one for name, amount, _ in several)
-    return as_value > as_price
+    return as_value > max(as_price, _MAX_SHARE_OF_COINCIDENCES * len(several))
