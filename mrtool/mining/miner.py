@@ -63,6 +63,7 @@ class Miner:
             mining_input.totals,
             shown_measures(query),
             has_groups=query.target == "findings",
+            is_next=query.has_pairs,
         )
 
     def results(self, encode: Encoder, flow: FinalJobRunner[Answer]) -> Generator[Answer]:

@@ -26,8 +26,10 @@ from mrtool.options.values import (
     whole_number,
 )
 
-TARGETS = ("findings", "rules", "itemsets", "closed", "maximal", "generators", "negative")
-TARGETS += ("next", "repeats")
+TARGETS = (
+    *("findings", "rules", "itemsets", "closed", "maximal", "generators", "negative"),
+    *("next", "repeats"),
+)
 TESTED_TARGETS = ("findings", "negative")
 """These are tested against chance, and need no support."""
 TARGETS_WITHOUT_SUPPORT = (*TESTED_TARGETS, "repeats")
@@ -357,6 +359,9 @@ class QueryOptions(OptionGroup):
     def _check_pairs(self) -> None:
         if self.within and not self.has_pairs:
             raise UsageError("--within limits the wait for the next basket; add --target next")
+        named = (*self.measures, *(one.measure for one in self.where), self.sort or "")
+        if self.has_pairs and any(name.lower().endswith("value") for name in named):
+            raise UsageError(f"--target {self.given_target} has no value; choose another measure")
         if self.has_pairs and self.target != "rules" and self.lengths.start > 2:
             raise UsageError(
                 "these results have one item on each side; for longer rules, give --target next "

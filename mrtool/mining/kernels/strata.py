@@ -82,16 +82,11 @@ def _close(stratum: Stratum, candidates: Candidates, is_history: bool, tallies: 
             y_second = rows_by_id[n_items + candidates.consequents[rule]]
             if (y_first | y_second) == 0:
                 continue
-            rows = all_rows & ~y_first
+            _add_table(tallies, rule, all_rows & ~y_first, x_first, y_second)
             if is_history:
-                _add_table(tallies, rule, rows, x_first, y_second)
                 after = popcount(x_first & ~y_first & y_second)
                 before = popcount(x_second & ~y_second & y_first)
                 _add_balance(tallies, rule, stratum.state[GROUP], after - before)
-            else:
-                # Y may simply sell with an X that was bought again, so those rows stand apart.
-                _add_table(tallies, rule, rows & x_second, x_first, y_second)
-                _add_table(tallies, rule, rows & ~x_second, x_first, y_second)
     for at in range(stratum.state[ITEMS]):
         rows_by_id[stratum.items[at]] = 0
         rows_by_id[n_items + stratum.items[at]] = 0

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from mrtool.dataset.items import Names
 from mrtool.mining.measures import BasketTotals
 
+NEXT_EVIDENCE_OPENING = "After "
+"""Only the evidence of `--target next` starts so, which tells what a saved file has counted."""
+
 
 @dataclass(frozen=True)
 class ResultSchema:
@@ -19,3 +22,5 @@ class ResultSchema:
     """The columns to show after `count`."""
     has_groups: bool = False
     """Whether the results are findings, with the columns that `mining.findings` describes."""
+    is_next: bool = False
+    """Whether a rule's consequent is in the customer's next basket, as far as that is known."""

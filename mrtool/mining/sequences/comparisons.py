@@ -12,7 +12,7 @@ the chance that some rule passes is at most the level.
 In a stratum (see `kernels.strata`) chance gives a hypergeometric count. That holds for a customer's
 baskets in a random order too, given the number of runs of baskets with Y: each run is as likely to
 follow any other basket, or to come first. Such a count is a sum of independent trials, and so is
-the total of all strata, whose tail Hoeffding's binomial bound therefore covers.
+the total of all strata, whose tail a binomial one therefore bounds.
 """
 
 from collections.abc import Iterator
@@ -106,23 +106,35 @@ class Comparisons:
             if batch.num_rows > 0:
                 tally_strata(offsets, ids, groups, stratum, candidates, is_history, tallies)
         no_ids = np.empty(0, np.int32)
-        tally_strata(no_ids, no_ids, np.empty(0, np.int64), stratum, candidates, is_history, tallies)
+        tally_strata(
+            no_ids, no_ids, np.empty(0, np.int64), stratum, candidates, is_history, tallies
+        )
         return tallies
 
 
 def binomial_surprises(counts: Longs, trials: Longs, expected: Floats) -> Floats:
-    """Return s, where the chance of so many successes of independent trials is at most exp(-s).
+    """Return s, where so many successes of independent trials have a chance of exp(-s) or less.
 
-    The trials' chances may differ. They add up to `expected`. Ten heads in ten tosses give:
+    The trials' chances add up to `expected`. If they differ, a count over `expected + 1` is rarer
+    than if they are equal (Hoeffding, 1956). Ten heads in ten tosses have a chance of 1 in 1,024,
+    and nine or more have 1 in 93:
 
-    >>> float(np.exp(binomial_surprises(np.array([10]), np.array([10]), np.array([5.0])))[0].round())
-    1024.0
+    >>> surprises = binomial_surprises(np.array([10, 9, 5]), np.full(3, 10), np.full(3, 5.0))
+    >>> np.exp(surprises).round().tolist()
+    [1024.0, 85.0, 1.0]
     """
-    observed = np.array([counts, trials - counts], np.float64)
-    by_chance = np.array([expected, trials - expected])
-    is_counted = (observed > 0) & (counts > expected)
-    ratios = np.divide(observed, by_chance, out=np.ones_like(observed), where=is_counted)
-    surprises: Floats = (observed * np.log(ratios)).sum(axis=0)
+    surprises = np.zeros(len(counts))
+    is_high = counts >= expected + 1
+    hits, tries, mean = (
+        column[is_high].astype(np.float64) for column in (counts, trials, expected)
+    )
+    misses = tries - hits
+    chernoff = hits * np.log(hits / mean) + misses * np.log(misses.clip(min=1) / (tries - mean))
+    # Stirling's formula bounds the tail's first term, and each later one is at most `fall` times
+    # the one before it.
+    fall = misses * mean / ((hits + 1) * (tries - mean))
+    factors = np.sqrt(2 * np.pi * hits * misses / tries) * (1 - fall)
+    surprises[is_high] = chernoff + np.log(factors.clip(min=1))
     return surprises
 
 

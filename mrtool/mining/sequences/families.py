@@ -5,7 +5,8 @@ paper that sells with ink. Such a rule is an *echo*, and joins the family of the
 
 A rule's *excess* is its count less the expected. If 30% of the printers are sold with a cable, then
 30% of the excess of "printer, then ink" is also one of "cable, then ink". That rule is an echo if
-this accounts for about half of its own excess, or more.
+this accounts for a quarter of its own excess, or more. A rule from one of a family's first items
+to one of its second items adds nothing either.
 """
 
 from collections import defaultdict
@@ -21,15 +22,15 @@ from mrtool.jit import Floats
 from mrtool.mining.findings.leads import Leads
 from mrtool.mining.findings.results import BASKET_NOUNS, MAX_RULES_BEHIND, percent
 from mrtool.mining.findings.scope import Scope
-from mrtool.mining.findings.standard import COMPARABLE_STRENGTH
-from mrtool.mining.sequences.input import PairedInput
+from mrtool.mining.results.schema import NEXT_EVIDENCE_OPENING
 
+_MIN_ECHO_SHARE = 0.25
 _MIN_COMPANION_SHARE = 0.1
 """Two items sell together if this share of the rarer one's baskets have the other."""
 
 
 def find_families(
-    leads: Leads, companions: Iterable[pa.RecordBatch], scope: Scope, pairs: PairedInput
+    leads: Leads, companions: Iterable[pa.RecordBatch], scope: Scope
 ) -> list[list[int]]:
     """Return each family as positions in `leads`, which are best first. Its own lead is first."""
     x, y = leads.antecedent[:, 0], leads.consequent[:, 0]
@@ -47,7 +48,8 @@ def find_families(
     for lead in range(len(x)):
         if is_free[lead]:
             echoed = excesses[lead] * shares_with(x[lead])[x] * shares_with(y[lead])[y]
-            is_member = is_free & (echoed >= COMPARABLE_STRENGTH * excesses)
+            is_echo = is_free & (echoed >= _MIN_ECHO_SHARE * excesses)
+            is_member = is_free & np.isin(x, x[is_echo]) & np.isin(y, y[is_echo])
             families.append(np.flatnonzero(is_member).tolist())
             is_free &= ~is_member
     return families
@@ -83,12 +85,15 @@ def sequences_batch(families: list[list[int]], all_leads: Leads, scope: Scope) -
             by_name.setdefault(names[item], item)
         groups.append(list(by_name.values()))
     behind = [family[:MAX_RULES_BEHIND] for family in families]
-    rules = all_leads.select(np.concatenate(behind)).to_batch().drop_columns(["expected", "surprise"])
+    rules = (
+        all_leads.select(np.concatenate(behind)).to_batch().drop_columns(["expected", "surprise"])
+    )
 
     noun = BASKET_NOUNS.get(scope.dataset.plan.layout, "baskets")
     sentences = (
-        f"{percent(count, x_count)} of the {x_count:,} {noun} with {names[x]} are followed by one "
-        f"with {names[y]}, against {percent(y_count, scope.all_baskets)} of all {noun}"
+        f"{NEXT_EVIDENCE_OPENING}{x_count:,} {noun} with {names[x]}, the customer's next one "
+        f"had {names[y]} {percent(count, x_count)} of the time, against "
+        f"{percent(y_count, scope.all_baskets)} after all {noun}"
         for (x,), (y,), count, x_count, y_count, _, _ in zip(*leads, strict=True)
     )
     members = np.fromiter(chain.from_iterable(groups), np.int32)

@@ -4,14 +4,15 @@ The job `sequences` counts every rule with the search that findings use, and scr
 plain independence. Its reducers put the candidates that are left through the `comparisons`.
 
 Those rule out one explanation at a time. Two at once, such as customers who like a season's goods,
-can pass them all, but then Y is as common just before X as just after it. So a rule must also have
-a direction: clearly more customers must buy in its order than in the other. Each customer has one
-vote, so no habit of a few makes a finding.
+can pass them all, and so can a Y that sells with an X which is bought again. But then Y is as
+common just before X as just after it. So a rule must also have a direction: clearly more customers
+must buy in its order than in the other. Each customer has one vote, so no habit of a few will do.
 """
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
 import numpy as np
 import pyarrow as pa
@@ -49,7 +50,7 @@ class SequencePipeline(FindingsPipeline):
         super().__init__(replace(pairs, ancestors=Ancestors.empty()), query, runner)
         self._pairs = pairs
         self._level = self._scope.standard.level
-        tested = replace(query, support=None, min_count=self.min_count, significant=self._level)
+        tested = replace(query, support=None, min_count=self.min_count, significant=Fraction(self._level))
         layers = CriticalValues.from_query(tested, pairs.dataset, pairs.constraints)
         self._tests = layers.tests.get(2, 0)
 
@@ -64,7 +65,7 @@ class SequencePipeline(FindingsPipeline):
         leads = self._best_leads(compared, max_leads)
         if len(leads.counts) == 0:
             return ResultPlan(in_small_batches, [])
-        families = find_families(leads, compared.batches("companions"), self._scope, self._pairs)
+        families = find_families(leads, compared.batches("companions"), self._scope)
         if len(families) >= max_findings or len(leads.counts) == max_leads:
             families = families[:max_findings]
             listener(FindingsCapped(len(families)))
@@ -89,7 +90,9 @@ class SequencePipeline(FindingsPipeline):
 
     def _best_leads(self, compared: JobResult, max_leads: int) -> Leads:
         """Return the most surprising of the rules that have a direction and satisfy the query."""
-        min_surprise = math.log(max(1, sum(part.records for part in compared.parts())) / self._level)
+        min_surprise = math.log(
+            max(1, sum(part.records for part in compared.parts())) / self._level
+        )
         items, counts = self.items, self._scope.all_counts
         name_indices = items.name_indices[items.ranks]  # by id
         no_items = np.empty((0, 1), np.int32)

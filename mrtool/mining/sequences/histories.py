@@ -44,6 +44,7 @@ from mrtool.engine.arrays import (
 )
 from mrtool.engine.batches import slice_batch
 from mrtool.engine.keys import group_starts, stable_hashes
+from mrtool.errors import InputError
 from mrtool.jit import Longs
 from mrtool.mining.results.filters import filter_batch
 from mrtool.mining.sequences.events import BasketsLeftOut, BasketsPaired
@@ -64,7 +65,15 @@ def build_histories(dataset: Dataset, within: float | None, runner: Runner) -> l
     for detail in (CUSTOMER_COLUMN, TIME_COLUMN):
         if baskets := counter(f"NO_{detail.upper()}_BASKETS"):
             runner.emit(BasketsLeftOut(detail, baskets, counter(f"NO_{detail.upper()}_LINES")))
-    runner.emit(BasketsPaired(*map(counter, ("PAIRS", "CUSTOMERS", "TIED", "TOO_LATE"))))
+    paired = BasketsPaired(*map(counter, ("PAIRS", "CUSTOMERS", "TIED", "TOO_LATE")))
+    if not paired.pairs:
+        if paired.too_late:
+            raise InputError("no customer came back as soon as --within asks; give a longer time")
+        raise InputError(
+            "no customer has two baskets with a time, so none has a next one; check "
+            "--customer-column and --time-column, and that --basket-column tells visits apart"
+        )
+    runner.emit(paired)
     return parts_from_job(result)
 
 
@@ -72,7 +81,8 @@ def list_totals(lists: Array, amounts: np.ndarray) -> Longs:
     """Return the total of each list of item ids, given the amount of each id."""
     offsets, items = to_lists(lists)
     running_totals = offsets_of(amounts[items[offsets[0] : offsets[-1]]])
-    return np.diff(running_totals[offsets - offsets[0]])
+    totals: Longs = np.diff(running_totals[offsets - offsets[0]])
+    return totals
 
 
 @dataclass

@@ -80,7 +80,7 @@ def pair_baskets(
             )
         runner.emit(BasketsHeldOut(pairs.baskets, held_out.baskets, query.seed, is_next=True))
     repeats = derive(pairs, _KeepRepeats(n_items), "repeats").counts[:n_items]
-    if query.target != "repeats" and pairs.baskets:
+    if query.target != "repeats":
         runner.emit(_describe_repeats(pairs, repeats, n_items))
     related = _across_baskets(ancestors, n_items)
     return PairedInput(
@@ -125,7 +125,7 @@ def _describe_repeats(pairs: Dataset, repeats: Longs, n_items: int) -> RepeatsCo
     return RepeatsCounted(
         lines=int(pairs.counts[:n_items].sum()),
         repeated=int(repeats.sum()),
-        items=[pairs.names[item] for item in ids],
+        items=[pairs.names[item] for item in ids.tolist()],
         first_counts=pairs.counts[ids].tolist(),
         counts=repeats[ids].tolist(),
     )

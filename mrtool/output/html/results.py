@@ -7,11 +7,12 @@ from mrtool.mining.findings.events import FindingsCapped
 from mrtool.mining.findings.results import BASKET_NOUNS
 from mrtool.mining.results.schema import ResultSchema
 from mrtool.options.query import TESTED_TARGETS
-from mrtool.output.html import result_charts
+from mrtool.output.html import result_charts, sequences
 from mrtool.output.html.page import DEFAULT_TABLE_ROWS, MAX_TABLE_ROWS, Network, Page, Section
 from mrtool.output.html.shown_results import ShownResults
 from mrtool.output.html.tables import shortened_note
 from mrtool.output.messages.mining import target_noun
+from mrtool.output.messages.sequences import NOTHING_FOLLOWS
 from mrtool.output.phrases import format_count
 from mrtool.output.provenance import SELECTION_TITLE, Provenance
 from mrtool.readers.prepare import InputRead
@@ -48,6 +49,8 @@ def mining_page(
     total = None if provenance.has_heard(FindingsCapped) else summary.found
     noun = target_noun(summary.target)
     baskets_noun = BASKET_NOUNS.get(input_read.layout, "baskets")
+    if summary.is_next:
+        baskets_noun = f"pairs of {baskets_noun}"
     sort = sort.replace("_", " ")
     shown_count = 0
     sections = []
@@ -60,10 +63,15 @@ def mining_page(
             *_chart_sections(shown, summary.target),
         ]
     lead = _lead(summary.target, shown_count, total, sort)
+    if summary.is_next:
+        sections = sequences.adapt_sections(sections, summary.target, provenance)
+        if summary.target == "findings" and not summary.found:
+            lead = NOTHING_FOLLOWS
     if selection := provenance.note(SELECTION_TITLE):
         lead = f"This report is made from {selection}."
+    subject = " on what comes next" if summary.is_next and summary.target != "repeats" else ""
     return Page(
-        title=f"{noun.capitalize()} in {input_read.source}",
+        title=f"{noun.capitalize()}{subject} in {input_read.source}",
         lead=lead,
         tiles=_tiles(shown_count, summary, input_read.items, baskets_noun),
         sections=sections,

@@ -45,7 +45,7 @@ def sequence_standard_sentence(event: SequencesTested) -> str:
 def sequence_outcome_note(event: MiningFinished) -> str:
     """Return the last note of a search for findings about what comes next."""
     if not event.found:
-        return NOTHING_FOLLOWS if event.baskets else "Found nothing, as there are no pairs"
+        return NOTHING_FOLLOWS
     note = f"Found {format_count(event.found, 'sequences')} that chance does not explain"
     if event.reported != event.found:
         note += f"; these are the strongest {event.reported:,}"
@@ -53,11 +53,6 @@ def sequence_outcome_note(event: MiningFinished) -> str:
 
 
 def _pairs_note(event: BasketsPaired) -> str:
-    if not event.pairs and not event.too_late:
-        return (
-            "No customer has two baskets, so none has a next one; "
-            "check --customer-column, and that --basket-column tells one visit from another"
-        )
     note = (
         f"Made {format_count(event.pairs, 'pairs')} of a basket and the next, "
         f"from {format_count(event.customers, 'customers')}"

@@ -8,7 +8,7 @@ from mrtool.dataset.items import Names
 from mrtool.engine.arrays import Array, batch_of, from_lists, from_numpy, offsets_of, to_lists
 from mrtool.jit import Floats, Longs
 from mrtool.mining.measures import DEFAULT_MEASURES, BasketTotals, is_count
-from mrtool.mining.results.schema import ResultSchema
+from mrtool.mining.results.schema import NEXT_EVIDENCE_OPENING, ResultSchema
 from mrtool.mining.saved.load import SavedResults
 from mrtool.output.writers.columns import string_array
 from mrtool.tui.state.result_table import ResultTable
@@ -34,6 +34,7 @@ def table_from_saved(saved: SavedResults) -> ResultTable:
         BasketTotals(baskets),
         tuple(name for name in saved.measures if name != "count"),
         has_groups=saved.evidence is not None,
+        is_next=any(text.startswith(NEXT_EVIDENCE_OPENING) for text in saved.evidence or ()),
     )
     return ResultTable(saved.source, result_schema, batch_of(**columns))
 

@@ -98,6 +98,8 @@ class ResultExplanation:
             return f"None of the {table.unit} bears on this rule."
         covered = "training rows behind this rule" if table.model else f"baskets with {left}"
         verb = "have" if table.model else "also have"
+        if not table.model and (table.result_schema.is_next or left == right):
+            verb = "are followed by one with"
         comparison = _lift_in_words(total * both / (antecedent * consequent))
         sentence = (
             f"Of the {antecedent:,} {covered}, {both:,} ({_percent(both, antecedent)}) {verb} "
