@@ -18,10 +18,12 @@ from mrtool.mining.events import (
     BasketsHeldOut,
     ConstantItemsLeftOut,
     MiningFinished,
+    RareResultsLeftOut,
     SignificanceSet,
     SuggestionsMade,
     SupportChosen,
     TaxonomyRead,
+    ValuesRead,
 )
 from mrtool.mining.findings.events import FindingsCapped, PatternsTested
 from mrtool.mining.sequences.events import (
@@ -54,6 +56,8 @@ _NOTE_TITLES: dict[type[Event], str] = {
     BasketsPaired: "Pairs",
     RepeatsCounted: "Repeats",
     SupportChosen: "Chosen support",
+    ValuesRead: "Value",
+    RareResultsLeftOut: "Limit",
     SignificanceSet: "Significance",
     FindingsCapped: "Limit",
     SuggestionsMade: "Result",
