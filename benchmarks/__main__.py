@@ -17,6 +17,7 @@ from benchmarks import (
     order_lines,
     probabilities,
     scaling,
+    sequences,
     simulator,
     spark,
     tui,
@@ -29,6 +30,7 @@ BENCHMARKS = {"headline": mining.run_headline}
 BENCHMARKS |= {workload.name: partial(mining.run, workload) for workload in WORKLOADS} | {
     "breadth": breadth.run,
     "findings": findings.run,
+    "next": sequences.run,
     "online_retail": order_lines.run_online_retail,
     "order_lines": order_lines.run_order_lines,
     "help": mining.run_help,

@@ -115,6 +115,7 @@ CASES = {
     "Options of `mine`, against the run without": {
         "Findings": ("mine @baskets.mrt -o OUT.tsv", PLAIN),
         "`--target negative`": ("mine @baskets.mrt --target negative -o OUT.tsv", PLAIN),
+        "`--target next`": option("--target next", "mine @shop.csv -o OUT.tsv"),
         "No support": ("mine @baskets.mrt --target rules -o OUT.tsv", PLAIN),
         "`--estimate`": ("mine @baskets.mrt --estimate -o OUT.tsv", PLAIN),
         "`--top`": option("--top 100"),

@@ -64,6 +64,14 @@ def test_mining_gives_the_same_bytes(spark, tmp_path, baskets, options):
     assert {one.runner for one in events if isinstance(one, JobFinished)} == {"spark"}
 
 
+@pytest.mark.parametrize("options", [{}, {"min_count": 5, "within": "30d"}], ids=str)
+def test_what_comes_next_has_the_same_bytes(spark, tmp_path, options):
+    visits = ROOT / "fixtures/visits.csv"
+    options = {"target": "next", "split_size": "32K"} | options
+    mrtool.mine(visits, **options, runner=spark, output=tmp_path / "a")
+    assert (tmp_path / "a").read_bytes() == local_output(tmp_path, mrtool.mine, visits, **options)
+
+
 def test_the_events_and_counters_are_those_of_the_local_runner(spark, baskets):
     def events_and_counters(**options):
         events = []

@@ -22,8 +22,9 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.dataset.baskets import CUSTOMER_COLUMN, TIME_COLUMN, list_lengths
-from mrtool.engine import Groups, Job, Part, Runner, Task
+from mrtool.engine import Groups, Job, JobResult, Part, Runner, Task
 from mrtool.engine.arrays import batch_of, offsets_of, to_lists, to_numpy
+from mrtool.engine.batches import coalesce_batches
 from mrtool.engine.keys import stable_hashes
 from mrtool.jit import Floats, Longs
 from mrtool.mining.kernels.strata import (
@@ -38,15 +39,30 @@ from mrtool.mining.results.filters import filter_batch
 from mrtool.mining.sequences.histories import list_totals
 from mrtool.mining.sequences.input import PairedInput
 
+_SLICES_PER_TASK_MEMORY = 64  # A candidate's tallies and their copies are ten times its size.
 
-@dataclass(frozen=True)
-class Comparisons:
-    """A function that runs in a worker, and keeps the candidates that pass every comparison.
 
-    A batch of candidates has the items `x` and `y`, and the `count` of each rule. It is sorted by
-    `x`. The result also has `expected` and `surprise`, from the comparisons that explain most, and
+def compare_with_chance(
+    candidates: list[Part], pairs: PairedInput, min_ratio: float, min_surprise: float, runner: Runner
+) -> JobResult:
+    """Return the candidates that pass every comparison. Each has its `x`, `y` and `count`.
+
+    The result also has `expected` and `surprise`, from the comparisons that explain most, and then
     `forward` and `backward`, as in `Tallies`.
     """
+    by_time, by_sizes = (
+        runner.run(_SortPairs(pairs.n_items, by_size), pairs.dataset.parts).parts()
+        for by_size in (False, True)
+    )
+    histories = [part.data for part in pairs.histories.parts]
+    job = _CompareJob(histories, by_time, by_sizes, pairs.n_items, min_ratio, min_surprise)
+    job.reducers = runner.settings.width
+    return runner.run(job, candidates)
+
+
+@dataclass
+class _CompareJob(Job):
+    """A reducer takes as many candidates at a time as it can, and reads all of the rows for them."""
 
     histories: list[Part]
     by_time: list[Part]
@@ -54,27 +70,21 @@ class Comparisons:
     n_items: int
     min_ratio: float
     min_surprise: float
+    name = "sequences"
+    key = ("x",)
+    streams_groups = True
 
-    @classmethod
-    def prepare(
-        cls, pairs: PairedInput, min_ratio: float, min_surprise: float, runner: Runner
-    ) -> "Comparisons":
-        """Sort the pairs, so that those which are to be compared are neighbours."""
-        by_time, by_sizes = (
-            runner.run(_SortPairs(pairs.n_items, by_size), pairs.dataset.parts).parts()
-            for by_size in (False, True)
-        )
-        histories = [part.data for part in pairs.histories.parts]
-        return cls(histories, by_time, by_sizes, pairs.n_items, min_ratio, min_surprise)
-
-    def __call__(self, candidates: pa.RecordBatch, task: Task) -> pa.RecordBatch:
-        columns = {name: to_numpy(candidates[name]) for name in ("x", "y", "count")}
-        size = candidates.num_rows
-        rules = batch_of(**columns, expected=np.zeros(size), surprise=np.full(size, np.inf))
-        for rows in (self.histories, self.by_time, self.by_sizes):
+    def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
+        slice_bytes = task.memory_bytes // _SLICES_PER_TASK_MEMORY
+        for candidates in coalesce_batches((grouped.records for grouped in groups), slice_bytes):
+            size = candidates.num_rows
+            columns = {name: candidates[name] for name in ("x", "y", "count")}
+            rules = batch_of(**columns, expected=np.zeros(size), surprise=np.full(size, np.inf))
+            for rows in (self.histories, self.by_time, self.by_sizes):
+                if rules.num_rows > 0:
+                    rules = self._compare(rules, rows, task)
             if rules.num_rows > 0:
-                rules = self._compare(rules, rows, task)
-        return rules
+                yield rules
 
     def _compare(self, rules: pa.RecordBatch, rows: list[Part], task: Task) -> pa.RecordBatch:
         columns = {name: to_numpy(rules[name]) for name in rules.schema.names}

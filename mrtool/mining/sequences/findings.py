@@ -1,7 +1,7 @@
 """Findings about what comes next: one item and then another, more often than chance explains.
 
-The job `sequences` counts every rule with the search that findings use, and screens it against
-plain independence. Its reducers put the candidates that are left through the `comparisons`.
+The job `pairs` counts every rule with the search that findings use, and screens it against plain
+independence. The candidates that are left go through the `comparisons`.
 
 Those rule out one explanation at a time. Two at once, such as customers who like a season's goods,
 can pass them all, and so can a Y that sells with an X which is bought again. But then Y is as
@@ -18,9 +18,8 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.dataset.parts import with_weights
-from mrtool.engine import BatchSplit, Groups, Job, JobResult, Listener, Runner, SideData, Task
+from mrtool.engine import BatchSplit, Job, JobResult, Listener, Runner, SideData, Task
 from mrtool.engine.arrays import batch_of, from_lists, to_numpy
-from mrtool.engine.batches import coalesce_batches
 from mrtool.mining.findings.events import FindingsCapped
 from mrtool.mining.findings.leads import Leads
 from mrtool.mining.findings.pairs import PairSearch, plan_pairs
@@ -30,7 +29,7 @@ from mrtool.mining.query.taxonomy import Ancestors
 from mrtool.mining.recode import RankJob
 from mrtool.mining.results.filters import ResultFilter, are_unrelated, filter_batch
 from mrtool.mining.results.job import Producer, ResultPlan, in_small_batches
-from mrtool.mining.sequences.comparisons import Comparisons, binomial_surprises
+from mrtool.mining.sequences.comparisons import binomial_surprises, compare_with_chance
 from mrtool.mining.sequences.events import SequencesTested
 from mrtool.mining.sequences.families import find_families, sequences_batch
 from mrtool.mining.sequences.input import PairedInput
@@ -38,7 +37,6 @@ from mrtool.mining.significance import CriticalValues
 from mrtool.options.query import QueryOptions
 
 _LEADS_PER_FINDING = 5
-_SLICES_PER_TASK_MEMORY = 128  # A candidate's tallies and their copies are ten times its size.
 
 
 class SequencePipeline(FindingsPipeline):
@@ -53,19 +51,25 @@ class SequencePipeline(FindingsPipeline):
         tested = replace(query, support=None, min_count=self.min_count, significant=Fraction(self._level))
         layers = CriticalValues.from_query(tested, pairs.dataset, pairs.constraints)
         self._tests = layers.tests.get(2, 0)
+        self._min_surprise = math.log(max(1, self._tests) / self._level)
 
     def _tested_event(self) -> SequencesTested:
         return SequencesTested(self._tests, self._level)
 
     def _plan(self, listener: Listener) -> ResultPlan:
-        ranked = self._runner.run(RankJob(self._recoder), with_weights(self._pairs.dataset.parts))
+        screened = self._screen()
+        if not screened.parts():
+            return ResultPlan(in_small_batches, [])
+        min_ratio = self._scope.standard.min_pair_ratio
+        compared = compare_with_chance(
+            screened.parts(), self._pairs, min_ratio, self._min_surprise, self._runner
+        )
         max_findings = max(MAX_FINDINGS, self._query.top or 0)
         max_leads = _LEADS_PER_FINDING * max_findings
-        compared = self._compare(ranked)
         leads = self._best_leads(compared, max_leads)
         if len(leads.counts) == 0:
             return ResultPlan(in_small_batches, [])
-        families = find_families(leads, compared.batches("companions"), self._scope)
+        families = find_families(leads, screened.batches("companions"), self._scope)
         if len(families) >= max_findings or len(leads.counts) == max_leads:
             families = families[:max_findings]
             listener(FindingsCapped(len(families)))
@@ -73,19 +77,19 @@ class SequencePipeline(FindingsPipeline):
         chosen = leads.select(np.array([family[0] for family in families]))
         return ResultPlan(in_small_batches, [BatchSplit(self._with_holdout_counts(batch, chosen))])
 
-    def _compare(self, ranked: JobResult) -> JobResult:
+    def _screen(self) -> JobResult:
         scope, runner = self._scope, self._runner
-        min_surprise = math.log(max(1, self._tests) / self._level)
+        ranked = runner.run(RankJob(self._recoder), with_weights(scope.dataset.parts))
         search = PairSearch.from_scope(scope, np.ones_like(scope.model.pair_factors), runner)
         plan = plan_pairs(scope, self._recoder, ranked, search, runner)
-        job = _SequenceJob(
+        job = _ScreenJob(
             plan.produce,
             runner.share(name_indices=self.items.name_indices, ids=self.items.ids),
             self._pairs.ancestors.restricted_to(self.items.ids).share(runner),
             replace(self._filter, query=replace(self._query, where=())),
-            Comparisons.prepare(self._pairs, search.min_ratio, min_surprise, runner),
+            self._pairs.n_items,
+            self._min_surprise,
         )
-        job.reducers = runner.settings.width
         return runner.run(job, plan.splits)
 
     def _best_leads(self, compared: JobResult, max_leads: int) -> Leads:
@@ -110,8 +114,8 @@ class SequencePipeline(FindingsPipeline):
 
 
 @dataclass
-class _SequenceJob(Job):
-    """Gives the rules that pass the comparisons.
+class _ScreenJob(Job):
+    """Gives the candidates for `compare_with_chance`.
 
     It also writes the `companions`, which are items that sell together in one basket, by their
     name indexes and with their count.
@@ -122,14 +126,13 @@ class _SequenceJob(Job):
     side_data: SideData
     ancestors: SideData
     select: ResultFilter
-    compare: Comparisons
-    name = "sequences"
-    key = ("x",)
-    streams_groups = True
+    n_items: int
+    min_surprise: float
+    name = "pairs"
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         arrays = self.side_data.load(task)
-        ids, n_items = arrays["ids"], self.compare.n_items
+        ids, n_items = arrays["ids"], self.n_items
         for batch in self.produce(batches, task):
             pairs = as_pairs(batch)
             one, other = (arrays["name_indices"][ranks] for ranks in (pairs.rarer, pairs.commoner))
@@ -147,16 +150,9 @@ class _SequenceJob(Job):
                 count=pairs.counts,
             )
             is_candidate = is_first != is_other_first
-            is_candidate &= pairs.surprises >= self.compare.min_surprise
+            is_candidate &= pairs.surprises >= self.min_surprise
             both = from_lists(2 * offsets, np.column_stack([x, y]).ravel())
             is_candidate &= are_unrelated(both, Ancestors.load(self.ancestors, task))
             if is_candidate.any():
                 rules = self.select(filter_batch(rules, is_candidate), task)
                 yield rules.select(["x", "y", "count"])
-
-    def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
-        # Each slice of candidates costs a pass over the pairs.
-        slice_bytes = task.memory_bytes // _SLICES_PER_TASK_MEMORY
-        for candidates in coalesce_batches((grouped.records for grouped in groups), slice_bytes):
-            if rules := self.compare(candidates, task):
-                yield rules

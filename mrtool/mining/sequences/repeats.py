@@ -18,6 +18,8 @@ from mrtool.options.query import QueryOptions
 class RepeatsPipeline:
     """The repeats were counted with the pairs, so its one job only filters and encodes them."""
 
+    valuer = None
+
     def __init__(self, pairs: PairedInput, query: QueryOptions, runner: Runner) -> None:
         self._input = pairs
         self._query = query
