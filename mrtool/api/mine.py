@@ -83,7 +83,8 @@ def estimate(data: Data, **keywords: Any) -> list[SupportEstimate]:
     target = keywords.get("target") or "rules"
     query = resolve_measures(QueryOptions.from_keywords({**keywords, "target": target}))
     if query.is_next and query.target == "findings":
-        raise UsageError("--estimate is for rules; with --target next, add --confidence")
+        with_threshold = {**keywords, "confidence": QueryOptions.confidence}
+        query = resolve_measures(QueryOptions.from_keywords(with_threshold))
     if query.target in TARGETS_WITHOUT_SUPPORT:
         raise UsageError(f"--target {query.target} needs no support; leave out it or --estimate")
     output = choose_output(OutputOptions.from_keywords(keywords), ESTIMATE)

@@ -35,6 +35,7 @@ def mine(inputs: list[str], estimate: bool = False, **options: Any) -> None:
     Examples:
       mrtool mine orders.csv
       mrtool mine orders.csv --antecedent '*coffee*' -o coffee.xlsx
+      mrtool mine orders.csv --target next --within 30d
       mrtool mine baskets.csv --support 1% --confidence 60% -o rules.csv
       mrtool mine retail.dat.gz --min-count 50 --target closed -o sets.parquet
     """
