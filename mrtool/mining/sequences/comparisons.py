@@ -12,7 +12,7 @@ the chance that some rule passes is at most the level.
 In a stratum (see `kernels.strata`) chance gives a hypergeometric count. That holds for a customer's
 baskets in a random order too, given the number of runs of baskets with Y: each run is as likely to
 follow any other basket, or to come first. Such a count is a sum of independent trials, and so is
-the total of all strata, whose tail Hoeffding's binomial bound therefore covers.
+the total of all strata, whose tail a binomial one therefore bounds.
 """
 
 from collections.abc import Iterator
@@ -22,8 +22,9 @@ import numpy as np
 import pyarrow as pa
 
 from mrtool.dataset.baskets import CUSTOMER_COLUMN, TIME_COLUMN, list_lengths
-from mrtool.engine import Groups, Job, Part, Runner, Task
+from mrtool.engine import Groups, Job, JobResult, Part, Runner, Task
 from mrtool.engine.arrays import batch_of, offsets_of, to_lists, to_numpy
+from mrtool.engine.batches import coalesce_batches
 from mrtool.engine.keys import stable_hashes
 from mrtool.jit import Floats, Longs
 from mrtool.mining.kernels.strata import (
@@ -38,15 +39,30 @@ from mrtool.mining.results.filters import filter_batch
 from mrtool.mining.sequences.histories import list_totals
 from mrtool.mining.sequences.input import PairedInput
 
+_SLICES_PER_TASK_MEMORY = 64  # A candidate's tallies and their copies are ten times its size.
 
-@dataclass(frozen=True)
-class Comparisons:
-    """A function that runs in a worker, and keeps the candidates that pass every comparison.
 
-    A batch of candidates has the items `x` and `y`, and the `count` of each rule. It is sorted by
-    `x`. The result also has `expected` and `surprise`, from the comparisons that explain most, and
+def compare_with_chance(
+    candidates: list[Part], pairs: PairedInput, min_ratio: float, min_surprise: float, runner: Runner
+) -> JobResult:
+    """Return the candidates that pass every comparison. Each has its `x`, `y` and `count`.
+
+    The result also has `expected` and `surprise`, from the comparisons that explain most, and then
     `forward` and `backward`, as in `Tallies`.
     """
+    by_time, by_sizes = (
+        runner.run(_SortPairs(pairs.n_items, by_size), pairs.dataset.parts).parts()
+        for by_size in (False, True)
+    )
+    histories = [part.data for part in pairs.histories.parts]
+    job = _CompareJob(histories, by_time, by_sizes, pairs.n_items, min_ratio, min_surprise)
+    job.reducers = runner.settings.width
+    return runner.run(job, candidates)
+
+
+@dataclass
+class _CompareJob(Job):
+    """A reducer takes as many candidates at a time as it can, and reads all of the rows for them."""
 
     histories: list[Part]
     by_time: list[Part]
@@ -54,27 +70,21 @@ class Comparisons:
     n_items: int
     min_ratio: float
     min_surprise: float
+    name = "sequences"
+    key = ("x",)
+    streams_groups = True
 
-    @classmethod
-    def prepare(
-        cls, pairs: PairedInput, min_ratio: float, min_surprise: float, runner: Runner
-    ) -> "Comparisons":
-        """Sort the pairs, so that those which are to be compared are neighbours."""
-        by_time, by_sizes = (
-            runner.run(_SortPairs(pairs.n_items, by_size), pairs.dataset.parts).parts()
-            for by_size in (False, True)
-        )
-        histories = [part.data for part in pairs.histories.parts]
-        return cls(histories, by_time, by_sizes, pairs.n_items, min_ratio, min_surprise)
-
-    def __call__(self, candidates: pa.RecordBatch, task: Task) -> pa.RecordBatch:
-        columns = {name: to_numpy(candidates[name]) for name in ("x", "y", "count")}
-        size = candidates.num_rows
-        rules = batch_of(**columns, expected=np.zeros(size), surprise=np.full(size, np.inf))
-        for rows in (self.histories, self.by_time, self.by_sizes):
+    def reduce(self, groups: Iterator[Groups], task: Task) -> Iterator[pa.RecordBatch]:
+        slice_bytes = task.memory_bytes // _SLICES_PER_TASK_MEMORY
+        for candidates in coalesce_batches((grouped.records for grouped in groups), slice_bytes):
+            size = candidates.num_rows
+            columns = {name: candidates[name] for name in ("x", "y", "count")}
+            rules = batch_of(**columns, expected=np.zeros(size), surprise=np.full(size, np.inf))
+            for rows in (self.histories, self.by_time, self.by_sizes):
+                if rules.num_rows > 0:
+                    rules = self._compare(rules, rows, task)
             if rules.num_rows > 0:
-                rules = self._compare(rules, rows, task)
-        return rules
+                yield rules
 
     def _compare(self, rules: pa.RecordBatch, rows: list[Part], task: Task) -> pa.RecordBatch:
         columns = {name: to_numpy(rules[name]) for name in rules.schema.names}
@@ -106,23 +116,35 @@ class Comparisons:
             if batch.num_rows > 0:
                 tally_strata(offsets, ids, groups, stratum, candidates, is_history, tallies)
         no_ids = np.empty(0, np.int32)
-        tally_strata(no_ids, no_ids, np.empty(0, np.int64), stratum, candidates, is_history, tallies)
+        tally_strata(
+            no_ids, no_ids, np.empty(0, np.int64), stratum, candidates, is_history, tallies
+        )
         return tallies
 
 
 def binomial_surprises(counts: Longs, trials: Longs, expected: Floats) -> Floats:
-    """Return s, where the chance of so many successes of independent trials is at most exp(-s).
+    """Return s, where so many successes of independent trials have a chance of exp(-s) or less.
 
-    The trials' chances may differ. They add up to `expected`. Ten heads in ten tosses give:
+    The trials' chances add up to `expected`. If they differ, a count over `expected + 1` is rarer
+    than if they are equal (Hoeffding, 1956). Ten heads in ten tosses have a chance of 1 in 1,024,
+    and nine or more have 1 in 93:
 
-    >>> float(np.exp(binomial_surprises(np.array([10]), np.array([10]), np.array([5.0])))[0].round())
-    1024.0
+    >>> surprises = binomial_surprises(np.array([10, 9, 5]), np.full(3, 10), np.full(3, 5.0))
+    >>> np.exp(surprises).round().tolist()
+    [1024.0, 85.0, 1.0]
     """
-    observed = np.array([counts, trials - counts], np.float64)
-    by_chance = np.array([expected, trials - expected])
-    is_counted = (observed > 0) & (counts > expected)
-    ratios = np.divide(observed, by_chance, out=np.ones_like(observed), where=is_counted)
-    surprises: Floats = (observed * np.log(ratios)).sum(axis=0)
+    surprises = np.zeros(len(counts))
+    is_high = counts >= expected + 1
+    hits, tries, mean = (
+        column[is_high].astype(np.float64) for column in (counts, trials, expected)
+    )
+    misses = tries - hits
+    chernoff = hits * np.log(hits / mean) + misses * np.log(misses.clip(min=1) / (tries - mean))
+    # Stirling's formula bounds the tail's first term, and each later one is at most `fall` times
+    # the one before it.
+    fall = misses * mean / ((hits + 1) * (tries - mean))
+    factors = np.sqrt(2 * np.pi * hits * misses / tries) * (1 - fall)
+    surprises[is_high] = chernoff + np.log(factors.clip(min=1))
     return surprises
 
 
