@@ -115,11 +115,15 @@ CASES = {
     "Options of `mine`, against the run without": {
         "Findings": ("mine @baskets.mrt -o OUT.tsv", PLAIN),
         "`--target negative`": ("mine @baskets.mrt --target negative -o OUT.tsv", PLAIN),
+        "`--target next`": option("--target next", "mine @shop.csv -o OUT.tsv"),
         "No support": ("mine @baskets.mrt --target rules -o OUT.tsv", PLAIN),
         "`--estimate`": ("mine @baskets.mrt --estimate -o OUT.tsv", PLAIN),
         "`--top`": option("--top 100"),
         "`--sort`": option("--sort conviction"),
         "`--measures all`": option("--measures all"),
+        "`--measures value`": option(
+            "--measures value", "mine @shop.csv --support 0.03% -o OUT.tsv"
+        ),
         "`--where`": option("--where lift>500"),
         "`--antecedent`": option("--antecedent 1*"),
         "`--consequent`": option("--consequent 1*"),

@@ -49,6 +49,8 @@ def mine(data: Data, **keywords: Any) -> Result:
     query = resolve_measures(QueryOptions.from_keywords(keywords))
     output = choose_output(OutputOptions.from_keywords(keywords), RESULTS)
     read_options = ReadOptions.from_keywords(keywords)
+    if query.target == "recommendations" and output and output.format == "fimi":
+        raise UsageError("the format fimi has no place for weights; give another, such as csv")
     provenance = _provenance(data, query, keywords)
     run_options = run_options_for(data, keywords, provenance)
     with ExitStack() as stack:
@@ -83,7 +85,8 @@ def estimate(data: Data, **keywords: Any) -> list[SupportEstimate]:
     target = keywords.get("target") or "rules"
     query = resolve_measures(QueryOptions.from_keywords({**keywords, "target": target}))
     if query.is_next and query.target == "findings":
-        raise UsageError("--estimate is for rules; with --target next, add --confidence")
+        with_threshold = {**keywords, "confidence": QueryOptions.confidence}
+        query = resolve_measures(QueryOptions.from_keywords(with_threshold))
     if query.target in TARGETS_WITHOUT_SUPPORT:
         raise UsageError(f"--target {query.target} needs no support; leave out it or --estimate")
     output = choose_output(OutputOptions.from_keywords(keywords), ESTIMATE)
