@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mrtool.api.predict import predict
     from mrtool.api.recommend import recommend
     from mrtool.api.result import Result
-    from mrtool.api.rows import Comparison, Explanations, Predictions, Suggestions
+    from mrtool.api.rows import Changes, Explanations, Predictions, Suggestions
     from mrtool.api.show import show
     from mrtool.api.simulate import simulate
     from mrtool.api.train import train
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 # RuleClassifier is left out, since `import *` and help() would then need scikit-learn.
 __all__ = [
-    "Comparison",
+    "Changes",
     "Evaluation",
     "Explanations",
     "GateError",
@@ -70,7 +70,7 @@ __all__ = [
 # Each module is imported when one of its names is first used. They load NumPy and PyArrow, which
 # `mrtool --help` has no use for, and no command should wait for the code of the others.
 _MODULES = {
-    "Comparison": "mrtool.api.rows",
+    "Changes": "mrtool.api.rows",
     "Evaluation": "mrtool.evaluation.metrics",
     "Explanations": "mrtool.api.rows",
     "Model": "mrtool.classifier.model",

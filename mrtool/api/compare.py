@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from typing import Any
 
-from mrtool.api.rows import Comparison
+from mrtool.api.rows import Changes
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.comparison.pipeline import Comparer
 from mrtool.comparison.result import ChangeReport
@@ -27,7 +27,7 @@ from mrtool.readers.sources import STDIN
 
 
 @takes_options(OutputOptions, CompareOptions, ReadOptions, RunOptions)
-def compare(data: Data, new: Data | None = None, **keywords: Any) -> Comparison:
+def compare(data: Data, new: Data | None = None, **keywords: Any) -> Changes:
     """Compare `new` with the old `data`, or with `by` the segments of `data`.
 
     The differences are returned strongest first, and are also written to any `output`.
@@ -77,4 +77,4 @@ def compare(data: Data, new: Data | None = None, **keywords: Any) -> Comparison:
     if options.fail_on_change and summary.found:
         strongest = ChangeWords(report).evidence(changes[0])
         raise GateError(f"--fail-on-change found a difference: {strongest}")
-    return Comparison(changes_table(report))
+    return Changes(changes_table(report))

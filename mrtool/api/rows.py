@@ -173,7 +173,7 @@ class Explanations(TableRows):
     """What `explain` returns: a row for each row of the input."""
 
 
-class Comparison(TableRows):
+class Changes(TableRows):
     """What `compare` returns: a row for each difference, or for each rule that it was given."""
 
     def _summary(self) -> str:
