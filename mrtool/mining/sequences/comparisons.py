@@ -6,6 +6,7 @@
 | the pairs of about the same sizes | large baskets |
 
 All three leave out the pairs whose first basket has Y already, so buying Y again is no evidence.
+The last two also leave out the pairs that are really two receipts of one visit.
 A rule must pass each at the full standard. So if any one of the explanations is the whole truth,
 the chance that some rule passes is at most the level.
 
@@ -39,6 +40,9 @@ from mrtool.mining.results.filters import filter_batch
 from mrtool.mining.sequences.histories import list_totals
 from mrtool.mining.sequences.input import PairedInput
 
+_VISIT_SECONDS = 3600
+_VISIT_SHARE_OF_MEAN_WAIT = 0.01
+"""A wait under both of these is within one visit. Where all waits are short, few of them are."""
 _SLICES_PER_TASK_MEMORY = 64  # A candidate's tallies and their copies are ten times its size.
 
 
@@ -50,8 +54,9 @@ def compare_with_chance(
     The result also has `expected` and `surprise`, from the comparisons that explain most, and then
     `forward` and `backward`, as in `Tallies`.
     """
+    min_wait = min(_VISIT_SECONDS, _VISIT_SHARE_OF_MEAN_WAIT * pairs.mean_wait_seconds)
     by_time, by_sizes = (
-        runner.run(_SortPairs(pairs.n_items, by_size), pairs.dataset.parts).parts()
+        runner.run(_SortPairs(pairs.n_items, min_wait, by_size), pairs.dataset.parts).parts()
         for by_size in (False, True)
     )
     histories = [part.data for part in pairs.histories.parts]
@@ -157,6 +162,7 @@ class _SortPairs(Job):
     """
 
     n_items: int
+    min_wait_seconds: float
     by_size: bool
     name = "neighbours"
     key = ("group",)
@@ -166,7 +172,8 @@ class _SortPairs(Job):
 
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         is_first = np.arange(2 * self.n_items) < self.n_items
-        for pairs in batches:
+        for batch in batches:
+            pairs = filter_batch(batch, to_numpy(batch["wait"]) >= self.min_wait_seconds)
             groups, places = np.zeros(pairs.num_rows, np.int64), to_numpy(pairs[TIME_COLUMN])
             if self.by_size:
                 first_sizes = list_totals(pairs["items"], is_first)

@@ -8,7 +8,7 @@ first, and one from its last to none. With 10 items, the baskets {1, 2} and {2} 
     is_pair:   0            1         0
 
 Baskets that are further apart than `--within` are joined to no basket in the same way. A row also
-has `customer`, as a hash, and the `time` of its second basket.
+has `customer`, as a hash, the `time` of its second basket, and the `wait` for it in seconds.
 
 Baskets of one time are in the order of their ids, the shorter first, so that 9 comes before 10.
 Without ids, a hash decides. It differs by customer and time, so it favours no item.
@@ -53,8 +53,13 @@ _BATCHES_PER_TASK_MEMORY = 64
 _NO_BASKET = -1
 
 
-def build_histories(dataset: Dataset, within: float | None, runner: Runner) -> list[BasketPart]:
-    """Return the customers' histories. The dataset's parts must show their times and customers."""
+def build_histories(
+    dataset: Dataset, within: float | None, runner: Runner
+) -> tuple[list[BasketPart], float]:
+    """Return the customers' histories, and the mean wait of their pairs.
+
+    The dataset's parts must show their times and customers.
+    """
     name_hashes = stable_hashes(batch_of(name=dataset.names.to_arrow()), ["name"])
     job = _HistoryJob(runner.share(name_hashes=name_hashes), len(dataset.names), within or np.inf)
     result = runner.run(job, dataset.parts)
@@ -74,7 +79,7 @@ def build_histories(dataset: Dataset, within: float | None, runner: Runner) -> l
             "--customer-column and --time-column, and that --basket-column tells visits apart"
         )
     runner.emit(paired)
-    return parts_from_job(result)
+    return parts_from_job(result), counter("SECONDS_WAITED") / paired.pairs
 
 
 def list_totals(lists: Array, amounts: np.ndarray) -> Longs:
@@ -125,6 +130,7 @@ class _HistoryJob(Job):
         is_return[customer_starts] = False
         is_pair = is_return & (gaps <= self.max_gap_seconds)
         task.counters["PAIRS"] += int(is_pair.sum())
+        task.counters["SECONDS_WAITED"] += int(gaps[is_pair].round().sum())
         task.counters["TIED"] += int((is_pair & (gaps == 0)).sum())
         task.counters["TOO_LATE"] += int((is_return & ~is_pair).sum())
 
@@ -140,6 +146,7 @@ class _HistoryJob(Job):
             is_pair=(rows != _NO_BASKET).all(axis=1).view(np.uint8),
             customer=stable_hashes(baskets, self.key)[latest],
             time=times[latest],
+            wait=times[latest] - times[np.where(rows[:, 0] == _NO_BASKET, latest, rows[:, 0])],
         )
 
     def _join(self, baskets: Array, rows: Longs) -> Array:

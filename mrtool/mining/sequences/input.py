@@ -39,6 +39,7 @@ class PairedInput(MiningInput):
 
     histories: Dataset
     """The histories that the mined pairs are from. Only its parts are of use."""
+    mean_wait_seconds: float
     repeats: Longs
     """For each item, the number of pairs that have it in both baskets."""
 
@@ -65,7 +66,8 @@ def pair_baskets(
     def derive(dataset: Dataset, mapper: BasketMapper, job_name: str = "follow") -> Dataset:
         return replace(map_baskets(dataset, names, mapper, job_name, runner), plan=plan)
 
-    histories = replace(baskets, parts=build_histories(baskets, query.within, runner))
+    parts, mean_wait = build_histories(baskets, query.within, runner)
+    histories = replace(baskets, parts=parts)
     held_out = None
     if query.holdout:
         bound = round(query.holdout * _LOTS)
@@ -84,7 +86,7 @@ def pair_baskets(
         runner.emit(_describe_repeats(pairs, repeats, n_items))
     related = _across_baskets(ancestors, n_items)
     return PairedInput(
-        pairs, held_out, related, constraints, as_read=pairs, histories=histories, repeats=repeats
+        pairs, held_out, related, constraints, as_read=pairs, histories=histories, mean_wait_seconds=mean_wait, repeats=repeats
     )
 
 

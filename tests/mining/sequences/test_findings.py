@@ -86,6 +86,13 @@ def test_one_season_after_another_gives_no_finding():
     assert leads(find(visits)) == []
 
 
+def test_two_receipts_of_one_visit_are_no_sequence():
+    visits = visits_of(plain_histories(0))
+    for customer, day, _ in visits[::10]:
+        visits += [(customer, day + 0.5, {"deposit"}), (customer, day + 0.501, {"petrol"})]
+    assert leads(find(visits)) == []
+
+
 @pytest.fixture(scope="module")
 def planted():
     histories = plain_histories(1, customers=600)
