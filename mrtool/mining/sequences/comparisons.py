@@ -47,7 +47,11 @@ _SLICES_PER_TASK_MEMORY = 64  # A candidate's tallies and their copies are ten t
 
 
 def compare_with_chance(
-    candidates: list[Part], pairs: PairedInput, min_ratio: float, min_surprise: float, runner: Runner
+    candidates: list[Part],
+    pairs: PairedInput,
+    min_ratio: float,
+    min_surprise: float,
+    runner: Runner,
 ) -> JobResult:
     """Return the candidates that pass every comparison. Each has its `x`, `y` and `count`.
 
@@ -67,7 +71,7 @@ def compare_with_chance(
 
 @dataclass
 class _CompareJob(Job):
-    """A reducer takes as many candidates at a time as it can, and reads all of the rows for them."""
+    """A reducer takes as many candidates at a time as it can, and reads every row for them."""
 
     histories: list[Part]
     by_time: list[Part]

@@ -48,7 +48,9 @@ class SequencePipeline(FindingsPipeline):
         super().__init__(replace(pairs, ancestors=Ancestors.empty()), query, runner)
         self._pairs = pairs
         self._level = self._scope.standard.level
-        tested = replace(query, support=None, min_count=self.min_count, significant=Fraction(self._level))
+        tested = replace(
+            query, support=None, min_count=self.min_count, significant=Fraction(self._level)
+        )
         layers = CriticalValues.from_query(tested, pairs.dataset, pairs.constraints)
         self._tests = layers.tests.get(2, 0)
         self._min_surprise = math.log(max(1, self._tests) / self._level)

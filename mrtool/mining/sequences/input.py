@@ -86,7 +86,14 @@ def pair_baskets(
         runner.emit(_describe_repeats(pairs, repeats, n_items))
     related = _across_baskets(ancestors, n_items)
     return PairedInput(
-        pairs, held_out, related, constraints, as_read=pairs, histories=histories, mean_wait_seconds=mean_wait, repeats=repeats
+        pairs,
+        held_out,
+        related,
+        constraints,
+        as_read=pairs,
+        histories=histories,
+        mean_wait_seconds=mean_wait,
+        repeats=repeats,
     )
 
 

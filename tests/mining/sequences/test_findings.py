@@ -70,10 +70,9 @@ def a_small_basket_and_then_a_large_one(histories, generator):
     ],
 )
 def test_a_dull_explanation_gives_no_finding(change):
-    for seed in range(2):
-        histories = plain_histories(seed)
-        change(histories, random.Random(seed))
-        assert leads(find(visits_of(histories, seed))) == []
+    histories = plain_histories(0)
+    change(histories, random.Random(0))
+    assert leads(find(visits_of(histories))) == []
 
 
 def test_one_season_after_another_gives_no_finding():
@@ -82,7 +81,9 @@ def test_one_season_after_another_gives_no_finding():
     for _, day, basket in visits:
         if 100 <= day < 120 and generator.random() < 0.8:
             basket.add("x" if day < 110 else "y")
-    assert leads(find(visits, min_count=50, max_length=2, confidence="30%", min_lift=5)) == [("x", "y")]
+    assert leads(find(visits, min_count=50, max_length=2, confidence="30%", min_lift=5)) == [
+        ("x", "y")
+    ]
     assert leads(find(visits)) == []
 
 

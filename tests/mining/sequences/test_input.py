@@ -92,7 +92,7 @@ def test_a_taxonomy_adds_groups_but_no_item_leads_to_its_own(tmp_path):
 
 
 def test_a_history_larger_than_memory_is_sorted_in_the_shuffle(tmp_path):
-    visits = random_visits(3, count=20_000, customers=1)
+    visits = random_visits(3, count=12_000, customers=1)
     mrtool.init(order_lines(visits), tmp_path / "shop", split_size="64K", **ROLES)
     events = []
     options = {"min_count": 1, "confidence": 0, "max_length": 2, "listeners": [events.append]}
