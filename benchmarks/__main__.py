@@ -20,6 +20,7 @@ from benchmarks import (
     sequences,
     simulator,
     spark,
+    suggestions,
     tui,
     word_count,
 )
@@ -31,6 +32,7 @@ BENCHMARKS |= {workload.name: partial(mining.run, workload) for workload in WORK
     "breadth": breadth.run,
     "findings": findings.run,
     "next": sequences.run,
+    "suggestions": suggestions.run,
     "online_retail": order_lines.run_online_retail,
     "order_lines": order_lines.run_order_lines,
     "help": mining.run_help,

@@ -31,6 +31,7 @@ from mrtool.output.formats import choose_output, output_path
 from mrtool.output.provenance import IN_MEMORY, Provenance
 from mrtool.output.render import render_backtest
 from mrtool.output.writers.suggestions import SuggestionColumns, suggestion_writer
+from mrtool.readers.ambiguity import AmbiguousInputError
 from mrtool.readers.inputs import Data, input_paths, is_spark_frame, source_name
 from mrtool.readers.prepare import prepare
 from mrtool.readers.sources import STDIN
@@ -176,12 +177,19 @@ class _Inputs:
         rules = learn_rules(history, name, runner)
         if data is None:
             return rules, single_items(rules, runner)
-        read = partial(prepare, data, runner=runner, keep_ids=True, known_items=rules.names)
+        return rules, named_as_in(history, self._read_beside(history, data, rules.names))
+
+    def _read_beside(self, history: Dataset, data: Data, known_items: list[str]) -> Dataset:
+        """Read new baskets with the history's options, or else in the way that suits them."""
+        read = partial(prepare, data, runner=self.runner, keep_ids=True, known_items=known_items)
+        options = replace(self.read_options, weight_column=None)
+        if not input_paths(data):  # It may be an iterator, which can be tried only once.
+            return read(options)
         try:
-            baskets = read(replace(self.read_options, weight_column=None))
-        except UsageError:  # An option names a column or a sheet that only the history has.
-            if not input_paths(data):
+            return read(options)
+        except AmbiguousInputError:  # A few short baskets may look like a table.
+            if history.plan.layout != "baskets":
                 raise
-            kept = {name: getattr(self.read_options, name) for name in _FOR_ANY_BASKETS}
-            baskets = read(ReadOptions(**kept))
-        return rules, named_as_in(history, baskets)
+            return read(replace(options, layout="baskets"))
+        except UsageError:  # An option names a column or a sheet that only the history has.
+            return read(ReadOptions(**{name: getattr(options, name) for name in _FOR_ANY_BASKETS}))

@@ -3,15 +3,19 @@
 from collections.abc import Generator
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from mrtool.dataset.items import NameTable
 from mrtool.engine import Runner
 from mrtool.engine.runners.base import FinalJobRunner
 from mrtool.engine.workspace import Answer
 from mrtool.mining.events import MiningFinished, MiningStarted
+from mrtool.mining.measures import CONSEQUENT_GROUPS
 from mrtool.mining.pipeline import CANDIDATE_RULES_PER_ITEMSET, MiningPipeline
 from mrtool.mining.query.input import MiningInput
 from mrtool.mining.query.measure_names import shown_measures, sort_measure
 from mrtool.mining.query.spec import SearchSpec, has_filters
+from mrtool.mining.results.groups import WithGroupCounts
 from mrtool.mining.results.job import Encoder, SortedResultJob
 from mrtool.mining.results.order import ResultOrder
 from mrtool.mining.results.schema import ResultSchema
@@ -57,6 +61,7 @@ class Miner:
             self._merged_indices = distinct.add(names)
             names, n_items = distinct.names(), n_items // 2
         runner.emit(MiningStarted(dataset.baskets, n_items, len(names)))
+        self._is_group = np.isin(frequent.ids, mining_input.ancestors.items)
         self.schema = ResultSchema(
             query.kind,
             names,
@@ -74,6 +79,8 @@ class Miner:
         query = self._query
         if query.has_pairs:
             encode = WithMergedNames(self._merged_indices, encode)
+        if CONSEQUENT_GROUPS in self.schema.measures:
+            encode = WithGroupCounts(self._is_group, encode)
         job, splits = self._pipeline.prepare_last_job(encode, listener=self._runner.emit)
         valuer = self._pipeline.valuer
         if valuer and not valuer.can_wait:

@@ -80,6 +80,12 @@ def test_what_comes_next_has_the_same_bytes(spark, tmp_path, options):
     assert (tmp_path / "a").read_bytes() == local_output(tmp_path, mrtool.mine, visits, **options)
 
 
+def test_suggestions_from_a_history_have_the_same_bytes(spark, tmp_path):
+    mrtool.recommend(GROCERIES, per_item=True, runner=spark, output=tmp_path / "a")
+    expected = local_output(tmp_path, mrtool.recommend, GROCERIES, per_item=True)
+    assert (tmp_path / "a").read_bytes() == expected
+
+
 def test_the_events_and_counters_are_those_of_the_local_runner(spark, baskets):
     def events_and_counters(**options):
         events = []

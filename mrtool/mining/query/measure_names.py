@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from mrtool.errors import UsageError
 from mrtool.mining.measures import (
+    CONSEQUENT_GROUPS,
     DEFAULT_MEASURES,
     DEFAULT_SORT_MEASURE,
     HOLDOUT_PREFIX,
@@ -72,6 +73,8 @@ def shown_measures(query: QueryOptions) -> tuple[str, ...]:
         names.append("fisher_p")
     if query.holdout:
         names += [HOLDOUT_PREFIX + name for name in ("count", *defaults)]
+    if query.taxonomy is not None and query.kind == "rules":
+        names.append(CONSEQUENT_GROUPS)
     return tuple(name for name in dict.fromkeys(names) if name != "count")
 
 

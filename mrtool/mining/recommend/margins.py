@@ -18,12 +18,10 @@ from mrtool.mining.kernels.regression import COMMON_ITEMS, ItemMargins
 from mrtool.mining.recode import RankJob, unpack_chunk
 
 LENGTH_EXPONENT = 0.75
-BASE_PENALTY = 20.0
+BASE_PENALTY = 30.0
 """The ridge's penalty is at least this many baskets."""
-PENALTY_PER_BASKET = 0.1
+PENALTY_PER_BASKET = 0.15
 """An item's penalty grows with its weight, as it would if items were dropped out at random."""
-NOISE_PENALTY_SHARE = 0.4
-"""The share that is used of the penalty that would be best if items were independent."""
 _MIN_SIGNAL = 1e-3
 _WEIGHT_STEPS = 2**14
 
@@ -113,7 +111,7 @@ class Margins:
             return BASE_PENALTY
         signal = squared_excesses[:COMMON_ITEMS].sum() / noise - 1
         typical_weight = (self.weights**2).sum() / self.weights.sum()
-        return float(BASE_PENALTY + NOISE_PENALTY_SHARE * typical_weight / max(signal, _MIN_SIGNAL))
+        return float(BASE_PENALTY + typical_weight / max(signal, _MIN_SIGNAL))
 
     def variances(self, penalty: float) -> Floats:
         """Return each item's variance, as a sum over the baskets, with its penalty."""

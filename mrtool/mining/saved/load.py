@@ -43,15 +43,14 @@ _OUR_COLUMNS = {
 _COLUMNS_OF_FINDINGS = {"group", "evidence"}
 _MEASURES_OF_RULES_BEHIND = ("count", *DEFAULT_MEASURES["rules"])
 _START_OF_RESULTS = re.compile(
-    r"""(?isx) [\s\[\]]*$                                           # no results
-    | \s*<!doctype                                                  # a report
-    | .{0,4000}? ( \b(antecedents?|lhs)\b .{1,4000}? \b(consequents?|rhs)\b
-                 | \brules\b [^\n]+ \bconfidence\b                  # as arules has them
-                 | \s==?>\s                                         # FIMI, or a table
-                 | \bitems\b [^\n]+ \bcount\b [^\n]+ \bsupport\b )
-    | [^\n]*\ \(\d+(,[^)]+)?\) (\n|$)                                # FIMI's itemsets
+    r"""(?ix) ^[\s\[\]]*\Z                               # a file of no results
+    | ^.*\ ==>\  | ^(.*\ \(\d+(,[^)]+)?\)\n){2}          # FIMI's rules, or its itemsets
+    | \bantecedents?\b | \blhs\b.+\brhs\b                # our columns, or mlxtend's or arules'
+    | \brules\b.+\bconfidence\b | \bitems\b.+\bcount\b.+\bsupport\b
+    | \bif\ =>\ then\b                                   # a table for reading
     """
 )
+_START_LENGTH = 2000
 _HEADER_WORD = re.compile(r"(?i)\b(?:confidence|count)\b")
 
 
@@ -179,7 +178,9 @@ def holds_results(data: Any, runner: Runner) -> bool:
         return False
     sample = examine(first_file, runner)
     if sample.source.format in (TEXT, "JSON"):
-        return bool(_START_OF_RESULTS.match(sample.text))
+        return bool(_START_OF_RESULTS.search(sample.text[:_START_LENGTH]))
+    if _open_own_workbook([sample], runner):
+        return True
     try:
         return all(_are_columns_of_results(one.columns) for one in _open_files([sample], runner))
     except (InputError, UsageError):  # such as a database of several tables
@@ -188,7 +189,7 @@ def holds_results(data: Any, runner: Runner) -> bool:
 
 def _are_columns_of_results(names: Iterable[str]) -> bool:
     columns = {_OUR_COLUMNS.get(name.lower(), name.lower()) for name in names}
-    return bool(columns & {*SIDES["rules"], WHOLE_RULE}) or columns >= _REQUIRED_COLUMNS["itemsets"]
+    return bool(columns & {*SIDES["rules"], WHOLE_RULE}) or columns >= {"items", "count", "support"}
 
 
 def _open_in_memory(data: Any, name: str, runner: Runner) -> list[RowSource]:
@@ -215,15 +216,20 @@ def _examine_results(data: Any, runner: Runner) -> tuple[str, list[TextSample]]:
 
 
 def _open_files(samples: list[TextSample], runner: Runner) -> list[RowSource]:
-    if len(samples) == 1 and samples[0].source.format == "workbook":
-        from mrtool.mining.saved.workbook import open_workbook
-
-        if workbook := open_workbook(samples[0], runner):
-            return [workbook]
+    if workbook := _open_own_workbook(samples, runner):
+        return [workbook]
     fimi = [open_fimi(sample, runner) for sample in samples]
     others = [sample for sample, source in zip(samples, fimi, strict=True) if not source]
     word = _HEADER_WORD.search(samples[0].text)
     return [*filter(None, fimi), *open_side_files(others, runner, word[0] if word else None)]
+
+
+def _open_own_workbook(samples: list[TextSample], runner: Runner) -> RowSource | None:
+    if len(samples) != 1 or samples[0].source.format != "workbook":
+        return None
+    from mrtool.mining.saved.workbook import open_workbook
+
+    return open_workbook(samples[0], runner)
 
 
 def _rename_columns(source: RowSource) -> RowSource:

@@ -101,6 +101,8 @@ def _rows(book: CalamineWorkbook, title: str) -> Iterator[list[Any]]:
 
 
 def _value(column: str, cell: Any) -> Any:
+    if column == "antecedent" and cell is None:
+        return []
     if column in _ITEM_COLUMNS:
         return parse_items("" if cell is None else str(cell))
     if cell in ("inf", "-inf") or isinstance(cell, int):

@@ -35,7 +35,7 @@ class ByteStrings(NamedTuple):
 
 
 class ListColumn(NamedTuple):
-    """The list in row r is `items[offsets[r]:offsets[r + 1]]`. No list is empty."""
+    """The list in row r is `items[offsets[r]:offsets[r + 1]]`."""
 
     offsets: Ints
     items: Ints
@@ -70,6 +70,8 @@ def _put_string(out: Bytes, at: int, strings: ByteStrings, index: int) -> int:
 @helper
 def _put_names(out: Bytes, at: int, template: LineTemplate, side: ListColumn, row: int) -> int:
     """Write the names of a row's items, and return where they end, before the last separator."""
+    if side.offsets[row] == side.offsets[row + 1]:
+        return at
     for position in range(side.offsets[row], side.offsets[row + 1]):
         at = _put_string(out, at, template.names, side.items[position])
     return at - template.separator_bytes

@@ -23,6 +23,7 @@ _P_VALUES = ("fisher_p", HOLDOUT_PREFIX + "fisher_p")
 _DEFAULT_NUMBER_FORMAT = ".3f"
 _NUMBER_FORMATS = {
     "count": ",.0f",
+    "consequent_groups": ",.0f",
     "confidence": ".1%",
     "lift": ",.2f",
     "value": ",.2f",

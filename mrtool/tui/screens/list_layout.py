@@ -17,11 +17,11 @@ from mrtool.tui.state.result_table import ResultTable
 from mrtool.tui.state.thresholds import is_lower_better
 
 _COLUMNS = {
-    "rules": ("count", *DEFAULT_MEASURES["rules"], "value"),
+    "rules": ("count", *DEFAULT_MEASURES["rules"], "value", "weight"),
     "itemsets": ("count", *DEFAULT_MEASURES["itemsets"], *STORED_MEASURES, "value"),
 }
 _DISPENSABLE_COLUMNS = {
-    "rules": {"support": 40, "count": 40, "lift": 24, "value": 24, "confidence": 20},
+    "rules": {"support": 40, "count": 40, "lift": 24, "value": 24, "confidence": 20, "weight": 20},
     "itemsets": {"support": 40, "surprise": 40, "value": 24, "expected": 20},
 }
 """In this order, each is dropped if names do not fit beside the numbers and have fewer cells."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mrtool.classifier.model import Model
 from mrtool.engine import Settings
-from mrtool.engine.arrays import from_numpy, to_lists
+from mrtool.engine.arrays import from_numpy, offsets_of, to_lists
 from mrtool.engine.keys import sorted_order
 from mrtool.errors import InputError
 from mrtool.escape import visible
@@ -22,6 +22,7 @@ from mrtool.mining.measures import (
     NAMED_MEASURES,
     SIDES,
     STORED_MEASURES,
+    WEIGHT,
     compute_measure,
 )
 from mrtool.mining.results.order import SORT_KEY_COLUMN, ResultOrder, measure_scores
@@ -103,7 +104,7 @@ class ResultTable:
             return ViewSettings(POSITION)
         candidates = [(sort or "").lower().replace("-", "_")]
         if not (self.model or self.are_findings or self.are_negative):
-            candidates += [DEFAULT_SORT_MEASURE[self.kind], *self.measures]
+            candidates += [WEIGHT, DEFAULT_SORT_MEASURE[self.kind], *self.measures]
         return ViewSettings(next((name for name in candidates if name in self.measures), POSITION))
 
     @cached_property
@@ -245,5 +246,5 @@ class ResultTable:
         else:
             lists = self._sides[term.side : term.side + 1]
         for offsets, items in lists:
-            has_item |= np.logical_or.reduceat(is_wanted.take(items), offsets[:-1])
+            has_item |= np.diff(offsets_of(is_wanted.take(items))[offsets]) > 0
         return has_item

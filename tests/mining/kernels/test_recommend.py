@@ -7,6 +7,7 @@ import pytest
 
 from mrtool.mining.kernels.recommend import (
     RuleTrie,
+    RuleWeights,
     SuggestionBuffers,
     SuggestionLists,
     find_subtree_ends,
@@ -75,12 +76,16 @@ def test_suggestions_match_the_plain_version(rule_count, top):
     buffers = SuggestionBuffers(
         best_rules=np.full(ITEMS + 1, rule_count, np.int32),
         offered_items=np.empty(ITEMS + 1, np.int32),
+        sums=np.zeros(ITEMS + 1),
     )
+    room = top * len(baskets)
     out = SuggestionLists(
-        np.empty(len(baskets) + 1, np.int32), np.empty(top * len(baskets), np.int64)
+        np.empty(len(baskets) + 1, np.int32), *np.empty((2, room), np.int32), np.empty(room)
     )
-    found = suggest(plain_trie(antecedents, consequents), *flatten(baskets), top, buffers, out)
+    no_weights = RuleWeights(np.empty(0), *np.empty((2, 0), np.int32), np.empty(0))
+    trie = plain_trie(antecedents, consequents)
+    found = suggest(trie, no_weights, *flatten(baskets), top, buffers, out)
     expected = [plain_picks(antecedents, consequents, basket, top) for basket in baskets]
-    assert unflatten(out.offsets, out.picks) == expected
+    assert unflatten(out.offsets, out.rules.astype(np.int64) << 32 | out.items) == expected
     assert found == sum(map(len, expected)) > 0
     assert (buffers.best_rules == rule_count).all()

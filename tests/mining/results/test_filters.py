@@ -8,13 +8,13 @@ from fractions import Fraction
 import pytest
 
 import mrtool
-from mrtool.options.query import ALGORITHMS, TARGETS, TESTED_TARGETS
+from mrtool.options.query import ALGORITHMS, TARGETS, TARGETS_WITHOUT_SUPPORT
 from tests.support import oracle
 from tests.support.oracle import as_mapping, random_baskets, write_baskets
 
 MIN_COUNT = 3
 # To save time, only the first half of the seeds run again on the optimised kernels.
-COUNTED_TARGETS = [target for target in TARGETS if target not in TESTED_TARGETS]
+COUNTED_TARGETS = [target for target in TARGETS if target not in (*TARGETS_WITHOUT_SUPPORT, "next")]
 SEEDS = [*(pytest.param(seed, marks=pytest.mark.oracle) for seed in range(25)), *range(25, 50)]
 
 

@@ -38,6 +38,7 @@ def test_a_long_file_of_rules_is_read_whole_and_its_fault_is_named(tmp_path, suf
 
 def test_a_folder_of_unfinished_results_is_refused(tmp_path):
     (tmp_path / "rules").mkdir()
+    mrtool.mine([["a", "b"]], min_count=1, output=tmp_path / "rules" / "part-00000.csv")
     with pytest.raises(mrtool.InputError, match="is a folder with no _SUCCESS file"):
         mrtool.recommend(tmp_path / "rules", [["a"]])
 

@@ -8,8 +8,8 @@ import mrtool
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("tea,jam\n", "has no column of antecedents"),
-        ('{"items":["a"],"count":1}\n', " 1: this is an itemset"),
+        ("antecedent rules,x\n1,2\n", "has no column of antecedents"),
+        ('{"items":["a"],"count":1,"support":1}\n', " 1: this is an itemset"),
         (
             'antecedent\tconsequent\tconfidence\n["a"]\t["b"]\t1\n["a"]\t["b',
             "line 3: the row has fewer cells",
