@@ -118,7 +118,14 @@ class _Inputs:
             path = self.options.taxonomy
             baskets = with_groups(baskets, rules, path, self.runner, ignore_case=ignore_case)
         sort = self._sort or (WEIGHT if WEIGHT in rules.measures else "confidence")
-        return Recommender(rules, baskets, sort, self.runner, ignore_case=ignore_case)
+        return Recommender(
+            rules,
+            baskets,
+            sort,
+            self.runner,
+            ignore_case=ignore_case,
+            ignores_base_rates=self.options.per_item,
+        )
 
     def backtest(self, rules: Any, data: Data | None) -> backtest.Backtest:
         runner, top = self.runner, self.options.top

@@ -32,12 +32,13 @@ class RuleTrie(NamedTuple):
 
 
 class RuleWeights(NamedTuple):
-    """All of these are empty if the rules are plain."""
+    """The arrays are empty if the rules are plain."""
 
     weights: Floats  # by rule; they fall, as the best rule is first
     base_rules: Ints  # by item, its rule with no antecedent, or -1
     best_sellers: Ints  # the items that have such a rule, from the commonest
     shares: Floats  # for each of those, its share of the baskets
+    ignores_base_rates: bool  # then best-sellers only fill the places that are left
 
 
 class SuggestionBuffers(NamedTuple):
@@ -162,6 +163,32 @@ def _list_by_weight(
     return end
 
 
+@helper
+def _list_without_base_rates(
+    weighted: RuleWeights,
+    buffers: SuggestionBuffers,
+    offered: int,
+    out: SuggestionLists,
+    start: int,
+    limit: int,
+) -> int:
+    """List the items whose weights add up to more than 0, and then best-sellers, which score 0."""
+    end = start
+    for at in range(offered):
+        item = buffers.offered_items[at]
+        if buffers.sums[item] > 0:
+            end = _insert(
+                out, start, end, limit, item, buffers.best_rules[item], buffers.sums[item]
+            )
+    for at in range(len(weighted.best_sellers)):
+        if end == limit:
+            break
+        item = weighted.best_sellers[at]
+        if buffers.best_rules[item] == len(weighted.weights):
+            end = _insert(out, end, end, limit, item, weighted.base_rules[item], 0.0)
+    return end
+
+
 @kernel
 def suggest(
     trie: RuleTrie,
@@ -183,7 +210,9 @@ def suggest(
             best_rules[basket[at]] = _IN_BASKET
         offered = _fire_rules(trie, weighted.weights, basket, buffers)
         start = end
-        if len(weighted.weights) > 0:
+        if len(weighted.weights) > 0 and weighted.ignores_base_rates:
+            end = _list_without_base_rates(weighted, buffers, offered, out, start, start + top)
+        elif len(weighted.weights) > 0:
             end = _list_by_weight(weighted, buffers, offered, out, start, start + top)
         else:
             for at in range(offered):

@@ -39,7 +39,7 @@ from mrtool.mining.recommend.rule_index import (
     RuleArrays,
     find_usable_rules,
     index_rules,
-    rule_weights,
+    weight_arrays,
 )
 from mrtool.mining.results.buffers import batch_capacity
 from mrtool.mining.saved.load import SavedResults
@@ -53,7 +53,14 @@ class Recommender:
     """
 
     def __init__(
-        self, rules: SavedResults, dataset: Dataset, sort: str, runner: Runner, *, ignore_case: bool
+        self,
+        rules: SavedResults,
+        dataset: Dataset,
+        sort: str,
+        runner: Runner,
+        *,
+        ignore_case: bool,
+        ignores_base_rates: bool = False,
     ) -> None:
         if sort not in rules.measures and len(rules):
             raise UsageError(f"{rules.source} has no {sort}; mine again with --measures {sort}")
@@ -61,6 +68,7 @@ class Recommender:
         self.names = _sorted_distinct_names(rules.names, normalize)
         self.measures = tuple(rules.measures)
         self.is_weighted = sort == WEIGHT
+        self._ignores_base_rates = ignores_base_rates
         self._dataset = dataset
         self._runner = runner
         self._rule_count = len(rules)
@@ -80,8 +88,8 @@ class Recommender:
         self._has_usable_rules = len(usable) > 0
         ranked, trie = index_rules(rules, usable, index_by_saved_name, sort, unknown + 1)
         # The trie's fields include the consequents, under the same names, and they are stored once.
-        weights = rule_weights(ranked, unknown + 1, is_weighted=self.is_weighted)
-        arrays = ranked | trie._asdict() | weights._asdict()
+        weights = weight_arrays(ranked, unknown + 1, is_weighted=self.is_weighted)
+        arrays = ranked | trie._asdict() | weights
         self._side_data = runner.share(index_by_item_id=index_by_item_id, **arrays)
 
     def suggestions(
@@ -98,6 +106,7 @@ class Recommender:
             measures=self.measures,
             first_baskets=offsets_of(row_counts),
             top=min(top, len(self.names)),
+            ignores_base_rates=self._ignores_base_rates,
             encode=encode,
         )
         yield from flow(job, with_weights(dataset.parts) if self._has_usable_rules else [])
@@ -157,6 +166,7 @@ class _Suggest(Job):
     first_baskets: Longs
     """By split, the position of its first basket, from 0."""
     top: int
+    ignores_base_rates: bool
     encode: Callable[[pa.RecordBatch], pa.RecordBatch]
     totals: Mapping[str, int] = field(default_factory=dict)
     """The job's counters, which the driver keeps up to date."""
@@ -165,7 +175,13 @@ class _Suggest(Job):
     def map(self, batches: Iterator[pa.RecordBatch], task: Task) -> Iterator[pa.RecordBatch]:
         arrays = self.side_data.load(task)
         trie = RuleTrie(**{name: arrays[name] for name in RuleTrie._fields})
-        weights = RuleWeights(**{name: arrays[name] for name in RuleWeights._fields})
+        weights = RuleWeights(
+            arrays["weights"],
+            arrays["base_rules"],
+            arrays["best_sellers"],
+            arrays["shares"],
+            self.ignores_base_rates,
+        )
         rule_count = len(trie.consequent_offsets) - 1
         buffers = SuggestionBuffers(
             sums=np.zeros(len(trie.branches) + 1),
@@ -178,7 +194,10 @@ class _Suggest(Job):
             items = arrays["index_by_item_id"][item_ids[offsets[0] : offsets[-1]]]
             room = self.top * len(baskets)
             out = SuggestionLists(
-                offsets=np.empty_like(offsets), items=np.empty(room, np.int32), rules=np.empty(room, np.int32), scores=np.empty(room)
+                offsets=np.empty_like(offsets),
+                items=np.empty(room, np.int32),
+                rules=np.empty(room, np.int32),
+                scores=np.empty(room),
             )
             found = suggest(trie, weights, offsets - offsets[0], items, self.top, buffers, out)
             if found:

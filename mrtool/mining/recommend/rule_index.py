@@ -12,7 +12,6 @@ from mrtool.jit import Ints, Longs
 from mrtool.mining.apriori.trie import build_trie
 from mrtool.mining.kernels.recommend import (
     RuleTrie,
-    RuleWeights,
     find_subtree_ends,
 )
 from mrtool.mining.kernels.trie import sort_lists
@@ -93,15 +92,20 @@ def _build_rule_trie(
     )
 
 
-def rule_weights(ranked: RuleArrays, item_count: int, *, is_weighted: bool) -> RuleWeights:
-    """Return the weights and the base rates of ranked rules, or for plain rules empty arrays."""
+def weight_arrays(ranked: RuleArrays, item_count: int, *, is_weighted: bool) -> RuleArrays:
+    """Return the arrays of `RuleWeights` for ranked rules. They are empty for plain rules."""
     if not is_weighted:
-        return RuleWeights(np.empty(0), np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
-    weights = np.nan_to_num(ranked[WEIGHT])
+        floats, ints = np.empty(0), np.empty(0, np.int32)
+        return {"weights": floats, "base_rules": ints, "best_sellers": ints, "shares": floats}
     rules = np.flatnonzero(np.diff(ranked["antecedent_offsets"]) == 0)
     base_rules = np.full(item_count, -1, np.int32)
     base_rules[ranked["consequent_items"][ranked["consequent_offsets"][rules]]] = rules
     items = np.flatnonzero(base_rules >= 0).astype(np.int32)
     shares = np.nan_to_num(ranked["confidence"][base_rules[items]])
     order = np.argsort(-shares, kind="stable")
-    return RuleWeights(weights, base_rules, items[order], shares[order])
+    return {
+        "weights": np.nan_to_num(ranked[WEIGHT]),
+        "base_rules": base_rules,
+        "best_sellers": items[order],
+        "shares": shares[order],
+    }

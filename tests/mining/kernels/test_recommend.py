@@ -82,7 +82,7 @@ def test_suggestions_match_the_plain_version(rule_count, top):
     out = SuggestionLists(
         np.empty(len(baskets) + 1, np.int32), *np.empty((2, room), np.int32), np.empty(room)
     )
-    no_weights = RuleWeights(np.empty(0), *np.empty((2, 0), np.int32), np.empty(0))
+    no_weights = RuleWeights(np.empty(0), *np.empty((2, 0), np.int32), np.empty(0), False)
     trie = plain_trie(antecedents, consequents)
     found = suggest(trie, no_weights, *flatten(baskets), top, buffers, out)
     expected = [plain_picks(antecedents, consequents, basket, top) for basket in baskets]

@@ -55,11 +55,18 @@ def test_saved_rules_suggest_what_the_history_does(tmp_path, suffix):
         assert saved[name] == direct[name]
 
 
-def test_each_item_gets_the_list_of_a_basket_that_has_only_it(weighted):
-    names = sorted(set().union(*HISTORY))
-    expected = mrtool.recommend(weighted, [[name] for name in names])
-    expected = [row | {"basket": names[int(row["basket"]) - 1]} for row in expected]
-    assert list(mrtool.recommend(HISTORY, per_item=True)) == expected
+def test_each_item_gets_its_heaviest_rules_and_only_then_best_sellers(weighted):
+    rules = sorted(weighted, key=lambda rule: (-rule["weight"], rule["consequent"]))
+    lists = defaultdict(list)
+    for row in mrtool.recommend(HISTORY, per_item=True, top=40):
+        lists[row["basket"]].append(row)
+    assert set(lists) == set().union(*HISTORY)
+    for name, rows in lists.items():
+        own = [x["consequent"][0] for x in rules if x["antecedent"] == [name] and x["weight"] > 0]
+        assert [row["item"] for row in rows if row["source"] == "rule"] == own[:40]
+        counts = [row["count"] for row in rows[len(own) :]]
+        assert counts == sorted(counts, reverse=True)
+    assert any(rows[-1]["source"] == "best-seller" for rows in lists.values())
 
 
 def test_the_command_learns_from_a_pipe_and_marks_best_sellers(cli, tmp_path):
