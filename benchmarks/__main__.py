@@ -21,6 +21,7 @@ from benchmarks import (
     sequences,
     simulator,
     spark,
+    suggestions,
     tui,
     word_count,
 )
@@ -33,6 +34,7 @@ BENCHMARKS |= {workload.name: partial(mining.run, workload) for workload in WORK
     "findings": findings.run,
     "compare": comparisons.run,
     "next": sequences.run,
+    "suggestions": suggestions.run,
     "online_retail": order_lines.run_online_retail,
     "order_lines": order_lines.run_order_lines,
     "help": mining.run_help,
