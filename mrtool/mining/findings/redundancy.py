@@ -52,6 +52,9 @@ class Redundancy:
         descendants = np.repeat(np.arange(len(ancestors.starts[1:])), np.diff(ancestors.starts))
         self._relate(descendants, ancestors.items)
         self._lineage_keys = _both_ways(descendants, ancestors.items, self._n_items)
+        self._members: dict[int, set[int]] = defaultdict(set)
+        for descendant, group in zip(descendants.tolist(), ancestors.items.tolist(), strict=True):
+            self._members[group].add(descendant)
         restated = [(one, other) for one, others in self.restatements.items() for other in others]
         self._same_columns: dict[int, set[int]] = defaultdict(set)
         for one, other in restated:
@@ -65,8 +68,18 @@ class Redundancy:
         return self._related.get(item, set())
 
     def is_lineage(self, first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.bool_]:
-        """Return whether each pair is an item and its ancestor."""
-        return _is_among(first.astype(np.int64) * self._n_items + second, self._lineage_keys)
+        """Return whether each pair is an item and its ancestor, or two groups that overlap."""
+        keys = first.astype(np.int64) * self._n_items + second
+        is_lineage = _is_among(keys, self._lineage_keys)
+        if self._members:
+            groups = list(self._members)
+            of_groups = np.unique(keys[np.isin(first, groups) & np.isin(second, groups)]).tolist()
+            is_lineage |= np.isin(keys, list(filter(self._overlap, of_groups)))
+        return is_lineage
+
+    def _overlap(self, key: int) -> bool:
+        one, other = divmod(key, self._n_items)
+        return not self._members[one].isdisjoint(self._members[other])
 
     def is_restatement(self, first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.bool_]:
         """Return whether, in each pair, the column of one item restates that of the other."""

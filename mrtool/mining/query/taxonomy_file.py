@@ -88,7 +88,7 @@ def read_taxonomy(
         )
     used = [items, *(level.position for level in levels)]
     return TaxonomyFile(
-        pairs=_link_levels(table, items, levels),
+        pairs=_link_levels(table, items, levels, spellings[0]),
         columns=[labels[column] for column in used],
         unused_columns=[labels[column] for column in filled if column not in used],
     )
@@ -190,13 +190,15 @@ def _pair_up(
     return [(child.decode(), parent.decode()) for child, parent in pairs]
 
 
-def _link_levels(table: SideTable, item_column: int, levels: list[_Level]) -> list[tuple[str, str]]:
+def _link_levels(
+    table: SideTable, item_column: int, levels: list[_Level], shown: Names
+) -> list[tuple[str, str]]:
     """Put each item under all groups in its row, and each group under those that hold all of it.
 
     So an aisle `other`, which several departments have, takes no item into the wrong one.
     """
     items = table.body[:, item_column]
-    names = [_name_groups(table, items, levels, depth) for depth in range(len(levels))]
+    names = [_name_groups(table, items, levels, depth, shown) for depth in range(len(levels))]
     named_levels = list(zip(names, (level.cells for level in levels), strict=True))
     pairs = [pair for level in named_levels for pair in _pair_up(table.names, items, *level)]
     for (lower_names, lower), (upper_names, upper) in combinations(named_levels, 2):
@@ -206,11 +208,14 @@ def _link_levels(table: SideTable, item_column: int, levels: list[_Level]) -> li
     return pairs
 
 
-def _name_groups(table: SideTable, items: Ints, levels: list[_Level], depth: int) -> Names:
+def _name_groups(
+    table: SideTable, items: Ints, levels: list[_Level], depth: int, shown: Names
+) -> Names:
     """Return the table's names, with a level's groups as `aisle=7` where `7` would be ambiguous.
 
     That is so for a number, and for the name of an item or of a larger group. But one level alone
-    is a column of parents, which may be in the column of items on purpose.
+    is a column of parents, which may be in the column of items on purpose. `shown` has the names
+    by which the input's items are shown.
     """
     level = levels[depth]
     label = table.labels[level.position]
@@ -219,10 +224,11 @@ def _name_groups(table: SideTable, items: Ints, levels: list[_Level], depth: int
     is_ambiguous = np.array([words.is_quantity(text.decode()) for text in texts])
     if len(levels) > 1:
         taken = np.unique([items, *(upper.cells for upper in levels[depth + 1 :])])
-        is_ambiguous |= find_names(fold_names(texts), fold_names(table.names.take(taken))) >= 0
+        for names in (table.names.take(taken), shown):
+            is_ambiguous |= find_names(fold_names(texts), fold_names(names)) >= 0
     elif words.simplify(label).startswith("parent"):
         return table.names
-    names = list(table.names)
+    spelt = list(table.names)
     for group in groups[is_ambiguous].tolist():
-        names[group] = b"%b=%b" % (label.encode(), names[group])
-    return Names.from_iterable(names)
+        spelt[group] = b"%b=%b" % (label.encode(), spelt[group])
+    return Names.from_iterable(spelt)

@@ -217,6 +217,12 @@ def test_a_taxonomy_finds_what_only_groups_show_and_repeats_nothing(deli, tmp_pa
     assert found == [["cheese", "wine"], *groups(findings_of(deli))]
 
 
+def test_groups_that_share_a_member_are_no_finding(deli, tmp_path):
+    path = tmp_path / "aisles.csv"
+    path.write_text("i1,cold\ni1,fresh\ni50,cold\ni60,fresh\n")
+    assert groups(mrtool.mine(as_lists(deli), taxonomy=path)) == groups(findings_of(deli))
+
+
 def test_weights_count_as_repeated_baskets(deli):
     weights = [1 + number % 2 for number in range(len(deli))]
     table = pa.table({"items": as_lists(deli), "n": weights})

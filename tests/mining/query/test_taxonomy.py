@@ -102,3 +102,18 @@ def test_items_are_found_by_code_or_by_any_name(tmp_path, rows):
     options = {"item_column": "sku", "name_column": "name", "min_count": 3, "target": "itemsets"}
     found = mrtool.mine(orders, taxonomy=save_file(tmp_path, rows, "groups.csv"), **options)
     assert [(row["items"], row["count"]) for row in found] == [(["cups"], 3)]
+
+
+def test_a_group_with_a_product_s_name_is_told_apart_by_its_column(tmp_path):
+    products = tmp_path / "products.csv"
+    products.write_text(
+        "sku,name,category,department\nA1,Tea,Tea,Drinks\nA2,Chai,Tea,Drinks\n"
+        "A3,Drinks,Mixers,Drinks\nA4,Tonic,Mixers,Drinks\nA5,Jam,Spreads,Pantry\n"
+    )
+    baskets = [["A1"], ["A2"], ["A3"], ["A4"], ["A5"]]
+    found = mrtool.mine(baskets, names=products, taxonomy=products, target="itemsets", min_count=2)
+    assert {one["items"][0]: one["count"] for one in found} == {
+        "category=Tea": 2,
+        "Mixers": 2,
+        "department=Drinks": 4,
+    }
