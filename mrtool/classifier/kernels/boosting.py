@@ -38,9 +38,9 @@ from mrtool.classifier.kernels.rule_growing import (
 )
 from mrtool.jit import Floats, Ints, Longs, helper, kernel, scramble, trailing_zeros
 
-MAX_CHANCE = 0.8
+MAX_CHANCE = 0.9
 """No row is sure to be in a sample, so that no outlier steers every rule."""
-CHANCE_PER_GRADIENT = 2.0
+CHANCE_PER_GRADIENT = 5.0
 MIN_SAMPLE_ROWS = 500
 MAX_SAMPLE_ROWS = 30_000
 """A row's chance is its gradient's size times CHANCE_PER_GRADIENT, scaled to stay within these."""
@@ -99,7 +99,7 @@ def _draw_class(errors: Floats, seed: int) -> int:
 @helper
 def _gradient(data: BinnedRows, state: BoostingState, row: int, label: int) -> float:
     target = 1.0 if data.labels[row] == label else 0.0
-    return target - state.probabilities[row * len(state.errors) + label]
+    return float(target - state.probabilities[row * len(state.errors) + label])
 
 
 @helper
@@ -113,7 +113,7 @@ def _draw_sample(
     """Draw a class and some rows. Each row's derivatives are divided by its chance."""
     label = _draw_class(state.errors, seed) if len(state.errors) > 2 else 0
     old_error = state.errors[label]
-    rate = min(max(parameters.x1, parameters.x2 / old_error), MAX_SAMPLE_ROWS / old_error)
+    rate = min(max(CHANCE_PER_GRADIENT, MIN_SAMPLE_ROWS / old_error), MAX_SAMPLE_ROWS / old_error)
     # Multiples of a random stride are independent in pairs, and far cheaper than hashes.
     draw, stride = scramble(seed - 2), scramble(seed - 3)
     size = 0
@@ -123,16 +123,16 @@ def _draw_sample(
         error += miss
         draw += stride
         buffers.rows[size] = row
-        size += 1 if (draw & 0xFFFFFFFF) / 2**32 < min(parameters.x3, miss * rate) else 0
+        size += 1 if (draw & 0xFFFFFFFF) / 2**32 < min(MAX_CHANCE, miss * rate) else 0
     state.errors[label] = error
 
     # Divided by its chance, no gradient is larger than this, and no hessian is either.
-    units = _UNITS_PER_SAMPLE / (size / rate + error / parameters.x3)
+    units = _UNITS_PER_SAMPLE / (size / rate + error / MAX_CHANCE)
     squares = hessians = 0.0
     for at in range(size):
         gradient = _gradient(data, state, buffers.rows[at], label)
         miss = abs(gradient)
-        weighted = units * max(miss / parameters.x3, 1 / rate)
+        weighted = units * max(miss / MAX_CHANCE, 1 / rate)
         hessian = weighted * (1 - miss)
         buffers.derivatives[at] = pack_derivatives(math.copysign(weighted, gradient), hessian)
         squares += weighted * weighted
@@ -234,7 +234,9 @@ def _step_many_classes(
     factors = hessians  # each is written once its hessian has been read
     for label in range(classes):
         variance = variances[label]
-        weights[label] = _shrunken_step(gradients[label], hessians[label] - variance, variance, parameters)
+        weights[label] = _shrunken_step(
+            gradients[label], hessians[label] - variance, variance, parameters
+        )
         factors[label] = math.exp(weights[label])
     for at in range(len(rows)):
         probabilities = state.probabilities[rows[at] * classes :]
@@ -243,7 +245,9 @@ def _step_many_classes(
             total += probabilities[label] * factors[label]
         scale = 1 / total
         for label in range(classes):
-            probabilities[label] = max(probabilities[label] * factors[label] * scale, _MIN_PROBABILITY)
+            probabilities[label] = max(
+                probabilities[label] * factors[label] * scale, _MIN_PROBABILITY
+            )
 
 
 @kernel

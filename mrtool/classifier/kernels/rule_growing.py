@@ -52,9 +52,6 @@ class Hyperparameters(NamedTuple):
     feature_share: float
     condition_share: float
     """The chances that the search for a condition looks at a feature, and at one of its choices."""
-    x1: float
-    x2: float
-    x3: float
 
 
 class Sample(NamedTuple):
@@ -262,7 +259,15 @@ def grow_antecedent(
             _fill_histogram(feature_bins(data, feature), sample, size, histogram)
             work += size + _WORK_PER_BIN * bins
             feature_gain = _best_of_feature(
-                data, feature, histogram[:bins], sample, parameters, buffers.candidate, seed, best_gain, condition
+                data,
+                feature,
+                histogram[:bins],
+                sample,
+                parameters,
+                buffers.candidate,
+                seed,
+                best_gain,
+                condition,
             )
             if feature_gain > best_gain:
                 best_gain = feature_gain

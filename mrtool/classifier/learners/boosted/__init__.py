@@ -16,4 +16,3 @@ from mrtool.classifier.learners.boosted.booster import BoostedEnsemble
 from mrtool.classifier.learners.boosted.learner import fit_boosted, fit_ensemble
 
 __all__ = ["BoostedEnsemble", "fit_boosted", "fit_ensemble"]
-DECIMALS, DEFAULT_STEPS, DEFAULT_MAX_LENGTH = 4, 600, 8

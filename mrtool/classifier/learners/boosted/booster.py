@@ -21,7 +21,6 @@ from mrtool.jit import Floats, Longs
 
 _MAX_CELLS_PER_CALL = 1 << 27  # Ctrl-C cannot interrupt a kernel, so each call must be short
 _SEED_SHIFT = 24  # so that no two runs share a step's seed
-X = dict(every=20)
 
 
 class RuleLimits(NamedTuple):
@@ -93,14 +92,15 @@ class Booster:
         max_length = self._limits.max_length
         for start in range(0, steps, steps_per_call):
             taken = self._boost(min(steps_per_call, steps - start), max_length, self._parameters)
-            self._conditions.append(taken.antecedents[np.arange(max_length) < taken.lengths[:, None]])
+            self._conditions.append(
+                taken.antecedents[np.arange(max_length) < taken.lengths[:, None]]
+            )
             self._lengths.append(taken.lengths)
             self._weights.append(taken.weights)
             self.steps += len(taken.lengths)
         rate = 1.0 if len(self._intercepts) == 2 else 0.5  # as every class takes a step at once
-        if X["every"]:
-            plain_newton = self._parameters._replace(learning_rate=rate, l1_penalty=0.0)
-            self._intercepts += self._boost(1, 0, plain_newton).weights[0]
+        plain_newton = self._parameters._replace(learning_rate=rate, l1_penalty=0.0)
+        self._intercepts += self._boost(1, 0, plain_newton).weights[0]
 
     def held_out_loss(self) -> float:
         """Return the summed log loss of the rows that are held out."""

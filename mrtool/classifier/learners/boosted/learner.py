@@ -56,7 +56,6 @@ def fit_boosted(rows: EncodedRows, training: TrainingOptions) -> Model:
         booster.advance(size)
         if plan.work_done + booster.work >= max_work:
             break
-    tuning.LOG.append((plan.steps, booster.steps, plan.work_done + booster.work))
     ensemble = _for_all_rows(booster.ensemble(binning), sample, rows)
     counts = rows.count_matches("describe", ensemble.conditions, ensemble.antecedents)
     return Model(
@@ -73,7 +72,9 @@ def fit_ensemble(rows: EncodedRows, steps: int, max_length: int, seed: int) -> B
     limits = _rule_limits(rows, max_length, None)
     binning = Binning(rows, limits.min_rows)
     sample = rows.sample().load()
-    booster = Booster(binning.binned(sample, sample.size), rows.classes, tuning.DETAILED, limits, seed)
+    booster = Booster(
+        binning.binned(sample, sample.size), rows.classes, tuning.DETAILED, limits, seed
+    )
     booster.advance(steps)
     return _for_all_rows(booster.ensemble(binning), sample, rows)
 

@@ -25,7 +25,6 @@ DETAILED = Hyperparameters(
     member_cost=2.0,
     feature_share=0.8,
     condition_share=0.8,
-    x1=5.0, x2=500.0, x3=0.9,
 )
 CAUTIOUS = DETAILED._replace(
     learning_rate=0.25, l2_penalty=5.0, l1_penalty=0.3, condition_cost=6.0, feature_share=0.5
@@ -51,7 +50,6 @@ _ROUND_GROWTH = 0.15
 _PATIENCE_STEPS = 40
 _PATIENCE_GROWTH = 1.4
 _MAX_CELLS_OF_FOLDS = 1 << 21  # each fold has its own probabilities in memory
-LOG = []
 
 
 class Plan(NamedTuple):
@@ -106,7 +104,6 @@ def choose_plan(
             for number, fold in enumerate(folds)
         ]
         trial = _run_trial(style, boosters, max_steps, max_work)
-        LOG.append(trial[1:])
         work += trial.work
         if best is None or trial.loss < best.loss * (1 + TOLERANCE):
             best = trial
@@ -158,5 +155,5 @@ def _run_trial(
         is_stalled = steps >= _PATIENCE_GROWTH * milestone_steps + _PATIENCE_STEPS
         if is_stalled or work >= max_work:
             break
-    is_stalled = is_stalled or milestone_steps < 0.7 * steps
+    is_stalled = is_stalled or _PATIENCE_GROWTH * milestone_steps < steps
     return _Trial(style, best_loss, base_loss - best_loss, best_steps, is_stalled, work)
