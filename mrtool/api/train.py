@@ -9,7 +9,6 @@ from mrtool.api.learn import learn_model, model_path, trained_event
 from mrtool.api.models import bare_name, load_model, paths_with_stores, table_options
 from mrtool.api.run import paths_of, run_options_for, start_run
 from mrtool.atomic import StagedPath
-from mrtool.classifier.data.discretize import find_cuts
 from mrtool.classifier.data.plans import model_plan
 from mrtool.classifier.data.read import read_examples, read_examples_with_schema
 from mrtool.classifier.data.schema import FeatureSchema
@@ -17,7 +16,7 @@ from mrtool.classifier.decision import inherited_decision, resolve_decision
 from mrtool.classifier.model import STORE_SUFFIX, Model
 from mrtool.classifier.model_file import model_json
 from mrtool.classifier.store import new_store
-from mrtool.classifier.train import discretized_schema
+from mrtool.classifier.train import discretized_schema, find_cuts_for
 from mrtool.engine.storage.locations import is_uri
 from mrtool.errors import UsageError
 from mrtool.options.classify import DecisionOptions, TrainCommandOptions
@@ -63,7 +62,7 @@ def train(data: Data, output: PathLike | None = None, **keywords: Any) -> Model:
         )
         if template_schema is None:
             examples = read_examples(data, options.label, read_options, runner)
-            cut_points = find_cuts(examples.rows(), examples.schema)
+            cut_points = find_cuts_for(examples.rows(), examples.schema, [training])
             schema = discretized_schema(examples.schema, cut_points, training)
         else:
             schema = _without_values(template_schema)

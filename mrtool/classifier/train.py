@@ -36,6 +36,8 @@ class Learner(NamedTuple):
     fit: FitMany
     cuts_at_quantiles: bool
     """Whether it gets cut points at quantiles, as well as Fayyad and Irani's."""
+    has_fine_cuts: bool = False
+    """Whether those quantiles grow in number with the rows."""
 
 
 def one_at_a_time(fit: Callable[[EncodedRows, TrainingOptions], Model]) -> FitMany:
@@ -45,7 +47,7 @@ def one_at_a_time(fit: Callable[[EncodedRows, TrainingOptions], Model]) -> FitMa
 
 LEARNER_TABLE = {
     "mrmcar": Learner(fit_mrmcar, cuts_at_quantiles=False),
-    "boosted": Learner(one_at_a_time(fit_boosted), cuts_at_quantiles=True),
+    "boosted": Learner(one_at_a_time(fit_boosted), cuts_at_quantiles=True, has_fine_cuts=True),
     "compact": Learner(one_at_a_time(fit_compact), cuts_at_quantiles=True),
 }
 
@@ -57,13 +59,20 @@ def train_models(
 
     The cut points are found once, and learners that want the same ones share the encoded rows.
     """
-    cuts = find_cuts(rows, schema)
+    cuts = find_cuts_for(rows, schema, trainings)
     models: dict[TrainingOptions, Model] = {}
     for _, alike in groupby(sorted(trainings, key=_cut_choice), _cut_choice):
         group = list(alike)
         encoded = encode_rows(rows, discretized_schema(schema, cuts, group[0]))
         models.update(zip(group, fit_models(encoded, group), strict=True))
     return [models[training] for training in trainings]
+
+
+def find_cuts_for(
+    rows: TrainingRows, schema: FeatureSchema, trainings: list[TrainingOptions]
+) -> CutPoints:
+    """Return the cut points that some settings' learners choose from."""
+    return find_cuts(rows, schema, fine=any(_learner(one).has_fine_cuts for one in trainings))
 
 
 def discretized_schema(
@@ -77,6 +86,8 @@ def _cut_choice(training: TrainingOptions) -> str:
     """Return the field of `CutPoints` that a setting learns from."""
     if training.learner == "mrmcar" and not training.is_guided:
         return "midpoints"
+    if _learner(training).has_fine_cuts:
+        return "mdl_and_fine_quantiles"
     return "mdl_and_quantiles" if _learner(training).cuts_at_quantiles else "mdl"
 
 

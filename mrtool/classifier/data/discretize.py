@@ -48,17 +48,24 @@ _PSEUDO_ROWS = 0.1  # so few that a side with a single class never takes in a ro
 _UNITS_PER_NAT = 1000  # sums of whole units do not depend on how the stream is split
 _QUANTILE_SLACK = 0.25
 """A quantile may pass this share of the rows between two quantiles, or of those on either side."""
+MAX_FINE_QUANTILES = 128
+_ROWS_PER_FINE_QUANTILE = 100
+_FINE_QUANTILE_SLACK = 0.5
+"""Fine quantiles are as many as a column's rows allow. Each may move halfway to the next."""
+_MDL, _QUANTILE, _FINE_QUANTILE = range(3)
 _MAX_PLAIN_NUMBER = 100  # a cut between two whole numbers up to this is round enough
 _HOUR_SECONDS = 3600
 
 
 class CutPoints(NamedTuple):
-    """Three choices of ascending cut points for each numeric feature."""
+    """Four choices of ascending cut points for each numeric feature."""
 
     midpoints: list[list[float]]
     """Fayyad and Irani's, as the thesis has them. The others are rounded."""
     mdl: list[list[float]]
     mdl_and_quantiles: list[list[float]]
+    mdl_and_fine_quantiles: list[list[float]]
+    """It has the quantiles only if they were asked for, as they take time to round."""
 
 
 class _Gaps(NamedTuple):
@@ -72,14 +79,14 @@ class _Gaps(NamedTuple):
     """The slack of a cut is from `low` up to, but not including, `high`."""
 
 
-def find_cuts(rows: TrainingRows, schema: FeatureSchema) -> CutPoints:
+def find_cuts(rows: TrainingRows, schema: FeatureSchema, *, fine: bool = False) -> CutPoints:
     """Return the cut points of each numeric feature, from rows that are not yet encoded."""
     kinds = list(map(schema.kind_of, schema.numeric))
     if not kinds:
-        return CutPoints([], [], [])
-    records = summarize_columns(rows, partial(_cut_batches, len(kinds), len(schema.classes)))
-    found = CutPoints([[] for _ in kinds], [[] for _ in kinds], [[] for _ in kinds])
-    for column, below, above, low, high, half_span, is_quantile in records:
+        return CutPoints([], [], [], [])
+    records = summarize_columns(rows, partial(_cut_batches, len(kinds), len(schema.classes), fine))
+    found = CutPoints(*([[] for _ in kinds] for _ in CutPoints._fields))
+    for column, below, above, low, high, half_span, method in records:
         middle = midpoint(below, above)
         if kinds[column] != Kind.NUMBER:
             cut = roundest_time(low, high, middle, whole_minutes=2 * half_span > _HOUR_SECONDS)
@@ -88,15 +95,20 @@ def find_cuts(rows: TrainingRows, schema: FeatureSchema) -> CutPoints:
             cut = below
         else:
             cut = roundest_number(low, high, middle)
-        found.mdl_and_quantiles[column].append(cut)
-        if not is_quantile:
+        if method != _FINE_QUANTILE:
+            found.mdl_and_quantiles[column].append(cut)
+        if method != _QUANTILE:
+            found.mdl_and_fine_quantiles[column].append(cut)
+        if method == _MDL:
             found.midpoints[column].append(middle)
             found.mdl[column].append(cut)
     return CutPoints(*([sorted(set(cuts)) for cuts in choice] for choice in found))
 
 
-def _cut_batches(columns: int, classes: int, stream: EntryStream) -> Iterator[pa.RecordBatch]:
-    """Yield the gaps that both methods cut, each with the span of its column's values."""
+def _cut_batches(
+    columns: int, classes: int, fine: bool, stream: EntryStream
+) -> Iterator[pa.RecordBatch]:
+    """Yield the gaps that each method cuts, each with the span of its column's values."""
     class_counts = np.zeros((columns, classes), np.int64)
     entry_counts = np.zeros(columns, np.int64)
     for entry_columns, entries in read_entries(stream):
@@ -106,12 +118,22 @@ def _cut_batches(columns: int, classes: int, stream: EntryStream) -> Iterator[pa
         entry_counts += np.bincount(entry_columns, minlength=columns)
     row_offsets = offsets_of(class_counts.sum(axis=1))
     least, greatest = _values_at(stream, np.array([row_offsets[:-1], row_offsets[1:] - 1]))
-    methods = [_mdl_gaps(stream, class_counts, entry_counts), _quantile_gaps(stream, row_offsets)]
-    for is_quantile, gaps in enumerate(methods):
+    methods = {
+        _MDL: _mdl_gaps(stream, class_counts, entry_counts),
+        _QUANTILE: _quantile_gaps(
+            stream, row_offsets, np.full(columns, QUANTILES), _QUANTILE_SLACK
+        ),
+    }
+    if fine:
+        parts = (np.diff(row_offsets) // _ROWS_PER_FINE_QUANTILE).clip(
+            QUANTILES, MAX_FINE_QUANTILES
+        )
+        methods[_FINE_QUANTILE] = _quantile_gaps(stream, row_offsets, parts, _FINE_QUANTILE_SLACK)
+    for method, gaps in methods.items():
         if len(gaps.columns):
             half_spans = greatest[gaps.columns] / 2 - least[gaps.columns] / 2
-            flags = np.full(len(gaps.columns), is_quantile)
-            yield batch_of(**gaps._asdict(), half_span=half_spans, is_quantile=flags)
+            flags = np.full(len(gaps.columns), method)
+            yield batch_of(**gaps._asdict(), half_span=half_spans, method=flags)
 
 
 def _mdl_gaps(stream: EntryStream, class_counts: Longs, entry_counts: Longs) -> _Gaps:
@@ -221,18 +243,21 @@ def _entropy_statistics(class_counts: Longs) -> tuple[Longs, Longs, Floats]:
     return rows, np.count_nonzero(class_counts, axis=1), entropy
 
 
-def _quantile_gaps(stream: EntryStream, row_offsets: Longs) -> _Gaps:
+def _quantile_gaps(
+    stream: EntryStream, row_offsets: Longs, parts: Longs, slack_share: float
+) -> _Gaps:
     """Return the first change of value at or after each quantile of each column.
 
     `row_offsets` has the number of rows in the stream before each column, and then all of them.
+    `parts` has the number of equal parts for each column.
     """
-    shares = np.arange(1, QUANTILES) / QUANTILES
+    shares = np.minimum(np.arange(1, parts.max()) / parts[:, None], 1)
     quantiles = row_offsets[:-1, None] + np.diff(row_offsets)[:, None] * shares
     ranks = np.setdiff1d(_next_changes(stream, quantiles.ravel()), row_offsets)
     columns = np.searchsorted(row_offsets, ranks) - 1
     starts, ends = row_offsets[columns], row_offsets[columns + 1]
-    room = np.minimum(np.minimum(ranks - starts, ends - ranks), (ends - starts) / QUANTILES)
-    slack = (_QUANTILE_SLACK * room).astype(np.int64)
+    room = np.minimum(np.minimum(ranks - starts, ends - ranks), (ends - starts) / parts[columns])
+    slack = (slack_share * room).astype(np.int64)
     wanted = np.array([ranks - 1, ranks, ranks - 1 - slack, ranks + slack])
     return _Gaps(columns, *_values_at(stream, wanted))
 
