@@ -34,12 +34,17 @@ def equality_conditions(rows: EncodedRows, min_count: int) -> ConditionTable:
 
 
 def split_conditions(
-    rows: EncodedRows, min_count: int, min_value_count: int = 0
+    rows: EncodedRows,
+    min_count: int,
+    min_value_count: int = 0,
+    *,
+    max_values: int = MAX_VALUES,
+    max_cuts: int = MAX_CUTS,
 ) -> tuple[ConditionTable, list[str]]:
     """Return conditions like the splits of a decision tree, and notes on what was left out.
 
-    They test for a missing cell, for one of the MAX_VALUES commonest values, or for either side of
-    one of MAX_CUTS cut points. Each is met by at least `min_count` rows, and not by all. A
+    They test for a missing cell, for one of the `max_values` commonest values, or for either side
+    of one of `max_cuts` cut points. Each is met by at least `min_count` rows, and not by all. A
     nominal value also needs `min_value_count` rows.
     """
     conditions = []
@@ -49,20 +54,21 @@ def split_conditions(
         counts = code_counts[position]
         ranges = [(MISSING_CODE, MISSING_CODE)]
         if feature.is_numeric:
-            codes = _codes_below_cuts(counts)
-            if len(feature.cuts) > MAX_CUTS:
+            codes = _codes_below_cuts(counts, max_cuts)
+            if len(feature.cuts) > max_cuts:
                 share = f"{len(codes)} of the {len(feature.cuts):,}"
                 notes.append(f"Used only {share} cuts of {feature.name}")
             for code in codes:
                 ranges += [(1, code), (code + 1, feature.last_code)]
         else:
             codes = _frequent_codes(feature, counts, max(min_count, min_value_count))
-            if len(codes) > MAX_VALUES:
-                notes.append(f"Used only the {MAX_VALUES} commonest values of {feature.name}")
-                codes = sorted(codes, key=lambda code: -counts[code])[:MAX_VALUES]
+            if len(codes) > max_values:
+                notes.append(f"Used only the {max_values:,} commonest values of {feature.name}")
+                codes = sorted(codes, key=lambda code: -counts[code])[:max_values]
             ranges += [(code, code) for code in codes]
+        rows_below = [0, *np.cumsum(counts).tolist()]
         for low, high in ranges:
-            if min_count <= counts[low : high + 1].sum() < counts.sum():
+            if min_count <= rows_below[high + 1] - rows_below[low] < rows_below[-1]:
                 conditions.append((position, low, high))
     table = condition_table(conditions)
     return table, notes + unused_feature_notes(rows, table)
@@ -89,16 +95,16 @@ def _frequent_codes(feature: Feature, counts: Longs, min_count: int) -> list[int
     return sorted(codes, key=lambda code: values[code - 1]) if values else codes
 
 
-def _codes_below_cuts(counts: Longs) -> list[int]:
+def _codes_below_cuts(counts: Longs, max_cuts: int) -> list[int]:
     """Return the code of the interval just below each cut point that is to be used.
 
-    Of more than MAX_CUTS, half of those chosen are spread evenly over the rows, and half over the
+    Of more than `max_cuts`, half of those chosen are spread evenly over the rows, and half over the
     cut points. The halves may overlap.
     """
     last_code = len(counts) - 1
     codes = np.arange(1, last_code)
-    if len(codes) > MAX_CUTS:
-        shares = np.linspace(0, 1, MAX_CUTS // 2)
+    if len(codes) > max_cuts:
+        shares = np.linspace(0, 1, max_cuts // 2)
         rows_below = np.cumsum(counts[1:-1])
         over_rows = np.searchsorted(rows_below, shares * rows_below[-1])
         over_cuts = (shares * (len(codes) - 1)).astype(np.int64)

@@ -13,6 +13,8 @@ from typing import NamedTuple
 from mrtool.jit import Bytes, Ints, Longs, helper, scramble
 
 MAX_BINS = 256
+HISTOGRAMS = 4
+"""One pass over a sample fills this many, which shares its reads and overlaps its writes."""
 MAX_MEMBERS = 8
 """The most values in a set."""
 FEATURE, LOW, HIGH, OTHER_MEMBERS = range(4)
@@ -22,7 +24,10 @@ or is among the rest. Those are the other members of a set, padded with UNUSED."
 UNUSED = -1
 _MIN_GAIN_RATIO = 1.0001  # so that no condition is added that changes next to nothing
 _LOOKAHEAD = 2  # a condition that does not pay may lead to one that does
+_WORK_PER_FEATURE = 100
 _WORK_PER_BIN = 6
+_WORK_PER_MEMBER = 2  # for each bin
+_WORK_PER_FILTERED_ROW = 3
 
 
 class BinnedRows(NamedTuple):
@@ -68,8 +73,10 @@ class Sample(NamedTuple):
 class SearchBuffers(NamedTuple):
     """Working memory, whose content does not matter between calls."""
 
-    histogram: Longs
-    """The packed sum of derivatives in each of MAX_BINS bins."""
+    features: Ints
+    """Room for every feature, and for HISTOGRAMS more."""
+    histograms: Longs
+    """A matrix of HISTOGRAMS by MAX_BINS packed sums of derivatives."""
     is_met: Bytes
     """Whether each of MAX_BINS bins meets a condition."""
     candidate: Ints
@@ -101,6 +108,13 @@ def _gain(packed: int, sample: Sample) -> float:
 
 
 @helper
+def _gains_over(packed: int, sample: Sample, to_beat: float) -> bool:
+    """Tell whether the gain is over `to_beat`. Few are, and the rest need no division."""
+    gradient, hessian = float(packed >> 32), (packed & 0xFFFFFFFF) + sample.l2_penalty
+    return gradient * gradient > to_beat * hessian and _gain(packed, sample) > to_beat
+
+
+@helper
 def _set_range(condition: Ints, low: int, high: int) -> None:
     condition[LOW] = low
     condition[HIGH] = high
@@ -117,9 +131,8 @@ def _best_range(
     The choices are a random share of: being missing, and either side of each cut.
     """
     last = len(histogram) - 1
-    gain = _gain(histogram[0], sample)
-    if gain > to_beat and uniform(seed, 0) < share:
-        to_beat = gain
+    if _gains_over(histogram[0], sample, to_beat) and uniform(seed, 0) < share:
+        to_beat = _gain(histogram[0], sample)
         _set_range(condition, 0, 0)
     total = 0
     for at in range(1, last + 1):
@@ -127,13 +140,11 @@ def _best_range(
     below = 0
     for cut in range(1, last):
         below += histogram[cut]
-        gain = _gain(below, sample)
-        if gain > to_beat and uniform(seed, cut) < share:
-            to_beat = gain
+        if _gains_over(below, sample, to_beat) and uniform(seed, cut) < share:
+            to_beat = _gain(below, sample)
             _set_range(condition, 1, cut)
-        gain = _gain(total - below, sample)
-        if gain > to_beat and uniform(seed, -cut) < share:
-            to_beat = gain
+        if _gains_over(total - below, sample, to_beat) and uniform(seed, -cut) < share:
+            to_beat = _gain(total - below, sample)
             _set_range(condition, cut + 1, last)
     return to_beat
 
@@ -147,30 +158,32 @@ def _best_set(
     Return the gain less the costs. The chosen values are emptied in the histogram.
     """
     total = 0
-    net_gain = 0.0
-    for size in range(max_members):
+    gain = 0.0
+    size = 0
+    while size < max_members:
+        to_beat = gain + cost if size else 0.0
         best = UNUSED
         for value in range(len(histogram)):
-            if (histogram[value] >> 32) * sign > 0:
-                gain = _gain(total + histogram[value], sample) - size * cost
-                if gain > net_gain:
-                    net_gain, best = gain, value
+            joined = total + histogram[value]
+            if _gains_over(joined, sample, to_beat) and (histogram[value] >> 32) * sign > 0:
+                to_beat, best = _gain(joined, sample), value
         if best == UNUSED:
             break
         if size == 0:
             _set_range(condition, best, best)
         else:
             condition[OTHER_MEMBERS + size - 1] = best
+        gain = to_beat
         total += histogram[best]
         histogram[best] = 0
-    return net_gain
+        size += 1
+    return gain - cost * max(size - 1, 0)
 
 
 @helper
 def _best_of_feature(
-    data: BinnedRows,
-    feature: int,
     histogram: Longs,
+    max_members: int,
     sample: Sample,
     parameters: Hyperparameters,
     candidate: Ints,
@@ -180,7 +193,6 @@ def _best_of_feature(
 ) -> float:
     """Replace `condition` if one on this feature gains over `to_beat`. Return the best gain."""
     share = parameters.condition_share
-    max_members = data.max_members[feature]
     if max_members == 0:
         return _best_range(histogram, sample, share, seed, to_beat, condition)
     cost = parameters.member_cost * sample.chance_gain
@@ -195,11 +207,80 @@ def _best_of_feature(
 
 
 @helper
-def _fill_histogram(bins: Bytes, sample: Sample, size: int, histogram: Longs) -> None:
-    for at in range(len(histogram)):
-        histogram[at] = 0
+def _draw_features(data: BinnedRows, share: float, seed: int, features: Ints) -> int:
+    """Write a random share of the features, and return how many.
+
+    They start from a random one, which is always among them. It also pads the end.
+    """
+    total = len(data.bin_counts)
+    first = int(total * uniform(seed, -1))
+    count = 0
+    for offset in range(total):
+        feature = first + offset if first + offset < total else first + offset - total
+        features[count] = feature
+        count += 1 if offset == 0 or uniform(seed, feature) < share else 0
+    for at in range(count, count + HISTOGRAMS):
+        features[at] = first
+    return count
+
+
+@helper
+def _fill_histograms(
+    data: BinnedRows, features: Ints, sample: Sample, size: int, histograms: Longs
+) -> None:
+    """Sum the derivatives of the first `size` rows by bin, for the first HISTOGRAMS features."""
+    for number in range(HISTOGRAMS):
+        for at in range(data.bin_counts[features[number]] + 1):
+            histograms[number * MAX_BINS + at] = 0
+    first, second = feature_bins(data, features[0]), feature_bins(data, features[1])
+    third, fourth = feature_bins(data, features[2]), feature_bins(data, features[3])
     for at in range(size):
-        histogram[bins[sample.rows[at]]] += sample.derivatives[at]
+        row, derivatives = sample.rows[at], sample.derivatives[at]
+        histograms[first[row]] += derivatives
+        histograms[MAX_BINS + second[row]] += derivatives
+        histograms[2 * MAX_BINS + third[row]] += derivatives
+        histograms[3 * MAX_BINS + fourth[row]] += derivatives
+
+
+@helper
+def _best_condition(
+    data: BinnedRows,
+    sample: Sample,
+    size: int,
+    parameters: Hyperparameters,
+    buffers: SearchBuffers,
+    seed: int,
+    to_beat: float,
+    condition: Ints,
+) -> tuple[float, int]:
+    """Write the best condition for the first `size` rows, and return its gain and the work done.
+
+    If none gains over `to_beat`, its FEATURE is UNUSED.
+    """
+    condition[FEATURE] = UNUSED
+    work = 0
+    for at in range(_draw_features(data, parameters.feature_share, seed, buffers.features)):
+        if at % HISTOGRAMS == 0:
+            _fill_histograms(data, buffers.features[at:], sample, size, buffers.histograms)
+            work += HISTOGRAMS * size
+        feature = buffers.features[at]
+        start, bins = at % HISTOGRAMS * MAX_BINS, data.bin_counts[feature]
+        max_members = data.max_members[feature]
+        gain = _best_of_feature(
+            buffers.histograms[start : start + bins],
+            max_members,
+            sample,
+            parameters,
+            buffers.candidate,
+            scramble(seed + feature),
+            to_beat,
+            condition,
+        )
+        work += _WORK_PER_FEATURE + bins * (_WORK_PER_BIN + _WORK_PER_MEMBER * max_members)
+        if gain > to_beat:
+            to_beat = gain
+            condition[FEATURE] = feature
+    return to_beat, work
 
 
 @helper
@@ -248,33 +329,14 @@ def grow_antecedent(
         if length >= best_length + _LOOKAHEAD:
             break
         condition = antecedent[length * CONDITION_WIDTH :]
-        condition[FEATURE] = UNUSED
-        best_gain = gain * _MIN_GAIN_RATIO
-        for feature in range(len(data.bin_counts)):
-            seed = scramble(seed + 1)
-            bins = data.bin_counts[feature]
-            if bins == 0 or uniform(seed, MAX_BINS) >= parameters.feature_share:
-                continue
-            histogram = buffers.histogram[: bins + 1]
-            _fill_histogram(feature_bins(data, feature), sample, size, histogram)
-            work += size + _WORK_PER_BIN * bins
-            feature_gain = _best_of_feature(
-                data,
-                feature,
-                histogram[:bins],
-                sample,
-                parameters,
-                buffers.candidate,
-                seed,
-                best_gain,
-                condition,
-            )
-            if feature_gain > best_gain:
-                best_gain = feature_gain
-                condition[FEATURE] = feature
+        seed = scramble(seed + 1)
+        best_gain, search_work = _best_condition(
+            data, sample, size, parameters, buffers, seed, gain * _MIN_GAIN_RATIO, condition
+        )
+        work += search_work
         if condition[FEATURE] == UNUSED:
             break
-        work += 2 * size
+        work += _WORK_PER_FILTERED_ROW * size
         size, total = _filter_sample(data, condition, sample, size, buffers.is_met)
         gain = _gain(total, sample)
         costs += gain - best_gain  # which is what the members of a set cost

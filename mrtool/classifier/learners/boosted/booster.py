@@ -10,6 +10,7 @@ from mrtool.classifier.kernels.bitsets import Antecedents, ConditionTable
 from mrtool.classifier.kernels.boosting import BoostingBuffers, BoostingState, Steps, boost
 from mrtool.classifier.kernels.rule_growing import (
     CONDITION_WIDTH,
+    HISTOGRAMS,
     MAX_BINS,
     BinnedRows,
     Hyperparameters,
@@ -76,7 +77,8 @@ class Booster:
             hessians=np.empty(classes),
             variances=np.empty(classes),
             search=SearchBuffers(
-                histogram=np.empty(MAX_BINS, np.int64),
+                features=np.empty(len(data.bin_counts) + HISTOGRAMS, np.int32),
+                histograms=np.empty(HISTOGRAMS * MAX_BINS, np.int64),
                 is_met=np.empty(MAX_BINS, np.uint8),
                 candidate=np.empty(CONDITION_WIDTH, np.int32),
             ),
