@@ -10,12 +10,11 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from mrtool.classifier.data.rows import Block
-from mrtool.classifier.kernels.rule_growing import BinnedRows, Hyperparameters
+from mrtool.classifier.kernels.rule_growing import Hyperparameters
 from mrtool.classifier.learners.boosted.bins import Binning
 from mrtool.classifier.learners.boosted.booster import Booster, RuleLimits
+from mrtool.classifier.learners.boosted.folds import FOLDS, make_folds
 
 DETAILED = Hyperparameters(
     learning_rate=0.3,
@@ -35,13 +34,11 @@ GREEDY = DETAILED._replace(
 """For a model of so few rules that each must do as much as it can."""
 MAX_GREEDY_STEPS = 200
 
-FOLDS = 3
-ENOUGH_MINORITY_ROWS = 600
-"""Folds are used until they hold out this many rows that are not of the commonest class."""
 MIN_EVIDENCE = 3.0
 """The log likelihood that held-out rows must gain over the base rate. Noise seldom gives that."""
 TOLERANCE = 0.002
 """A change in log loss of less than this share counts as none."""
+STYLE_TOLERANCE = 0.01
 STALLED_GROWTH = 1.3
 UNSTALLED_GROWTH = 3.0
 """All rows bear more steps than a fold's did, and many more if the folds were still improving."""
@@ -49,7 +46,6 @@ _MIN_ROUND_STEPS = 10
 _ROUND_GROWTH = 0.15
 _PATIENCE_STEPS = 40
 _PATIENCE_GROWTH = 1.4
-_MAX_CELLS_OF_FOLDS = 1 << 21  # each fold has its own probabilities in memory
 
 
 class Plan(NamedTuple):
@@ -93,7 +89,7 @@ def choose_plan(
     seed: int,
 ) -> Plan:
     """Return the best plan that about `max_work` can find. The rows must be sorted by class."""
-    folds = _folds(block, classes, binning, seed)
+    folds = make_folds(block, classes, binning, seed)
     fold_limits = limits._replace(min_rows=math.ceil(limits.min_rows * (FOLDS - 1) / FOLDS))
     styles = [GREEDY, DETAILED, CAUTIOUS] if max_steps <= MAX_GREEDY_STEPS else [DETAILED, CAUTIOUS]
     best = None
@@ -101,36 +97,19 @@ def choose_plan(
     for style in styles:
         boosters = [
             Booster(fold, classes, style, fold_limits, seed + 1 + number)
-            for number, fold in enumerate(folds)
+            for number, fold in enumerate(folds.rows)
         ]
         trial = _run_trial(style, boosters, max_steps, max_work)
         work += trial.work
-        if best is None or trial.loss < best.loss * (1 + TOLERANCE):
+        if best is None or trial.loss < best.loss * (1 + STYLE_TOLERANCE):
             best = trial
         if not trial.is_stalled:
             break
     assert best is not None
-    if best.evidence < MIN_EVIDENCE:
+    if best.evidence < MIN_EVIDENCE * folds.rows_per_example:
         return Plan(best.parameters, 0, work)
     growth = STALLED_GROWTH if best.is_stalled else UNSTALLED_GROWTH
     return Plan(best.parameters, min(max_steps, round(growth * best.steps)), work)
-
-
-def _folds(block: Block, classes: int, binning: Binning, seed: int) -> list[BinnedRows]:
-    """Return the rows for each of some stratified folds, with those that it holds out last."""
-    minority_rows = max(1, block.size - int(np.bincount(block.labels).max()))
-    wanted = math.ceil(FOLDS * ENOUGH_MINORITY_ROWS / minority_rows)
-    affordable = max(1, _MAX_CELLS_OF_FOLDS // (block.size * classes))
-    # Each run of FOLDS rows is dealt to the folds from a random one on.
-    positions = np.arange(block.size)
-    shifts = np.random.default_rng(seed).integers(FOLDS, size=block.size // FOLDS + 1)
-    row_folds = (positions + shifts[positions // FOLDS]) % FOLDS
-    folds = []
-    for fold in range(min(FOLDS, wanted, affordable)):
-        is_held = row_folds == fold
-        order = np.argsort(is_held, kind="stable")
-        folds.append(binning.binned(block.take(order), block.size - int(is_held.sum())))
-    return folds
 
 
 def _run_trial(
