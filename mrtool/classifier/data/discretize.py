@@ -85,7 +85,8 @@ def find_cuts(rows: TrainingRows, schema: FeatureSchema, *, fine: bool = False) 
     if not kinds:
         return CutPoints([], [], [], [])
     records = summarize_columns(rows, partial(_cut_batches, len(kinds), len(schema.classes), fine))
-    found = CutPoints(*([[] for _ in kinds] for _ in CutPoints._fields))
+    choices: list[list[list[float]]] = [[[] for _ in kinds] for _ in CutPoints._fields]
+    found = CutPoints(*choices)
     for column, below, above, low, high, half_span, method in records:
         middle = midpoint(below, above)
         if kinds[column] != Kind.NUMBER:

@@ -22,8 +22,10 @@ CONDITION_WIDTH = OTHER_MEMBERS + MAX_MEMBERS - 1
 """A condition is this many integers. A row meets it if its bin for the FEATURE is from LOW to HIGH,
 or is among the rest. Those are the other members of a set, padded with UNUSED."""
 UNUSED = -1
-_MIN_GAIN_RATIO = 1.0001  # so that no condition is added that changes next to nothing
-_LOOKAHEAD = 2  # a condition that does not pay may lead to one that does
+MIN_GAIN_RATIO = 1.05
+"""A condition must multiply the gain by this, so that none is added that changes little."""
+LOOKAHEAD = 2
+"""A condition that does not pay may lead to one that does, so this many are tried."""
 _WORK_PER_FEATURE = 100
 _WORK_PER_BIN = 6
 _WORK_PER_MEMBER = 2  # for each bin
@@ -326,12 +328,12 @@ def grow_antecedent(
     gain = costs = best_net_gain = 0.0
     best_length = work = 0
     for length in range(len(antecedent) // CONDITION_WIDTH):
-        if length >= best_length + _LOOKAHEAD:
+        if length >= best_length + LOOKAHEAD:
             break
         condition = antecedent[length * CONDITION_WIDTH :]
         seed = scramble(seed + 1)
         best_gain, search_work = _best_condition(
-            data, sample, size, parameters, buffers, seed, gain * _MIN_GAIN_RATIO, condition
+            data, sample, size, parameters, buffers, seed, gain * MIN_GAIN_RATIO, condition
         )
         work += search_work
         if condition[FEATURE] == UNUSED:

@@ -8,6 +8,7 @@ that match it. The rows are held in memory.
 |---|---|
 | `bins` | Turns codes into the bytes that the kernels read, and their conditions back into codes |
 | `booster` | Takes steps with `kernels.boosting`, and collects their rules |
+| `folds` | Holds rows out, with the copies of a weighted row kept together |
 | `tuning` | Chooses a style of rule and a number of steps, by cross-validation |
 | `learner` | Boosts on all rows, and makes the model |
 """

@@ -1,5 +1,6 @@
 """From encoded rows to an additive model."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -32,11 +33,15 @@ DEFAULT_MAX_STEPS = 5000
 DEFAULT_MIN_ROWS = 5
 """A small table asks for 1% of its rows instead, but for at least 2."""
 WORK_PER_CELL = 2200
-MIN_WORK = 100_000_000
-"""Tuning and training together may do this much work, and WORK_PER_CELL more for each cell."""
+BASE_WORK = 200_000_000
+"""Without `--rules`, tuning and training may do BASE_WORK, and WORK_PER_CELL more for each cell."""
 TUNING_SHARE = 0.25
+"""The share of that work that the trial of one style may take."""
 DECIMALS = 4
 """A model's weights are rounded to this many places."""
+_ROWS_PER_MIN_ROW = 100
+_OVERHEAD_CELLS = 2
+_CELLS_PER_CLASS = 0.25  # besides its features, a row costs this much to sample and to update
 
 
 def fit_boosted(rows: EncodedRows, training: TrainingOptions) -> Model:
@@ -44,26 +49,31 @@ def fit_boosted(rows: EncodedRows, training: TrainingOptions) -> Model:
     limits = _rule_limits(rows, training.max_length or DEFAULT_MAX_LENGTH, training.min_rows)
     binning = Binning(rows, limits.min_rows)
     sample = rows.sample().load()
-    max_steps = training.rules or min(DEFAULT_MAX_STEPS, DEFAULT_STEPS_PER_CLASS * rows.classes)
-    max_work = MIN_WORK + WORK_PER_CELL * sample.size * (len(sample.codes) + 2)
-    tuning_work = int(TUNING_SHARE * max_work)
-    plan = tuning.choose_plan(
-        sample, rows.classes, binning, limits, max_steps, tuning_work, training.seed
-    )
+    budget = _budget(sample, rows.classes, training.rules)
+    tuning_budget = budget._replace(work=TUNING_SHARE * budget.work)
+    plan = tuning.choose_plan(sample, rows.classes, binning, limits, tuning_budget, training.seed)
     data = binning.binned(sample, sample.size)
     booster = Booster(data, rows.classes, plan.parameters, limits, training.seed)
-    for size in tuning.round_sizes(plan.steps):
+    for size in tuning.round_sizes(min(plan.steps, budget.steps)):
         booster.advance(size)
-        if plan.work_done + booster.work >= max_work:
+        if plan.work_done + booster.work >= budget.work:
             break
     ensemble = _for_all_rows(booster.ensemble(binning), sample, rows)
+    notes = list(ensemble.notes)
+    if not plan.steps:
+        notes.append("Made no rules, as none clearly beat the base rate on rows that were held out")
+    elif plan.is_improving and booster.steps < plan.steps and not training.rules:
+        notes.append(
+            f"Stopped after {booster.steps:,} steps, to save time; "
+            f"--rules {2 * DEFAULT_MAX_STEPS} may be more accurate"
+        )
     counts = rows.count_matches("describe", ensemble.conditions, ensemble.antecedents)
     return Model(
         schema=rows.schema,
         training=training,
         class_counts=tuple(rows.class_counts.tolist()),
         rules=_merged_rules(ensemble, counts, tie_break_order(rows.schema, rows.class_counts)),
-        notes=tuple(ensemble.notes),
+        notes=tuple(notes),
     )
 
 
@@ -79,10 +89,21 @@ def fit_ensemble(rows: EncodedRows, steps: int, max_length: int, seed: int) -> B
     return _for_all_rows(booster.ensemble(binning), sample, rows)
 
 
+def _budget(sample: Block, classes: int, rules: int | None) -> tuning.Budget:
+    """Return the limits on boosting. A number of rules replaces both, and may take any time."""
+    if rules:
+        return tuning.Budget(rules, math.inf)
+    cells = sample.size * (len(sample.codes) + _OVERHEAD_CELLS + _CELLS_PER_CLASS * classes)
+    steps = min(DEFAULT_MAX_STEPS, DEFAULT_STEPS_PER_CLASS * classes)
+    return tuning.Budget(steps, BASE_WORK + WORK_PER_CELL * cells)
+
+
 def _rule_limits(rows: EncodedRows, max_length: int, min_rows: int | None) -> RuleLimits:
     # No antecedent needs more than the two ends of a range for each feature.
     max_length = min(max_length, 2 * len(rows.schema.features))
-    return RuleLimits(max_length, min_rows or max(2, min(DEFAULT_MIN_ROWS, rows.size // 100)))
+    return RuleLimits(
+        max_length, min_rows or max(2, min(DEFAULT_MIN_ROWS, rows.size // _ROWS_PER_MIN_ROW))
+    )
 
 
 def _for_all_rows(ensemble: BoostedEnsemble, sample: Block, rows: EncodedRows) -> BoostedEnsemble:
