@@ -66,7 +66,8 @@ class Booster:
         self._seed = seed << _SEED_SHIFT
         counts = np.bincount(data.labels[: data.training_rows], minlength=classes)
         prior = smoothed_shares(counts)
-        self._intercepts = np.log(prior)
+        self._log_prior = np.log(prior)
+        self._intercepts = np.zeros(classes)
         self._state = BoostingState(
             probabilities=np.tile(prior, len(data.labels)),
             errors=(counts + 0.5) * (1 - prior) + (data.training_rows - counts + 0.5) * prior,
@@ -111,17 +112,19 @@ class Booster:
         cells = np.arange(start * classes, len(labels) * classes, classes) + labels[start:]
         return -float(np.log(self._state.probabilities[cells]).sum())
 
-    def ensemble(self, binning: Binning) -> BoostedEnsemble:
-        """Return the rules so far."""
+    def ensemble(self, binning: Binning, scale: float = 1.0) -> BoostedEnsemble:
+        """Return the rules so far. A `scale` under 1 draws every score towards the base rate."""
         records = np.concatenate(self._conditions)
         as_bytes = records.view(f"V{CONDITION_WIDTH * records.itemsize}").ravel()
         _, firsts, ids = np.unique(as_bytes, return_index=True, return_inverse=True)
         conditions = [binning.condition(record) for record in records[firsts].tolist()]
         offsets = offsets_of(np.append(np.concatenate(self._lengths), 0))
+        weights = scale * np.vstack([*self._weights, self._intercepts])
+        weights[-1] += self._log_prior
         return BoostedEnsemble(
             condition_table(conditions),
             Antecedents(offsets.astype(np.int32), ids.astype(np.int32)),
-            np.vstack([*self._weights, self._intercepts]),
+            weights,
             list(binning.notes),
         )
 

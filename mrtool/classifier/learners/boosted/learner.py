@@ -58,7 +58,7 @@ def fit_boosted(rows: EncodedRows, training: TrainingOptions) -> Model:
         booster.advance(size)
         if plan.work_done + booster.work >= budget.work:
             break
-    ensemble = _for_all_rows(booster.ensemble(binning), sample, rows)
+    ensemble = _for_all_rows(booster.ensemble(binning, plan.scale), sample, rows)
     notes = list(ensemble.notes)
     if not plan.steps:
         notes.append("Made no rules, as none clearly beat the base rate on rows that were held out")

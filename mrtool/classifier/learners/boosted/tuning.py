@@ -3,7 +3,7 @@
 Clean data wants long rules with large weights, and noisy data wants short rules with small ones.
 So the detailed style is tried first, and if its loss stalls, the cautious style is tried too. The
 cautious one wins unless it is clearly worse. If neither clearly beats the base rate, there are no
-rules.
+rules, and if it only just does, their weights are shrunk.
 """
 
 import math
@@ -68,6 +68,8 @@ class Plan(NamedTuple):
 
     parameters: Hyperparameters
     steps: int
+    scale: float
+    """What to multiply the weights by. It rises from 0 towards 1 with the evidence."""
     is_improving: bool
     """Whether the held-out loss was still falling when the budget ran out."""
     work_done: int
@@ -104,7 +106,8 @@ def choose_plan(
     styles = [GREEDY] if budget.steps <= MAX_GREEDY_STEPS else []
     trials: list[_Trial] = []
     for style in [*styles, DETAILED, CAUTIOUS]:
-        trials.append(_run_trial(style, folds, classes, fold_limits, budget, seed))
+        parameters = _for_copies(style, folds.rows_per_example)
+        trials.append(_run_trial(parameters, folds, classes, fold_limits, budget, seed))
         if trials[-1].is_improving:
             break  # a more cautious style would only be slower to get there
     tolerated = min(trial.loss for trial in trials) * (1 + STYLE_TOLERANCE)
@@ -112,10 +115,21 @@ def choose_plan(
     min_evidence = max(trial.evidence for trial in trials) / 2
     best = [one for one in trials if one.loss <= tolerated and one.evidence >= min_evidence][-1]
     work = sum(trial.work for trial in trials)
-    if best.evidence < MIN_EVIDENCE:
-        return Plan(best.parameters, 0, False, work)
+    if best.evidence <= MIN_EVIDENCE:
+        return Plan(best.parameters, 0, 0.0, False, work)
     growth = IMPROVING_GROWTH if best.is_improving else STALLED_GROWTH
-    return Plan(best.parameters, round(growth * best.steps), best.is_improving, work)
+    scale = 1 - (MIN_EVIDENCE / best.evidence) ** 2
+    return Plan(best.parameters, round(growth * best.steps), scale, best.is_improving, work)
+
+
+def _for_copies(style: Hyperparameters, copies: float) -> Hyperparameters:
+    """Return a style that takes the copies of a row for no more evidence than the row itself."""
+    return style._replace(
+        l2_penalty=style.l2_penalty * copies,
+        l1_penalty=style.l1_penalty * math.sqrt(copies),
+        condition_cost=style.condition_cost * copies,
+        member_cost=style.member_cost * copies,
+    )
 
 
 def _run_trial(
@@ -143,7 +157,7 @@ def _run_trial(
         steps += size
         work = sum(booster.work for booster in boosters)
         loss = held_out_loss()
-        if loss < best_loss:
+        if loss < best_loss - MIN_PROGRESS_NATS:
             best_loss, best_steps = loss, steps
         if loss < progress_loss * (1 - MIN_PROGRESS_SHARE) - MIN_PROGRESS_NATS:
             progress_loss, progress_steps = loss, steps
