@@ -275,8 +275,7 @@ def test_boosted_samples_rows_that_take_over_half_of_memory(tmp_path):
 
     most = MIB // 2 // (48 + 8 * (1 + 2))
     assert not noted(trained(most, "1M"), "sample")
-    (note,) = trained(most + 10, "1M").notes
-    assert "Learnt from a sample" in note
+    (note,) = (one for one in trained(most + 10, "1M").notes if "Learnt from a sample" in one)
     assert not noted(trained(most + 10, advised(note)), "sample")
 
 

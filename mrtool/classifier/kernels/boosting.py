@@ -49,6 +49,14 @@ MAX_WEIGHT = 1.5
 _UNITS_PER_SAMPLE = 2.0**30
 _MIN_PROBABILITY = 1e-100
 _MIN_ERROR = 1e-9
+# The work for each row that a step scans, samples or matches, as measured.
+_WORK_PER_SCAN = 3
+_WORK_PER_SAMPLED_ROW = 5
+_WORK_PER_TWO_CLASS_MATCH = 6
+_WORK_PER_MATCH = 20
+_WORK_PER_CLASS = 2
+_CACHED_CELLS = 1 << 20  # with more probabilities than this, a scan waits for memory
+_CLASSES_PER_CACHE_LINE = 8
 
 
 class BoostingState(NamedTuple):
@@ -267,6 +275,9 @@ def boost(
     """
     classes = len(state.errors)
     width = len(steps.antecedents) // len(steps.lengths)
+    scan_work = _WORK_PER_SCAN
+    if classes > 2 and len(state.probabilities) > _CACHED_CELLS:
+        scan_work += _WORK_PER_CLASS * min(classes, _CLASSES_PER_CACHE_LINE)
     work = 0
     for step in range(len(steps.lengths)):
         antecedent = steps.antecedents[step * width : (step + 1) * width]
@@ -277,7 +288,7 @@ def boost(
             length, search_work = grow_antecedent(
                 data, sample, parameters, buffers.search, step_seed, antecedent
             )
-            work += search_work + 3 * data.training_rows + 5 * sample.size
+            work += search_work + scan_work * data.training_rows + _WORK_PER_SAMPLED_ROW * sample.size
         while True:
             conditions = antecedent[: length * CONDITION_WIDTH]
             training_size, size = _matching_rows(data, conditions, buffers.rows)
@@ -288,8 +299,8 @@ def boost(
         rows, weights = buffers.rows[:size], steps.weights[step * classes : (step + 1) * classes]
         if classes == 2:
             _step_two_classes(data, state, parameters, rows, training_size, weights)
-            work += 6 * size
+            work += _WORK_PER_TWO_CLASS_MATCH * size
         else:
             _step_many_classes(data, state, parameters, buffers, rows, training_size, weights)
-            work += (20 + 2 * classes) * size
+            work += (_WORK_PER_MATCH + _WORK_PER_CLASS * classes) * size
     return work

@@ -28,7 +28,7 @@ LOOKAHEAD = 2
 """A condition that does not pay may lead to one that does, so this many are tried."""
 _WORK_PER_FEATURE = 100
 _WORK_PER_BIN = 6
-_WORK_PER_MEMBER = 2  # for each bin
+_WORK_PER_MEMBER = 4  # for each bin
 _WORK_PER_FILTERED_ROW = 3
 
 

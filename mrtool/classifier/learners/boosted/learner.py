@@ -33,7 +33,7 @@ DEFAULT_MAX_STEPS = 5000
 DEFAULT_MIN_ROWS = 5
 """A small table asks for 1% of its rows instead, but for at least 2."""
 WORK_PER_CELL = 2200
-BASE_WORK = 200_000_000
+BASE_WORK = 150_000_000
 """Without `--rules`, tuning and training may do BASE_WORK, and WORK_PER_CELL more for each cell."""
 TUNING_SHARE = 0.25
 """The share of that work that the trial of one style may take."""
@@ -41,7 +41,7 @@ DECIMALS = 4
 """A model's weights are rounded to this many places."""
 _ROWS_PER_MIN_ROW = 100
 _OVERHEAD_CELLS = 2
-_CELLS_PER_CLASS = 0.25  # besides its features, a row costs this much to sample and to update
+_CELLS_PER_CLASS = 0.1  # besides its features, a row costs this much to sample and to update
 
 
 def fit_boosted(rows: EncodedRows, training: TrainingOptions) -> Model:
