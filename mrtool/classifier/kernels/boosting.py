@@ -288,7 +288,9 @@ def boost(
             length, search_work = grow_antecedent(
                 data, sample, parameters, buffers.search, step_seed, antecedent
             )
-            work += search_work + scan_work * data.training_rows + _WORK_PER_SAMPLED_ROW * sample.size
+            work += (
+                search_work + scan_work * data.training_rows + _WORK_PER_SAMPLED_ROW * sample.size
+            )
         while True:
             conditions = antecedent[: length * CONDITION_WIDTH]
             training_size, size = _matching_rows(data, conditions, buffers.rows)

@@ -47,6 +47,22 @@ def smoothed_shares(class_counts: Longs) -> Floats:
     return np.asarray((class_counts + 0.5) / (class_counts + 0.5).sum())
 
 
+def make_buffers(data: BinnedRows, classes: int) -> BoostingBuffers:
+    """Return the working memory that the kernel needs for some rows."""
+    return BoostingBuffers(
+        rows=np.empty(len(data.labels), np.int32),
+        derivatives=np.empty(len(data.labels), np.int64),
+        hessians=np.empty(classes),
+        variances=np.empty(classes),
+        search=SearchBuffers(
+            features=np.empty(len(data.bin_counts) + HISTOGRAMS, np.int32),
+            histograms=np.empty(HISTOGRAMS * MAX_BINS, np.int64),
+            is_met=np.empty(MAX_BINS, np.uint8),
+            candidate=np.empty(CONDITION_WIDTH, np.int32),
+        ),
+    )
+
+
 class Booster:
     """The rules that have been learnt from some rows so far, and what they predict."""
 
@@ -72,18 +88,7 @@ class Booster:
             probabilities=np.tile(prior, len(data.labels)),
             errors=(counts + 0.5) * (1 - prior) + (data.training_rows - counts + 0.5) * prior,
         )
-        self._buffers = BoostingBuffers(
-            rows=np.empty(len(data.labels), np.int32),
-            derivatives=np.empty(len(data.labels), np.int64),
-            hessians=np.empty(classes),
-            variances=np.empty(classes),
-            search=SearchBuffers(
-                features=np.empty(len(data.bin_counts) + HISTOGRAMS, np.int32),
-                histograms=np.empty(HISTOGRAMS * MAX_BINS, np.int64),
-                is_met=np.empty(MAX_BINS, np.uint8),
-                candidate=np.empty(CONDITION_WIDTH, np.int32),
-            ),
-        )
+        self._buffers = make_buffers(data, classes)
         self._conditions = [np.empty((0, CONDITION_WIDTH), np.int32)]
         self._lengths = [np.empty(0, np.int32)]
         self._weights = [np.empty((0, classes))]

@@ -40,8 +40,8 @@ GREEDY = DETAILED._replace(
 """It is tried first if there may be at most MAX_GREEDY_STEPS, so that each must do all it can."""
 MAX_GREEDY_STEPS = 200
 
-MIN_EVIDENCE = 3.0
-"""The log likelihood that held-out examples must gain over the base rate. Noise seldom does."""
+MIN_EVIDENCE = 4.0
+"""The log likelihood that held-out examples must gain over the base rate. Noise does 1 in 30."""
 STYLE_TOLERANCE = 0.01
 """A more cautious style wins unless its loss is greater by this share."""
 MIN_PROGRESS_SHARE = 0.002
