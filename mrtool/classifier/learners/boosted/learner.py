@@ -62,7 +62,7 @@ def fit_boosted(rows: EncodedRows, training: TrainingOptions) -> Model:
     notes = list(ensemble.notes)
     if not plan.steps:
         notes.append("Made no rules, as none clearly beat the base rate on rows that were held out")
-    elif plan.is_improving and booster.steps < plan.steps and not training.rules:
+    elif plan.is_improving and not training.rules:
         notes.append(
             f"Stopped after {booster.steps:,} steps, to save time; "
             f"--rules {2 * DEFAULT_MAX_STEPS} may be more accurate"
