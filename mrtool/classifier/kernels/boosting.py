@@ -38,9 +38,9 @@ from mrtool.classifier.kernels.rule_growing import (
 )
 from mrtool.jit import Floats, Ints, Longs, helper, kernel, scramble, trailing_zeros
 
-MAX_CHANCE = 0.8
+MAX_CHANCE = 0.9
 """No row is sure to be in a sample, so that no outlier steers every rule."""
-CHANCE_PER_GRADIENT = 2.0
+CHANCE_PER_GRADIENT = 5.0
 MIN_SAMPLE_ROWS = 500
 MAX_SAMPLE_ROWS = 30_000
 """A row's chance is its gradient's size times CHANCE_PER_GRADIENT, scaled to stay within these."""
@@ -49,6 +49,14 @@ MAX_WEIGHT = 1.5
 _UNITS_PER_SAMPLE = 2.0**30
 _MIN_PROBABILITY = 1e-100
 _MIN_ERROR = 1e-9
+# The work for each row that a step scans, samples or matches, as measured.
+_WORK_PER_SCAN = 3
+_WORK_PER_SAMPLED_ROW = 5
+_WORK_PER_TWO_CLASS_MATCH = 6
+_WORK_PER_MATCH = 20
+_WORK_PER_CLASS = 2
+_CACHED_CELLS = 1 << 20  # with more probabilities than this, a scan waits for memory
+_CLASSES_PER_CACHE_LINE = 8
 
 
 class BoostingState(NamedTuple):
@@ -99,7 +107,7 @@ def _draw_class(errors: Floats, seed: int) -> int:
 @helper
 def _gradient(data: BinnedRows, state: BoostingState, row: int, label: int) -> float:
     target = 1.0 if data.labels[row] == label else 0.0
-    return target - state.probabilities[row * len(state.errors) + label]
+    return float(target - state.probabilities[row * len(state.errors) + label])
 
 
 @helper
@@ -113,7 +121,7 @@ def _draw_sample(
     """Draw a class and some rows. Each row's derivatives are divided by its chance."""
     label = _draw_class(state.errors, seed) if len(state.errors) > 2 else 0
     old_error = state.errors[label]
-    rate = min(max(parameters.x1, parameters.x2 / old_error), MAX_SAMPLE_ROWS / old_error)
+    rate = min(max(CHANCE_PER_GRADIENT, MIN_SAMPLE_ROWS / old_error), MAX_SAMPLE_ROWS / old_error)
     # Multiples of a random stride are independent in pairs, and far cheaper than hashes.
     draw, stride = scramble(seed - 2), scramble(seed - 3)
     size = 0
@@ -123,16 +131,16 @@ def _draw_sample(
         error += miss
         draw += stride
         buffers.rows[size] = row
-        size += 1 if (draw & 0xFFFFFFFF) / 2**32 < min(parameters.x3, miss * rate) else 0
+        size += 1 if (draw & 0xFFFFFFFF) / 2**32 < min(MAX_CHANCE, miss * rate) else 0
     state.errors[label] = error
 
     # Divided by its chance, no gradient is larger than this, and no hessian is either.
-    units = _UNITS_PER_SAMPLE / (size / rate + error / parameters.x3)
+    units = _UNITS_PER_SAMPLE / (size / rate + error / MAX_CHANCE)
     squares = hessians = 0.0
     for at in range(size):
         gradient = _gradient(data, state, buffers.rows[at], label)
         miss = abs(gradient)
-        weighted = units * max(miss / parameters.x3, 1 / rate)
+        weighted = units * max(miss / MAX_CHANCE, 1 / rate)
         hessian = weighted * (1 - miss)
         buffers.derivatives[at] = pack_derivatives(math.copysign(weighted, gradient), hessian)
         squares += weighted * weighted
@@ -234,7 +242,9 @@ def _step_many_classes(
     factors = hessians  # each is written once its hessian has been read
     for label in range(classes):
         variance = variances[label]
-        weights[label] = _shrunken_step(gradients[label], hessians[label] - variance, variance, parameters)
+        weights[label] = _shrunken_step(
+            gradients[label], hessians[label] - variance, variance, parameters
+        )
         factors[label] = math.exp(weights[label])
     for at in range(len(rows)):
         probabilities = state.probabilities[rows[at] * classes :]
@@ -243,7 +253,9 @@ def _step_many_classes(
             total += probabilities[label] * factors[label]
         scale = 1 / total
         for label in range(classes):
-            probabilities[label] = max(probabilities[label] * factors[label] * scale, _MIN_PROBABILITY)
+            probabilities[label] = max(
+                probabilities[label] * factors[label] * scale, _MIN_PROBABILITY
+            )
 
 
 @kernel
@@ -263,6 +275,9 @@ def boost(
     """
     classes = len(state.errors)
     width = len(steps.antecedents) // len(steps.lengths)
+    scan_work = _WORK_PER_SCAN
+    if classes > 2 and len(state.probabilities) > _CACHED_CELLS:
+        scan_work += _WORK_PER_CLASS * min(classes, _CLASSES_PER_CACHE_LINE)
     work = 0
     for step in range(len(steps.lengths)):
         antecedent = steps.antecedents[step * width : (step + 1) * width]
@@ -273,7 +288,9 @@ def boost(
             length, search_work = grow_antecedent(
                 data, sample, parameters, buffers.search, step_seed, antecedent
             )
-            work += search_work + 3 * data.training_rows + 5 * sample.size
+            work += (
+                search_work + scan_work * data.training_rows + _WORK_PER_SAMPLED_ROW * sample.size
+            )
         while True:
             conditions = antecedent[: length * CONDITION_WIDTH]
             training_size, size = _matching_rows(data, conditions, buffers.rows)
@@ -284,8 +301,8 @@ def boost(
         rows, weights = buffers.rows[:size], steps.weights[step * classes : (step + 1) * classes]
         if classes == 2:
             _step_two_classes(data, state, parameters, rows, training_size, weights)
-            work += 6 * size
+            work += _WORK_PER_TWO_CLASS_MATCH * size
         else:
             _step_many_classes(data, state, parameters, buffers, rows, training_size, weights)
-            work += (20 + 2 * classes) * size
+            work += (_WORK_PER_MATCH + _WORK_PER_CLASS * classes) * size
     return work
