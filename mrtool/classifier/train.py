@@ -44,7 +44,7 @@ def one_at_a_time(fit: Callable[[EncodedRows, TrainingOptions], Model]) -> FitMa
 
 
 LEARNER_TABLE = {
-    "mrmcar": Learner(fit_mrmcar, cuts_at_quantiles=False),
+    "mrmcar": Learner(fit_mrmcar, cuts_at_quantiles=True),
     "boosted": Learner(one_at_a_time(fit_boosted), cuts_at_quantiles=True),
     "compact": Learner(one_at_a_time(fit_compact), cuts_at_quantiles=True),
 }
@@ -75,8 +75,8 @@ def discretized_schema(
 
 def _cut_choice(training: TrainingOptions) -> str:
     """Return the field of `CutPoints` that a setting learns from."""
-    if training.learner == "mrmcar" and not training.is_guided:
-        return "midpoints"
+    if training.learner == "mrmcar" and not training.is_by_likelihood:
+        return "mdl" if training.is_guided else "midpoints"
     return "mdl_and_quantiles" if _learner(training).cuts_at_quantiles else "mdl"
 
 

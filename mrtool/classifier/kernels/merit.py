@@ -110,7 +110,9 @@ def _meets_thresholds(scoring: Scoring, open_counts: Ints, rows: int) -> bool:
 
 
 @helper
-def _merit(scoring: Scoring, open_counts: Ints, all_counts: Ints, label: int, price: float) -> float:
+def _merit(
+    scoring: Scoring, open_counts: Ints, all_counts: Ints, label: int, price: float
+) -> float:
     """Return the merit for one class of an antecedent that matches rows of these class counts."""
     hits, class_rows = open_counts[label], scoring.open_counts[label]
     if hits < _MIN_CLASS_ROWS:
@@ -224,7 +226,12 @@ def find_best_addition(
 
 @helper
 def _try_sets(
-    scoring: Scoring, prices: ConditionPrices, feature: int, label: int, price: float, best: Addition
+    scoring: Scoring,
+    prices: ConditionPrices,
+    feature: int,
+    label: int,
+    price: float,
+    best: Addition,
 ) -> int:
     """Try the sets of a feature's 2, 3 or more values that most favour a class.
 

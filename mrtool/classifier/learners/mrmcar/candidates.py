@@ -16,9 +16,14 @@ from mrtool.classifier.data.schema import MISSING_CODE
 from mrtool.classifier.data.vertical import NO_CONDITION, select_conditions
 from mrtool.classifier.kernels.bitsets import ConditionTable
 from mrtool.classifier.learners.mrmcar.covering import Coverer
+from mrtool.classifier.learners.mrmcar.guided import (
+    MAX_SEARCH_ROWS,
+    Guide,
+    guided_levels,
+    sample_search,
+)
 from mrtool.classifier.learners.mrmcar.open_rows import PricedRows
 from mrtool.classifier.learners.mrmcar.prices import condition_prices
-from mrtool.classifier.learners.mrmcar.guided import MAX_SEARCH_ROWS, Guide, guided_levels, sample_search
 from mrtool.classifier.learners.mrmcar.prune import min_support_counts
 from mrtool.classifier.learners.mrmcar.ruleitems import Ruleitems
 from mrtool.classifier.learners.mrmcar.search import SearchHooks
@@ -64,7 +69,9 @@ def mine_candidates(rows: EncodedRows, training: TrainingOptions, hooks: SearchH
     singles[:, 0] = np.arange(len(is_kept))
     antecedents = _renumbered(np.vstack([singles, picked.antecedents]), is_kept)
     prices = condition_prices(sample, conditions, is_kept)
-    coverer = Coverer(PricedRows(sample, select_conditions(conditions, is_kept), prices), antecedents)
+    coverer = Coverer(
+        PricedRows(sample, select_conditions(conditions, is_kept), prices), antecedents
+    )
     return Candidates(coverer, sample, notes + sample_notes)
 
 

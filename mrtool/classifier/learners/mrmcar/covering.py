@@ -18,7 +18,7 @@ from mrtool.classifier.learners.mrmcar.ruleitems import rank_order
 from mrtool.classifier.model import FeatureCondition
 from mrtool.jit import Ints, Longs
 
-SPREAD = 1.0
+
 class Limits(NamedTuple):
     """What a list and its rules must keep to. `Scoring` explains the last four."""
 
@@ -84,7 +84,7 @@ class Coverer:
             all_rows=self._rows.vertical.size,
             price_scale=limits.leniency.price_scale,
             covered_weight=limits.leniency.covered_weight,
-            breadth=max(limits.breadth, SPREAD * open_size / rules_left if limits.spreads else 0.0),
+            breadth=max(limits.breadth, open_size / rules_left if limits.spreads else 0.0),
             min_rows=limits.min_rows,
             min_support=limits.min_support,
             min_confidence=limits.min_confidence,

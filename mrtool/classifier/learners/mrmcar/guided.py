@@ -44,7 +44,11 @@ class Level(NamedTuple):
 
 
 def sample_search(
-    rows: EncodedRows, sample: EncodedRows, conditions: ConditionTable, min_counts: Longs, hooks: SearchHooks
+    rows: EncodedRows,
+    sample: EncodedRows,
+    conditions: ConditionTable,
+    min_counts: Longs,
+    hooks: SearchHooks,
 ) -> tuple[RuleitemSearch, Longs, list[str]]:
     """Return a search of a sample, its minimum counts, and a note if it is not all of the rows."""
     if sample is rows:
@@ -81,7 +85,10 @@ def guided_levels(
         ranked = guide.rank(frequent)
         search.report_level(length, len(candidates), ranked.size, started)
         covered, _ = search.rows.count_coverage(
-            f"guide_{length}", search.conditions, ranked.antecedents, ranked.coverable_labels(guide.match)
+            f"guide_{length}",
+            search.conditions,
+            ranked.antecedents,
+            ranked.coverable_labels(guide.match),
         )
         picked = ranked.take(covered > 0)
         yield Level(rules, picked)

@@ -7,7 +7,6 @@ list is then counted on all rows, so that each rule's counts are the rows that i
 
 import math
 
-
 import numpy as np
 
 from mrtool.classifier.data.encoded_rows import EncodedRows
@@ -18,7 +17,14 @@ from mrtool.classifier.learners.mrmcar.prices import STRICT, leniency_for
 from mrtool.classifier.learners.mrmcar.prune import guided_max_rules
 from mrtool.classifier.learners.mrmcar.reliability import beats_chance, is_noisy, rule_probabilities
 from mrtool.classifier.learners.mrmcar.search import SearchHooks
-from mrtool.classifier.model import Model, Rule, best_classes, pack_conditions, tie_break_order, unpack_antecedents
+from mrtool.classifier.model import (
+    Model,
+    Rule,
+    best_classes,
+    pack_conditions,
+    tie_break_order,
+    unpack_antecedents,
+)
 from mrtool.jit import Longs
 from mrtool.options.learners import TrainingOptions
 
@@ -47,7 +53,12 @@ def _fit_one(rows: EncodedRows, candidates: Candidates, training: TrainingOption
     probabilities = rule_probabilities(rules, counts)
     labels = best_classes(probabilities, tie_break_order(rows.schema, rows.class_counts)).tolist()
     model_rules = (
-        Rule(antecedent, labels[at], tuple(counts[at].tolist()), probabilities=tuple(probabilities[at].tolist()))
+        Rule(
+            antecedent,
+            labels[at],
+            tuple(counts[at].tolist()),
+            probabilities=tuple(probabilities[at].tolist()),
+        )
         for at, antecedent in enumerate(unpack_antecedents(*_packed(rules)))
     )
     return Model(
@@ -62,7 +73,9 @@ def _fit_one(rows: EncodedRows, candidates: Candidates, training: TrainingOption
 def _cover(candidates: Candidates, limits: Limits) -> list[PricedRule]:
     """Return a list. Under a low --rules it is spread only if it would not otherwise fit."""
     if limits.max_rules < guided_max_rules(candidates.sample):
-        rules = candidates.coverer.cover(limits._replace(max_rules=limits.max_rules + 1, spreads=False))
+        rules = candidates.coverer.cover(
+            limits._replace(max_rules=limits.max_rules + 1, spreads=False)
+        )
         if len(rules) <= limits.max_rules:
             return rules
     return candidates.coverer.cover(limits)

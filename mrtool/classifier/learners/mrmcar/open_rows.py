@@ -35,7 +35,9 @@ def total_price(terms: list[Term]) -> float:
 class PricedRows:
     """Rows in memory, in the vertical layout, with the full price of each condition."""
 
-    def __init__(self, rows: EncodedRows, conditions: ConditionTable, prices: ConditionPrices) -> None:
+    def __init__(
+        self, rows: EncodedRows, conditions: ConditionTable, prices: ConditionPrices
+    ) -> None:
         self.conditions = conditions
         self.prices = prices
         self.class_counts = rows.class_counts.astype(np.int32)

@@ -50,7 +50,9 @@ def condition_prices(
     """Return the full prices of the conditions that were kept, out of all that were searched."""
     _, sizes = np.unique(searched.features, return_counts=True)
     prices = np.log(len(sizes) * sizes.repeat(sizes))
-    features, starts, sizes = np.unique(searched.features[is_kept], return_index=True, return_counts=True)
+    features, starts, sizes = np.unique(
+        searched.features[is_kept], return_index=True, return_counts=True
+    )
     is_nominal = np.array([not rows.schema.features[one].is_numeric for one in features], bool)
     starts, stops = starts[is_nominal], (starts + sizes)[is_nominal]
     return ConditionPrices(prices[is_kept], starts.astype(np.int32), stops.astype(np.int32))

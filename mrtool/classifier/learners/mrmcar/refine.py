@@ -14,8 +14,6 @@ from mrtool.classifier.kernels.merit import MAX_SET_SIZE, MERIT_TOLERANCE, NO_ME
 from mrtool.classifier.learners.mrmcar.open_rows import OpenRows, Term, total_price
 from mrtool.classifier.learners.mrmcar.prices import split_gains
 
-PURE = 1
-PN = 0
 MAX_REFINEMENTS = 3
 MIN_VALUE_DIFFERENCE = 2.0
 """A value stays out of a set only on this much evidence that it differs, which is p < 0.05."""
@@ -50,7 +48,7 @@ def simplify(open_rows: OpenRows, terms: list[Term], label: int) -> list[Term]:
         merits, _ = open_rows.score(open_counts, all_counts, np.array([*map(total_price, rules)]))
         counts = open_counts + scoring.covered_weight * (all_counts - open_counts)
         differences = split_gains(counts[0], counts[1:])[:, label]
-        shortfalls = np.array([needed for _, needed in choices]) * (PURE if open_counts[0, label] == open_counts[0].sum() and open_counts[0, label] >= PN else 1) - differences
+        shortfalls = np.array([needed for _, needed in choices]) - differences
         shortfalls[merits[1:] == NO_MERIT] = 0
         if shortfalls.max() <= 0:
             break
@@ -70,7 +68,9 @@ def _wider_rules(
             yield [*others, Term((*term.members, value), term.price)], MIN_VALUE_DIFFERENCE
 
 
-def _favourable_values(open_rows: OpenRows, others: list[Term], term: Term, label: int) -> list[int]:
+def _favourable_values(
+    open_rows: OpenRows, others: list[Term], term: Term, label: int
+) -> list[int]:
     """Return the values that could join a term, as each favours the class on its own evidence."""
     rows, scoring = open_rows.rows, open_rows.scoring
     feature = rows.feature_of(term)

@@ -16,9 +16,9 @@ from mrtool.jit import Floats, Longs
 
 CHANCE_MARGIN = 3.0
 """The evidence that a list needs beyond its full price. Noise seldom has so much."""
-PP = 0.5
-P2 = 0.5
 MAX_UNEXPLAINED_SHARE = 0.85
+OPTIMISM_SHARE = 0.5
+"""A list does about this share of its price better on its own rows than on new ones."""
 MIN_PRIOR_ROWS = 1.0
 OPTIMISM_ROWS = 1.5
 """The most made-up rows that join a rule's own, for each nat of its price."""
@@ -34,7 +34,9 @@ def beats_chance(rules: list[PricedRule], counts: Longs, schema: FeatureSchema) 
     gains = split_gains(counts[:-1], open_counts[:-1])
     surplus = 0.0
     for rule, gain in zip(rules, gains.max(axis=1).tolist(), strict=True):
-        cuts = sum(schema.features[one.feature].is_numeric and one.low > 0 for one in rule.conditions)
+        cuts = sum(
+            schema.features[one.feature].is_numeric and one.low > 0 for one in rule.conditions
+        )
         surplus += gain - rule.price - cuts * math.log(rows) / 2 - math.log(classes)
         if surplus > CHANCE_MARGIN:
             return True
@@ -43,15 +45,15 @@ def beats_chance(rules: list[PricedRule], counts: Longs, schema: FeatureSchema) 
 
 def is_noisy(rules: list[PricedRule], counts: Longs) -> bool:
     """Tell whether a list explains so little that its weak rules are likely to be chance."""
-    return unexplained_share(counts, PP * sum(rule.price for rule in rules)) > MAX_UNEXPLAINED_SHARE
+    return unexplained_share(counts, sum(rule.price for rule in rules)) > MAX_UNEXPLAINED_SHARE
 
 
-def unexplained_share(counts: Longs, price: float = 0.0) -> float:
+def unexplained_share(counts: Longs, price: float) -> float:
     """Return a list's log loss on its own rows, plus a price, as a share of the base rate's."""
     base = base_rates(counts.sum(axis=0))
     base_loss = -(counts * np.log(base)).sum()
     loss = -(counts * np.log(_m_estimates(counts, base, MIN_PRIOR_ROWS))).sum()
-    return float((loss + price) / base_loss) if base_loss > 0 else 0.0
+    return float((loss + OPTIMISM_SHARE * price) / base_loss) if base_loss > 0 else 0.0
 
 
 def rule_probabilities(rules: list[PricedRule], counts: Longs) -> Floats:
@@ -66,12 +68,16 @@ def rule_probabilities(rules: list[PricedRule], counts: Longs) -> Floats:
     among_open = _m_estimates(_open_counts(counts), base, MIN_PRIOR_ROWS)
     evidence = (counts * np.log(plain / among_open)).sum(axis=1)
     doubt = prices / np.maximum(np.maximum(evidence, prices), 1e-9)
-    prior_rows = MIN_PRIOR_ROWS + OPTIMISM_ROWS * prices * doubt * unexplained_share(counts, P2 * prices.sum())
+    prior_rows = MIN_PRIOR_ROWS + OPTIMISM_ROWS * prices * doubt * unexplained_share(
+        counts, prices.sum()
+    )
     return _m_estimates(counts, base, prior_rows[:, None])
 
 
 def _m_estimates(counts: Longs, base: Floats, prior_rows: Floats | float) -> Floats:
-    return np.asarray((counts + prior_rows * base) / (counts.sum(axis=1, keepdims=True) + prior_rows))
+    return np.asarray(
+        (counts + prior_rows * base) / (counts.sum(axis=1, keepdims=True) + prior_rows)
+    )
 
 
 def _open_counts(counts: Longs) -> Longs:
