@@ -5,7 +5,6 @@ pure only because they have few rows.
 """
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,21 +12,20 @@ from numpy.typing import NDArray
 from mrtool.classifier.data.conditions import split_conditions
 from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.data.schema import MISSING_CODE
-from mrtool.classifier.data.vertical import NO_CONDITION, select_conditions
+from mrtool.classifier.data.vertical import NO_CONDITION, pack_antecedents, select_conditions
 from mrtool.classifier.kernels.bitsets import ConditionTable
-from mrtool.classifier.learners.mrmcar.covering import Coverer
 from mrtool.classifier.learners.mrmcar.guided import (
     MAX_SEARCH_ROWS,
     Guide,
     guided_levels,
     sample_search,
 )
-from mrtool.classifier.learners.mrmcar.open_rows import PricedRows
+from mrtool.classifier.learners.mrmcar.open_rows import PricedRows, Term, Terms
 from mrtool.classifier.learners.mrmcar.prices import condition_prices
 from mrtool.classifier.learners.mrmcar.prune import min_support_counts
 from mrtool.classifier.learners.mrmcar.ruleitems import Ruleitems
 from mrtool.classifier.learners.mrmcar.search import SearchHooks
-from mrtool.jit import Ints
+from mrtool.jit import Ints, Longs
 from mrtool.options.learners import TrainingOptions
 
 MAX_CANDIDATES = 20_000
@@ -43,12 +41,29 @@ MIN_NAME_ROWS = 10
 may then test for it only if this many rows have it."""
 
 
-class Candidates(NamedTuple):
-    """The mined antecedents, made ready for covering, and the notes on the search."""
+class Candidates:
+    """A padded matrix of mined antecedents, with the rows that they were mined in."""
 
-    coverer: Coverer
-    sample: EncodedRows
-    notes: list[str]
+    def __init__(
+        self, antecedents: Ints, rows: PricedRows, sample: EncodedRows, notes: list[str]
+    ) -> None:
+        self.rows = rows
+        self.sample = sample
+        self.notes = notes
+        self._antecedents = antecedents
+        self._packed = pack_antecedents(antecedents)
+        is_condition = antecedents != NO_CONDITION
+        self.lengths = is_condition.sum(axis=1)
+        self.prices = (rows.prices.prices[antecedents] * is_condition).sum(axis=1)
+        self.counts = self.count(rows.vertical.all_rows)
+
+    def count(self, among: Longs) -> Ints:
+        """Return a matrix of the class counts that each antecedent has in a bitset of rows."""
+        return self.rows.vertical.count(self._packed, among)
+
+    def terms(self, number: int) -> Terms:
+        ids = self._antecedents[number, : self.lengths[number]].tolist()
+        return [Term((one,), self.rows.prices.prices[one]) for one in ids]
 
 
 def mine_candidates(rows: EncodedRows, training: TrainingOptions, hooks: SearchHooks) -> Candidates:
@@ -69,10 +84,8 @@ def mine_candidates(rows: EncodedRows, training: TrainingOptions, hooks: SearchH
     singles[:, 0] = np.arange(len(is_kept))
     antecedents = _renumbered(np.vstack([singles, picked.antecedents]), is_kept)
     prices = condition_prices(sample, conditions, is_kept)
-    coverer = Coverer(
-        PricedRows(sample, select_conditions(conditions, is_kept), prices), antecedents
-    )
-    return Candidates(coverer, sample, notes + sample_notes)
+    priced_rows = PricedRows(sample, select_conditions(conditions, is_kept), prices)
+    return Candidates(antecedents, priced_rows, sample, notes + sample_notes)
 
 
 def _may_be_names(rows: EncodedRows, conditions: ConditionTable) -> NDArray[np.bool_]:

@@ -122,8 +122,8 @@ def _with_thresholds(training: TrainingOptions, rows: EncodedRows) -> TrainingOp
 def _choose_class_support(training: TrainingOptions, rows: EncodedRows) -> Fraction:
     """Return a minimum support, as a share of each class's own rows.
 
-    Noise in a share of n rows falls as 1 / sqrt(n), and so does the support. With --rules, in a list
-    that is ranked by confidence, it is the highest of some trial supports that gives so many rules.
+    Noise in a share of n rows falls as 1 / sqrt(n), and so does the support. With --rules, in a
+    list that is ranked by confidence, it is the highest trial support that gives so many rules.
     """
     if training.is_by_likelihood or not training.rules:
         return max(Fraction(f"{rows.size**-0.5:.2g}"), _MIN_CLASS_SUPPORT)

@@ -1,19 +1,29 @@
 """MRMCAR left to itself: a decision list that is ranked and pruned by likelihood.
 
-`candidates` mines antecedents, and `covering` makes a list of them. Both may work on a sample. The
-list is then counted on all rows, so that each rule's counts are the rows that it decides, and
-`reliability` turns those into probabilities.
+1. `candidates` mines antecedents by a guided search, and `prices` says what each must be worth.
+2. `covering` makes a list of them, with each rule fitted to the `open_rows` by `refine`.
+3. `polish` improves the list as a whole, and `closing` may add a last rule.
+4. The steps so far work on a sample if the rows are many, within some `limits`. The list is now
+   counted in all rows, so that a rule's counts are the real rows that it decides.
+5. `reliability` turns the counts into probabilities, or refuses a list that chance could give.
 """
-
-import math
 
 import numpy as np
 
 from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.kernels.bitsets import Antecedents, ConditionTable
 from mrtool.classifier.learners.mrmcar.candidates import Candidates, mine_candidates
-from mrtool.classifier.learners.mrmcar.covering import Limits, PricedRule
-from mrtool.classifier.learners.mrmcar.prices import STRICT, leniency_for
+from mrtool.classifier.learners.mrmcar.closing import closing_rules
+from mrtool.classifier.learners.mrmcar.covering import cover
+from mrtool.classifier.learners.mrmcar.limits import (
+    LENIENT,
+    STRICT,
+    Limits,
+    limits_for,
+    thresholds_for,
+)
+from mrtool.classifier.learners.mrmcar.open_rows import PricedRule, Terms
+from mrtool.classifier.learners.mrmcar.polish import polish
 from mrtool.classifier.learners.mrmcar.prune import guided_max_rules
 from mrtool.classifier.learners.mrmcar.reliability import beats_chance, is_noisy, rule_probabilities
 from mrtool.classifier.learners.mrmcar.search import SearchHooks
@@ -28,9 +38,8 @@ from mrtool.classifier.model import (
 from mrtool.jit import Longs
 from mrtool.options.learners import TrainingOptions
 
-BREADTH_SHARE = 0.03
-"""Merit is spread over this share of an average class's rows, besides a rule's own rows."""
-MIN_BREADTH = 2.0
+MAX_ROUNDS = 3
+"""Polishing makes room in a full list, and covering then goes on, for this many rounds in all."""
 
 
 def fit_by_likelihood(
@@ -42,61 +51,56 @@ def fit_by_likelihood(
 
 
 def _fit_one(rows: EncodedRows, candidates: Candidates, training: TrainingOptions) -> Model:
-    limits = _limits(rows, candidates.sample, training)
-    rules, counts = _count_in_all_rows(rows, _cover(candidates, limits), training)
-    if rules and is_noisy(rules, counts):
-        limits = limits._replace(leniency=STRICT)
-        rules, counts = _count_in_all_rows(rows, _cover(candidates, limits), training)
+    limits = limits_for(training, rows, candidates.sample)
+    rules, counts = _counted_list(rows, candidates, limits, training)
+    if limits.leniency == LENIENT and rules and is_noisy(rules, counts):
+        rules, counts = _counted_list(rows, candidates, limits._replace(leniency=STRICT), training)
     if not beats_chance(rules, counts, rows.schema):
         rules, counts = [], rows.class_counts[None]
 
     probabilities = rule_probabilities(rules, counts)
     labels = best_classes(probabilities, tie_break_order(rows.schema, rows.class_counts)).tolist()
-    model_rules = (
-        Rule(
-            antecedent,
-            labels[at],
-            tuple(counts[at].tolist()),
-            probabilities=tuple(probabilities[at].tolist()),
-        )
-        for at, antecedent in enumerate(unpack_antecedents(*_packed(rules)))
-    )
+    rule_counts, shares = counts.tolist(), probabilities.tolist()
     return Model(
         schema=rows.schema,
         training=training,
         class_counts=tuple(rows.class_counts.tolist()),
-        rules=tuple(model_rules),
+        rules=tuple(
+            Rule(antecedent, labels[at], tuple(rule_counts[at]), probabilities=tuple(shares[at]))
+            for at, antecedent in enumerate(unpack_antecedents(*_packed(rules)))
+        ),
         notes=(*candidates.notes, *_size_notes(len(rules), limits.max_rules, training)),
     )
 
 
-def _cover(candidates: Candidates, limits: Limits) -> list[PricedRule]:
-    """Return a list. Under a low --rules it is spread only if it would not otherwise fit."""
-    if limits.max_rules < guided_max_rules(candidates.sample):
-        rules = candidates.coverer.cover(
-            limits._replace(max_rules=limits.max_rules + 1, spreads=False)
-        )
+def _counted_list(
+    rows: EncodedRows, candidates: Candidates, limits: Limits, training: TrainingOptions
+) -> tuple[list[PricedRule], Longs]:
+    """Return a list's rules, and the class counts of each and then of its default rule."""
+    rules = _short_list(candidates, limits)
+    if len(rules) < limits.max_rules and not training.min_rows:  # the default would have no rows
+        rules += closing_rules(candidates.rows, rules)
+    return _count_in_all_rows(rows, list(map(candidates.rows.to_rule, rules)), training)
+
+
+def _short_list(candidates: Candidates, limits: Limits) -> list[Terms]:
+    """Return a list. A low --rules makes the rules wider, but only if the usual list is longer."""
+    usual_limit = guided_max_rules(candidates.sample)
+    if limits.max_rules < usual_limit:
+        rules = _polished_list(candidates, limits._replace(max_rules=usual_limit))
         if len(rules) <= limits.max_rules:
             return rules
-    return candidates.coverer.cover(limits)
+    return _polished_list(candidates, limits)
 
 
-def _limits(rows: EncodedRows, sample: EncodedRows, training: TrainingOptions) -> Limits:
-    """Return a setting's limits, with those on rows scaled to the sample."""
-    assert training.max_length is not None
-    class_size = sample.size / int(np.count_nonzero(rows.class_counts))
-    return Limits(
-        rank=training.rank,
-        max_rules=training.rules or guided_max_rules(rows),
-        max_length=training.max_length,
-        leniency=leniency_for(sample.size),
-        spreads=True,
-        closes=not training.min_rows,
-        breadth=max(MIN_BREADTH, BREADTH_SHARE * class_size),
-        min_rows=math.ceil((training.min_rows or 1) * sample.size / rows.size),
-        min_support=math.ceil((training.support or 0) * sample.size),
-        min_confidence=float(training.confidence or 0),
-    )
+def _polished_list(candidates: Candidates, limits: Limits) -> list[Terms]:
+    rules: list[Terms] = []
+    for _ in range(MAX_ROUNDS):
+        covering = cover(candidates, rules, limits)
+        rules = polish(candidates, covering, limits) if limits.ranks_by_merit else covering
+        if not len(rules) < len(covering) == limits.max_rules:
+            break
+    return rules
 
 
 def _count_in_all_rows(
@@ -104,25 +108,18 @@ def _count_in_all_rows(
 ) -> tuple[list[PricedRule], Longs]:
     """Return the rules that meet a setting's thresholds in all rows, and the rows that they decide.
 
-    The counts end with those of the default rule. A rule that met the thresholds in a sample may
-    fail here. Its rows then go to later rules, which are counted again.
+    A rule that met the thresholds in a sample may fail here. Its rows then go to later rules, which
+    are counted again.
     """
+    thresholds = thresholds_for(training, rows, sample=rows)
     while True:
         counts = rows.count_coverage_by_class(*_packed(rules))
-        passes = [_meets_thresholds(one, rows.size, training) for one in counts[:-1].tolist()]
-        if rules and all(passes):  # the last rule must also leave enough rows to the default rule
+        passes = thresholds.are_met(counts[:-1])
+        if rules and passes.all():  # the last rule must also leave enough rows to the default rule
             passes[-1] = counts[-1].sum() >= (training.min_rows or 0)
-        if all(passes):
+        if passes.all():
             return rules, counts
-        rules = [rule for rule, is_kept in zip(rules, passes, strict=True) if is_kept]
-
-
-def _meets_thresholds(counts: list[int], all_rows: int, training: TrainingOptions) -> bool:
-    return (
-        sum(counts) >= (training.min_rows or 1)
-        and max(counts) >= (training.support or 0) * all_rows
-        and max(counts) >= (training.confidence or 0) * sum(counts)
-    )
+        rules = [rules[at] for at in np.flatnonzero(passes)]
 
 
 def _packed(rules: list[PricedRule]) -> tuple[ConditionTable, Antecedents]:
@@ -132,9 +129,12 @@ def _packed(rules: list[PricedRule]) -> tuple[ConditionTable, Antecedents]:
 
 def _size_notes(size: int, max_rules: int, training: TrainingOptions) -> list[str]:
     if not size:
-        return ["No rule tells the classes apart better than chance would, so there are none"]
+        return [
+            "Found no rule that does better than chance would; "
+            "to see weaker ones, give both --support and --confidence"
+        ]
     if training.rules and size < max_rules:
-        return [f"The rows bear out only {size:,} of the {max_rules:,} rules that --rules allows"]
+        return [f"Kept {size:,} of the {max_rules:,} rules that --rules allows; more did not help"]
     if not training.rules and size == max_rules:
         return [f"Stopped at the limit of {max_rules:,} rules; --rules allows more"]
     return []

@@ -1,7 +1,7 @@
 """The rows that a growing decision list has not yet covered, and how a next rule does in them."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -28,8 +28,23 @@ class Term(NamedTuple):
     price: float
 
 
-def total_price(terms: list[Term]) -> float:
+Terms: TypeAlias = list[Term]
+"""The antecedent of a rule that is still being worked on."""
+
+
+class PricedRule(NamedTuple):
+    """The conditions of a finished rule, and the sum of their full prices."""
+
+    conditions: tuple[FeatureCondition, ...]
+    price: float
+
+
+def total_price(terms: Terms) -> float:
     return math.fsum(term.price for term in terms)
+
+
+def without_term(terms: Terms, position: int) -> Terms:
+    return terms[:position] + terms[position + 1 :]
 
 
 class PricedRows:
@@ -43,8 +58,11 @@ class PricedRows:
         self.class_counts = rows.class_counts.astype(np.int32)
         self.vertical = VerticalBlock(rows.load(), conditions, rows.classes)
         self.is_nominal = [not feature.is_numeric for feature in rows.schema.features]
+        class_bits = 64 * np.diff(self.vertical.bitsets.class_words)
+        self.bit_labels = np.arange(rows.classes).repeat(class_bits)
+        """The class of the row at each bit of a bitset."""
 
-    def matched(self, terms: list[Term]) -> Longs:
+    def matched(self, terms: Terms) -> Longs:
         """Return the bitset of the rows that meet all of some terms."""
         bits = self.vertical.bitsets.bits
         matched = self.vertical.all_rows
@@ -55,8 +73,18 @@ class PricedRows:
             matched = matched & meeting
         return matched
 
+    def unmatched(self, rules: list[Terms]) -> Longs:
+        """Return the bitset of the rows that none of some rules matches."""
+        bitset = self.vertical.all_rows
+        for terms in rules:
+            bitset = bitset & ~self.matched(terms)
+        return bitset
+
+    def class_counts_of(self, bitset: Longs) -> Ints:
+        return np.asarray(self.count(bitset[None], bitset)[0])
+
     def count(self, bitsets: Longs, among: Longs) -> Ints:
-        """Return the class counts of the rows of `among` that are in each of a matrix of bitsets."""
+        """Return the class counts of the rows of `among` in each of a matrix of bitsets."""
         counts = np.empty((len(bitsets), len(self.class_counts)), np.int32)
         count_bitsets(self.vertical.bitsets, bitsets, among, counts)
         return counts
@@ -68,7 +96,10 @@ class PricedRows:
         """Return the ids of a feature's conditions."""
         return range(*self.conditions.features.searchsorted([feature, feature + 1]))
 
-    def to_condition(self, term: Term) -> FeatureCondition:
+    def to_rule(self, terms: Terms) -> PricedRule:
+        return PricedRule(tuple(map(self._to_condition, terms)), total_price(terms))
+
+    def _to_condition(self, term: Term) -> FeatureCondition:
         feature, ids = self.feature_of(term), list(term.members)
         lows, highs = self.conditions.lows[ids].tolist(), self.conditions.highs[ids].tolist()
         if self.is_nominal[feature]:
@@ -89,7 +120,7 @@ class OpenRows(NamedTuple):
         score_antecedents(self.scoring, open_counts, all_counts, prices, merits, labels)
         return merits, labels
 
-    def best_extension(self, terms: list[Term], label: int) -> tuple[float, list[Term]]:
+    def best_extension(self, terms: Terms, label: int) -> tuple[float, Terms]:
         """Return the merit and the terms of the best rule with these terms and at most one more."""
         prices, matched = self.rows.prices, self.rows.matched(terms)
         counts = np.zeros((2, len(prices.prices) + 1, len(self.rows.class_counts)), np.int32)

@@ -1,12 +1,11 @@
-"""The price of a condition: the evidence, in nats, that it must bring to earn a place in a rule.
+"""Evidence and its price, both in nats.
 
-The best of n conditions that are pure noise has about log(n) of evidence. A condition is a choice
-of a feature, and then of one of its conditions, so its full price is the logarithm of their product.
-A small table pays less. It has little evidence even for rules that are true, and missing those
-costs more errors than taking a false one does. `reliability` then discounts the weak rules.
+The best of n conditions that are pure noise has about log(n) of evidence, so that is what a
+condition must bring to earn a place in a rule. It is a choice of a feature, and then of one of its
+conditions, so its full price is the logarithm of their product.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,33 +14,6 @@ from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.kernels.bitsets import ConditionTable
 from mrtool.classifier.kernels.merit import ConditionPrices
 from mrtool.jit import Floats
-
-MIN_PRICE_SCALE = 0.55
-"""The share of the full price that the smallest tables pay."""
-HALFWAY_ROWS = 5000
-"""A table of this size pays halfway between that and the full price."""
-LENT_ROWS = 300
-MAX_COVERED_WEIGHT = 0.3
-MAX_LENDING_ROWS = 3000
-"""A small table soon runs out of open rows. So up to this size its covered rows still count as
-evidence, at a weight that makes the whole table LENT_ROWS, and is at most MAX_COVERED_WEIGHT."""
-
-
-class Leniency(NamedTuple):
-    """How easily a rule is taken. `Scoring` explains the fields."""
-
-    price_scale: float
-    covered_weight: float
-
-
-STRICT = Leniency(price_scale=1.0, covered_weight=0.0)
-
-
-def leniency_for(rows: int) -> Leniency:
-    """Return the leniency that a table of some size is first given."""
-    scale = MIN_PRICE_SCALE + (1 - MIN_PRICE_SCALE) * rows / (rows + HALFWAY_ROWS)
-    weight = min(MAX_COVERED_WEIGHT, LENT_ROWS / rows) if rows <= MAX_LENDING_ROWS else 0.0
-    return Leniency(scale, weight)
 
 
 def condition_prices(
@@ -56,6 +28,15 @@ def condition_prices(
     is_nominal = np.array([not rows.schema.features[one].is_numeric for one in features], bool)
     starts, stops = starts[is_nominal], (starts + sizes)[is_nominal]
     return ConditionPrices(prices[is_kept], starts.astype(np.int32), stops.astype(np.int32))
+
+
+def log_losses(counts: NDArray[Any]) -> Floats:
+    """Return the total log loss of each row of a matrix of class counts, at its own shares.
+
+    >>> log_losses(np.array([[4, 0], [4, 4]])).round(2).tolist()
+    [0.0, 5.55]
+    """
+    return np.asarray(_n_log_n(counts.sum(axis=1)) - _n_log_n(counts).sum(axis=1))
 
 
 def split_gains(parts: NDArray[Any], wholes: NDArray[Any]) -> Floats:
@@ -74,5 +55,5 @@ def split_gains(parts: NDArray[Any], wholes: NDArray[Any]) -> Floats:
     return np.asarray(whole - part - rest)
 
 
-def _n_log_n(counts: Floats) -> Floats:
+def _n_log_n(counts: NDArray[Any]) -> Floats:
     return np.asarray(counts * np.log(np.maximum(counts, 1e-300)))

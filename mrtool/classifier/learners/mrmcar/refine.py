@@ -11,7 +11,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from mrtool.classifier.kernels.merit import MAX_SET_SIZE, MERIT_TOLERANCE, NO_MERIT
-from mrtool.classifier.learners.mrmcar.open_rows import OpenRows, Term, total_price
+from mrtool.classifier.learners.mrmcar.open_rows import (
+    OpenRows,
+    Term,
+    Terms,
+    total_price,
+    without_term,
+)
 from mrtool.classifier.learners.mrmcar.prices import split_gains
 
 MAX_REFINEMENTS = 3
@@ -19,12 +25,10 @@ MIN_VALUE_DIFFERENCE = 2.0
 """A value stays out of a set only on this much evidence that it differs, which is p < 0.05."""
 
 
-def refine(
-    open_rows: OpenRows, terms: list[Term], label: int, merit: float, max_length: int
-) -> list[Term]:
+def refine(open_rows: OpenRows, terms: Terms, label: int, merit: float, max_length: int) -> Terms:
     """Drop, swap or add a term while that raises a rule's merit. A new term may be a set."""
     for _ in range(MAX_REFINEMENTS):
-        bases = [_without(terms, at) for at in range(len(terms))]
+        bases = [without_term(terms, at) for at in range(len(terms))]
         if len(terms) < max_length:
             bases.append(terms)
         unrefined = terms
@@ -37,8 +41,8 @@ def refine(
     return terms
 
 
-def simplify(open_rows: OpenRows, terms: list[Term], label: int) -> list[Term]:
-    """Drop the terms that do not pay their own price, and add to sets the values that are alike."""
+def simplify(open_rows: OpenRows, terms: Terms, label: int) -> Terms:
+    """Drop the terms that do not pay their full price, and add to sets any values alike."""
     rows, scoring = open_rows.rows, open_rows.scoring
     while choices := list(_wider_rules(open_rows, terms, label)):
         rules = [terms, *(wider for wider, _ in choices)]
@@ -56,21 +60,17 @@ def simplify(open_rows: OpenRows, terms: list[Term], label: int) -> list[Term]:
     return terms
 
 
-def _wider_rules(
-    open_rows: OpenRows, terms: list[Term], label: int
-) -> Iterator[tuple[list[Term], float]]:
+def _wider_rules(open_rows: OpenRows, terms: Terms, label: int) -> Iterator[tuple[Terms, float]]:
     """Yield each rule that is one step wider, with the evidence that it takes to refuse that."""
     for at, term in enumerate(terms):
-        others = _without(terms, at)
+        others = without_term(terms, at)
         if others:
-            yield others, open_rows.scoring.price_scale * term.price
+            yield others, term.price
         for value in _favourable_values(open_rows, others, term, label):
             yield [*others, Term((*term.members, value), term.price)], MIN_VALUE_DIFFERENCE
 
 
-def _favourable_values(
-    open_rows: OpenRows, others: list[Term], term: Term, label: int
-) -> list[int]:
+def _favourable_values(open_rows: OpenRows, others: Terms, term: Term, label: int) -> list[int]:
     """Return the values that could join a term, as each favours the class on its own evidence."""
     rows, scoring = open_rows.rows, open_rows.scoring
     feature = rows.feature_of(term)
@@ -86,7 +86,3 @@ def _favourable_values(
     gains = split_gains(counts, scoring.open_counts)[:, label]
     pays = is_enriched & (gains > scoring.price_scale * math.log(len(values)))
     return [values[at] for at in np.flatnonzero(pays) if values[at] not in term.members]
-
-
-def _without(terms: list[Term], position: int) -> list[Term]:
-    return terms[:position] + terms[position + 1 :]

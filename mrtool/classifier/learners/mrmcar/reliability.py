@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from mrtool.classifier.data.schema import FeatureSchema
-from mrtool.classifier.learners.mrmcar.covering import PricedRule
+from mrtool.classifier.learners.mrmcar.open_rows import PricedRule
 from mrtool.classifier.learners.mrmcar.prices import split_gains
 from mrtool.classifier.risk import base_rates
 from mrtool.jit import Floats, Longs

@@ -129,7 +129,7 @@ def rank_order(rank: Sequence[str], confidences: Floats, supports: Ints, lengths
     """Return the positions of some ruleitems, best first by each criterion in turn.
 
     `conf` and `supp` prefer the higher confidence and support. `att` prefers the antecedent with
-    more conditions (attributes), and `ratt`, its reverse, the one with fewer. Ties keep their order.
+    more conditions (attributes), and `ratt`, its reverse, the one with fewer. Ties stay in order.
     """
     keys = {"conf": -confidences, "supp": -supports, "att": -lengths, "ratt": lengths}
     return np.asarray(np.lexsort([keys[criterion] for criterion in reversed(rank)]))
