@@ -61,6 +61,9 @@ class Candidates:
         """Return a matrix of the class counts that each antecedent has in a bitset of rows."""
         return self.rows.vertical.count(self._packed, among)
 
+    def take(self, numbers: Longs) -> "Candidates":
+        return Candidates(self._antecedents[numbers], self.rows, self.sample, self.notes)
+
     def terms(self, number: int) -> Terms:
         ids = self._antecedents[number, : self.lengths[number]].tolist()
         return [Term((one,), self.rows.prices.prices[one]) for one in ids]

@@ -13,6 +13,7 @@ from mrtool.classifier.kernels.merit import (
     Addition,
     ConditionPrices,
     Scoring,
+    Tallies,
     count_bitsets,
     find_best_addition,
     score_antecedents,
@@ -117,18 +118,24 @@ class OpenRows(NamedTuple):
     def score(self, open_counts: Ints, all_counts: Ints, prices: Floats) -> tuple[Floats, Ints]:
         """Return the merit of each of some antecedents, and the class for which it has that."""
         merits, labels = np.empty(len(prices)), np.empty(len(prices), np.int32)
-        score_antecedents(self.scoring, open_counts, all_counts, prices, merits, labels)
+        score_antecedents(
+            self.scoring, open_counts, all_counts, prices, merits, labels, _new_tallies(1)
+        )
         return merits, labels
 
     def best_extension(self, terms: Terms, label: int) -> tuple[float, Terms]:
         """Return the merit and the terms of the best rule with these terms and at most one more."""
         prices, matched = self.rows.prices, self.rows.matched(terms)
-        counts = np.zeros((2, len(prices.prices) + 1, len(self.rows.class_counts)), np.int32)
+        tallies = _new_tallies(len(prices.prices) + 1)
         members = np.empty((2, MAX_SET_SIZE), np.int32)
-        best = Addition(members[0], np.empty(1), np.empty(1), counts[0], counts[1], members[1])
+        best = Addition(members[0], np.empty(1), np.empty(1), tallies, members[1])
         bitsets, price = self.rows.vertical.bitsets, total_price(terms)
         size = find_best_addition(
             bitsets, matched, matched & self.bitset, self.scoring, prices, label, price, best
         )
         added = [Term(tuple(best.members[:size].tolist()), best.price[0])] if size else []
         return best.merit[0], terms + added
+
+
+def _new_tallies(size: int) -> Tallies:
+    return Tallies(*np.zeros((len(Tallies._fields), size), np.int32))

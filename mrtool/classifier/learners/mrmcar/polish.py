@@ -37,10 +37,9 @@ EXCEPTION_TRIALS = 10
 
 def polish(candidates: Candidates, rules: list[Terms], limits: Limits) -> list[Terms]:
     """Return a list with no needless rules or conditions, and with any exceptions in front."""
-    rows = candidates.rows
-    rules = _trim(rows, _trim(rows, rules, limits), limits)
-    exceptions = _exceptions(candidates, rules, limits)
-    return _trim(rows, exceptions + rules, limits) if exceptions else rules
+    trimmed = _trim(candidates.rows, rules, limits)
+    changed = _exceptions(candidates, trimmed, limits) + trimmed
+    return rules if changed == rules else _trim(candidates.rows, changed, limits)
 
 
 class _Move(NamedTuple):
@@ -50,6 +49,7 @@ class _Move(NamedTuple):
     positions: Longs
     counts: Longs
     prices: Floats
+    costs: Floats
 
 
 class _Ledger:
@@ -81,6 +81,7 @@ class _Ledger:
             self.assign(decided, position)
             self.counts[position] = rows.class_counts_of(decided)
             bitset = bitset & ~decided
+        self._costs = self._costs_of(self.counts, self._prices)
 
     def assign(self, bitset: Longs, position: int) -> None:
         """Make a rule the decider of some rows. The counts stay as they are."""
@@ -90,6 +91,7 @@ class _Ledger:
         """Add a rule that has no rows yet, and return its position."""
         self.counts = np.pad(self.counts, [(0, 1), (0, 0)])
         self._prices = np.append(self._prices, 0.0)
+        self._costs = np.append(self._costs, 0.0)
         return len(self._prices) - 1
 
     def taking(self, position: int, bitset: Longs, price: float) -> _Move:
@@ -104,6 +106,7 @@ class _Ledger:
     def make(self, move: _Move) -> None:
         self.counts[move.positions] = move.counts
         self._prices[move.positions] = move.prices
+        self._costs[move.positions] = move.costs
 
     def _counts_by_decider(self, bitset: Longs) -> tuple[Longs, Longs]:
         """Return the deciders of some rows, and a matrix of the class counts that each has."""
@@ -117,21 +120,28 @@ class _Ledger:
 
     def _move(self, position: int, price: float, others: Longs, gains: Longs) -> _Move:
         positions = np.append(others, position)
-        old_counts, old_prices = self.counts[positions], self._prices[positions]
-        counts = old_counts + np.vstack([gains, -gains.sum(axis=0)])
-        prices = np.append(old_prices[:-1], price)
-        is_allowed = np.where(
-            positions == self._default,
-            counts.sum(axis=1) >= self._thresholds.min_rows,
-            self._thresholds.are_met(counts) | ~counts.any(axis=1),
-        )
-        saving = self._cost(old_counts, old_prices) - self._cost(counts, prices)
-        return _Move(saving if is_allowed.all() else -np.inf, positions, counts, prices)
+        counts, prices = self.counts[positions], self._prices[positions]
+        counts[:-1] += gains
+        counts[-1] -= gains.sum(axis=0)
+        prices[-1] = price
+        costs = self._costs_of(counts, prices)
+        saving = float(self._costs[positions].sum() - costs.sum())
+        if saving > 0 and not self._are_allowed(positions, counts):
+            saving = 0.0
+        return _Move(saving, positions, counts, prices, costs)
 
-    def _cost(self, counts: Longs, prices: Floats) -> float:
-        errors = counts.sum() - counts.max(axis=1).sum()
-        price = self._price_scale * prices[counts.any(axis=1)].sum()
-        return float(log_losses(counts).sum() + self._error_cost * errors + price)
+    def _costs_of(self, counts: Longs, prices: Floats) -> Floats:
+        sizes = counts.sum(axis=1)
+        penalties = self._error_cost * (sizes - counts.max(axis=1))
+        return np.asarray(log_losses(counts) + penalties + self._price_scale * prices * (sizes > 0))
+
+    def _are_allowed(self, positions: Longs, counts: Longs) -> bool:
+        """Tell whether some rules meet the thresholds, or have no rows and so will be dropped."""
+        sizes = counts.sum(axis=1)
+        passes = self._thresholds.are_met(counts) | (sizes == 0)
+        return bool(
+            np.where(positions == self._default, sizes >= self._thresholds.min_rows, passes).all()
+        )
 
 
 def _bit_numbers(bitset: Longs) -> Longs:
