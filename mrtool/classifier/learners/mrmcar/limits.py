@@ -24,9 +24,11 @@ class Leniency(NamedTuple):
 
 STRICT = Leniency(entry_scale=1.0, covered_weight=0.0, upkeep_scale=1.0)
 LENIENT = Leniency(entry_scale=0.6, covered_weight=0.3, upkeep_scale=0.15)
-MAX_LENIENT_ROWS = 1000
-"""A small table has little evidence even for rules that are true, and soon runs out of open rows.
-Missing such rules costs more errors than taking a false one does."""
+MAX_LENIENT_CLASS_SIZE = 500
+"""A table with few rows for each class has little evidence even for true rules, and soon runs out
+of open rows. Missing such rules costs more errors than taking a false one does."""
+MAX_LENIENT_ROWS = 10_000
+"""With very many classes, this bounds the time that lenient covering takes."""
 BREADTH_SHARE = 0.03
 """Merit is spread over this share of an average class's rows, besides a rule's own rows."""
 MIN_BREADTH = 2.0
@@ -74,12 +76,13 @@ def thresholds_for(training: TrainingOptions, rows: EncodedRows, sample: Encoded
 def limits_for(training: TrainingOptions, rows: EncodedRows, sample: EncodedRows) -> Limits:
     """Return the limits of a setting that has a length, for a list that is made in a sample."""
     assert training.max_length is not None
-    class_size = sample.size / int(np.count_nonzero(rows.class_counts))
+    classes = int(np.count_nonzero(rows.class_counts))
+    is_small = rows.size <= min(MAX_LENIENT_CLASS_SIZE * classes, MAX_LENIENT_ROWS)
     return Limits(
         rank=training.rank,
         max_rules=training.rules or guided_max_rules(rows),
         max_length=training.max_length,
-        leniency=LENIENT if rows.size <= MAX_LENIENT_ROWS else STRICT,
+        leniency=LENIENT if is_small else STRICT,
         thresholds=thresholds_for(training, rows, sample),
-        breadth=max(MIN_BREADTH, BREADTH_SHARE * class_size),
+        breadth=max(MIN_BREADTH, BREADTH_SHARE * sample.size / classes),
     )
