@@ -8,18 +8,18 @@ import math
 
 import numpy as np
 
-from mrtool.classifier.data.schema import FeatureSchema
+from mrtool.classifier.data.schema import MISSING_CODE, FeatureSchema
 from mrtool.classifier.learners.mrmcar.open_rows import PricedRule
 from mrtool.classifier.learners.mrmcar.prices import split_gains
-from mrtool.classifier.risk import base_rates
+from mrtool.classifier.risk import base_rates, smoothed_probabilities
 from mrtool.jit import Floats, Longs
 
 CHANCE_MARGIN = 3.0
 """The evidence that a list needs beyond its full price. Noise seldom has so much."""
 MAX_UNEXPLAINED_SHARE = 0.85
+"""A list that leaves more than this share of the base rate's log loss is noisy."""
 OPTIMISM_SHARE = 0.5
 """A list does about this share of its price better on its own rows than on new ones."""
-MIN_PRIOR_ROWS = 1.0
 OPTIMISM_ROWS = 1.5
 """The most made-up rows that join a rule's own, for each nat of its price."""
 
@@ -27,33 +27,18 @@ OPTIMISM_ROWS = 1.5
 def beats_chance(rules: list[PricedRule], counts: Longs, schema: FeatureSchema) -> bool:
     """Tell whether some first rules of a list are worth their full price, with a margin.
 
-    The price here also counts the choice of a class, and that of each cut point.
+    The price here also counts the choice of a class, and the placing of each cut point.
     """
-    rows, classes = int(counts.sum()), int(np.count_nonzero(counts.sum(axis=0)))
-    open_counts = _open_counts(counts)
-    gains = split_gains(counts[:-1], open_counts[:-1])
-    surplus = 0.0
-    for rule, gain in zip(rules, gains.max(axis=1).tolist(), strict=True):
-        cuts = sum(
-            schema.features[one.feature].is_numeric and one.low > 0 for one in rule.conditions
-        )
-        surplus += gain - rule.price - cuts * math.log(rows) / 2 - math.log(classes)
-        if surplus > CHANCE_MARGIN:
-            return True
-    return False
+    class_price = math.log(np.count_nonzero(counts.sum(axis=0)))
+    cut_price = math.log(counts.sum()) / 2
+    gains = split_gains(counts[:-1], _open_counts(counts)[:-1]).max(axis=1)
+    prices = [rule.price + class_price + cut_price * _cuts(rule, schema) for rule in rules]
+    return bool(((gains - prices).cumsum() > CHANCE_MARGIN).any())
 
 
 def is_noisy(rules: list[PricedRule], counts: Longs) -> bool:
     """Tell whether a list explains so little that its weak rules are likely to be chance."""
-    return unexplained_share(counts, sum(rule.price for rule in rules)) > MAX_UNEXPLAINED_SHARE
-
-
-def unexplained_share(counts: Longs, price: float) -> float:
-    """Return a list's log loss on its own rows, plus a price, as a share of the base rate's."""
-    base = base_rates(counts.sum(axis=0))
-    base_loss = -(counts * np.log(base)).sum()
-    loss = -(counts * np.log(_m_estimates(counts, base, MIN_PRIOR_ROWS))).sum()
-    return float((loss + OPTIMISM_SHARE * price) / base_loss) if base_loss > 0 else 0.0
+    return _unexplained_share(rules, counts) > MAX_UNEXPLAINED_SHARE
 
 
 def rule_probabilities(rules: list[PricedRule], counts: Longs) -> Floats:
@@ -62,22 +47,30 @@ def rule_probabilities(rules: list[PricedRule], counts: Longs) -> Floats:
     This is an m-estimate. A rule was chosen for being pure, so m grows with its price. That
     optimism is slight where the evidence dwarfs the price, or where the labels have little noise.
     """
+    class_counts = counts.sum(axis=0)
+    own = smoothed_probabilities(counts, class_counts)
+    among_open = smoothed_probabilities(_open_counts(counts), class_counts)
+    evidence = (counts * np.log(own / among_open)).sum(axis=1)
     prices = np.array([*(rule.price for rule in rules), 0.0])
-    base = base_rates(counts.sum(axis=0))
-    plain = _m_estimates(counts, base, MIN_PRIOR_ROWS)
-    among_open = _m_estimates(_open_counts(counts), base, MIN_PRIOR_ROWS)
-    evidence = (counts * np.log(plain / among_open)).sum(axis=1)
-    doubt = prices / np.maximum(np.maximum(evidence, prices), 1e-9)
-    prior_rows = MIN_PRIOR_ROWS + OPTIMISM_ROWS * prices * doubt * unexplained_share(
-        counts, prices.sum()
+    doubts = np.divide(prices, evidence, out=np.ones(len(prices)), where=evidence > prices)
+    optimism = OPTIMISM_ROWS * prices * doubts * _unexplained_share(rules, counts)
+    return smoothed_probabilities(
+        counts + optimism[:, None] * base_rates(class_counts), class_counts
     )
-    return _m_estimates(counts, base, prior_rows[:, None])
 
 
-def _m_estimates(counts: Longs, base: Floats, prior_rows: Floats | float) -> Floats:
-    return np.asarray(
-        (counts + prior_rows * base) / (counts.sum(axis=1, keepdims=True) + prior_rows)
-    )
+def _unexplained_share(rules: list[PricedRule], counts: Longs) -> float:
+    """Return the log loss that a list can expect on new rows, as a share of the base rate's."""
+    class_counts = counts.sum(axis=0)
+    base_loss = -(counts * np.log(base_rates(class_counts))).sum()
+    loss = -(counts * np.log(smoothed_probabilities(counts, class_counts))).sum()
+    optimism = OPTIMISM_SHARE * math.fsum(rule.price for rule in rules)
+    return float((loss + optimism) / base_loss) if base_loss > 0 else 0.0
+
+
+def _cuts(rule: PricedRule, schema: FeatureSchema) -> int:
+    numeric = (one for one in rule.conditions if schema.features[one.feature].is_numeric)
+    return sum(one.low != MISSING_CODE for one in numeric)
 
 
 def _open_counts(counts: Longs) -> Longs:
