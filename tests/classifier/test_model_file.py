@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pyarrow as pa
@@ -30,7 +31,7 @@ DAMAGE = {
     "an unknown column": lambda text: text.replace('{"column":"age"', '{"column":"size"', 1),
     "an unknown label": lambda text: text.replace('"label":"stays"', '"label":"goes"', 1),
     "a word for a cut": lambda text: text.replace('"above":', '"above":"x","at_most":', 1),
-    "a negative count": lambda text: text.replace('"counts":{"stays":', '"counts":{"stays":-', 1),
+    "a negative count": lambda text: re.sub(r'("counts":\{"\w+":)', r"\1-", text, count=1),
     "no rules": lambda text: text.replace('"rules"', '"roles"'),
     "a wrong rank": lambda text: text.replace("conf-supp-ratt", "luck"),
     "a later version": lambda text: text.replace('"version": 2', '"version": 99'),

@@ -17,9 +17,10 @@ def test_columns_of_0_and_1_are_values_even_if_they_say_nothing_alone(tmp_path, 
     rows = [[a, b, 7 + n % 2, a ^ b] for n in range(10) for a in (0, 1) for b in (0, 1)]
     path = table_file(tmp_path, [*rows, [0, 0, 7, "NA"]])
     said = cli("classify", "train", path, "-o", "model.json").stderr
-    assert "Did not use c2: no cut" in said
     assert "Left out 1 row with no c3" in said
-    assert "IF c0 = 0 AND c1 = 1 THEN c3 = 1" in mrtool.show(tmp_path / "model.json")
+    assert "IF c0 = 1 AND c1 = 1 THEN c3 = 0" in mrtool.show(tmp_path / "model.json")
+    notes = mrtool.train(path, support="10%", confidence="50%").notes
+    assert "Did not use c2: no cut tells the classes apart" in notes
 
 
 @pytest.mark.parametrize("form", ["order", "case", "comma", "dataset", "one row", "no label"])

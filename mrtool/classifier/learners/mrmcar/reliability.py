@@ -16,6 +16,8 @@ from mrtool.jit import Floats, Longs
 
 CHANCE_MARGIN = 3.0
 """The evidence that a list needs beyond its full price. Noise seldom has so much."""
+FLAWLESS_MARGIN = 1.0
+"""Less will do if no rule has rows of two classes, so that a toy table gets its plain rules."""
 MAX_UNEXPLAINED_SHARE = 0.85
 """A list that leaves more than this share of the base rate's log loss is noisy."""
 OPTIMISM_SHARE = 0.5
@@ -33,7 +35,8 @@ def beats_chance(rules: list[PricedRule], counts: Longs, schema: FeatureSchema) 
     cut_price = math.log(counts.sum()) / 2
     gains = split_gains(counts[:-1], _open_counts(counts)[:-1]).max(axis=1)
     prices = [rule.price + class_price + cut_price * _cuts(rule, schema) for rule in rules]
-    return bool(((gains - prices).cumsum() > CHANCE_MARGIN).any())
+    margin = FLAWLESS_MARGIN if np.count_nonzero(counts, axis=1).max() == 1 else CHANCE_MARGIN
+    return bool(((gains - prices).cumsum() > margin).any())
 
 
 def is_noisy(rules: list[PricedRule], counts: Longs) -> bool:
