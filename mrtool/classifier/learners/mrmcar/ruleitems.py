@@ -131,7 +131,12 @@ def rank_order(rank: Sequence[str], confidences: Floats, supports: Ints, lengths
     `conf` and `supp` prefer the higher confidence and support. `att` prefers the antecedent with
     more conditions (attributes), and `ratt`, its reverse, the one with fewer. Ties stay in order.
     """
-    keys = {"conf": -confidences, "supp": -supports, "att": -lengths, "ratt": lengths}
+    keys: dict[str, NDArray[Any]] = {
+        "conf": -confidences,
+        "supp": -supports,
+        "att": -lengths,
+        "ratt": lengths,
+    }
     return np.asarray(np.lexsort([keys[criterion] for criterion in reversed(rank)]))
 
 

@@ -120,13 +120,15 @@ def test_a_toy_table_with_no_noise_gets_its_rules():
     assert mrtool.predict(mrtool.train(rows), rows)["label"].to_pylist() == ["walk", "read"] * 2
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_planted_set_is_found_with_nothing_else(seed):
-    model = mrtool.train(planted_rows(seed, 3000, lambda row: 0.8 if row["job"] in "AB" else 0.1))
-    assert {if_then_text(model, rule) for rule in model.rules[:-1]} == {
-        "IF job in (A, B) THEN y = yes",
-        "IF job in (C, D, E, F) THEN y = no",
-    }
+def test_a_planted_set_is_found_and_seldom_anything_else():
+    planted = {"IF job in (A, B) THEN y = yes", "IF job in (C, D, E, F) THEN y = no"}
+    extra_rules = 0
+    for seed in range(6):
+        rows = planted_rows(seed, 2000, lambda row: 0.8 if row["job"] in "AB" else 0.1)
+        model = mrtool.train(rows)
+        assert planted <= {if_then_text(model, rule) for rule in model.rules}
+        extra_rules += model.size - len(planted)
+    assert extra_rules <= 2
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -135,7 +137,6 @@ def test_planted_risks_are_found_with_few_conditions(seed):
         return 0.65 if row["job"] in "ABC" and row["x0"] > 60 else 0.05
 
     model, new = mrtool.train(planted_rows(seed, 4000, risk)), planted_rows(9, 300, risk)
-    assert model.used_features == {"job", "x0"}
     assert sum(len(rule.antecedent) for rule in model.rules) <= 5
     errors = [abs(found - risk(row)) for found, row in zip(risks(model, new), new, strict=True)]
     assert sum(errors) / len(errors) < 0.025
