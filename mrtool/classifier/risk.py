@@ -13,7 +13,7 @@ def base_rates(class_counts: Longs) -> Floats:
     return np.asarray((class_counts + 1) / (class_counts + 1).sum())
 
 
-def smoothed_probabilities(counts: Ints | Longs, class_counts: Longs) -> Floats:
+def smoothed_probabilities(counts: Ints | Longs | Floats, class_counts: Longs) -> Floats:
     """Return the m-estimate of each class for each rule, given a matrix of rules by classes.
 
     A rule that decides no rows gets the base rate, and no class ever gets 0.

@@ -1,8 +1,8 @@
 """Improving one rule of a decision list by coordinate ascent, a feature at a time.
 
 An antecedent is a matrix of features by bins, which says what bins each feature allows. The rule is
-judged on one class against the rest. It states the smoothed share of that class among the real rows
-that it matches, and its score is the log likelihood of all matched rows' targets under that share.
+judged on one class against the rest. Its score is the log likelihood of the targets of the rows
+that it matches, under their own mean, which is smoothed as if it came from just the real ones.
 
 Changing the condition on a feature can only matter to rows that meet all the other conditions. So
 one pass, over the rows that fail at most one condition, gives every feature the histogram from
@@ -16,24 +16,25 @@ from mrtool.jit import Bytes, Floats, Ints, Longs, helper, kernel
 
 BINS = 256
 MISSING_BIN = 0
-SUMS = 5
+SUMS = 4
 """A histogram has this many sums for each bin."""
-_WEIGHT, _TARGET, _OFFSET, _REAL, _REAL_TARGET = range(SUMS)
-MAX_SET_SIZE = 8
+_WEIGHT, _TARGET, _OFFSET, _REAL = range(SUMS)
 _MIN_IMPROVEMENT = 1e-6  # so that rounding never passes for a gain
+_MIN_WEIGHT = 1e-12
 _WORST = -1e300
 
 
 class BinnedRows(NamedTuple):
-    """Rows with a target for each class. The real ones come first, and only they have labels."""
+    """Rows with a target for each class. The real ones come first."""
 
     bins: Bytes
     """A matrix of rows by features."""
     targets: Floats
     """A matrix of rows by classes, whose rows add up to `weights`."""
     weights: Floats
-    labels: Ints
-    is_numeric: Bytes
+    real_rows: int
+    max_members: Ints
+    """For each feature, the most values in a set, or 0 if it is numeric."""
     last_bins: Ints
     """For each feature, the highest bin that a condition may name. The next is for other values."""
 
@@ -125,16 +126,16 @@ def match_rows(data: BinnedRows, antecedent: Antecedent, tested: Ints, matches: 
 
 @kernel
 def sum_by_owner(
-    data: BinnedRows, rows: Longs, owners: Ints, targets: Floats, counts: Longs
+    data: BinnedRows, rows: Longs, owners: Ints, targets: Floats, sizes: Longs
 ) -> int:
-    """Add some rows' targets and labels to two matrices of rules by classes."""
+    """Add some rows' targets to a matrix of rules by classes, and count the real ones by rule."""
     classes = len(data.targets) // len(data.weights)
     for at in range(len(rows)):
         row = rows[at]
         for label in range(classes):
             targets[owners[row] * classes + label] += data.targets[row * classes + label]
-        if row < len(data.labels):
-            counts[owners[row] * classes + data.labels[row]] += 1
+        if row < data.real_rows:
+            sizes[owners[row]] += 1
     return 0
 
 
@@ -159,15 +160,13 @@ def _fill_histograms(
         for label in range(classes):
             offset += targets[label] * rivals.offsets[rivals.owners[row] * classes + label]
         weight, target = data.weights[row], targets[goal.label]
-        real = 1.0 if row < len(data.labels) else 0.0
-        real_target = 1.0 if real > 0 and data.labels[row] == goal.label else 0.0
+        real = 1.0 if row < data.real_rows else 0.0
         for feature in range(failed, failed + 1 if failures else features):
             slot = (feature * BINS + bins[feature]) * SUMS
             histograms[slot + _WEIGHT] += weight
             histograms[slot + _TARGET] += target
             histograms[slot + _OFFSET] += offset
             histograms[slot + _REAL] += real
-            histograms[slot + _REAL_TARGET] += real_target
 
 
 @helper
@@ -185,7 +184,8 @@ def _sum_bins(histogram: Floats, start: int, stop: int, out: Floats) -> None:
 
 
 @helper
-def _log_likelihood(goal: Goal, weight: float, target: float, real: float, hits: float) -> float:
+def _log_likelihood(goal: Goal, weight: float, target: float, real: float) -> float:
+    hits = real * min(1.0, max(0.0, target / max(weight, _MIN_WEIGHT)))
     share = (hits + goal.prior_rows * goal.prior_share) / (real + goal.prior_rows)
     return target * math.log(share) + (weight - target) * math.log(1 - share)
 
@@ -193,10 +193,10 @@ def _log_likelihood(goal: Goal, weight: float, target: float, real: float, hits:
 @helper
 def _score(goal: Goal, sums: Floats, totals: Floats) -> float:
     """Return the score of a rule that matches rows with the given sums."""
-    weight, target, real, hits = sums[_WEIGHT], sums[_TARGET], sums[_REAL], sums[_REAL_TARGET]
+    weight, target, real = sums[_WEIGHT], sums[_TARGET], sums[_REAL]
     if real < goal.min_rows:
         return _WORST
-    own = _log_likelihood(goal, weight, target, real, hits)
+    own = _log_likelihood(goal, weight, target, real)
     if not goal.is_split:
         return own + sums[_OFFSET]
     if target * totals[_WEIGHT] < totals[_TARGET] * weight - _MIN_IMPROVEMENT:
@@ -205,8 +205,7 @@ def _score(goal: Goal, sums: Floats, totals: Floats) -> float:
         goal,
         totals[_WEIGHT] - weight,
         totals[_TARGET] - target,
-        totals[_REAL] - real,
-        totals[_REAL_TARGET] - hits,
+        totals[_REAL] - real
     )
     return own + rest + max(sums[_OFFSET], 0.0)  # a split need not change the label
 
@@ -256,25 +255,33 @@ def _best_range(
 
 
 @helper
-def _best_set(goal: Goal, histogram: Floats, last_bin: int, buffers: Buffers) -> float:
-    """Put in `trial` a set that is grown from the best value. Return its score, less its cost."""
+def _best_set(goal: Goal, histogram: Floats, last_bin: int, max_members: int, buffers: Buffers) -> float:
+    """Put in `trial` the best of the sets on a greedy path. Return its score, less its cost.
+
+    The path goes on past a value that does not pay, as a set may gain most from its last value.
+    """
     sums, with_value = buffers.sums, buffers.sums[SUMS:]
     _sum_bins(histogram, 0, 0, sums)
-    _allow_range(1, 0, buffers.trial)
-    best = _WORST
-    for size in range(MAX_SET_SIZE):
-        cost = goal.condition_cost + size * goal.member_cost
-        chosen = -1
+    sizes = buffers.trial  # until the end, the size of the set when each value joined it, or 0
+    _allow_range(1, 0, sizes)
+    best, best_size = _WORST, 0
+    for size in range(1, max_members + 1):
+        chosen, chosen_score = -1, -math.inf
         for number in range(last_bin + 1):
-            if histogram[number * SUMS + _REAL] > 0 and not buffers.trial[number]:
+            if histogram[number * SUMS + _REAL] > 0 and not sizes[number]:
                 _add(sums, histogram[number * SUMS :], 1.0, with_value)
-                score = _score(goal, with_value, buffers.totals) - cost
-                if score > best + _MIN_IMPROVEMENT:
-                    best, chosen = score, number
+                score = _score(goal, with_value, buffers.totals)
+                if score > chosen_score + _MIN_IMPROVEMENT:
+                    chosen, chosen_score = number, score
         if chosen < 0:
             break
-        buffers.trial[chosen] = 1
+        sizes[chosen] = size
         _add(sums, histogram[chosen * SUMS :], 1.0, sums)
+        score = chosen_score - goal.condition_cost - (size - 1) * goal.member_cost
+        if score > best + _MIN_IMPROVEMENT:
+            best, best_size = score, size
+    for number in range(last_bin + 1):
+        buffers.trial[number] = 1 if 0 < sizes[number] <= best_size else 0
     return best
 
 
@@ -292,7 +299,7 @@ def _present_score(
             _add(sums, buffers.histograms[(feature * BINS + number) * SUMS :], 1.0, sums)
             size += 1
     cost = goal.condition_cost + (size - 1) * goal.member_cost
-    if data.is_numeric[feature]:
+    if data.max_members[feature] == 0:
         low, high = _range_of(allowed, last_bin)
         cost = _range_cost(goal, low, high, last_bin)
     return _score(goal, sums, buffers.totals) - cost
@@ -305,8 +312,8 @@ def _best_condition(
     """Put a feature's best condition in `trial`, and return its score less its cost."""
     last_bin = data.last_bins[feature]
     histogram = buffers.histograms[feature * BINS * SUMS :]
-    if not data.is_numeric[feature]:
-        return _best_set(goal, histogram, last_bin, buffers)
+    if data.max_members[feature]:
+        return _best_set(goal, histogram, last_bin, data.max_members[feature], buffers)
     low, high = 1, last_bin
     if antecedent.is_tested[feature] and not antecedent.allowed[feature * BINS + MISSING_BIN]:
         low, high = _range_of(antecedent.allowed[feature * BINS :], last_bin)

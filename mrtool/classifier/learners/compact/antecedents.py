@@ -1,4 +1,4 @@
-"""The best conditions for one rule of a list: to split the rows of another, or to do its own job."""
+"""The best conditions for one rule of a list: to split another's rows, or to do its own job."""
 
 import numpy as np
 
@@ -7,6 +7,7 @@ from mrtool.classifier.kernels.antecedents import (
     BINS,
     SUMS,
     Antecedent,
+    BinnedRows,
     Buffers,
     Goal,
     Rivals,
@@ -16,33 +17,28 @@ from mrtool.classifier.kernels.antecedents import (
 from mrtool.classifier.learners.compact.rule_list import Candidate, Problem, RuleList
 from mrtool.jit import Bytes
 
-CONDITION_COST = 0.02
-CONDITION_COST_PER_ROW = 3e-5
-"""A condition must lower the loss by the first of these, and by the second for each real row."""
-MEMBER_COST_SHARE = 0.3
-"""The cost of another value in a set, or of a range's second end, as a share of a condition's."""
-RULE_COST_SHARE = 1.0
 SPLIT_CLASSES = 3
 """A split is sought for this many classes, those whose targets vary most."""
 MAX_CHANGES = 12
+"""One search makes at most this many changes, and two more for each condition that is allowed."""
 
 
 class AntecedentSearch:
     """It holds the limits and the working memory for `kernels.antecedents`."""
 
-    def __init__(self, problem: Problem, max_length: int) -> None:
+    def __init__(self, problem: Problem) -> None:
         guide = self._guide = problem.guide
         features = len(guide.last_bins)
-        cost = CONDITION_COST + CONDITION_COST_PER_ROW * len(guide.labels)
+        self._costs = problem.costs
         self._prior = risk.base_rates(problem.class_counts)
         self._goal = Goal(
             label=0,
             prior_rows=risk.PRIOR_ROWS,
             prior_share=0.0,
             min_rows=problem.min_rows,
-            max_length=max_length,
-            condition_cost=cost,
-            member_cost=MEMBER_COST_SHARE * cost,
+            max_length=problem.max_length,
+            condition_cost=problem.costs.condition,
+            member_cost=problem.costs.member,
             is_split=False,
         )
         self._antecedent = Antecedent(
@@ -60,7 +56,7 @@ class AntecedentSearch:
     def splits(self, rules: RuleList, position: int) -> list[Candidate]:
         """Return antecedents that each take a distinct part of the rows that a rule decides."""
         rows = rules.rows_of(position)
-        if rules.counts[position].sum() < self._goal.min_rows:
+        if rules.sizes[position] < self._goal.min_rows:
             return []
         targets, weights = self._guide.targets[rows], self._guide.weights[rows]
         spreads = (1 / weights) @ targets**2 - rules.targets[position] ** 2 / weights.sum()
@@ -69,8 +65,8 @@ class AntecedentSearch:
         found = []
         for label in np.argsort(-spreads, kind="stable")[:SPLIT_CLASSES].tolist():
             offsets = np.zeros_like(rules.targets)
-            offsets[position, label] += rules.problem.error_cost
-            offsets[position, own_label] -= rules.problem.error_cost
+            offsets[position, label] += self._costs.error
+            offsets[position, own_label] -= self._costs.error
             rivals = Rivals(rows, rules.owners, offsets)
             if added := self._improve({}, self._goal_for(label, is_split=True), rivals):
                 shared = {at: own[at] & added[at] for at in own.keys() & added.keys()}
@@ -78,7 +74,7 @@ class AntecedentSearch:
         return found
 
     def refined(self, rules: RuleList, position: int) -> Candidate:
-        """Return a rule with the conditions that suit its place, or the very rule if it has them."""
+        """Return a rule with the conditions that suit its place: the very rule if it has them."""
         rule = rules.rules[position]
         own_rows = rules.rows_of(position)
         owners = rules.owners.copy()
@@ -91,6 +87,13 @@ class AntecedentSearch:
         rivals = Rivals(np.flatnonzero(owners > position), owners, offsets)
         conditions = self._improve(rule.conditions, self._goal_for(label, is_split=False), rivals)
         return rule if conditions is rule.conditions else self._candidate(conditions)
+
+    def matches(self, conditions: dict[int, Bytes], rows: BinnedRows) -> Bytes:
+        """Return 1 for each of some rows that meets all of the conditions, and 0 for the others."""
+        self._load(conditions)
+        matches = np.empty(len(rows.weights), np.uint8)
+        match_rows(rows, self._antecedent, self._buffers.tested, matches)
+        return matches
 
     def is_too_long(self, rule: Candidate) -> bool:
         """Tell whether a rule has more conditions than are allowed, as a split may."""
@@ -121,14 +124,12 @@ class AntecedentSearch:
             is_tested[at], allowed[at] = 1, bins
 
     def _candidate(self, conditions: dict[int, Bytes]) -> Candidate:
-        self._load(conditions)
-        matches = np.empty(len(self._guide.weights), np.uint8)
-        match_rows(self._guide, self._antecedent, self._buffers.tested, matches)
+        matches = self.matches(conditions, self._guide)
         extras = sum(self._extra_members(at, bins) for at, bins in conditions.items())
-        cost = self._goal.condition_cost * (RULE_COST_SHARE + len(conditions))
-        return Candidate(conditions, np.packbits(matches), cost + self._goal.member_cost * extras)
+        cost = self._costs.rule + self._costs.condition * len(conditions)
+        return Candidate(conditions, np.packbits(matches), cost + self._costs.member * extras)
 
     def _extra_members(self, feature: int, bins: Bytes) -> int:
-        if self._guide.is_numeric[feature]:
+        if not self._guide.max_members[feature]:
             return int(not (bins[0] or bins[1] or bins[self._guide.last_bins[feature]]))
         return int(np.count_nonzero(bins)) - 1

@@ -1,6 +1,6 @@
 """The rows that a list is judged on, each with the class probabilities that it should get.
 
-- Real rows get a blend of their own label and the teacher's probabilities.
+- Real rows get the teacher's held-out probabilities.
 - Synthetic rows are real ones with some cells from other rows. They show the teacher's borders
   where real rows are few, and so they weigh less as the real rows grow in number.
 - Blanked rows are real ones with some cells missing or unseen, and keep their probabilities. A list
@@ -18,6 +18,7 @@ from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.data.rows import Block
 from mrtool.classifier.data.schema import MISSING_CODE
 from mrtool.classifier.kernels.antecedents import BINS, MISSING_BIN, BinnedRows
+from mrtool.classifier.learners.compact.proven import correct_targets
 from mrtool.classifier.learners.compact.teacher import Teacher
 from mrtool.classifier.model import FeatureCondition
 from mrtool.jit import Bytes, Floats, Ints, Longs
@@ -26,13 +27,12 @@ SYNTHETIC_ROWS = 8000
 MAX_SYNTHETIC_CELLS = 1 << 20
 SWAP_SHARE = 0.25
 """The share of a synthetic row's cells that come from other rows."""
-EVEN_ROWS = 500
+EVEN_ROWS = 2000
 """With this many real rows, the synthetic ones weigh as much as they do."""
-LABEL_SHARE = 0.2
-"""The share of a real row's target that is its own label."""
 BLANKED_ROWS = 1000
 BLANKED_WEIGHT = 0.02
-HELD_OUT_SHARE = 0.5
+"""The weight of the blanked rows, as a share of that of the others."""
+MAX_MEMBERS = 8
 FEW_VALUES = 32
 MIN_VALUE_ROWS = 5
 """Of more than FEW_VALUES values, one with fewer rows than this may be a name, and is not used."""
@@ -46,14 +46,15 @@ class FeatureBins(NamedTuple):
     """
 
     feature: int
-    is_numeric: bool
+    max_members: int
+    """The most values in a set, or 0 if the feature is numeric."""
     last_code: int
     codes: Longs
     """For each bin, its code, or the highest of its codes."""
 
     def bins_of(self, codes: Ints) -> Bytes:
         """Return the bin of each code."""
-        if self.is_numeric:
+        if not self.max_members:
             return np.searchsorted(self.codes, codes).astype(np.uint8)
         lookup = np.full(self.last_code + 1, len(self.codes), np.uint8)
         lookup[self.codes] = np.arange(len(self.codes))
@@ -62,7 +63,7 @@ class FeatureBins(NamedTuple):
     def condition(self, allowed: Bytes) -> FeatureCondition:
         """Return the condition that allows just some bins."""
         bins = np.flatnonzero(allowed)
-        if self.is_numeric and bins[0] != MISSING_BIN:
+        if not self.max_members and bins[0] != MISSING_BIN:
             low, high = self.codes[bins[0] - 1] + 1, self.codes[bins[-1]]
             return FeatureCondition(self.feature, int(low), int(high))
         return FeatureCondition.one_of(self.feature, self.codes[bins].tolist())
@@ -81,14 +82,17 @@ def choose_bins(rows: EncodedRows) -> tuple[list[FeatureBins], list[str]]:
             continue
         if feature.values is None:
             codes = sorted({*highs.tolist(), *(lows - 1).tolist(), feature.last_code} - {-1, 0})
+            max_members = 0
         else:
             values = feature.values
             min_rows = MIN_VALUE_ROWS if np.count_nonzero(counts) > FEW_VALUES else 1
             named = {code for code in lows.tolist() if code and counts[code] >= min_rows}
             codes = sorted(named, key=lambda code: values[code - 1])
+            # A set of every value would look as if it said nothing.
+            max_members = min(MAX_MEMBERS, max(1, int(np.count_nonzero(counts)) - 1))
         assert len(codes) <= BINS - 2
         with_missing = np.array([MISSING_CODE, *codes])
-        chosen.append(FeatureBins(at, feature.is_numeric, feature.last_code, with_missing))
+        chosen.append(FeatureBins(at, max_members, feature.last_code, with_missing))
     return chosen, notes
 
 
@@ -100,27 +104,32 @@ def make_guide(
     real = sample.load()
     max_rows = MAX_SYNTHETIC_CELLS // (len(real.codes) + sample.classes) + 1
     synthetic = _synthetic_rows(real, min(SYNTHETIC_ROWS, max_rows), random)
-    real_bins = _binned(real, features)
-    real_targets = (1 - LABEL_SHARE - HELD_OUT_SHARE) * teacher.probabilities(real, sample.memory_bytes)
-    real_targets += HELD_OUT_SHARE * teacher.held_out
-    real_targets[np.arange(real.size), real.labels] += LABEL_SHARE
     originals = random.integers(real.size, size=min(BLANKED_ROWS, max_rows))
-    blanked_bins = _blanked(real_bins, originals, features, random)
-    targets = [
-        real_targets,
-        teacher.probabilities(synthetic, sample.memory_bytes),
-        real_targets[originals],
-    ]
+    real_bins = _binned(real, features)
+    bins = np.vstack([real_bins, _binned(synthetic, features)])
+    targets = np.vstack([teacher.held_out, teacher.probabilities(synthetic, sample.memory_bytes)])
+    labelled = _binned_rows(real_bins, np.eye(sample.classes)[real.labels], np.ones(real.size), real.size, features)
+    correct_targets(labelled, sample.class_counts, bins, targets)
+
     real_share = real.size / (real.size + EVEN_ROWS)
     shares = np.array([real_share, 1 - real_share, BLANKED_WEIGHT])
-    sizes = [len(some) for some in targets]
+    sizes = [real.size, synthetic.size, len(originals)]
     weights = np.repeat(real.size * shares / shares.sum() / sizes, sizes)
+    bins = np.vstack([bins, _blanked(bins[originals], features, random)])
+    targets = np.vstack([targets, targets[originals]])
+    targets *= weights[:, None]
+    return _binned_rows(bins, targets, weights, real.size, features)
+
+
+def _binned_rows(
+    bins: Bytes, targets: Floats, weights: Floats, real_rows: int, features: list[FeatureBins]
+) -> BinnedRows:
     return BinnedRows(
-        bins=np.vstack([real_bins, _binned(synthetic, features), blanked_bins]),
-        targets=np.ascontiguousarray(np.vstack(targets) * weights[:, None]),
-        weights=weights,
-        labels=real.labels,
-        is_numeric=np.array([one.is_numeric for one in features], np.uint8),
+        bins,
+        np.ascontiguousarray(targets),
+        weights,
+        real_rows,
+        max_members=np.array([one.max_members for one in features], np.int32),
         last_bins=np.array([len(one.codes) - 1 for one in features], np.int32),
     )
 
@@ -139,10 +148,9 @@ def _binned(block: Block, features: list[FeatureBins]) -> Bytes:
 
 
 def _blanked(
-    real_bins: Bytes, originals: Longs, features: list[FeatureBins], random: np.random.Generator
+    bins: Bytes, features: list[FeatureBins], random: np.random.Generator
 ) -> Bytes:
-    """Return copies of some rows, in which from few to all of the cells meet no condition."""
-    bins = real_bins[originals]
+    """Change some rows, so that from few to all of the cells of each meet no condition."""
     rates: Floats = random.random(len(bins)) ** 2
     for column, one in zip(bins.T, features, strict=True):
         column[random.random(len(bins)) < rates] = len(one.codes)

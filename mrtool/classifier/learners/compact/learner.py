@@ -7,11 +7,11 @@ import numpy as np
 from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.data.vertical import condition_table, pack_antecedents
 from mrtool.classifier.learners.compact.guide import FeatureBins, choose_bins, make_guide
-from mrtool.classifier.learners.compact.rule_list import Problem
+from mrtool.classifier.learners.compact.rule_list import Costs, Problem
 from mrtool.classifier.learners.compact.search import ListSearch
-from mrtool.classifier.learners.compact.teacher import fit_teacher
+from mrtool.classifier.learners.compact.teacher import FOLDS, fit_teacher
 from mrtool.classifier.model import FeatureCondition, Model, Rule, best_classes, tie_break_order
-from mrtool.classifier.risk import smoothed_probabilities
+from mrtool.classifier.risk import base_rates, smoothed_probabilities
 from mrtool.jit import Longs
 from mrtool.options.learners import TrainingOptions
 
@@ -22,6 +22,7 @@ DEFAULT_MAX_LENGTH = 6
 MAX_SAMPLE_ROWS = 48_000
 ERROR_COST = 5.0
 ERROR_ROWS = 500
+CA, CB, RC, MC = 0.3, 2e-4, 1.0, 0.3
 
 _Antecedent = tuple[FeatureCondition, ...]
 
@@ -60,21 +61,29 @@ def _choose_rules(
     sample_share: float,
 ) -> list[_Antecedent]:
     """Return the antecedents of a list, without that of the default rule."""
-    teacher = fit_teacher(sample, training.seed) if features else None
-    if teacher is None:
+    if not features or sample.size < FOLDS:
         return []
+    guide = make_guide(sample, features, fit_teacher(sample, training.seed), training.seed)
     problem = Problem(
-        guide=make_guide(sample, features, teacher, training.seed),
+        guide=guide,
         class_counts=sample.class_counts,
-        error_cost=ERROR_COST * ERROR_ROWS / (ERROR_ROWS + sample.size),
+        costs=_costs(guide, sample.class_counts),
+        max_length=training.max_length or DEFAULT_MAX_LENGTH,
         min_rows=math.ceil((training.min_rows or 1) * sample_share),
         allows_empty_default=training.min_rows is None,
     )
-    found = ListSearch(problem, training.max_length or DEFAULT_MAX_LENGTH).run(max_rules)
+    found = ListSearch(problem).run(max_rules)
     return [
         tuple(features[at].condition(bins) for at, bins in sorted(rule.conditions.items()))
         for rule in found.rules
     ]
+
+
+def _costs(guide, class_counts):
+    loss = -(guide.targets * np.log(guide.targets / guide.weights[:, None])).sum()
+    noise = loss / -(class_counts * np.log(base_rates(class_counts))).sum()
+    cost = CA * noise + CB * loss / len(class_counts) * 2
+    return Costs(RC * cost, cost, MC * cost, ERROR_COST * ERROR_ROWS / (ERROR_ROWS + guide.real_rows))
 
 
 def _count_rules(

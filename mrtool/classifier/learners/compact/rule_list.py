@@ -1,8 +1,9 @@
 """A decision list over the rows of a guide, and its loss.
 
-Each rule states the smoothed class shares of the real rows that it decides. The loss is the cross
-entropy of all rows' targets under those, plus a cost for each rule and condition. So a rule on a few
-rows that happen to agree gains nothing, unless the teacher agrees too.
+The loss is the cross entropy of all rows' targets under their rules' probabilities, plus a cost
+for each rule and condition. Those probabilities are what a rule can expect to state: the mean of
+its targets, smoothed as if it came from just its real rows. So a rule on few of them gains little.
+The real labels play no part, or the search would pick conditions that make them suit the teacher.
 
 A list never changes. Inserting or removing a rule returns another, so that trying is cheap.
 """
@@ -19,10 +20,12 @@ from mrtool.classifier.risk import smoothed_probabilities
 from mrtool.jit import Bytes, Floats, Ints, Longs
 
 _TOLERANCE = 1e-6
+_MIN_TARGET = 1e-12
 
 
-class Candidate(NamedTuple):
-    """An antecedent, with the rows of the guide that it matches."""
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """An antecedent, with the rows of the guide that it matches. It equals only itself."""
 
     conditions: dict[int, Bytes]
     """The bins that are allowed, by the feature's position in the guide."""
@@ -31,13 +34,24 @@ class Candidate(NamedTuple):
     cost: float
 
 
+class Costs(NamedTuple):
+    """What each thing adds to a list's loss, in nats."""
+
+    rule: float
+    condition: float
+    member: float
+    """For each value of a set after the first, and for the second end of a range."""
+    error: float
+    """For each row that gets a wrong label."""
+
+
 class Problem(NamedTuple):
     """What all lists of one search share."""
 
     guide: BinnedRows
     class_counts: Longs
-    error_cost: float
-    """What a wrong label adds to a row's loss."""
+    costs: Costs
+    max_length: int
     min_rows: int
     allows_empty_default: bool
     """Whether the default rule may decide no real rows, and so state the base rate."""
@@ -53,15 +67,15 @@ class RuleList:
     """The position of the rule that decides each row."""
     targets: Floats
     """A matrix of rules by classes, with the summed targets of the rows that each decides."""
-    counts: Longs
-    """The same for the labels of the real rows."""
+    sizes: Longs
+    """The number of real rows that each rule decides."""
 
     @classmethod
     def empty(cls, problem: Problem) -> "RuleList":
         """Return the list that has only the default rule."""
         owners = np.zeros(len(problem.guide.weights), np.int32)
         targets = problem.guide.targets.sum(axis=0, keepdims=True)
-        return cls(problem, (), owners, targets, problem.class_counts[None])
+        return cls(problem, (), owners, targets, np.array([problem.guide.real_rows]))
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -69,17 +83,17 @@ class RuleList:
     @cached_property
     def probabilities(self) -> Floats:
         """A matrix of rules by classes."""
-        return smoothed_probabilities(self.counts, self.problem.class_counts)
+        return self._probabilities(self.targets, self.sizes)
 
     @cached_property
     def prices(self) -> Floats:
         """A matrix of rules by classes: the loss for each unit of target."""
-        return _prices(self.probabilities, self.problem.error_cost)
+        return _prices(self.probabilities, self.problem.costs.error)
 
     @cached_property
     def loss(self) -> float:
         """The cross entropy and the costs, or infinity if the default rule has too few rows."""
-        default_rows = self.counts[-1].sum()
+        default_rows = self.sizes[-1]
         is_allowed = default_rows == 0 and self.problem.allows_empty_default
         if self.rules and default_rows < self.problem.min_rows and not is_allowed:
             return np.inf
@@ -104,14 +118,14 @@ class RuleList:
         rows = self.rows_of(position)
         owners = self.owners.copy()
         owners[rows] = self.next_owners(position, rows)
-        targets, counts = self._sums_by_rule(rows, owners)
+        targets, sizes = self._sums_by_rule(rows, owners)
         owners -= owners > position
         return RuleList(
             self.problem,
             self.rules[:position] + self.rules[position + 1 :],
             owners,
             np.delete(self.targets + targets, position, axis=0),
-            np.delete(self.counts + counts, position, axis=0),
+            np.delete(self.sizes + sizes, position, axis=0),
         )
 
     def with_rule(self, rule: Candidate, position: int | None = None) -> "RuleList":
@@ -120,9 +134,9 @@ class RuleList:
         Any rule that this leaves with too few real rows is removed, unless a position is given.
         """
         rows = np.flatnonzero(np.unpackbits(rule.matches).view(bool))
-        targets, counts = self._sums_by_rule(rows, self.owners)
-        at = self._best_position(targets, counts) if position is None else position
-        targets[:at], counts[:at] = 0, 0
+        targets, sizes = self._sums_by_rule(rows, self.owners)
+        at = self._best_position(targets, sizes) if position is None else position
+        targets[:at], sizes[:at] = 0, 0
         owners = self.owners + (self.owners >= at)
         owners[rows] = np.minimum(owners[rows], at)
         rules = (*self.rules[:at], rule, *self.rules[at:])
@@ -131,13 +145,13 @@ class RuleList:
             rules,
             owners,
             _move(self.targets, targets, at),
-            _move(self.counts, counts, at),
+            _move(self.sizes, sizes, at),
         )
         return longer.without_starved() if position is None else longer
 
     def without_starved(self) -> "RuleList":
         """Return the list without the rules that decide too few real rows."""
-        starved = np.flatnonzero(self.counts[:-1].sum(axis=1) < self.problem.min_rows)
+        starved = np.flatnonzero(self.sizes[:-1] < self.problem.min_rows)
         return self.without(int(starved[0])).without_starved() if len(starved) else self
 
     @cached_property
@@ -145,25 +159,30 @@ class RuleList:
         return np.array([rule.matches for rule in self.rules])
 
     def _sums_by_rule(self, rows: Longs, owners: Ints) -> tuple[Floats, Longs]:
-        """Return the sums of the targets, and of the labels, of some ascending rows."""
+        """Return the targets of some rows, and the number of real ones, summed by rule."""
         guide = self.problem.guide
-        targets, counts = np.zeros_like(self.targets), np.zeros_like(self.counts)
-        sum_by_owner(guide, rows, owners, targets, counts)
-        return targets, counts
+        targets, sizes = np.zeros_like(self.targets), np.zeros_like(self.sizes)
+        sum_by_owner(guide, rows, owners, targets, sizes)
+        return targets, sizes
 
-    def _best_position(self, targets: Floats, counts: Longs) -> int:
+    def _best_position(self, targets: Floats, sizes: Longs) -> int:
         """Return where to insert a rule that matches so much of each rule's rows."""
-        own_counts = _sums_to_end(counts)
-        own_losses = self._losses(_sums_to_end(targets), own_counts)
+        own_sizes = _sums_to_end(sizes)
+        own_losses = self._losses(_sums_to_end(targets), own_sizes)
         present = (self.targets * self.prices).sum(axis=1)
-        changes = self._losses(self.targets - targets, self.counts - counts) - present
+        changes = self._losses(self.targets - targets, self.sizes - sizes) - present
         losses = own_losses + _sums_to_end(changes)
-        losses[own_counts.sum(axis=1) < self.problem.min_rows] = np.inf
+        losses[own_sizes < self.problem.min_rows] = np.inf
         return int(np.flatnonzero(losses <= losses.min() + _TOLERANCE)[-1])
 
-    def _losses(self, targets: Floats, counts: Longs) -> Floats:
-        probabilities = smoothed_probabilities(counts, self.problem.class_counts)
-        return np.asarray((targets * _prices(probabilities, self.problem.error_cost)).sum(axis=1))
+    def _losses(self, targets: Floats, sizes: Longs) -> Floats:
+        prices = _prices(self._probabilities(targets, sizes), self.problem.costs.error)
+        return np.asarray((targets * prices).sum(axis=1))
+
+    def _probabilities(self, targets: Floats, sizes: Longs) -> Floats:
+        targets = np.maximum(targets, _MIN_TARGET)  # a difference of sums may be just under 0
+        expected_counts = targets * (sizes / targets.sum(axis=1))[:, None]
+        return smoothed_probabilities(expected_counts, self.problem.class_counts)
 
 
 def _prices(probabilities: Floats, error_cost: float) -> Floats:

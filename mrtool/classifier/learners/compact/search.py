@@ -15,9 +15,12 @@ REVISION_GROWTH = 1.5
 """All rules are revised whenever the list has grown by this factor."""
 STALE_SHARE = 0.2
 """A rule's splits are sought again when its weight has changed by this share."""
-EXTRA_RULES = 4
-MAX_EXCHANGES = 3
+SPLIT_DISCOUNT = 0.5
+"""A split is judged without this share of its cost, as refining will drop some conditions."""
 MAX_EXCHANGE_RULES = 30
+MAX_EXCHANGES = 3
+EXTRA_RULES = 4
+"""A full list of up to MAX_EXCHANGE_RULES is grown by this many and cut back, a few times over."""
 _MIN_GAIN = 1e-6
 
 
@@ -32,22 +35,14 @@ class _Splits(NamedTuple):
 class ListSearch:
     """It remembers each rule's splits, as most are untouched by a change elsewhere."""
 
-    def __init__(self, problem: Problem, max_length: int) -> None:
+    def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._antecedents = AntecedentSearch(problem, max_length)
-        self._splits: dict[int, _Splits] = {}
+        self._antecedents = AntecedentSearch(problem)
+        self._splits: dict[Candidate | None, _Splits] = {}
 
     def run(self, max_rules: int) -> RuleList:
         """Return a list of at most so many rules."""
-        rules = RuleList.empty(self._problem)
-        size = 1
-        while True:
-            size = min(max_rules, max(size + 1, int(REVISION_GROWTH * size)))
-            grown = self._grow(rules, size)
-            rules = self._revise_all(grown)
-            if len(grown) < size or size == max_rules:
-                break
-        rules = self._grow(rules, max_rules)
+        rules = self._grow(self.draft(max_rules), max_rules)
         if len(rules) == max_rules <= MAX_EXCHANGE_RULES:
             for _ in range(MAX_EXCHANGES):
                 other = self._revise_all(self._grow(rules, max_rules + EXTRA_RULES))
@@ -58,6 +53,17 @@ class ListSearch:
                     break
                 rules = other
         return self._revise_all(rules)
+
+    def draft(self, max_rules: int) -> RuleList:
+        """Return a list of at most so many rules, in less time, from growing and revising alone."""
+        rules = RuleList.empty(self._problem)
+        size = 1
+        while True:
+            size = min(max_rules, max(size + 1, int(REVISION_GROWTH * size)))
+            grown = self._grow(rules, size)
+            rules = self._revise_all(grown)
+            if len(grown) < size or size == max_rules:
+                return rules
 
     def _grow(self, rules: RuleList, size: int) -> RuleList:
         """Add rules until there are so many, or no split is left to try."""
@@ -75,27 +81,29 @@ class ListSearch:
         return rules
 
     def _current_splits(self, rules: RuleList) -> list[_Splits]:
-        keys = [*(id(rule) for rule in rules.rules), 0]
+        """Return the splits of each rule, and of the default rule, whose key is None."""
+        keys = [*rules.rules, None]
         splits = []
         for position, weight in enumerate(rules.targets.sum(axis=1).tolist()):
             known = self._splits.get(keys[position])
             if known is None or abs(weight - known.weight) > STALE_SHARE * known.weight + _MIN_GAIN:
-                scored = [
-                    (rules.loss - rules.with_rule(one, position).loss + one.cost * COSTBACK, one)
-                    for one in self._antecedents.splits(rules, position)
-                ]
-                scored = sorted((pair for pair in scored if pair[0] > 0), key=lambda pair: pair[0])
-                known = _Splits(weight, [gain for gain, _ in scored], [one for _, one in scored])
+                known = self._find_splits(rules, position, weight)
             splits.append(known)
         self._splits = dict(zip(keys, splits, strict=True))
-        self._alive = rules.rules
         return splits
+
+    def _find_splits(self, rules: RuleList, position: int, weight: float) -> _Splits:
+        gains = {
+            one: rules.loss - rules.with_rule(one, position).loss + SPLIT_DISCOUNT * one.cost
+            for one in self._antecedents.splits(rules, position)
+        }
+        candidates = sorted((one for one in gains if gains[one] > 0), key=gains.__getitem__)
+        return _Splits(weight, [gains[one] for one in candidates], candidates)
 
     def _revise_all(self, rules: RuleList) -> RuleList:
         for rule in rules.rules:
-            position = next((at for at, one in enumerate(rules.rules) if one is rule), None)
-            if position is not None:
-                rules = self._revise(rules, position)
+            if rule in rules.rules:  # the revision of another may have removed it
+                rules = self._revise(rules, rules.rules.index(rule))
         return rules
 
     def _revise(self, rules: RuleList, position: int) -> RuleList:
@@ -107,9 +115,6 @@ class ListSearch:
         if not self._antecedents.is_too_long(rule):
             options.append(rules.without_starved())
         return min(options, key=_loss)
-
-
-COSTBACK = 0.5
 
 
 def _loss(rules: RuleList) -> float:

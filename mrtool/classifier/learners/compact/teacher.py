@@ -1,8 +1,9 @@
 """The teacher: boosted rules that claim no more than they can show on rows that they did not see.
 
-An ensemble is fitted to each half of the rows, and scores the other half. That settles how many
-steps to take, and how far to scale the scores, for one more ensemble on all of the rows. If no
-choice clearly beats the base rate on the other halves, there is no teacher.
+An ensemble is fitted for each of a few folds, on the rows of the others. The held-out rows settle
+how many of its steps to keep, and how far to scale its scores. The teacher is the mean of these
+ensembles. An ensemble half remembers the labels of its own rows, and a list that learnt from that
+would be too sure of itself. So the teacher also gives each row's held-out probabilities.
 """
 
 from typing import NamedTuple
@@ -15,83 +16,88 @@ from mrtool.classifier.data.vertical import vertical_pieces
 from mrtool.classifier.kernels.bitsets import Antecedents
 from mrtool.classifier.learners.boosted import BoostedEnsemble, fit_ensemble
 from mrtool.classifier.risk import base_rates
-from mrtool.jit import Floats, Ints
+from mrtool.jit import Floats, Ints, Longs
 
-STEPS = 700
-HALF_STEPS = 300
-"""The most steps on all of the rows, and on half of them. A share of each is taken."""
+FOLDS = 3
+STEPS = 400
 MAX_LENGTH = 8
 STEP_SHARES = (1 / 8, 1 / 4, 1 / 2, 1)
 SCALES = (0.25, 0.5, 0.7, 0.85, 1.0, 1.25, 1.6, 2.0)
 MIN_EVIDENCE = 4.0
-"""The log likelihood that the held-out rows must gain over the base rate."""
-_MAX_CALIBRATION_CELLS = 200_000
+"""The log likelihood that the held-out rows must gain over the base rate. Noise seldom gives it."""
+_MAX_CALIBRATION_CELLS = 100_000
 _MIN_SCORE = -30.0  # so that no probability is 0
 
 
-class Teacher(NamedTuple):
-    """A row's probabilities are the softmax of `scale` times its scores, plus `intercepts`."""
+class Calibration(NamedTuple):
+    """Probabilities are the softmax of `scale` times the first rules' scores, plus `intercepts`."""
 
-    ensemble: BoostedEnsemble
+    step_share: float
     scale: float
     intercepts: Floats
+    evidence: float
+    """The log likelihood that held-out rows gain over the base rate."""
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """Return a matrix of rows by classes."""
+        return _softmax(self.scale * scores + self.intercepts)
+
+
+class Teacher(NamedTuple):
+    """The ensemble of each fold, and how to read their scores."""
+
+    ensembles: list[BoostedEnsemble]
+    calibration: Calibration
     held_out: Floats
     """The probabilities of each training row, from the ensemble that did not see it."""
 
     def probabilities(self, block: Block, memory_bytes: int) -> Floats:
         """Return a matrix of rows by classes."""
-        scores = _scores(self.ensemble, 1, block, memory_bytes)
-        return _softmax(self.scale * scores + self.intercepts)
+        share = self.calibration.step_share
+        scores = sum(_scores(one, share, block, memory_bytes) for one in self.ensembles)
+        return self.calibration.probabilities(np.asarray(scores) / len(self.ensembles))
 
 
-def fit_teacher(sample: EncodedRows, seed: int) -> Teacher | None:
-    """Return a teacher for rows that fit in memory, or None if they show no pattern."""
-    if sample.size < 2:
-        return None
+def fit_teacher(sample: EncodedRows, seed: int) -> Teacher:
+    """Return a teacher for at least FOLDS rows in memory. With no pattern it gives base rates."""
     block, memory_bytes = sample.load(), sample.memory_bytes
+    folds = np.empty(block.size, np.int64)
     shuffled = np.lexsort((np.random.default_rng(seed).random(block.size), block.labels))
-    halves = [np.sort(shuffled[start::2]) for start in (0, 1)]
-    parts = (InMemoryRows(block.take(half), memory_bytes) for half in halves)
-    ensembles = [
-        fit_ensemble(EncodedRows(part, sample.schema), HALF_STEPS, MAX_LENGTH, seed)
-        for part in parts
-    ]
+    folds[shuffled] = np.arange(block.size) % FOLDS
+    ensembles = []
+    for fold in range(FOLDS):
+        seen = InMemoryRows(block.take(np.flatnonzero(folds != fold)), memory_bytes)
+        rows = EncodedRows(seen, sample.schema)
+        ensembles.append(fit_ensemble(rows, STEPS, MAX_LENGTH, seed + fold))
 
-    def held_out_scores(step_share: float, stride: int) -> Floats:
-        scores = np.empty((block.size, sample.classes))
-        for ensemble, half in zip(ensembles, reversed(halves), strict=True):
-            rows = half[half % stride == 0]
-            if len(rows):
-                scores[rows] = _scores(ensemble, step_share, block.take(rows), memory_bytes)
-        return scores[::stride]
+    def held_out_scores(step_share: float, rows: Longs) -> Floats:
+        scores = np.empty((len(rows), sample.classes))
+        for fold, ensemble in enumerate(ensembles):
+            if len(own := np.flatnonzero(folds[rows] == fold)):
+                scores[own] = _scores(ensemble, step_share, block.take(rows[own]), memory_bytes)
+        return scores
 
     prior = base_rates(sample.class_counts)
-    stride = 1 + block.size * sample.classes // _MAX_CALIBRATION_CELLS
-    labels = block.labels[::stride]
-    fits = {share: _calibrate(held_out_scores(share, stride), labels, prior) for share in STEP_SHARES}
-    step_share = max(fits, key=lambda share: fits[share].evidence)
-    evidence, scale, intercepts = fits[step_share]
-    if evidence < MIN_EVIDENCE:
-        return None
-    held_out = _softmax(scale * held_out_scores(step_share, 1) + intercepts)
-    ensemble = fit_ensemble(sample, round(step_share * STEPS), MAX_LENGTH, seed)
-    return Teacher(ensemble, scale, intercepts, held_out)
+    some = np.arange(0, block.size, 1 + block.size * sample.classes // _MAX_CALIBRATION_CELLS)
+    fits = (
+        _calibrate(share, held_out_scores(share, some), block.labels[some], prior)
+        for share in STEP_SHARES
+    )
+    best = max(fits, key=lambda fit: fit.evidence)
+    if best.evidence < MIN_EVIDENCE:
+        best = Calibration(step_share=0.0, scale=0.0, intercepts=np.log(prior), evidence=0.0)
+    scores = held_out_scores(best.step_share, np.arange(block.size))
+    return Teacher(ensembles, best, best.probabilities(scores))
 
 
-class _Calibration(NamedTuple):
-    evidence: float
-    """The log likelihood that it gains over the base rate."""
-    scale: float
-    intercepts: Floats
-
-
-def _calibrate(scores: Floats, labels: Ints, prior: Floats) -> _Calibration:
+def _calibrate(step_share: float, scores: Floats, labels: Ints, prior: Floats) -> Calibration:
     """Return the scale of some rows' scores under which their labels are most likely."""
     fits = []
     for scale in SCALES:
         intercepts = _intercepts(scale * scores, prior)
         of_labels = _softmax(scale * scores + intercepts)[np.arange(len(labels)), labels]
-        fits.append(_Calibration(np.log(of_labels / prior[labels]).sum(), scale, intercepts))
+        evidence = float(np.log(of_labels / prior[labels]).sum())
+        fits.append(Calibration(step_share, scale, intercepts, evidence))
     return max(fits, key=lambda fit: fit.evidence)
 
 
