@@ -10,6 +10,7 @@ from mrtool.classifier.kernels.bitsets import Antecedents, ConditionTable
 from mrtool.classifier.kernels.boosting import BoostingBuffers, BoostingState, Steps, boost
 from mrtool.classifier.kernels.rule_growing import (
     CONDITION_WIDTH,
+    HISTOGRAMS,
     MAX_BINS,
     BinnedRows,
     Hyperparameters,
@@ -21,7 +22,6 @@ from mrtool.jit import Floats, Longs
 
 _MAX_CELLS_PER_CALL = 1 << 27  # Ctrl-C cannot interrupt a kernel, so each call must be short
 _SEED_SHIFT = 24  # so that no two runs share a step's seed
-X = dict(every=20)
 
 
 class RuleLimits(NamedTuple):
@@ -77,7 +77,8 @@ class Booster:
             hessians=np.empty(classes),
             variances=np.empty(classes),
             search=SearchBuffers(
-                histogram=np.empty(MAX_BINS, np.int64),
+                features=np.empty(len(data.bin_counts) + HISTOGRAMS, np.int32),
+                histograms=np.empty(HISTOGRAMS * MAX_BINS, np.int64),
                 is_met=np.empty(MAX_BINS, np.uint8),
                 candidate=np.empty(CONDITION_WIDTH, np.int32),
             ),
@@ -93,14 +94,15 @@ class Booster:
         max_length = self._limits.max_length
         for start in range(0, steps, steps_per_call):
             taken = self._boost(min(steps_per_call, steps - start), max_length, self._parameters)
-            self._conditions.append(taken.antecedents[np.arange(max_length) < taken.lengths[:, None]])
+            self._conditions.append(
+                taken.antecedents[np.arange(max_length) < taken.lengths[:, None]]
+            )
             self._lengths.append(taken.lengths)
             self._weights.append(taken.weights)
             self.steps += len(taken.lengths)
         rate = 1.0 if len(self._intercepts) == 2 else 0.5  # as every class takes a step at once
-        if X["every"]:
-            plain_newton = self._parameters._replace(learning_rate=rate, l1_penalty=0.0)
-            self._intercepts += self._boost(1, 0, plain_newton).weights[0]
+        plain_newton = self._parameters._replace(learning_rate=rate, l1_penalty=0.0)
+        self._intercepts += self._boost(1, 0, plain_newton).weights[0]
 
     def held_out_loss(self) -> float:
         """Return the summed log loss of the rows that are held out."""
