@@ -25,14 +25,14 @@ _WORST = -1e300
 
 
 class BinnedRows(NamedTuple):
-    """Rows with a target for each class. The real ones come first."""
+    """Rows with a target for each class. The real ones come first, and only they have labels."""
 
     bins: Bytes
     """A matrix of rows by features."""
     targets: Floats
     """A matrix of rows by classes, whose rows add up to `weights`."""
     weights: Floats
-    real_rows: int
+    labels: Ints
     max_members: Ints
     """For each feature, the most values in a set, or 0 if it is numeric."""
     last_bins: Ints
@@ -126,16 +126,16 @@ def match_rows(data: BinnedRows, antecedent: Antecedent, tested: Ints, matches: 
 
 @kernel
 def sum_by_owner(
-    data: BinnedRows, rows: Longs, owners: Ints, targets: Floats, sizes: Longs
+    data: BinnedRows, rows: Longs, owners: Ints, targets: Floats, counts: Longs
 ) -> int:
-    """Add some rows' targets to a matrix of rules by classes, and count the real ones by rule."""
+    """Add some rows' targets and labels to two matrices of rules by classes."""
     classes = len(data.targets) // len(data.weights)
     for at in range(len(rows)):
         row = rows[at]
         for label in range(classes):
             targets[owners[row] * classes + label] += data.targets[row * classes + label]
-        if row < data.real_rows:
-            sizes[owners[row]] += 1
+        if row < len(data.labels):
+            counts[owners[row] * classes + data.labels[row]] += 1
     return 0
 
 
@@ -160,7 +160,7 @@ def _fill_histograms(
         for label in range(classes):
             offset += targets[label] * rivals.offsets[rivals.owners[row] * classes + label]
         weight, target = data.weights[row], targets[goal.label]
-        real = 1.0 if row < data.real_rows else 0.0
+        real = 1.0 if row < len(data.labels) else 0.0
         for feature in range(failed, failed + 1 if failures else features):
             slot = (feature * BINS + bins[feature]) * SUMS
             histograms[slot + _WEIGHT] += weight

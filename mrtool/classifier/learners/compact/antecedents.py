@@ -56,7 +56,7 @@ class AntecedentSearch:
     def splits(self, rules: RuleList, position: int) -> list[Candidate]:
         """Return antecedents that each take a distinct part of the rows that a rule decides."""
         rows = rules.rows_of(position)
-        if rules.sizes[position] < self._goal.min_rows:
+        if rules.counts[position].sum() < self._goal.min_rows:
             return []
         targets, weights = self._guide.targets[rows], self._guide.weights[rows]
         spreads = (1 / weights) @ targets**2 - rules.targets[position] ** 2 / weights.sum()

@@ -33,6 +33,7 @@ BLANKED_ROWS = 1000
 BLANKED_WEIGHT = 0.02
 """The weight of the blanked rows, as a share of that of the others."""
 MAX_MEMBERS = 8
+OOF = 0
 FEW_VALUES = 32
 MIN_VALUE_ROWS = 5
 """Of more than FEW_VALUES values, one with fewer rows than this may be a name, and is not used."""
@@ -103,12 +104,13 @@ def make_guide(
     random = np.random.default_rng(seed)
     real = sample.load()
     max_rows = MAX_SYNTHETIC_CELLS // (len(real.codes) + sample.classes) + 1
-    synthetic = _synthetic_rows(real, min(SYNTHETIC_ROWS, max_rows), random)
+    origins = random.integers(real.size, size=min(SYNTHETIC_ROWS, max_rows))
+    synthetic = _synthetic_rows(real, origins, random)
     originals = random.integers(real.size, size=min(BLANKED_ROWS, max_rows))
     real_bins = _binned(real, features)
     bins = np.vstack([real_bins, _binned(synthetic, features)])
-    targets = np.vstack([teacher.held_out, teacher.probabilities(synthetic, sample.memory_bytes)])
-    labelled = _binned_rows(real_bins, np.eye(sample.classes)[real.labels], np.ones(real.size), real.size, features)
+    targets = np.vstack([teacher.held_out, teacher.oof(synthetic, origins, sample.memory_bytes) if OOF else teacher.probabilities(synthetic, sample.memory_bytes)])
+    labelled = _binned_rows(real_bins, np.eye(sample.classes)[real.labels], np.ones(real.size), real.labels, features)
     correct_targets(labelled, sample.class_counts, bins, targets)
 
     real_share = real.size / (real.size + EVEN_ROWS)
@@ -118,25 +120,25 @@ def make_guide(
     bins = np.vstack([bins, _blanked(bins[originals], features, random)])
     targets = np.vstack([targets, targets[originals]])
     targets *= weights[:, None]
-    return _binned_rows(bins, targets, weights, real.size, features)
+    return _binned_rows(bins, targets, weights, real.labels, features)
 
 
 def _binned_rows(
-    bins: Bytes, targets: Floats, weights: Floats, real_rows: int, features: list[FeatureBins]
+    bins: Bytes, targets: Floats, weights: Floats, labels: Ints, features: list[FeatureBins]
 ) -> BinnedRows:
     return BinnedRows(
         bins,
         np.ascontiguousarray(targets),
         weights,
-        real_rows,
+        labels,
         max_members=np.array([one.max_members for one in features], np.int32),
         last_bins=np.array([len(one.codes) - 1 for one in features], np.int32),
     )
 
 
-def _synthetic_rows(real: Block, size: int, random: np.random.Generator) -> Block:
+def _synthetic_rows(real: Block, origins: Longs, random: np.random.Generator) -> Block:
     """Return copies of random rows, with some cells from other rows. Their labels mean nothing."""
-    rows = real.take(random.integers(real.size, size=size))
+    rows, size = real.take(origins), len(origins)
     for codes, real_codes in zip(rows.codes, real.codes, strict=True):
         swapped = np.flatnonzero(random.random(size) < SWAP_SHARE)
         codes[swapped] = real_codes[random.integers(real.size, size=len(swapped))]

@@ -22,7 +22,8 @@ DEFAULT_MAX_LENGTH = 6
 MAX_SAMPLE_ROWS = 48_000
 ERROR_COST = 5.0
 ERROR_ROWS = 500
-CA, CB, RC, MC = 0.3, 2e-4, 1.0, 0.3
+LAM, LR = None, 2000
+CA, CB, RC, MC = 0.4, 1e-4, 1.0, 0.3
 
 _Antecedent = tuple[FeatureCondition, ...]
 
@@ -68,6 +69,7 @@ def _choose_rules(
         guide=guide,
         class_counts=sample.class_counts,
         costs=_costs(guide, sample.class_counts),
+        count_share=LR / (LR + sample.size) if LAM is None else LAM,
         max_length=training.max_length or DEFAULT_MAX_LENGTH,
         min_rows=math.ceil((training.min_rows or 1) * sample_share),
         allows_empty_default=training.min_rows is None,
@@ -83,7 +85,7 @@ def _costs(guide, class_counts):
     loss = -(guide.targets * np.log(guide.targets / guide.weights[:, None])).sum()
     noise = loss / -(class_counts * np.log(base_rates(class_counts))).sum()
     cost = CA * noise + CB * loss / len(class_counts) * 2
-    return Costs(RC * cost, cost, MC * cost, ERROR_COST * ERROR_ROWS / (ERROR_ROWS + guide.real_rows))
+    return Costs(RC * cost, cost, MC * cost, ERROR_COST * ERROR_ROWS / (ERROR_ROWS + len(guide.labels)))
 
 
 def _count_rules(

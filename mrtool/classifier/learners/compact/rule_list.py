@@ -51,6 +51,7 @@ class Problem(NamedTuple):
     guide: BinnedRows
     class_counts: Longs
     costs: Costs
+    count_share: float
     max_length: int
     min_rows: int
     allows_empty_default: bool
@@ -67,15 +68,15 @@ class RuleList:
     """The position of the rule that decides each row."""
     targets: Floats
     """A matrix of rules by classes, with the summed targets of the rows that each decides."""
-    sizes: Longs
-    """The number of real rows that each rule decides."""
+    counts: Longs
+    """The same for the labels of the real rows."""
 
     @classmethod
     def empty(cls, problem: Problem) -> "RuleList":
         """Return the list that has only the default rule."""
         owners = np.zeros(len(problem.guide.weights), np.int32)
         targets = problem.guide.targets.sum(axis=0, keepdims=True)
-        return cls(problem, (), owners, targets, np.array([problem.guide.real_rows]))
+        return cls(problem, (), owners, targets, problem.class_counts[None])
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -83,7 +84,7 @@ class RuleList:
     @cached_property
     def probabilities(self) -> Floats:
         """A matrix of rules by classes."""
-        return self._probabilities(self.targets, self.sizes)
+        return self._probabilities(self.targets, self.counts)
 
     @cached_property
     def prices(self) -> Floats:
@@ -93,7 +94,7 @@ class RuleList:
     @cached_property
     def loss(self) -> float:
         """The cross entropy and the costs, or infinity if the default rule has too few rows."""
-        default_rows = self.sizes[-1]
+        default_rows = self.counts[-1].sum()
         is_allowed = default_rows == 0 and self.problem.allows_empty_default
         if self.rules and default_rows < self.problem.min_rows and not is_allowed:
             return np.inf
@@ -118,14 +119,14 @@ class RuleList:
         rows = self.rows_of(position)
         owners = self.owners.copy()
         owners[rows] = self.next_owners(position, rows)
-        targets, sizes = self._sums_by_rule(rows, owners)
+        targets, counts = self._sums_by_rule(rows, owners)
         owners -= owners > position
         return RuleList(
             self.problem,
             self.rules[:position] + self.rules[position + 1 :],
             owners,
             np.delete(self.targets + targets, position, axis=0),
-            np.delete(self.sizes + sizes, position, axis=0),
+            np.delete(self.counts + counts, position, axis=0),
         )
 
     def with_rule(self, rule: Candidate, position: int | None = None) -> "RuleList":
@@ -134,9 +135,9 @@ class RuleList:
         Any rule that this leaves with too few real rows is removed, unless a position is given.
         """
         rows = np.flatnonzero(np.unpackbits(rule.matches).view(bool))
-        targets, sizes = self._sums_by_rule(rows, self.owners)
-        at = self._best_position(targets, sizes) if position is None else position
-        targets[:at], sizes[:at] = 0, 0
+        targets, counts = self._sums_by_rule(rows, self.owners)
+        at = self._best_position(targets, counts) if position is None else position
+        targets[:at], counts[:at] = 0, 0
         owners = self.owners + (self.owners >= at)
         owners[rows] = np.minimum(owners[rows], at)
         rules = (*self.rules[:at], rule, *self.rules[at:])
@@ -145,13 +146,13 @@ class RuleList:
             rules,
             owners,
             _move(self.targets, targets, at),
-            _move(self.sizes, sizes, at),
+            _move(self.counts, counts, at),
         )
         return longer.without_starved() if position is None else longer
 
     def without_starved(self) -> "RuleList":
         """Return the list without the rules that decide too few real rows."""
-        starved = np.flatnonzero(self.sizes[:-1] < self.problem.min_rows)
+        starved = np.flatnonzero(self.counts[:-1].sum(axis=1) < self.problem.min_rows)
         return self.without(int(starved[0])).without_starved() if len(starved) else self
 
     @cached_property
@@ -159,30 +160,31 @@ class RuleList:
         return np.array([rule.matches for rule in self.rules])
 
     def _sums_by_rule(self, rows: Longs, owners: Ints) -> tuple[Floats, Longs]:
-        """Return the targets of some rows, and the number of real ones, summed by rule."""
+        """Return the targets and the labels of some rows, summed by rule."""
         guide = self.problem.guide
-        targets, sizes = np.zeros_like(self.targets), np.zeros_like(self.sizes)
-        sum_by_owner(guide, rows, owners, targets, sizes)
-        return targets, sizes
+        targets, counts = np.zeros_like(self.targets), np.zeros_like(self.counts)
+        sum_by_owner(guide, rows, owners, targets, counts)
+        return targets, counts
 
-    def _best_position(self, targets: Floats, sizes: Longs) -> int:
+    def _best_position(self, targets: Floats, counts: Longs) -> int:
         """Return where to insert a rule that matches so much of each rule's rows."""
-        own_sizes = _sums_to_end(sizes)
-        own_losses = self._losses(_sums_to_end(targets), own_sizes)
+        own_counts = _sums_to_end(counts)
+        own_losses = self._losses(_sums_to_end(targets), own_counts)
         present = (self.targets * self.prices).sum(axis=1)
-        changes = self._losses(self.targets - targets, self.sizes - sizes) - present
+        changes = self._losses(self.targets - targets, self.counts - counts) - present
         losses = own_losses + _sums_to_end(changes)
-        losses[own_sizes < self.problem.min_rows] = np.inf
+        losses[own_counts.sum(axis=1) < self.problem.min_rows] = np.inf
         return int(np.flatnonzero(losses <= losses.min() + _TOLERANCE)[-1])
 
-    def _losses(self, targets: Floats, sizes: Longs) -> Floats:
-        prices = _prices(self._probabilities(targets, sizes), self.problem.costs.error)
+    def _losses(self, targets: Floats, counts: Longs) -> Floats:
+        prices = _prices(self._probabilities(targets, counts), self.problem.costs.error)
         return np.asarray((targets * prices).sum(axis=1))
 
-    def _probabilities(self, targets: Floats, sizes: Longs) -> Floats:
+    def _probabilities(self, targets: Floats, counts: Longs) -> Floats:
         targets = np.maximum(targets, _MIN_TARGET)  # a difference of sums may be just under 0
-        expected_counts = targets * (sizes / targets.sum(axis=1))[:, None]
-        return smoothed_probabilities(expected_counts, self.problem.class_counts)
+        expected_counts = targets * (counts.sum(axis=1) / targets.sum(axis=1))[:, None]
+        blend = expected_counts + self.problem.count_share * (counts - expected_counts)
+        return smoothed_probabilities(blend, self.problem.class_counts)
 
 
 def _prices(probabilities: Floats, error_cost: float) -> Floats:

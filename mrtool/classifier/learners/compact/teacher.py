@@ -51,6 +51,15 @@ class Teacher(NamedTuple):
     held_out: Floats
     """The probabilities of each training row, from the ensemble that did not see it."""
 
+    folds: Longs
+
+    def oof(self, block, origins, memory_bytes):
+        scores = np.empty((block.size, self.held_out.shape[1]))
+        for fold, ensemble in enumerate(self.ensembles):
+            if len(own := np.flatnonzero(self.folds[origins] == fold)):
+                scores[own] = _scores(ensemble, self.calibration.step_share, block.take(own), memory_bytes)
+        return self.calibration.probabilities(scores)
+
     def probabilities(self, block: Block, memory_bytes: int) -> Floats:
         """Return a matrix of rows by classes."""
         share = self.calibration.step_share
@@ -87,7 +96,7 @@ def fit_teacher(sample: EncodedRows, seed: int) -> Teacher:
     if best.evidence < MIN_EVIDENCE:
         best = Calibration(step_share=0.0, scale=0.0, intercepts=np.log(prior), evidence=0.0)
     scores = held_out_scores(best.step_share, np.arange(block.size))
-    return Teacher(ensembles, best, best.probabilities(scores))
+    return Teacher(ensembles, best, best.probabilities(scores), folds)
 
 
 def _calibrate(step_share: float, scores: Floats, labels: Ints, prior: Floats) -> Calibration:
