@@ -114,17 +114,6 @@ def _failures(bins: Bytes, allowed: Bytes, tested: Ints) -> tuple[int, int]:
 
 
 @kernel
-def match_rows(data: BinnedRows, antecedent: Antecedent, tested: Ints, matches: Bytes) -> int:
-    """Set `matches` to 1 for each row that an antecedent matches. `tested` is working memory."""
-    features = len(data.last_bins)
-    tested = tested[: _list_tested(antecedent, tested)]
-    for row in range(len(matches)):
-        failures, _ = _failures(data.bins[row * features :], antecedent.allowed, tested)
-        matches[row] = 1 if failures == 0 else 0
-    return 0
-
-
-@kernel
 def sum_by_owner(
     data: BinnedRows, rows: Longs, owners: Ints, targets: Floats, counts: Longs
 ) -> int:
@@ -202,10 +191,7 @@ def _score(goal: Goal, sums: Floats, totals: Floats) -> float:
     if target * totals[_WEIGHT] < totals[_TARGET] * weight - _MIN_IMPROVEMENT:
         return _WORST
     rest = _log_likelihood(
-        goal,
-        totals[_WEIGHT] - weight,
-        totals[_TARGET] - target,
-        totals[_REAL] - real
+        goal, totals[_WEIGHT] - weight, totals[_TARGET] - target, totals[_REAL] - real
     )
     return own + rest + max(sums[_OFFSET], 0.0)  # a split need not change the label
 
@@ -255,7 +241,9 @@ def _best_range(
 
 
 @helper
-def _best_set(goal: Goal, histogram: Floats, last_bin: int, max_members: int, buffers: Buffers) -> float:
+def _best_set(
+    goal: Goal, histogram: Floats, last_bin: int, max_members: int, buffers: Buffers
+) -> float:
     """Put in `trial` the best of the sets on a greedy path. Return its score, less its cost.
 
     The path goes on past a value that does not pay, as a set may gain most from its last value.
@@ -320,14 +308,13 @@ def _best_condition(
     return _best_range(goal, histogram, last_bin, low, high, buffers)
 
 
-@kernel
-def improve_antecedent(
+@helper
+def _make_best_change(
     data: BinnedRows, goal: Goal, rivals: Rivals, antecedent: Antecedent, buffers: Buffers
 ) -> int:
     """Add, change or drop the one condition that raises a rule's score most. Return 0 if none does.
 
-    A rule that is too long always loses a condition. For a split, the first call must be with no
-    conditions, and later ones with the same buffers, as that call fills in the totals.
+    A rule that is too long always loses a condition. A call with no conditions fills in the totals.
     """
     length = _list_tested(antecedent, buffers.tested)
     tested = buffers.tested[:length]
@@ -359,3 +346,22 @@ def improve_antecedent(
     for number in range(BINS):
         antecedent.allowed[best_feature * BINS + number] = buffers.best[number]
     return 1
+
+
+@kernel
+def improve_antecedent(
+    data: BinnedRows,
+    goal: Goal,
+    rivals: Rivals,
+    antecedent: Antecedent,
+    buffers: Buffers,
+    max_changes: int,
+) -> int:
+    """Change an antecedent until no change of one condition helps, and return how many were made.
+
+    For a split, it must start with no conditions.
+    """
+    changes = 0
+    while changes < max_changes and _make_best_change(data, goal, rivals, antecedent, buffers):
+        changes += 1
+    return changes

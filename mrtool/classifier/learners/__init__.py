@@ -4,7 +4,7 @@
 |---|---|---|
 | `mrmcar` | Associative classification, in the manner of CBA | A decision list |
 | `boosted` | Gradient boosting of rules | Additive |
-| `compact` | Distillation of `boosted`, by sequential covering | A short decision list |
+| `compact` | Distillation of `boosted`, by local search on likelihood | A short decision list |
 
 A learner is a function `fit(rows: EncodedRows, training: TrainingOptions) -> Model`. It may choose
 conditions with `data.conditions`, and count antecedents with the methods of `rows`, which work at

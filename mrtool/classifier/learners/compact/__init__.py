@@ -6,6 +6,8 @@ noisy guide to which rules are good, so the list is judged by how well it fits a
 | Module | Job |
 |---|---|
 | `teacher` | Boosted rules, which are calibrated on rows that they did not see |
+| `proven` | Rules that the labels prove unaided, which overrule the teacher where they do better |
+| `bins` | The values and intervals that conditions may name |
 | `guide` | Real and synthetic rows, with the probabilities that the list should give them |
 | `rule_list` | A list with its loss on the guide, and what inserting or removing a rule does |
 | `antecedents` | The best conditions for one rule |

@@ -1,5 +1,7 @@
 """The best conditions for one rule of a list: to split another's rows, or to do its own job."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mrtool.classifier import risk
@@ -7,20 +9,38 @@ from mrtool.classifier.kernels.antecedents import (
     BINS,
     SUMS,
     Antecedent,
-    BinnedRows,
     Buffers,
     Goal,
     Rivals,
     improve_antecedent,
-    match_rows,
 )
-from mrtool.classifier.learners.compact.rule_list import Candidate, Problem, RuleList
-from mrtool.jit import Bytes
+from mrtool.classifier.learners.compact.rule_list import Candidate, Conditions, Problem, RuleList
+from mrtool.jit import Bytes, Ints, Longs
 
-SPLIT_CLASSES = 3
+SPLIT_CLASSES = 2
 """A split is sought for this many classes, those whose targets vary most."""
-MAX_CHANGES = 12
+SPLIT_COST_SHARE = 0.5
+"""A split is judged with only this share of its cost, as refining will drop some conditions."""
+EXTRA_CHANGES = 12
 """One search makes at most this many changes, and two more for each condition that is allowed."""
+_SPREAD_DECIMALS = 6  # two classes always tie, and rounding should not order them
+
+
+class Split(NamedTuple):
+    """The conditions of a new rule, and about how far it would lower the loss."""
+
+    gain: float
+    conditions: Conditions
+
+
+def matching_rows(bins: Bytes, conditions: Conditions, among: Longs | None = None) -> Longs:
+    """Return the rows of a matrix of rows by features that meet one or more conditions."""
+    for feature, allowed in conditions.items():
+        cells = bins[:, feature] if among is None else bins[among, feature]
+        met = np.flatnonzero(allowed.view(bool).take(cells))
+        among = met if among is None else among[met]
+    assert among is not None
+    return among
 
 
 class AntecedentSearch:
@@ -53,81 +73,70 @@ class AntecedentSearch:
             best=np.zeros(BINS, np.uint8),
         )
 
-    def splits(self, rules: RuleList, position: int) -> list[Candidate]:
-        """Return antecedents that each take a distinct part of the rows that a rule decides."""
+    def splits(self, rules: RuleList, position: int) -> list[Split]:
+        """Return some ways to give a part of the rows that a rule decides to a new rule."""
         rows = rules.rows_of(position)
-        if rules.counts[position].sum() < self._goal.min_rows:
+        if rules.sizes[position] < self._goal.min_rows:
             return []
+        # Rules of a single row would fit the targets exactly, and gain this much for each class.
         targets, weights = self._guide.targets[rows], self._guide.weights[rows]
-        spreads = (1 / weights) @ targets**2 - rules.targets[position] ** 2 / weights.sum()
-        own_label = rules.probabilities[position].argmax()
+        spreads = np.einsum("i,ij,ij->j", 1 / weights, targets, targets)
+        spreads -= rules.targets[position] ** 2 / weights.sum()
+        own_label = rules.prices[position].argmin()
         own = rules.rules[position].conditions if position < len(rules) else {}
         found = []
-        for label in np.argsort(-spreads, kind="stable")[:SPLIT_CLASSES].tolist():
-            offsets = np.zeros_like(rules.targets)
+        for label in np.argsort(-spreads.round(_SPREAD_DECIMALS), kind="stable")[:SPLIT_CLASSES]:
+            offsets = np.zeros(rules.targets.shape)
             offsets[position, label] += self._costs.error
             offsets[position, own_label] -= self._costs.error
-            rivals = Rivals(rows, rules.owners, offsets)
-            if added := self._improve({}, self._goal_for(label, is_split=True), rivals):
+            goal = self._goal_for(int(label), is_split=True)
+            if added := self._improve({}, goal, Rivals(rows, rules.owners, offsets)):
                 shared = {at: own[at] & added[at] for at in own.keys() & added.keys()}
-                found.append(self._candidate(own | added | shared))
+                conditions = own | added | shared
+                gain = rules.split_gain(position, matching_rows(self._guide.bins, added, rows))
+                found.append(Split(gain - SPLIT_COST_SHARE * self._cost(conditions), conditions))
         return found
 
-    def refined(self, rules: RuleList, position: int) -> Candidate:
-        """Return a rule with the conditions that suit its place: the very rule if it has them."""
-        rule = rules.rules[position]
-        own_rows = rules.rows_of(position)
-        owners = rules.owners.copy()
-        owners[own_rows] = rules.next_owners(position, own_rows)
+    def refined(self, rules: RuleList, position: int, owners: Ints) -> Candidate:
+        """Return a rule with the conditions that suit its place: the very rule if it has them.
+
+        `owners` has the position of the rule that would decide each row, but for this one.
+        """
+        rule, probabilities = rules.rules[position], rules.probabilities(position)
         # The kernel varies the share of the likeliest class. The others keep their proportions.
-        label = int(rules.probabilities[position].argmax())
-        other_prices = rules.prices[position] + np.log1p(-rules.probabilities[position, label])
+        label = int(probabilities.argmax())
+        other_prices = rules.prices[position] + np.log1p(-probabilities[label])
         other_prices[label] = 0
-        offsets = rules.prices - other_prices
-        rivals = Rivals(np.flatnonzero(owners > position), owners, offsets)
+        rivals = Rivals(np.flatnonzero(owners > position), owners, rules.prices - other_prices)
         conditions = self._improve(rule.conditions, self._goal_for(label, is_split=False), rivals)
-        return rule if conditions is rule.conditions else self._candidate(conditions)
+        return rule if conditions is rule.conditions else self.candidate(conditions)
 
-    def matches(self, conditions: dict[int, Bytes], rows: BinnedRows) -> Bytes:
-        """Return 1 for each of some rows that meets all of the conditions, and 0 for the others."""
-        self._load(conditions)
-        matches = np.empty(len(rows.weights), np.uint8)
-        match_rows(rows, self._antecedent, self._buffers.tested, matches)
-        return matches
-
-    def is_too_long(self, rule: Candidate) -> bool:
-        """Tell whether a rule has more conditions than are allowed, as a split may."""
-        return len(rule.conditions) > self._goal.max_length
+    def candidate(self, conditions: Conditions) -> Candidate:
+        """Return some conditions with their rows and their cost."""
+        matches = np.zeros(len(self._guide.weights), bool)
+        matches[matching_rows(self._guide.bins, conditions)] = True
+        return Candidate(conditions, np.packbits(matches), self._cost(conditions))
 
     def _goal_for(self, label: int, *, is_split: bool) -> Goal:
         share = float(self._prior[label])
         return self._goal._replace(label=label, prior_share=share, is_split=is_split)
 
-    def _improve(
-        self, conditions: dict[int, Bytes], goal: Goal, rivals: Rivals
-    ) -> dict[int, Bytes]:
-        self._load(conditions)
-        changes = 0
-        while changes < 2 * goal.max_length + MAX_CHANGES and improve_antecedent(
-            self._guide, goal, rivals, self._antecedent, self._buffers
-        ):
-            changes += 1
-        if not changes:
-            return conditions
-        is_tested, allowed = self._antecedent
-        return {at: allowed[at].copy() for at in np.flatnonzero(is_tested).tolist()}
-
-    def _load(self, conditions: dict[int, Bytes]) -> None:
+    def _improve(self, conditions: Conditions, goal: Goal, rivals: Rivals) -> Conditions:
         is_tested, allowed = self._antecedent
         is_tested[:] = 0
         for at, bins in conditions.items():
             is_tested[at], allowed[at] = 1, bins
+        max_changes = 2 * goal.max_length + EXTRA_CHANGES
+        if not improve_antecedent(
+            self._guide, goal, rivals, self._antecedent, self._buffers, max_changes
+        ):
+            return conditions
+        return {at: allowed[at].copy() for at in np.flatnonzero(is_tested).tolist()}
 
-    def _candidate(self, conditions: dict[int, Bytes]) -> Candidate:
-        matches = self.matches(conditions, self._guide)
-        extras = sum(self._extra_members(at, bins) for at, bins in conditions.items())
-        cost = self._costs.rule + self._costs.condition * len(conditions)
-        return Candidate(conditions, np.packbits(matches), cost + self._costs.member * extras)
+    def _cost(self, conditions: Conditions) -> float:
+        costs = self._costs
+        members = sum(self._extra_members(at, bins) for at, bins in conditions.items())
+        return costs.rule + costs.condition * len(conditions) + costs.member * members
 
     def _extra_members(self, feature: int, bins: Bytes) -> int:
         if not self._guide.max_members[feature]:

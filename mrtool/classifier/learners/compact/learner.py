@@ -6,10 +6,12 @@ import numpy as np
 
 from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.data.vertical import condition_table, pack_antecedents
-from mrtool.classifier.learners.compact.guide import FeatureBins, choose_bins, make_guide
-from mrtool.classifier.learners.compact.rule_list import Costs, Problem
+from mrtool.classifier.kernels.antecedents import BinnedRows
+from mrtool.classifier.learners.compact.bins import FeatureBins, choose_bins
+from mrtool.classifier.learners.compact.guide import make_guide, scarcity
+from mrtool.classifier.learners.compact.rule_list import MEMBER_COST_SHARE, Costs, Problem
 from mrtool.classifier.learners.compact.search import ListSearch
-from mrtool.classifier.learners.compact.teacher import FOLDS, fit_teacher
+from mrtool.classifier.learners.compact.teacher import FOLDS
 from mrtool.classifier.model import FeatureCondition, Model, Rule, best_classes, tie_break_order
 from mrtool.classifier.risk import base_rates, smoothed_probabilities
 from mrtool.jit import Longs
@@ -20,10 +22,17 @@ DEFAULT_RULES_PER_CLASS = 10
 """With many classes, this raises the default limit on rules."""
 DEFAULT_MAX_LENGTH = 6
 MAX_SAMPLE_ROWS = 48_000
-ERROR_COST = 5.0
-ERROR_ROWS = 500
-LAM, LR = None, 2000
-CA, CB, RC, MC = 0.4, 1e-4, 1.0, 0.3
+CONDITION_COST = 0.25
+"""The nats that a condition must gain where the labels are all noise. Less noise asks for less."""
+CONDITION_LOSS_SHARE = 2e-4
+"""It must also gain this share of the teacher's loss for each class, which tells in large tables."""
+ERROR_COST = 15.0
+ERROR_ROWS = 150
+"""A wrong label costs up to ERROR_COST nats, and half of that in a table of this many rows.
+
+A few rows cannot pay for the rules that trace a border between classes by likelihood alone.
+"""
+_EXTRA_BYTES_PER_CLASS = 32  # for each row, as its probabilities are held a few times over
 
 _Antecedent = tuple[FeatureCondition, ...]
 
@@ -31,7 +40,7 @@ _Antecedent = tuple[FeatureCondition, ...]
 def fit_compact(rows: EncodedRows, training: TrainingOptions) -> Model:
     """Return a decision list whose rules have probabilities."""
     features, notes = choose_bins(rows)
-    sample = rows.sample(MAX_SAMPLE_ROWS)
+    sample = rows.sample(MAX_SAMPLE_ROWS, _EXTRA_BYTES_PER_CLASS * rows.classes)
     if sample.size < rows.size:
         notes.append(f"Chose the rules on {sample.size:,} real rows, and counted them in all")
     max_rules = training.rules or max(DEFAULT_MAX_RULES, DEFAULT_RULES_PER_CLASS * rows.classes)
@@ -62,14 +71,14 @@ def _choose_rules(
     sample_share: float,
 ) -> list[_Antecedent]:
     """Return the antecedents of a list, without that of the default rule."""
-    if not features or sample.size < FOLDS:
+    if not features or sample.size < FOLDS or np.count_nonzero(sample.class_counts) < 2:
         return []
-    guide = make_guide(sample, features, fit_teacher(sample, training.seed), training.seed)
+    guide = make_guide(sample, features, training.seed)
     problem = Problem(
         guide=guide,
         class_counts=sample.class_counts,
         costs=_costs(guide, sample.class_counts),
-        count_share=LR / (LR + sample.size) if LAM is None else LAM,
+        label_share=scarcity(sample.size),
         max_length=training.max_length or DEFAULT_MAX_LENGTH,
         min_rows=math.ceil((training.min_rows or 1) * sample_share),
         allows_empty_default=training.min_rows is None,
@@ -81,11 +90,17 @@ def _choose_rules(
     ]
 
 
-def _costs(guide, class_counts):
-    loss = -(guide.targets * np.log(guide.targets / guide.weights[:, None])).sum()
-    noise = loss / -(class_counts * np.log(base_rates(class_counts))).sum()
-    cost = CA * noise + CB * loss / len(class_counts) * 2
-    return Costs(RC * cost, cost, MC * cost, ERROR_COST * ERROR_ROWS / (ERROR_ROWS + len(guide.labels)))
+def _costs(guide: BinnedRows, class_counts: Longs) -> Costs:
+    """Return costs that follow the noise: the entropy that the targets leave, over the labels'."""
+    entropy = -float((guide.targets * np.log(guide.targets / guide.weights[:, None])).sum())
+    noise = entropy / -float(class_counts @ np.log(base_rates(class_counts)))
+    cost = CONDITION_COST * noise + CONDITION_LOSS_SHARE * entropy / len(class_counts)
+    return Costs(
+        rule=cost,
+        condition=cost,
+        member=MEMBER_COST_SHARE * cost,
+        error=ERROR_COST * ERROR_ROWS / (ERROR_ROWS + len(guide.labels)),
+    )
 
 
 def _count_rules(

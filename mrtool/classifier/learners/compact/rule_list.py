@@ -1,16 +1,16 @@
 """A decision list over the rows of a guide, and its loss.
 
-The loss is the cross entropy of all rows' targets under their rules' probabilities, plus a cost
-for each rule and condition. Those probabilities are what a rule can expect to state: the mean of
-its targets, smoothed as if it came from just its real rows. So a rule on few of them gains little.
-The real labels play no part, or the search would pick conditions that make them suit the teacher.
+The loss is the cross entropy of all rows' targets under their rules' probabilities, plus a cost for
+each rule, condition and wrong label. In the model, a rule will state the smoothed shares of its
+real labels. A search that saw only those would pick rules whose few labels happen to suit the
+teacher, so here they are blended with the counts that the targets lead one to expect.
 
 A list never changes. Inserting or removing a rule returns another, so that trying is cheap.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,16 +19,21 @@ from mrtool.classifier.kernels.antecedents import BinnedRows, sum_by_owner
 from mrtool.classifier.risk import smoothed_probabilities
 from mrtool.jit import Bytes, Floats, Ints, Longs
 
-_TOLERANCE = 1e-6
+MEMBER_COST_SHARE = 0.3
+"""The cost of another value in a set, or of a range's second end, as a share of a condition's."""
+TOLERANCE = 1e-6
+"""A smaller change in the loss may be rounding, and counts as none."""
 _MIN_TARGET = 1e-12
+
+Conditions: TypeAlias = dict[int, Bytes]
+"""Which bins are allowed, by the feature's position in the guide."""
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
     """An antecedent, with the rows of the guide that it matches. It equals only itself."""
 
-    conditions: dict[int, Bytes]
-    """The bins that are allowed, by the feature's position in the guide."""
+    conditions: Conditions
     matches: Bytes
     """A bit for each row, as `np.packbits` packs them."""
     cost: float
@@ -51,11 +56,26 @@ class Problem(NamedTuple):
     guide: BinnedRows
     class_counts: Longs
     costs: Costs
-    count_share: float
+    label_share: float
+    """The share of a rule's counts that comes from its real labels, and not from its targets."""
     max_length: int
     min_rows: int
     allows_empty_default: bool
     """Whether the default rule may decide no real rows, and so state the base rate."""
+
+    def probabilities(self, targets: Floats, counts: Longs) -> Floats:
+        """Return a matrix of rules by classes, from such matrices of their targets and labels."""
+        targets = np.maximum(targets, _MIN_TARGET)  # a difference of sums may be just under 0
+        expected = targets * (counts.sum(axis=1) / targets.sum(axis=1))[:, None]
+        blend = expected + self.label_share * (counts - expected)
+        return smoothed_probabilities(blend, self.class_counts)
+
+    def prices(self, targets: Floats, counts: Longs) -> Floats:
+        """Return a matrix of rules by classes: the loss for each unit of target."""
+        probabilities = self.probabilities(targets, counts)
+        prices = self.costs.error - np.log(probabilities)
+        prices[np.arange(len(prices)), probabilities.argmax(axis=1)] -= self.costs.error
+        return prices
 
 
 @dataclass(frozen=True)
@@ -64,69 +84,86 @@ class RuleList:
 
     problem: Problem
     rules: tuple[Candidate, ...]
+    cost: float
+    """The sum of the rules' costs."""
     owners: Ints
     """The position of the rule that decides each row."""
     targets: Floats
     """A matrix of rules by classes, with the summed targets of the rows that each decides."""
     counts: Longs
     """The same for the labels of the real rows."""
+    prices: Floats
+    """What `Problem.prices` gives for those."""
 
     @classmethod
     def empty(cls, problem: Problem) -> "RuleList":
         """Return the list that has only the default rule."""
         owners = np.zeros(len(problem.guide.weights), np.int32)
-        targets = problem.guide.targets.sum(axis=0, keepdims=True)
-        return cls(problem, (), owners, targets, problem.class_counts[None])
+        targets, counts = problem.guide.targets.sum(axis=0)[None], problem.class_counts[None]
+        return cls(problem, (), 0.0, owners, targets, counts, problem.prices(targets, counts))
 
     def __len__(self) -> int:
         return len(self.rules)
 
     @cached_property
-    def probabilities(self) -> Floats:
-        """A matrix of rules by classes."""
-        return self._probabilities(self.targets, self.counts)
+    def sizes(self) -> Longs:
+        """The number of real rows that each rule decides."""
+        return np.asarray(self.counts.sum(axis=1))
 
     @cached_property
-    def prices(self) -> Floats:
-        """A matrix of rules by classes: the loss for each unit of target."""
-        return _prices(self.probabilities, self.problem.costs.error)
+    def losses(self) -> Floats:
+        """The loss on the rows of each rule."""
+        return _row_products(self.targets, self.prices)
 
     @cached_property
     def loss(self) -> float:
-        """The cross entropy and the costs, or infinity if the default rule has too few rows."""
-        default_rows = self.counts[-1].sum()
-        is_allowed = default_rows == 0 and self.problem.allows_empty_default
-        if self.rules and default_rows < self.problem.min_rows and not is_allowed:
+        """The loss with the costs, or infinity if the default rule has too few rows."""
+        is_allowed = self.sizes[-1] == 0 and self.problem.allows_empty_default
+        if self.rules and self.sizes[-1] < self.problem.min_rows and not is_allowed:
             return np.inf
-        costs = sum(rule.cost for rule in self.rules)
-        return costs + float((self.targets * self.prices).sum())
+        return self.cost + float(self.losses.sum())
+
+    def probabilities(self, position: int) -> Floats:
+        """Return the probability of each class under one rule."""
+        own = slice(position, position + 1)
+        return np.asarray(self.problem.probabilities(self.targets[own], self.counts[own])[0])
 
     def rows_of(self, position: int) -> Longs:
         """Return the rows that a rule decides."""
         return np.flatnonzero(self.owners == position)
 
-    def next_owners(self, position: int, rows: Longs) -> Longs:
-        """Return the position of the first rule after some rule that matches each of some rows."""
-        owners = np.full(len(rows), len(self))
-        if position + 1 < len(self):
-            bits = self._matches[position + 1 :, rows >> 3] & (128 >> (rows & 7)).astype(np.uint8)
-            is_matched = bits.any(axis=0)
-            owners[is_matched] = position + 1 + (bits != 0).argmax(axis=0)[is_matched]
+    def owners_without(self, position: int) -> Ints:
+        """Return the position of each row's rule, if the rule at some position matched no rows."""
+        rows, owners = self.rows_of(position), self.owners.copy()
+        owners[rows] = len(self)
+        if later := self.rules[position + 1 :]:
+            places, masks = rows >> 3, (128 >> (rows & 7)).astype(np.uint8)
+            matches = (np.array([rule.matches[places] for rule in later]) & masks) != 0
+            is_matched = matches.any(axis=0)
+            owners[rows[is_matched]] = position + 1 + matches.argmax(axis=0)[is_matched]
         return owners
 
-    def without(self, position: int) -> "RuleList":
-        """Return the list in which a rule's rows go on to the later rules."""
-        rows = self.rows_of(position)
-        owners = self.owners.copy()
-        owners[rows] = self.next_owners(position, rows)
-        targets, counts = self._sums_by_rule(rows, owners)
-        owners -= owners > position
+    def split_gain(self, position: int, rows: Longs) -> float:
+        """Return how far the loss falls, costs aside, if some of a rule's rows get a new rule."""
+        targets, counts = (sums[position] for sums in self._sums_by_rule(rows, self.owners))
+        targets = np.array([targets, self.targets[position] - targets])
+        counts = np.array([counts, self.counts[position] - counts])
+        return float(self.losses[position] - self._losses(targets, counts).sum())
+
+    def without(self, position: int, owners: Ints | None = None) -> "RuleList":
+        """Return the list in which a rule's rows go on to the later rules.
+
+        `owners` is `owners_without(position)`, if that is at hand.
+        """
+        owners = self.owners_without(position) if owners is None else owners
+        targets, counts = self._sums_by_rule(self.rows_of(position), owners)
+        is_kept = np.arange(len(targets)) != position
         return RuleList(
             self.problem,
             self.rules[:position] + self.rules[position + 1 :],
-            owners,
-            np.delete(self.targets + targets, position, axis=0),
-            np.delete(self.counts + counts, position, axis=0),
+            self.cost - self.rules[position].cost,
+            owners - (owners > position),
+            *(sums[is_kept] for sums in self._after_adding(targets, counts)),
         )
 
     def with_rule(self, rule: Candidate, position: int | None = None) -> "RuleList":
@@ -140,64 +177,59 @@ class RuleList:
         targets[:at], counts[:at] = 0, 0
         owners = self.owners + (self.owners >= at)
         owners[rows] = np.minimum(owners[rows], at)
-        rules = (*self.rules[:at], rule, *self.rules[at:])
+        own_targets, own_counts = targets.sum(axis=0)[None], counts.sum(axis=0)[None]
+        own = (own_targets, own_counts, self.problem.prices(own_targets, own_counts))
+        pairs = zip(self._after_adding(-targets, -counts), own, strict=True)
         longer = RuleList(
             self.problem,
-            rules,
+            (*self.rules[:at], rule, *self.rules[at:]),
+            self.cost + rule.cost,
             owners,
-            _move(self.targets, targets, at),
-            _move(self.counts, counts, at),
+            *(np.concatenate([others[:at], new, others[at:]]) for others, new in pairs),
         )
         return longer.without_starved() if position is None else longer
 
     def without_starved(self) -> "RuleList":
         """Return the list without the rules that decide too few real rows."""
-        starved = np.flatnonzero(self.counts[:-1].sum(axis=1) < self.problem.min_rows)
-        return self.without(int(starved[0])).without_starved() if len(starved) else self
-
-    @cached_property
-    def _matches(self) -> Bytes:
-        return np.array([rule.matches for rule in self.rules])
+        rules = self
+        while len(starved := np.flatnonzero(rules.sizes[:-1] < self.problem.min_rows)):
+            rules = rules.without(int(starved[0]))
+        return rules
 
     def _sums_by_rule(self, rows: Longs, owners: Ints) -> tuple[Floats, Longs]:
         """Return the targets and the labels of some rows, summed by rule."""
-        guide = self.problem.guide
-        targets, counts = np.zeros_like(self.targets), np.zeros_like(self.counts)
-        sum_by_owner(guide, rows, owners, targets, counts)
+        targets, counts = np.zeros(self.targets.shape), np.zeros(self.counts.shape, np.int64)
+        sum_by_owner(self.problem.guide, rows, owners, targets, counts)
         return targets, counts
 
+    def _after_adding(self, targets: Floats, counts: Longs) -> list[NDArray[Any]]:
+        """Return the rules' targets, counts and prices after a change, which few of them feel."""
+        changed = np.flatnonzero(targets.any(axis=1))
+        targets, counts, prices = self.targets + targets, self.counts + counts, self.prices.copy()
+        prices[changed] = self.problem.prices(targets[changed], counts[changed])
+        return [targets, counts, prices]
+
     def _best_position(self, targets: Floats, counts: Longs) -> int:
-        """Return where to insert a rule that matches so much of each rule's rows."""
+        """Return where to insert a rule that matches so much of each rule's rows.
+
+        Only the places just above the rules that it takes rows from are distinct.
+        """
+        places = np.flatnonzero(targets.any(axis=1))
+        targets, counts = targets[places], counts[places]
         own_counts = _sums_to_end(counts)
-        own_losses = self._losses(_sums_to_end(targets), own_counts)
-        present = (self.targets * self.prices).sum(axis=1)
-        changes = self._losses(self.targets - targets, self.counts - counts) - present
-        losses = own_losses + _sums_to_end(changes)
+        left = self._losses(self.targets[places] - targets, self.counts[places] - counts)
+        losses = self._losses(_sums_to_end(targets), own_counts)
+        losses += _sums_to_end(left - self.losses[places])
         losses[own_counts.sum(axis=1) < self.problem.min_rows] = np.inf
-        return int(np.flatnonzero(losses <= losses.min() + _TOLERANCE)[-1])
+        return int(places[losses <= losses.min() + TOLERANCE][-1])
 
     def _losses(self, targets: Floats, counts: Longs) -> Floats:
-        prices = _prices(self._probabilities(targets, counts), self.problem.costs.error)
-        return np.asarray((targets * prices).sum(axis=1))
-
-    def _probabilities(self, targets: Floats, counts: Longs) -> Floats:
-        targets = np.maximum(targets, _MIN_TARGET)  # a difference of sums may be just under 0
-        expected_counts = targets * (counts.sum(axis=1) / targets.sum(axis=1))[:, None]
-        blend = expected_counts + self.problem.count_share * (counts - expected_counts)
-        return smoothed_probabilities(blend, self.problem.class_counts)
+        return _row_products(targets, self.problem.prices(targets, counts))
 
 
-def _prices(probabilities: Floats, error_cost: float) -> Floats:
-    prices = error_cost - np.log(probabilities)
-    prices[np.arange(len(prices)), probabilities.argmax(axis=1)] -= error_cost
-    return prices
+def _row_products(first: Floats, second: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", first, second))
 
 
 def _sums_to_end(values: NDArray[Any]) -> NDArray[Any]:
     return values[::-1].cumsum(axis=0)[::-1]
-
-
-def _move(sums: NDArray[Any], taken: NDArray[Any], position: int) -> NDArray[Any]:
-    """Return the rules' sums after a new rule at a position has taken some of each."""
-    left = sums - taken
-    return np.concatenate([left[:position], taken.sum(axis=0, keepdims=True), left[position:]])

@@ -8,28 +8,25 @@ back, for as long as that helps. Every change that is kept lowers the loss.
 
 from typing import NamedTuple
 
-from mrtool.classifier.learners.compact.antecedents import AntecedentSearch
-from mrtool.classifier.learners.compact.rule_list import Candidate, Problem, RuleList
+from mrtool.classifier.learners.compact.antecedents import AntecedentSearch, Split
+from mrtool.classifier.learners.compact.rule_list import TOLERANCE, Candidate, Problem, RuleList
 
-REVISION_GROWTH = 1.5
-"""All rules are revised whenever the list has grown by this factor."""
+REVISION_GROWTH = 2.0
+MAX_REVISED_RULES = 120
+"""All rules are revised whenever the list has grown by that factor, until it is this long."""
 STALE_SHARE = 0.2
 """A rule's splits are sought again when its weight has changed by this share."""
-SPLIT_DISCOUNT = 0.5
-"""A split is judged without this share of its cost, as refining will drop some conditions."""
 MAX_EXCHANGE_RULES = 30
 MAX_EXCHANGES = 3
 EXTRA_RULES = 4
 """A full list of up to MAX_EXCHANGE_RULES is grown by this many and cut back, a few times over."""
-_MIN_GAIN = 1e-6
 
 
-class _Splits(NamedTuple):
+class _KnownSplits(NamedTuple):
     """The untried splits of a rule, the best last, and the weight of its rows at the time."""
 
     weight: float
-    gains: list[float]
-    candidates: list[Candidate]
+    splits: list[Split]
 
 
 class ListSearch:
@@ -38,28 +35,28 @@ class ListSearch:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self._antecedents = AntecedentSearch(problem)
-        self._splits: dict[Candidate | None, _Splits] = {}
+        self._known: dict[Candidate | None, _KnownSplits] = {}
 
     def run(self, max_rules: int) -> RuleList:
         """Return a list of at most so many rules."""
-        rules = self._grow(self.draft(max_rules), max_rules)
+        rules = self._grow(self.draft(min(max_rules, MAX_REVISED_RULES)), max_rules)
         if len(rules) == max_rules <= MAX_EXCHANGE_RULES:
             for _ in range(MAX_EXCHANGES):
                 other = self._revise_all(self._grow(rules, max_rules + EXTRA_RULES))
                 while len(other) > max_rules:
                     other = min(map(other.without, range(len(other))), key=_loss)
                 other = self._revise_all(other)
-                if other.loss >= rules.loss - _MIN_GAIN:
+                if other.loss >= rules.loss - TOLERANCE:
                     break
                 rules = other
-        return self._revise_all(rules)
+        return self._revise_all(rules) if len(rules) <= MAX_REVISED_RULES else rules
 
     def draft(self, max_rules: int) -> RuleList:
         """Return a list of at most so many rules, in less time, from growing and revising alone."""
         rules = RuleList.empty(self._problem)
         size = 1
         while True:
-            size = min(max_rules, max(size + 1, int(REVISION_GROWTH * size)))
+            size = min(max_rules, int(REVISION_GROWTH * size))
             grown = self._grow(rules, size)
             rules = self._revise_all(grown)
             if len(grown) < size or size == max_rules:
@@ -69,36 +66,27 @@ class ListSearch:
         """Add rules until there are so many, or no split is left to try."""
         while len(rules) < size:
             splits = self._current_splits(rules)
-            open_positions = [at for at, one in enumerate(splits) if one.gains]
+            open_positions = [at for at, own in enumerate(splits) if own]
             if not open_positions:
                 break
-            position = max(open_positions, key=lambda at: splits[at].gains[-1])
-            splits[position].gains.pop()
-            longer = rules.with_rule(splits[position].candidates.pop(), position)
-            longer = self._revise(longer, position)
-            if longer.loss < rules.loss - _MIN_GAIN:
+            position = max(open_positions, key=lambda at: splits[at][-1].gain)
+            new = self._antecedents.candidate(splits[position].pop().conditions)
+            longer = self._revise(rules.with_rule(new, position), position)
+            if longer.loss < rules.loss - TOLERANCE:
                 rules = longer
         return rules
 
-    def _current_splits(self, rules: RuleList) -> list[_Splits]:
-        """Return the splits of each rule, and of the default rule, whose key is None."""
-        keys = [*rules.rules, None]
-        splits = []
-        for position, weight in enumerate(rules.targets.sum(axis=1).tolist()):
-            known = self._splits.get(keys[position])
-            if known is None or abs(weight - known.weight) > STALE_SHARE * known.weight + _MIN_GAIN:
-                known = self._find_splits(rules, position, weight)
-            splits.append(known)
-        self._splits = dict(zip(keys, splits, strict=True))
-        return splits
-
-    def _find_splits(self, rules: RuleList, position: int, weight: float) -> _Splits:
-        gains = {
-            one: rules.loss - rules.with_rule(one, position).loss + SPLIT_DISCOUNT * one.cost
-            for one in self._antecedents.splits(rules, position)
-        }
-        candidates = sorted((one for one in gains if gains[one] > 0), key=gains.__getitem__)
-        return _Splits(weight, [gains[one] for one in candidates], candidates)
+    def _current_splits(self, rules: RuleList) -> list[list[Split]]:
+        """Return the untried splits of each rule, and of the default rule, whose key is None."""
+        earlier, self._known = self._known, {}
+        weights = rules.targets.sum(axis=1).tolist()
+        for position, (rule, weight) in enumerate(zip([*rules.rules, None], weights, strict=True)):
+            known = earlier.get(rule)
+            if known is None or abs(weight - known.weight) > STALE_SHARE * known.weight + TOLERANCE:
+                splits = (one for one in self._antecedents.splits(rules, position) if one.gain > 0)
+                known = _KnownSplits(weight, sorted(splits, key=lambda one: one.gain))
+            self._known[rule] = known
+        return [known.splits for known in self._known.values()]
 
     def _revise_all(self, rules: RuleList) -> RuleList:
         for rule in rules.rules:
@@ -107,12 +95,13 @@ class ListSearch:
         return rules
 
     def _revise(self, rules: RuleList, position: int) -> RuleList:
-        """Return the best of removing a rule, keeping it, moving it and refining it."""
-        rule = rules.rules[position]
-        refined = self._antecedents.refined(rules, position)
-        shorter = rules.without(position)
+        """Return the best of removing a rule, refining and moving it, and keeping it."""
+        owners = rules.owners_without(position)
+        refined = self._antecedents.refined(rules, position, owners)
+        shorter = rules.without(position, owners)
         options = [shorter.without_starved(), shorter.with_rule(refined)]
-        if not self._antecedents.is_too_long(rule):
+        # A split has the conditions of its parent too, which may be more than are allowed.
+        if len(rules.rules[position].conditions) <= self._problem.max_length:
             options.append(rules.without_starved())
         return min(options, key=_loss)
 

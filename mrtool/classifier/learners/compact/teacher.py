@@ -21,8 +21,10 @@ from mrtool.jit import Floats, Ints, Longs
 FOLDS = 3
 STEPS = 400
 MAX_LENGTH = 8
+"""Each fold's ensemble has that many rules, of up to this many conditions."""
 STEP_SHARES = (1 / 8, 1 / 4, 1 / 2, 1)
 SCALES = (0.25, 0.5, 0.7, 0.85, 1.0, 1.25, 1.6, 2.0)
+"""The choices: what share of the steps to keep, and what to multiply the scores by."""
 MIN_EVIDENCE = 4.0
 """The log likelihood that the held-out rows must gain over the base rate. Noise seldom gives it."""
 _MAX_CALIBRATION_CELLS = 100_000
@@ -50,15 +52,6 @@ class Teacher(NamedTuple):
     calibration: Calibration
     held_out: Floats
     """The probabilities of each training row, from the ensemble that did not see it."""
-
-    folds: Longs
-
-    def oof(self, block, origins, memory_bytes):
-        scores = np.empty((block.size, self.held_out.shape[1]))
-        for fold, ensemble in enumerate(self.ensembles):
-            if len(own := np.flatnonzero(self.folds[origins] == fold)):
-                scores[own] = _scores(ensemble, self.calibration.step_share, block.take(own), memory_bytes)
-        return self.calibration.probabilities(scores)
 
     def probabilities(self, block: Block, memory_bytes: int) -> Floats:
         """Return a matrix of rows by classes."""
@@ -96,7 +89,7 @@ def fit_teacher(sample: EncodedRows, seed: int) -> Teacher:
     if best.evidence < MIN_EVIDENCE:
         best = Calibration(step_share=0.0, scale=0.0, intercepts=np.log(prior), evidence=0.0)
     scores = held_out_scores(best.step_share, np.arange(block.size))
-    return Teacher(ensembles, best, best.probabilities(scores), folds)
+    return Teacher(ensembles, best, best.probabilities(scores))
 
 
 def _calibrate(step_share: float, scores: Floats, labels: Ints, prior: Floats) -> Calibration:
