@@ -186,14 +186,15 @@ def _score(goal: Goal, sums: Floats, totals: Floats) -> float:
     if real < goal.min_rows:
         return _WORST
     own = _log_likelihood(goal, weight, target, real)
+    offset: float = sums[_OFFSET]
     if not goal.is_split:
-        return own + sums[_OFFSET]
+        return own + offset
     if target * totals[_WEIGHT] < totals[_TARGET] * weight - _MIN_IMPROVEMENT:
         return _WORST
     rest = _log_likelihood(
         goal, totals[_WEIGHT] - weight, totals[_TARGET] - target, totals[_REAL] - real
     )
-    return own + rest + max(sums[_OFFSET], 0.0)  # a split need not change the label
+    return own + rest + max(offset, 0.0)  # a split need not change the label
 
 
 @helper

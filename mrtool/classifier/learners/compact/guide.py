@@ -17,29 +17,33 @@ from mrtool.classifier.kernels.antecedents import BinnedRows
 from mrtool.classifier.learners.compact.bins import FeatureBins
 from mrtool.classifier.learners.compact.proven import correct_targets
 from mrtool.classifier.learners.compact.teacher import fit_teacher
-from mrtool.jit import Bytes, Floats
+from mrtool.jit import Bytes, Floats, Longs
 
-SYNTHETIC_ROWS = 8000
+SYNTHETIC_ROWS = 5000
 MAX_SYNTHETIC_CELLS = 1 << 20
 """A table with many features or classes gets fewer synthetic rows."""
 SWAP_SHARE = 0.25
 """The share of a synthetic row's cells that come from other rows."""
-EVEN_ROWS = 2000
-"""With this many real rows, the synthetic ones weigh as much as they do."""
+EVEN_EXAMPLES = 2000
+"""With this many real examples, the synthetic ones weigh as much as they do."""
 BLANKED_ROWS = 1000
 BLANKED_WEIGHT = 0.02
 """The weight of the blanked rows, as a share of that of the others."""
 
 
-def scarcity(real_rows: int) -> float:
-    """Return the synthetic rows' share of the weight, which falls from 1 as real rows are added."""
-    return EVEN_ROWS / (EVEN_ROWS + real_rows)
+def scarcity(examples: int) -> float:
+    """Return the synthetic rows' share of the weight, which falls from 1 as examples are added."""
+    return EVEN_EXAMPLES / (EVEN_EXAMPLES + examples)
 
 
-def make_guide(sample: EncodedRows, features: list[FeatureBins], seed: int) -> BinnedRows:
-    """Return the real rows of a sample, followed by synthetic and blanked ones."""
+def make_guide(sample: EncodedRows, examples: Longs, features: list[FeatureBins], seed: int) -> BinnedRows:
+    """Return the real rows of a sample, followed by synthetic and blanked ones.
+
+    `examples` numbers the real rows from 0, with one number for the copies of a weighted row.
+    """
     random = np.random.default_rng(seed)
-    real, teacher = sample.load(), fit_teacher(sample, seed)
+    real, teacher = sample.load(), fit_teacher(sample, examples, seed)
+    example_count = int(examples[-1]) + 1
     max_rows = MAX_SYNTHETIC_CELLS // (len(real.codes) + sample.classes) + 1
     synthetic = _synthetic_rows(real, min(SYNTHETIC_ROWS, max_rows), random)
     bins = np.vstack([_binned(real, features), _binned(synthetic, features)])
@@ -52,10 +56,10 @@ def make_guide(sample: EncodedRows, features: list[FeatureBins], seed: int) -> B
         max_members=np.array([one.max_members for one in features], np.int32),
         last_bins=np.array([len(one.codes) - 1 for one in features], np.int32),
     )
-    correct_targets(labelled, sample.class_counts, bins, targets)
+    correct_targets(labelled, sample.class_counts, example_count, bins, targets)
 
     originals = random.integers(real.size, size=min(BLANKED_ROWS, max_rows))
-    shares = np.array([1 - scarcity(real.size), scarcity(real.size), BLANKED_WEIGHT])
+    shares = np.array([1 - scarcity(example_count), scarcity(example_count), BLANKED_WEIGHT])
     sizes = [real.size, synthetic.size, len(originals)]
     weights = np.repeat(real.size * shares / shares.sum() / sizes, sizes)
     targets = np.ascontiguousarray(np.vstack([targets, targets[originals]]))

@@ -11,7 +11,7 @@ from mrtool.classifier.learners.compact.bins import FeatureBins, choose_bins
 from mrtool.classifier.learners.compact.guide import make_guide, scarcity
 from mrtool.classifier.learners.compact.rule_list import MEMBER_COST_SHARE, Costs, Problem
 from mrtool.classifier.learners.compact.search import ListSearch
-from mrtool.classifier.learners.compact.teacher import FOLDS
+from mrtool.classifier.learners.boosted.folds import example_numbers
 from mrtool.classifier.model import FeatureCondition, Model, Rule, best_classes, tie_break_order
 from mrtool.classifier.risk import base_rates, smoothed_probabilities
 from mrtool.jit import Longs
@@ -22,13 +22,13 @@ DEFAULT_RULES_PER_CLASS = 10
 """With many classes, this raises the default limit on rules."""
 DEFAULT_MAX_LENGTH = 6
 MAX_SAMPLE_ROWS = 48_000
-CONDITION_COST = 0.25
+CONDITION_COST = 0.4
 """The nats that a condition must gain where the labels are all noise. Less noise asks for less."""
-CONDITION_LOSS_SHARE = 2e-4
-"""It must also gain this share of the teacher's loss for each class, which tells in large tables."""
+CONDITION_LOSS_SHARE = 3e-4
+"""It must also gain this share of the targets' entropy per class, which tells in large tables."""
 ERROR_COST = 15.0
-ERROR_ROWS = 150
-"""A wrong label costs up to ERROR_COST nats, and half of that in a table of this many rows.
+ERROR_EXAMPLES = 150
+"""A wrong label costs up to ERROR_COST nats, and half of that in a table of this many examples.
 
 A few rows cannot pay for the rules that trace a border between classes by likelihood alone.
 """
@@ -71,14 +71,16 @@ def _choose_rules(
     sample_share: float,
 ) -> list[_Antecedent]:
     """Return the antecedents of a list, without that of the default rule."""
-    if not features or sample.size < FOLDS or np.count_nonzero(sample.class_counts) < 2:
+    if not features or np.count_nonzero(sample.class_counts) < 2:
         return []
-    guide = make_guide(sample, features, training.seed)
+    examples = example_numbers(sample.load())
+    example_count = int(examples[-1]) + 1
+    guide = make_guide(sample, examples, features, training.seed)
     problem = Problem(
         guide=guide,
         class_counts=sample.class_counts,
-        costs=_costs(guide, sample.class_counts),
-        label_share=scarcity(sample.size),
+        costs=_costs(guide, sample.class_counts, example_count),
+        label_share=scarcity(example_count),
         max_length=training.max_length or DEFAULT_MAX_LENGTH,
         min_rows=math.ceil((training.min_rows or 1) * sample_share),
         allows_empty_default=training.min_rows is None,
@@ -90,16 +92,17 @@ def _choose_rules(
     ]
 
 
-def _costs(guide: BinnedRows, class_counts: Longs) -> Costs:
+def _costs(guide: BinnedRows, class_counts: Longs, examples: int) -> Costs:
     """Return costs that follow the noise: the entropy that the targets leave, over the labels'."""
     entropy = -float((guide.targets * np.log(guide.targets / guide.weights[:, None])).sum())
     noise = entropy / -float(class_counts @ np.log(base_rates(class_counts)))
-    cost = CONDITION_COST * noise + CONDITION_LOSS_SHARE * entropy / len(class_counts)
+    copies = len(guide.labels) / examples
+    cost = CONDITION_COST * noise * copies + CONDITION_LOSS_SHARE * entropy / len(class_counts)
     return Costs(
         rule=cost,
         condition=cost,
         member=MEMBER_COST_SHARE * cost,
-        error=ERROR_COST * ERROR_ROWS / (ERROR_ROWS + len(guide.labels)),
+        error=ERROR_COST * ERROR_EXAMPLES / (ERROR_EXAMPLES + examples),
     )
 
 

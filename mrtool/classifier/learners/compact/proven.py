@@ -23,14 +23,16 @@ OPTIMISM = 0.7
 
 
 def correct_targets(
-    labelled: BinnedRows, class_counts: Longs, bins: Bytes, targets: Floats
+    labelled: BinnedRows, class_counts: Longs, examples: int, bins: Bytes, targets: Floats
 ) -> None:
     """Give a proven rule's probabilities to its rows, if it fits their labels better.
 
     `labelled` has the real rows, whose targets are their labels. They are also the first rows of
-    `bins` and of `targets`, where they must have held-out probabilities.
+    `bins` and of `targets`, where they must have held-out probabilities. If there are fewer
+    `examples` than real rows, some are copies, which are no new evidence.
     """
-    cost = 1 + math.log(int((labelled.last_bins + 1).sum()))
+    copies = len(labelled.labels) / examples
+    cost = copies * (1 + math.log(int((labelled.last_bins + 1).sum())))
     problem = Problem(
         guide=labelled,
         class_counts=class_counts,

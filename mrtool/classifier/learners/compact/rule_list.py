@@ -180,13 +180,9 @@ class RuleList:
         own_targets, own_counts = targets.sum(axis=0)[None], counts.sum(axis=0)[None]
         own = (own_targets, own_counts, self.problem.prices(own_targets, own_counts))
         pairs = zip(self._after_adding(-targets, -counts), own, strict=True)
-        longer = RuleList(
-            self.problem,
-            (*self.rules[:at], rule, *self.rules[at:]),
-            self.cost + rule.cost,
-            owners,
-            *(np.concatenate([others[:at], new, others[at:]]) for others, new in pairs),
-        )
+        sums: list[NDArray[Any]] = [np.concatenate([old[:at], new, old[at:]]) for old, new in pairs]
+        rules = (*self.rules[:at], rule, *self.rules[at:])
+        longer = RuleList(self.problem, rules, self.cost + rule.cost, owners, *sums)
         return longer.without_starved() if position is None else longer
 
     def without_starved(self) -> "RuleList":

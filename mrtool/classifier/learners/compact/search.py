@@ -2,8 +2,8 @@
 
 The list grows as a tree does, best first: a new rule starts as a part of the rows of an old one.
 It then has its conditions refined, and moves to the position where it does most good. From time to
-time every rule is revised in that way, or removed. A list at its limit is grown past it and cut
-back, for as long as that helps. Every change that is kept lowers the loss.
+time every rule is revised in that way, or removed. A short list at its limit is also grown past it
+and cut back. Every change that is kept lowers the loss.
 """
 
 from typing import NamedTuple
@@ -17,9 +17,8 @@ MAX_REVISED_RULES = 120
 STALE_SHARE = 0.2
 """A rule's splits are sought again when its weight has changed by this share."""
 MAX_EXCHANGE_RULES = 30
-MAX_EXCHANGES = 3
 EXTRA_RULES = 4
-"""A full list of up to MAX_EXCHANGE_RULES is grown by this many and cut back, a few times over."""
+"""A full list of up to MAX_EXCHANGE_RULES is grown by this many, and then cut back."""
 
 
 class _KnownSplits(NamedTuple):
@@ -41,14 +40,10 @@ class ListSearch:
         """Return a list of at most so many rules."""
         rules = self._grow(self.draft(min(max_rules, MAX_REVISED_RULES)), max_rules)
         if len(rules) == max_rules <= MAX_EXCHANGE_RULES:
-            for _ in range(MAX_EXCHANGES):
-                other = self._revise_all(self._grow(rules, max_rules + EXTRA_RULES))
-                while len(other) > max_rules:
-                    other = min(map(other.without, range(len(other))), key=_loss)
-                other = self._revise_all(other)
-                if other.loss >= rules.loss - TOLERANCE:
-                    break
-                rules = other
+            other = self._revise_all(self._grow(rules, max_rules + EXTRA_RULES))
+            while len(other) > max_rules:
+                other = min(map(other.without, range(len(other))), key=_loss)
+            rules = min(rules, self._revise_all(other), key=_loss)
         return self._revise_all(rules) if len(rules) <= MAX_REVISED_RULES else rules
 
     def draft(self, max_rules: int) -> RuleList:

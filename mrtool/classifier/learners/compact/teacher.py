@@ -19,6 +19,9 @@ from mrtool.classifier.risk import base_rates
 from mrtool.jit import Floats, Ints, Longs
 
 FOLDS = 3
+SMALL_FOLDS = 6
+MAX_SMALL_CELLS = 50_000
+"""A small table has more folds. They cost little, and it can least spare the rows."""
 STEPS = 400
 MAX_LENGTH = 8
 """Each fold's ensemble has that many rules, of up to this many conditions."""
@@ -60,14 +63,17 @@ class Teacher(NamedTuple):
         return self.calibration.probabilities(np.asarray(scores) / len(self.ensembles))
 
 
-def fit_teacher(sample: EncodedRows, seed: int) -> Teacher:
-    """Return a teacher for at least FOLDS rows in memory. With no pattern it gives base rates."""
+def fit_teacher(sample: EncodedRows, examples: Longs, seed: int) -> Teacher:
+    """Return a teacher for rows that fit in memory. If it finds no pattern, it gives base rates.
+
+    `examples` numbers the rows from 0, with one number for the copies of a weighted row. There must
+    be at least two.
+    """
     block, memory_bytes = sample.load(), sample.memory_bytes
-    folds = np.empty(block.size, np.int64)
-    shuffled = np.lexsort((np.random.default_rng(seed).random(block.size), block.labels))
-    folds[shuffled] = np.arange(block.size) % FOLDS
+    is_small = block.size * (len(block.codes) + sample.classes) <= MAX_SMALL_CELLS
+    folds = _stratified_folds(block.labels, examples, SMALL_FOLDS if is_small else FOLDS, seed)
     ensembles = []
-    for fold in range(FOLDS):
+    for fold in range(int(folds.max()) + 1):
         seen = InMemoryRows(block.take(np.flatnonzero(folds != fold)), memory_bytes)
         rows = EncodedRows(seen, sample.schema)
         ensembles.append(fit_ensemble(rows, STEPS, MAX_LENGTH, seed + fold))
@@ -86,10 +92,19 @@ def fit_teacher(sample: EncodedRows, seed: int) -> Teacher:
         for share in STEP_SHARES
     )
     best = max(fits, key=lambda fit: fit.evidence)
-    if best.evidence < MIN_EVIDENCE:
+    if best.evidence < MIN_EVIDENCE * block.size / (examples[-1] + 1):
         best = Calibration(step_share=0.0, scale=0.0, intercepts=np.log(prior), evidence=0.0)
     scores = held_out_scores(best.step_share, np.arange(block.size))
     return Teacher(ensembles, best, best.probabilities(scores))
+
+
+def _stratified_folds(labels: Ints, examples: Longs, count: int, seed: int) -> Longs:
+    """Return the fold of each row, in which the copies of a row stay together."""
+    own_labels = labels[np.diff(examples, prepend=-1) > 0]
+    shuffled = np.lexsort((np.random.default_rng(seed).random(len(own_labels)), own_labels))
+    folds = np.empty(len(shuffled), np.int64)
+    folds[shuffled] = np.arange(len(shuffled)) % count
+    return folds[examples]
 
 
 def _calibrate(step_share: float, scores: Floats, labels: Ints, prior: Floats) -> Calibration:
