@@ -12,5 +12,6 @@ noisy guide to which rules are good, so the list is judged by how well it fits a
 | `rule_list` | A list with its loss on the guide, and what inserting or removing a rule does |
 | `antecedents` | The best conditions for one rule |
 | `search` | Local search for a list of least loss |
+| `guard` | A last rule that keeps unseen values from an extreme default rule |
 | `learner` | From encoded rows to a model |
 """

@@ -8,6 +8,7 @@ from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.data.vertical import condition_table, pack_antecedents
 from mrtool.classifier.kernels.antecedents import BinnedRows
 from mrtool.classifier.learners.compact.bins import FeatureBins, choose_bins
+from mrtool.classifier.learners.compact.guard import find_guard
 from mrtool.classifier.learners.compact.guide import make_guide, scarcity
 from mrtool.classifier.learners.compact.rule_list import MEMBER_COST_SHARE, Costs, Problem
 from mrtool.classifier.learners.compact.search import ListSearch
@@ -26,6 +27,7 @@ CONDITION_COST = 0.4
 """The nats that a condition must gain where the labels are all noise. Less noise asks for less."""
 CONDITION_LOSS_SHARE = 3e-4
 """It must also gain this share of the targets' entropy per class, which tells in large tables."""
+NZ = 1
 ERROR_COST = 15.0
 ERROR_EXAMPLES = 150
 """A wrong label costs up to ERROR_COST nats, and half of that in a table of this many examples.
@@ -86,9 +88,12 @@ def _choose_rules(
         allows_empty_default=training.min_rows is None,
     )
     found = ListSearch(problem).run(max_rules)
+    chosen = [rule.conditions for rule in found.rules]
+    if len(chosen) < max_rules and (guard := find_guard(found)):
+        chosen.append(guard)
     return [
-        tuple(features[at].condition(bins) for at, bins in sorted(rule.conditions.items()))
-        for rule in found.rules
+        tuple(features[at].condition(bins) for at, bins in sorted(conditions.items()))
+        for conditions in chosen
     ]
 
 
@@ -97,6 +102,7 @@ def _costs(guide: BinnedRows, class_counts: Longs, examples: int) -> Costs:
     entropy = -float((guide.targets * np.log(guide.targets / guide.weights[:, None])).sum())
     noise = entropy / -float(class_counts @ np.log(base_rates(class_counts)))
     copies = len(guide.labels) / examples
+    noise = 1 - scarcity(examples) * (1 - noise) * NZ
     cost = CONDITION_COST * noise * copies + CONDITION_LOSS_SHARE * entropy / len(class_counts)
     return Costs(
         rule=cost,
