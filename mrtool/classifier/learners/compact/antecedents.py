@@ -19,15 +19,16 @@ from mrtool.jit import Bytes, Ints, Longs
 
 SPLIT_CLASSES = 2
 """A split is sought for this many classes, those whose targets vary most."""
-SPLIT_COST_SHARE = 0.5
-"""A split is judged with only this share of its cost, as refining will drop some conditions."""
 EXTRA_CHANGES = 12
 """One search makes at most this many changes, and two more for each condition that is allowed."""
 _SPREAD_DECIMALS = 6  # two classes always tie, and rounding should not order them
 
 
 class Split(NamedTuple):
-    """The conditions of a new rule, and about how far it would lower the loss."""
+    """The conditions of a new rule, and how far it would lower the loss.
+
+    Its cost is left out, as refining will drop some of the conditions that it has from its parent.
+    """
 
     gain: float
     conditions: Conditions
@@ -92,9 +93,8 @@ class AntecedentSearch:
             goal = self._goal_for(int(label), is_split=True)
             if added := self._improve({}, goal, Rivals(rows, rules.owners, offsets)):
                 shared = {at: own[at] & added[at] for at in own.keys() & added.keys()}
-                conditions = own | added | shared
                 gain = rules.split_gain(position, matching_rows(self._guide.bins, added, rows))
-                found.append(Split(gain - SPLIT_COST_SHARE * self._cost(conditions), conditions))
+                found.append(Split(gain, own | added | shared))
         return found
 
     def refined(self, rules: RuleList, position: int, owners: Ints) -> Candidate:

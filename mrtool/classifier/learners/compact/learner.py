@@ -14,7 +14,7 @@ from mrtool.classifier.learners.compact.rule_list import MEMBER_COST_SHARE, Cost
 from mrtool.classifier.learners.compact.search import ListSearch
 from mrtool.classifier.learners.boosted.folds import example_numbers
 from mrtool.classifier.model import FeatureCondition, Model, Rule, best_classes, tie_break_order
-from mrtool.classifier.risk import base_rates, smoothed_probabilities
+from mrtool.classifier.risk import smoothed_probabilities
 from mrtool.jit import Longs
 from mrtool.options.learners import TrainingOptions
 
@@ -23,11 +23,10 @@ DEFAULT_RULES_PER_CLASS = 10
 """With many classes, this raises the default limit on rules."""
 DEFAULT_MAX_LENGTH = 6
 MAX_SAMPLE_ROWS = 48_000
-CONDITION_COST = 0.4
-"""The nats that a condition must gain where the labels are all noise. Less noise asks for less."""
+CONDITION_COST = 0.5
+"""The nats that a condition must gain in a large table. A small one asks for less."""
 CONDITION_LOSS_SHARE = 3e-4
-"""It must also gain this share of the targets' entropy per class, which tells in large tables."""
-NZ = 1
+"""It must also gain this share of the targets' entropy for each class."""
 ERROR_COST = 15.0
 ERROR_EXAMPLES = 150
 """A wrong label costs up to ERROR_COST nats, and half of that in a table of this many examples.
@@ -81,7 +80,7 @@ def _choose_rules(
     problem = Problem(
         guide=guide,
         class_counts=sample.class_counts,
-        costs=_costs(guide, sample.class_counts, example_count),
+        costs=_costs(guide, example_count),
         label_share=scarcity(example_count),
         max_length=training.max_length or DEFAULT_MAX_LENGTH,
         min_rows=math.ceil((training.min_rows or 1) * sample_share),
@@ -97,13 +96,12 @@ def _choose_rules(
     ]
 
 
-def _costs(guide: BinnedRows, class_counts: Longs, examples: int) -> Costs:
-    """Return costs that follow the noise: the entropy that the targets leave, over the labels'."""
+def _costs(guide: BinnedRows, examples: int) -> Costs:
+    """Return costs that grow with the table, as a larger one shows ever slighter effects."""
     entropy = -float((guide.targets * np.log(guide.targets / guide.weights[:, None])).sum())
-    noise = entropy / -float(class_counts @ np.log(base_rates(class_counts)))
     copies = len(guide.labels) / examples
-    noise = 1 - scarcity(examples) * (1 - noise) * NZ
-    cost = CONDITION_COST * noise * copies + CONDITION_LOSS_SHARE * entropy / len(class_counts)
+    cost = CONDITION_COST * copies * (1 - scarcity(examples))
+    cost += CONDITION_LOSS_SHARE * entropy / guide.targets.shape[1]
     return Costs(
         rule=cost,
         condition=cost,
