@@ -28,7 +28,7 @@ MAX_LENGTH = 8
 STEP_SHARES = (1 / 8, 1 / 4, 1 / 2, 1)
 SCALES = (0.25, 0.5, 0.7, 0.85, 1.0, 1.25, 1.6, 2.0)
 """The choices: what share of the steps to keep, and what to multiply the scores by."""
-MIN_EVIDENCE = 4.0
+MIN_EVIDENCE = 6.0
 """The log likelihood that the held-out rows must gain over the base rate. Noise seldom gives it."""
 _MAX_CALIBRATION_CELLS = 100_000
 _MIN_SCORE = -30.0  # so that no probability is 0
