@@ -6,10 +6,13 @@ import numpy as np
 
 from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.data.vertical import condition_table, pack_antecedents
-from mrtool.classifier.learners.compact.guide import FeatureBins, choose_bins, make_guide
-from mrtool.classifier.learners.compact.rule_list import Problem
+from mrtool.classifier.kernels.antecedents import BinnedRows
+from mrtool.classifier.learners.compact.bins import FeatureBins, choose_bins
+from mrtool.classifier.learners.compact.guard import find_guard
+from mrtool.classifier.learners.compact.guide import make_guide, scarcity
+from mrtool.classifier.learners.compact.rule_list import MEMBER_COST_SHARE, Costs, Problem
 from mrtool.classifier.learners.compact.search import ListSearch
-from mrtool.classifier.learners.compact.teacher import fit_teacher
+from mrtool.classifier.learners.boosted.folds import example_numbers
 from mrtool.classifier.model import FeatureCondition, Model, Rule, best_classes, tie_break_order
 from mrtool.classifier.risk import smoothed_probabilities
 from mrtool.jit import Longs
@@ -20,8 +23,17 @@ DEFAULT_RULES_PER_CLASS = 10
 """With many classes, this raises the default limit on rules."""
 DEFAULT_MAX_LENGTH = 6
 MAX_SAMPLE_ROWS = 48_000
-ERROR_COST = 5.0
-ERROR_ROWS = 500
+CONDITION_COST = 0.5
+"""The nats that a condition must gain in a large table. A small one asks for less."""
+CONDITION_LOSS_SHARE = 3e-4
+"""It must also gain this share of the targets' entropy for each class."""
+ERROR_COST = 15.0
+ERROR_EXAMPLES = 150
+"""A wrong label costs up to ERROR_COST nats, and half of that in a table of this many examples.
+
+A few rows cannot pay for the rules that trace a border between classes by likelihood alone.
+"""
+_EXTRA_BYTES_PER_CLASS = 32  # for each row, as its probabilities are held a few times over
 
 _Antecedent = tuple[FeatureCondition, ...]
 
@@ -29,7 +41,7 @@ _Antecedent = tuple[FeatureCondition, ...]
 def fit_compact(rows: EncodedRows, training: TrainingOptions) -> Model:
     """Return a decision list whose rules have probabilities."""
     features, notes = choose_bins(rows)
-    sample = rows.sample(MAX_SAMPLE_ROWS)
+    sample = rows.sample(MAX_SAMPLE_ROWS, _EXTRA_BYTES_PER_CLASS * rows.classes)
     if sample.size < rows.size:
         notes.append(f"Chose the rules on {sample.size:,} real rows, and counted them in all")
     max_rules = training.rules or max(DEFAULT_MAX_RULES, DEFAULT_RULES_PER_CLASS * rows.classes)
@@ -60,21 +72,42 @@ def _choose_rules(
     sample_share: float,
 ) -> list[_Antecedent]:
     """Return the antecedents of a list, without that of the default rule."""
-    teacher = fit_teacher(sample, training.seed) if features else None
-    if teacher is None:
+    if not features or np.count_nonzero(sample.class_counts) < 2:
         return []
+    examples = example_numbers(sample.load())
+    example_count = int(examples[-1]) + 1
+    guide = make_guide(sample, examples, features, training.seed)
     problem = Problem(
-        guide=make_guide(sample, features, teacher, training.seed),
+        guide=guide,
         class_counts=sample.class_counts,
-        error_cost=ERROR_COST * ERROR_ROWS / (ERROR_ROWS + sample.size),
+        costs=_costs(guide, example_count),
+        label_share=scarcity(example_count),
+        max_length=training.max_length or DEFAULT_MAX_LENGTH,
         min_rows=math.ceil((training.min_rows or 1) * sample_share),
         allows_empty_default=training.min_rows is None,
     )
-    found = ListSearch(problem, training.max_length or DEFAULT_MAX_LENGTH).run(max_rules)
+    found = ListSearch(problem).run(max_rules)
+    chosen = [rule.conditions for rule in found.rules]
+    if len(chosen) < max_rules and (guard := find_guard(found)):
+        chosen.append(guard)
     return [
-        tuple(features[at].condition(bins) for at, bins in sorted(rule.conditions.items()))
-        for rule in found.rules
+        tuple(features[at].condition(bins) for at, bins in sorted(conditions.items()))
+        for conditions in chosen
     ]
+
+
+def _costs(guide: BinnedRows, examples: int) -> Costs:
+    """Return costs that grow with the table, as a larger one shows ever slighter effects."""
+    entropy = -float((guide.targets * np.log(guide.targets / guide.weights[:, None])).sum())
+    copies = len(guide.labels) / examples
+    cost = CONDITION_COST * copies * (1 - scarcity(examples))
+    cost += CONDITION_LOSS_SHARE * entropy / guide.targets.shape[1]
+    return Costs(
+        rule=cost,
+        condition=cost,
+        member=MEMBER_COST_SHARE * cost,
+        error=ERROR_COST * ERROR_EXAMPLES / (ERROR_EXAMPLES + examples),
+    )
 
 
 def _count_rules(
