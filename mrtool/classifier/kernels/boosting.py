@@ -27,7 +27,7 @@ from mrtool.classifier.kernels.rule_growing import (
     LOW,
     OTHER_MEMBERS,
     UNUSED,
-    BinnedRows,
+    BoostingRows,
     Hyperparameters,
     Sample,
     SearchBuffers,
@@ -105,14 +105,14 @@ def _draw_class(errors: Floats, seed: int) -> int:
 
 
 @helper
-def _gradient(data: BinnedRows, state: BoostingState, row: int, label: int) -> float:
+def _gradient(data: BoostingRows, state: BoostingState, row: int, label: int) -> float:
     target = 1.0 if data.labels[row] == label else 0.0
     return float(target - state.probabilities[row * len(state.errors) + label])
 
 
 @helper
 def _draw_sample(
-    data: BinnedRows,
+    data: BoostingRows,
     state: BoostingState,
     parameters: Hyperparameters,
     buffers: BoostingBuffers,
@@ -150,7 +150,7 @@ def _draw_sample(
 
 
 @helper
-def _matching_rows(data: BinnedRows, antecedent: Ints, rows: Ints) -> tuple[int, int]:
+def _matching_rows(data: BoostingRows, antecedent: Ints, rows: Ints) -> tuple[int, int]:
     """Write the rows that an antecedent matches. Return the number of training rows, and of all."""
     size = 0
     for start in range(0, len(data.labels), 64):
@@ -186,7 +186,7 @@ def _shrunken_step(
 
 @helper
 def _step_two_classes(
-    data: BinnedRows,
+    data: BoostingRows,
     state: BoostingState,
     parameters: Hyperparameters,
     rows: Ints,
@@ -215,7 +215,7 @@ def _step_two_classes(
 
 @helper
 def _step_many_classes(
-    data: BinnedRows,
+    data: BoostingRows,
     state: BoostingState,
     parameters: Hyperparameters,
     buffers: BoostingBuffers,
@@ -260,7 +260,7 @@ def _step_many_classes(
 
 @kernel
 def boost(
-    data: BinnedRows,
+    data: BoostingRows,
     state: BoostingState,
     parameters: Hyperparameters,
     min_rows: int,

@@ -32,7 +32,7 @@ _WORK_PER_MEMBER = 4  # for each bin
 _WORK_PER_FILTERED_ROW = 3
 
 
-class BinnedRows(NamedTuple):
+class BoostingRows(NamedTuple):
     """Rows whose cells are bins. Bin 0 is a missing cell, and no condition has the last bin."""
 
     bins: Bytes
@@ -98,7 +98,7 @@ def pack_derivatives(gradient: float, hessian: float) -> int:
 
 
 @helper
-def feature_bins(data: BinnedRows, feature: int) -> Bytes:
+def feature_bins(data: BoostingRows, feature: int) -> Bytes:
     """Return a view that starts with the bins of one feature."""
     return data.bins[feature * len(data.labels) :]
 
@@ -209,7 +209,7 @@ def _best_of_feature(
 
 
 @helper
-def _draw_features(data: BinnedRows, share: float, seed: int, features: Ints) -> int:
+def _draw_features(data: BoostingRows, share: float, seed: int, features: Ints) -> int:
     """Write a random share of the features, and return how many.
 
     They start from a random one, which is always among them. It also pads the end.
@@ -228,7 +228,7 @@ def _draw_features(data: BinnedRows, share: float, seed: int, features: Ints) ->
 
 @helper
 def _fill_histograms(
-    data: BinnedRows, features: Ints, sample: Sample, size: int, histograms: Longs
+    data: BoostingRows, features: Ints, sample: Sample, size: int, histograms: Longs
 ) -> None:
     """Sum the derivatives of the first `size` rows by bin, for the first HISTOGRAMS features."""
     for number in range(HISTOGRAMS):
@@ -246,7 +246,7 @@ def _fill_histograms(
 
 @helper
 def _best_condition(
-    data: BinnedRows,
+    data: BoostingRows,
     sample: Sample,
     size: int,
     parameters: Hyperparameters,
@@ -287,7 +287,7 @@ def _best_condition(
 
 @helper
 def _filter_sample(
-    data: BinnedRows, condition: Ints, sample: Sample, size: int, is_met: Bytes
+    data: BoostingRows, condition: Ints, sample: Sample, size: int, is_met: Bytes
 ) -> tuple[int, int]:
     """Move those of the first `size` rows that meet a condition to the front.
 
@@ -316,7 +316,7 @@ def _filter_sample(
 
 @helper
 def grow_antecedent(
-    data: BinnedRows,
+    data: BoostingRows,
     sample: Sample,
     parameters: Hyperparameters,
     buffers: SearchBuffers,

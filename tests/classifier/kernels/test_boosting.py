@@ -11,7 +11,7 @@ from mrtool.classifier.kernels.boosting import MAX_CHANCE, BoostingState, Steps,
 from mrtool.classifier.kernels.rule_growing import (
     CONDITION_WIDTH,
     UNUSED,
-    BinnedRows,
+    BoostingRows,
     Hyperparameters,
 )
 from mrtool.classifier.learners.boosted.booster import make_buffers
@@ -175,7 +175,7 @@ def test_it_takes_the_same_steps_as_plain_newton_boosting(seed, steps_per_call):
 
     bins = np.append(columns, np.zeros(CODE_PADDING, np.uint8))
     bin_counts = np.full(len(columns), BINS, np.int32)
-    data = BinnedRows(bins, labels, TRAINING_ROWS, bin_counts, np.int32(MAX_MEMBERS))
+    data = BoostingRows(bins, labels, TRAINING_ROWS, bin_counts, np.int32(MAX_MEMBERS))
     state, buffers = BoostingState(softmax(scores), errors.copy()), make_buffers(data, classes)
     records = np.empty((STEPS, MAX_LENGTH, CONDITION_WIDTH), np.int32)
     steps = Steps(records, np.empty(STEPS, np.int32), np.empty((STEPS, classes)))

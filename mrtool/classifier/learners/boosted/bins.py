@@ -15,7 +15,7 @@ from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.data.rows import Block
 from mrtool.classifier.data.schema import MISSING_CODE, Feature
 from mrtool.classifier.kernels.bitsets import CODE_PADDING
-from mrtool.classifier.kernels.rule_growing import MAX_MEMBERS, UNUSED, BinnedRows
+from mrtool.classifier.kernels.rule_growing import MAX_MEMBERS, UNUSED, BoostingRows
 from mrtool.classifier.model import FeatureCondition
 from mrtool.jit import Bytes, Ints, Longs
 
@@ -28,7 +28,7 @@ MIN_VALUE_ROWS = 10
 _ROWS_PER_VALUE_ROW = 100
 
 
-class FeatureBins(NamedTuple):
+class ByteBins(NamedTuple):
     """One feature as the kernels see it. Bin b has the codes from `lows[b]` to `highs[b]`."""
 
     position: int
@@ -62,7 +62,7 @@ class Binning:
             rows, min_rows, value_rows, max_values=max_values, max_cuts=MAX_CUTS
         )
         offsets = np.searchsorted(conditions.features, np.arange(len(features) + 1))
-        self._features: list[FeatureBins] = []
+        self._features: list[ByteBins] = []
         for position, feature in enumerate(features):
             own = slice(offsets[position], offsets[position + 1])
             lows, highs = conditions.lows[own], conditions.highs[own]
@@ -72,13 +72,13 @@ class Binning:
                 self._features += _value_bins(position, lows, code_counts[position])
         self._tables = [one.bin_of_code(features[one.position].last_code) for one in self._features]
 
-    def binned(self, block: Block, training_rows: int) -> BinnedRows:
+    def binned(self, block: Block, training_rows: int) -> BoostingRows:
         """Return encoded rows in the kernels' form. The first `training_rows` are learnt from."""
         bins = np.zeros(len(self._features) * block.size + CODE_PADDING, np.uint8)
         matrix = bins[:-CODE_PADDING].reshape(len(self._features), block.size)
         for column, feature, table in zip(matrix, self._features, self._tables, strict=True):
             column[:] = table.take(block.codes[feature.position])
-        return BinnedRows(
+        return BoostingRows(
             bins,
             block.labels,
             training_rows,
@@ -96,11 +96,11 @@ class Binning:
         return FeatureCondition.one_of(bins.position, codes)
 
 
-def _interval_bins(position: int, feature: Feature, lows: Ints, highs: Ints) -> FeatureBins:
+def _interval_bins(position: int, feature: Feature, lows: Ints, highs: Ints) -> ByteBins:
     """Return the bins between the cut points that have a condition on each side."""
     is_value = lows != MISSING_CODE
     cuts = sorted(set(highs[is_value].tolist()) & set((lows - 1).tolist()))
-    return FeatureBins(
+    return ByteBins(
         position,
         lows=[MISSING_CODE, 1, *(cut + 1 for cut in cuts)],
         highs=[MISSING_CODE, *cuts, feature.last_code],
@@ -109,7 +109,7 @@ def _interval_bins(position: int, feature: Feature, lows: Ints, highs: Ints) -> 
     )
 
 
-def _value_bins(position: int, codes: Ints, counts: Longs) -> list[FeatureBins]:
+def _value_bins(position: int, codes: Ints, counts: Longs) -> list[ByteBins]:
     """Return bins for the codes that have a condition, VALUES_PER_BYTE at a time."""
     values = codes[codes != MISSING_CODE]
     values = values[np.argsort(-counts[values], kind="stable")]
@@ -118,5 +118,5 @@ def _value_bins(position: int, codes: Ints, counts: Longs) -> list[FeatureBins]:
     for start in range(0, max(1, len(values)), VALUES_PER_BYTE):
         bins = [MISSING_CODE, *values[start : start + VALUES_PER_BYTE].tolist()]
         tests_missing = start == 0 and len(values) < len(codes)
-        parts.append(FeatureBins(position, bins, bins, max_members, tests_missing))
+        parts.append(ByteBins(position, bins, bins, max_members, tests_missing))
     return parts

@@ -12,7 +12,7 @@ from mrtool.classifier.kernels.rule_growing import (
     CONDITION_WIDTH,
     HISTOGRAMS,
     MAX_BINS,
-    BinnedRows,
+    BoostingRows,
     Hyperparameters,
     SearchBuffers,
 )
@@ -24,7 +24,7 @@ _MAX_CELLS_PER_CALL = 1 << 27  # Ctrl-C cannot interrupt a kernel, so each call 
 _SEED_SHIFT = 24  # so that no two runs share a step's seed
 
 
-class RuleLimits(NamedTuple):
+class BoostingLimits(NamedTuple):
     """The most conditions in a rule, and the fewest training rows that it may match."""
 
     max_length: int
@@ -47,7 +47,7 @@ def smoothed_shares(class_counts: Longs) -> Floats:
     return np.asarray((class_counts + 0.5) / (class_counts + 0.5).sum())
 
 
-def make_buffers(data: BinnedRows, classes: int) -> BoostingBuffers:
+def make_buffers(data: BoostingRows, classes: int) -> BoostingBuffers:
     """Return the working memory that the kernel needs for some rows."""
     return BoostingBuffers(
         rows=np.empty(len(data.labels), np.int32),
@@ -68,10 +68,10 @@ class Booster:
 
     def __init__(
         self,
-        data: BinnedRows,
+        data: BoostingRows,
         classes: int,
         parameters: Hyperparameters,
-        limits: RuleLimits,
+        limits: BoostingLimits,
         seed: int,
     ) -> None:
         self.steps = 0

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mrtool.classifier.data.rows import Block
-from mrtool.classifier.kernels.rule_growing import BinnedRows
+from mrtool.classifier.kernels.rule_growing import BoostingRows
 from mrtool.classifier.learners.boosted.bins import Binning
 from mrtool.jit import Longs
 
@@ -29,7 +29,7 @@ _HASH_MULTIPLIER = np.uint64(1_000_003)
 class Folds(NamedTuple):
     """Some stratified folds."""
 
-    rows: list[BinnedRows]
+    rows: list[BoostingRows]
     """All rows for each fold, with those that it holds out last."""
     rows_per_example: float
     """It is over 1 if some rows are copies."""

@@ -12,7 +12,7 @@ from mrtool.classifier.learners.boosted.bins import Binning
 from mrtool.classifier.learners.boosted.booster import (
     BoostedEnsemble,
     Booster,
-    RuleLimits,
+    BoostingLimits,
     smoothed_shares,
 )
 from mrtool.classifier.model import (
@@ -98,10 +98,10 @@ def _budget(sample: Block, classes: int, rules: int | None) -> tuning.Budget:
     return tuning.Budget(steps, BASE_WORK + WORK_PER_CELL * cells)
 
 
-def _rule_limits(rows: EncodedRows, max_length: int, min_rows: int | None) -> RuleLimits:
+def _rule_limits(rows: EncodedRows, max_length: int, min_rows: int | None) -> BoostingLimits:
     # No antecedent needs more than the two ends of a range for each feature.
     max_length = min(max_length, 2 * len(rows.schema.features))
-    return RuleLimits(
+    return BoostingLimits(
         max_length, min_rows or max(2, min(DEFAULT_MIN_ROWS, rows.size // _ROWS_PER_MIN_ROW))
     )
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from mrtool.classifier.data.rows import Block
 from mrtool.classifier.kernels.rule_growing import Hyperparameters
 from mrtool.classifier.learners.boosted.bins import Binning
-from mrtool.classifier.learners.boosted.booster import Booster, RuleLimits
+from mrtool.classifier.learners.boosted.booster import Booster, BoostingLimits
 from mrtool.classifier.learners.boosted.folds import FOLDS, Folds, make_folds
 
 DETAILED = Hyperparameters(
@@ -98,7 +98,7 @@ def round_sizes(max_steps: int) -> Iterator[int]:
 
 
 def choose_plan(
-    block: Block, classes: int, binning: Binning, limits: RuleLimits, budget: Budget, seed: int
+    block: Block, classes: int, binning: Binning, limits: BoostingLimits, budget: Budget, seed: int
 ) -> Plan:
     """Return the best plan, with a budget for each style. The rows must be sorted by class."""
     folds = make_folds(block, classes, binning, seed)
@@ -136,7 +136,7 @@ def _run_trial(
     style: Hyperparameters,
     folds: Folds,
     classes: int,
-    limits: RuleLimits,
+    limits: BoostingLimits,
     budget: Budget,
     seed: int,
 ) -> _Trial:

@@ -20,7 +20,7 @@ from mrtool.classifier.learners.mrmcar.guided import (
     guided_levels,
     sample_search,
 )
-from mrtool.classifier.learners.mrmcar.open_rows import PricedRows, Term, Terms
+from mrtool.classifier.learners.mrmcar.open_rows import PricedRows, RuleTerm, Terms
 from mrtool.classifier.learners.mrmcar.prices import condition_prices
 from mrtool.classifier.learners.mrmcar.prune import min_support_counts
 from mrtool.classifier.learners.mrmcar.ruleitems import Ruleitems
@@ -66,7 +66,7 @@ class Candidates:
 
     def terms(self, number: int) -> Terms:
         ids = self._antecedents[number, : self.lengths[number]].tolist()
-        return [Term((one,), self.rows.prices.prices[one]) for one in ids]
+        return [RuleTerm((one,), self.rows.prices.prices[one]) for one in ids]
 
 
 def mine_candidates(rows: EncodedRows, training: TrainingOptions, hooks: SearchHooks) -> Candidates:

@@ -8,7 +8,7 @@ the default rule no training rows, and it gives the base rate.
 import numpy as np
 
 from mrtool.classifier.kernels.merit import MAX_SET_SIZE
-from mrtool.classifier.learners.mrmcar.open_rows import PricedRows, Term, Terms
+from mrtool.classifier.learners.mrmcar.open_rows import PricedRows, RuleTerm, Terms
 from mrtool.classifier.risk import base_rates, smoothed_probabilities
 from mrtool.jit import Longs
 
@@ -32,7 +32,7 @@ def closing_rules(rows: PricedRows, rules: list[Terms]) -> list[Terms]:
         min_saving = MIN_NOMINAL_SAVING if rows.is_nominal[feature] else MIN_NUMERIC_SAVING
         margin = counts @ savings / counts.sum() - min_saving
         if margin > best_margin and (members := _narrowest_members(rows, feature, open_bitset)):
-            best_margin, best = margin, [[Term(members, price=0.0)]]
+            best_margin, best = margin, [[RuleTerm(members, price=0.0)]]
     return best
 
 

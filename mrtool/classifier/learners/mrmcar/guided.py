@@ -34,7 +34,7 @@ class Guide(NamedTuple):
     max_candidates: int
 
 
-class Level(NamedTuple):
+class GuidedLevel(NamedTuple):
     """What a guided search found among the antecedents of one length."""
 
     rules: Ruleitems
@@ -74,7 +74,7 @@ def discover_guided(search: RuleitemSearch, min_counts: Longs, max_length: int) 
 
 def guided_levels(
     search: RuleitemSearch, min_counts: Longs, max_length: int, guide: Guide
-) -> Iterator[Level]:
+) -> Iterator[GuidedLevel]:
     """Search level by level, for ruleitems that have their own class's minimum count."""
     candidates = search.first_candidates()
     for length in range(1, max_length + 1):
@@ -91,7 +91,7 @@ def guided_levels(
             ranked.coverable_labels(guide.match),
         )
         picked = ranked.take(covered > 0)
-        yield Level(rules, picked)
+        yield GuidedLevel(rules, picked)
         if length == 1:
             frequent_conditions = np.unique(frequent.antecedents)
         if length < max_length:

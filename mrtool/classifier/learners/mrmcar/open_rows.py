@@ -22,14 +22,14 @@ from mrtool.classifier.model import FeatureCondition
 from mrtool.jit import Floats, Ints, Longs
 
 
-class Term(NamedTuple):
+class RuleTerm(NamedTuple):
     """A condition of a rule: the id of one mined condition, or those of a set of values."""
 
     members: tuple[int, ...]
     price: float
 
 
-Terms: TypeAlias = list[Term]
+Terms: TypeAlias = list[RuleTerm]
 """The antecedent of a rule that is still being worked on."""
 
 
@@ -90,7 +90,7 @@ class PricedRows:
         count_bitsets(self.vertical.bitsets, bitsets, among, counts)
         return counts
 
-    def feature_of(self, term: Term) -> int:
+    def feature_of(self, term: RuleTerm) -> int:
         return int(self.conditions.features[term.members[0]])
 
     def condition_ids(self, feature: int) -> range:
@@ -100,7 +100,7 @@ class PricedRows:
     def to_rule(self, terms: Terms) -> PricedRule:
         return PricedRule(tuple(map(self._to_condition, terms)), total_price(terms))
 
-    def _to_condition(self, term: Term) -> FeatureCondition:
+    def _to_condition(self, term: RuleTerm) -> FeatureCondition:
         feature, ids = self.feature_of(term), list(term.members)
         lows, highs = self.conditions.lows[ids].tolist(), self.conditions.highs[ids].tolist()
         if self.is_nominal[feature]:
@@ -133,7 +133,7 @@ class OpenRows(NamedTuple):
         size = find_best_addition(
             bitsets, matched, matched & self.bitset, self.scoring, prices, label, price, best
         )
-        added = [Term(tuple(best.members[:size].tolist()), best.price[0])] if size else []
+        added = [RuleTerm(tuple(best.members[:size].tolist()), best.price[0])] if size else []
         return best.merit[0], terms + added
 
 

@@ -17,7 +17,7 @@ from mrtool.classifier.learners.mrmcar.candidates import Candidates
 from mrtool.classifier.learners.mrmcar.limits import Limits, Thresholds
 from mrtool.classifier.learners.mrmcar.open_rows import (
     PricedRows,
-    Term,
+    RuleTerm,
     Terms,
     total_price,
     without_term,
@@ -193,7 +193,7 @@ def _wider_rules(rows: PricedRows, terms: Terms, near_rules: list[Terms]) -> Ite
             alike = (one for rule in near_rules for one in rule if rows.feature_of(one) == feature)
             for members in sorted({tuple(sorted({*term.members, *one.members})) for one in alike}):
                 if len(term.members) < len(members) <= MAX_SET_SIZE:
-                    yield [*others, Term(members, term.price)]
+                    yield [*others, RuleTerm(members, term.price)]
 
 
 def _exceptions(candidates: Candidates, rules: list[Terms], limits: Limits) -> list[Terms]:

@@ -13,7 +13,7 @@ import numpy as np
 from mrtool.classifier.kernels.merit import MAX_SET_SIZE, MERIT_TOLERANCE, NO_MERIT
 from mrtool.classifier.learners.mrmcar.open_rows import (
     OpenRows,
-    Term,
+    RuleTerm,
     Terms,
     total_price,
     without_term,
@@ -67,10 +67,10 @@ def _wider_rules(open_rows: OpenRows, terms: Terms, label: int) -> Iterator[tupl
         if others:
             yield others, term.price
         for value in _favourable_values(open_rows, others, term, label):
-            yield [*others, Term((*term.members, value), term.price)], MIN_VALUE_DIFFERENCE
+            yield [*others, RuleTerm((*term.members, value), term.price)], MIN_VALUE_DIFFERENCE
 
 
-def _favourable_values(open_rows: OpenRows, others: Terms, term: Term, label: int) -> list[int]:
+def _favourable_values(open_rows: OpenRows, others: Terms, term: RuleTerm, label: int) -> list[int]:
     """Return the values that could join a term, as each favours the class on its own evidence."""
     rows, scoring = open_rows.rows, open_rows.scoring
     feature = rows.feature_of(term)

@@ -9,7 +9,7 @@ from mrtool.classifier.data.rows import Block, InMemoryRows
 from mrtool.classifier.data.schema import Feature, FeatureSchema
 from mrtool.classifier.learners.mrmcar.candidates import mine_candidates
 from mrtool.classifier.learners.mrmcar.limits import limits_for
-from mrtool.classifier.learners.mrmcar.open_rows import Term
+from mrtool.classifier.learners.mrmcar.open_rows import RuleTerm
 from mrtool.classifier.learners.mrmcar.polish import ERROR_COST, polish
 from mrtool.classifier.learners.mrmcar.search import SearchHooks
 from mrtool.classifier.train import encode_rows
@@ -27,7 +27,7 @@ def polished(labels, rules):
     rows = encode_rows(InMemoryRows(block, 1 << 24), FeatureSchema(features, "y", ("no", "yes")))
     training = replace(TrainingOptions.from_options(support=0), max_length=3)
     candidates = mine_candidates(rows, training, SearchHooks())
-    priced = [[Term(members, PRICE) for members in rule] for rule in rules]
+    priced = [[RuleTerm(members, PRICE) for members in rule] for rule in rules]
     result = polish(candidates, priced, limits_for(training, rows, rows))
     return [sorted(term.members for term in terms) for terms in result]
 
