@@ -94,7 +94,8 @@ def test_a_report_has_the_best_5000_or_up_to_20_000(tmp_path, found, top, shown)
 
 @pytest.mark.parametrize("rules", [5000, 5001])
 def test_a_model_shows_5000_rules_and_its_default(tmp_path, rules):
-    model = train(table(tmp_path, ([f"v{n}", "ab"[n % 2]] for n in range(rules))), **BOTH)
+    path = table(tmp_path, ([f"v{n}", "ab"[n % 2]] for n in range(rules)))
+    model = train(path, keep_column="c0", **BOTH)
     report = Report(tmp_path, mrtool.show, model)
     assert model.size == rules
     assert report.cells("results") == [*map(str, range(1, 5001)), str(rules + 1)]
@@ -199,8 +200,8 @@ def longest(model):
 
 @pytest.mark.parametrize("values", [250, 251])
 def test_a_column_gives_its_250_commonest_values(tmp_path, values):
-    rows = [[f"v{n:03}", "ab"[n % 2]] for n in range(values) for _ in range(2 + (n > 0))]
-    model = train(table(tmp_path, rows), support="1/1000", rules=1000)
+    rows = [[f"v{n:03}", "ab"[n % 2]] for n in range(values) for _ in range(10 + (n > 0))]
+    model = train(table(tmp_path, rows), predict="group", support="1/1000", rules=1000)
     used = re.findall(r"c0 = v(\d+)", mrtool.show(model))
     assert sorted(map(int, used)) == list(range(values))[-250:]
     assert noted(model, "only the 250 commonest values of c0") == (values > 250)
@@ -209,9 +210,9 @@ def test_a_column_gives_its_250_commonest_values(tmp_path, values):
 @pytest.mark.parametrize("cuts", [50, 51])
 def test_a_column_gives_50_cuts(tmp_path, cuts):
     rows = [[n, f"k{n}"] for n in range(cuts + 1) for _ in range(20)]
-    model = train(table(tmp_path, rows))
+    model = train(table(tmp_path, rows), predict="group")
     assert len(model.schema.features[0].cuts) == cuts
-    used = set(re.findall(r"\d+\.5\b", mrtool.show(model, format="csv")))
+    used = set(re.findall(r'"(?:above|at_most)": ?(\d+)', mrtool.show(model, format="jsonl")))
     assert noted(model, f"Used only {len(used)} of the 51 cuts") == (cuts > 50)
     assert len(used) == 50 if cuts == 50 else 25 <= len(used) <= 50
 
@@ -225,30 +226,34 @@ def test_rules_are_only_so_long_unless_max_length_allows_more(tmp_path, learner,
     assert longest(train(path, learner=learner, max_length=most + 1)) == most + 1
 
 
-def test_a_guided_level_has_about_200_000_candidates(tmp_path):
+@pytest.mark.parametrize(("predict", "most"), [("single", 20_000), ("group", 200_000)])
+def test_a_guided_level_has_about_so_many_candidates(tmp_path, predict, most):
     generator = random.Random(0)
     path = table(tmp_path, ([*generator.choices("abcd", k=400), "xy"[n % 2]] for n in range(600)))
-    levels = heard("LevelFinished", train, path, max_length=3)
-    assert 150_000 < max(one.candidates for one in levels) <= 200_000 + 1600
+    levels = heard("LevelFinished", train, path, max_length=3, predict=predict)
+    assert 0.75 * most < max(one.candidates for one in levels) <= most + 1600
 
 
 @pytest.mark.parametrize(
     ("classes", "values", "kept"), [(2, 100, 100), (2, 101, 100), (6, 120, 120), (6, 121, 120)]
 )
-def test_mrmcar_keeps_100_rules_or_20_a_class(tmp_path, classes, values, kept):
-    model = train(table(tmp_path, [[f"v{n}", f"k{n % classes}"] for n in range(values)] * 200))
+def test_100_rules_vote_or_20_a_class(tmp_path, classes, values, kept):
+    path = table(tmp_path, [[f"v{n}", f"k{n % classes}"] for n in range(values)] * 200)
+    model = train(path, predict="group")
     assert model.size == kept
     assert noted(model, f"Kept the {kept} of {values} rules") == (values > kept)
 
 
-@pytest.mark.parametrize(("classes", "most"), [(2, 100), (11, 110)])
-def test_compact_stops_at_100_rules_or_10_a_class_and_says_so(tmp_path, classes, most):
-    """With two classes the last rule says what the default says, and is dropped."""
-    generator, rows = random.Random(0), []
-    for n in range(240):
-        rows += [[f"v{n}", f"k{generator.randrange(classes)}"]] * generator.randrange(3, 9)
-    model = train(table(tmp_path, rows), learner="compact")
-    assert most - 5 < model.size <= most - (classes == 2)
+@pytest.mark.parametrize(
+    ("learner", "classes", "most"),
+    [("mrmcar", 2, 100), ("mrmcar", 6, 120), ("compact", 6, 100), ("compact", 11, 110)],
+)
+def test_a_list_stops_at_100_rules_or_more_for_many_classes(tmp_path, learner, classes, most):
+    generator = random.Random(0)
+    cells = itertools.product(range(30), repeat=2)
+    rows = [[f"a{one}", f"b{other}", f"k{generator.randrange(classes)}"] for one, other in cells]
+    model = train(table(tmp_path, rows * 30), learner=learner)
+    assert model.size == most
     assert noted(model, f"Stopped at the limit of {most} rules")
 
 
