@@ -10,8 +10,9 @@ from mrtool.classifier.kernels.bitsets import Antecedents, ConditionTable
 from mrtool.classifier.kernels.boosting import BoostingBuffers, BoostingState, Steps, boost
 from mrtool.classifier.kernels.rule_growing import (
     CONDITION_WIDTH,
+    HISTOGRAMS,
     MAX_BINS,
-    BinnedRows,
+    BoostingRows,
     Hyperparameters,
     SearchBuffers,
 )
@@ -21,10 +22,9 @@ from mrtool.jit import Floats, Longs
 
 _MAX_CELLS_PER_CALL = 1 << 27  # Ctrl-C cannot interrupt a kernel, so each call must be short
 _SEED_SHIFT = 24  # so that no two runs share a step's seed
-X = dict(every=20)
 
 
-class RuleLimits(NamedTuple):
+class BoostingLimits(NamedTuple):
     """The most conditions in a rule, and the fewest training rows that it may match."""
 
     max_length: int
@@ -47,15 +47,31 @@ def smoothed_shares(class_counts: Longs) -> Floats:
     return np.asarray((class_counts + 0.5) / (class_counts + 0.5).sum())
 
 
+def make_buffers(data: BoostingRows, classes: int) -> BoostingBuffers:
+    """Return the working memory that the kernel needs for some rows."""
+    return BoostingBuffers(
+        rows=np.empty(len(data.labels), np.int32),
+        derivatives=np.empty(len(data.labels), np.int64),
+        hessians=np.empty(classes),
+        variances=np.empty(classes),
+        search=SearchBuffers(
+            features=np.empty(len(data.bin_counts) + HISTOGRAMS, np.int32),
+            histograms=np.empty(HISTOGRAMS * MAX_BINS, np.int64),
+            is_met=np.empty(MAX_BINS, np.uint8),
+            candidate=np.empty(CONDITION_WIDTH, np.int32),
+        ),
+    )
+
+
 class Booster:
     """The rules that have been learnt from some rows so far, and what they predict."""
 
     def __init__(
         self,
-        data: BinnedRows,
+        data: BoostingRows,
         classes: int,
         parameters: Hyperparameters,
-        limits: RuleLimits,
+        limits: BoostingLimits,
         seed: int,
     ) -> None:
         self.steps = 0
@@ -66,22 +82,13 @@ class Booster:
         self._seed = seed << _SEED_SHIFT
         counts = np.bincount(data.labels[: data.training_rows], minlength=classes)
         prior = smoothed_shares(counts)
-        self._intercepts = np.log(prior)
+        self._log_prior = np.log(prior)
+        self._intercepts = np.zeros(classes)
         self._state = BoostingState(
             probabilities=np.tile(prior, len(data.labels)),
             errors=(counts + 0.5) * (1 - prior) + (data.training_rows - counts + 0.5) * prior,
         )
-        self._buffers = BoostingBuffers(
-            rows=np.empty(len(data.labels), np.int32),
-            derivatives=np.empty(len(data.labels), np.int64),
-            hessians=np.empty(classes),
-            variances=np.empty(classes),
-            search=SearchBuffers(
-                histogram=np.empty(MAX_BINS, np.int64),
-                is_met=np.empty(MAX_BINS, np.uint8),
-                candidate=np.empty(CONDITION_WIDTH, np.int32),
-            ),
-        )
+        self._buffers = make_buffers(data, classes)
         self._conditions = [np.empty((0, CONDITION_WIDTH), np.int32)]
         self._lengths = [np.empty(0, np.int32)]
         self._weights = [np.empty((0, classes))]
@@ -93,14 +100,15 @@ class Booster:
         max_length = self._limits.max_length
         for start in range(0, steps, steps_per_call):
             taken = self._boost(min(steps_per_call, steps - start), max_length, self._parameters)
-            self._conditions.append(taken.antecedents[np.arange(max_length) < taken.lengths[:, None]])
+            self._conditions.append(
+                taken.antecedents[np.arange(max_length) < taken.lengths[:, None]]
+            )
             self._lengths.append(taken.lengths)
             self._weights.append(taken.weights)
             self.steps += len(taken.lengths)
         rate = 1.0 if len(self._intercepts) == 2 else 0.5  # as every class takes a step at once
-        if X["every"]:
-            plain_newton = self._parameters._replace(learning_rate=rate, l1_penalty=0.0)
-            self._intercepts += self._boost(1, 0, plain_newton).weights[0]
+        plain_newton = self._parameters._replace(learning_rate=rate, l1_penalty=0.0)
+        self._intercepts += self._boost(1, 0, plain_newton).weights[0]
 
     def held_out_loss(self) -> float:
         """Return the summed log loss of the rows that are held out."""
@@ -109,17 +117,19 @@ class Booster:
         cells = np.arange(start * classes, len(labels) * classes, classes) + labels[start:]
         return -float(np.log(self._state.probabilities[cells]).sum())
 
-    def ensemble(self, binning: Binning) -> BoostedEnsemble:
-        """Return the rules so far."""
+    def ensemble(self, binning: Binning, scale: float = 1.0) -> BoostedEnsemble:
+        """Return the rules so far. A `scale` under 1 draws every score towards the base rate."""
         records = np.concatenate(self._conditions)
         as_bytes = records.view(f"V{CONDITION_WIDTH * records.itemsize}").ravel()
         _, firsts, ids = np.unique(as_bytes, return_index=True, return_inverse=True)
         conditions = [binning.condition(record) for record in records[firsts].tolist()]
         offsets = offsets_of(np.append(np.concatenate(self._lengths), 0))
+        weights = scale * np.vstack([*self._weights, self._intercepts])
+        weights[-1] += self._log_prior
         return BoostedEnsemble(
             condition_table(conditions),
             Antecedents(offsets.astype(np.int32), ids.astype(np.int32)),
-            np.vstack([*self._weights, self._intercepts]),
+            weights,
             list(binning.notes),
         )
 

@@ -34,7 +34,7 @@ class Guide(NamedTuple):
     max_candidates: int
 
 
-class Level(NamedTuple):
+class GuidedLevel(NamedTuple):
     """What a guided search found among the antecedents of one length."""
 
     rules: Ruleitems
@@ -44,7 +44,11 @@ class Level(NamedTuple):
 
 
 def sample_search(
-    rows: EncodedRows, sample: EncodedRows, conditions: ConditionTable, min_counts: Longs, hooks: SearchHooks
+    rows: EncodedRows,
+    sample: EncodedRows,
+    conditions: ConditionTable,
+    min_counts: Longs,
+    hooks: SearchHooks,
 ) -> tuple[RuleitemSearch, Longs, list[str]]:
     """Return a search of a sample, its minimum counts, and a note if it is not all of the rows."""
     if sample is rows:
@@ -70,7 +74,7 @@ def discover_guided(search: RuleitemSearch, min_counts: Longs, max_length: int) 
 
 def guided_levels(
     search: RuleitemSearch, min_counts: Longs, max_length: int, guide: Guide
-) -> Iterator[Level]:
+) -> Iterator[GuidedLevel]:
     """Search level by level, for ruleitems that have their own class's minimum count."""
     candidates = search.first_candidates()
     for length in range(1, max_length + 1):
@@ -81,10 +85,13 @@ def guided_levels(
         ranked = guide.rank(frequent)
         search.report_level(length, len(candidates), ranked.size, started)
         covered, _ = search.rows.count_coverage(
-            f"guide_{length}", search.conditions, ranked.antecedents, ranked.coverable_labels(guide.match)
+            f"guide_{length}",
+            search.conditions,
+            ranked.antecedents,
+            ranked.coverable_labels(guide.match),
         )
         picked = ranked.take(covered > 0)
-        yield Level(rules, picked)
+        yield GuidedLevel(rules, picked)
         if length == 1:
             frequent_conditions = np.unique(frequent.antecedents)
         if length < max_length:
