@@ -31,9 +31,11 @@ if TYPE_CHECKING:
     from mrtool.classifier.model import Model
     from mrtool.evaluation.metrics import Evaluation
     from mrtool.mining.mrapriori.intersection import intersect
+    from mrtool.mining.recommend.backtest import Backtest
 
 # RuleClassifier is left out, since `import *` and help() would then need scikit-learn.
 __all__ = [
+    "Backtest",
     "Changes",
     "Evaluation",
     "Explanations",
@@ -70,6 +72,7 @@ __all__ = [
 # Each module is imported when one of its names is first used. They load NumPy and PyArrow, which
 # `mrtool --help` has no use for, and no command should wait for the code of the others.
 _MODULES = {
+    "Backtest": "mrtool.mining.recommend.backtest",
     "Changes": "mrtool.api.rows",
     "Evaluation": "mrtool.evaluation.metrics",
     "Explanations": "mrtool.api.rows",

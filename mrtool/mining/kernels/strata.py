@@ -17,7 +17,7 @@ EXPECTED_UNIT = 1 << 24
 ROWS, ITEMS, GROUP, STRATUM_FIELDS = range(4)
 
 
-class Candidates(NamedTuple):
+class CandidateSequences(NamedTuple):
     """The rules to compare. Those whose X is item i run from `starts[i]` to `starts[i + 1]`."""
 
     starts: Longs
@@ -32,7 +32,7 @@ class Stratum(NamedTuple):
     state: Longs
 
 
-class Tallies(NamedTuple):
+class StratumTallies(NamedTuple):
     """What the strata add up to, for each candidate. All start as zeros."""
 
     counts: Longs
@@ -45,7 +45,7 @@ class Tallies(NamedTuple):
 
 
 @helper
-def _add_table(tallies: Tallies, rule: int, rows: int, with_x: int, with_y: int) -> None:
+def _add_table(tallies: StratumTallies, rule: int, rows: int, with_x: int, with_y: int) -> None:
     """Add the 2x2 table of some rows. Each argument is a set of rows."""
     x_count = popcount(rows & with_x)
     y_count = popcount(rows & with_y)
@@ -56,7 +56,7 @@ def _add_table(tallies: Tallies, rule: int, rows: int, with_x: int, with_y: int)
 
 
 @helper
-def _add_balance(tallies: Tallies, rule: int, customer: int, change: int) -> None:
+def _add_balance(tallies: StratumTallies, rule: int, customer: int, change: int) -> None:
     """Change a customer's balance, and keep that customer counted once, on the right side."""
     old = tallies.balances[rule] if tallies.latest_customers[rule] == customer else 0
     new = old + change
@@ -67,7 +67,9 @@ def _add_balance(tallies: Tallies, rule: int, customer: int, change: int) -> Non
 
 
 @helper
-def _close(stratum: Stratum, candidates: Candidates, is_history: bool, tallies: Tallies) -> None:
+def _close(
+    stratum: Stratum, candidates: CandidateSequences, is_history: bool, tallies: StratumTallies
+) -> None:
     """Add a stratum to the tallies, and empty it."""
     rows_by_id = stratum.rows_by_id
     n_items = len(stratum.items)
@@ -100,9 +102,9 @@ def tally_strata(
     ids: Ints,
     groups: Longs,
     stratum: Stratum,
-    candidates: Candidates,
+    candidates: CandidateSequences,
     is_history: bool,
-    tallies: Tallies,
+    tallies: StratumTallies,
 ) -> int:
     """Add some rows, each of which has a group. With `is_history`, the groups are customers.
 

@@ -9,8 +9,8 @@ from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
 from mrtool.errors import InputError
 from mrtool.mining.measures import DEFAULT_MEASURES, SIDES, WEIGHT, compute_measure
-from mrtool.mining.miner import Miner
 from mrtool.mining.query.input import MiningInput
+from mrtool.mining.recommend.pipeline import RecommendationPipeline
 from mrtool.mining.results.job import identity_encoder
 from mrtool.mining.saved.load import SavedResults, require_memory
 from mrtool.options.query import QueryOptions
@@ -23,22 +23,19 @@ def learn_rules(history: Dataset, source: str, runner: Runner) -> SavedResults:
     """Return the rules of `mine --target recommendations`, as if they had been saved and read."""
     query = QueryOptions.from_options(target="recommendations")
     mining_input = MiningInput.from_dataset(history, query, runner, ignore_case=False)
-    miner = Miner(mining_input, query, runner)
-    batches = []
-    found = 0
-    for batch in miner.results(identity_encoder, runner.stream):
-        batches.append(batch)
-        found += len(batch)
-    require_memory(f"the rules from {source}", found, 2 * found, runner)
-    if not batches:
+    pipeline = RecommendationPipeline(mining_input, query, runner)
+    if not len(pipeline.items):
         raise InputError(f"{source} has no items to learn from; check how it is read")
-    rules = pa.concat_batches(batches)
+    result = runner.run(*pipeline.prepare_last_job(identity_encoder, runner.emit))
+    found = sum(part.records for part in result.parts())
+    require_memory(f"the rules from {source}", found, 2 * found, runner)
+    rules = pa.concat_batches(list(result.batches()))
     return SavedResults(
         source,
         "rules",
-        names=[name.decode() for name in miner.schema.names],
+        names=[name.decode() for name in pipeline.items.names],
         sides={side: rules[side] for side in SIDES["rules"]},
-        measures={name: compute_measure(name, rules, miner.schema.totals) for name in _MEASURES},
+        measures={name: compute_measure(name, rules, mining_input.totals) for name in _MEASURES},
     )
 
 

@@ -31,9 +31,9 @@ from mrtool.jit import Floats, Longs
 from mrtool.mining.kernels.strata import (
     EXPECTED_UNIT,
     STRATUM_FIELDS,
-    Candidates,
+    CandidateSequences,
     Stratum,
-    Tallies,
+    StratumTallies,
     tally_strata,
 )
 from mrtool.mining.results.filters import filter_batch
@@ -56,7 +56,7 @@ def compare_with_chance(
     """Return the candidates that pass every comparison. Each has its `x`, `y` and `count`.
 
     The result also has `expected` and `surprise`, from the comparisons that explain most, and then
-    `forward` and `backward`, as in `Tallies`.
+    `forward` and `backward`, as in `StratumTallies`.
     """
     min_wait = min(_VISIT_SECONDS, _VISIT_SHARE_OF_MEAN_WAIT * pairs.mean_wait_seconds)
     by_time, by_sizes = (
@@ -98,7 +98,7 @@ class _CompareJob(Job):
     def _compare(self, rules: pa.RecordBatch, rows: list[Part], task: Task) -> pa.RecordBatch:
         columns = {name: to_numpy(rules[name]) for name in rules.schema.names}
         starts = offsets_of(np.bincount(columns["x"], minlength=self.n_items))
-        tallies = self._tally(Candidates(starts, columns["y"]), rows, task)
+        tallies = self._tally(CandidateSequences(starts, columns["y"]), rows, task)
         if rows is self.histories:
             columns |= {"forward": tallies.forward, "backward": tallies.backward}
         expected = tallies.expected / EXPECTED_UNIT
@@ -110,9 +110,13 @@ class _CompareJob(Job):
         is_large = tallies.counts >= self.min_ratio * expected
         return filter_batch(batch_of(**columns), is_large & (surprises >= self.min_surprise))
 
-    def _tally(self, candidates: Candidates, rows: list[Part], task: Task) -> Tallies:
+    def _tally(
+        self, candidates: CandidateSequences, rows: list[Part], task: Task
+    ) -> StratumTallies:
         is_history = rows is self.histories
-        tallies = Tallies(*np.zeros((len(Tallies._fields), len(candidates.consequents)), np.int64))
+        tallies = StratumTallies(
+            *np.zeros((len(StratumTallies._fields), len(candidates.consequents)), np.int64)
+        )
         stratum = Stratum(
             rows_by_id=np.zeros(2 * self.n_items, np.int64),
             items=np.zeros(self.n_items, np.int32),

@@ -10,9 +10,9 @@ from mrtool.mining.kernels.strata import (
     EXPECTED_UNIT,
     STRATUM_FIELDS,
     STRATUM_ROWS,
-    Candidates,
+    CandidateSequences,
     Stratum,
-    Tallies,
+    StratumTallies,
     tally_strata,
 )
 
@@ -23,10 +23,12 @@ RULES = list(permutations(range(ITEMS), 2))
 
 def tally(rows):
     """Return the tallies of all rules, for rows of a customer and two baskets."""
-    candidates = Candidates(np.arange(ITEMS + 1) * (ITEMS - 1), np.int32([y for _, y in RULES]))
+    candidates = CandidateSequences(
+        np.arange(ITEMS + 1) * (ITEMS - 1), np.int32([y for _, y in RULES])
+    )
     state = np.zeros(STRATUM_FIELDS, np.int64)
     stratum = Stratum(np.zeros(2 * ITEMS, np.int64), np.zeros(ITEMS, np.int32), state)
-    tallies = Tallies(*np.zeros((len(Tallies._fields), len(RULES)), np.int64))
+    tallies = StratumTallies(*np.zeros((len(StratumTallies._fields), len(RULES)), np.int64))
     for piece in (rows[:50], rows[50:], []):
         lists = [[*first, *(item + ITEMS for item in second)] for _, first, second in piece]
         offsets = offsets_of(list(map(len, lists))).astype(np.int32)

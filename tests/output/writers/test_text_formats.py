@@ -16,7 +16,7 @@ from mrtool.mining.results.schema import ResultSchema
 from mrtool.output.writers.documents import rows_text
 from mrtool.output.writers.predictions import prediction_writer
 from mrtool.output.writers.results import ResultTextWriter
-from mrtool.output.writers.suggestions import suggestion_writer
+from mrtool.output.writers.suggestions import SuggestionColumns, suggestion_writer
 from mrtool.output.writers.text_formats import TEXT_FORMATS, DelimitedFormat
 
 NAMES = Names.from_iterable([b"a;b", b'"c"'])
@@ -55,7 +55,7 @@ def test_suggestions():
         "count": [2.0, 2.0],
         "lift": [np.inf, np.inf],
     }
-    writer = suggestion_writer("ssv", NAMES, ("count", "lift"))
+    writer = suggestion_writer("ssv", SuggestionColumns(NAMES, ("count", "lift"), False))
     rest = ["1", '["a;b"]', r'["\"c\""]', '["a;b"]', "2", "inf"]
     assert cells(file_text(writer, pa.record_batch(suggestions))) == [
         ["basket", "rank", "item", "antecedent", "consequent", "count", "lift"],
