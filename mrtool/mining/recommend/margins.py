@@ -18,8 +18,9 @@ from mrtool.mining.kernels.regression import COMMON_ITEMS, ItemMargins
 from mrtool.mining.recode import RankJob, unpack_chunk
 
 LENGTH_EXPONENT = 0.75
-BASE_PENALTY = 30.0
-"""The ridge's penalty is at least this many baskets."""
+PENALTY_PER_ITEM = 0.5
+MAX_BASE_PENALTY = 40.0
+"""The noise in a score grows with the basket. So the penalty starts from the mean length."""
 PENALTY_PER_BASKET = 0.15
 """An item's penalty grows with its weight, as it would if items were dropped out at random."""
 _MIN_SIGNAL = 1e-3
@@ -68,6 +69,7 @@ class Margins:
     """By rank. The product for two items is the weight that chance would give them together."""
     pair_variance: float
     """The variance of such a weight, for each unit of it."""
+    mean_length: float
 
     @classmethod
     def from_job(cls, ranked: JobResult, row_weights: Longs) -> Self:
@@ -78,7 +80,7 @@ class Margins:
             for name in ("by_length", "weights", "pair_weights")
         )
         if not by_length.any():
-            return cls(row_weights, 1.0, 1.0, weights, pair_weights, 1.0)
+            return cls(row_weights, 1.0, 1.0, weights, pair_weights, 1.0, 1.0)
         lengths, steps = np.arange(len(by_length)), row_weights.astype(np.float64)
         cells, pairs = by_length * lengths, by_length * lengths * (lengths - 1)
         unit = float((cells * steps).sum() / (cells * steps**2).sum())
@@ -92,12 +94,18 @@ class Margins:
             weights=unit * weights,
             reach=pair_weights / np.sqrt(spread),
             pair_variance=unit * float((pairs * steps**2).sum() / (pairs * steps).sum()),
+            mean_length=float(cells.sum() / by_length.sum()),
         )
 
     @property
     def shares(self) -> Floats:
         """By rank, the weighted share of the baskets that hold the item."""
         return self.weights / self.total
+
+    @property
+    def base_penalty(self) -> float:
+        """The least penalty of the ridge, in baskets."""
+        return min(PENALTY_PER_ITEM * self.mean_length, MAX_BASE_PENALTY)
 
     def penalty_for(self, squared_excesses: Floats) -> float:
         """Return a penalty, from how much more the commonest items' pairs vary than by chance.
@@ -108,10 +116,10 @@ class Margins:
         by_chance = (self.reach * (1 - self.shares))[:COMMON_ITEMS]
         noise = self.pair_variance * (by_chance.sum() ** 2 - (by_chance**2).sum())
         if noise <= 0:
-            return BASE_PENALTY
+            return self.base_penalty
         signal = squared_excesses[:COMMON_ITEMS].sum() / noise - 1
         typical_weight = (self.weights**2).sum() / self.weights.sum()
-        return float(BASE_PENALTY + typical_weight / max(signal, _MIN_SIGNAL))
+        return float(self.base_penalty + typical_weight / max(signal, _MIN_SIGNAL))
 
     def variances(self, penalty: float) -> Floats:
         """Return each item's variance, as a sum over the baskets, with its penalty."""

@@ -18,7 +18,7 @@ from mrtool.mining.query.input import MiningInput
 from mrtool.mining.query.result_limit import ResultLimit
 from mrtool.mining.query.spec import DROPPED, ORDINARY
 from mrtool.mining.recode import Recoder
-from mrtool.mining.recommend.margins import BASE_PENALTY, Margins, RankAndWeighJob, row_weights
+from mrtool.mining.recommend.margins import Margins, RankAndWeighJob, row_weights
 from mrtool.mining.recommend.merge import MergeJob
 from mrtool.mining.recommend.regression import NeighbourSearch
 from mrtool.mining.results.job import Encoder, Producer, ResultJob, ResultPlan, stored_plan
@@ -28,6 +28,7 @@ from mrtool.sizes import format_size
 DEFAULT_MIN_COUNT = 2
 """A rule with a positive weight rests on at least this many baskets."""
 _ENTRIES_PER_REGRESSION = 10_000  # Solving for an item takes as long as tallying this many entries.
+_TIE_PENALTY = 30.0  # It keeps the chance meetings of rare items off the lists of ties.
 _BYTES_PER_TIE = 12
 
 
@@ -71,7 +72,7 @@ class RecommendationPipeline:
                 dataset, items, self._recoder, ranked, search, runner, _ENTRIES_PER_REGRESSION
             )
 
-        listing = plan_search(BASE_PENALTY, None)
+        listing = plan_search(max(margins.base_penalty, _TIE_PENALTY), None)
         ties, squares = self._gather_ties(runner.run(_TiesJob(listing.produce), listing.splits))
         penalty = margins.penalty_for(squares)
         solving = plan_search(penalty, ties)
