@@ -18,7 +18,7 @@ def smoothed_probabilities(counts: Ints | Longs | Floats, class_counts: Longs) -
 
     A rule that decides no rows gets the base rate, and no class ever gets 0.
 
-    >>> smoothed_probabilities(np.array([[0, 0], [8, 0]]), np.array([74, 24])).tolist()
+    >>> smoothed_probabilities(np.array([[0, 0], [4, 0]]), np.array([74, 24])).tolist()
     [[0.75, 0.25], [0.95, 0.05]]
     """
     smoothed = counts + PRIOR_ROWS * base_rates(class_counts)

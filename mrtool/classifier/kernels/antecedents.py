@@ -12,6 +12,8 @@ which its best condition is read. The best of those changes is made, and the pas
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from mrtool.jit import Bytes, Floats, Ints, Longs, helper, kernel
 
 BINS = 256
@@ -88,6 +90,18 @@ class Buffers(NamedTuple):
     trial: Bytes
     best: Bytes
     """Like `trial`, it has BINS entries, and holds one condition."""
+
+    @classmethod
+    def for_features(cls, features: int) -> "Buffers":
+        """Return enough for rows of so many features."""
+        return cls(
+            histograms=np.empty(features * BINS * SUMS),
+            totals=np.zeros(SUMS),
+            sums=np.empty(2 * SUMS),
+            tested=np.empty(features, np.int32),
+            trial=np.empty(BINS, np.uint8),
+            best=np.zeros(BINS, np.uint8),
+        )
 
 
 @helper

@@ -7,7 +7,6 @@ import numpy as np
 from mrtool.classifier import risk
 from mrtool.classifier.kernels.antecedents import (
     BINS,
-    SUMS,
     Antecedent,
     Buffers,
     Goal,
@@ -65,14 +64,7 @@ class AntecedentSearch:
         self._antecedent = Antecedent(
             np.zeros(features, np.uint8), np.zeros((features, BINS), np.uint8)
         )
-        self._buffers = Buffers(
-            histograms=np.empty(features * BINS * SUMS),
-            totals=np.zeros(SUMS),
-            sums=np.empty(2 * SUMS),
-            tested=np.empty(features, np.int32),
-            trial=np.empty(BINS, np.uint8),
-            best=np.zeros(BINS, np.uint8),
-        )
+        self._buffers = Buffers.for_features(features)
 
     def splits(self, rules: RuleList, position: int) -> list[Split]:
         """Return some ways to give a part of the rows that a rule decides to a new rule."""
