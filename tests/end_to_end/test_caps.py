@@ -241,14 +241,14 @@ def test_mrmcar_keeps_100_rules_or_20_a_class(tmp_path, classes, values, kept):
     assert noted(model, f"Kept the {kept} of {values} rules") == (values > kept)
 
 
-@pytest.mark.parametrize(("classes", "most"), [(2, 100), (11, 110)])
+@pytest.mark.parametrize(("classes", "most"), [(5, 100), (11, 110)])
 def test_compact_stops_at_100_rules_or_10_a_class_and_says_so(tmp_path, classes, most):
-    """With two classes the last rule says what the default says, and is dropped."""
     generator, rows = random.Random(0), []
-    for n in range(240):
-        rows += [[f"v{n}", f"k{generator.randrange(classes)}"]] * generator.randrange(3, 9)
+    for n in range(320):
+        rows += [[f"a{n // 20}", f"b{n % 20}", f"k{generator.randrange(classes)}"]] * 8
+    generator.shuffle(rows)
     model = train(table(tmp_path, rows), learner="compact")
-    assert most - 5 < model.size <= most - (classes == 2)
+    assert model.size == most
     assert noted(model, f"Stopped at the limit of {most} rules")
 
 

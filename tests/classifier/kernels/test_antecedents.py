@@ -26,7 +26,9 @@ def test_sums_by_owner():
     for owner in range(4):
         own = rows[owners[rows] == owner]
         assert targets[owner] == pytest.approx(guide.targets[own].sum(axis=0))
-        assert counts[owner].tolist() == [(guide.labels[own[own < real]] == n).sum() for n in range(3)]
+        assert counts[owner].tolist() == [
+            (guide.labels[own[own < real]] == n).sum() for n in range(3)
+        ]
 
 
 def improved(guide, goal, rivals, conditions):
@@ -81,7 +83,10 @@ def neighbours(guide, conditions, max_length):
         else:
             ends = [(present[0], end) for end in range(present[0], last + 1)]
             ends += [(start, present[-1]) for start in range(1, present[-1] + 1)]
-            options = [[0], *([*range(low, high + 1)] for low, high in ends if high - low < last - 1)]
+            options = [
+                [0],
+                *([*range(low, high + 1)] for low, high in ends if high - low < last - 1),
+            ]
         yield from (conditions | {at: bins} for bins in options)
 
 

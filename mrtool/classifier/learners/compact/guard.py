@@ -13,7 +13,7 @@ from mrtool.classifier.risk import base_rates
 from mrtool.jit import Bytes
 
 MAX_DEFAULT_RATIO = 2.0
-"""A default rule is extreme if it makes a class this many times more, or less, likely than usual."""
+"""A default rule is extreme if it is out from a base rate by this factor, either way."""
 
 
 def find_guard(rules: RuleList) -> Conditions | None:

@@ -36,7 +36,9 @@ def scarcity(examples: int) -> float:
     return EVEN_EXAMPLES / (EVEN_EXAMPLES + examples)
 
 
-def make_guide(sample: EncodedRows, examples: Longs, features: list[FeatureBins], seed: int) -> BinnedRows:
+def make_guide(
+    sample: EncodedRows, examples: Longs, features: list[FeatureBins], seed: int
+) -> BinnedRows:
     """Return the real rows of a sample, followed by synthetic and blanked ones.
 
     `examples` numbers the real rows from 0, with one number for the copies of a weighted row.

@@ -7,12 +7,12 @@ import numpy as np
 from mrtool.classifier.data.encoded_rows import EncodedRows
 from mrtool.classifier.data.vertical import condition_table, pack_antecedents
 from mrtool.classifier.kernels.antecedents import BinnedRows
+from mrtool.classifier.learners.boosted.folds import example_numbers
 from mrtool.classifier.learners.compact.bins import FeatureBins, choose_bins
 from mrtool.classifier.learners.compact.guard import find_guard
 from mrtool.classifier.learners.compact.guide import make_guide, scarcity
 from mrtool.classifier.learners.compact.rule_list import MEMBER_COST_SHARE, Costs, Problem
 from mrtool.classifier.learners.compact.search import ListSearch
-from mrtool.classifier.learners.boosted.folds import example_numbers
 from mrtool.classifier.model import FeatureCondition, Model, Rule, best_classes, tie_break_order
 from mrtool.classifier.risk import smoothed_probabilities
 from mrtool.jit import Longs

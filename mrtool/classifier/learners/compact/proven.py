@@ -12,7 +12,7 @@ import numpy as np
 
 from mrtool.classifier.kernels.antecedents import BinnedRows
 from mrtool.classifier.learners.compact.antecedents import matching_rows
-from mrtool.classifier.learners.compact.rule_list import MEMBER_COST_SHARE, Costs, Problem
+from mrtool.classifier.learners.compact.rule_list import MEMBER_COST_SHARE, Costs, Problem, RuleList
 from mrtool.classifier.learners.compact.search import ListSearch
 from mrtool.jit import Bytes, Floats, Longs
 
@@ -20,6 +20,8 @@ MAX_PROVEN_RULES = 10
 MAX_PROVEN_LENGTH = 4
 OPTIMISM = 0.7
 """The share of its cost by which the list is taken to fit its own rows better than new ones."""
+PLAIN_LOSS_SHARE = 0.15
+"""A list that leaves under this share of the base rate's loss is not doubted for its first rule."""
 
 
 def correct_targets(
@@ -47,7 +49,9 @@ def correct_targets(
     of_labels = (labelled.targets * targets[: len(labelled.labels)]).sum(axis=1)
     teacher_losses = np.bincount(proven.owners, -np.log(of_labels), minlength=len(proven) + 1)
     gains = teacher_losses - proven.losses
-    is_list_better = gains.sum() > OPTIMISM * proven.cost
+    is_plain = proven.losses.sum() < PLAIN_LOSS_SHARE * RuleList.empty(problem).loss
+    doubted_cost = proven.cost - (proven.rules[0].cost if is_plain else 0.0)
+    is_list_better = gains.sum() > OPTIMISM * doubted_cost
     if is_list_better:
         targets[:] = proven.probabilities(len(proven))
     is_open = np.ones(len(bins), bool)

@@ -44,7 +44,9 @@ class ListSearch:
             while len(other) > max_rules:
                 other = min(map(other.without, range(len(other))), key=_loss)
             rules = min(rules, self._revise_all(other), key=_loss)
-        return self._revise_all(rules) if len(rules) <= MAX_REVISED_RULES else rules
+        if len(rules) <= MAX_REVISED_RULES:
+            rules = self._grow(self._revise_all(rules), max_rules)  # revising may make room
+        return rules
 
     def draft(self, max_rules: int) -> RuleList:
         """Return a list of at most so many rules, in less time, from growing and revising alone."""
