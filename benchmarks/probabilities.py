@@ -109,7 +109,7 @@ def ratio_cells(ratios):
 def report_learner(setting, tables, peers):
     """Print a setting's figures, and tell whether it is nowhere worse than the base rate."""
     learner, _, rules = setting.partition(":")
-    training = TrainingOptions.from_options(learner=learner, rules=rules or None)
+    training = TrainingOptions.from_options(learner=learner, rules=int(rules) if rules else None)
     print(f"\n{setting:16} log loss    AUC  error  rules length seconds", end="")
     print("".join(f"{'/' + name:>9}" for name in PEERS.values()))
     groups = defaultdict(lambda: defaultdict(list))
