@@ -6,7 +6,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 LOWEST = numba==0.62.0 llvmlite==0.45.0 numpy==2.0.2
 PYTEST = $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
-.PHONY: install demo test test-lowest lint man bench validation clean
+.PHONY: install demo test test-optimised test-lowest lint man bench validation clean
 
 install: $(VENV)/.installed
 
@@ -15,6 +15,8 @@ demo: install
 
 test: install
 	NUMBA_BOUNDSCHECK=1 $(PYTEST)
+
+test-optimised: install
 	NUMBA_BOUNDSCHECK=0 $(PYTEST) -m oracle
 
 test-lowest: $(VENV)/lowest

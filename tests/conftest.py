@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-# The tests use the build of the kernels that checks bounds. `make test` then sets this to 0, and
-# runs those marked `oracle` again on the optimised build that users get.
+# The tests use the build of the kernels that checks bounds. `make test-optimised` sets this to 0,
+# and runs those marked `oracle` again on the optimised build that users get.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 
 pytest_plugins = ["tests.support.clusters"]
@@ -15,11 +15,11 @@ GROCERIES = ROOT / "fixtures" / "groceries.csv"
 COMMAND = [sys.executable, "-m", "mrtool"]
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _compiled():
+def pytest_sessionstart():
+    """This runs before any worker starts, so that the kernels are compiled only once."""
     from mrtool.jit import compile_missing
 
-    compile_missing()
+    compile_missing(everything=True)
 
 
 @pytest.fixture(scope="session")

@@ -21,15 +21,23 @@ SELF_TEST_STARTED = "Running the self-test"
 SELF_TEST_FAILED_STATUS = 3
 """The compiler exits with this status if the code gave a wrong answer."""
 
+_ON_DEMAND = ("mrtool.classifier.kernels", "mrtool.comparison.kernels")
 _CRASH_SIGNALS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGABRT, signal.SIGTRAP)
 # Two threads would each make an LLVM engine, and the one that is not kept would free its code.
 _LOAD_LOCK = threading.Lock()
 
 
-def compile_missing(announce: Callable[[], object] = lambda: None) -> None:
-    """Compile every package of kernels that the cache lacks, calling `announce` first if any."""
+def compile_missing(
+    announce: Callable[[], object] = lambda: None, *, everything: bool = False
+) -> None:
+    """Compile the packages of kernels that the cache lacks, calling `announce` first if any.
+
+    Without `everything`, those that serve few commands wait until they have been imported.
+    """
     folders = sorted(cache.IMPORT_ROOT.glob("mrtool/*/kernels"))
     packages = [f"mrtool.{folder.parent.name}.kernels" for folder in folders]
+    if not everything:
+        packages = [one for one in packages if one not in _ON_DEMAND or one in sys.modules]
     missing = [package for package in packages if cache.read_object(package) is None]
     if missing:
         announce()

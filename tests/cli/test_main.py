@@ -3,6 +3,7 @@ import json
 import os
 import pty
 import re
+import shutil
 import struct
 import subprocess
 import termios
@@ -10,6 +11,7 @@ from contextlib import suppress
 
 import pytest
 
+from mrtool.jit.cache import object_path
 from tests.conftest import COMMAND, GROCERIES
 
 MINE = ["mine", GROCERIES, "--support", "1%"]
@@ -125,12 +127,16 @@ def test_a_terminal_gets_the_best_screenful_and_the_total():
 
 
 def test_kernels_are_compiled_once_and_again_if_damaged(cli, tmp_path):
+    (tmp_path / "cache").mkdir(mode=0o700)
+    for package in ("dataset", "mining", "output", "readers"):  # These would only take long.
+        shutil.copy(object_path(f"mrtool.{package}.kernels"), tmp_path / "cache")
     cache = {"MRTOOL_CACHE_DIR": str(tmp_path / "cache")}
     cold, warm = cli(*MINE, env=cache), cli(*MINE, env=cache)
     next((tmp_path / "cache").glob("*engine*")).write_bytes(b"rubbish")
     mended = cli(*MINE, env=cache)
     assert [run.stderr.count("Compiling") for run in (cold, warm, mended)] == [1, 0, 1]
     assert cold.stdout == warm.stdout == mended.stdout
+    assert not list((tmp_path / "cache").glob("*classifier*"))
 
 
 @pytest.mark.parametrize(("words", "listed"), [([], b"recommend"), (["classify"], b"predict")])

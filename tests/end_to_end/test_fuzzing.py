@@ -66,7 +66,7 @@ def test_a_table_may_be_wide(sandbox):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("a (1, " + "1" * RUN, "not rules"), ("[\n" + f'"{"a" * 30}",\n' * RUN, "not JSON")],
+    [("a (1, " + "1" * RUN, "longer than 64 KiB"), ("[\n" + f'"{"a" * 30}",\n' * RUN, "not JSON")],
     ids=["an open bracket", "an array that never closes"],
 )
 def test_rules_are_refused(sandbox, text, words):

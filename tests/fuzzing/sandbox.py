@@ -84,7 +84,7 @@ def _serve(pipe, folder):
     from mrtool.jit import compile_missing
     from tests.fuzzing.targets import TARGETS
 
-    compile_missing()
+    compile_missing(everything=True)
     tempfile.tempdir = folder
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":  # macOS does not enforce it

@@ -8,7 +8,7 @@ def engine_note(event: Event) -> str | None:
     """Return the note on an event of the engine, if it has one."""
     match event:
         case CompileStarted():
-            return "Compiling mrtool for this machine. This happens once, in about half a minute."
+            return "Compiling mrtool for this machine. This takes up to half a minute, and is kept."
         case ClusterJoined():
             return f"Running on Spark at {event.master}, with {format_count(event.cores, 'cores')}"
         case JobRestored():

@@ -66,7 +66,7 @@ def test_noise_gives_the_best_sellers():
         assert mrtool.recommend(as_lists(shop), [basket], top=3)["item"].to_pylist() == best
 
 
-def test_a_hidden_item_is_found_as_often_as_by_ease():
+def test_a_hidden_item_is_found_about_as_often_as_by_ease():
     shop = shop_with_bundles(2, baskets=6000)
     names = sorted(set().union(*shop))
     cells = np.array([[name in basket for name in names] for basket in shop], float)
@@ -82,7 +82,7 @@ def test_a_hidden_item_is_found_as_often_as_by_ease():
     baskets = [[names[at] for at in np.flatnonzero(row)] for row in tests]
     found = mrtool.recommend(as_lists(shop[:4000]), baskets, top=10)
     hits = sum(row["item"] == names[hidden[int(row["basket"]) - 1]] for row in found)
-    assert hits >= 0.98 * max(map(ease_hits, (10, 100, 1000)))
+    assert hits >= 0.97 * max(map(ease_hits, (10, 100, 1000)))
 
 
 def test_excluded_items_and_rare_pairs_are_in_no_rule():

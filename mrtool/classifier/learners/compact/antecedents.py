@@ -23,7 +23,7 @@ EXTRA_CHANGES = 12
 _SPREAD_DECIMALS = 6  # two classes always tie, and rounding should not order them
 
 
-class Split(NamedTuple):
+class RuleSplit(NamedTuple):
     """The conditions of a new rule, and how far it would lower the loss.
 
     Its cost is left out, as refining will drop some of the conditions that it has from its parent.
@@ -66,7 +66,7 @@ class AntecedentSearch:
         )
         self._buffers = Buffers.for_features(features)
 
-    def splits(self, rules: RuleList, position: int) -> list[Split]:
+    def splits(self, rules: RuleList, position: int) -> list[RuleSplit]:
         """Return some ways to give a part of the rows that a rule decides to a new rule."""
         rows = rules.rows_of(position)
         if rules.sizes[position] < self._goal.min_rows:
@@ -86,7 +86,7 @@ class AntecedentSearch:
             if added := self._improve({}, goal, Rivals(rows, rules.owners, offsets)):
                 shared = {at: own[at] & added[at] for at in own.keys() & added.keys()}
                 gain = rules.split_gain(position, matching_rows(self._guide.bins, added, rows))
-                found.append(Split(gain, own | added | shared))
+                found.append(RuleSplit(gain, own | added | shared))
         return found
 
     def refined(self, rules: RuleList, position: int, owners: Ints) -> Candidate:

@@ -8,7 +8,7 @@ and cut back. Every change that is kept lowers the loss.
 
 from typing import NamedTuple
 
-from mrtool.classifier.learners.compact.antecedents import AntecedentSearch, Split
+from mrtool.classifier.learners.compact.antecedents import AntecedentSearch, RuleSplit
 from mrtool.classifier.learners.compact.rule_list import TOLERANCE, Candidate, Problem, RuleList
 
 REVISION_GROWTH = 2.0
@@ -25,7 +25,7 @@ class _KnownSplits(NamedTuple):
     """The untried splits of a rule, the best last, and the weight of its rows at the time."""
 
     weight: float
-    splits: list[Split]
+    splits: list[RuleSplit]
 
 
 class ListSearch:
@@ -73,7 +73,7 @@ class ListSearch:
                 rules = longer
         return rules
 
-    def _current_splits(self, rules: RuleList) -> list[list[Split]]:
+    def _current_splits(self, rules: RuleList) -> list[list[RuleSplit]]:
         """Return the untried splits of each rule, and of the default rule, whose key is None."""
         earlier, self._known = self._known, {}
         weights = rules.targets.sum(axis=1).tolist()

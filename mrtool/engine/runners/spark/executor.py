@@ -66,7 +66,7 @@ class ExecutorRequirements:
 def prepare_executor(requirements: ExecutorRequirements) -> int:
     """Check this executor, compile its kernels, and return the cores of its machine."""
     requirements.check()
-    compile_missing()
+    compile_missing(everything=True)
     return available_cores()
 
 
