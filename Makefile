@@ -4,7 +4,8 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # The lowest versions that pyproject.toml allows of what the kernels are compiled with.
 LOWEST = numba==0.62.0 llvmlite==0.45.0 numpy==2.0.2
-PYTEST = $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+# Three workers keep two cores busy, since many tests wait for other processes.
+PYTEST = $(BIN)/python -m pytest --numprocesses 3
 
 .PHONY: install demo test test-optimised test-lowest lint man bench validation clean
 

@@ -16,8 +16,13 @@ from mrtool.mining.events import GroupRulesSkipped
 from mrtool.mining.measures import CONSEQUENT_GROUPS, DEFAULT_MEASURES, NAMED_MEASURES, WEIGHT
 from mrtool.mining.query.measure_names import find_measure
 from mrtool.mining.recommend import backtest
-from mrtool.mining.recommend.baskets import single_items, with_groups
-from mrtool.mining.recommend.history import learn_rules, named_as_in
+from mrtool.mining.recommend.baskets import (
+    read_baskets,
+    single_items,
+    with_groups,
+    without_suggestions_of,
+)
+from mrtool.mining.recommend.history import LEARNT_MEASURES, learn_rules, named_as_in
 from mrtool.mining.recommend.recommender import Recommender
 from mrtool.mining.saved.load import SavedResults, holds_results, read_results
 from mrtool.options.declare import takes_options
@@ -31,7 +36,6 @@ from mrtool.output.formats import choose_output, output_path
 from mrtool.output.provenance import IN_MEMORY, Provenance
 from mrtool.output.render import render_backtest
 from mrtool.output.writers.suggestions import SuggestionColumns, suggestion_writer
-from mrtool.readers.ambiguity import AmbiguousInputError
 from mrtool.readers.inputs import Data, input_paths, is_spark_frame, source_name
 from mrtool.readers.prepare import prepare
 from mrtool.readers.sources import STDIN
@@ -108,7 +112,7 @@ class _Inputs:
 
     def read(self, rules: Any, data: Data | None) -> tuple[SavedResults, Dataset]:
         """Return the rules, and the baskets to suggest for."""
-        if holds_results(rules, self.runner):
+        if holds_results(rules, self.runner, if_blank=True):
             return self._from_rules(rules, data)
         return self._from_history(rules, data)
 
@@ -163,11 +167,11 @@ class _Inputs:
         if self.options.taxonomy is None and has_groups.any():
             runner.emit(GroupRulesSkipped(int(has_groups.sum())))
             saved = saved.take(np.flatnonzero(~has_groups))
+        if WEIGHT in saved.measures:
+            saved = without_suggestions_of(saved, self.read_options.drop_item)
         if data is None:
             return saved, single_items(saved, runner)
-        return saved, prepare(
-            data, self.read_options, runner, keep_ids=True, known_items=saved.names
-        )
+        return saved, read_baskets(data, self.read_options, saved.names, runner)
 
     def _from_history(self, orders: Data, data: Data | None) -> tuple[SavedResults, Dataset]:
         runner, name = self.runner, source_name(orders)
@@ -175,6 +179,11 @@ class _Inputs:
             raise UsageError(f"--taxonomy is for rules, and {name} has orders; leave it out")
         if data is not None and input_paths(data) and holds_results(data, runner):
             raise UsageError(f"{source_name(data)} has rules; give it before the baskets")
+        if self._sort not in (None, *LEARNT_MEASURES):
+            raise UsageError(
+                f"--sort {self._sort} is for saved rules; with past orders, choose from "
+                f"{', '.join(LEARNT_MEASURES)}"
+            )
         is_divided = data is None and self.options.backtest
         with runner.secondary_input("the history"):
             history = prepare(orders, self.read_options, runner, keep_details=is_divided)
@@ -184,19 +193,14 @@ class _Inputs:
         rules = learn_rules(history, name, runner)
         if data is None:
             return rules, single_items(rules, runner)
-        return rules, named_as_in(history, self._read_beside(history, data, rules.names))
-
-    def _read_beside(self, history: Dataset, data: Data, known_items: list[str]) -> Dataset:
-        """Read new baskets with the history's options, or else in the way that suits them."""
-        read = partial(prepare, data, runner=self.runner, keep_ids=True, known_items=known_items)
-        options = replace(self.read_options, weight_column=None)
-        if not input_paths(data):  # It may be an iterator, which can be tried only once.
-            return read(options)
+        # An item that was dropped from the history is in no rule, but a backtest could hide it.
+        dropped = self.read_options.drop_item if self.options.backtest else ()
+        options = replace(self.read_options, weight_column=None, drop_item=dropped)
         try:
-            return read(options)
-        except AmbiguousInputError:  # A few short baskets may look like a table.
-            if history.plan.layout != "baskets":
-                raise
-            return read(replace(options, layout="baskets"))
+            baskets = read_baskets(data, options, rules.names, runner)
         except UsageError:  # An option names a column or a sheet that only the history has.
-            return read(ReadOptions(**{name: getattr(options, name) for name in _FOR_ANY_BASKETS}))
+            if not input_paths(data):  # It may be an iterator, which can be tried only once.
+                raise
+            options = ReadOptions(**{name: getattr(options, name) for name in _FOR_ANY_BASKETS})
+            baskets = read_baskets(data, options, rules.names, runner)
+        return rules, named_as_in(history, baskets)

@@ -34,7 +34,16 @@ def warnings(model: Model, rows: EncodedRows) -> list[str]:
     """Return what a user should know before trusting a model that has learnt from some rows."""
     if np.count_nonzero(model.class_counts) < 2:
         return []
-    return [*_leak_warnings(rows), *_constant_warnings(model, rows)]
+    return [*_leak_warnings(rows), *_constant_warnings(model, rows), *_share_notes(model)]
+
+
+def _share_notes(model: Model) -> list[str]:
+    if model.is_additive or model.rules[-1].probabilities or not model.size:
+        return []
+    return [
+        "Its probabilities are plain shares, as in the thesis, and no true risks; for those, "
+        "train afresh without --support, --confidence or --predict"
+    ]
 
 
 def _leak_warnings(rows: EncodedRows) -> list[str]:

@@ -5,58 +5,58 @@ cause r is that rule r matches and cause n + r is that it fails. Causes are rank
 whole model, so that finding a row's costs little. `classifier.contributions` has the full account.
 """
 
-from itertools import product
-
 import numpy as np
 
 from mrtool.classifier import shares
 from mrtool.classifier.data.rows import Block
 from mrtool.classifier.data.vertical import NO_RULE, VerticalBlock
 from mrtool.classifier.kernels.causes import CauseRankings, find_main_causes, find_matching_causes
-from mrtool.classifier.model import Model, Rule
+from mrtool.classifier.model import Model
 from mrtool.engine.arrays import offsets_of
 from mrtool.jit import Floats, Ints
 
 MAX_DECIDING_RULES = 3
+_LAST_STEP_SHARE = 0.5
+"""The deciding rule's step is partly due to the rows that reach it, and so to the earlier rules."""
 
 
 def main_failures(model: Model) -> list[int | None]:
     """Return for each rule of a list the earlier rule, if any, whose failure is the main cause.
 
     As a row goes down the list, the probability that it can expect takes a step at each rule that
-    it fails, and a last step at the rule that it matches. The main cause is the longest step in the
-    direction in which it ends up. A failure that follows from matching the deciding rule says
-    nothing more, and is not reported.
+    it fails, and a last step at the rule that it matches. Each step is shared among its rule's
+    features, and the main feature is the one that has gone furthest the way that the row ends up.
+    If the deciding rule does not test it, the cause is the earlier rule that moved it most.
     """
     expected = shares.expected_probabilities(model)
     probabilities = shares.rule_probabilities(model)
     base_rates = shares.base_rates(model)
-    steps = np.diff(expected, axis=0)
-    longest = {sign: _running_argmax(sign * steps) for sign in (1, -1)}
     labels = np.array([rule.label for rule in model.rules], np.int32)
     classes = shares.explained_classes(model.positive_class, labels).tolist()
-    failures: list[int | None] = [None]
-    for rule, label in enumerate(classes[1:], 1):
+    rules, parts = shares.rule_of_each_condition(model), shares.selectivity_parts(model)
+    features = np.array([one.feature for rule in model.rules for one in rule.antecedent], np.int64)
+    offsets = model.packed_rules[1].offsets.tolist()
+    steps = np.diff(expected, axis=0)[rules] * parts[:, None]
+
+    totals = np.zeros((len(model.schema.features), len(base_rates)))
+    longest = {sign: np.zeros(totals.shape) for sign in (1, -1)}
+    longest_rules = {sign: np.full(totals.shape, -1) for sign in (1, -1)}
+    failures: list[int | None] = []
+    for rule, label in enumerate(classes):
+        own = slice(offsets[rule], offsets[min(rule + 1, len(offsets) - 1)])
         sign = 1 if probabilities[rule, label] >= base_rates[label] else -1
-        failed = int(longest[sign][rule - 1, label])
-        last_step = sign * (probabilities[rule, label] - expected[rule, label])
-        is_main = sign * steps[failed, label] > max(last_step, 0)
-        is_news = is_main and not _exclude_each_other(model.rules[rule], model.rules[failed])
-        failures.append(failed if is_news else None)
+        effects = totals[:, label].copy()
+        last_step = probabilities[rule, label] - expected[rule, label]
+        np.add.at(effects, features[own], _LAST_STEP_SHARE * last_step * parts[own])
+        main = int((sign * effects).argmax())
+        failed = int(longest_rules[sign][main, label])
+        failures.append(None if failed < 0 or main in features[own] else failed)
+        for feature, step in zip(features[own].tolist(), steps[own], strict=True):
+            totals[feature] += step
+            for way in (1, -1):
+                longest_rules[way][feature, way * step > longest[way][feature]] = rule
+                longest[way][feature] = np.maximum(longest[way][feature], way * step)
     return failures
-
-
-def _exclude_each_other(first: Rule, second: Rule) -> bool:
-    return any(
-        one.feature == other.feature and set(one.codes).isdisjoint(other.codes)
-        for one, other in product(first.antecedent, second.antecedent)
-    )
-
-
-def _running_argmax(values: Floats) -> Ints:
-    """Return for each cell the row of the greatest value so far in its column."""
-    is_record = values == np.maximum.accumulate(values)
-    return np.maximum.accumulate(np.where(is_record, np.arange(len(values))[:, None], 0))
 
 
 class SummedCauses:

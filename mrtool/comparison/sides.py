@@ -20,12 +20,14 @@ from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Job, Runner, Task
 from mrtool.engine.arrays import batch_of
 from mrtool.errors import InputError, UsageError
+from mrtool.mining.saved.load import holds_results
 from mrtool.options.compare import CompareOptions
 from mrtool.options.read import ReadOptions
 from mrtool.readers.inputs import Data, input_paths, source_name
 from mrtool.readers.naming.case_variants import commonest_spellings, group_by_case
 from mrtool.readers.naming.shown import find_names, merge_descriptions, show_names
 from mrtool.readers.prepare import prepare
+from mrtool.readers.walk_ins import without_walk_ins
 
 MIN_SEGMENT_BASKETS = 10
 MAX_TESTED_SEGMENTS = 500
@@ -88,9 +90,15 @@ class SideReader:
         return self._write(dataset, division.parts, plan), division.title
 
     def _prepare(self, data: Data, known_items: list[str] | None) -> Dataset:
-        return prepare(
+        if input_paths(data) and holds_results(data, self.runner):
+            raise UsageError(
+                f"{source_name(data)} has results, and a rule just under a threshold would seem "
+                "to have vanished; compare the orders, and give the rules to --rules-file"
+            )
+        dataset = prepare(
             data, self.read_options, self.runner, keep_details=True, known_items=known_items
         )
+        return without_walk_ins(dataset, self.runner)
 
     def _write(self, dataset: Dataset, parts: list[LabelledPart], plan: SegmentPlan) -> Segments:
         if self.options.ignore_customers:

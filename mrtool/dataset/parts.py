@@ -17,11 +17,13 @@ import pyarrow as pa
 
 from mrtool.dataset.baskets import (
     BASKET_ID_COLUMN,
+    CUSTOMER_COLUMN,
     WEIGHT_COLUMN,
     count_baskets,
     missing_detail,
     repeat_rows,
 )
+from mrtool.dataset.items import Names
 from mrtool.dataset.kernels.recode import translate
 from mrtool.dataset.validation import (
     PartSchema,
@@ -32,7 +34,7 @@ from mrtool.dataset.validation import (
     verify_checksum,
 )
 from mrtool.engine import Part, Runner, Task
-from mrtool.engine.arrays import batch_of, from_lists, to_lists, to_numpy
+from mrtool.engine.arrays import Array, batch_of, from_lists, to_lists, to_numpy
 from mrtool.engine.parts import write_part
 from mrtool.engine.storage.files import FileSystem
 from mrtool.engine.task import MAIN_OUTPUT
@@ -63,6 +65,8 @@ class BasketPart:
     shown_details: tuple[pa.Field, ...] = ()
     """`read` adds these columns, from `details`. That file is not opened unless there are some."""
     details: Part | None = None
+    no_customer: str | None = None
+    """`read` gives an empty customer in place of this one."""
 
     @classmethod
     def from_outputs(cls, outputs: Mapping[str, Part], files: FileSystem) -> "BasketPart":
@@ -145,8 +149,17 @@ class BasketPart:
                 column = missing_detail(batch, field.type)
             elif (column := details[field.name]).type != field.type:
                 raise damage_error(self.data.path, f"its {field.name} has the wrong type")
+            elif field.name == CUSTOMER_COLUMN and self.no_customer is not None:
+                column = _blanked(column, self.no_customer)
             batch = batch.append_column(field.name, column)
         return batch
+
+
+def _blanked(texts: Array, text: str) -> Array:
+    import pyarrow.compute as pc
+
+    unwanted, empty = Names.from_iterable([text.encode(), b""]).to_arrow()
+    return pc.if_else(pc.equal(texts, unwanted), empty, texts)
 
 
 def with_weights(parts: list[BasketPart]) -> list[BasketPart]:

@@ -11,7 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mrtool.classifier.data.rows import NamedArrays
-from mrtool.evaluation.baseline import YES, Verdicts, agreement_verdict, baseline_warnings, verdict
+from mrtool.evaluation.baseline import (
+    NO,
+    YES,
+    Verdicts,
+    agreement_verdict,
+    baseline_warnings,
+    verdict,
+)
 from mrtool.evaluation.figures import (
     FIGURES,
     Calibration,
@@ -154,6 +161,8 @@ def compute_metrics(
     )
     if scoring.favours_rare:
         verdicts = verdicts._replace(labels=agreement_verdict(confusion, repeats))
+    if not tally["rules"][0]:  # Smoothing may gain much where training lacked a class.
+        verdicts = Verdicts(NO, NO)
     figures: dict[str, Any] = model_figures(tally, scoring)
     return Metrics(
         learner=training.learner,

@@ -33,3 +33,16 @@ def test_summed_rules_give_a_reason_on_the_row_s_side_of_the_base_rate():
         contributions = explained["contributions"]
         in_main_column += max(contributions, key=lambda x: sign * contributions[x]) in one["reason"]
     assert in_main_column > 0.9 * len(rows)
+
+
+@pytest.mark.parametrize("learner", ["mrmcar", "compact"])
+def test_a_list_s_reason_names_the_main_column_of_the_riskiest_rows(learner):
+    rows = patient_rows(0, 3000)
+    model = mrtool.train(rows, learner=learner)
+    pairs = zip(mrtool.predict(model, rows), mrtool.explain(model, rows), strict=True)
+    is_named = [
+        max(explained["contributions"], key=explained["contributions"].get) in one["reason"]
+        for one, explained in pairs
+        if explained["probability"] > 2 * explained["base_rate"]
+    ]
+    assert sum(is_named) > 0.9 * len(is_named) > 0

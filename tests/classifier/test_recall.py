@@ -41,7 +41,7 @@ def test_the_threshold_does_not_depend_on_how_the_rows_are_split(tmp_path):
     frame = pd.DataFrame(rows)
     fitted = mrtool.RuleClassifier(**settings)
     fitted.fit(frame.drop(columns="state"), frame["state"])
-    assert (stored.threshold, stored.notes[-1]) == (
+    assert (stored.threshold, stored.notes[-2]) == (
         fitted.model_.threshold,
         fitted.model_.notes[-1],
     )

@@ -1,6 +1,7 @@
 """Finding the columns that only tell the rows apart, by their content, so as to leave them out.
 
-Text *names* the rows if nearly every row has its own. Whole numbers *number* the rows if they were
+Text *names* the rows if nearly every row has its own, or if it has people's names.
+Whole numbers *number* the rows if they were
 dealt out, so that each comes once. That shows in the gaps between the sorted values. Measurements
 that lie close enough to be neighbours, as 41 and 42 do, also coincide: there is at least about one
 repeat for every two neighbours. Row numbers have many neighbours and no repeats, in any order and
@@ -10,6 +11,7 @@ A planned series, such as one row for each dose or year, has no repeats either. 
 is plainly a count, it is kept if it says something about the label.
 """
 
+import re
 import shlex
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -31,11 +33,17 @@ from mrtool.dataset.plan import Kind
 from mrtool.engine.arrays import batch_of
 from mrtool.errors import InputError
 from mrtool.jit import Longs
+from mrtool.readers.sniff.words import simplify
 
 NUMBERS_ROWS = "numbers"
 NAMES_ROWS = "names"
 _MIN_NAMES = 20
 _MIN_NAMES_PER_CELL = 0.8  # some people share a name
+_PERSONAL_COLUMN = re.compile(
+    r"(?:patient|customer|client|member|employee|applicant|student|person|user|contact)?"
+    r"(?:(?:full|first|last|sur|given|family)?name|email(?:address)?)"
+)
+"""A person may have many rows, so such a column is known by its header."""
 _MIN_PRIVATE_VALUES = 3
 _MIN_NEIGHBOURS = 30  # a measurement has so many, and hardly a repeat, once in 10,000 times
 _MAX_REPEATS_PER_NEIGHBOUR = 0.05  # an export may have a few rows twice
@@ -130,7 +138,9 @@ def _find_identifiers(examples: Examples) -> dict[str, str]:
     found = {}
     for position, feature in enumerate(schema.nominal):
         counts = survey[f"counts of {position}"][1:]
-        if np.count_nonzero(counts) >= max(_MIN_NAMES, _MIN_NAMES_PER_CELL * counts.sum()):
+        is_personal = _PERSONAL_COLUMN.fullmatch(simplify(feature.name))
+        min_names = _MIN_NAMES if is_personal else _MIN_NAMES_PER_CELL * counts.sum()
+        if np.count_nonzero(counts) >= max(_MIN_NAMES, min_names):
             found[feature.name] = NAMES_ROWS
     # Repeats within blocks are at most those of the whole table, so this passes over no candidate.
     rows = survey["rows"].item()

@@ -16,7 +16,7 @@ from mrtool.mining.saved.load import SavedResults, require_memory
 from mrtool.options.query import QueryOptions
 from mrtool.readers.naming.shown import find_names, item_codes
 
-_MEASURES = ("count", *DEFAULT_MEASURES["rules"], WEIGHT)
+LEARNT_MEASURES = ("count", *DEFAULT_MEASURES["rules"], WEIGHT)
 
 
 def learn_rules(history: Dataset, source: str, runner: Runner) -> SavedResults:
@@ -35,7 +35,9 @@ def learn_rules(history: Dataset, source: str, runner: Runner) -> SavedResults:
         "rules",
         names=[name.decode() for name in pipeline.items.names],
         sides={side: rules[side] for side in SIDES["rules"]},
-        measures={name: compute_measure(name, rules, mining_input.totals) for name in _MEASURES},
+        measures={
+            name: compute_measure(name, rules, mining_input.totals) for name in LEARNT_MEASURES
+        },
     )
 
 

@@ -43,8 +43,7 @@ _OUR_COLUMNS = {
 _COLUMNS_OF_FINDINGS = {"group", "evidence"}
 _MEASURES_OF_RULES_BEHIND = ("count", *DEFAULT_MEASURES["rules"])
 _START_OF_RESULTS = re.compile(
-    r"""(?ix) ^[\s\[\]]*\Z                               # a file of no results
-    | ^.*\ ==>\  | ^(.*\ \(\d+(,[^)]+)?\)\n){2}          # FIMI's rules, or its itemsets
+    r"""(?ix) ^.*\ ==>\  | ^(.*\ \(\d+(,[^)]+)?\)\n){2}          # FIMI's rules, or its itemsets
     | \bantecedents?\b | \blhs\b.+\brhs\b                # our columns, or mlxtend's or arules'
     | \brules\b.+\bconfidence\b | \bitems\b.+\bcount\b.+\bsupport\b
     | \bif\ =>\ then\b                                   # a table for reading
@@ -162,7 +161,7 @@ def require_memory(what: str, results: int, items: int, runner: Runner) -> None:
         )
 
 
-def holds_results(data: Any, runner: Runner) -> bool:
+def holds_results(data: Any, runner: Runner, *, if_blank: bool = False) -> bool:
     """Tell whether an input is results of mining, even damaged ones, and not baskets."""
     paths = input_paths(data)
     if paths is None:
@@ -178,6 +177,8 @@ def holds_results(data: Any, runner: Runner) -> bool:
         return False
     sample = examine(first_file, runner)
     if sample.source.format in (TEXT, "JSON"):
+        if not sample.text.strip("[] \t\n"):
+            return if_blank
         return bool(_START_OF_RESULTS.search(sample.text[:_START_LENGTH]))
     if _open_own_workbook([sample], runner):
         return True

@@ -23,6 +23,7 @@ from mrtool.mining.results.filters import filter_batch
 from mrtool.mining.sequences.events import RepeatsCounted
 from mrtool.mining.sequences.histories import build_histories
 from mrtool.options.query import QueryOptions
+from mrtool.readers.walk_ins import without_walk_ins
 
 _LISTED_REPEATS = 25
 _LOTS = 1 << 32
@@ -55,7 +56,7 @@ def pair_baskets(
     """Do as `MiningInput.from_dataset` does, for a dataset that was read with ids and details."""
     _require_details(baskets, query)
     plan = baskets.plan
-    baskets = baskets.with_details(TIME_COLUMN, CUSTOMER_COLUMN)
+    baskets = without_walk_ins(baskets, runner).with_details(TIME_COLUMN, CUSTOMER_COLUMN)
     ancestors = Ancestors.empty()
     if query.taxonomy is not None:
         baskets, ancestors = apply_taxonomy(baskets, query.taxonomy, ignore_case, runner)

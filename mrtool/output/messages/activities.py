@@ -18,6 +18,7 @@ _ACTIVITIES = {
     "singles": "Counting lone items",
     "pairs": "Testing pairs",
     "candidates": "Counting longer rules",
+    "walk_ins": "Checking customers",
     "histories": "Ordering customers' baskets",
     "follow": "Pairing baskets",
     "repeats": "Counting repeats",

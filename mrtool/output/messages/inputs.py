@@ -5,6 +5,7 @@ from mrtool.output.phrases import format_count
 from mrtool.readers.omissions import Omission, describe_omissions
 from mrtool.readers.prepare import CaseVariantsFound, InputRead, TableRead
 from mrtool.readers.sniff.roles import join_names
+from mrtool.readers.walk_ins import WalkInsFound
 
 _MAX_ITEMS_NAMED = 5
 _NO_BREAK_SPACES = "\xa0\u202f"
@@ -15,6 +16,11 @@ def input_note(event: Event) -> str | None:
     match event:
         case InputRead():
             return f"Read {input_text(event)}"
+        case WalkInsFound():
+            return (
+                f"The customer {event.customer} has {event.own_rows:,} of {event.rows:,} baskets, "
+                "so it is taken to mean no customer"
+            )
         case CaseVariantsFound():
             return _case_variants_note(event)
     return None

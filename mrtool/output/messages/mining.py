@@ -214,7 +214,7 @@ def _suggestions_note(event: SuggestionsMade) -> str:
             "of the rules"
         )
     if event.best_sellers:
-        note += f". Of the suggestions, {event.best_sellers:,} are just best-sellers"
+        note += f". Best-sellers fill {format_count(event.best_sellers, 'places')}"
     return note
 
 

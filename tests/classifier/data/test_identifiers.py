@@ -79,3 +79,13 @@ def test_evaluation_and_updates_leave_it_out_too(tmp_path):
 def test_a_command_says_once_what_it_left_out(tmp_path, cli, command):
     table(COUNT, NOISE).to_pandas().to_csv(tmp_path / "rows.csv", index=False)
     assert cli(*command.split(), "rows.csv", "--rules", "1").stderr.count("Left out size") == 1
+
+
+@pytest.mark.parametrize(("header", "is_left_out"), [("Patient Name", True), ("ward_name", False)])
+def test_people_s_names_are_left_out_though_each_has_many_rows(header, is_left_out):
+    rows = [
+        {header: f"Jo {person}", "age": 20 + person, "ill": "yes" if person % 3 else "no"}
+        for person in range(30)
+        for _ in range(12)
+    ]
+    assert (header in dict(mrtool.train(rows).schema.left_out)) == is_left_out

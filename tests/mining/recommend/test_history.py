@@ -149,3 +149,19 @@ def test_mistakes_are_named(tmp_path, weighted):
     ]:
         with pytest.raises((UsageError, InputError), match=message):
             mrtool.recommend(*arguments, **options)
+
+
+def test_a_few_baskets_are_read_with_the_help_of_the_known_items(tmp_path):
+    orders = GROCERIES.with_name("orders.csv")
+    for text, basket in [
+        ("whole milk\n", ["whole milk"]),
+        ("gin,ham\nodd,other\n", ["gin", "ham"]),
+    ]:
+        found = mrtool.recommend(orders, save_file(tmp_path, text))
+        assert list(found)[:5] == list(mrtool.recommend(orders, [basket]))
+
+
+def test_a_dropped_item_is_never_suggested(weighted):
+    for rules in (HISTORY, weighted):
+        assert "i0" in mrtool.recommend(rules, BASKETS)["item"].to_pylist()
+        assert "i0" not in mrtool.recommend(rules, BASKETS, drop_item="i0")["item"].to_pylist()
