@@ -212,6 +212,7 @@ CASES = {
         "`compare --by`": ("compare @shop.csv --by country -o OUT.csv", "read @shop.csv"),
         "`recommend`": (RECOMMEND, "split @baskets.dat"),
         "`recommend` to Parquet": (RECOMMEND.replace(".csv", ".parquet"), RECOMMEND),
+        "`recommend` from a history": ("recommend @baskets.mrt @baskets.dat -o OUT.csv", RECOMMEND),
         "`recommend --top 50`": option("--top 50", RECOMMEND),
         "`recommend --taxonomy`": option("--taxonomy @taxonomy.csv", RECOMMEND),
         **{

@@ -1,18 +1,14 @@
 """`mine`: find rules or itemsets, or estimate how many each support would give."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from mrtool.api.result import MemorySink, Result
 from mrtool.api.run import paths_of, run_options_for, start_run
-from mrtool.dataset.store import is_dataset
-from mrtool.dataset.transactions import Dataset
 from mrtool.engine import Runner
-from mrtool.engine.storage.locations import is_postgres
 from mrtool.errors import UsageError
 from mrtool.mining.auto_support import advise, choose_support
 from mrtool.mining.estimate import SupportEstimate, estimate_counts
@@ -126,27 +122,14 @@ def _read_input(
     runner.pin("--target next", lambda: query.is_next)
     if query.has_pairs:
         from mrtool.mining.sequences.input import pair_baskets
+        from mrtool.mining.sequences.visits import read_visits
 
-        baskets = _read_visits(data, read_options, runner)
+        baskets = read_visits(data, read_options, runner)
         return pair_baskets(baskets, query, runner, ignore_case=read_options.ignore_case)
     dataset = prepare(data, read_options, runner, keep_values=bool(shown_values(query)))
     if shown_values(query):
         require_values(dataset, data, runner)
     return MiningInput.from_dataset(dataset, query, runner, ignore_case=read_options.ignore_case)
-
-
-def _read_visits(data: Data, read_options: ReadOptions, runner: Runner) -> Dataset:
-    """Read baskets with their details. A customer's lines are never taken for one basket."""
-    baskets = prepare(data, read_options, runner, keep_ids=True, keep_details=True)
-    plan = baskets.plan
-    is_by_customer = list(plan.id_columns) == [plan.customer_column] and plan.time_columns
-    if not is_by_customer or read_options.basket_column or isinstance(data, Iterator):
-        return baskets
-    if any(not is_postgres(path) and is_dataset(path, runner.files) for path in paths_of(data)):
-        return baskets
-    by_visit = replace(read_options, basket_column=(*plan.id_columns, *plan.time_columns))
-    with runner.secondary_input("the visits"):
-        return prepare(data, by_visit, runner, keep_ids=True, keep_details=True)
 
 
 def _provenance(

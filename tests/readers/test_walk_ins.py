@@ -28,3 +28,17 @@ def test_compare_refuses_files_of_rules(tmp_path):
     mrtool.mine([["tea", "jam"]], min_count=1, output=tmp_path / "rules.csv")
     with pytest.raises(UsageError, match="--rules-file"):
         mrtool.compare(tmp_path / "rules.csv", tmp_path / "rules.csv")
+
+
+def test_with_no_order_ids_a_visit_is_a_customer_and_a_date(tmp_path):
+    path = tmp_path / "in.csv"
+    lines = [
+        "1,2024-01-01,a",
+        "1,2024-01-01,b",
+        "1,2024-01-05,c",
+        "2,2024-01-01,a",
+        "2,2024-02-01,c",
+    ]
+    path.write_text("\n".join(["customer_id,date,item", *lines]))
+    [rule] = mrtool.mine(path, target="next", min_count=2)
+    assert (rule["antecedent"], rule["consequent"], rule["count"]) == (["a"], ["c"], 2)
