@@ -7,6 +7,7 @@ import numpy as np
 from mrtool.classifier import risk
 from mrtool.classifier.kernels.antecedents import (
     BINS,
+    MISSING_BIN,
     Antecedent,
     Buffers,
     Goal,
@@ -102,6 +103,20 @@ class AntecedentSearch:
         rivals = Rivals(np.flatnonzero(owners > position), owners, rules.prices - other_prices)
         conditions = self._improve(rule.conditions, self._goal_for(label, is_split=False), rivals)
         return rule if conditions is rule.conditions else self.candidate(conditions)
+
+    def tightened(self, rules: RuleList, position: int) -> Candidate:
+        """Return a rule whose bounds and sets leave out what only earlier rules' rows have."""
+        rows, conditions = rules.rows_of(position), {}
+        for at, allowed in rules.rules[position].conditions.items():
+            present = np.flatnonzero(np.bincount(self._guide.bins[rows, at]))
+            conditions[at] = tight = np.zeros_like(allowed)
+            if self._guide.max_members[at] or allowed[MISSING_BIN]:
+                tight[present] = 1
+            else:  # an open end stays open
+                last_bin = self._guide.last_bins[at]
+                low = 1 if allowed[1] else present[0]
+                tight[low : (last_bin if allowed[last_bin] else present[-1]) + 1] = 1
+        return self.candidate(conditions)
 
     def candidate(self, conditions: Conditions) -> Candidate:
         """Return some conditions with their rows and their cost."""

@@ -143,6 +143,12 @@ class RuleList:
             owners[rows[is_matched]] = position + 1 + matches.argmax(axis=0)[is_matched]
         return owners
 
+    def earliest_place(self, rule: Candidate) -> int:
+        """Return the first position at which one of the rules, tightened, decides the same rows.
+        """
+        owners = self.owners[np.unpackbits(rule.matches, count=len(self.owners)).view(bool)]
+        return int(owners[owners < owners.max()].max(initial=-1)) + 1
+
     def split_gain(self, position: int, rows: Longs) -> float:
         """Return how far the loss falls, costs aside, if some of a rule's rows get a new rule."""
         targets, counts = (sums[position] for sums in self._sums_by_rule(rows, self.owners))

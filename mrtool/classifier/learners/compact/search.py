@@ -3,7 +3,7 @@
 The list grows as a tree does, best first: a new rule starts as a part of the rows of an old one.
 It then has its conditions refined, and moves to the position where it does most good. From time to
 time every rule is revised in that way, or removed. A short list at its limit is also grown past it
-and cut back. Every change that is kept lowers the loss.
+and cut back. Last, each rule is tightened to the rows that it decides.
 """
 
 from typing import NamedTuple
@@ -45,7 +45,8 @@ class ListSearch:
                 other = min(map(other.without, range(len(other))), key=_loss)
             rules = min(rules, self._revise_all(other), key=_loss)
         if len(rules) <= MAX_REVISED_RULES:
-            rules = self._grow(self._revise_all(rules), max_rules)  # revising may make room
+            rules = self._revise_all(self._hoist_all(rules))
+            rules = self._grow(rules, max_rules)  # revising may have made room
         return rules
 
     def draft(self, max_rules: int) -> RuleList:
@@ -85,6 +86,16 @@ class ListSearch:
             self._known[rule] = known
         return [known.splits for known in self._known.values()]
 
+    def _hoist_all(self, rules: RuleList) -> RuleList:
+        """Tighten each rule and move it up, as far as it still decides the same rows.
+
+        It then reads truly on its own, and the rules that it passes may need fewer conditions.
+        """
+        for position in range(len(rules)):
+            tight = self._antecedents.tightened(rules, position)
+            rules = rules.without(position).with_rule(tight, rules.earliest_place(tight))
+        return rules
+
     def _revise_all(self, rules: RuleList) -> RuleList:
         for rule in rules.rules:
             if rule in rules.rules:  # the revision of another may have removed it
@@ -96,11 +107,12 @@ class ListSearch:
         owners = rules.owners_without(position)
         refined = self._antecedents.refined(rules, position, owners)
         shorter = rules.without(position, owners)
-        options = [shorter.without_starved(), shorter.with_rule(refined)]
+        changed = min(shorter.without_starved(), shorter.with_rule(refined), key=_loss)
         # A split has the conditions of its parent too, which may be more than are allowed.
-        if len(rules.rules[position].conditions) <= self._problem.max_length:
-            options.append(rules.without_starved())
-        return min(options, key=_loss)
+        if len(rules.rules[position].conditions) > self._problem.max_length:
+            return changed
+        kept = rules.without_starved()
+        return changed if changed.loss < kept.loss - TOLERANCE else kept
 
 
 def _loss(rules: RuleList) -> float:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from mrtool.classifier.learners.compact.antecedents import AntecedentSearch
 from mrtool.classifier.learners.compact.rule_list import Costs, Problem, RuleList
 from mrtool.classifier.learners.compact.search import ListSearch
 from tests.support.guides import random_guide
@@ -53,3 +54,17 @@ def test_a_rule_is_inserted_where_it_does_most_good(seed):
         longer = shorter.with_rule(rule)
         if len(longer) == 6 and longer.loss < np.inf:  # it left no other rule with too few rows
             assert longer.loss == pytest.approx(min(losses))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tightened_rule_decides_the_same_rows_at_its_earliest_place(seed):
+    problem = problem_for(seed)
+    found = ListSearch(problem).draft(8)
+    for position, rule in enumerate(found.rules):
+        tight = AntecedentSearch(problem).tightened(found, position)
+        assert not (tight.matches & ~rule.matches).any()
+        place, shorter = found.earliest_place(tight), found.without(position)
+        own_rows = found.rows_of(position).tolist()
+        assert shorter.with_rule(tight, place).rows_of(place).tolist() == own_rows
+        if place:
+            assert len(shorter.with_rule(tight, place - 1).rows_of(place - 1)) > len(own_rows)
