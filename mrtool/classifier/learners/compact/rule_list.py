@@ -144,8 +144,7 @@ class RuleList:
         return owners
 
     def earliest_place(self, rule: Candidate) -> int:
-        """Return the first position at which one of the rules, tightened, decides the same rows.
-        """
+        """Return the first position at which one of the rules, tightened, decides the same rows."""
         owners = self.owners[np.unpackbits(rule.matches, count=len(self.owners)).view(bool)]
         return int(owners[owners < owners.max()].max(initial=-1)) + 1
 
