@@ -43,7 +43,7 @@ def learn_model(
     encoded = encode_rows(examples.rows(), schema)
 
     def report(level: int, rows: int, candidates: int, frequent: int, seconds: float) -> None:
-        runner.emit(LevelFinished(level, rows, candidates, frequent, seconds))
+        runner.emit(LevelFinished(level, rows, candidates, frequent, seconds, line_noun="rows"))
 
     if store:
         return fit_incrementally(encoded, training, decision, store, runner, report)

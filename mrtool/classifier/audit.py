@@ -23,6 +23,7 @@ _MIN_EVIDENCE_ROWS = 15  # with fewer outside the commonest class, a column may 
 _MAX_ERROR_RATIO = 0.025
 """A leak makes at most this share of the errors that always answering the commonest class makes."""
 _MIN_FILLED_SHARE = 0.5  # of the rows of the one class for which a column is filled
+_SAMPLE_ROWS = 2048
 
 
 def with_warnings(model: Model, rows: EncodedRows) -> Model:
@@ -90,6 +91,11 @@ def _only_filled_class(counts: Longs) -> int | None:
 
 def _constant_warnings(model: Model, rows: EncodedRows) -> list[str]:
     function = partial(_count_answers, Predictor(model, explains=False), rows.classes)
+    # Most models give two answers within a few rows, and then need no pass over all of them.
+    block = next(rows.source.blocks())
+    sample = block.take(np.arange(0, block.size, 1 + block.size // _SAMPLE_ROWS))
+    if np.count_nonzero(function(sample, rows.memory_bytes)["answers"]) > 1:
+        return []
     answered = np.flatnonzero(rows.source.aggregate("audit", function)["answers"])
     if len(answered) > 1:
         return []

@@ -2,7 +2,7 @@
 
 from mrtool.classifier.events import RulesChanged
 from mrtool.classifier.model import Model
-from mrtool.classifier.text import antecedent_text, class_text, joined_sides
+from mrtool.classifier.text import antecedent_texts, class_text, joined_sides
 
 
 def rule_changes(old: Model, new: Model) -> RulesChanged:
@@ -18,8 +18,9 @@ def rule_changes(old: Model, new: Model) -> RulesChanged:
 
 def _rule_texts(model: Model) -> dict[str, None]:
     """Return the rules in words, as a set that keeps their order."""
-    texts = [antecedent_text(model, rule) for rule in model.rules]
+    texts = antecedent_texts(model, model.rules)
     if not model.is_additive:  # the label is named, since a rule's risk changes with every update
-        labels = (class_text(model, rule.label) for rule in model.rules)
+        classes = [class_text(model, label) for label in range(len(model.class_counts))]
+        labels = (classes[rule.label] for rule in model.rules)
         texts = list(map(joined_sides, texts, labels))
     return dict.fromkeys(texts)

@@ -3,14 +3,15 @@
 from mrtool.classifier import shares
 from mrtool.classifier.causes import main_failures
 from mrtool.classifier.model import Model, Rule
-from mrtool.classifier.text import antecedent_text, class_text, consequent_text, joined_sides
+from mrtool.classifier.text import antecedent_texts, class_text, consequent_text, joined_sides
 
 
 def reason_texts(model: Model) -> list[str]:
     """Return the sentence for each number that `BlockPredictions.causes` may hold."""
-    sides = [(antecedent_text(model, rule), consequent_text(model, rule)) for rule in model.rules]
-    matching = [joined_sides(*pair) for pair in sides]
-    failing = [f"NOT ({antecedent.removeprefix('IF ')})" for antecedent, _ in sides]
+    antecedents = antecedent_texts(model, model.rules)
+    consequents = (consequent_text(model, rule) for rule in model.rules)
+    matching = list(map(joined_sides, antecedents, consequents))
+    failing = [f"NOT ({antecedent.removeprefix('IF ')})" for antecedent in antecedents]
     if shares.is_first_match(model):
         return [
             rule if failed is None else f"{failing[failed]}; {rule}"

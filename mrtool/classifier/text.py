@@ -1,6 +1,8 @@
 """Rules in words, with the user's own names. Control characters in those are made visible."""
 
 import math
+from collections.abc import Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import orjson
@@ -97,16 +99,27 @@ def joined_sides(antecedent: str, consequent: str) -> str:
 
 def antecedent_text(model: Model, rule: Rule) -> str:
     """Return a rule's left side, such as `IF outlook = sunny AND 70 < humidity <= 85`."""
-    if not rule.antecedent:
-        return "ALWAYS" if rule.weights else "OTHERWISE"
-    conditions = _without_implied(model.schema, rule.antecedent)
-    return "IF " + " AND ".join(condition_text(model, condition) for condition in conditions)
+    return antecedent_texts(model, [rule])[0]
+
+
+def antecedent_texts(model: Model, rules: Sequence[Rule]) -> list[str]:
+    """Return the left sides of many rules. A condition that they share is put into words once."""
+    text_of = cache(partial(condition_text, model))
+
+    def side(rule: Rule) -> str:
+        if not rule.antecedent:
+            return "ALWAYS" if rule.weights else "OTHERWISE"
+        return "IF " + " AND ".join(map(text_of, _without_implied(model.schema, rule.antecedent)))
+
+    return list(map(side, rules))
 
 
 def _without_implied(
     schema: FeatureSchema, conditions: tuple[FeatureCondition, ...]
-) -> list[FeatureCondition]:
+) -> Sequence[FeatureCondition]:
     """Leave out that a cell is no word if it must be a number, and the other way round."""
+    if not schema.words_columns:
+        return conditions
     features = (schema.features[condition.feature] for condition in conditions)
     columns = [schema.words_columns.get(feature.name, feature).name for feature in features]
     pairs = list(zip(columns, conditions, strict=True))

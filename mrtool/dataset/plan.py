@@ -93,7 +93,7 @@ class ReadPlan:
     """The options that the user gave, and that a later file needs too, by their keywords."""
 
     def type_of(self, column: str) -> ColumnType:
-        return self.types.get(column, ColumnType())
+        return self.types.get(column) or ColumnType()
 
     @property
     def unread_columns(self) -> list[str]:

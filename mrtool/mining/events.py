@@ -179,7 +179,7 @@ class LevelFinished(Event):
 
     The fields have the thesis's names: `lines` is the number of baskets that were read, and `items`
     counts itemsets. `seconds` is all of the level's time, of which `line_seconds` went on making
-    its line space.
+    its line space. A classifier's lines are rows, and `line_noun` says so.
     """
 
     level: int
@@ -188,3 +188,4 @@ class LevelFinished(Event):
     items: int
     seconds: float
     line_seconds: float = 0.0
+    line_noun: str = "baskets"

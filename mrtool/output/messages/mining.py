@@ -92,7 +92,7 @@ def target_noun(target: str) -> str:
 
 def _level_note(event: LevelFinished) -> str:
     return (
-        f"Level {event.level}: {format_count(event.lines, 'baskets')}, "
+        f"Level {event.level}: {format_count(event.lines, event.line_noun)}, "
         f"{format_count(event.candidates, 'candidates')}, {event.items:,} frequent, "
         f"{event.seconds:.2f} s"
     )
