@@ -133,7 +133,7 @@ def _(path, scale):
         "quantity": np.where(np.arange(len(orders)) % 50, codes % 3 + 1, -1),
         "price": (codes % 900 + 99) / 100,
         "time": pc.cast(1_700_000_000 + 60 * orders, pa.timestamp("s")),
-        "customer_id": orders * 7919 % 20_011,
+        "customer_id": orders * 7919 % int(20_011 * scale),
         "country": pa.array(["France", "Germany", "Spain"]).take(orders % 3),
     }
     csv.write_csv(pa.table(cells), path, _PLAIN)
