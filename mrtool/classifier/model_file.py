@@ -35,7 +35,8 @@ def document_json(document: dict[str, Any]) -> bytes:
     members = []
     for name, value in document.items():
         if name in ("columns", "rules", "notes") and value:
-            text = b"[\n    %b\n  ]" % b",\n    ".join(map(orjson.dumps, value))
+            # Indenting copies each line, which frees the 4 KB or more that orjson gave it.
+            text = b"[%b\n  ]" % b",".join(b"\n    " + orjson.dumps(one) for one in value)
         else:
             text = orjson.dumps(value)
         members.append(b'  "%b": %b' % (name.encode(), text))

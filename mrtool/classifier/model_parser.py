@@ -7,6 +7,8 @@ that its column lists, together with any others that a rule names, in sorted ord
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import orjson
+
 from mrtool.classifier.data.schema import MAX_CLASSES, MISSING_CODE, Feature, FeatureSchema
 from mrtool.classifier.model import FeatureCondition, Model, Rule, StoreLink
 from mrtool.dataset.plan import Kind, ReadPlan
@@ -35,6 +37,8 @@ class ModelParser:
         self._feature_positions: dict[str, int] = {}
         self._codes: list[dict[Any, int]] = []
         """For each feature, the code of each value, or of the interval below each cut point."""
+        self._conditions: dict[bytes, FeatureCondition] = {}
+        """Each distinct condition by its JSON, so that those that rules share are parsed once."""
 
     def parse(self, document: dict[str, Any]) -> Model:
         """Return the model that a file's members describe."""
@@ -91,14 +95,17 @@ class ModelParser:
         )
 
     def _parse_features(self, columns: list[Any], rules: list[Any]) -> tuple[Feature, ...]:
-        """Return the features, and assign their codes."""
+        """Return the features, assign their codes, and parse the rules' conditions."""
         known = self._listed_values(columns)
         numeric = {column["name"] for column in columns if "cuts" in column}
+        distinct: dict[bytes, dict[str, Any]] = {}
         for number, rule in enumerate(rules, 1):
             self.place = f"rule {number}"
             for condition in _require_type(rule["if"], list):
-                values = known[condition["column"]]
-                values |= self._named_values(condition, is_numeric=condition["column"] in numeric)
+                if (text := orjson.dumps(condition)) not in distinct:
+                    distinct[text] = condition
+                    name = condition["column"]
+                    known[name] |= self._named_values(condition, is_numeric=name in numeric)
         features = []
         for position, column in enumerate(columns):
             name = column["name"]
@@ -109,6 +116,7 @@ class ModelParser:
                 features.append(Feature(name, ordered, is_complete=column["values"] is not None))
             self._feature_positions[name] = position
             self._codes.append({value: code for code, value in enumerate(ordered, 1)})
+        self._conditions = {text: self._parse_condition(one) for text, one in distinct.items()}
         return tuple(features)
 
     def _listed_values(self, columns: list[Any]) -> dict[str, set[Any]]:
@@ -136,7 +144,7 @@ class ModelParser:
             shares = probabilities or counts
             if min(shares) < 0 or not any(shares):
                 raise ValueError
-        antecedent = tuple(map(self._parse_condition, rule["if"]))
+        antecedent = tuple(self._conditions[text] for text in map(orjson.dumps, rule["if"]))
         label = self._labels[rule["label"]]
         condition_rows = tuple(map(_count, _require_type(rule.get("condition_rows", []), list)))
         return Rule(antecedent, label, counts, weights, probabilities, condition_rows)
