@@ -7,7 +7,7 @@ LOWEST = numba==0.62.0 llvmlite==0.45.0 numpy==2.0.2
 # Three workers keep two cores busy, since many tests wait for other processes.
 PYTEST = $(BIN)/python -m pytest --numprocesses 3
 
-.PHONY: install demo test test-optimised test-lowest lint man bench validation clean
+.PHONY: install demo test test-spark test-optimised test-lowest lint man bench validation clean
 
 install: $(VENV)/.installed
 
@@ -15,7 +15,10 @@ demo: install
 	$(BIN)/mrtool mine fixtures/groceries.csv --format table
 
 test: install
-	NUMBA_BOUNDSCHECK=1 $(PYTEST)
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not spark"
+
+test-spark: install
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -m spark
 
 test-optimised: install
 	NUMBA_BOUNDSCHECK=0 $(PYTEST) -m oracle

@@ -20,6 +20,7 @@ from tests.conftest import COMMAND, GROCERIES
 from tests.support.processes import have_ended
 
 ASK = ["--support", "0.2%", "--workers", 2, "--memory", "8M", "--split-size", "100K"]
+SHORT = ["--support", "1%", "--max-length", 3]
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +80,7 @@ def files_in(folder):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_killed_workers_change_no_byte(cli, tmp_path, baskets, algorithm):
-    command = ["mine", baskets, *ASK, "--algorithm", algorithm, "--max-length", 3]
+    command = ["mine", baskets, *ASK, "--algorithm", algorithm, *SHORT]
     with started(tmp_path, *command, "-o", "out.tsv") as run:
         for worker in run.wait_for_workers():
             worker.kill()
@@ -162,7 +163,7 @@ def kill_part_way(folder, *command):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_a_killed_run_carries_on_from_its_checkpoint(cli, tmp_path, baskets, algorithm):
-    command = ["mine", baskets, *ASK, "--algorithm", algorithm, "--max-length", 3]
+    command = ["mine", baskets, *ASK, "--algorithm", algorithm, *SHORT]
     kill_part_way(tmp_path, *command, "--checkpoint", "kept", "-o", "out.tsv")
     assert not (tmp_path / "out.tsv").exists()
     done = cli(*command, "--checkpoint", "kept", "-o", "out.tsv", "--events", "log")

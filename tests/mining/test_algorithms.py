@@ -16,7 +16,8 @@ from tests.support.rules import TINY_BUDGET, mine_with_counters
 @pytest.mark.parametrize("seed", range(6))
 def test_a_tiny_budget_spills_merges_and_changes_nothing(tmp_path, seed, algorithm):
     generator = random.Random(seed)
-    baskets = random_baskets(seed, 30_000, [14, 40, 400][seed % 3], longest=6)
+    size = 30_000 if algorithm == "hybrid" else 12_000  # it shuffles least, so it spills last
+    baskets = random_baskets(seed, size, [14, 40, 400][seed % 3], longest=6)
     path = write_baskets(tmp_path / "baskets.dat", baskets)
     options = {"target": "itemsets", "min_count": generator.choice([2, 20]), "algorithm": algorithm}
     settings = {

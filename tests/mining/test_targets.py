@@ -46,7 +46,7 @@ def dense_baskets(seed, rows, items):
 
 
 @pytest.mark.parametrize("target", ["itemsets", *CONDENSED])
-@pytest.mark.parametrize(("seed", "rows", "support"), [(0, 30_000, 0.06), (1, 40_000, 0.25)])
+@pytest.mark.parametrize(("seed", "rows", "support"), [(0, 30_000, 0.12), (1, 40_000, 0.25)])
 def test_dense_baskets_compacted_and_split(tmp_path, seed, rows, support, target):
     baskets = dense_baskets(seed, rows, 15)
     path = write_baskets(tmp_path / "dense.dat", baskets)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import psutil
 import pytest
 
-ON_SPARK = pytest.mark.xdist_group("spark")  # one process has the cluster
+ON_SPARK = [pytest.mark.spark, pytest.mark.xdist_group("spark")]  # one process has the cluster
 HOST = "127.0.0.1"
 
 

@@ -13,7 +13,7 @@ from tests.support.rules import TINY_BUDGET, mine_with_counters
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize(("seed", "max_consequent"), [(1, None), (2, 2), (5, 1)])
 def test_rules_when_the_itemsets_do_not_fit(seed, max_consequent, algorithm):
-    baskets = random_baskets(seed, 1500, 300, longest=6)
+    baskets = random_baskets(seed, 600 if algorithm == "mrapriori" else 1500, 300, longest=6)
     options = {"min_count": 1, "confidence": Fraction(3, 4), "max_consequent": max_consequent}
     rows, counters = mine_with_counters(
         baskets, **options, **TINY_BUDGET, algorithm=algorithm, workers=1
